@@ -1,0 +1,25 @@
+import picocolors from "picocolors";
+import { printable, type Style } from "../report/style.ts";
+
+/** Colour for a terminal, none for a pipe. NO_COLOR turns it off, and FORCE_COLOR on. */
+export function styleFor(stream: NodeJS.WriteStream): Style {
+  const { NO_COLOR, FORCE_COLOR, TERM } = process.env;
+  const wanted = FORCE_COLOR ? !["0", "false"].includes(FORCE_COLOR) : stream.isTTY === true && TERM !== "dumb";
+  return picocolors.createColors(wanted && !NO_COLOR);
+}
+
+/** Writes a result to stdout. */
+export function print(text: string): void {
+  process.stdout.write(`${text}\n`);
+}
+
+/** Writes a result to stdout as JSON. */
+export function printJson(value: unknown): void {
+  print(JSON.stringify(value, (_key, item: unknown) => (item instanceof Set ? [...item] : item), 2));
+}
+
+/** Writes an error to stderr. */
+export function printError(message: string): void {
+  const text = message.split("\n").map(printable).join("\n");
+  process.stderr.write(`${styleFor(process.stderr).red("error:")} ${text}\n`);
+}

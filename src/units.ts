@@ -1,0 +1,32 @@
+import parseDuration from "parse-duration";
+import { RmcError } from "./errors.ts";
+
+/** Milliseconds in a duration such as "90s" or "2 hours". `what` names the setting in the error. */
+export function toMilliseconds(text: string, what: string): number {
+  const parts = /^\s*(\d+(\.\d+)?\s*[a-z]+\s*)+$/i.test(text) ? (text.match(/[\d.]+\s*[a-z]+/gi) ?? []) : [];
+  const total = parts.reduce((sum, part) => sum + (parseDuration(part) ?? Number.NaN), 0);
+  if (parts.length > 0 && Number.isFinite(total)) return total;
+  const example = /^\s*\d+(\.\d+)?\s*$/.test(text) ? `${text.trim()}s` : "90s, 10m or 2h";
+  throw new RmcError("bad-duration", `${what} needs a duration with a unit, such as ${example}; got "${text}".`);
+}
+
+const SIZE_UNITS = "kmgt";
+
+/** Bytes in a size such as "4G" or "512 MiB". Every unit is a power of 1024. */
+export function toBytes(text: string, what: string): number {
+  const match = /^\s*(\d+(?:\.\d+)?)\s*([kmgt])(?:i?b)?\s*$/i.exec(text);
+  if (match) return Math.floor(Number(match[1]) * 1024 ** (SIZE_UNITS.indexOf(match[2].toLowerCase()) + 1));
+  throw new RmcError("bad-size", `${what} needs a size with a unit, such as 512M or 4G; got "${text}".`);
+}
+
+/** A number of bytes, for people. */
+export function formatBytes(bytes: number): string {
+  return bytes < 2 ** 30 ? `${Math.round(bytes / 2 ** 20)} MiB` : `${(bytes / 2 ** 30).toFixed(1)} GiB`;
+}
+
+/** A number of milliseconds, for people. */
+export function formatDuration(milliseconds: number): string {
+  if (milliseconds < 1000) return `${Math.round(milliseconds)} ms`;
+  const seconds = milliseconds / 1000;
+  return seconds < 120 ? `${seconds.toFixed(1)} s` : `${Math.floor(seconds / 60)} min ${Math.floor(seconds % 60)} s`;
+}

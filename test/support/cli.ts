@@ -1,0 +1,35 @@
+import { spawn } from "node:child_process";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { onTestFinished } from "vitest";
+
+export const root = resolve(import.meta.dirname, "../..");
+export const bin = join(root, "dist/src/cli/main.js");
+
+/** Starts the built command. `done` gives its exit code and output. */
+export function start(args, { env = {}, cwd = root, input = "" } = {}) {
+  const child = spawn(process.execPath, [bin, ...args], {
+    cwd,
+    env: { ...process.env, FORCE_COLOR: undefined, NO_COLOR: undefined, ...env },
+  });
+  const output = { stdout: "", stderr: "" };
+  for (const name of ["stdout", "stderr"]) {
+    child[name].setEncoding("utf8").on("data", (text) => {
+      output[name] += text;
+    });
+  }
+  child.stdin.on("error", () => {}).end(input);
+  const done = new Promise((settle) => child.on("close", (code, signal) => settle({ code, signal, ...output })));
+  return { child, output, done };
+}
+
+/** Runs the built command to its end. */
+export const rmc = (args, options) => start(args, options).done;
+
+/** A folder that is removed after the test. */
+export function scratch() {
+  const folder = mkdtempSync(join(tmpdir(), "rmc-test-"));
+  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
+  return folder;
+}
