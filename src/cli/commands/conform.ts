@@ -1,0 +1,191 @@
+import { accessSync, constants, writeFileSync } from "node:fs";
+import { availableParallelism } from "node:os";
+import { dirname } from "node:path";
+import { Option } from "commander";
+import { type Baseline, changesFrom, readBaseline } from "../../conform/baseline.ts";
+import { Databases, postgresUrl, withoutPassword } from "../../conform/databases.ts";
+import { withLifetime } from "../../conform/lifetime.ts";
+import { PROBES } from "../../conform/probes/index.ts";
+import { type Runtime, toProfile } from "../../conform/profile.ts";
+import { type ConformReport, gravest, type Verdict } from "../../conform/report.ts";
+import { conform } from "../../conform/run.ts";
+import { builtInAdapters } from "../../conform/setup/catalog.ts";
+import { type Choice, prepare } from "../../conform/setup/prepare.ts";
+import { renderChanges, renderReport } from "../../conform/text.ts";
+import { messageOf, RmcError, unknownChoice } from "../../errors.ts";
+import { printable, shellWord } from "../../report/style.ts";
+import { toMilliseconds } from "../../units.ts";
+import { type DefineCommand, EXIT } from "../command.ts";
+import { print, printJson, styleFor } from "../terminal.ts";
+
+interface Options extends Choice {
+  probe?: string[];
+  fault?: string[];
+  set?: string[];
+  durability?: string;
+  postgres?: string;
+  racers?: string;
+  jobs?: string;
+  timeout?: string;
+  baseline?: string;
+  profile?: string;
+  verbose?: boolean;
+  json?: boolean;
+}
+
+const EXIT_CODES: Record<Verdict, number> = {
+  error: EXIT.error,
+  violates: EXIT.violated,
+  documented: EXIT.holds,
+  window: EXIT.holds,
+  conforms: EXIT.holds,
+  unsupported: EXIT.inconclusive,
+};
+
+const listed = (text: string, earlier: string[] = []) => [...earlier, ...text.split(",").map((item) => item.trim())];
+
+export const define: DefineCommand = (command, exit) => {
+  const probes = PROBES.map(({ id, does }) => `  ${id.padEnd(21)}${does}`);
+  command
+    .description("Probe a real framework with real kills and real races, against a ledger kept outside it.")
+    .argument("<adapter>", `${[...builtInAdapters().keys()].join(", ")}, or your own adapter's file`)
+    .argument("[args...]", "arguments for your own adapter, after --")
+    .option("--probe <id>", "run only this probe (repeat it, or use commas)", listed)
+    .option("--project <dir>", "test the packages installed in this folder (default: the current one)")
+    .addOption(new Option("--install", "test pinned npm packages, installed in a cache").conflicts("project"))
+    .option("--python <program>", "the Python that has the framework (default: .venv, or python3)")
+    .option("--node <program>", "the Node.js that runs the adapter (default: this one)")
+    .option("--postgres <url>", "use this server as the store; each case gets a database of its own")
+    .option("--durability <mode>", "short for --set durability=MODE: sync, async or exit")
+    .option("--set <name=value>", "choose one of the adapter's settings (repeat it)", listed)
+    .option("--guard", "put rmc's guard under the framework")
+    .option("--fault <name>", "plant a fault in the reference runtime (repeat it, or use commas)", listed)
+    .option("--racers <n>", "processes in the race probe, 2 to 16 (default: 2)")
+    .option("--jobs <n>", "cases to run at once (default: one for each core, at most 8)")
+    .option("--timeout <duration>", "how long an adapter may stay silent (default: 60s)")
+    .option("--baseline <file>", "fail only if a verdict differs from this earlier --json report")
+    .option("--profile <file>", "write the measured runtime settings, for rmc verify --runtime")
+    .option("--verbose", "show the timeline of every case")
+    .option("--json", "print the report as JSON")
+    .addHelpText("after", `\nProbes:\n${probes.join("\n")}\n\nTry: rmc conform reference --fault fork-ignored`)
+    .action(async (adapter: string, args: string[], options: Options) =>
+      exit(await run({ ...options, adapter, args })),
+    );
+};
+
+async function run(options: Options): Promise<number> {
+  if (process.platform === "win32") {
+    throw new RmcError("unsupported-platform", "rmc conform needs POSIX signals. On Windows, run it under WSL.");
+  }
+  const baseline = options.baseline === undefined ? null : readBaseline(options.baseline);
+  if (options.profile !== undefined) writing(options.profile, (file) => accessSync(dirname(file), constants.W_OK));
+  const { report, measured } = await probe(options);
+
+  if (options.json) printJson(report);
+  else print(renderReport(report, styleFor(process.stdout), options.verbose ?? false));
+  const { verdict } = gravest(report.probes);
+  if (options.profile !== undefined) saveProfile(options.profile, report, measured);
+  if (!baseline || verdict === "error") return EXIT_CODES[verdict];
+  return compare(baseline, report, options);
+}
+
+function probe(options: Options): ReturnType<typeof conform> {
+  const ids = PROBES.map(({ id }) => id);
+  for (const id of options.probe ?? []) if (!ids.includes(id)) throw unknownChoice("probe", id, ids);
+  const probes = PROBES.filter(({ id }) => options.probe?.includes(id) ?? true);
+  const racers = wholeNumber("--racers", options.racers ?? "2", 2, 16);
+  const jobs = wholeNumber("--jobs", options.jobs ?? `${Math.min(availableParallelism(), 8)}`, 1, 64);
+  const timeoutMs = toMilliseconds(options.timeout ?? "60s", "--timeout");
+  if (timeoutMs < 1 || timeoutMs > 86_400_000) throw new RmcError("bad-option", "--timeout must be 1ms to 24h.");
+  const server = options.postgres === undefined ? null : postgresUrl(options.postgres);
+  const settings = settingsOf(options);
+  const faults = [...new Set(options.fault)];
+
+  return withLifetime(async (lifetime) => {
+    const { launch, project } = await prepare(options, lifetime, say);
+    const databases = server && new Databases(server, project);
+    let finished = 0;
+    const onProbe = () => showProgress(`Probing… ${finished++} of ${probes.length} done`);
+    const command = (id?: string) => commandLine(options, id);
+    onProbe();
+    return conform(
+      { ...lifetime, launch, project, databases, settings, faults, timeoutMs },
+      { name: options.adapter, probes, racers, jobs, command, onProbe },
+    ).finally(() => showProgress(""));
+  });
+}
+
+function compare(baseline: Baseline, report: ConformReport, { baseline: file = "", json }: Options): number {
+  if (baseline.framework !== report.framework) {
+    throw new RmcError("bad-baseline", `${file} is a baseline for ${baseline.framework}, not for ${report.framework}.`);
+  }
+  const changes = changesFrom(baseline, report);
+  const stream = json ? process.stderr : process.stdout;
+  stream.write(`${renderChanges(changes, file, styleFor(stream))}\n`);
+  return changes.length > 0 ? EXIT.violated : EXIT.holds;
+}
+
+function saveProfile(file: string, report: ConformReport, measured: Runtime): void {
+  if (gravest(report.probes).verdict === "error") {
+    say(`${file} was not written, because a probe ended in an error.`);
+    return;
+  }
+  const profile = toProfile(report, measured);
+  writing(file, () => writeFileSync(file, `${JSON.stringify(profile, null, 2)}\n`));
+  const fields = Object.entries(profile.runtime).map((entry) => entry.join(": "));
+  say(`Wrote ${file} (${fields.join(", ") || "these probes measure no setting"}).`);
+  say(`Check a workflow on it with: rmc verify FILE --runtime ${shellWord(file)}`);
+}
+
+function writing(file: string, attempt: (file: string) => void): void {
+  try {
+    attempt(file);
+  } catch (error) {
+    throw new RmcError("cannot-write", `Cannot write the profile to ${file}: ${messageOf(error)}`);
+  }
+}
+
+function settingsOf({ set = [], durability }: Options): Record<string, string> {
+  const pairs = set.map((text) => {
+    const match = /^([^=]+)=(.*)$/.exec(text);
+    if (!match) throw new RmcError("bad-option", `--set needs NAME=VALUE; got "${text}".`);
+    return [match[1].trim(), match[2].trim()];
+  });
+  return { ...Object.fromEntries(pairs), ...(durability !== undefined && { durability }) };
+}
+
+function wholeNumber(flag: string, text: string, least: number, most: number): number {
+  if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+  throw new RmcError("bad-option", `${flag} needs a whole number from ${least} to ${most}; got "${text}".`);
+}
+
+/** The command that repeats this run, or one probe of it, with no password in it. */
+function commandLine(options: Options, probe?: string): string {
+  const { adapter, args, install, guard, project, python, node, durability, racers, timeout } = options;
+  const postgres = options.postgres && withoutPassword(postgresUrl(options.postgres));
+  const chosen = {
+    project,
+    python,
+    node,
+    postgres,
+    durability,
+    set: options.set,
+    fault: options.fault,
+    racers,
+    timeout,
+  };
+  const flags = Object.entries({ ...chosen, probe: probe ?? options.probe }).flatMap(([name, value]) =>
+    value === undefined ? [] : [`--${name}`, [value].flat().join(",")],
+  );
+  const switches = Object.entries({ install, guard }).flatMap(([name, isOn]) => (isOn ? [`--${name}`] : []));
+  const words = ["rmc", "conform", adapter, ...switches, ...flags, ...(args.length > 0 ? ["--", ...args] : [])];
+  return words.map(shellWord).join(" ");
+}
+
+function say(line: string): void {
+  process.stderr.write(`${printable(line)}\n`);
+}
+
+function showProgress(line: string): void {
+  if (process.stderr.isTTY) process.stderr.write(`\r\x1b[K${line}`);
+}

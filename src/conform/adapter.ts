@@ -1,0 +1,58 @@
+// `rmc/adapter`: the adapter's side of docs/adapter-protocol.md.
+import { Channel } from "./channel.ts";
+import {
+  type Described,
+  type Description,
+  type Op,
+  PROTOCOL,
+  type Request,
+  type Result,
+  type Step,
+} from "./protocol.ts";
+
+export type { Description, Request, Result, Step };
+
+/** How an operation talks to the harness, which may kill or hold the process at any of these calls. */
+export interface Harness {
+  /** Passes a named place. */
+  point(name: string): Promise<void>;
+  /** Fires a step's outside effect. */
+  effect(step: Step, value?: string): Promise<void>;
+  /** Leaves clean-up, such as closing the store, until the result has been taken. The last one deferred runs first. */
+  defer(cleanUp: () => unknown): void;
+}
+
+/** One function for each operation. One that is left out is `unsupported`, and one that throws is an `error`. */
+export type Adapter = {
+  describe(request: Request<"describe">): Description | Promise<Description>;
+} & {
+  [O in Exclude<Op, "describe">]?: (request: Request<O>, harness: Harness) => Result | Promise<Result>;
+};
+
+/** Reads the request, performs it, and ends the process. */
+export async function serve(adapter: Adapter): Promise<never> {
+  const channel = new Channel();
+  const request = channel.readRequest();
+  const deferred: (() => unknown)[] = [];
+  const harness: Harness = {
+    point: (name) => channel.send({ type: "point", name }),
+    effect: (step, value) => channel.send({ type: "effect", step, value }),
+    defer: (cleanUp) => void deferred.unshift(cleanUp),
+  };
+  const result = await perform(adapter, request, harness).catch((error: unknown): Result => {
+    console.error(error);
+    return { status: "error", message: error instanceof Error ? error.message : String(error) };
+  });
+  await channel.send({ type: "result", ...result });
+  for (const cleanUp of deferred) await cleanUp();
+  process.exit(0);
+}
+
+async function perform(adapter: Adapter, request: Request, harness: Harness): Promise<Result | Described> {
+  if (request.op === "describe") {
+    return { ...(await adapter.describe(request as Request<"describe">)), status: "described", protocol: PROTOCOL };
+  }
+  const operation = adapter[request.op];
+  if (!operation) return { status: "unsupported", message: `The adapter has no "${request.op}" operation.` };
+  return operation.call(adapter, request as never, harness);
+}

@@ -1,0 +1,119 @@
+// Probes in which several processes work on one run at once.
+import { type Outcome, said, Unsupported } from "../call.ts";
+import { audit, auditConsumption } from "../judge.ts";
+import { ANSWER, type Trial } from "../trial.ts";
+import { type Case, conforms, type Played, type Probe, playAll } from "./probe.ts";
+
+const answer = { answer: ANSWER, address: null };
+
+function auditContest(trial: Trial, outcomes: readonly Outcome[]): void {
+  if (!outcomes.some((outcome) => outcome.status === "done")) {
+    trial.find("stuck", `no process finished the run (${said(outcomes[0])})`);
+  }
+  audit(trial);
+}
+
+function explain({ has }: Played): string | undefined {
+  if (has("repeated:pay")) return "concurrent-consume";
+  return has("consumed-twice") ? "concurrent-consume-deduped" : undefined;
+}
+
+function simultaneous(racers: number): Case {
+  return {
+    id: `${racers}-racers`,
+    async play(trial) {
+      await trial.park();
+      const patience = racers / 2;
+      const calls = await Promise.all(Array.from({ length: racers }, () => trial.open("resume", answer, { patience })));
+      // Whoever takes the answer waits until every other racer has taken it too, or has given up.
+      await Promise.all(
+        calls.map(async (call) => {
+          if (await call.runTo("pay:answered")) call.hold();
+        }),
+      );
+      auditContest(trial, await Promise.all(calls.map((call) => call.finish())));
+      auditConsumption(trial);
+      return `one of ${racers} racers took the answer`;
+    },
+  };
+}
+
+export const race: Probe = {
+  id: "race",
+  property: "CO",
+  does: "deliver one answer to several processes at once",
+  testsStorage: true,
+  run: (stage) => playAll(simultaneous(stage.racers))(stage),
+  explain,
+  measure([played]) {
+    if (conforms(played)) return { claim: "read-path" };
+    const lostLate = played.trial.calls.some(
+      ({ places, outcome }) => places.includes("pay:answered") && outcome?.status === "refused",
+    );
+    return { claim: lostLate ? "write-path" : "none" };
+  },
+};
+
+function joining(op: "resume" | "recover", place: string): Case {
+  return {
+    id: `${op}@${place}`,
+    async play(trial) {
+      const winner = await trial.begin("resume", { doomed: false });
+      await winner.reach(place);
+      winner.hold();
+      const late = await trial[op]();
+      auditContest(trial, [await winner.finish(), late]);
+      auditConsumption(trial);
+      return "a second caller ran nothing while the first was at work";
+    },
+  };
+}
+
+export const lateJoiner: Probe = {
+  id: "late-joiner",
+  property: "CO",
+  does: "resume or recover while the winner is still at work",
+  testsStorage: true,
+  run: playAll(
+    joining("resume", "pay:answered"),
+    joining("resume", "notify:enter"),
+    joining("recover", "pay:answered"),
+  ),
+  explain,
+  // A claim that a late caller walks past is no claim.
+  measure: (played) =>
+    played.some(({ has }) => has("repeated:pay") || has("consumed-twice")) ? { claim: "none" } : {},
+};
+
+const wasTakenOver = (trial: Trial): boolean =>
+  trial.calls.slice(2).some((call) => call.places.includes("notify:enter"));
+
+function frozenAt(place: string): Case {
+  return {
+    id: `resume@${place}`,
+    async play(trial) {
+      const winner = await trial.begin("resume", { doomed: true });
+      await winner.reach(place);
+      await trial.freeze(winner);
+      const first = await trial.recover().catch((error: unknown) => {
+        if (error instanceof Unsupported) return trial.resume();
+        throw error;
+      });
+      const taker = await trial.pursue(first);
+      auditContest(trial, [await winner.finish(), taker]);
+      return wasTakenOver(trial)
+        ? "another process took over, and the winner fired nothing more when it woke"
+        : "no other process took over, and the winner finished when it woke";
+    },
+  };
+}
+
+export const frozenWinner: Probe = {
+  id: "frozen-winner",
+  property: "CO",
+  does: "freeze the winner past its lease, take over, then wake it",
+  testsStorage: true,
+  run: playAll(frozenAt("pay:answered"), frozenAt("pay:fired")),
+  explain: ({ has }) => (has("repeated:pay") ? "concurrent-consume" : undefined),
+  measure: (played) => ({ lease: played.some(({ trial }) => wasTakenOver(trial)) }),
+};

@@ -1,0 +1,208 @@
+import { setTimeout as delay } from "node:timers/promises";
+import { Call, type Journal, type Outcome, said } from "./call.ts";
+import { AdapterFailure } from "./child.ts";
+import { type Description, type Op, type Operations, PROTOCOL, type Request, STEPS, type Step } from "./protocol.ts";
+import type { Event, Finding, FindingCode, Firing } from "./report.ts";
+import type { Sandbox, Store } from "./sandbox.ts";
+import type { Slots } from "./slots.ts";
+
+/** The answer that the run's main branch is given. */
+export const ANSWER = "A";
+
+// Only a process that is about to be struck gets the short lease, so a slow machine cannot make a healthy one lapse.
+const SHORT_LEASE_MS = 500;
+const LONG_LEASE_MS = 600_000;
+
+/** How many leases a recovery waits out before it gives up. */
+const LEASES_WAITED = 3;
+
+/** How many calls may be spent on getting a run to finish. */
+const MAX_CALLS = 10;
+
+/** A kill or a freeze, and how far the run had come. */
+export interface Strike {
+  /** The length of the timeline at that moment. */
+  at: number;
+  /** The steps that the run had left behind, which must not run again. */
+  recorded: readonly Step[];
+  /** The step whose effect had fired, but could not yet have been recorded. */
+  window: Step | null;
+  whileParked: boolean;
+}
+
+/** The request for a new process in `sandbox`. */
+export function requestFor<O extends Op>(sandbox: Sandbox, store: Store, op: O, fields: Operations[O]): Request {
+  const { project, settings, faults } = sandbox.rig;
+  return { protocol: PROTOCOL, op, run: "run-1", store, project, settings, faults, leaseMs: LONG_LEASE_MS, ...fields };
+}
+
+/** One run of the workflow: the moves that probes are written in, and the record that they are judged by. */
+export class Trial implements Journal {
+  readonly timeline: Event[] = [];
+  readonly ledger: Firing[] = [];
+  readonly calls: Call[] = [];
+  readonly findings: Finding[] = [];
+  readonly description: Description;
+  readonly sandbox: Sandbox;
+  /** The store that the next process gets. */
+  store: Store;
+  /** Names the pause, once the run has parked. */
+  address: unknown = null;
+  strike: Strike | null = null;
+  readonly #slots: Slots;
+
+  constructor(sandbox: Sandbox, store: Store, description: Description, slots: Slots) {
+    this.sandbox = sandbox;
+    this.store = store;
+    this.description = description;
+    this.#slots = slots;
+  }
+
+  /** Starts a process and brings it to `ready`. A `doomed` one will be killed or frozen. */
+  async open<O extends Op>(op: O, fields: Operations[O], { doomed = false, patience = 1 } = {}): Promise<Call> {
+    const request = requestFor(this.sandbox, this.store, op, fields);
+    if (doomed) request.leaseMs = SHORT_LEASE_MS;
+    const call = new Call(this.calls.length + 1, op, this.sandbox.spawn(request, patience), this);
+    this.calls.push(call);
+    call.log("request", wordsFor(fields));
+    await call.reach("ready");
+    return call;
+  }
+
+  /** Performs one operation from beginning to end. */
+  async perform<O extends Op>(op: O, fields: Operations[O]): Promise<Outcome> {
+    return (await this.open(op, fields)).finish();
+  }
+
+  start(): Promise<Outcome> {
+    return this.perform("start", { invalid: null });
+  }
+
+  resume(): Promise<Outcome> {
+    return this.perform("resume", { answer: ANSWER, address: null });
+  }
+
+  recover(branch: string | null = null): Promise<Outcome> {
+    return this.perform("recover", { branch });
+  }
+
+  /** Starts the run, which must then wait for its answer. */
+  async park(): Promise<void> {
+    const outcome = await this.start();
+    if (outcome.status !== "parked") throw new AdapterFailure(`A new run should park, but gave "${said(outcome)}"`);
+    this.address = outcome.address ?? null;
+    if (this.count("pay") > 0) this.find("unapproved", "pay fired before any answer was sent");
+  }
+
+  /** Starts the run and answers it, after which it must be finished. */
+  async complete(): Promise<void> {
+    await this.park();
+    const outcome = await this.resume();
+    if (outcome.status !== "done") throw new AdapterFailure(`An answered run should end, but gave "${said(outcome)}"`);
+  }
+
+  /** Takes a new run to the beginning of `op`, and gives the process that performs it. */
+  async begin(op: "start" | "resume", options: { doomed: boolean }): Promise<Call> {
+    if (op === "start") return this.open(op, { invalid: null }, options);
+    await this.park();
+    return this.open(op, { answer: ANSWER, address: null }, options);
+  }
+
+  /** Kills a new run at `place`, and waits until its claim, if any, has lapsed. */
+  async crash(op: "start" | "resume", place: string, nth = 1): Promise<void> {
+    const call = await this.begin(op, { doomed: true });
+    await call.reach(place, nth);
+    await this.kill(call);
+  }
+
+  async kill(call: Call): Promise<void> {
+    await call.kill();
+    await this.#struck(call);
+  }
+
+  /** With no lease to lapse, a frozen process is only a slow one. Holding it keeps it out of open transactions. */
+  async freeze(call: Call): Promise<void> {
+    if (this.description.lease) call.freeze();
+    else call.hold();
+    await this.#struck(call);
+  }
+
+  /** Does what a careful caller and an operator would do after `first`, for as long as that can help. */
+  async pursue(first: Outcome, branch: string | null = null): Promise<Outcome> {
+    let outcome = first;
+    let waits = 1;
+    const tried = new Set<string>();
+    const once = (remedy: string) => !tried.has(remedy) && tried.add(remedy);
+    for (let calls = 0; calls < MAX_CALLS; calls++) {
+      const code = outcome.status === "refused" ? outcome.code : null;
+      if (outcome.status === "parked" && once("resume")) {
+        outcome = await this.resume();
+      } else if (outcome.status === "in-doubt" && once(outcome.step)) {
+        const { step } = outcome;
+        // The operator asks the receiver, which here is the ledger.
+        const fired = this.ledger.some((firing) => firing.step === step && firing.process >= this.#branchStart(branch));
+        outcome = await this.perform("resolve", { step, fired, branch });
+        if (outcome.status === "resolved") outcome = await this.recover(branch);
+      } else if (code === "missing" && this.calls.every(isUnacknowledged) && once("start")) {
+        outcome = await this.start();
+      } else if (code === "busy" && this.description.lease && waits++ < LEASES_WAITED) {
+        await this.#outlastLease();
+        outcome = await this.recover(branch);
+      } else break;
+    }
+    return outcome;
+  }
+
+  /** Like `pursue`, where the run must finish. */
+  async finish(first: Outcome, branch: string | null = null): Promise<void> {
+    const outcome = await this.pursue(first, branch);
+    if (outcome.status !== "done") this.find("stuck", `the run cannot finish (${said(outcome)})`);
+  }
+
+  find(code: FindingCode, message: string): void {
+    this.findings.push({ code, message });
+  }
+
+  count(step: Step): number {
+    return this.ledger.filter((firing) => firing.step === step).length;
+  }
+
+  #branchStart(branch: string | null): number {
+    return branch === null ? 0 : (this.calls.findLast((call) => call.op === "fork")?.process ?? 0);
+  }
+
+  async #struck(call: Call): Promise<void> {
+    const places = this.calls.flatMap((each) => each.places);
+    const current = STEPS.findLastIndex((step) => call.places.includes(`${step}:enter`));
+    const reached = current >= 0 ? current : STEPS.findLastIndex((step) => places.includes(`${step}:enter`));
+    const step = STEPS[reached];
+    const isRecorded = call.places.includes(`${step}:recorded`) || call.outcome?.status === "done";
+    this.strike = {
+      at: this.timeline.length,
+      recorded: STEPS.slice(0, Math.max(0, isRecorded ? reached + 1 : reached)),
+      window: !isRecorded && call.places.includes(`${step}:fired`) ? step : null,
+      whileParked: call.outcome?.status === "parked",
+    };
+    await this.#outlastLease();
+  }
+
+  async #outlastLease(): Promise<void> {
+    const { lease } = this.description;
+    if (!lease) return;
+    // A renewal may have been on its way to the store, and the store's clock may be coarser than ours.
+    const milliseconds = (lease === "adjustable" ? SHORT_LEASE_MS : lease) * 1.05 + 100;
+    await this.#slots.idle(() => delay(milliseconds, null, { signal: this.sandbox.rig.signal }));
+  }
+}
+
+/** A run may go missing only if no caller was ever told that it had parked. */
+function isUnacknowledged(call: Call): boolean {
+  return call.outcome?.status !== "parked";
+}
+
+/** The part of a request that tells it from others of its kind. */
+function wordsFor(fields: Partial<Operations["start"] & Operations["resume"] & Operations["resolve"]>): string {
+  if (fields.step) return `${fields.step} as ${fields.fired ? "fired" : "not fired"}`;
+  if (fields.invalid) return "with invalid state";
+  return [fields.answer, fields.address && !fields.branch && "to its checkpoint"].filter(Boolean).join(" ");
+}
