@@ -41,7 +41,9 @@ export async function serve(adapter: Adapter): Promise<never> {
   };
   const result = await perform(adapter, request, harness).catch((error: unknown): Result => {
     console.error(error);
-    return { status: "error", message: error instanceof Error ? error.message : String(error) };
+    if (!(error instanceof Error)) return { status: "error", message: String(error) };
+    const isMissing = "code" in error && error.code === "not-installed";
+    return { status: "error", message: error.message, code: isMissing ? "not-installed" : null };
   });
   await channel.send({ type: "result", ...result });
   for (const cleanUp of deferred) await cleanUp();
