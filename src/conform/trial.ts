@@ -172,9 +172,10 @@ export class Trial implements Journal {
   }
 
   async #struck(call: Call): Promise<void> {
-    const places = this.calls.flatMap((each) => each.places);
-    const current = STEPS.findLastIndex((step) => call.places.includes(`${step}:enter`));
-    const reached = current >= 0 ? current : STEPS.findLastIndex((step) => places.includes(`${step}:enter`));
+    const farthest = (places: string[]) =>
+      STEPS.findLastIndex((step) => places.some((at) => at.startsWith(`${step}:`)));
+    const own = farthest(call.places);
+    const reached = own >= 0 ? own : farthest(this.calls.flatMap((each) => each.places));
     const step = STEPS[reached];
     const isRecorded = call.places.includes(`${step}:recorded`) || call.outcome?.status === "done";
     this.strike = {
