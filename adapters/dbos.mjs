@@ -103,7 +103,7 @@ const operation = (executorID, perform) => async (request, harness) => {
 await serve({
   describe({ project, store }) {
     const message = "DBOS keeps its state in Postgres. Name a server with --postgres URL.";
-    if (!store.postgres) throw Object.assign(new Error(message), { code: "not-installed" });
+    if (!store.postgres) return { status: "unsupported", message };
     return {
       framework: "DBOS",
       versions: installedVersions(project, [SDK]),

@@ -25,7 +25,7 @@ const CLAIMS = [
   ["pydantic-graph 1.107 cannot resume after a crash inside a node", "pydantic-graph", "crash-after-record"],
   ["AutoGen AgentChat 0.7.5 restores without a repeat", "autogen", "resume"],
   ["AutoGen AgentChat rejects a corrupt state", "autogen", "invalid-state"],
-  ["LlamaIndex Workflows replays a step's prefix, as it documents", "llamaindex", "resume"],
+  ["LlamaIndex Workflows replays a step's prefix, as it documents", "llamaindex-inside-step", "resume"],
 ];
 
 function record(id, args) {

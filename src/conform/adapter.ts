@@ -24,7 +24,8 @@ export interface Harness {
 
 /** One function for each operation. One that is left out is `unsupported`, and one that throws is an `error`. */
 export type Adapter = {
-  describe(request: Request<"describe">): Description | Promise<Description>;
+  /** Gives a result instead where the request cannot be served, such as for a store that the framework lacks. */
+  describe(request: Request<"describe">): Description | Result | Promise<Description | Result>;
 } & {
   [O in Exclude<Op, "describe">]?: (request: Request<O>, harness: Harness) => Result | Promise<Result>;
 };
@@ -52,7 +53,11 @@ export async function serve(adapter: Adapter): Promise<never> {
 
 async function perform(adapter: Adapter, request: Request, harness: Harness): Promise<Result | Described> {
   if (request.op === "describe") {
-    return { ...(await adapter.describe(request as Request<"describe">)), status: "described", protocol: PROTOCOL };
+    return {
+      status: "described",
+      protocol: PROTOCOL,
+      ...(await adapter.describe(request as Request<"describe">)),
+    } as Described;
   }
   const operation = adapter[request.op];
   if (!operation) return { status: "unsupported", message: `The adapter has no "${request.op}" operation.` };

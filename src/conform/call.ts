@@ -1,3 +1,4 @@
+import { RmcError } from "../errors.ts";
 import type { Child } from "./child.ts";
 import type { Numbered } from "./messages.ts";
 import type { Described, Op, Result } from "./protocol.ts";
@@ -8,6 +9,14 @@ export type Outcome = Exclude<Result, { status: "error" | "unsupported" }> | Des
 
 /** The framework has no operation that the case needs. */
 export class Unsupported extends Error {}
+
+/** Gives null for an operation that the case can do without. */
+export function ifSupported(operation: Promise<Outcome>): Promise<Outcome | null> {
+  return operation.catch((error: unknown) => {
+    if (error instanceof Unsupported) return null;
+    throw error;
+  });
+}
 
 /** Where calls write what happens. */
 export interface Journal {
@@ -129,7 +138,10 @@ export class Call {
   }
 
   async #accept(result: Result | Described): Promise<void> {
-    if (result.status === "error") throw await this.#child.failure(`failed: ${result.message}`, result.code);
+    if (result.status === "error") {
+      if (result.code === "not-installed") throw new RmcError("not-installed", result.message);
+      throw await this.#child.failure(`failed: ${result.message.slice(0, 2000)}`);
+    }
     if (result.status === "unsupported") {
       await this.#child.kill();
       throw new Unsupported(result.message);
@@ -145,7 +157,7 @@ export class Call {
 
 /** An outcome in a few words. */
 export function said(outcome: Outcome | null): string {
-  if (outcome?.status === "refused") return `refused: ${outcome.message.trim().split("\n")[0].slice(0, 200)}`;
+  if (outcome?.status === "refused") return `refused: ${outcome.message.trim().replace(/\s+/g, " ").slice(0, 160)}`;
   if (outcome?.status === "in-doubt") return `${outcome.step} is in doubt`;
   return outcome?.status ?? "nothing";
 }

@@ -18,12 +18,10 @@ export interface Launch {
 /** The adapter broke down, so nothing can be said about its framework. */
 export class AdapterFailure extends Error {
   readonly stderr: string;
-  readonly code: string | null;
 
-  constructor(message: string, stderr = "", code: string | null = null) {
+  constructor(message: string, stderr = "") {
     super(message);
     this.stderr = stderr;
-    this.code = code;
   }
 }
 
@@ -82,7 +80,7 @@ export class Child {
 
   /** The next message. Throws if the process breaks the protocol, ends or stays silent. */
   async next(): Promise<Numbered> {
-    await this.#until(() => this.#inbox.length > 0 || this.#ending !== null, "was silent");
+    await this.#until(() => this.#inbox.length > 0 || this.#ending !== null, "sent no message");
     const message = this.#inbox.shift();
     if (!message) throw await this.failure(`${this.#ending} before giving a result`);
     return message;
@@ -110,9 +108,9 @@ export class Child {
   }
 
   /** Ends the process, and gives the error to throw, with all that it wrote to stderr. */
-  async failure(problem: string, code: string | null = null): Promise<AdapterFailure> {
+  async failure(problem: string): Promise<AdapterFailure> {
     await this.kill();
-    return new AdapterFailure(`During "${this.#op}", the adapter ${problem}`, this.#stderr.trim(), code);
+    return new AdapterFailure(`During "${this.#op}", the adapter ${problem}`, this.#stderr.trim());
   }
 
   async #until(isReady: () => boolean, lateness: string): Promise<void> {

@@ -1,8 +1,9 @@
-import { execFile } from "node:child_process";
+import { spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
+import { once } from "node:events";
 import { createRequire } from "node:module";
 import { join } from "node:path";
-import { promisify } from "node:util";
+import { text } from "node:stream/consumers";
 import { messageOf, RmcError } from "../errors.ts";
 
 const CONNECT_SECONDS = 20;
@@ -20,8 +21,8 @@ interface Driver {
 }
 
 /** Reads the value of `--postgres`. */
-export function postgresUrl(text: string): URL {
-  const url = URL.canParse(text) ? new URL(text) : null;
+export function postgresUrl(given: string): URL {
+  const url = URL.canParse(given) ? new URL(given) : null;
   if (url && ["postgres:", "postgresql:"].includes(url.protocol)) return url;
   throw new RmcError("bad-postgres-url", "--postgres needs a URL such as postgres://user@localhost:5432/postgres.");
 }
@@ -60,9 +61,9 @@ export class Databases {
     try {
       await (this.#driver ? this.#query(this.#driver, sql) : this.#psql(sql));
     } catch (error) {
-      const { code, stderr } = error as { code?: string; stderr?: string };
+      const { code } = error as NodeJS.ErrnoException;
       const hasNoClient = !this.#driver && code === "ENOENT";
-      const cause = hasNoClient ? "install the pg package or psql" : stderr?.trim() || messageOf(error) || code;
+      const cause = hasNoClient ? "install the pg package or psql" : messageOf(error) || code;
       throw new RmcError(
         "postgres",
         `Could not run "${sql}" on ${withoutPassword(this.#server)}: ${cause}\n` +
@@ -82,7 +83,10 @@ export class Databases {
   async #psql(sql: string): Promise<void> {
     const password = decodeURIComponent(this.#server.password) || this.#server.searchParams.get("password");
     const env = { ...process.env, PGCONNECT_TIMEOUT: `${CONNECT_SECONDS}`, ...(password && { PGPASSWORD: password }) };
-    await promisify(execFile)("psql", ["-Xqw", "-d", withoutPassword(this.#server), "-c", sql], { env });
+    // Detached, or Ctrl-C would cancel the very statement that cleans up.
+    const psql = spawn("psql", ["-Xqw", "-d", withoutPassword(this.#server), "-c", sql], { env, detached: true });
+    const [[code], stderr] = await Promise.all([once(psql, "close"), text(psql.stderr)]);
+    if (code !== 0) throw new Error(stderr.trim());
   }
 }
 

@@ -1,6 +1,5 @@
 import { RmcError, unknownChoice } from "../errors.ts";
 import { Call, Unsupported } from "./call.ts";
-import { AdapterFailure } from "./child.ts";
 import type { Described, Description } from "./protocol.ts";
 import { type Rig, Sandbox } from "./sandbox.ts";
 import { requestFor } from "./trial.ts";
@@ -11,11 +10,7 @@ export async function describe(rig: Rig): Promise<Description> {
     const child = sandbox.spawn(requestFor(sandbox, await sandbox.createStore(), "describe", {}));
     return (await new Call(1, "describe", child, { timeline: [], ledger: [] }).finish()) as Described;
   }).catch((error: unknown) => {
-    if (error instanceof Unsupported) throw new RmcError("unsupported-setup", error.message);
-    if (error instanceof AdapterFailure && error.code === "not-installed") {
-      throw new RmcError("not-installed", error.message.replace(/^.*? failed: /, ""));
-    }
-    throw error;
+    throw error instanceof Unsupported ? new RmcError("unsupported-setup", error.message) : error;
   });
 
   const offered = new Map(Object.entries(description.settings ?? {}));

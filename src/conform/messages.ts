@@ -57,6 +57,8 @@ export function parseMessage(line: string): Numbered | string {
   let json: unknown;
   try {
     json = JSON.parse(line);
+    // An address is sent back later, so turn away nesting too deep to write.
+    JSON.stringify(json);
   } catch {
     return `sent a message that is not JSON: ${shown}`;
   }

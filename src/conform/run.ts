@@ -18,7 +18,14 @@ export interface Plan {
   jobs: number;
   /** The command that runs this adapter in this configuration, with one probe or with all of them. */
   command(probe?: string): string;
-  onProbe(finished: ProbeReport): void;
+  /** Called as each probe ends. */
+  onProbe(): void;
+}
+
+interface Finished {
+  probe: Probe;
+  played: Played[];
+  report: ProbeReport;
 }
 
 type Judgement = Pick<CaseReport, "verdict" | "summary" | "documented" | "stderr">;
@@ -52,7 +59,7 @@ export async function conform(given: Rig, plan: Plan): Promise<{ report: Conform
   const about = { framework, versions, store, settings, faults, racers: plan.racers, command: plan.command(), notes };
   return {
     report: { schema: 1, ...about, probes: finished.map(({ report }) => report) },
-    measured: Object.assign({}, ...finished.map(({ measured }) => measured)),
+    measured: measure(finished),
   };
 }
 
@@ -69,7 +76,7 @@ class Session {
     this.#slots = new Slots(plan.jobs);
   }
 
-  async probe(probe: Probe, breakdown: Judgement | null): Promise<{ report: ProbeReport; measured: Runtime }> {
+  async probe(probe: Probe, breakdown: Judgement | null): Promise<Finished> {
     const { unsupported = {}, namedForks = false, storage } = this.#description;
     const reason = unsupported[probe.id];
     const skipped: Judgement | null = breakdown ?? (reason ? { verdict: "unsupported", summary: reason } : null);
@@ -83,10 +90,8 @@ class Session {
     const { id, property } = probe;
     const command = this.#plan.command(id);
     const report = { id, property, verdict, summary, fault, documented, stderr, adapterStorage, command, cases };
-    this.#plan.onProbe(report);
-
-    const isMeasurable = !adapterStorage && verdict !== "error" && verdict !== "unsupported";
-    return { report, measured: (isMeasurable && probe.measure?.(played)) || {} };
+    this.#plan.onProbe();
+    return { probe, played, report };
   }
 
   #play(probe: Probe, each: Case): Promise<Played> {
@@ -108,6 +113,16 @@ class Session {
     );
     return { ...verdictOn(findings, citations), summary: summarize(findings) || summary };
   }
+}
+
+/** The settings that the probes show. What rests on the adapter's storage says nothing of the framework. */
+function measure(finished: readonly Finished[]): Runtime {
+  const runtime: Runtime = {};
+  for (const { probe, played, report } of finished) {
+    if (report.adapterStorage || report.verdict === "error" || report.verdict === "unsupported") continue;
+    Object.assign(runtime, probe.measure?.(played, runtime));
+  }
+  return runtime;
 }
 
 function judgeThrown(error: unknown): Judgement {

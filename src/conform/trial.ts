@@ -1,5 +1,5 @@
 import { setTimeout as delay } from "node:timers/promises";
-import { Call, type Journal, type Outcome, said } from "./call.ts";
+import { Call, ifSupported, type Journal, type Outcome, said } from "./call.ts";
 import { AdapterFailure } from "./child.ts";
 import { type Description, type Op, type Operations, PROTOCOL, type Request, STEPS, type Step } from "./protocol.ts";
 import type { Event, Finding, FindingCode, Firing } from "./report.ts";
@@ -91,6 +91,11 @@ export class Trial implements Journal {
     const outcome = await this.start();
     if (outcome.status !== "parked") throw new AdapterFailure(`A new run should park, but gave "${said(outcome)}"`);
     this.address = outcome.address ?? null;
+    this.expectUnpaid();
+  }
+
+  /** For a moment at which no answer has been sent. */
+  expectUnpaid(): void {
     if (this.count("pay") > 0) this.find("unapproved", "pay fired before any answer was sent");
   }
 
@@ -141,8 +146,11 @@ export class Trial implements Journal {
         const { step } = outcome;
         // The operator asks the receiver, which here is the ledger.
         const fired = this.ledger.some((firing) => firing.step === step && firing.process >= this.#branchStart(branch));
-        outcome = await this.perform("resolve", { step, fired, branch });
-        if (outcome.status === "resolved") outcome = await this.recover(branch);
+        const resolution = await ifSupported(this.perform("resolve", { step, fired, branch }));
+        if (resolution?.status !== "resolved") break;
+        // The answer that led to the doubt may not have been stored.
+        tried.delete("resume");
+        outcome = await this.recover(branch);
       } else if (code === "missing" && this.calls.every(isUnacknowledged) && once("start")) {
         outcome = await this.start();
       } else if (code === "busy" && this.description.lease && waits++ < LEASES_WAITED) {

@@ -1,5 +1,6 @@
 // Probes of what an answer does: the first one, a stray one, and one that forks.
-import { said } from "../call.ts";
+import { said, Unsupported } from "../call.ts";
+import { AdapterFailure } from "../child.ts";
 import { audit } from "../judge.ts";
 import { ANSWER, type Trial } from "../trial.ts";
 import { type Case, type Probe, playAll } from "./probe.ts";
@@ -18,7 +19,9 @@ export const resume: Probe = {
     async play(trial) {
       await trial.park();
       const call = await trial.open("resume", { answer: ANSWER, address: null });
-      // The other probes stop at these, so an adapter without them is turned away here.
+      // The other probes stop at these points, so an adapter without them is turned away here.
+      const skipped = ["quote:enter", "pay:enter"].find((place) => !trial.calls[0].places.includes(place));
+      if (skipped) throw new AdapterFailure(`During "start", the adapter parked without reaching ${skipped}`);
       for (const place of ["pay:answered", "notify:enter"]) await call.reach(place);
       const outcome = await call.finish();
       if (outcome.status !== "done") trial.find("stuck", `the answered run did not finish (${said(outcome)})`);
@@ -35,7 +38,7 @@ function stray(id: string, isAddressed: boolean): Case {
     id,
     async play(trial) {
       await trial.complete();
-      if (isAddressed && trial.address === null) return "the framework has no address for a pause";
+      if (isAddressed && trial.address === null) throw new Unsupported("the framework has no address for a pause");
       // The addressed one is what a client's retry looks like: the same answer, to the same pause.
       const message = isAddressed
         ? { answer: ANSWER, address: trial.address }

@@ -1,5 +1,5 @@
 // Probes that SIGKILL a process and then recover the run in another.
-import { Unsupported } from "../call.ts";
+import { ifSupported } from "../call.ts";
 import { audit } from "../judge.ts";
 import type { Runtime } from "../profile.ts";
 import { STEPS } from "../protocol.ts";
@@ -14,7 +14,7 @@ function killedAt(op: "start" | "resume", place: string, nth = 1): Case {
     async play(trial) {
       await trial.crash(op, place, nth);
       const outcome = await trial.recover();
-      if (op === "start" && trial.count("pay") > 0) trial.find("unapproved", "pay fired before any answer was sent");
+      if (op === "start") trial.expectUnpaid();
       await trial.finish(outcome);
       audit(trial);
       return wasHeld(trial)
@@ -27,9 +27,9 @@ function killedAt(op: "start" | "resume", place: string, nth = 1): Case {
 function explain({ has, trial }: Played): string | undefined {
   if (has("stuck")) return trial.strike?.whileParked ? "volatile-interrupt" : "no-recovery";
   if (STEPS.some((step) => has(`repeated:${step}`) && !has(`reentered:${step}`))) return "redeliver-effect";
-  // Before the pause, a replay looks the same as a record that was never written, which the contract model lacks.
-  if (!trial.strike?.recorded.includes("pay")) return undefined;
-  if (has("repeated:quote")) return has("repeated:pay") ? "replay-on-crash" : "prefix-replay";
+  // Until pay has fired, a replay looks the same as a record that was never written, which the contract model lacks.
+  if (!trial.strike?.recorded.includes("pay") && trial.strike?.window !== "pay") return undefined;
+  if (has("repeated:quote")) return trial.count("pay") > 1 ? "replay-on-crash" : "prefix-replay";
   if (has("reentered:quote")) return "state-rebuild";
   return has("asked-again") && !has("repeated:pay") ? "regate-on-recovery" : undefined;
 }
@@ -97,10 +97,8 @@ export const crashWhileParked: Probe = {
     async play(trial) {
       await trial.crash("start", "result");
       // A restarted service recovers whatever it finds. That must leave a waiting run waiting.
-      await trial.recover().catch((error: unknown) => {
-        if (!(error instanceof Unsupported)) throw error;
-      });
-      if (trial.count("pay") > 0) trial.find("unapproved", "pay fired before any answer was sent");
+      await ifSupported(trial.recover());
+      trial.expectUnpaid();
       await trial.finish(await trial.resume());
       audit(trial);
       return "the pause survived the kill";
@@ -157,7 +155,7 @@ const copies: Case = {
       stories.add(`ran ${ran.join(", ") || "nothing"}, fired ${effects.join(", ") || "nothing"} and gave ${status}`);
     }
     if (stories.size > 1) trial.find("diverged", `one copy ${[...stories].join("; another ")}`);
-    return `${COPIES} copies of one store recovered alike`;
+    return `each of ${COPIES} copies of one store ${[...stories][0]}`;
   },
 };
 

@@ -34,8 +34,8 @@ export interface Probe {
   run(stage: Stage): Promise<Played[]>;
   /** The fault of the contract model that behaves like this failed case. */
   explain?(played: Played): string | undefined;
-  /** What the cases show about the `runtime` settings of a workflow file. */
-  measure?(played: Played[]): Runtime;
+  /** What the cases show about the `runtime` settings of a workflow file, given what earlier probes showed. */
+  measure?(played: Played[], earlier: Runtime): Runtime;
 }
 
 /** The `run` of a probe whose cases are known in advance. */

@@ -1,5 +1,5 @@
 // Probes in which several processes work on one run at once.
-import { type Outcome, said, Unsupported } from "../call.ts";
+import { ifSupported, type Outcome, said } from "../call.ts";
 import { audit, auditConsumption } from "../judge.ts";
 import { ANSWER, type Trial } from "../trial.ts";
 import { type Case, conforms, type Played, type Probe, playAll } from "./probe.ts";
@@ -80,9 +80,11 @@ export const lateJoiner: Probe = {
     joining("recover", "pay:answered"),
   ),
   explain,
-  // A claim that a late caller walks past is no claim.
-  measure: (played) =>
-    played.some(({ has }) => has("repeated:pay") || has("consumed-twice")) ? { claim: "none" } : {},
+  measure([atAnswer, atNextStep, recovering], { claim }) {
+    if (claim === "read-path" && !(conforms(atAnswer) && conforms(atNextStep))) return { claim: "none" };
+    // A claim that recovery can take from a living owner is, to the workflow model, one that can expire.
+    return recovering.has("consumed-twice") ? { lease: true } : {};
+  },
 };
 
 const wasTakenOver = (trial: Trial): boolean =>
@@ -95,11 +97,7 @@ function frozenAt(place: string): Case {
       const winner = await trial.begin("resume", { doomed: true });
       await winner.reach(place);
       await trial.freeze(winner);
-      const first = await trial.recover().catch((error: unknown) => {
-        if (error instanceof Unsupported) return trial.resume();
-        throw error;
-      });
-      const taker = await trial.pursue(first);
+      const taker = await trial.pursue((await ifSupported(trial.recover())) ?? (await trial.resume()));
       auditContest(trial, [await winner.finish(), taker]);
       return wasTakenOver(trial)
         ? "another process took over, and the winner fired nothing more when it woke"
@@ -115,5 +113,5 @@ export const frozenWinner: Probe = {
   testsStorage: true,
   run: playAll(frozenAt("pay:answered"), frozenAt("pay:fired")),
   explain: ({ has }) => (has("repeated:pay") ? "concurrent-consume" : undefined),
-  measure: (played) => ({ lease: played.some(({ trial }) => wasTakenOver(trial)) }),
+  measure: (played, { lease }) => ({ lease: lease || played.some(({ trial }) => wasTakenOver(trial)) }),
 };

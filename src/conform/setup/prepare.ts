@@ -36,7 +36,7 @@ export async function prepare(
   checkFlags(choice, builtIns, { isPython, isNode });
 
   let project = resolve(choice.project ?? ".");
-  if (!statSync(project, { throwIfNoEntry: false })?.isDirectory()) {
+  if (!existsSync(project) || isFile(project)) {
     throw new RmcError("bad-project", `--project needs a folder, and ${project} is not one.`);
   }
   // A built-in adapter runs in a scratch folder, where its framework cannot litter the project.
@@ -57,18 +57,21 @@ export async function prepare(
     const missing = await bundle(file, project, script);
     if (missing.length > 0) throw notInstalled(missing, project, builtIn && choice.adapter);
   }
-  const env = { NODE_PATH: [join(project, "node_modules"), process.env.NODE_PATH].filter(Boolean).join(delimiter) };
+  const env = {
+    NODE_PATH: [join(project, "node_modules"), process.env.NODE_PATH].filter(Boolean).join(delimiter),
+    // A run starts about a hundred processes. From Node.js 22 on, they compile the framework only once.
+    NODE_COMPILE_CACHE: join(lifetime.scratch, "compiled"),
+  };
   return { launch: { command: node.path, args: [script, ...choice.args], env, cwd }, project };
 }
 
 /** A file, or a program on the PATH. The latter needs arguments, so that a misspelt adapter runs nothing. */
 function findProgram({ adapter, args }: Choice, names: string[]): string {
-  if (statSync(adapter, { throwIfNoEntry: false })?.isFile()) return resolve(adapter);
+  if (isFile(adapter)) return resolve(adapter);
   if (adapter.includes("/") || /\.([cm]?[jt]s|py|sh)$/.test(adapter)) {
     throw new RmcError("no-adapter", `There is no adapter file at ${resolve(adapter)}.`);
   }
-  const folders = args.length > 0 ? (process.env.PATH ?? "").split(delimiter) : [];
-  if (folders.some((folder) => existsSync(join(folder, adapter)))) return adapter;
+  if (args.length > 0 && isOnPath(adapter)) return adapter;
   throw unknownChoice("adapter", adapter, names);
 }
 
@@ -96,10 +99,18 @@ function findPython(given: string | undefined, project: string): string {
     const own = join(project, ".venv/bin/python");
     return !process.env.VIRTUAL_ENV && existsSync(own) ? own : "python3";
   }
-  if (!given.includes("/")) return given;
-  const program = [join(given, "bin/python"), given].find((path) => existsSync(path));
-  if (!program) throw new RmcError("bad-python", `--python needs a Python program, and there is none at ${given}.`);
-  return resolve(program);
+  const program = [join(given, "bin/python"), given].find((path) => isFile(path));
+  if (program) return resolve(program);
+  if (isOnPath(given)) return given;
+  throw new RmcError("bad-python", `--python needs a Python program or environment, and ${given} is neither.`);
+}
+
+function isFile(path: string): boolean {
+  return existsSync(path) && statSync(path).isFile();
+}
+
+function isOnPath(name: string): boolean {
+  return (process.env.PATH ?? "").split(delimiter).some((folder) => isFile(join(folder, name)));
 }
 
 function notInstalled(packages: string[], project: string, builtIn: string | undefined): RmcError {
