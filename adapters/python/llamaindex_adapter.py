@@ -15,6 +15,7 @@ with requires("Install LlamaIndex Workflows with `pip install llama-index-workfl
         StartEvent,
         StepStateChanged,
         StopEvent,
+        WorkflowIdleEvent,
     )
 
 SETTINGS = {"wait": ["between-steps", "inside-step"]}
@@ -115,8 +116,10 @@ class LlamaIndex(SnapshotAdapter):
         handler = workflow.run(ctx=Context.from_dict(workflow, dict(snapshot)) if snapshot else None)
         if answer is not None:
             handler.ctx.send_event(Answer(response=answer))
+        has_asked = False
         async for event in handler.stream_events(expose_internal=True):
-            if isinstance(event, InputRequiredEvent) and answer is None:
+            has_asked |= isinstance(event, InputRequiredEvent)
+            if has_asked and isinstance(event, WorkflowIdleEvent):
                 result = self.save("parked", handler.ctx.to_dict())
                 await handler.cancel_run()
                 return result

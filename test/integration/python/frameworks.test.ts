@@ -99,8 +99,8 @@ describe.skipIf(skip)("Python frameworks", () => {
     ["between-steps", 1],
     ["inside-step", 2],
   ])("LlamaIndex waiting %s asks %i time(s)", async (wait, times) => {
-    const { probe, verdicts } = await conform("llamaindex", "--probe", "resume", "--set", `wait=${wait}`);
-    expect(verdicts).toEqual({ resume: "conforms" });
+    const { probe, verdicts } = await conform("llamaindex", "--probe", "resume,stray-resume", "--set", `wait=${wait}`);
+    expect(verdicts).toEqual({ resume: "conforms", "stray-resume": "violates" });
     expect(probe("resume").cases[0].timeline.filter(({ detail }) => detail === "pay:enter")).toHaveLength(times);
   });
 });
