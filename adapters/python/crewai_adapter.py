@@ -3,36 +3,28 @@
 import json
 import os
 import sqlite3
+import tempfile
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any, cast
 
-from rmc_adapter import (
-    Adapter,
-    Harness,
-    Result,
-    described,
-    done,
-    inspected,
-    parked,
-    refused,
-    requires,
-    serve,
-)
+from rmc_adapter import Adapter, Harness, Result, described, done, inspected, parked, refused, requires, serve
 
 # CrewAI reads these on import. Switching telemetry off stops neither its check for updates nor its tracing of a
-# "first run", which only CREWAI_TESTING does. It also writes to the user's home unless given a folder.
+# "first run", which only CREWAI_TESTING does. It also reads and writes its account files in the user's home, so it
+# gets a home in the case's temporary folder.
+HOME = os.path.join(tempfile.gettempdir(), "home")
 os.environ.update(
     ANONYMIZED_TELEMETRY="false",
     CREWAI_DISABLE_TELEMETRY="true",
     CREWAI_DISABLE_VERSION_CHECK="true",
-    CREWAI_STORAGE_DIR=str(Path("crewai").resolve()),
     CREWAI_TESTING="true",
     CREWAI_TRACING_ENABLED="false",
+    HOME=HOME,
     OTEL_SDK_DISABLED="true",
+    REDIS_URL="",  # Or it would take its locks on the user's own Redis.
+    XDG_DATA_HOME=HOME,
 )
-# With this set, CrewAI would take its locks on the user's own Redis.
-os.environ.pop("REDIS_URL", None)
 
 with requires("Install CrewAI with `pip install crewai`."):
     from crewai.events.event_bus import crewai_event_bus
@@ -147,7 +139,7 @@ class CrewAI(Adapter):
             self.flow = cast(type[Flow[Order]], persist()(self.flow))
         if self.harness.request["op"] == "resume":
             # Racers collide only if all call from_pending before one calls resume. Reading ahead of the point `ready`
-            # picks that order, which chance otherwise misses now and then. The read claims nothing.
+            # picks that order, which chance could miss. The read claims nothing.
             self.pending = self.load_pending(self.harness.run)
 
     def start(self) -> Result:
