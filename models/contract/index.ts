@@ -1,0 +1,20 @@
+import { withContractProperties } from "../../properties/contract.ts";
+import { family } from "../../src/model/index.ts";
+import { contractActions } from "./actions.ts";
+import { about, faults, params, presets } from "./options.ts";
+
+/** The Resume Contract: a run of steps with one approval, crashes, forks, and 13 faults that can be switched on. */
+export const contract = family({
+  name: "contract",
+  summary: "a run of steps with one approval, under crashes, forks and stray resumes",
+  params,
+  about,
+  presets,
+  faults,
+  source: { url: import.meta.url, export: "contract" },
+  validate: ({ gate, tasks }) =>
+    gate > tasks
+      ? `The parameter gate must be at most tasks (${tasks}); got ${gate}. The nearest valid value is ${tasks}.`
+      : undefined,
+  build: ({ params, faults }) => withContractProperties(contractActions(params, faults), params),
+});

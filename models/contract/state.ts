@@ -1,0 +1,103 @@
+import { type Model, model, t } from "../../src/model/index.ts";
+import type { ContractParams, Faults } from "./options.ts";
+import { type Decision, offers, recordedAs } from "./recovery.ts";
+
+/** A run of steps in sequence. Each fires one outside effect and writes one checkpoint. One, the gate, waits first. */
+export interface ContractState {
+  /** The step to run. One past the last means that the run has finished. */
+  next: number;
+  /** The highest step with a checkpoint. */
+  frontier: number;
+  /** For each step, how often its effect fired. */
+  effects: Record<number, number>;
+  /** The checkpoints, in order. */
+  log: { step: number; valid: boolean }[];
+  /** Waiting at the gate. */
+  parked: boolean;
+  /** The gate has asked, now or before. */
+  asked: boolean;
+  /** The answer that the main branch took. */
+  answer: string | null;
+  /** For each answer sent, the one that its branch was served. */
+  branches: { supplied: string; served: string }[];
+  /** What was decided after each crash. */
+  recoveries: { frontier: number; decision: Decision }[];
+  /** Resumes sent after the run finished. */
+  strays: number;
+  /** Times that the gate was consumed. */
+  consumptions: number;
+  /** A second process has taken the approval. */
+  raced: boolean;
+  /** A step with a checkpoint ran again. */
+  reentered: boolean;
+  /** Recovery rebuilt the state instead of loading it. */
+  rebuilt: boolean;
+  /** That rebuilding is still under way. */
+  skimming: boolean;
+  /** Recovery was refused. */
+  dead: boolean;
+}
+
+/** The steps, numbered from 1. */
+export function stepsOf({ tasks }: ContractParams): number[] {
+  return Array.from({ length: tasks }, (_, index) => index + 1);
+}
+
+/** The answers: A, B, C and so on. */
+export function answersOf({ values }: ContractParams): string[] {
+  return [..."ABCDEFGHIJKLMNOPQRSTUVWXYZ".slice(0, values)];
+}
+
+/**
+ * The schema and the initial state. The bounds follow the faults, which keeps states small. A bound that was too
+ * tight would be an error, never a pass.
+ */
+export function blankRun(params: ContractParams, faults: Faults): Model<ContractState, never> {
+  const { tasks, resumes, crashes, strays } = params;
+  const offered = offers(faults);
+  const rewinds = offered.some((offer) => ["replay", "replay-prefix", "regate"].includes(offer));
+  const stepsRedone = rewinds ? tasks - 1 : Number(offered.includes("rerun-last"));
+  const crashRepeats = stepsRedone > 0 || offered.includes("redeliver") ? crashes : 0;
+  const mostFirings = 2 + crashRepeats + (faults["double-consume"] ? strays : 0);
+  const answer = t.enum(...answersOf(params));
+  const decision = t.enum(...new Set<Decision>(["continue", ...offered.map(recordedAs)]));
+
+  return model({
+    state: {
+      next: t.int(1, tasks + 1),
+      frontier: t.int(0, tasks),
+      effects: t.record(stepsOf(params), t.int(0, mostFirings)),
+      log: t.list(t.struct({ step: t.int(1, tasks), valid: t.bool }), tasks + crashes * stepsRedone),
+      parked: t.bool,
+      asked: t.bool,
+      answer: t.optional(answer),
+      branches: t.list(t.struct({ supplied: answer, served: answer }), resumes),
+      recoveries: t.list(t.struct({ frontier: t.int(0, tasks), decision }), crashes),
+      strays: t.int(0, strays),
+      consumptions: t.int(0, resumes + 1),
+      raced: t.bool,
+      reentered: t.bool,
+      rebuilt: t.bool,
+      skimming: t.bool,
+      dead: t.bool,
+    },
+    init: {
+      next: 1,
+      frontier: 0,
+      effects: Object.fromEntries(stepsOf(params).map((step) => [step, 0])),
+      log: [],
+      parked: false,
+      asked: false,
+      answer: null,
+      branches: [],
+      recoveries: [],
+      strays: 0,
+      consumptions: 0,
+      raced: false,
+      reentered: false,
+      rebuilt: false,
+      skimming: false,
+      dead: false,
+    },
+  });
+}

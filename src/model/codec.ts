@@ -1,0 +1,143 @@
+import { recentCache } from "./cache.ts";
+import { type Cell, type Layout, layOut, maskOf, type Place } from "./layout.ts";
+import type { Shape } from "./schema.ts";
+
+/** Converts between a state and its packed words. */
+export interface Codec extends Layout {
+  /** Writes a state at `words[at]`. Gives false, and writes nothing, if the state does not fit the schema. */
+  readonly pack: (state: unknown, words: Int32Array, at: number) => boolean;
+  /** A fresh state that shares nothing with any other. */
+  readonly unpack: (words: Int32Array, at: number) => object;
+}
+
+const cached = recentCache<Codec>(64);
+
+/**
+ * Generates straight-line code for one schema, which is many times faster than walking the schema for each state.
+ * Names and values reach the source only through `JSON.stringify`.
+ */
+export function codecFor(shape: Shape): Codec {
+  return cached(JSON.stringify(shape), () => {
+    const layout = layOut(shape);
+    const source = new Source();
+    const words = Array.from({ length: layout.width }, (_, word) => word);
+    const pack = `(state, words, at) => {
+      let ${words.map((word) => `w${word} = 0`).join(", ")}, n = 0;
+      ${source.pack(layout.root, "state", 0)}
+      ${words.map((word) => `words[at + ${word}] = w${word};`).join(" ")}
+      return true;
+    }`;
+    const unpack = `(words, at) => {
+      const ${words.map((word) => `w${word} = words[at + ${word}]`).join(", ")};
+      return ${source.unpack(layout.root)};
+    }`;
+    const make = new Function("tables", "setOf", `"use strict"; return { pack: ${pack}, unpack: ${unpack} };`);
+    return { ...layout, ...make(source.tables, setOf) };
+  });
+}
+
+class Source {
+  /** Arrays and maps that the generated code looks values up in. */
+  readonly tables: unknown[] = [];
+
+  /** Statements that check the value of `expression` and add its bits to the words. */
+  pack(place: Place, expression: string, depth: number): string {
+    const v = `v${depth}`;
+    const inner = (part: Place, of: string): string => this.pack(part, of, depth + 1);
+    const block = (misfit: string, body: string): string =>
+      `{ const ${v} = ${expression}; if (${misfit}) return false; ${body} }\n`;
+    switch (place.kind) {
+      case "bool":
+        return block(`typeof ${v} !== "boolean"`, put(place.cell, `${v} ? 1 : 0`));
+      case "int":
+        return block(
+          `!Number.isInteger(${v}) || ${v} < ${place.min} || ${v} > ${place.max}`,
+          put(place.cell, `${v} - ${place.min}`),
+        );
+      case "enum":
+        return block(`(n = ${this.indexIn(place.values, v)}) < 0`, put(place.cell, "n"));
+      case "optional":
+        return block("false", `if (${v} !== null) { ${put(place.present, "1")} ${inner(place.of, v)} }`);
+      case "struct":
+        return block(
+          `typeof ${v} !== "object" || ${v} === null || Object.keys(${v}).length !== ${place.fields.size}`,
+          [...place.fields].map(([name, field]) => inner(field, `${v}[${JSON.stringify(name)}]`)).join(""),
+        );
+      case "array":
+        return block(
+          `${notArray(v)} || ${v}.length !== ${place.items.length}`,
+          place.items.map((item, index) => inner(item, `${v}[${index}]`)).join(""),
+        );
+      case "list": {
+        const items = place.items.map(
+          (item, i) => `if (${v}.length === ${i}) break ${v}; ${inner(item, `${v}[${i}]`)}`,
+        );
+        return block(
+          `${notArray(v)} || ${v}.length > ${place.items.length}`,
+          `${put(place.length, `${v}.length`)} ${v}: { ${items.join("")} }`,
+        );
+      }
+      case "set": {
+        const tests = place.parts.flatMap(({ cell, members }) =>
+          members.map((member, bit) => `if (${v}.has(${JSON.stringify(member)})) { n++; ${put(cell, `${1 << bit}`)} }`),
+        );
+        return block(`!(${v} instanceof Set)`, `n = 0; ${tests.join("\n")} if (n !== ${v}.size) return false;`);
+      }
+    }
+  }
+
+  /** An expression that builds the value from the words. */
+  unpack(place: Place): string {
+    switch (place.kind) {
+      case "bool":
+        return `${get(place.cell)} === 1`;
+      case "int":
+        return `${get(place.cell)} + ${place.min}`;
+      case "enum":
+        return `${this.table(place.values)}[${get(place.cell)}]`;
+      case "optional":
+        return `(${get(place.present)} === 0 ? null : ${this.unpack(place.of)})`;
+      case "struct":
+        return `{ ${[...place.fields].map(([name, field]) => `${JSON.stringify(name)}: ${this.unpack(field)}`)} }`;
+      case "array":
+        return `[${place.items.map((item) => this.unpack(item))}]`;
+      case "list": {
+        const pushes = place.items.map((item, i) => `if (n === ${i}) return list; list.push(${this.unpack(item)});`);
+        return `((list, n) => { ${pushes.join("\n")} return list; })([], ${get(place.length)})`;
+      }
+      case "set":
+        return `setOf(${this.table(place.parts)}, [${place.parts.map(({ cell }) => get(cell))}])`;
+    }
+  }
+
+  private indexIn(values: readonly string[], name: string): string {
+    if (values.length > 8) return `${this.table(new Map(values.map((value, i) => [value, i])))}.get(${name}) ?? -1`;
+    return `${values.map((value, i) => `${name} === ${JSON.stringify(value)} ? ${i} : `).join("")}-1`;
+  }
+
+  private table(value: unknown): string {
+    return `tables[${this.tables.push(value) - 1}]`;
+  }
+}
+
+/** A write to index -1, the result of a failed search, would otherwise vanish without a word. */
+function notArray(name: string): string {
+  return `!Array.isArray(${name}) || ${name}["-1"] !== undefined`;
+}
+
+function put(cell: Cell, value: string): string {
+  return `w${cell.word} |= (${value}) << ${cell.shift};`;
+}
+
+function get(cell: Cell): string {
+  return `(w${cell.word} >> ${cell.shift} & ${maskOf(cell)})`;
+}
+
+/** The set whose members are marked in `masks`, one mask for each part. */
+export function setOf(parts: readonly { readonly members: readonly unknown[] }[], masks: number[]): Set<unknown> {
+  const set = new Set<unknown>();
+  parts.forEach(({ members }, part) => {
+    for (let bit = 0; bit < members.length; bit++) if ((masks[part] >> bit) & 1) set.add(members[bit]);
+  });
+  return set;
+}

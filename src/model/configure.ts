@@ -1,0 +1,117 @@
+import { RmcError, unknownChoice } from "../errors.ts";
+import type { Definition } from "./definition.ts";
+import {
+  type Checkable,
+  type Family,
+  type FamilyInfo,
+  isCheckable,
+  type ModelTypes,
+  type ParamInfo,
+  type Params,
+  type ParamValue,
+} from "./family.ts";
+import type { Model } from "./model.ts";
+import { thrownBy } from "./model-error.ts";
+import { isPlainObject, show } from "./show.ts";
+
+/** Picks one model from a family. */
+export interface Configuration<T extends ModelTypes = ModelTypes> {
+  readonly preset?: T["preset"];
+  /** These win over the preset. */
+  readonly params?: Partial<T["params"]>;
+  readonly faults?: readonly T["fault"][];
+}
+
+/** One model, with the choices that made it. */
+export interface Instance {
+  readonly name: string;
+  readonly params: Params;
+  /** In the order that the family declares them. */
+  readonly faults: readonly string[];
+  readonly definition: Definition;
+}
+
+type AnyFamily = Family<unknown, string, Params, string, string>;
+
+/** Sees any checkable as a family. A lone model is a family of one, called `name`. */
+export function asFamily(subject: Checkable, name = "model"): Checkable & FamilyInfo {
+  if (!isCheckable(subject)) {
+    throw new RmcError("not-a-model", `Expected a model, a system or a family; got ${show(subject)}.`);
+  }
+  if (subject.kind === "family") return subject as AnyFamily;
+  const lone: AnyFamily = { kind: "family", name, build: () => subject as Model };
+  return lone;
+}
+
+/** Checks a configuration, and builds the model that it picks. */
+export function configure(subject: Checkable, configuration: Configuration = {}): Instance {
+  const family = asFamily(subject) as AnyFamily;
+  const params = paramsOf(family, configuration);
+  const problem = family.validate?.(params as never);
+  if (problem) throw new RmcError("bad-parameter", problem);
+
+  const known = Object.keys(family.faults ?? {});
+  const chosen = listOf(configuration.faults, "faults");
+  for (const fault of chosen) if (!known.includes(fault)) throw unknownChoice("fault", fault, known);
+  const switches = Object.fromEntries(known.map((fault) => [fault, chosen.includes(fault)]));
+
+  let built: Model;
+  try {
+    built = family.build({ params: params as never, faults: switches });
+  } catch (thrown) {
+    throw thrown instanceof RmcError ? thrown : thrownBy(`\`build\` of ${show(family.name)}`, thrown);
+  }
+  if (built?.kind !== "model") {
+    throw new RmcError("not-a-model", `\`build\` of ${show(family.name)} must return a model; got ${show(built)}.`);
+  }
+  return { name: family.name, params, faults: known.filter((fault) => switches[fault]), definition: built.definition };
+}
+
+/** An optional array of names. */
+export function listOf(value: unknown, option: string): readonly string[] {
+  if (value === undefined) return [];
+  if (Array.isArray(value) && value.every((item) => typeof item === "string")) return value;
+  throw new RmcError("bad-option", `\`${option}\` must be an array of names; got ${show(value)}.`);
+}
+
+function paramsOf(family: FamilyInfo, { preset, params = {} }: Configuration): Params {
+  const defaults = family.params ?? {};
+  const presets = family.presets ?? {};
+  if (preset !== undefined && !Object.hasOwn(presets, preset)) {
+    throw unknownChoice("preset", String(preset), Object.keys(presets));
+  }
+  if (!isPlainObject(params)) throw new RmcError("bad-option", `\`params\` must be an object; got ${show(params)}.`);
+  const result: Record<string, ParamValue> = { ...defaults };
+  for (const [name, value] of [
+    ...Object.entries(preset === undefined ? {} : presets[preset]),
+    ...Object.entries(params),
+  ]) {
+    if (!Object.hasOwn(defaults, name)) throw unknownChoice("parameter", name, Object.keys(defaults));
+    if (value !== undefined) result[name] = checked(name, value, defaults[name], family.about?.[name] ?? {});
+  }
+  return Object.freeze(result);
+}
+
+function checked(name: string, value: unknown, standard: ParamValue, info: ParamInfo): ParamValue {
+  const refuse = (what: string, closest?: number): RmcError => {
+    const advice = closest === undefined ? "" : ` The nearest valid value is ${closest}.`;
+    return new RmcError("bad-parameter", `The parameter ${name} must be ${what}; got ${show(value)}.${advice}`);
+  };
+  if (typeof standard === "boolean") {
+    if (typeof value !== "boolean") throw refuse("true or false");
+    return value;
+  }
+  if (typeof standard === "string") {
+    if (typeof value !== "string") throw refuse("a string");
+    if (info.choices && !info.choices.includes(value)) throw unknownChoice(`value of ${name}`, value, info.choices);
+    return value;
+  }
+  const whole = Number.isInteger(standard);
+  const { min = Number.MIN_SAFE_INTEGER, max = Number.MAX_SAFE_INTEGER } = info;
+  const from = info.min === undefined ? "" : ` from ${min}`;
+  const what = `a ${whole ? "whole " : ""}number${from}${info.max === undefined ? "" : ` up to ${max}`}`;
+  if (typeof value !== "number" || Number.isNaN(value)) throw refuse(what);
+  const closest = Math.min(max, Math.max(min, whole ? Math.round(value) : value));
+  if (closest !== value) throw refuse(what, closest);
+  return value;
+}

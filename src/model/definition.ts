@@ -1,0 +1,91 @@
+// What a model is at run time, with its types erased. The builder makes these, and the search reads them.
+import type { Shape } from "./schema.ts";
+
+export type Args = Readonly<Record<string, unknown>>;
+export type Fairness = "weak" | "strong";
+
+/** An action with one choice of its arguments. Fairness applies to each binding separately. */
+export interface Binding {
+  readonly action: string;
+  readonly args: Args;
+  readonly fair: Fairness | undefined;
+}
+
+/** One way on from a state. `binding` is an index into the stepper's `bindings`. */
+export interface Transition<S = unknown> {
+  readonly binding: number;
+  readonly action: string;
+  readonly args: Args;
+  readonly state: S;
+}
+
+/** A condition on a state. `owner` names it in errors, and `site` was captured where the user declared it. */
+export interface Predicate {
+  readonly owner: string;
+  readonly site: Error;
+  readonly test: (state: unknown) => unknown;
+}
+
+export type LivenessForm = "eventually" | "alwaysEventually" | "eventuallyAlways" | "leadsTo";
+export type PropertyForm = "invariant" | "reachable" | "deadlockFree" | LivenessForm;
+export type PropertyKind = "invariant" | "liveness" | "reachable";
+
+export interface Property {
+  readonly id: string;
+  readonly form: PropertyForm;
+  /** What should be true: the invariant, the goal, or for `deadlockFree` that a state is final. */
+  readonly predicate: Predicate;
+  /** Only `leadsTo` has one. */
+  readonly premise?: Predicate;
+  readonly name?: string;
+  readonly summary?: string;
+  readonly explain?: (state: unknown) => string;
+}
+
+export function kindOf({ form }: Property): PropertyKind {
+  if (form === "reachable") return "reachable";
+  return form === "invariant" || form === "deadlockFree" ? "invariant" : "liveness";
+}
+
+/**
+ * A model's meaning, one step at a time and on plain values. It is slower than the search and checks everything, so
+ * it is what replays counterexamples. Every method throws a `ModelError` if the model misbehaves.
+ */
+export interface Stepper<S = unknown> {
+  /** Every binding known so far. An index into it never changes. */
+  readonly bindings: readonly Binding[];
+  initial(): S[];
+  /** One transition for each enabled binding, in the order that they were declared. */
+  successors(state: S): Transition<S>[];
+  test(predicate: Predicate, state: S): boolean;
+  /** Equal for equal states, and only for those. */
+  key(state: S): string;
+  /** The model's own sentence for a step, if it has one. */
+  say(before: S, transition: Transition<S>): string | undefined;
+}
+
+export interface Action {
+  readonly name: string;
+  readonly site: Error;
+  /** Every choice of arguments, in order. */
+  readonly choices: readonly Args[];
+  readonly fair: Fairness | undefined;
+  readonly when: ((state: unknown, args: Args) => unknown) | undefined;
+  readonly run: (draft: unknown, args: Args) => unknown;
+  readonly say: ((before: unknown, args: Args, after: unknown) => string) | undefined;
+}
+
+/** How a model with a schema moves. */
+export interface SchemaDynamics {
+  readonly kind: "schema";
+  readonly shape: Shape;
+  readonly initial: readonly unknown[];
+  readonly actions: readonly Action[];
+}
+
+export type Dynamics = SchemaDynamics;
+
+export interface Definition {
+  readonly dynamics: Dynamics;
+  readonly properties: readonly Property[];
+}

@@ -1,0 +1,107 @@
+import { refuseUnknownKeys } from "./action.ts";
+import { requireFunction } from "./callbacks.ts";
+import type { Model } from "./model.ts";
+import { ModelError } from "./model-error.ts";
+import { isPlainObject, show } from "./show.ts";
+
+export type ParamValue = number | boolean | string;
+export type Params = Readonly<Record<string, ParamValue>>;
+
+/** Parameters with the types of their defaults: `1` stands for any number. */
+export type Widen<T> = {
+  readonly [K in keyof T]: T[K] extends number ? number : T[K] extends boolean ? boolean : string;
+};
+
+/** What a parameter means, and which values it takes. A number whose default is whole must be whole. */
+export interface ParamInfo {
+  readonly summary?: string;
+  readonly min?: number;
+  readonly max?: number;
+  readonly choices?: readonly string[];
+}
+
+/** Where a worker thread can import a family. With `args`, the export is a function that makes it from them. */
+export interface ModelSource {
+  readonly url: string;
+  /** The default export, unless named. */
+  readonly export?: string;
+  /** Plain data. */
+  readonly args?: readonly unknown[];
+}
+
+/** The part of a family that describes it. */
+export interface FamilyInfo<Pa extends Params = Params, F extends string = string, Pr extends string = string> {
+  readonly name: string;
+  readonly summary?: string;
+  /** Each parameter, with its default. */
+  readonly params?: Pa;
+  readonly about?: { readonly [K in keyof NoInfer<Pa>]?: ParamInfo };
+  readonly presets?: Readonly<Record<Pr, Partial<Widen<NoInfer<Pa>>>>>;
+  /** Each fault, with a sentence that says what goes wrong. */
+  readonly faults?: Readonly<Record<F, string>>;
+  /** Lets `check(family)` use worker threads: usually `{ url: import.meta.url }`. */
+  readonly source?: ModelSource;
+}
+
+export interface FamilySpec<S, P extends string, Pa extends Params, F extends string, Pr extends string>
+  extends FamilyInfo<Pa, F, Pr> {
+  /** Says what is wrong with a combination of parameters, or gives nothing. */
+  readonly validate?: (params: Widen<NoInfer<Pa>>) => string | undefined;
+  readonly build: (choice: {
+    readonly params: Widen<NoInfer<Pa>>;
+    readonly faults: Readonly<Record<NoInfer<F>, boolean>>;
+  }) => Model<S, P>;
+}
+
+/** A model for each choice of parameters and faults. */
+export interface Family<S, P extends string, Pa extends Params, F extends string, Pr extends string>
+  extends FamilySpec<S, P, Pa, F, Pr> {
+  readonly kind: "family";
+  /** Carries types only. */
+  readonly types?: { state: S; property: P; params: Widen<Pa>; fault: F; preset: Pr };
+}
+
+/** The types that a model or a family carries. */
+export interface ModelTypes {
+  state: unknown;
+  property: string;
+  params: object;
+  fault: string;
+  preset: string;
+}
+
+/** A model, a system or a family of them. */
+export interface Checkable<T extends ModelTypes = ModelTypes> {
+  readonly kind: "model" | "family";
+  readonly types?: T;
+}
+
+const OPTIONS = ["name", "summary", "params", "about", "presets", "faults", "source", "validate", "build"];
+
+/** Declares a model with parameters, presets and faults that can be switched on. */
+export function family<
+  S,
+  P extends string,
+  Pa extends Params = Record<never, never>,
+  F extends string = never,
+  Pr extends string = never,
+>(spec: FamilySpec<S, P, Pa, F, Pr>): Family<S, P, Pa, F, Pr> {
+  const site = new Error();
+  const refuse = (message: string): ModelError => new ModelError("bad-model", message, site);
+  if (!isPlainObject(spec) || typeof spec.name !== "string") throw refuse("family needs { name, build }.");
+  refuseUnknownKeys("family option", spec, OPTIONS, site);
+  requireFunction(spec.build, `\`build\` of ${show(spec.name)}`, site);
+  if (spec.faults !== undefined && !isPlainObject(spec.faults)) {
+    throw refuse(`\`faults\` must map each name to a sentence; got ${show(spec.faults)}.`);
+  }
+  for (const [name, value] of Object.entries(spec.params ?? {})) {
+    if (["number", "boolean", "string"].includes(typeof value)) continue;
+    throw refuse(`The parameter ${show(name)} must default to a number, a boolean or a string; got ${show(value)}.`);
+  }
+  return { ...spec, kind: "family" };
+}
+
+export function isCheckable(value: unknown): value is Checkable {
+  const kind = (value as Partial<Checkable> | null | undefined)?.kind;
+  return kind === "model" || kind === "family";
+}

@@ -1,0 +1,34 @@
+import { messageOf, RmcError } from "../errors.ts";
+import type { Trace } from "./trace.ts";
+
+/** A model misbehaved: it threw, left its schema, or broke a rule such as purity. This is never a verdict. */
+export class ModelError extends RmcError {
+  override readonly name: string = "ModelError";
+  /** A shortest trace to the state in which it happened, when a search found it. */
+  trace: Trace | undefined;
+
+  /** `where` is an error whose stack leads to the user's code: what the code threw, or where it was declared. */
+  constructor(code: string, message: string, where?: unknown, options?: ErrorOptions) {
+    const line = userLine(where);
+    super(code, line ? `${message}\n    at ${line}` : message, options);
+  }
+}
+
+/** The error for user code that threw. `owner` is a phrase such as `The action "pay"`. */
+export function thrownBy(owner: string, thrown: unknown, site?: Error): ModelError {
+  const where = userLine(thrown) ? thrown : site;
+  return new ModelError("model-threw", `${owner} threw: ${messageOf(thrown)}`, where, { cause: thrown });
+}
+
+const OWN_SOURCE = import.meta.url.replace(/^file:\/\//, "").replace(/model\/[^/]*$/, "");
+
+/** The first place in a stack that is in neither rmc, Node nor a dependency, as `file:line:column`. */
+export function userLine(error: unknown): string | undefined {
+  if (!(error instanceof Error)) return undefined;
+  for (const frame of (error.stack ?? "").split("\n")) {
+    const place = /^\s+at (?:async )?(?:.*? \()?(.+:\d+:\d+)\)?$/.exec(frame)?.[1];
+    if (!place || /^node:|^eval |node_modules/.test(place) || place.includes(OWN_SOURCE)) continue;
+    return place.startsWith("file://") ? decodeURIComponent(place.slice("file://".length)) : place;
+  }
+  return undefined;
+}

@@ -1,0 +1,23 @@
+import type { Args } from "./definition.ts";
+
+/** One step of a trace: the action taken, and the state that it led to. */
+export interface Step<S = unknown> {
+  readonly action: string;
+  readonly args: Args;
+  readonly state: S;
+  /** The model's own sentence for this step. */
+  readonly text?: string;
+}
+
+/** A run of a model. The initial state is state number 0, and step n leads to state number n. */
+export interface Trace<S = unknown> {
+  readonly initial: S;
+  readonly steps: readonly Step<S>[];
+  /** For liveness: the last state equals this state. If it equals the number of steps, the run stays there. */
+  readonly loop?: number;
+}
+
+/** Every state of a trace, by number. */
+export function statesOf<S>(trace: Trace<S>): S[] {
+  return [trace.initial, ...trace.steps.map((step) => step.state)];
+}

@@ -1,0 +1,131 @@
+import { RmcError } from "../errors.ts";
+import type { StopReason } from "../report/report.ts";
+import { addCounts, addSightings, emptyLedger, type Ledger } from "./ledger.ts";
+import { Batch } from "./machine/machine.ts";
+import type { Limits } from "./options.ts";
+import { brokenGoals, type Plan } from "./plan.ts";
+import type { Store } from "./store/store.ts";
+import { CONTROL } from "./store/views.ts";
+import type { Visitor } from "./visitor.ts";
+import type { Range, Tally, VisitJob, Work } from "./work.ts";
+
+export interface Setting {
+  readonly plan: Plan;
+  readonly limits: Limits;
+  readonly store: Store;
+  /** The calling thread's visitor. */
+  readonly visitor: Visitor;
+  readonly threads: number;
+  /** Asked between rounds whether the search must stop now. */
+  readonly mustStop: () => StopReason | undefined;
+}
+
+/** How a pass over one level ended. With neither `stop` nor `failure`, it visited every state. */
+interface Pass {
+  readonly fired: number[];
+  stop?: StopReason;
+  failure?: Tally["failure"];
+}
+
+/** How the search ended. With neither `stop` nor `failure`, it was complete. */
+export interface Ending extends Readonly<Pass> {
+  readonly states: number;
+  readonly depth: number;
+}
+
+const LARGEST_CHUNK = 1024;
+
+/**
+ * Breadth-first search, one whole level at a time, which is what makes traces shortest. A search that is cut short
+ * reports whole levels only, so what it reports does not depend on how threads raced through the last one.
+ */
+export class LevelSearch {
+  ledger: Ledger;
+  private readonly setting: Setting;
+
+  constructor(setting: Setting) {
+    this.setting = setting;
+    this.ledger = emptyLedger(setting.plan.predicates.length);
+  }
+
+  /** The depth of the level being expanded. */
+  get depth(): number {
+    return this.ledger.levels.length - 2;
+  }
+
+  *run(): Work<Ending> {
+    const { plan, limits, store } = this.setting;
+    if (this.depth < 0) yield* this.seed();
+    const { levels, fired, sightings } = this.ledger;
+    const bails = (): boolean => limits.bail && brokenGoals(plan, sightings).length > 0;
+    for (;;) {
+      const found = store.count;
+      const atDepthLimit = this.depth >= limits.depth;
+      store.beginLevel(found);
+      let pass = yield* this.pass("expand", atDepthLimit ? found : Math.max(found, limits.states));
+      if (pass.stop === "max-states" || (pass.failure && (limits.bail || atDepthLimit))) {
+        // The search ends at this level. Its states still count, even if their successors are many or invalid.
+        pass = yield* this.pass("look", Number.POSITIVE_INFINITY);
+        const reason = bails() ? "bail" : atDepthLimit ? "max-depth" : undefined;
+        if (reason && pass.failure?.in === "action") pass.failure = undefined;
+        pass.stop ??= reason ?? "max-states";
+      } else if (!pass.stop && !pass.failure && store.count > found) {
+        if (bails()) pass.stop = "bail";
+        else {
+          addCounts(fired, pass.fired);
+          levels.push(store.count);
+          this.ledger.edges = store.edgeCount;
+          continue;
+        }
+      }
+      addCounts(pass.fired, fired);
+      return { ...pass, states: found, depth: this.depth };
+    }
+  }
+
+  private *seed(): Work<void> {
+    const { store, visitor } = this.setting;
+    const batch = new Batch(visitor.machine.width);
+    visitor.machine.initial(batch);
+    if (!(yield* store.makeRoom(batch.count)) || !visitor.inserter.insert(store.views, batch)) {
+      throw new RmcError("out-of-memory", "The memory limit leaves no room for even the initial states. Raise it.");
+    }
+    this.ledger.levels.push(store.count);
+  }
+
+  /** Visits the last level, in as many rounds as it takes. Between rounds the store can grow, or the search stop. */
+  private *pass(kind: VisitJob["kind"], stateLimit: number): Work<Pass> {
+    const { store, threads, visitor, mustStop } = this.setting;
+    const { control } = store.views;
+    const { depth } = this;
+    const { levels, sightings } = this.ledger;
+    const end = levels[depth + 1];
+    const chunk = Math.min(LARGEST_CHUNK, Math.ceil((end - levels[depth]) / (16 * threads)));
+    const pass: Pass = { fired: [] };
+    let cursor = levels[depth];
+    let redo: Range[] = [];
+    while (cursor < end || redo.length > 0) {
+      pass.stop = mustStop();
+      if (pass.stop) return pass;
+      control[CONTROL.cursor] = cursor;
+      control[CONTROL.halt] = 0;
+      const tallies = yield { kind, views: store.views, end, chunk, stateLimit, redo };
+      cursor = control[CONTROL.cursor];
+      redo = [];
+      let needs = 0;
+      for (const tally of tallies) {
+        addSightings(sightings, tally, depth);
+        addCounts(pass.fired, tally.fired);
+        if (pass.failure?.in !== "predicate") pass.failure = tally.failure ?? pass.failure;
+        redo.push(...tally.left);
+        needs = Math.max(needs, tally.needs);
+      }
+      if (pass.failure && (kind === "expand" || pass.failure.in === "predicate")) return pass;
+      if (store.count > stateLimit) return { ...pass, stop: "max-states" };
+      const retained = visitor.machine.retained?.() ?? 0;
+      const fits = needs > 0 ? yield* store.makeRoom(needs * tallies.length, retained) : retained <= store.spare;
+      if (!fits) return { ...pass, stop: "max-memory" };
+    }
+    return pass;
+  }
+}

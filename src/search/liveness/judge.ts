@@ -1,0 +1,61 @@
+import { kindOf } from "../../model/definition.ts";
+import type { StopReason } from "../../report/report.ts";
+import type { Outcome } from "../findings.ts";
+import type { Ledger } from "../ledger.ts";
+import type { Setting } from "../levels.ts";
+import { Batch } from "../machine/machine.ts";
+import type { Goal } from "../plan.ts";
+import { replay, unrepeatable } from "../replay.ts";
+import type { Work } from "../work.ts";
+import { breaks, whyFair } from "./confirm.ts";
+import { Graph } from "./graph.ts";
+import { findLasso, LASSO_BYTES, type Lasso } from "./lasso.ts";
+
+interface Judgement {
+  /** Missing for a property that there was no time or memory to decide. */
+  readonly outcomes: Map<Goal, Outcome>;
+  readonly stop?: StopReason;
+}
+
+/** Decides the liveness properties, after a complete search. */
+export function* judgeLiveness(setting: Setting, { levels, sightings }: Ledger): Work<Judgement> {
+  const outcomes = new Map<Goal, Outcome>();
+  const graph = graphOf(setting, levels);
+  if (graph === undefined) return { outcomes };
+  const cyclic = graph.mayHaveCycle();
+  if (graph.size * LASSO_BYTES[cyclic ? "cyclic" : "acyclic"] > setting.store.spare) {
+    return { outcomes, stop: "max-memory" };
+  }
+  for (const goal of setting.plan.goals) {
+    if (kindOf(goal.property) !== "liveness") continue;
+    const work = findLasso(graph, cyclic, goal);
+    let step = work.next([]);
+    for (; !step.done; step = work.next([])) {
+      yield;
+      const stop = setting.mustStop();
+      if (stop) return { outcomes, stop };
+    }
+    const vacuous = goal.premiseBit >= 0 && sightings.everTrue[goal.premiseBit] < 0;
+    outcomes.set(goal, step.value ? confirmed(setting, goal, step.value) : { verdict: "holds", vacuous });
+  }
+  return { outcomes };
+}
+
+function graphOf({ store, visitor: { machine, inserter } }: Setting, levels: readonly number[]): Graph | undefined {
+  const { views } = store;
+  if (views.graph === undefined) return undefined;
+  const batch = new Batch(machine.width);
+  machine.initial(batch);
+  const initial = Array.from({ length: batch.count }, (_, i) =>
+    inserter.indexOf(views, batch.words, i * machine.width),
+  );
+  return new Graph(views.graph, levels, initial, machine.stepper.bindings);
+}
+
+function confirmed({ visitor, plan }: Setting, { property }: Goal, { path, loop }: Lasso): Outcome {
+  const { stepper } = visitor.machine;
+  const run = replay(stepper, path);
+  const fairness = breaks(stepper, property, run, loop) ? whyFair(stepper, run, loop) : undefined;
+  if (fairness === undefined) throw unrepeatable(stepper, plan.predicates, run.states);
+  return { verdict: "violated", run, loop, fairness };
+}

@@ -1,0 +1,96 @@
+import type { Work } from "../work.ts";
+import { type Graph, STRONG, UNFAIR, WEAK } from "./graph.ts";
+
+/**
+ * Builds a short fair loop through `start`, within its fair component, as positions among successors. It walks to the
+ * nearest step that pays something which fairness is still owed, and so on, and then home. If there is an `anchor`,
+ * the loop also passes a state for which that is true.
+ */
+export function* fairLoop(
+  graph: Graph,
+  componentOf: Int32Array,
+  start: number,
+  anchor?: (state: number) => boolean,
+): Work<number[]> {
+  const router = new Router(graph, componentOf);
+  const positions: number[] = [];
+  const taken = new Set<number>();
+  const owed = fairBindingsAt(graph, start);
+  let wanted = anchor;
+  let here = start;
+
+  const pays = (edge: number): boolean => {
+    const target = graph.target(edge);
+    if (owed.has(graph.binding(edge)) || wanted?.(target)) return true;
+    for (const binding of owed) {
+      if (graph.fairness[binding] === WEAK && !graph.enables(target, (other) => other === binding)) return true;
+    }
+    return false;
+  };
+  const goesHome = (edge: number): boolean => graph.target(edge) === start;
+
+  while (owed.size > 0 || wanted || here !== start || positions.length === 0) {
+    for (const edge of router.route(here, owed.size > 0 || wanted ? pays : goesHome)) {
+      positions.push(edge - graph.firstEdge(here));
+      here = graph.target(edge);
+      taken.add(graph.binding(edge));
+      if (wanted?.(here)) wanted = undefined;
+      const enabled = fairBindingsAt(graph, here);
+      for (const binding of enabled) if (graph.fairness[binding] === STRONG) owed.add(binding);
+      for (const binding of owed) {
+        if (taken.has(binding) || (graph.fairness[binding] === WEAK && !enabled.has(binding))) owed.delete(binding);
+      }
+    }
+    yield;
+  }
+  return positions;
+}
+
+function fairBindingsAt(graph: Graph, state: number): Set<number> {
+  const bindings = new Set<number>();
+  for (let edge = graph.firstEdge(state); edge < graph.endEdge(state); edge++) {
+    if (graph.fairness[graph.binding(edge)] !== UNFAIR && graph.target(edge) !== state)
+      bindings.add(graph.binding(edge));
+  }
+  return bindings;
+}
+
+/** Breadth-first search within one component. */
+class Router {
+  private readonly graph: Graph;
+  private readonly componentOf: Int32Array;
+  private readonly queue: Int32Array;
+  /** For each state that this search has reached, one more than the state that it came from. */
+  private readonly parents: Int32Array;
+
+  constructor(graph: Graph, componentOf: Int32Array) {
+    this.graph = graph;
+    this.componentOf = componentOf;
+    this.queue = new Int32Array(graph.size);
+    this.parents = new Int32Array(graph.size);
+  }
+
+  /** The edges of the first shortest walk from a state whose last edge is `sought`. */
+  route(from: number, sought: (edge: number) => boolean): number[] {
+    const { graph, componentOf, queue, parents } = this;
+    queue[0] = from;
+    parents[from] = from + 1;
+    for (let head = 0, tail = 1; head < tail; head++) {
+      const state = queue[head];
+      for (let edge = graph.firstEdge(state), end = graph.endEdge(state); edge < end; edge++) {
+        const target = graph.target(edge);
+        if (target === state || componentOf[target] !== componentOf[from]) continue;
+        if (sought(edge)) {
+          const edges = [edge];
+          for (let at = state; at !== from; at = parents[at] - 1) edges.push(graph.edgeBetween(parents[at] - 1, at));
+          for (let i = 0; i < tail; i++) parents[queue[i]] = 0;
+          return edges.reverse();
+        }
+        if (parents[target] !== 0) continue;
+        parents[target] = state + 1;
+        queue[tail++] = target;
+      }
+    }
+    throw new Error("A fair component has no fair loop.");
+  }
+}

@@ -1,0 +1,97 @@
+import type { Cell } from "../../model/layout.ts";
+import { wordsFor } from "./machine.ts";
+
+/** A link to a path that has not been learned yet. */
+export const UNKNOWN = 0;
+/** A predicate is false, or a binding is disabled. */
+export const OFF = -1;
+/** A predicate is true. */
+export const ON = -2;
+
+const ARENA_WORDS = 2 ** 22;
+const TEST_BITS = 6;
+
+/**
+ * One decision tree for each predicate and binding, all in one array so that walking them allocates nothing.
+ *
+ * - `arena[f]` links to the root of tree f.
+ * - A positive link is the offset of a test: `word << 16 | mask << 5 | shift`, then one link for each value.
+ * - A link below ON is minus the offset of a patch: for each word, the bits to keep and then the bits to set.
+ */
+export class Forest {
+  readonly arena = new Int32Array(ARENA_WORDS);
+  /** Words in a set of trees. */
+  readonly setWords: number;
+  /** For each byte of a state and each pattern of changed bits in it, the set of trees that test any of them. */
+  readonly readers: Int32Array;
+  private readonly width: number;
+  private used: number;
+
+  constructor(trees: number, width: number) {
+    this.width = width;
+    this.setWords = wordsFor(trees);
+    this.readers = new Int32Array(width * 4 * 256 * this.setWords);
+    this.used = trees + 3;
+  }
+
+  /** Whether a model is small enough for `readers` to pay. */
+  static suits(trees: number, width: number): boolean {
+    return wordsFor(trees) * width <= 4096;
+  }
+
+  /** Whether there is surely room for one more path, however long. */
+  get hasRoom(): boolean {
+    return this.used + this.width * 512 < ARENA_WORDS;
+  }
+
+  /** A link to a new patch that keeps nothing. */
+  newPatch(): number {
+    return -this.allocate(2 * this.width);
+  }
+
+  /** Makes a patch take the `written` bits from `next`, or every bit. */
+  fillPatch(link: number, next: Int32Array, written?: Int32Array): void {
+    for (let word = 0; word < this.width; word++) {
+      const mask = written ? written[word] : -1;
+      this.arena[2 * word - link] = ~mask;
+      this.arena[2 * word + 1 - link] = next[word] & mask;
+    }
+  }
+
+  /** Adds the path that `reads` took on the state at `words[at]`, unless it contradicts the tree. */
+  learn(tree: number, reads: readonly Cell[], words: Int32Array, at: number, leaf: number): void {
+    const { arena } = this;
+    let link = tree;
+    for (const { word, shift, bits } of reads) {
+      for (let low = 0; low < bits; low += TEST_BITS) {
+        const mask = (1 << Math.min(TEST_BITS, bits - low)) - 1;
+        const test = (word << 16) | (mask << 5) | (shift + low);
+        if (arena[link] === UNKNOWN) {
+          arena[link] = this.allocate(mask + 2);
+          arena[arena[link]] = test;
+          this.addReader(tree, word, mask << (shift + low));
+        }
+        if (arena[link] < 0 || arena[arena[link]] !== test) return;
+        link = arena[link] + 1 + ((words[at + word] >>> (shift + low)) & mask);
+      }
+    }
+    if (arena[link] === UNKNOWN) arena[link] = leaf;
+  }
+
+  private allocate(words: number): number {
+    this.used += words;
+    return this.used - words;
+  }
+
+  private addReader(tree: number, word: number, bits: number): void {
+    const { readers, setWords } = this;
+    for (let byte = 0; byte < 4; byte++) {
+      const table = (word * 4 + byte) * 256 * setWords + (tree >>> 5);
+      for (let bit = 1; bit < 256; bit <<= 1) {
+        if (((bits >>> (8 * byte)) & bit) === 0 || (readers[table + bit * setWords] & (1 << tree)) !== 0) continue;
+        for (let changed = 1; changed < 256; changed++)
+          if (changed & bit) readers[table + changed * setWords] |= 1 << tree;
+      }
+    }
+  }
+}

@@ -1,0 +1,66 @@
+import type { Stepper } from "../../model/definition.ts";
+import type { DirectMachine } from "./direct.ts";
+import { Forest } from "./forest.ts";
+import type { Batch, Machine } from "./machine.ts";
+import { Teacher } from "./teacher.ts";
+import { type Walk, walkerFor } from "./walker.ts";
+
+/**
+ * Runs a schema model on packed words. Its guards, actions and predicates are pure, so each is watched as it runs
+ * and turned into a decision tree over the bits that it read. After that, most states never call the model at all.
+ * A search that ends within `warmUp` states never starts on this.
+ */
+export class LearningMachine implements Machine {
+  readonly width: number;
+  readonly stepper: Stepper;
+  readonly truth: Int32Array;
+  private readonly direct: DirectMachine;
+  private warmUp: number;
+  private walk: Walk | undefined;
+  /** The trees to walk again at the next state. */
+  private readonly stale: Int32Array;
+  private readonly trees: number;
+
+  constructor(direct: DirectMachine, warmUp: number) {
+    this.direct = direct;
+    this.width = direct.width;
+    this.stepper = direct.stepper;
+    this.truth = direct.truth;
+    this.trees = direct.predicates.length + direct.stepper.bindings.length;
+    this.warmUp = Forest.suits(this.trees, this.width) ? warmUp : Number.POSITIVE_INFINITY;
+    this.stale = new Int32Array(this.truth.length);
+  }
+
+  initial(batch: Batch): void {
+    this.direct.initial(batch);
+  }
+
+  test(words: Int32Array, at: number): void {
+    this.forgetResults();
+    this.direct.test(words, at);
+  }
+
+  expand(words: Int32Array, at: number, batch: Batch): void {
+    if (this.walk === undefined) {
+      if (this.warmUp-- > 0) {
+        this.direct.expand(words, at, batch);
+        return;
+      }
+      this.walk = this.startLearning();
+    }
+    this.walk(words, at, batch);
+  }
+
+  private startLearning(): Walk {
+    const { direct, trees, width, stale, truth } = this;
+    const forest = new Forest(trees, width);
+    this.forgetResults();
+    const teacher = new Teacher(direct, forest);
+    return walkerFor({ width, predicates: direct.predicates.length, trees }, { forest, teacher, stale, on: truth });
+  }
+
+  private forgetResults(): void {
+    this.stale.fill(-1);
+    if (this.trees % 32 !== 0) this.stale[this.stale.length - 1] = ~(-1 << this.trees);
+  }
+}

@@ -1,0 +1,64 @@
+import type { Stepper } from "../../model/definition.ts";
+
+/** Packed states that wait to be stored, each with the binding that led to it. */
+export class Batch {
+  readonly width: number;
+  words: Int32Array;
+  bindings: Int32Array = new Int32Array(16);
+  count = 0;
+
+  constructor(width: number) {
+    this.width = width;
+    this.words = new Int32Array(this.bindings.length * width);
+  }
+
+  /** Makes room for more states. It may replace `words` and `bindings`. */
+  reserve(more: number): void {
+    if (this.count + more <= this.bindings.length) return;
+    const { words, bindings } = this;
+    this.bindings = new Int32Array(2 * (this.count + more));
+    this.bindings.set(bindings);
+    this.words = new Int32Array(this.bindings.length * this.width);
+    this.words.set(words);
+  }
+
+  /** Adds a state, and gives the offset in `words` at which the caller must write it. */
+  add(binding: number): number {
+    this.reserve(1);
+    this.bindings[this.count] = binding;
+    return this.count++ * this.width;
+  }
+}
+
+/**
+ * A model as the search sees it: states are `width` words, and equal states have equal words. Its successors come in
+ * the same order as the stepper's, so a path can be passed between them as a list of positions.
+ */
+export interface Machine {
+  readonly width: number;
+  readonly stepper: Stepper;
+  /** After `test` or `expand`, bit n says whether the plan's predicate n was true. Higher bits mean nothing. */
+  readonly truth: Int32Array;
+  /** Appends the initial states. */
+  initial(batch: Batch): void;
+  /** Evaluates the predicates on the state at `words[at]`. */
+  test(words: Int32Array, at: number): void;
+  /** Evaluates the predicates, and appends one successor for each enabled binding. */
+  expand(words: Int32Array, at: number, batch: Batch): void;
+  /** Bytes that the machine itself keeps for the states that it has seen. */
+  retained?(): number;
+}
+
+export function hasBit(bits: ArrayLike<number>, bit: number): boolean {
+  return ((bits[bit >>> 5] >>> bit) & 1) === 1;
+}
+
+export function setBit(bits: Int32Array, bit: number, value: boolean): void {
+  if (value) bits[bit >>> 5] |= 1 << bit;
+  else bits[bit >>> 5] &= ~(1 << bit);
+}
+
+/** Words in a set of `bits` bits. */
+export function wordsFor(bits: number): number {
+  return (bits + 31) >>> 5;
+}

@@ -1,0 +1,89 @@
+import type { Predicate, Stepper, Transition } from "../model/definition.ts";
+import { ModelError } from "../model/model-error.ts";
+import { labelOf } from "../model/show.ts";
+import type { Step, Trace } from "../model/trace.ts";
+import type { Path } from "./paths.ts";
+
+/** A path, run again on plain values. */
+export interface Run {
+  readonly states: readonly unknown[];
+  readonly transitions: readonly Transition[];
+}
+
+const ADVICE = "A model must not use Math.random, the clock, or anything else that changes. Use `each` for a choice.";
+/** A short run is repeated, so that a step which only happened to agree is still caught. */
+const REPEATS = 8;
+const SHORT_RUN = 200;
+const PROBED_STATES = 200;
+
+/** Runs a path again through the careful stepper, and throws if the model does not repeat itself. */
+export function replay(stepper: Stepper, [start, ...positions]: Path): Run {
+  const states = [stepper.initial()[start]];
+  const transitions: Transition[] = [];
+  for (const position of positions) {
+    const state = states[states.length - 1];
+    const transition = stepper.successors(state)[position];
+    if (transition === undefined) throw unrepeatable(stepper, [], states);
+    const culprit = positions.length <= SHORT_RUN ? fickleAction(stepper, state, REPEATS) : undefined;
+    if (culprit) throw blame(culprit);
+    transitions.push(transition);
+    states.push(transition.state);
+  }
+  return { states, transitions };
+}
+
+export function traceOf(stepper: Stepper, { states, transitions }: Run): Trace {
+  const steps = transitions.map((transition, index): Step => {
+    const { action, args, state } = transition;
+    const text = stepper.say(states[index], transition);
+    return text === undefined ? { action, args, state } : { action, args, state, text };
+  });
+  return { initial: states[0], steps };
+}
+
+/** The error for a path whose last step led somewhere new the second time. */
+export function strayed(stepper: Stepper, path: Path): ModelError {
+  const last = replay(stepper, path).transitions.at(-1);
+  return last ? blame(`The action "${labelOf(last)}"`) : blame("The initial state");
+}
+
+/** The error for a finding that could not be reproduced. It looks near `suspects` for the function to blame. */
+export function unrepeatable(
+  stepper: Stepper,
+  predicates: readonly Predicate[],
+  suspects: readonly unknown[],
+): ModelError {
+  const states = new Map([...suspects.slice(-PROBED_STATES), ...stepper.initial()].map((s) => [stepper.key(s), s]));
+  for (const state of states.values()) {
+    const repeats = Array.from({ length: 4 * REPEATS });
+    const culprit =
+      fickleAction(stepper, state, repeats.length) ??
+      predicates.find((predicate) => new Set(repeats.map(() => stepper.test(predicate, state))).size > 1)?.owner;
+    if (culprit) return blame(culprit);
+    if (states.size >= 2 * PROBED_STATES) continue;
+    for (const next of stepper.successors(state)) states.set(stepper.key(next.state), next.state);
+  }
+  const actions = [...new Set(stepper.bindings.map(({ action }) => `"${action}"`))];
+  return blame(
+    actions.length === 1 ? `The action ${actions[0]} or a property` : `One of ${actions.join(", ")} or a property`,
+  );
+}
+
+function fickleAction(stepper: Stepper, state: unknown, repeats: number): string | undefined {
+  const outcomes = (): Map<string, Transition> =>
+    new Map(stepper.successors(state).map((next) => [`${next.binding} ${stepper.key(next.state)}`, next]));
+  const first = outcomes();
+  for (let repeat = 1; repeat < repeats; repeat++) {
+    const again = outcomes();
+    const odd = [...first, ...again].find(([key]) => !first.has(key) || !again.has(key));
+    if (odd) return `The action "${labelOf(odd[1])}"`;
+  }
+  return undefined;
+}
+
+function blame(culprit: string): ModelError {
+  return new ModelError(
+    "nondeterministic",
+    `${culprit} gave different results for the same state, so the trace does not replay. ${ADVICE}`,
+  );
+}
