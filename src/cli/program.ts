@@ -1,8 +1,10 @@
 import { readFileSync } from "node:fs";
 import { Command, CommanderError } from "commander";
 import { RmcError } from "../errors.ts";
+import { ModelError } from "../model/model-error.ts";
+import type { Trace } from "../model/trace.ts";
 import { type DefineCommand, EXIT } from "./command.ts";
-import { printError } from "./terminal.ts";
+import { printError, styleFor } from "./terminal.ts";
 
 /** Every command, with its line in the help. Only the one that runs is loaded, from `commands/<name>.ts`. */
 const COMMANDS: Readonly<Record<string, string>> = {
@@ -44,8 +46,14 @@ export async function main(args: readonly string[]): Promise<number> {
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : EXIT.error;
     printError(error instanceof RmcError ? error.message : `rmc failed unexpectedly.\n${stackOf(error)}`);
+    if (error instanceof ModelError && error.trace) await printTraceToError(error.trace);
     return EXIT.error;
   }
+}
+
+async function printTraceToError(trace: Trace): Promise<void> {
+  const { renderTrace } = await import("../report/trace-text.ts");
+  process.stderr.write(`\nThe shortest trace to the error:\n\n${renderTrace(trace, styleFor(process.stderr))}\n`);
 }
 
 async function createProgram(chosen: string | undefined, exit: (code: number) => void): Promise<Command> {

@@ -74,6 +74,11 @@ export function listOf(value: unknown, option: string): readonly string[] {
   throw new RmcError("bad-option", `\`${option}\` must be an array of names; got ${show(value)}.`);
 }
 
+/** Splits at commas, except in a name that really has one. */
+export function namesIn(values: readonly string[], known: readonly string[]): string[] {
+  return values.flatMap((value) => (known.includes(value) ? [value] : value.split(",").map((name) => name.trim())));
+}
+
 function paramsOf(family: FamilyInfo, { preset, params = {} }: Configuration): Params {
   const defaults = family.params ?? {};
   const presets = family.presets ?? {};

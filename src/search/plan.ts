@@ -1,5 +1,5 @@
 import { RmcError, unknownChoice } from "../errors.ts";
-import { listOf } from "../model/configure.ts";
+import { listOf, namesIn } from "../model/configure.ts";
 import { type Definition, kindOf, type Predicate, type Property } from "../model/definition.ts";
 import type { Sightings } from "./ledger.ts";
 import type { SearchOptions } from "./options.ts";
@@ -21,8 +21,8 @@ export interface Plan {
 }
 
 export function planFor({ properties }: Definition, options: Pick<SearchOptions, "properties" | "liveness">): Plan {
-  const wanted = listOf(options.properties, "properties");
   const ids = properties.map(({ id }) => id);
+  const wanted = namesIn(listOf(options.properties, "properties"), ids);
   for (const id of wanted) if (!ids.includes(id)) throw unknownChoice("property", id, ids);
 
   const chosen = properties.filter((property) => {

@@ -1,0 +1,64 @@
+// What a worker thread is told, and what it answers.
+import { messageOf, RmcError } from "../errors.ts";
+import { configure } from "../model/configure.ts";
+import type { ModelSource } from "../model/family.ts";
+import { isPlainObject } from "../model/show.ts";
+import { visitorFor } from "../search/exploration.ts";
+import { Batch } from "../search/machine/machine.ts";
+import type { SearchOptions } from "../search/options.ts";
+import { planFor } from "../search/plan.ts";
+import { CONTROL } from "../search/store/views.ts";
+import type { Visitor } from "../search/visitor.ts";
+import type { Job, Tally } from "../search/work.ts";
+import { importSource } from "./source.ts";
+
+/** Enough for a worker to build the model for itself, since closures cannot cross threads. */
+export interface Assignment {
+  readonly source: ModelSource;
+  readonly options: SearchOptions;
+  /** What `outlineOf` gave in the calling thread. */
+  readonly outline: string;
+}
+
+/** Errors cross as data, because a thrown one would lose its code. */
+export interface Answer {
+  readonly tally?: Tally;
+  readonly error?: string;
+}
+
+/** What two threads must agree on before they can share a search. */
+export function outlineOf({ machine }: Visitor): string {
+  const batch = new Batch(machine.width);
+  machine.initial(batch);
+  const actions = machine.stepper.bindings.map(({ action }) => action);
+  return JSON.stringify([machine.width, machine.truth.length, actions, batch.words.join()]);
+}
+
+/** A worker's handler. With no job, it only gets ready. */
+export function jobHandler(assignment: Assignment): (job?: Job) => Promise<Answer> {
+  let ready: Promise<Visitor> | undefined;
+  return async (job) => {
+    try {
+      ready ??= prepare(assignment);
+      const visitor = await ready;
+      return { tally: job && visitor.run(withWholeViews(job)) };
+    } catch (error) {
+      if (job && job.kind !== "rehash") Atomics.store(job.views.control, CONTROL.halt, 1);
+      return { error: messageOf(error) };
+    }
+  };
+}
+
+async function prepare({ source, options, outline }: Assignment): Promise<Visitor> {
+  const instance = configure(await importSource(source), options);
+  const visitor = visitorFor(instance, planFor(instance.definition, options), options);
+  if (outlineOf(visitor) === outline) return visitor;
+  throw new RmcError("nondeterministic", "The model came out differently when it was built again.");
+}
+
+/** Posting a typed array keeps only the low 32 bits of its byte length, so a view of 4 GiB or more arrives cut short. */
+function withWholeViews<T>(value: T): T {
+  if (value instanceof Int32Array) return new Int32Array(value.buffer) as T;
+  if (!isPlainObject(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, part]) => [key, withWholeViews(part)])) as T;
+}

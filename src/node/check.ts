@@ -1,0 +1,59 @@
+import { availableParallelism } from "node:os";
+import { asFamily, configure } from "../model/configure.ts";
+import type { Checkable, ModelTypes } from "../model/family.ts";
+import type { Progress, Report, StopReason } from "../report/report.ts";
+import { checkHere } from "../search/check-here.ts";
+import { Exploration } from "../search/exploration.ts";
+import { limitsOf, type SearchOptions, wholeNumber } from "../search/options.ts";
+import { drive } from "./drive.ts";
+import { loadModel } from "./load.ts";
+import { budgetFor, heapWatch } from "./memory.ts";
+
+export interface CheckOptions<T extends ModelTypes = ModelTypes> extends SearchOptions<T> {
+  /** Threads to search on, the calling one included. By default, one for each core. */
+  readonly workers?: number;
+  /** Aborting it ends the search, with a report of what is known. */
+  readonly signal?: AbortSignal;
+  /** Called about ten times a second during a long search. */
+  readonly onProgress?: (progress: Progress) => void;
+  /** A folder in which to save the search, and from which to continue it. */
+  readonly checkpoint?: string;
+  /** Time between saves: milliseconds, or a duration. By default "60s". */
+  readonly checkpointEvery?: number | string;
+}
+
+export const MOST_WORKERS = 256;
+const NODE_OPTIONS = ["workers", "signal", "onProgress", "checkpoint", "checkpointEvery"];
+
+/**
+ * Checks a model, a built-in model's name, or the path or URL of a module that exports one. Closures cannot cross
+ * threads, so a model given as an object stays in this thread unless it is a family with a `source`.
+ */
+export async function check<T extends ModelTypes = ModelTypes>(
+  subject: Checkable<T> | string | URL,
+  options: NoInfer<CheckOptions<T>> = {},
+): Promise<Report<T["state"], T["property"]>> {
+  const limits = limitsOf(options, NODE_OPTIONS);
+  const { workers = Math.min(availableParallelism(), MOST_WORKERS), signal, onProgress, ...rest } = options;
+  const { checkpoint, checkpointEvery, ...search } = rest;
+  wholeNumber("workers", workers, 1, MOST_WORKERS);
+  const family = typeof subject === "string" || subject instanceof URL ? await loadModel(subject) : asFamily(subject);
+  const instance = configure(family, search);
+  const source = instance.definition.dynamics.kind === "schema" && workers > 1 ? family.source : undefined;
+  const threads = source ? workers : 1;
+
+  const heapIsFull = heapWatch();
+  const mustStop = (): StopReason | undefined => (signal?.aborted ? "interrupted" : heapIsFull());
+  const budget = budgetFor(limits.bytes, threads);
+  const exploration = new Exploration(instance, search, limits, { threads, budget, mustStop });
+  const driving = { assignment: source && { source, options: search }, onProgress };
+  return drive(exploration, driving);
+}
+
+/** Checks a model in this thread, and returns when it is done. */
+export function checkSync<T extends ModelTypes>(
+  subject: Checkable<T>,
+  options: NoInfer<SearchOptions<T>> = {},
+): Report<T["state"], T["property"]> {
+  return checkHere(subject, options, { budget: budgetFor(limitsOf(options).bytes, 1), mustStop: heapWatch() });
+}

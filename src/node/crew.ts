@@ -1,0 +1,70 @@
+import { Piscina } from "piscina";
+import { messageOf, RmcError } from "../errors.ts";
+import type { Visitor } from "../search/visitor.ts";
+import type { Job, Tally } from "../search/work.ts";
+import type { Answer, Assignment } from "./assignment.ts";
+
+/** Worker threads that help the calling thread. It works on while they start, and each joins in when it is ready. */
+export class Crew {
+  /** How many workers are ready. */
+  size = 0;
+  /** Settles when every worker is ready or has failed. */
+  readonly started: Promise<unknown>;
+  private readonly pool: Piscina<Job | undefined, Answer>;
+  private failure: RmcError | undefined;
+  private closing = false;
+
+  constructor(assignment: Assignment, workers: number) {
+    this.pool = new Piscina({
+      filename: new URL("../../workers/search.js", import.meta.url).href,
+      minThreads: workers,
+      maxThreads: workers,
+      workerData: assignment,
+      recordTiming: false,
+      // The calling thread's flags, such as --eval or --test, are not meant for a worker.
+      execArgv: [],
+    });
+    this.pool.on("error", (error) => this.fail(messageOf(error)));
+    const warmUp = async (): Promise<void> => {
+      await this.ask(undefined);
+      this.size++;
+    };
+    this.started = Promise.all(Array.from({ length: workers }, warmUp));
+  }
+
+  /** Runs one round of a job on every ready worker and on this thread. */
+  async share(job: Job, visitor: Visitor, deadline: number): Promise<Tally[]> {
+    const forWorkers = job.kind === "rehash" ? job : { ...job, redo: [] };
+    const asked = Array.from({ length: this.size }, () => this.ask(forWorkers));
+    const own = visitor.run(job, deadline);
+    const tallies = await Promise.all(asked);
+    this.requireHealthy();
+    return [own, ...(tallies as Tally[])];
+  }
+
+  /** Throws if any worker has thrown or died. Its share of the states would be missing, so the search cannot go on. */
+  requireHealthy(): void {
+    if (this.failure) throw this.failure;
+  }
+
+  async close(): Promise<void> {
+    this.closing = true;
+    await this.pool.destroy();
+  }
+
+  private async ask(job: Job | undefined): Promise<Tally | undefined> {
+    const answer = await this.pool.run(job).catch((error: unknown): Answer => ({ error: messageOf(error) }));
+    if (answer.error !== undefined) this.fail(answer.error);
+    return answer.tally;
+  }
+
+  private fail(cause: string): void {
+    if (this.closing) return;
+    this.failure ??= new RmcError(
+      "worker-failed",
+      `A worker thread failed: ${cause}\nWith one worker, no thread is started.`,
+    );
+    // The others may be waiting for a slot that it claimed. Ending them rejects their tasks.
+    this.close().catch(() => {});
+  }
+}

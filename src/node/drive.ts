@@ -1,0 +1,73 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+import type { Progress, Report } from "../report/report.ts";
+import type { Exploration } from "../search/exploration.ts";
+import { shardsOf } from "../search/store/table.ts";
+import { CONTROL } from "../search/store/views.ts";
+import type { Job, Tally } from "../search/work.ts";
+import { type Assignment, outlineOf } from "./assignment.ts";
+import type { Crew } from "./crew.ts";
+
+export interface Driving {
+  /** Absent if the search must stay in this thread. */
+  readonly assignment?: Omit<Assignment, "outline">;
+  readonly onProgress?: (progress: Progress) => void;
+  /** Called between rounds, when no thread is at work. */
+  readonly onPause?: () => Promise<void>;
+}
+
+/** How often the calling thread lets signals and messages in, in milliseconds: when working, and when starting up. */
+const SLICE = 100;
+const SHORT_SLICE = 10;
+/** Threads start when a search has run this long, or has found this many states. */
+const HIRE_AFTER = { milliseconds: 100, states: 20_000 };
+/** A round takes a few tenths of a millisecond to hand out, so a level must be this large or this slow to be shared. */
+const SHARE_FROM = { milliseconds: 2, states: 4096 };
+
+/** Runs an exploration to its report, on as many threads as are worth it, keeping the event loop alive. */
+export async function drive(exploration: Exploration, { assignment, onProgress, onPause }: Driving): Promise<Report> {
+  const { visitor, store, threads } = exploration.setting;
+  const eager = assignment?.options.tuning?.eagerWorkers === true;
+  const work = exploration.run();
+  let crew: Crew | undefined;
+  let deadline = performance.now() + SHORT_SLICE;
+  let lastRound = 0;
+
+  const hire = async (): Promise<void> => {
+    if (crew || !assignment || exploration.phase !== "search") return;
+    if (!eager && exploration.milliseconds < HIRE_AFTER.milliseconds && store.count < HIRE_AFTER.states) return;
+    const { Crew } = await import("./crew.ts");
+    crew = new Crew({ ...assignment, outline: outlineOf(visitor) }, threads - 1);
+    if (eager) await crew.started;
+  };
+  const isWorthSharing = (job: Job): boolean => {
+    if (job.kind === "rehash") return shardsOf(job.from) > 1;
+    const states = job.end - job.views.control[CONTROL.cursor];
+    return eager || states >= SHARE_FROM.states || (states > 1 && lastRound >= SHARE_FROM.milliseconds);
+  };
+
+  try {
+    if (eager) await hire();
+    for (let step = work.next([]); ; ) {
+      crew?.requireHealthy();
+      if (step.done) return step.value;
+      const job = step.value;
+      const began = performance.now();
+      let tallies: Tally[] = [];
+      if (job)
+        tallies =
+          crew?.size && isWorthSharing(job) ? await crew.share(job, visitor, deadline) : [visitor.run(job, deadline)];
+      lastRound = performance.now() - began;
+      step = work.next(tallies);
+      if (step.done || performance.now() <= deadline) continue;
+
+      await hire();
+      await onPause?.();
+      const busy = 1 + (crew?.size ?? 0);
+      onProgress?.(exploration.progress(busy));
+      await nextTurn();
+      deadline = performance.now() + (busy < threads ? SHORT_SLICE : SLICE);
+    }
+  } finally {
+    await crew?.close();
+  }
+}
