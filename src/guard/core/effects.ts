@@ -1,0 +1,78 @@
+// When an effect may fire, and how its outcome is settled.
+import {
+  type Anchors,
+  anchor,
+  type Claimant,
+  fenced,
+  type Intent,
+  isHeld,
+  type Refusal,
+  ROOT,
+  type Run,
+} from "./run.ts";
+
+export interface Effect {
+  readonly key: string;
+  readonly name: string;
+  readonly scope: readonly string[];
+  /** How long the receiver remembers the key; null if the effect is not idempotent. */
+  readonly keyLife: number | null;
+  /** Whether a result is stored under the key. */
+  readonly isRecorded: boolean;
+}
+
+/** To fire, first store `run`, which holds the intent. */
+export type Beginning = { readonly step: "replay" } | { readonly step: "fire"; readonly run: Run };
+
+/**
+ * Decides whether an effect fires. The key derives from the checkpoint that it runs at, so `anchors` pins that
+ * checkpoint in the same write as the intent: no recovery can then meet this effect under another key.
+ */
+export function begin(run: Run, effect: Effect, anchors: Anchors, claimant: Claimant): Beginning | Refusal {
+  const { key, name, scope, keyLife } = effect;
+  const { owner, now, lease } = claimant;
+  const refusal = fenced(run, owner);
+  if (refusal) return refusal;
+  if (effect.isRecorded) return { step: "replay" };
+
+  const earlier = run.open.find((intent) => intent.key === key);
+  if (earlier && (keyLife === null || !isKeyAlive(earlier, now + lease)))
+    return { refused: "in-doubt", intent: earlier };
+  const intent: Intent = earlier
+    ? { ...earlier, owner, attempts: earlier.attempts + 1 }
+    : { key, name, scope, owner, attempts: 1, startedAt: now, keyExpires: keyLife === null ? null : now + keyLife };
+  const call = run.call && { ...run.call, acted: true };
+  const open = [...close(run, key).open, intent];
+  return { step: "fire", run: { ...anchor(run, anchors), expires: now + lease, call, actedAt: anchors[ROOT], open } };
+}
+
+/**
+ * Closes an intent, to be stored along with the result. It asks for no claim: what an effect returned is a fact,
+ * whoever learns it, and an owner that wakes up with one saves an operator the trouble.
+ */
+export function close(run: Run, key: string): Run {
+  return { ...run, open: run.open.filter((intent) => intent.key !== key) };
+}
+
+/** Takes back an attempt that is known not to have reached the receiver. An earlier attempt still may have. */
+export function retract(run: Run, key: string, owner: string): Run {
+  const intent = run.open.find((open) => open.key === key);
+  return intent?.owner === owner && intent.attempts === 1 ? close(run, key) : run;
+}
+
+export type EffectStatus = "running" | "retryable" | "in-doubt";
+
+export function statusOf(run: Run, intent: Intent, now: number): EffectStatus {
+  if (intent.owner === run.owner && isHeld(run, now)) return "running";
+  return isKeyAlive(intent, now) ? "retryable" : "in-doubt";
+}
+
+/** Closes an intent on an operator's word, and fences an owner whose lease has lapsed. */
+export function resolve(run: Run, intent: Intent, now: number): Run | Refusal {
+  if (statusOf(run, intent, now) === "running") return { refused: "busy", retryAfter: run.expires - now };
+  return { ...close(run, intent.key), ...(isHeld(run, now) ? {} : { owner: null, expires: 0 }) };
+}
+
+function isKeyAlive({ keyExpires }: Intent, time: number): boolean {
+  return keyExpires !== null && time <= keyExpires;
+}

@@ -1,0 +1,42 @@
+// Which checkpoint may be committed next, and which one recovery starts from.
+import type { Refusal, Run } from "./run.ts";
+
+export interface Link {
+  readonly id: string;
+  readonly parent: string | null;
+}
+
+/** Refuses to finish a checkpoint's step, or one task of it, around an effect whose outcome is unknown. */
+export function mayFinish(run: Run, checkpointOrTask: string): Refusal | null {
+  const intent = run.open.find(({ scope }) => scope.includes(checkpointOrTask));
+  return intent ? { refused: "in-doubt", intent } : null;
+}
+
+/** Refuses a checkpoint that is not the child of the one committed last. */
+export function mayCommit(run: Run, head: string | null, parent: string | null): Refusal | null {
+  if (parent !== head) return { refused: "out-of-order" };
+  return parent === null ? null : mayFinish(run, parent);
+}
+
+/**
+ * The head of a run: the newest checkpoint that is the anchor or descends from it. `newer` has every stored
+ * checkpoint whose id sorts after the anchor's, newest first. One that does not descend from the anchor belongs to
+ * another branch, or was on its way to the store when its writer lost the claim.
+ */
+export function chooseHead(anchor: string, isStored: boolean, newer: readonly Link[]): string | Refusal {
+  const line = new Set([anchor]);
+  let head = anchor;
+  for (const { id, parent } of newer.toReversed()) {
+    if (parent === null || !line.has(parent)) continue;
+    line.add(id);
+    head = id;
+  }
+  if (isStored || head !== anchor) return head;
+  // A store that prunes old checkpoints has moved past the anchor. One with nothing newer has lost data.
+  return newer[0]?.id ?? { refused: "missing-checkpoint" };
+}
+
+/** Whether a run with no checkpoint left may start afresh. With a call or an effect unfinished, it has lost data. */
+export function mayRestart(run: Run): boolean {
+  return run.call === null && run.open.length === 0;
+}

@@ -1,0 +1,65 @@
+import { messageOf, RmcError } from "../errors.ts";
+import { isRefusal, type Refusal, type RefusalCode } from "./core/run.ts";
+
+export type GuardErrorCode =
+  RefusalCode | "invalid-state" | "store-unavailable" | "unguarded" | "unsupported" | "bad-usage";
+
+interface Details {
+  cause?: unknown;
+  retryAfter?: number;
+  key?: string;
+}
+
+/** Something that the guard refused to do. `code` is stable; the message may be reworded. */
+export class GuardError extends RmcError {
+  override readonly name: string = "GuardError";
+  declare readonly code: GuardErrorCode;
+  /** With "busy": the milliseconds left on the owner's lease, which it may renew or give up sooner. */
+  declare readonly retryAfter?: number;
+  /** With "in-doubt": the effect's key, for `rmc guard resolve`. */
+  declare readonly key?: string;
+
+  constructor(code: GuardErrorCode, message: string, { cause, ...details }: Details = {}) {
+    super(code, message, cause === undefined ? undefined : { cause });
+    Object.assign(this, details);
+  }
+}
+
+const REASONS: Readonly<Record<Exclude<RefusalCode, "in-doubt">, string>> = {
+  busy: "is claimed by another caller. Try again when that call has ended, or its lease has.",
+  "lease-lost": "is no longer claimed by this call, which has ended or was taken over. It may not go on.",
+  "already-answered": "has already taken a different answer to that question. Recover the run to finish it, or fork.",
+  "not-waiting":
+    "is not waiting on that question: it was answered already, or never asked. If the run stopped short of " +
+    "its question, recover it first. To give another answer on a new branch, fork.",
+  "ambiguous-answer": "is waiting on several questions. Say which one each answer is for.",
+  duplicate: "has already carried out this very call. Read its state to see the result.",
+  "fork-name-taken": "already has a fork of that name, made by a different call. Give each fork its own name.",
+  "needs-fork": "would run a step again, and its effects with it. If that is what you want, ask for a fork.",
+  unfinished: "has an unfinished call that performed an effect. Recover the run first, or fork to leave it behind.",
+  "out-of-order": "was given a checkpoint that does not follow the one committed last.",
+  "missing-checkpoint":
+    "had a checkpoint that is no longer stored, so going on could repeat effects. Restore it, fork from an " +
+    "earlier one, or delete the run through the guard.",
+};
+
+/** The error for one of the core's refusals. */
+export function refusalError(run: string, { refused, retryAfter, intent }: Refusal, cause?: unknown): GuardError {
+  const subject = `Run ${JSON.stringify(run)}`;
+  if (refused !== "in-doubt") {
+    return new GuardError(refused, `${subject} ${REASONS[refused]}`, retryAfter === undefined ? {} : { retryAfter });
+  }
+  const why = cause === undefined ? "" : ` (${messageOf(cause)})`;
+  return new GuardError(
+    refused,
+    `${subject} cannot go on: its effect ${JSON.stringify(intent?.name)} may or may not have happened${why}. ` +
+      `Ask the receiver, then settle it with: rmc guard resolve ${intent?.key}`,
+    { cause, key: intent?.key },
+  );
+}
+
+/** Gives back a decision of the core, unless it is a refusal, which it throws. */
+export function allowed<T>(run: string, decision: T | Refusal): T {
+  if (typeof decision === "object" && decision !== null && isRefusal(decision)) throw refusalError(run, decision);
+  return decision as T;
+}

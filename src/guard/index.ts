@@ -1,0 +1,10 @@
+export type { EffectFunction, EffectOptions } from "./effect.ts";
+export { GuardError, type GuardErrorCode } from "./errors.ts";
+export { createGuard, type Guard } from "./guard.ts";
+export { listEffects, type OpenEffect, type Resolution, resolveEffect } from "./operator.ts";
+export type { GuardOptions } from "./options.ts";
+export type { GuardedRun } from "./run.ts";
+export type { Store } from "./store.ts";
+export { memoryStore } from "./stores/memory.ts";
+export { postgresStore } from "./stores/postgres.ts";
+export { sqliteStore } from "./stores/sqlite.ts";

@@ -1,0 +1,76 @@
+// A fork is a copy of a checkpoint under a new id. Task ids derive from a checkpoint's id, so the copy has no writes,
+// no answer and no effects of its own yet, and nothing stored on the first branch has to be hidden or overwritten.
+import { randomUUID } from "node:crypto";
+import { ROOT } from "../core/run.ts";
+import { GuardError } from "../errors.ts";
+import { tasksOf } from "./questions.ts";
+import {
+  at,
+  type Config,
+  type Graph,
+  isInterruptId,
+  NULL_TASK,
+  namespaceOf,
+  RESUME,
+  RETURN,
+  type Saver,
+  type Tuple,
+} from "./types.ts";
+
+/** 100 ns ticks from 1582, when the clock of a UUID starts, to 1970. */
+const UUID_EPOCH = 122_192_928_000_000_000n;
+
+/** A version 6 UUID, as LangGraph makes, that sorts just before any that it makes from now on. */
+export function newCheckpointId(): string {
+  const time = (BigInt(Date.now()) * 10_000n + UUID_EPOCH - 1n).toString(16).padStart(15, "0");
+  return `${time.slice(0, 8)}-${time.slice(8, 12)}-6${time.slice(12)}${randomUUID().slice(18)}`;
+}
+
+/** The copy is a sibling of its source. As a child, a DeltaChannel would replay the first branch's writes into it. */
+export function copyForFork(source: Tuple, id: string, isAnswered: boolean): Tuple {
+  const { rmc_asked_by: inherited, ...metadata } = source.metadata ?? {};
+  const asker = isAnswered ? (inherited ?? askerAt(source)) : undefined;
+  return {
+    config: at(source.config, id),
+    checkpoint: { ...source.checkpoint, id, ts: new Date().toISOString() },
+    metadata: { ...metadata, source: "fork", ...(asker === undefined ? {} : { rmc_asked_by: asker }) },
+    parentConfig: source.parentConfig,
+    pendingWrites: [],
+  };
+}
+
+function askerAt(tuple: Tuple): string | undefined {
+  return [...tasksOf(tuple)].find(([, task]) => task.questions.length > 0 || task.answers > 0)?.[0];
+}
+
+/** Throws unless running the step at `source` again would repeat only what comes after its one question. */
+export async function checkForkable(saver: Saver, graph: Graph, source: Tuple, isAnswered: boolean): Promise<void> {
+  const { id } = source.checkpoint;
+  const refuse = (reason: string): never => {
+    throw new GuardError("unsupported", `Cannot fork at checkpoint ${id}: ${reason}.`);
+  };
+  const instead = "Fork there with null as the input instead: that runs the whole step again, effects and all";
+  const thread: Config = { configurable: { thread_id: source.config.configurable?.thread_id } };
+  for await (const { config, metadata } of saver.list(thread)) {
+    const namespace = namespaceOf(config);
+    if (namespace === ROOT) continue;
+    if (!namespace.includes(":"))
+      refuse("a subgraph has `checkpointer: true`, and both branches would share its state");
+    if (isAnswered && metadata?.parents?.[ROOT] === id) refuse(`its step ran a subgraph. ${instead}`);
+  }
+  if (!isAnswered) return;
+
+  if (askerAt(source) === undefined) refuse("its step asked no question");
+  const writes = source.pendingWrites ?? [];
+  const { tasks } = await graph.getState(at(source.config, id));
+  if (tasks.length > 1 || writes.some(([, channel]) => channel === RETURN))
+    refuse(`its step has several tasks. ${instead}`);
+  const isFork = source.metadata?.rmc_asked_by !== undefined;
+  const questions = new Set([
+    ...[...tasksOf(source).values()].flatMap((task) => task.questions),
+    ...writes
+      .filter(([task, channel]) => channel === RESUME && (isInterruptId(task) || (isFork && task === NULL_TASK)))
+      .map(([task]) => task),
+  ]);
+  if (questions.size > 1) refuse(`its step asked several questions. ${instead}`);
+}

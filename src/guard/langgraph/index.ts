@@ -1,0 +1,3 @@
+export { effect } from "./effect.ts";
+export { guardGraph } from "./graph.ts";
+export { guardSaver } from "./saver.ts";

@@ -1,0 +1,129 @@
+// Turns what a caller passed to `invoke` into a request for the core, and an admitted call back into LangGraph's input.
+import { randomUUID } from "node:crypto";
+import type { Position, Request } from "../core/admit.ts";
+import type { Call } from "../core/run.ts";
+import { GuardError } from "../errors.ts";
+import { digestOf } from "../options.ts";
+import { isTaken, positionOf, tasksOf } from "./questions.ts";
+import { type Command, isInterruptId, type Saver, type Tuple } from "./types.ts";
+
+/** What a call carries besides answers. */
+interface Payload {
+  input?: unknown;
+  update?: unknown;
+  goto?: string[];
+}
+
+/** The input to a call, encoded by the saver's own serializer. */
+export interface Message {
+  readonly answers: Record<string, string> | string | null;
+  readonly payload: string | null;
+  readonly digest: string;
+}
+
+/** LangGraph knows a `Command` by this name, on any object that is not plain. */
+class ResentCommand implements Command {
+  readonly lg_name = "Command";
+  resume?: unknown;
+  update?: unknown;
+  goto?: unknown;
+}
+
+function isCommand(input: unknown): input is Command {
+  if (typeof input !== "object" || input === null || (input as Command).lg_name !== "Command") return false;
+  const prototype: unknown = Object.getPrototypeOf(input);
+  return prototype !== Object.prototype && prototype !== null;
+}
+
+async function encode({ serde }: Saver, value: unknown): Promise<string> {
+  const [type, data] = await serde.dumpsTyped(value);
+  return `${type}:${Buffer.from(data).toString("base64")}`;
+}
+
+function decode({ serde }: Saver, text: string): Promise<unknown> {
+  const colon = text.lastIndexOf(":");
+  return serde.loadsTyped(text.slice(0, colon), new Uint8Array(Buffer.from(text.slice(colon + 1), "base64")));
+}
+
+/** `at` and `forkName` are the config's `checkpoint_id` and `fork_id`. */
+export async function messageOf(
+  saver: Saver,
+  input: unknown,
+  at: string | null,
+  forkName: string | null,
+): Promise<Message> {
+  const resume = isCommand(input) ? (input.resume ?? null) : null;
+  if (resume === null && forkName === null) {
+    // This input goes to LangGraph as it is, so it only needs a digest, and may even be beyond the serializer.
+    const text = input === null || input === undefined ? null : await encode(saver, input).catch(() => randomUUID());
+    return { answers: null, payload: null, digest: digestOf(at, text) };
+  }
+  const extra = payloadOf(input);
+  const payload = extra && (await encode(saver, extra));
+  const answers = resume === null ? null : await encodeAnswers(saver, resume);
+  return { answers, payload, digest: digestOf(at, forkName, JSON.stringify(answers), payload) };
+}
+
+function payloadOf(input: unknown): Payload | null {
+  if (!isCommand(input)) return input === null || input === undefined ? null : { input };
+  const goto = [input.goto ?? []].flat();
+  if (!goto.every((node) => typeof node === "string")) {
+    throw new GuardError("unsupported", "A Command that answers or forks may go to nodes by name, but not by Send.");
+  }
+  return input.update || goto.length > 0 ? { update: input.update, goto } : null;
+}
+
+async function encodeAnswers(saver: Saver, resume: unknown): Promise<Record<string, string> | string> {
+  const ids = typeof resume === "object" ? Object.keys(resume as object).sort() : [];
+  if (ids.length === 0 || !ids.every(isInterruptId)) return encode(saver, resume);
+  const answers: Record<string, string> = {};
+  for (const id of ids) answers[id] = await encode(saver, (resume as Record<string, unknown>)[id]);
+  return answers;
+}
+
+/** The request for a call that is not a fork. */
+export function requestFor(input: unknown, { answers, payload, digest }: Message, at: string | null): Request {
+  if (answers !== null) return { kind: "answer", at, digest, answers, payload };
+  if (input === null || input === undefined) return { kind: "recover", at };
+  return { kind: "input", at, digest, reruns: isCommand(input) };
+}
+
+/** A fork's one answer. If it names an interrupt, that must be the one which was asked at `source`. */
+export function forkAnswer({ answers }: Message, source: Tuple): string | null {
+  if (answers === null || typeof answers === "string") return answers;
+  const [[id, answer], ...more] = Object.entries(answers);
+  const asked = [...tasksOf(source).values()].flatMap((task) => task.questions);
+  if (more.length === 0 && asked.includes(id)) return answer;
+  throw new GuardError("bad-usage", "A fork takes one answer, to the interrupt at the checkpoint that it starts from.");
+}
+
+/**
+ * The input that carries `call` on from `head`: whatever of it has not reached the checkpoints yet. It is the same
+ * for the first caller and for any that recovers. Answers by interrupt id go into `answers`, which the input holds.
+ */
+export async function inputFor(
+  saver: Saver,
+  call: Call,
+  head: Tuple | undefined,
+  answers: Record<string, unknown>,
+): Promise<unknown> {
+  const { head: id, waiting }: Position = positionOf(head);
+  const payload = call.payload !== null && call.from === id ? ((await decode(saver, call.payload)) as Payload) : null;
+  if (payload && "input" in payload) return payload.input;
+
+  const tasks = tasksOf(head);
+  const command = Object.assign(new ResentCommand(), payload);
+  for (const [question, answer] of Object.entries(call.answers)) {
+    if (waiting.includes(question) && !isTaken(answer, tasks)) {
+      answers[question] = await decode(saver, answer.value);
+      command.resume = answers;
+    }
+    // A fork's answer is filed under its checkpoint, since the interrupt there has no id until it is reached.
+    if (question === id && [...tasks.values()].every((task) => task.answers === 0)) {
+      command.resume = await decode(saver, answer.value);
+    }
+  }
+  // Once the answers are taken, an update that came with them is stored. Sent alone, it would start the step anew.
+  const isUpdateDue = payload !== null && Object.keys(call.answers).length === 0;
+  return command.resume !== undefined || isUpdateDue ? command : null;
+}

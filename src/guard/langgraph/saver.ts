@@ -1,0 +1,123 @@
+import { Claim } from "../claim.ts";
+import { type Outcome, ROOT } from "../core/run.ts";
+import { GuardError } from "../errors.ts";
+import { checkName, type GuardOptions, type Settings, settingsFrom } from "../options.ts";
+import { load } from "../store.ts";
+import { findHead } from "./head.ts";
+import { positionOf } from "./questions.ts";
+import { Session, sessionOf } from "./session.ts";
+import {
+  type Config,
+  checkpointOf,
+  type Graph,
+  LENT_SAVER,
+  namespaceOf,
+  overlay,
+  type Saver,
+  type Tuple,
+} from "./types.ts";
+
+/** What `guardSaver` was given. */
+export interface Guarded {
+  readonly inner: Saver;
+  readonly settings: Settings;
+}
+
+const GUARDED = Symbol.for("rmc.guard.saver");
+
+export function guardedOf(saver: unknown): Guarded | undefined {
+  return (saver as { [GUARDED]?: Guarded } | undefined)?.[GUARDED];
+}
+
+/** Any LangGraph.js checkpointer. */
+export type Checkpointer = Record<"getTuple" | "list" | "put" | "putWrites", (...args: never[]) => unknown>;
+
+/**
+ * Wraps a LangGraph.js checkpointer. Compile a graph with the result, and pass that graph to `guardGraph`: until
+ * then it refuses to run. Reading takes no claim.
+ */
+export function guardSaver<S extends Checkpointer, State = Record<string, unknown>>(
+  saver: S,
+  options: GuardOptions<State>,
+): S {
+  const inner = saver as unknown as Saver;
+  if (typeof inner?.getTuple !== "function" || typeof inner.serde !== "object" || guardedOf(inner)) {
+    throw new GuardError("bad-usage", "guardSaver needs a LangGraph.js checkpointer that is not yet guarded.");
+  }
+  const guarded: Guarded = { inner, settings: settingsFrom(options) };
+  // With no thread there is nothing to claim, and the saver has its own way to complain.
+  const write = <T>(config: Config, outcome: Outcome, action: (saver: Saver) => Promise<T>): Promise<T> =>
+    hasThread(config) ? edit(guarded, null, config, outcome, action) : action(inner);
+  const members: Omit<Saver, "serde" | "list"> = {
+    get: async (config) => (await read(guarded, config))?.checkpoint,
+    getTuple: (config) => read(guarded, config),
+    put: async (...args) => write(args[0], "finished", (session) => session.put(...args)),
+    // Writes alone leave the head where it is, so a call that is unfinished there must stay so.
+    putWrites: async (...args) => write(args[0], "failed", (session) => session.putWrites(...args)),
+    deleteThread: (thread) => deleteThread(guarded, thread),
+  };
+  return overlay(saver, { [GUARDED]: guarded, ...members });
+}
+
+export function threadOf(config: Config): string {
+  const thread = config.configurable?.thread_id;
+  return checkName(typeof thread === "number" ? String(thread) : thread, "configurable.thread_id");
+}
+
+/** The config of a thread's own graph. */
+export const rootOf = (config: Config): Config => ({ configurable: { thread_id: config.configurable?.thread_id } });
+
+/** Changes a thread's checkpoints under a claim, with no step running. */
+export async function edit<T>(
+  { inner, settings }: Guarded,
+  graph: Graph | null,
+  config: Config,
+  outcome: Outcome,
+  action: (saver: Saver) => Promise<T>,
+): Promise<T> {
+  const { claim, found } = await Claim.take(settings, threadOf(config), async (run) => {
+    const head = await findHead(inner, rootOf(config), run, run.anchors[ROOT]);
+    const forced = config.configurable?.fork_id !== undefined;
+    return { request: { kind: "edit", forced } as const, position: positionOf(head.tuple), head };
+  });
+  const session = new Session(claim, inner, graph, "edit");
+  let result: T;
+  try {
+    await session.start(found.head);
+    result = await action(session.saver);
+  } catch (error) {
+    throw await session.fail(error);
+  }
+  await session.finish(outcome);
+  return result;
+}
+
+/** Gives the checkpoint that recovery would start from. */
+async function read({ inner, settings }: Guarded, config: Config): Promise<Tuple | undefined> {
+  if (config.interrupt !== undefined && !sessionOf(config.configurable?.[LENT_SAVER])) {
+    throw new GuardError(
+      "unguarded",
+      "This graph has a guarded checkpointer but was run without the guard. Run what guardGraph(graph) returns, " +
+        "and if it is a subgraph, guard the outermost graph.",
+    );
+  }
+  if (checkpointOf(config) !== null || !hasThread(config)) return inner.getTuple(config);
+  const { run } = await load(settings.store, threadOf(config));
+  const namespace = namespaceOf(config);
+  const anchor = Object.hasOwn(run.anchors, namespace) ? run.anchors[namespace] : undefined;
+  return (await findHead(inner, config, run, anchor)).tuple;
+}
+
+async function deleteThread({ inner, settings }: Guarded, thread: string): Promise<void> {
+  const claim = await Claim.takeToRemove(settings, threadOf({ configurable: { thread_id: thread } }));
+  try {
+    await claim.confirm();
+    await inner.deleteThread(thread);
+    await claim.remove();
+  } catch (error) {
+    await claim.release("failed", claim.run.anchors).catch(() => {});
+    throw error;
+  }
+}
+
+const hasThread = (config: Config): boolean => (config.configurable?.thread_id ?? "") !== "";

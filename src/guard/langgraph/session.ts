@@ -1,0 +1,215 @@
+import type { Claim } from "../claim.ts";
+import { mayCommit } from "../core/order.ts";
+import { type Anchors, noteTaker, type Outcome, ROOT } from "../core/run.ts";
+import { Effects } from "../effect.ts";
+import { allowed, GuardError } from "../errors.ts";
+import { findHead, type Head } from "./head.ts";
+import { isTaken, type Task, tasksOf, withoutLooseAnswer } from "./questions.ts";
+import { Attempts } from "./retries.ts";
+import { inputWrites, stateOf } from "./state.ts";
+import {
+  at,
+  type Checkpoint,
+  type Config,
+  checkpointOf,
+  endsTask,
+  type Graph,
+  type Metadata,
+  namespaceOf,
+  overlay,
+  RESUME,
+  type Saver,
+  SCRATCHPAD,
+  type Scratchpad,
+  START,
+  type Tuple,
+  type Write,
+} from "./types.ts";
+import { Writes } from "./writes.ts";
+
+const SESSION = Symbol.for("rmc.guard.session");
+
+/** The session behind a saver that LangGraph has lent to a task. */
+export function sessionOf(saver: unknown): Session | undefined {
+  return (saver as { [SESSION]?: Session } | undefined)?.[SESSION];
+}
+
+/**
+ * One call on a thread, under its claim. LangGraph gets a saver that exists for this call alone, and lends it to
+ * subgraphs and tasks. So two callers that share a checkpointer share no permission.
+ */
+export class Session {
+  readonly claim: Claim;
+  readonly graph: Graph | null;
+  readonly saver: Saver;
+  readonly effects: Effects;
+  readonly attempts = new Attempts();
+  readonly writes = new Writes();
+  /** The answers on their way to LangGraph, by interrupt id. It reads this very object as it prepares each task. */
+  readonly answers: Record<string, unknown> = {};
+  /** The root checkpoint that the call started at. */
+  origin: Tuple | undefined;
+  /** Whether LangGraph has read the thread, which it does before it runs anything. */
+  hasBegun = false;
+
+  readonly #inner: Saver;
+  readonly #isEdit: boolean;
+  /** The last stored checkpoint of each namespace in the root's present step. */
+  #heads: Map<string, string>;
+  /** The stored checkpoints that this call has met. */
+  readonly #stored = new Set<string>();
+  /** If there is a validator, the values of each root checkpoint. */
+  readonly #values = new Map<string | null, Checkpoint["channel_values"]>();
+  /** The tasks of each checkpoint, as they stood when it was read. */
+  readonly #tasks = new Map<string, Task>();
+  #isOriginFresh = false;
+
+  /** An edit may start from any checkpoint, and runs no step. */
+  constructor(claim: Claim, inner: Saver, graph: Graph | null, kind: "run" | "edit") {
+    this.claim = claim;
+    this.graph = graph;
+    this.effects = new Effects(claim);
+    this.#inner = inner;
+    this.#isEdit = kind === "edit";
+    this.#heads = new Map(Object.entries(claim.run.anchors));
+    this.saver = overlay(inner, {
+      [SESSION]: this,
+      get: async (config: Config) => (await this.#getTuple(config))?.checkpoint,
+      getTuple: this.#getTuple.bind(this),
+      put: this.#put.bind(this),
+      putWrites: this.#putWrites.bind(this),
+    });
+  }
+
+  /** Takes the head that the claim was decided on, which spares LangGraph a second read. */
+  async start({ tuple, isStored }: Head): Promise<void> {
+    this.origin = tuple;
+    this.#isOriginFresh = true;
+    if (!tuple) return;
+    const { checkpoint, metadata = {}, config, parentConfig } = tuple;
+    if (this.claim.settings.validate) this.#values.set(checkpoint.id, checkpoint.channel_values);
+    if (isStored) return;
+    const copy = (): Promise<Config> =>
+      this.#inner.put(at(config, checkpointOf(parentConfig)), checkpoint, metadata, {});
+    await this.writes.add(() => this.claim.confirm(), copy);
+  }
+
+  /** Resolves once `checkpoints` and every write so far are stored, to the heads at that moment. */
+  async anchorsAfter(checkpoints: readonly string[]): Promise<Anchors> {
+    const areStored = (): boolean => checkpoints.every((id) => this.#stored.has(id));
+    await this.writes.until(areStored);
+    this.writes.throwIfFailed();
+    if (areStored()) return Object.fromEntries(this.#heads);
+    throw new GuardError("unsupported", "effect() needs checkpoints, and this subgraph has `checkpointer: false`.");
+  }
+
+  /** Releases the claim after a call that threw nothing, or throws why it failed all the same. */
+  async finish(outcome: Outcome = "finished"): Promise<void> {
+    await this.writes.drain();
+    if (this.writes.failure) throw await this.fail(this.writes.failure.error);
+    await this.claim.release(outcome, Object.fromEntries(this.#heads), { durable: this.#isEdit });
+  }
+
+  /** Releases the claim after an error, and gives the error to report: a refused write explains whatever followed. */
+  async fail(error: unknown, outcome: Outcome = "failed"): Promise<unknown> {
+    await this.writes.drain();
+    const { failure } = this.writes;
+    const isInvalid = !this.#isEdit && failure?.error instanceof GuardError && failure.error.code === "invalid-state";
+    const ending = isInvalid ? "invalid" : failure ? "failed" : outcome;
+    // If this fails too, the lease ends by itself.
+    await this.claim.release(ending, Object.fromEntries(this.#heads)).catch(() => {});
+    return failure ? failure.error : error;
+  }
+
+  async #getTuple(config: Config): Promise<Tuple | undefined> {
+    this.hasBegun = true;
+    const caller = config.configurable?.[SCRATCHPAD] as Scratchpad | undefined;
+    if (caller) this.attempts.of(caller);
+    if (checkpointOf(config) !== null) return this.#inner.getTuple(config);
+
+    const namespace = namespaceOf(config);
+    const tuple = await this.#readHead(config, namespace);
+    if (!tuple) return undefined;
+    if (!this.#stored.has(tuple.checkpoint.id)) this.#advance(namespace, tuple.checkpoint.id);
+    const tasks = tasksOf(tuple);
+    for (const [id, task] of tasks) this.#tasks.set(id, task);
+    for (const [question, answer] of Object.entries(this.claim.run.call?.answers ?? {})) {
+      if (isTaken(answer, tasks)) delete this.answers[question];
+    }
+    return withoutLooseAnswer(tuple);
+  }
+
+  async #readHead(config: Config, namespace: string): Promise<Tuple | undefined> {
+    if (namespace !== ROOT || !this.#isOriginFresh) {
+      return (await findHead(this.#inner, config, this.claim.run, this.#heads.get(namespace))).tuple;
+    }
+    this.#isOriginFresh = false;
+    return this.origin;
+  }
+
+  #advance(namespace: string, id: string): void {
+    if (namespace === ROOT && this.#heads.get(ROOT) !== id) this.#heads = new Map();
+    this.#heads.set(namespace, id);
+    this.#stored.add(id);
+  }
+
+  #put(config: Config, checkpoint: Checkpoint, metadata: Metadata, newVersions: object): Promise<Config> {
+    const namespace = namespaceOf(config);
+    const parent = checkpointOf(config);
+    const values = namespace === ROOT && this.claim.settings.validate ? checkpoint.channel_values : undefined;
+    if (values) this.#values.set(checkpoint.id, values);
+    const check = async (): Promise<void> => {
+      if (parent !== null) this.effects.checkSettled(parent);
+      if (!this.#isEdit) allowed(this.claim.id, mayCommit(this.claim.run, this.#heads.get(namespace) ?? null, parent));
+      // Input is applied by the graph's reducers, so with no graph it is checked one checkpoint later.
+      if (values && (this.graph || !(START in values))) await this.#validate(values, inputWrites(values));
+    };
+    return this.#write(config, check, async () => {
+      const stored = await this.#inner.put(config, checkpoint, metadata, newVersions);
+      this.#advance(namespace, checkpoint.id);
+      return stored;
+    });
+  }
+
+  async #putWrites(config: Config, writes: Write[], task: string, path?: string): Promise<void> {
+    const checkpoint = checkpointOf(config);
+    const isOutput = writes.some(([channel]) => endsTask(channel));
+    const isValidated = isOutput && namespaceOf(config) === ROOT && this.claim.settings.validate && this.graph;
+    if (isValidated && !this.#values.has(checkpoint)) await this.writes.until(() => this.#values.has(checkpoint));
+    const check = async (): Promise<void> => {
+      if (!isOutput) return this.#noteTaker(task, writes);
+      this.effects.checkSettled(task);
+      const values = isValidated && this.#values.get(checkpoint);
+      if (values) await this.#validate(values, writes);
+    };
+    return this.#write(config, check, () => this.#inner.putWrites(config, writes, task, path));
+  }
+
+  #write<T>(config: Config, check: () => Promise<void>, store: () => Promise<T>): Promise<T> {
+    const namespace = namespaceOf(config);
+    if (namespace === ROOT) this.#isOriginFresh = false;
+    const checkAll = async (): Promise<void> => {
+      // A subgraph may name another thread, as long as its namespace belongs to one task of this one.
+      const thread = String(config.configurable?.thread_id);
+      if (thread !== this.claim.id && !namespace.includes(":")) {
+        throw new GuardError("unsupported", `A subgraph wrote to thread "${thread}", which this call has not claimed.`);
+      }
+      await check();
+      await this.claim.confirm();
+    };
+    return this.writes.add(checkAll, store);
+  }
+
+  async #validate(values: Checkpoint["channel_values"], writes: readonly Write[]): Promise<void> {
+    await this.claim.settings.validate?.(stateOf(this.graph, values, writes));
+  }
+
+  /** Looks for a task that took an answer and then stopped again, at another question or at an error. */
+  async #noteTaker(id: string, writes: readonly Write[]): Promise<void> {
+    const task = this.#tasks.get(id);
+    const taken = writes.findLast(([channel]) => channel === RESUME)?.[1];
+    if (!task || !Array.isArray(taken) || taken.length <= task.answers) return;
+    const taker = { task: id, index: task.answers };
+    await this.claim.change((run) => noteTaker(run, this.claim.owner, task.questions[0], taker), { durable: true });
+  }
+}

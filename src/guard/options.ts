@@ -1,0 +1,105 @@
+import { createHash } from "node:crypto";
+import type { StandardSchemaV1 } from "@standard-schema/spec";
+import { messageOf } from "../errors.ts";
+import { toMilliseconds } from "../units.ts";
+import { GuardError } from "./errors.ts";
+import type { Store } from "./store.ts";
+
+/** Milliseconds, or text with a unit, such as "30s" or "24h". */
+export type Duration = number | string;
+
+/** Any Standard Schema, or a function that throws or returns false for invalid state. It never changes the state. */
+export type Validator<State> = StandardSchemaV1 | ((state: State) => unknown);
+
+export interface GuardOptions<State> {
+  store: Store;
+  /** Checked before each checkpoint is stored. */
+  validate?: Validator<State>;
+  /** How long a run stays claimed after its owner was last heard from. The default is 30 seconds. */
+  lease?: Duration;
+}
+
+/** The options, checked. */
+export interface Settings {
+  readonly store: Store;
+  readonly lease: number;
+  /** Rejects with "invalid-state". Null if there is no validator. */
+  readonly validate: ((state: unknown) => Promise<void>) | null;
+}
+
+const DEFAULT_LEASE = 30_000;
+const SHORTEST_LEASE = 30;
+const LONGEST_LEASE = 24 * 3600_000;
+const LONGEST_NAME = 512;
+
+export function settingsFrom<State>(options: GuardOptions<State>): Settings {
+  checkKeys(options, ["store", "validate", "lease"]);
+  const { store, validate, lease: given = DEFAULT_LEASE } = options;
+  if (typeof store?.unsettled !== "function") {
+    throw new GuardError("bad-usage", "The guard needs a store, from sqliteStore, postgresStore or memoryStore.");
+  }
+  const lease = milliseconds(given, "lease");
+  if (lease < SHORTEST_LEASE || lease > LONGEST_LEASE) {
+    throw new GuardError("bad-usage", `lease must be from ${SHORTEST_LEASE} ms to 24 hours; got ${lease} ms.`);
+  }
+  return { store, lease, validate: validate === undefined ? null : checker(validate as Validator<unknown>) };
+}
+
+/** A misspelt option would switch off a safeguard without a word. */
+export function checkKeys(options: unknown, known: readonly string[]): void {
+  const choices = known.join(", ");
+  if (typeof options !== "object" || options === null) {
+    throw new GuardError("bad-usage", `Expected an object of options, from: ${choices}.`);
+  }
+  const unknown = Object.keys(options).find((key) => !known.includes(key));
+  if (unknown !== undefined) throw new GuardError("bad-usage", `Unknown option "${unknown}". Choose from: ${choices}.`);
+}
+
+export function milliseconds(duration: Duration, what: string): number {
+  const value = typeof duration === "string" ? toMilliseconds(duration, what) : duration;
+  if (typeof value === "number" && value > 0) return value;
+  throw new GuardError("bad-usage", `${what} needs milliseconds above 0, or text such as "30s"; got ${duration}.`);
+}
+
+/** Checks an id or name that goes into the store. PostgreSQL takes no NUL, and UTF-8 would merge lone surrogates. */
+export function checkName(name: unknown, what: string): string {
+  if (typeof name === "string" && name !== "" && name.length <= LONGEST_NAME && !/[\0\p{Cs}]/u.test(name)) return name;
+  throw new GuardError(
+    "bad-usage",
+    `${what} must be well-formed text of 1 to ${LONGEST_NAME} characters, with no NUL.`,
+  );
+}
+
+/** 128 bits that stand for a list of strings. */
+export function digestOf(...parts: (string | null)[]): string {
+  return createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, 32);
+}
+
+function checker(validator: Validator<unknown>): (state: unknown) => Promise<void> {
+  // Some schemas are functions too, so they are looked for first.
+  const schema = (validator as Partial<StandardSchemaV1> | null)?.["~standard"];
+  if (!schema && typeof validator !== "function") {
+    throw new GuardError("bad-usage", "validate must be a Standard Schema, such as one from zod, or a function.");
+  }
+  const faultOf = async (state: unknown): Promise<string | null> => {
+    if (schema) return (await schema.validate(state)).issues?.slice(0, 5).map(describe).join("; ") ?? null;
+    const verdict = await (validator as (state: unknown) => unknown)(state);
+    if (verdict === true || verdict === undefined) return null;
+    // Anything else, such as the object from a `safeParse`, would pass for true whatever it said.
+    return verdict === false ? "validate returned false" : "validate must return true, false or nothing";
+  };
+  return async (state) => {
+    let cause: unknown;
+    const fault = await faultOf(state).catch((error: unknown) => {
+      cause = error;
+      return messageOf(error);
+    });
+    if (fault !== null)
+      throw new GuardError("invalid-state", `The state is invalid, and was not stored: ${fault}`, { cause });
+  };
+}
+
+function describe({ path = [], message }: StandardSchemaV1.Issue): string {
+  const place = path.map((part) => String(typeof part === "object" ? part.key : part)).join(".");
+  return place === "" ? message : `${place}: ${message}`;
+}

@@ -1,0 +1,139 @@
+import { randomUUID } from "node:crypto";
+import { messageOf } from "../errors.ts";
+import type { Claim } from "./claim.ts";
+import { mayCommit } from "./core/order.ts";
+import { anchor, fenced, ROOT } from "./core/run.ts";
+import { type EffectFunction, type EffectOptions, Effects } from "./effect.ts";
+import { GuardError } from "./errors.ts";
+
+/** A run, as the caller that holds its claim sees it. */
+export interface GuardedRun<State> {
+  /** The state of the last checkpoint; undefined before the first. */
+  readonly state: State | undefined;
+  /** The question that the run waits on, if it has no answer yet. Until it has, the run cannot go on. */
+  readonly question: string | undefined;
+  /** The answer to the last checkpoint's question; undefined once the next checkpoint is committed. */
+  readonly answer: unknown;
+  /** Validates `state` and stores it as the next checkpoint. It must be JSON. */
+  commit(state: State): Promise<void>;
+  /** Commits `state` as a checkpoint that waits for an answer, and gives the id of its question. */
+  ask(state: State): Promise<string>;
+  /** Runs `fn` at most once between this checkpoint and the next, and gives its recorded result, as JSON. */
+  effect<T>(name: string, fn: EffectFunction<T>, options?: EffectOptions): Promise<T>;
+}
+
+export interface Checkpoint {
+  /** Encoded. */
+  readonly state: string;
+  readonly asks: boolean;
+}
+
+export const checkpointKey = (id: string): string => `checkpoint:${id}`;
+
+export const decode = <T>(text: string): T => JSON.parse(text) as T;
+
+export function encode(value: unknown, what: string): string {
+  let reason = `it is ${typeof value}`;
+  try {
+    const text = JSON.stringify(value);
+    if (text !== undefined) return text;
+  } catch (error) {
+    reason = messageOf(error);
+  }
+  throw new GuardError("bad-usage", `${what} must be JSON, but ${reason}.`);
+}
+
+export class RunInProgress<State> implements GuardedRun<State> {
+  state: State | undefined;
+  readonly #claim: Claim;
+  readonly #effects: Effects;
+  #head: string;
+  #asks: boolean;
+  #used = new Set<string>();
+  #commit: Promise<unknown> | null = null;
+
+  constructor(claim: Claim, checkpoint: Checkpoint | undefined) {
+    this.state = checkpoint && decode<State>(checkpoint.state);
+    this.#claim = claim;
+    this.#effects = new Effects(claim);
+    this.#head = claim.run.anchors[ROOT];
+    this.#asks = checkpoint?.asks ?? false;
+  }
+
+  get question(): string | undefined {
+    return this.#asks && this.#answer === undefined ? this.#head : undefined;
+  }
+
+  get answer(): unknown {
+    return this.#answer === undefined ? undefined : decode(this.#answer);
+  }
+
+  get #answer(): string | undefined {
+    return this.#claim.run.call?.answers[this.#head]?.value;
+  }
+
+  async commit(state: State): Promise<void> {
+    await this.#append(state, false);
+  }
+
+  ask(state: State): Promise<string> {
+    return this.#append(state, true);
+  }
+
+  async effect<T>(name: string, fn: EffectFunction<T>, options?: EffectOptions): Promise<T> {
+    this.#checkMayAct();
+    const head = this.#head;
+    const site = { step: head, scope: [head], used: this.#used, anchors: async () => ({ [ROOT]: head }) };
+    return this.#effects.run(site, name, fn, options);
+  }
+
+  /** Resolves when no commit is under way. */
+  async idle(): Promise<void> {
+    await this.#commit?.catch(() => {});
+  }
+
+  /** Throws unless the run may be left as it stands. */
+  async finish(): Promise<void> {
+    await this.#commit;
+    this.#effects.checkSettled(this.#head);
+  }
+
+  async #append(state: State, asks: boolean): Promise<string> {
+    this.#checkMayAct();
+    this.#effects.checkSettled(this.#head);
+    const stored = this.#store({ state: encode(state, "The state"), asks });
+    this.#commit = stored;
+    try {
+      return await stored;
+    } finally {
+      this.#commit = null;
+    }
+  }
+
+  async #store(checkpoint: Checkpoint): Promise<string> {
+    const claim = this.#claim;
+    const id = randomUUID();
+    // What is checked is what recovery will read: NaN, for one, has become null.
+    await claim.settings.validate?.(decode(checkpoint.state));
+    await claim.change(
+      (run) => fenced(run, claim.owner) ?? mayCommit(run, run.anchors[ROOT], this.#head) ?? anchor(run, { [ROOT]: id }),
+      { entry: [checkpointKey(id), JSON.stringify(checkpoint)], durable: true },
+    );
+    this.state = decode<State>(checkpoint.state);
+    this.#head = id;
+    this.#asks = checkpoint.asks;
+    this.#used = new Set();
+    return id;
+  }
+
+  #checkMayAct(): void {
+    this.#claim.checkOpen();
+    if (this.#commit) throw new GuardError("out-of-order", "A checkpoint is still being committed. Await it first.");
+    if (this.question !== undefined) {
+      throw new GuardError(
+        "bad-usage",
+        "The run waits for an answer. While run.question is set, return from the work.",
+      );
+    }
+  }
+}
