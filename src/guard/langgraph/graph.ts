@@ -50,7 +50,7 @@ export function guardGraph<G extends { lg_is_pregel: boolean }>(compiled: G): G 
     }
   }
   Object.defineProperty(GuardedGraph, "name", { value: graph.constructor.name });
-  return new GuardedGraph({ ...graph, triggerToNodes: {} }) as unknown as G;
+  return new GuardedGraph({ ...graph }) as unknown as G;
 }
 
 function guardOf(graph: Graph): Guarded {
