@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Claim } from "./claim.ts";
-import { begin, close, type Effect, retract } from "./core/effects.ts";
+import { begin, close, type Effect, mayFire, retract } from "./core/effects.ts";
 import { mayFinish } from "./core/order.ts";
-import { type Anchors, isRefusal } from "./core/run.ts";
+import { type Anchors, type Intent, isRefusal } from "./core/run.ts";
 import { allowed, GuardError, refusalError } from "./errors.ts";
 import { checkKeys, checkName, type Duration, digestOf, milliseconds } from "./options.ts";
 
@@ -41,6 +41,8 @@ const FIRST_PAUSE = 20;
 export class Effects {
   readonly #claim: Claim;
   readonly #running = new Map<string, { effect: Omit<Effect, "isRecorded">; outcome: Promise<string> }>();
+  /** The effects that were begun, here or before, and have given this claim no result. */
+  readonly #missed = new Map<string, Intent>();
 
   constructor(claim: Claim) {
     this.#claim = claim;
@@ -68,7 +70,9 @@ export class Effects {
     this.#running.set(key, { effect, outcome });
     site.used.add(name);
     try {
-      return (JSON.parse(await outcome) as { result: T }).result;
+      const { result } = JSON.parse(await outcome) as { result: T };
+      this.#missed.delete(key);
+      return result;
     } catch (error) {
       site.used.delete(name);
       throw error;
@@ -82,7 +86,7 @@ export class Effects {
       const message = `A step ended while its effect "${running.effect.name}" was still running. Await every effect.`;
       throw new GuardError("bad-usage", message);
     }
-    allowed(this.#claim.id, mayFinish(this.#claim.run, checkpointOrTask));
+    allowed(this.#claim.id, mayFinish(this.#claim.run, [...this.#missed.values()], checkpointOrTask));
   }
 
   async #perform<T>(
@@ -96,10 +100,14 @@ export class Effects {
     const recorded = await this.#begin(effect, await site.anchors());
     if (recorded !== null) return recorded;
 
-    const intent = claim.run.open.find((open) => open.key === key);
-    const takeBack = (): Promise<void> => claim.change((run) => retract(run, key, claim.owner), { durable: true });
+    const intent = this.#missed.get(key) as Intent;
+    const takeBack = async (): Promise<void> => {
+      await claim.change((run) => retract(run, key, claim.owner), { durable: true });
+      if (intent.attempts === 1) this.#missed.delete(key);
+    };
     try {
       await claim.confirm();
+      allowed(claim.id, mayFire(claim.run, intent));
     } catch (error) {
       await takeBack().catch(() => {});
       throw error;
@@ -127,6 +135,7 @@ export class Effects {
       resultKey(effect.key),
       ({ run, entry }, claimant) => {
         const decision = begin(run, { ...effect, isRecorded: entry !== null }, anchors, claimant);
+        if ("intent" in decision && decision.intent) this.#missed.set(effect.key, decision.intent);
         if (isRefusal(decision)) return decision;
         return decision.step === "fire" ? decision.run : null;
       },

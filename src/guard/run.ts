@@ -49,6 +49,7 @@ export class RunInProgress<State> implements GuardedRun<State> {
   readonly #effects: Effects;
   #head: string;
   #asks: boolean;
+  #answer: string | undefined;
   #used = new Set<string>();
   #commit: Promise<unknown> | null = null;
 
@@ -58,6 +59,7 @@ export class RunInProgress<State> implements GuardedRun<State> {
     this.#effects = new Effects(claim);
     this.#head = claim.run.anchors[ROOT];
     this.#asks = checkpoint?.asks ?? false;
+    this.#answer = claim.run.call?.answers[this.#head]?.value;
   }
 
   get question(): string | undefined {
@@ -66,10 +68,6 @@ export class RunInProgress<State> implements GuardedRun<State> {
 
   get answer(): unknown {
     return this.#answer === undefined ? undefined : decode(this.#answer);
-  }
-
-  get #answer(): string | undefined {
-    return this.#claim.run.call?.answers[this.#head]?.value;
   }
 
   async commit(state: State): Promise<void> {
@@ -116,12 +114,13 @@ export class RunInProgress<State> implements GuardedRun<State> {
     // What is checked is what recovery will read: NaN, for one, has become null.
     await claim.settings.validate?.(decode(checkpoint.state));
     await claim.change(
-      (run) => fenced(run, claim.owner) ?? mayCommit(run, run.anchors[ROOT], this.#head) ?? anchor(run, { [ROOT]: id }),
+      (run) => fenced(run, claim.owner) ?? mayCommit(run.anchors[ROOT], this.#head) ?? anchor(run, { [ROOT]: id }),
       { entry: [checkpointKey(id), JSON.stringify(checkpoint)], durable: true },
     );
     this.state = decode<State>(checkpoint.state);
     this.#head = id;
     this.#asks = checkpoint.asks;
+    this.#answer = undefined;
     this.#used = new Set();
     return id;
   }

@@ -22,7 +22,8 @@ export interface Effect {
 }
 
 /** To fire, first store `run`, which holds the intent. */
-export type Beginning = { readonly step: "replay" } | { readonly step: "fire"; readonly run: Run };
+export type Beginning =
+  { readonly step: "replay" } | { readonly step: "fire"; readonly run: Run; readonly intent: Intent };
 
 /**
  * Decides whether an effect fires. The key derives from the checkpoint that it runs at, so `anchors` pins that
@@ -43,7 +44,19 @@ export function begin(run: Run, effect: Effect, anchors: Anchors, claimant: Clai
     : { key, name, scope, owner, attempts: 1, startedAt: now, keyExpires: keyLife === null ? null : now + keyLife };
   const call = run.call && { ...run.call, acted: true };
   const open = [...close(run, key).open, intent];
-  return { step: "fire", run: { ...anchor(run, anchors), expires: now + lease, call, actedAt: anchors[ROOT], open } };
+  return {
+    step: "fire",
+    intent,
+    run: { ...anchor(run, anchors), expires: now + lease, call, actedAt: anchors[ROOT], open },
+  };
+}
+
+/**
+ * The last word before an effect fires, given once the lease is confirmed. An owner may have stalled since `begin`
+ * and then renewed, and a second attempt is safe only if the receiver knows the key for all of the present lease.
+ */
+export function mayFire(run: Run, intent: Intent): Refusal | null {
+  return intent.attempts === 1 || isKeyAlive(intent, run.expires) ? null : { refused: "in-doubt", intent };
 }
 
 /**

@@ -1,21 +1,23 @@
 // Which checkpoint may be committed next, and which one recovery starts from.
-import type { Refusal, Run } from "./run.ts";
+import type { Intent, Refusal, Run } from "./run.ts";
 
 export interface Link {
   readonly id: string;
   readonly parent: string | null;
 }
 
-/** Refuses to finish a checkpoint's step, or one task of it, around an effect whose outcome is unknown. */
-export function mayFinish(run: Run, checkpointOrTask: string): Refusal | null {
-  const intent = run.open.find(({ scope }) => scope.includes(checkpointOrTask));
+/**
+ * Refuses to finish a checkpoint's step, or one task of it, around an effect whose outcome is unknown. `missed` has
+ * the effects that gave this owner no result. They count even once they are settled, for the step went on without.
+ */
+export function mayFinish(run: Run, missed: readonly Intent[], checkpointOrTask: string): Refusal | null {
+  const intent = [...run.open, ...missed].find(({ scope }) => scope.includes(checkpointOrTask));
   return intent ? { refused: "in-doubt", intent } : null;
 }
 
 /** Refuses a checkpoint that is not the child of the one committed last. */
-export function mayCommit(run: Run, head: string | null, parent: string | null): Refusal | null {
-  if (parent !== head) return { refused: "out-of-order" };
-  return parent === null ? null : mayFinish(run, parent);
+export function mayCommit(head: string | null, parent: string | null): Refusal | null {
+  return parent === head ? null : { refused: "out-of-order" };
 }
 
 /**

@@ -92,13 +92,16 @@ async function* run(
   config: Config,
   start: (changes: Config) => AsyncGenerator<unknown>,
 ): AsyncGenerator<unknown> {
-  const durability = config.durability ?? (config.checkpointDuring ? undefined : "sync");
+  // Under "async", the next step could change the state in place after it was validated and before it was stored.
+  const isAsync = (config.durability === "async" || config.checkpointDuring) && !session.claim.settings.validate;
+  const durability = isAsync ? "async" : "sync";
   const address = { checkpoint_id: undefined, checkpoint_map: undefined, fork_id: undefined };
   const changes: Config = {
     durability,
+    checkpointDuring: undefined,
     configurable: { ...config.configurable, ...address, [LENT_SAVER]: session.saver },
   };
-  if (durability !== "sync") {
+  if (isAsync) {
     // Nothing else would stop the steps that follow a refused write.
     const stop = new AbortController();
     session.writes.onFailure = () => stop.abort();

@@ -160,7 +160,7 @@ export class Session {
     if (values) this.#values.set(checkpoint.id, values);
     const check = async (): Promise<void> => {
       if (parent !== null) this.effects.checkSettled(parent);
-      if (!this.#isEdit) allowed(this.claim.id, mayCommit(this.claim.run, this.#heads.get(namespace) ?? null, parent));
+      if (!this.#isEdit) allowed(this.claim.id, mayCommit(this.#heads.get(namespace) ?? null, parent));
       // Input is applied by the graph's reducers, so with no graph it is checked one checkpoint later.
       if (values && (this.graph || !(START in values))) await this.#validate(values, inputWrites(values));
     };
