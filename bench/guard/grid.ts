@@ -20,7 +20,9 @@ export async function raceGrid(setup: Setup, sizes: readonly number[], rounds: n
         for (const kind of ["stock", "guarded"] as const) {
           const thread = `${kind}-${size}-${round}`;
           await race(all.slice(0, size), thread, kind === "stock");
-          cell[kind].push(readLedger(setup.ledger).filter((entry) => entry.thread === thread && entry.step === "pay").length);
+          cell[kind].push(
+            readLedger(setup.ledger).filter((entry) => entry.thread === thread && entry.step === "pay").length,
+          );
         }
       }
       cells.push(cell);

@@ -40,7 +40,11 @@ async function grid(stores: Stores, scratch: string): Promise<boolean> {
   const counts = (all: number[]): string => [...new Set(all)].sort((a, b) => a - b).join(" or ");
   let isOnce = true;
   for (const [name, where] of Object.entries(stores)) {
-    for (const { racers, stock, guarded } of await raceGrid({ where, ledger: join(scratch, `${name}.ledger`) }, SIZES, RACES)) {
+    for (const { racers, stock, guarded } of await raceGrid(
+      { where, ledger: join(scratch, `${name}.ledger`) },
+      SIZES,
+      RACES,
+    )) {
       row(name, racers, counts(stock), counts(guarded));
       isOnce &&= guarded.every((count) => count === 1);
     }
@@ -55,7 +59,10 @@ async function startPostgres(scratch: string): Promise<{ url: string; stop(): Pr
   return (await import(pathToFileURL(outfile).href)).startPostgres();
 }
 
-const { values, positionals } = parseArgs({ allowPositionals: true, options: { rounds: { type: "string", default: "600" } } });
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { rounds: { type: "string", default: "600" } },
+});
 const rounds = Number(values.rounds);
 if (!(Number.isInteger(rounds) && rounds > 0) || positionals.some((name) => name !== "overhead" && name !== "grid")) {
   console.error("Usage: node dist/bench/guard/main.js [overhead] [grid] [--rounds N]");
@@ -65,7 +72,9 @@ const isWanted = (name: string): boolean => positionals.length === 0 || position
 
 const packages = await loadPackages();
 const pins = JSON.parse(readFileSync(join(folder, "package.json"), "utf8")).dependencies;
-console.log(`LangGraph.js ${pins["@langchain/langgraph"]}, Node ${process.version}, ${cpus().length} × ${cpus()[0].model}`);
+console.log(
+  `LangGraph.js ${pins["@langchain/langgraph"]}, Node ${process.version}, ${cpus().length} × ${cpus()[0].model}`,
+);
 const scratch = mkdtempSync(join(tmpdir(), "rmc-guard-bench-"));
 try {
   const server = await startPostgres(scratch);

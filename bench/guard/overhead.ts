@@ -15,7 +15,12 @@ const WARM_UP = 100;
 const EFFECTS = 3;
 
 /** The variants take turns, in an order that rotates, so that a busy machine slows each of them alike. */
-export async function measureOverhead(packages: Packages, where: string, durability: string, rounds: number): Promise<Overhead> {
+export async function measureOverhead(
+  packages: Packages,
+  where: string,
+  durability: string,
+  rounds: number,
+): Promise<Overhead> {
   const backend = await openBackend(packages, where);
   const graphs = [
     buildWorkflow(packages, backend, null),

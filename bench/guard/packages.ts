@@ -19,7 +19,10 @@ const lock = join(folder, ".installing");
 
 /** Installs the packages if need be, which compiles better-sqlite3 where no binary can be downloaded. */
 export async function loadPackages(): Promise<Packages> {
-  const wanted = createHash("sha256").update(readFileSync(join(folder, "package-lock.json"))).update(process.versions.modules).digest("hex");
+  const wanted = createHash("sha256")
+    .update(readFileSync(join(folder, "package-lock.json")))
+    .update(process.versions.modules)
+    .digest("hex");
   const isInstalled = (): boolean => existsSync(stamp) && readFileSync(stamp, "utf8") === wanted;
   while (!isInstalled()) {
     if (!takeLock()) {

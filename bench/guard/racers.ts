@@ -26,7 +26,8 @@ export interface Call {
 
 export type Reply = "done" | "parked" | "killed" | GuardErrorCode | `error: ${string}`;
 
-export type ToRacer = { type: "call"; call: Call } | { type: "go"; thread: string } | { type: "fuse"; points: number | null };
+export type ToRacer =
+  { type: "call"; call: Call } | { type: "go"; thread: string } | { type: "fuse"; points: number | null };
 export type FromRacer = { type: "ready" | "stopped"; thread: string } | { type: "reply"; thread: string; reply: Reply };
 
 export class Racer {

@@ -1,0 +1,72 @@
+// Small guarded graphs for tests that stay in one process.
+import { randomUUID } from "node:crypto";
+import { afterAll, beforeAll } from "vitest";
+import { type Backend, openBackend } from "../../../bench/guard/workflow.ts";
+import { effect, guardGraph, guardSaver } from "../../../src/guard/langgraph/index.ts";
+import { packages } from "./support.ts";
+
+export const { Annotation, Command, StateGraph, interrupt } = packages.langgraph;
+
+export const State = Annotation.Root({
+  amount: Annotation(),
+  log: Annotation({ reducer: (log, more) => log.concat(more), default: () => [] }),
+});
+
+export const resume = (answer, more = {}) => new Command({ resume: answer, ...more });
+
+/** Nodes that run one after another. A node is a function or a graph, or a pair of that and its options. */
+export function chain(nodes, state = State) {
+  const builder = new StateGraph(state);
+  let last = "__start__";
+  for (const [name, node] of Object.entries(nodes)) {
+    builder.addNode(name, ...[node].flat()).addEdge(last, name);
+    last = name;
+  }
+  return builder;
+}
+
+/** Nodes that run side by side. */
+export function fan(nodes) {
+  const builder = new StateGraph(State);
+  for (const [name, node] of Object.entries(nodes)) builder.addNode(name, node).addEdge("__start__", name);
+  return builder;
+}
+
+/** Gives a function that sets up a new thread on one database of `kind`. */
+export function useThreads(databases, kind) {
+  let backend: Backend;
+  beforeAll(async () => {
+    backend = await openBackend(packages, await databases.create(kind));
+  });
+  afterAll(() => backend.close());
+
+  return (options = {}) => {
+    const { saver, store } = backend;
+    const checkpointer = guardSaver(saver, { store, ...options });
+    const id = randomUUID();
+    const fired = [];
+    const failures = new Set();
+    /** Throws the first time that it is called with `name`. */
+    const failOnce = (name = "") => {
+      if (failures.has(name)) return;
+      failures.add(name);
+      throw new Error("once");
+    };
+    const fire = (name, effectOptions) => effect(name, () => fired.push(name) && name, effectOptions);
+    return {
+      ...{ saver, store, checkpointer, id, fired, fire },
+      config: { configurable: { thread_id: id } },
+      at: (more) => ({ configurable: { thread_id: id, ...more } }),
+      guard: (builder, more) => guardGraph(builder.compile({ checkpointer, ...more })),
+      /** A node that asks a question, and fires an effect named after the answer. */
+      gate: (name) => async () => ({ log: await fire(`${name}:${interrupt(name)}`) }),
+      failOnce,
+      /** A node that fires an effect, and the first time fails after it. */
+      flaky: (name) => async () => {
+        const log = await fire(name);
+        failOnce(name);
+        return { log };
+      },
+    };
+  };
+}
