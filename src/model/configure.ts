@@ -5,6 +5,7 @@ import {
   type Family,
   type FamilyInfo,
   isCheckable,
+  type ModelSource,
   type ModelTypes,
   type ParamInfo,
   type Params,
@@ -29,6 +30,7 @@ export interface Instance {
   /** In the order that the family declares them. */
   readonly faults: readonly string[];
   readonly definition: Definition;
+  readonly source?: ModelSource;
 }
 
 type AnyFamily = Family<unknown, string, Params, string, string>;
@@ -64,7 +66,13 @@ export function configure(subject: Checkable, configuration: Configuration = {})
   if (built?.kind !== "model") {
     throw new RmcError("not-a-model", `\`build\` of ${show(family.name)} must return a model; got ${show(built)}.`);
   }
-  return { name: family.name, params, faults: known.filter((fault) => switches[fault]), definition: built.definition };
+  return {
+    name: family.name,
+    params,
+    faults: known.filter((fault) => switches[fault]),
+    definition: built.definition,
+    source: family.source,
+  };
 }
 
 /** An optional array of names. */

@@ -27,6 +27,8 @@ export interface ModelSource {
   readonly export?: string;
   /** Plain data. */
   readonly args?: readonly unknown[];
+  /** A hash of the model's source files, by which a saved search notices that they were edited. */
+  readonly digest?: string;
 }
 
 /** The part of a family that describes it. */

@@ -1,10 +1,12 @@
 import { availableParallelism } from "node:os";
+import { RmcError } from "../errors.ts";
 import { asFamily, configure } from "../model/configure.ts";
 import type { Checkable, ModelTypes } from "../model/family.ts";
 import type { Progress, Report, StopReason } from "../report/report.ts";
 import { checkHere } from "../search/check-here.ts";
 import { Exploration } from "../search/exploration.ts";
 import { limitsOf, type SearchOptions, wholeNumber } from "../search/options.ts";
+import type { Saver } from "./checkpoint/saver.ts";
 import { drive } from "./drive.ts";
 import { loadModel } from "./load.ts";
 import { budgetFor, heapWatch } from "./memory.ts";
@@ -45,9 +47,24 @@ export async function check<T extends ModelTypes = ModelTypes>(
   const heapIsFull = heapWatch();
   const mustStop = (): StopReason | undefined => (signal?.aborted ? "interrupted" : heapIsFull());
   const budget = budgetFor(limits.bytes, threads);
-  const exploration = new Exploration(instance, search, limits, { threads, budget, mustStop });
-  const driving = { assignment: source && { source, options: search }, onProgress };
-  return drive(exploration, driving);
+  let saver: Saver | undefined;
+  const exploration = new Exploration(instance, search, limits, {
+    threads,
+    budget,
+    mustStop,
+    onStop: () => saver?.save(),
+  });
+  if (checkpoint !== undefined) {
+    saver = await (await import("./checkpoint/saver.ts")).openSaver(exploration, checkpoint, checkpointEvery);
+  } else if (checkpointEvery !== undefined) {
+    throw new RmcError("bad-option", "A time between saves was given, but no checkpoint folder to save in.");
+  }
+  try {
+    const assignment = source && { source, options: search };
+    return await drive(exploration, { assignment, onProgress, onPause: () => saver?.saveIfDue() });
+  } finally {
+    saver?.close();
+  }
 }
 
 /** Checks a model in this thread, and returns when it is done. */

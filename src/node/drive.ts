@@ -12,7 +12,7 @@ export interface Driving {
   readonly assignment?: Omit<Assignment, "outline">;
   readonly onProgress?: (progress: Progress) => void;
   /** Called between rounds, when no thread is at work. */
-  readonly onPause?: () => Promise<void>;
+  readonly onPause?: () => void;
 }
 
 /** How often the calling thread lets signals and messages in, in milliseconds: when working, and when starting up. */
@@ -61,7 +61,7 @@ export async function drive(exploration: Exploration, { assignment, onProgress, 
       if (step.done || performance.now() <= deadline) continue;
 
       await hire();
-      await onPause?.();
+      onPause?.();
       const busy = 1 + (crew?.size ?? 0);
       onProgress?.(exploration.progress(busy));
       await nextTurn();

@@ -8,7 +8,7 @@ const ENDS = 15;
 const LONGEST_LABEL = 28;
 
 /** A trace as a story: a sentence for each step if the model has them, and only the fields that changed. */
-export function renderTrace(trace: Trace, style: Style = plain, columns = 100): string {
+export function renderTrace(trace: Trace, style: Style = plain, columns = 100, { showStart = false } = {}): string {
   const { steps, loop } = trace;
   const states = statesOf(trace);
   const elided = steps.length > 2 * ENDS + 10;
@@ -29,7 +29,7 @@ export function renderTrace(trace: Trace, style: Style = plain, columns = 100): 
 
   const rows: string[] = [];
   // A model that tells its own story needs no listing of where it starts.
-  if (steps[0]?.text === undefined) rows.push(row(0, "start", flow(fieldsOf(trace.initial))));
+  if (showStart || steps[0]?.text === undefined) rows.push(row(0, "start", flow(fieldsOf(trace.initial))));
   numbers.forEach((number, position) => {
     const skipped = number - 1 - (numbers[position - 1] ?? 0);
     if (skipped > 0) rows.push(margin + style.dim(`⋮ ${counted(skipped, "more step")}; the JSON report has them all`));

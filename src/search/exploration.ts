@@ -21,6 +21,8 @@ export interface Host {
   readonly budget: number;
   /** Asked now and then whether to stop. */
   readonly mustStop?: () => StopReason | undefined;
+  /** Called as soon as the search has stopped early, while the store is still whole. */
+  readonly onStop?: () => void;
 }
 
 /** One thread's visitor for a model. Every thread builds its own, in the same way. */
@@ -35,6 +37,7 @@ export class Exploration {
   readonly setting: Setting;
   readonly search: LevelSearch;
   phase: Progress["phase"] = "search";
+  private readonly host: Host;
   private readonly started = performance.now();
 
   constructor(instance: Instance, options: SearchOptions, limits: Limits, host: Host) {
@@ -50,6 +53,7 @@ export class Exploration {
     const mustStop = (): StopReason | undefined =>
       host.mustStop?.() ?? (this.milliseconds > limits.milliseconds ? "max-time" : undefined);
     this.instance = instance;
+    this.host = host;
     this.setting = { plan, limits, store, visitor, threads: host.threads, mustStop };
     this.search = new LevelSearch(this.setting);
   }
@@ -81,10 +85,12 @@ export class Exploration {
     const { ledger } = this.search;
     this.phase = "traces";
     if (ending.failure) throw yield* errorOf(setting, ledger, ending);
+    if (ending.stop) this.host.onStop?.();
     const runs = yield* settlingRuns(setting, ledger);
 
     this.phase = "liveness";
     const liveness = ending.stop ? { outcomes: undefined, stop: ending.stop } : yield* judgeLiveness(setting, ledger);
+    if (liveness.stop && !ending.stop) this.host.onStop?.();
     const outcomeOf = (goal: Goal): Outcome => {
       const kind = kindOf(goal.property);
       const run = runs.get(goal);

@@ -70,6 +70,16 @@ export class Store {
     this.views = { ...this.views, current: next, next: { words: current.words, base: start }, room: start };
   }
 
+  /** Sizes an empty store as if it had just found a level, for the caller to fill in from a saved search. */
+  *presize(levelStart: number, states: number, edges: number): Work<boolean> {
+    const { control, exact, next } = this.views;
+    control[CONTROL.count] = states;
+    control[CONTROL.promised] = states;
+    control[CONTROL.edges] = edges;
+    if (!exact) this.views = { ...this.views, next: { ...next, base: levelStart } };
+    return yield* this.makeRoom(1);
+  }
+
   /** Makes room for `more` further states and edges, or gives false. `elsewhere` bytes of the budget are in other use. */
   *makeRoom(more: number, elsewhere = 0): Work<boolean> {
     const { width, exact, nodeWords } = this.spec;

@@ -1,0 +1,50 @@
+import { contract } from "../../../models/contract/index.ts";
+import { type InductionReport, induct, type Obligation } from "../../analysis/induction.ts";
+import { asFamily } from "../../model/configure.ts";
+import { counted, type Style } from "../../report/style.ts";
+import { markOf, renderSubject } from "../../report/text.ts";
+import { renderTrace } from "../../report/trace-text.ts";
+import { type DefineCommand, EXIT } from "../command.ts";
+import { addChoiceOptions, configurationOf, countOf, type SearchFlags } from "../options.ts";
+import { addFormatOptions, type FormatFlags, formatOf, textOptions } from "../output.ts";
+import { print, printJson } from "../terminal.ts";
+
+const FORMATS = ["text", "json"];
+const CLAIMS = {
+  initial: "The invariant holds at first",
+  preserved: "It survives every action, from every state that satisfies it",
+  sufficient: "It implies PC, EO, FD, CV, CO and RD",
+};
+
+export const define: DefineCommand = (command, exit) => {
+  command.description("Check the contract's inductive invariant on every state that satisfies it, within bounds.");
+  addChoiceOptions(command).option(
+    "--max-states <n>",
+    "refuse bounds with more states than this (default: 20,000,000)",
+  );
+  addFormatOptions(command, FORMATS).action((flags: SearchFlags & FormatFlags) => {
+    const format = formatOf(flags, FORMATS);
+    const limit = flags.maxStates === undefined ? undefined : countOf(flags.maxStates, "--max-states", 1);
+    const report = induct(configurationOf(flags, asFamily(contract)), limit);
+    if (format === "json") printJson(report);
+    else print(render(report, textOptions()));
+    exit(EXIT[report.verdict]);
+  });
+};
+
+function render(report: InductionReport, { style, columns }: { style: Style; columns: number }): string {
+  const line = ({ id, verdict, broken, trace }: Obligation): string => {
+    const claim = `${markOf(verdict, style)} ${CLAIMS[id]}`;
+    if (trace === undefined) return claim;
+    const story = renderTrace(trace, style, columns, { showStart: true });
+    return `${claim}\n\n${story}\n\n  Now this is false: ${broken}.\n  The start satisfies the invariant, though a run need not reach it.\n`;
+  };
+  const conclusion =
+    report.verdict === "holds" ? style.green("Inductive within these bounds.") : style.red("Not inductive.");
+  const summary = [
+    style.bold(conclusion),
+    `Checked ${counted(report.states, "state")} that satisfy the invariant, and ${counted(report.transitions, "step")} from them.`,
+    "This check is bounded: it covers these parameters only, and is not a proof for all sizes.",
+  ];
+  return [renderSubject(report, style), report.obligations.map(line).join("\n"), summary.join("\n")].join("\n\n");
+}

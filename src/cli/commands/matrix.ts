@@ -1,0 +1,39 @@
+import { join } from "node:path";
+import { renderMatrix, renderMatrixMarkdown, singleFaults } from "../../analysis/matrix.ts";
+import { configure } from "../../model/configure.ts";
+import { loadModel } from "../../node/load.ts";
+import type { Report } from "../../report/report.ts";
+import { type DefineCommand, EXIT } from "../command.ts";
+import { addChoiceOptions, addSearchOptions, checkOptionsOf, type SearchFlags } from "../options.ts";
+import { addFormatOptions, type FormatFlags, formatOf } from "../output.ts";
+import { interruptible, watchedCheck } from "../search.ts";
+import { print, printJson, styleFor } from "../terminal.ts";
+
+const FORMATS = ["text", "markdown", "json"];
+
+export const define: DefineCommand = (command, exit) => {
+  command
+    .description("Search a model once with no fault and once with each fault alone. --fault chooses the rows.")
+    .argument("[model]", "a built-in model, or a .ts, .js or .mjs file", "contract");
+  addFormatOptions(addSearchOptions(addChoiceOptions(command)), FORMATS);
+  command.action(async (name: string, flags: SearchFlags & FormatFlags) => {
+    const format = formatOf(flags, FORMATS);
+    const family = await loadModel(name);
+    const options = checkOptionsOf(flags, family);
+    const chosen = configure(family, options).faults;
+    const wanted = singleFaults(family).filter(
+      (faults) => chosen.length === 0 || faults.every((f) => chosen.includes(f)),
+    );
+
+    const rows: Report[] = [];
+    await interruptible(async (signal) => {
+      for (const faults of wanted) {
+        const checkpoint = options.checkpoint && join(options.checkpoint, `fault-${encodeURIComponent(faults.join())}`);
+        rows.push(await watchedCheck(family, { ...options, faults, checkpoint, signal }, faults[0] ?? "no fault"));
+      }
+    });
+    if (format === "json") printJson({ rows });
+    else print(format === "text" ? renderMatrix(rows, styleFor(process.stdout)) : renderMatrixMarkdown(rows));
+    if (rows.some(({ stoppedBy }) => stoppedBy !== undefined && stoppedBy !== "bail")) exit(EXIT.inconclusive);
+  });
+};

@@ -1,0 +1,124 @@
+import { mkdirSync } from "node:fs";
+import xxhash from "xxhash-wasm";
+import { RmcError } from "../../errors.ts";
+import { show } from "../../model/show.ts";
+import type { Exploration } from "../../search/exploration.ts";
+import { wholeNumber } from "../../search/options.ts";
+import { toMilliseconds } from "../../units.ts";
+import { identityOf } from "../identity.ts";
+import { readPieces, writePieces } from "./contents.ts";
+import { type Piece, SaveFolder, type Subject } from "./folder.ts";
+import { lockFolder } from "./lock.ts";
+
+/** Saves a search as it stood at the start of the level that it is in. Call it only when no thread is at work. */
+export interface Saver {
+  save(): void;
+  saveIfDue(): void;
+  close(): void;
+}
+
+/** Takes a folder for a search, and puts the search where the save in it left off, if there is one. */
+export async function openSaver(
+  exploration: Exploration,
+  path: string,
+  every: number | string = "60s",
+): Promise<Saver> {
+  const given = typeof every === "string" ? toMilliseconds(every, "checkpointEvery") : every;
+  const interval = wholeNumber("checkpointEvery", Math.ceil(given), 0, Number.MAX_SAFE_INTEGER);
+  const subject = await subjectOf(exploration);
+  const folder = new SaveFolder(path, await xxhash());
+  const { search, setting } = exploration;
+  const lock = explained(`Cannot use ${path} for checkpoints`, () => {
+    mkdirSync(path, { recursive: true });
+    return lockFolder(path);
+  });
+
+  let pieces: readonly Piece[] = [];
+  try {
+    explained(`Cannot read the search in ${path}`, () => {
+      const manifest = folder.readManifest();
+      if (manifest === undefined) return;
+      requireSame(manifest.subject, subject, path);
+      readPieces(folder, setting, manifest);
+      search.ledger = manifest.ledger;
+      pieces = manifest.pieces;
+    });
+  } catch (error) {
+    lock.release();
+    throw error;
+  }
+
+  let savedDepth = search.depth;
+  let savedAt = performance.now();
+  const guarded = (work: () => void): void =>
+    explained(`Could not save the search in ${path}, where any earlier save still stands`, work);
+  const save = (): void => {
+    if (search.depth === savedDepth) return;
+    guarded(() => {
+      try {
+        pieces = writePieces(folder, setting.store.views, search.ledger, pieces);
+        folder.commit({ subject, ledger: search.ledger, pieces });
+      } finally {
+        folder.sweep();
+      }
+    });
+    savedDepth = search.depth;
+    savedAt = performance.now();
+  };
+  const saveIfDue = (): void => {
+    guarded(lock.renew);
+    if (performance.now() - savedAt >= interval) save();
+  };
+  return { save, saveIfDue, close: lock.release };
+}
+
+async function subjectOf({ instance, setting }: Exploration): Promise<Subject> {
+  if (instance.definition.dynamics.kind !== "schema") {
+    throw new RmcError(
+      "bad-option",
+      "A search of a system cannot be saved, because its states are live objects. Give the model a schema.",
+    );
+  }
+  return {
+    model: instance.name,
+    params: instance.params,
+    faults: instance.faults,
+    properties: setting.plan.goals.map(({ property }) => property.id),
+    store: setting.limits.exact ? "exact" : "fingerprint",
+    identity: await identityOf(instance),
+  };
+}
+
+const DIFFERENCES = {
+  model: "another model",
+  params: "other parameters",
+  faults: "other faults",
+  properties: "other properties",
+  store: "another store",
+} as const;
+
+function requireSame(saved: Subject, now: Subject, path: string): void {
+  const refuse = (difference: string): RmcError =>
+    new RmcError(
+      "checkpoint-mismatch",
+      `The search in ${path} was saved ${difference}. Repeat the original command, or use another folder.`,
+    );
+  for (const field of Object.keys(DIFFERENCES) as (keyof typeof DIFFERENCES)[]) {
+    if (JSON.stringify(saved[field]) === JSON.stringify(now[field])) continue;
+    throw refuse(`with ${DIFFERENCES[field]}: ${show(saved[field])}, not ${show(now[field])}`);
+  }
+  if (saved.identity !== now.identity) throw refuse("before the model was edited");
+}
+
+/** Turns a failure of the file system into an error that says what it interrupted. */
+function explained<T>(context: string, work: () => T): T {
+  try {
+    return work();
+  } catch (error) {
+    const { syscall, code, message } = error as NodeJS.ErrnoException;
+    if (syscall === undefined) throw error;
+    throw new RmcError("checkpoint-io", `${context}: ${code === "ENOSPC" ? "the disk is full" : message}.`, {
+      cause: error,
+    });
+  }
+}
