@@ -8,6 +8,16 @@ export function isPlainObject(value: unknown): value is Record<string, unknown> 
   return prototype === null || Object.getPrototypeOf(prototype) === null;
 }
 
+/** An Immutable.js collection as the native one that is most like it. Anything else, a lazy Seq too, is left alone. */
+export function nativeOf(value: unknown): unknown {
+  if (typeof value !== "object" || value === null || "@@__IMMUTABLE_SEQ__@@" in value) return value;
+  const entries = value as Iterable<[string, unknown]>;
+  if ("@@__IMMUTABLE_RECORD__@@" in value) return Object.fromEntries(entries);
+  if (!("@@__IMMUTABLE_ITERABLE__@@" in value)) return value;
+  if ("@@__IMMUTABLE_INDEXED__@@" in value) return [...entries];
+  return "@@__IMMUTABLE_KEYED__@@" in value ? new Map(entries) : new Set(entries);
+}
+
 /** Any value on one line, much as it would be written in code. Long and deep values are cut short. */
 export function show(value: unknown, depth = 0): string {
   if (typeof value === "string") return JSON.stringify(value);
@@ -19,6 +29,8 @@ export function show(value: unknown, depth = 0): string {
   if (Array.isArray(value)) return `[${joined(value, inner)}]`;
   if (value instanceof Set) return `{${joined([...value], inner)}}`;
   if (value instanceof Map) return `{${joined([...value], ([key, item]) => `${inner(key)} => ${inner(item)}`)}}`;
+  const native = nativeOf(value);
+  if (native !== value) return show(native, depth);
   if (!isPlainObject(value)) return `a ${value.constructor?.name || "class instance"}`;
   return `{${joined(Object.entries(value), ([key, item]) => `${isBare(key) ? key : show(key)}: ${inner(item)}`)}}`;
 }

@@ -3,5 +3,5 @@ import { Rules } from "./rules.ts";
 
 /** A new stepper for a model. */
 export function stepperFor({ dynamics }: Definition): Stepper {
-  return new Rules(dynamics);
+  return dynamics.kind === "schema" ? new Rules(dynamics) : dynamics.stepper();
 }

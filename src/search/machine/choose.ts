@@ -3,6 +3,7 @@ import { Rules } from "../../model/rules.ts";
 import { DirectMachine } from "./direct.ts";
 import { LearningMachine } from "./learning.ts";
 import type { Machine } from "./machine.ts";
+import { SystemMachine } from "./system.ts";
 
 const WARM_UP_STATES = 600;
 
@@ -12,5 +13,6 @@ export function machineFor(
   predicates: readonly Predicate[],
   warmUp = WARM_UP_STATES,
 ): Machine {
+  if (dynamics.kind === "system") return new SystemMachine(dynamics.stepper(), predicates);
   return new LearningMachine(new DirectMachine(new Rules(dynamics), predicates), warmUp);
 }

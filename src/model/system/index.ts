@@ -1,0 +1,43 @@
+// Apart from ../index.ts, because importing this starts the hash function, which a model with a schema never needs.
+import { refuseUnknownKeys, requireFairness } from "../action.ts";
+import type { Fairness } from "../definition.ts";
+import { Model } from "../model.ts";
+import { ModelError } from "../model-error.ts";
+import { isPlainObject, show } from "../show.ts";
+import { SystemRules, type SystemSource } from "./rules.ts";
+
+export interface SystemSpec<S> {
+  /** The initial state, or several. A state that is itself an array goes inside another. */
+  readonly init: S | readonly S[];
+  /** Every step from a state, as its label and the state that it leads to. It must leave its argument as it was. */
+  readonly next: (state: S) => Iterable<readonly [label: string, state: NoInfer<S>]>;
+  /** The fairness of each label that has any. */
+  readonly fair?: Readonly<Record<string, Fairness>>;
+}
+
+/** Starts a model from code that has no schema, such as a reducer. Add properties by chaining. */
+export function system<S>(spec: SystemSpec<S>): Model<S, never> {
+  const site = new Error();
+  const refuse = (message: string): ModelError => new ModelError("bad-model", message, site);
+  if (!isPlainObject(spec)) throw refuse(`system needs { init, next }; got ${show(spec)}.`);
+  refuseUnknownKeys("system option", spec, ["init", "next", "fair"], site);
+  const { init, next, fair = {} } = spec;
+  if (typeof next !== "function") throw refuse(`\`next\` must be a function; got ${show(next)}.`);
+  if (!isPlainObject(fair)) throw refuse(`\`fair\` must map labels to "weak" or "strong"; got ${show(fair)}.`);
+  for (const fairness of Object.values(fair)) requireFairness(fairness, site);
+  const initial: unknown[] = Array.isArray(init) ? [...init] : [init];
+  if (init === undefined || initial.length === 0) {
+    throw new ModelError("no-initial-state", "The system has no initial state: `init` needs at least one.", site);
+  }
+
+  const source: SystemSource = {
+    initial,
+    next: next as SystemSource["next"],
+    fair: new Map(Object.entries(fair)),
+    site,
+  };
+  const rules = new SystemRules(source);
+  for (const state of initial) rules.requireData(state);
+  const keys = initial.map((state) => rules.key(state));
+  return new Model({ dynamics: { kind: "system", stepper: () => new SystemRules(source, keys) }, properties: [] });
+}

@@ -1,0 +1,143 @@
+import { evaluate, refusePromise } from "../callbacks.ts";
+import type { Binding, Fairness, Predicate, Stepper, Transition } from "../definition.ts";
+import { ModelError, thrownBy } from "../model-error.ts";
+import { show } from "../show.ts";
+import { Encoder, MAX_BYTES } from "./encoder.ts";
+import { flawIn } from "./kinds.ts";
+
+/** A system as the user declared it. */
+export interface SystemSource {
+  readonly initial: readonly unknown[];
+  readonly next: (state: unknown) => unknown;
+  readonly fair: ReadonlyMap<string, Fairness>;
+  readonly site: Error;
+}
+
+const NEXT = "`next`";
+const NO_ARGS = Object.freeze({});
+const MAX_LABELS = 100_000;
+const MAX_SUCCESSORS = 1_000_000;
+
+/** Runs a system's `next`, and turns each way that it can misbehave into an error. A label is a binding. */
+export class SystemRules implements Stepper {
+  readonly bindings: Binding[] = [];
+  readonly encoder = new Encoder();
+  private readonly source: SystemSource;
+  private readonly initialKeys: readonly string[];
+  private readonly bindingOf = new Map<string, number>();
+
+  /** `initialKeys` are what the keys of the initial states were when the system was declared. */
+  constructor(source: SystemSource, initialKeys: readonly string[] = []) {
+    this.source = source;
+    this.initialKeys = initialKeys;
+    // Known from the start, so that coverage shows one that never occurs.
+    for (const label of source.fair.keys()) this.bind(label);
+  }
+
+  initial(): unknown[] {
+    const { initial, site } = this.source;
+    if (initial.every((state, index) => this.hasKey(state, this.initialKeys[index]))) return [...initial];
+    throw new ModelError("mutation", "An initial state was changed after the system was declared.", site);
+  }
+
+  successors(state: unknown): Transition[] {
+    const key = this.key(state);
+    const transitions: Transition[] = [];
+    this.forEachSuccessor(state, (binding, next) => {
+      transitions.push({ binding, action: this.bindings[binding].action, args: NO_ARGS, state: next });
+    });
+    if (!this.hasKey(state, key)) throw this.mutation(NEXT, state);
+    for (const { action, state: next } of transitions) this.requireData(next, action);
+    return transitions;
+  }
+
+  test(predicate: Predicate, state: unknown): boolean {
+    const key = this.key(state);
+    const result = evaluate(predicate, state);
+    if (!this.hasKey(state, key)) throw this.mutation(predicate.owner, state, predicate.site);
+    return result;
+  }
+
+  key(state: unknown): string {
+    if (!this.encoder.encode(state)) this.requireData(state);
+    return this.encoder.text();
+  }
+
+  say(): undefined {
+    return undefined;
+  }
+
+  /** Calls `next`. Whether it changed the state, and whether what it gave is data, is for the caller to check. */
+  forEachSuccessor(state: unknown, visit: (binding: number, next: unknown) => void): void {
+    for (const pair of this.pairsFrom(state)) {
+      if (!Array.isArray(pair) || pair.length !== 2 || typeof pair[0] !== "string" || pair[0] === "") {
+        throw this.badResult(`one of them was ${show(pair)}`);
+      }
+      if (pair[1] === undefined) throw this.badResult(`the state for ${show(pair[0])} was undefined`);
+      visit(this.bindingOf.get(pair[0]) ?? this.bind(pair[0]), pair[1]);
+    }
+  }
+
+  /** Throws unless a state is data. It is left in the encoder. `label` names the step that led to it. */
+  requireData(state: unknown, label?: string): void {
+    const tooLarge = !this.encoder.encode(state) && this.encoder.length > MAX_BYTES;
+    const flaw = tooLarge ? `it takes more than ${MAX_BYTES / 2 ** 20} MiB` : flawIn(state);
+    if (flaw === undefined) return;
+    const subject = label === undefined ? "A state" : `The state after ${show(label)}`;
+    const advice = "A state may hold primitives, plain objects, arrays, Map, Set and Immutable.js collections.";
+    throw new ModelError("bad-state", `${subject} cannot be compared by value: ${flaw}. ${advice}`, this.source.site);
+  }
+
+  /** The error for code that changed `state`. */
+  mutation(owner: string, state: unknown, site = this.source.site): ModelError {
+    const advice = "Change a copy instead, such as `{ ...state }` or `structuredClone(state)`.";
+    const message = `${owner} changed the state, which it may only read. It is now ${show(state)}. ${advice}`;
+    return new ModelError("mutation", message, site);
+  }
+
+  private hasKey(state: unknown, key: string): boolean {
+    return this.encoder.encode(state) && this.encoder.text() === key;
+  }
+
+  private pairsFrom(state: unknown): readonly unknown[] {
+    const { next, site } = this.source;
+    let result: unknown;
+    try {
+      result = next(state);
+      if (!Array.isArray(result) && isIterable(result)) result = firstOf(result, MAX_SUCCESSORS + 1);
+    } catch (thrown) {
+      throw thrownBy(NEXT, thrown, site);
+    }
+    if (Array.isArray(result)) {
+      if (result.length <= MAX_SUCCESSORS) return result;
+      throw new ModelError("bad-model", `${NEXT} gave more than ${MAX_SUCCESSORS} successors of one state.`, site);
+    }
+    refusePromise(result, NEXT, site);
+    throw this.badResult(`it gave ${show(result)}`);
+  }
+
+  private badResult(problem: string): ModelError {
+    const expected = 'pairs of a label and a state, as in [["pay", paid]], or [] for none';
+    return new ModelError("bad-model", `${NEXT} must give ${expected}, but ${problem}.`, this.source.site);
+  }
+
+  private bind(label: string): number {
+    const binding = this.bindings.length;
+    if (binding === MAX_LABELS) {
+      throw new ModelError("bad-model", `${NEXT} gave more than ${MAX_LABELS} different labels.`, this.source.site);
+    }
+    this.bindings.push({ action: label, args: NO_ARGS, fair: this.source.fair.get(label) });
+    this.bindingOf.set(label, binding);
+    return binding;
+  }
+}
+
+function isIterable(value: unknown): value is Iterable<unknown> {
+  return typeof value === "object" && value !== null && Symbol.iterator in value;
+}
+
+function firstOf(items: Iterable<unknown>, most: number): unknown[] {
+  const first: unknown[] = [];
+  for (const item of items) if (first.push(item) === most) break;
+  return first;
+}
