@@ -78,25 +78,35 @@ function refusalFor(error) {
 }
 
 await serve({
-  describe: ({ project }) => ({
-    framework: "Mastra",
-    versions: installedVersions(project, ["@mastra/core", "@mastra/libsql"]),
-    store: "libsql",
-    storage: "framework",
-    lease: Number(process.env.MASTRA_AGENT_THREAD_LEASE_TTL_MS) || 15_000,
-    documented: [
-      {
-        probes: ["frozen-winner"],
-        findings: ["repeated:pay", "repeated:notify"],
-        says: "The lease is advisory and fences no writes, so recovery can repeat the work of a process that stalls.",
-        url: "https://mastra.ai/docs/workflows/overview#restarting-active-workflow-runs",
-      },
-    ],
-    notes: [
-      "crash-resend-input calls start() again with the same run id. The call that recovers is restart().",
-      "invalid-state returns a step output that breaks the step's outputSchema. It does not test setState.",
-    ],
-  }),
+  describe({ project }) {
+    const versions = installedVersions(project, ["@mastra/core", "@mastra/libsql"]);
+    if (versions["@mastra/core"].startsWith("0.")) {
+      const advice = "On Node.js 20, npm picks 0.x unless told: npm install @mastra/core@1 @mastra/libsql@1";
+      return {
+        status: "unsupported",
+        message: `This adapter needs Mastra 1, not ${versions["@mastra/core"]}. ${advice}`,
+      };
+    }
+    return {
+      framework: "Mastra",
+      versions,
+      store: "libsql",
+      storage: "framework",
+      lease: Number(process.env.MASTRA_AGENT_THREAD_LEASE_TTL_MS) || 15_000,
+      documented: [
+        {
+          probes: ["frozen-winner"],
+          findings: ["repeated:pay", "repeated:notify"],
+          says: "The lease is advisory and fences no writes, so recovery can repeat the work of a process that stalls.",
+          url: "https://mastra.ai/docs/workflows/overview#restarting-active-workflow-runs",
+        },
+      ],
+      notes: [
+        "crash-resend-input calls start() again with the same run id. The call that recovers is restart().",
+        "invalid-state returns a step output that breaks the step's outputSchema. It does not test setState.",
+      ],
+    };
+  },
   start: onRun((run) => run.start({ inputData: {} })),
   resume: onRun((run, { answer }) => run.resume({ step: "pay", resumeData: { answer } })),
   fork: onRun(async (run, { answer }) => {

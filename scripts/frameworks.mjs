@@ -3,7 +3,7 @@
 //   node scripts/frameworks.mjs record ID -- ARGS    run `rmc conform ARGS`, and keep the result as ID
 //   node scripts/frameworks.mjs                      write the tables from the recorded results
 //   node scripts/frameworks.mjs check                fail if the tables are out of date
-import { spawnSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { root } from "./project.mjs";
@@ -32,7 +32,11 @@ function record(id, args) {
   const command = [join(root, "dist/src/cli/main.js"), "conform", ...args, "--json"];
   const options = { encoding: "utf8", stdio: ["ignore", "pipe", "inherit"], maxBuffer: 2 ** 28 };
   const { status, stdout } = spawnSync(process.execPath, command, options);
-  if (status !== 0 && status !== 1) fail("The run did not complete, so it was not recorded. Run it alone to see why.");
+  if (status !== 0 && status !== 1) {
+    const broken = stdout ? JSON.parse(stdout).probes.find(({ verdict }) => verdict === "error") : undefined;
+    if (broken) console.error(`${broken.id}: ${broken.summary}\n${broken.stderr}`);
+    fail("The run did not complete, so it was not recorded.");
+  }
   const { schema, framework, versions, store, settings, racers, probes, ...report } = JSON.parse(stdout);
   const local = new RegExp(`--(${Object.keys(LOCAL).join("|")}) ('[^']*'|\\S+)`, "g");
   const portable = report.command.replace(local, (_text, name) => `--${name} "$${LOCAL[name]}"`);
@@ -88,6 +92,12 @@ function tables() {
   };
 }
 
+/** The page as the project's formatter leaves it. */
+function formatted(input) {
+  const biome = [join(root, "node_modules/@biomejs/biome/bin/biome"), "format", `--stdin-file-path=${PAGE}`];
+  return execFileSync(process.execPath, biome, { cwd: root, input, encoding: "utf8" });
+}
+
 function fail(message) {
   console.error(message);
   process.exit(1);
@@ -100,9 +110,8 @@ if (action === "record" && /^[a-z0-9-]+$/.test(id) && separator === "--") {
 } else if (action === undefined || action === "check") {
   const generated = tables();
   const page = readFileSync(PAGE, "utf8");
-  const fresh = page.replace(/(<!-- table: (\w+) -->).*?(<!-- end -->)/gs, (_text, open, key, close) =>
-    [open, generated[key], close].join("\n\n"),
-  );
+  const fill = (_text, open, key, close) => [open, generated[key], close].join("\n\n");
+  const fresh = formatted(page.replace(/(<!-- table: (\w+) -->).*?(<!-- end -->)/gs, fill));
   if (action === undefined) writeFileSync(PAGE, fresh);
   else if (fresh !== page) fail("docs/frameworks.md is out of date. Run: node scripts/frameworks.mjs");
 } else {
