@@ -13,7 +13,7 @@ import {
 } from "./core/run.ts";
 import { allowed, refusalError } from "./errors.ts";
 import type { Settings } from "./options.ts";
-import { load, reach, type SaveOptions, type Snapshot, save, type Version } from "./store.ts";
+import { load, type SaveOptions, type Snapshot, save, unavailable, type Version } from "./store.ts";
 
 /** What a caller wants, and where it found the run. Whatever else it adds comes back with the claim. */
 export interface Survey {
@@ -113,11 +113,12 @@ export class Claim {
 
   /**
    * Throws unless the claim is held with a third of its lease to spare. Call it last before acting outside the store.
-   * While renewals succeed it asks nothing of the store, since nobody can take over a lease that has time left.
+   * While renewals succeed it has nothing to wait for, since nobody can take over a lease that has time left.
    */
-  async confirm(): Promise<void> {
+  confirm(): Promise<unknown> | undefined {
     this.checkOpen();
-    if (this.run.owner !== this.owner || since(this.#leasedAt) > (this.settings.lease * 2) / 3) await this.#renew();
+    const isFresh = this.run.owner === this.owner && since(this.#leasedAt) <= (this.settings.lease * 2) / 3;
+    return isFresh ? undefined : this.#renew();
   }
 
   /** Throws if the claim has been released. Code that outlives its call, such as an aborted step, ends here. */
@@ -136,7 +137,7 @@ export class Claim {
     this.#stop();
     await this.#inTurn(async () => {
       const { revision } = this.#version;
-      if (revision !== null && (await reach(() => this.settings.store.remove(this.id, revision)))) return;
+      if (revision !== null && (await this.settings.store.remove(this.id, revision).catch(unavailable))) return;
       throw refusalError(this.id, { refused: "lease-lost" });
     });
   }

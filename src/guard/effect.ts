@@ -24,6 +24,8 @@ export interface Site {
   /** Equal whenever this step runs again, and for no other step. */
   readonly step: string;
   readonly scope: readonly string[];
+  /** The outermost task in `scope`. */
+  readonly outermost: string;
   /** The names that this pass through the step has used. */
   readonly used: Set<string>;
   /** Resolves, once everything that led to this step is stored, to the checkpoints that it stands on. */
@@ -62,6 +64,11 @@ export class Effects {
     }
 
     const key = digestOf(this.#claim.id, site.step, name);
+    // Code that catches the doubt and calls a subgraph again reaches the same effect under a new key.
+    for (const intent of this.#missed.values()) {
+      const isTwin = intent.name === name && intent.key !== key && intent.scope.includes(site.outermost);
+      if (isTwin && !this.#running.has(intent.key)) throw refusalError(this.#claim.id, { refused: "in-doubt", intent });
+    }
     const effect = { key, name, scope: site.scope, keyLife };
     // A step that timed out and is tried again joins the attempt that it left running.
     const outcome =

@@ -2,7 +2,7 @@ import { type EffectStatus, resolve, statusOf } from "./core/effects.ts";
 import type { Run } from "./core/run.ts";
 import { encodeResult, resultKey } from "./effect.ts";
 import { allowed, GuardError } from "./errors.ts";
-import { load, reach, type Store, save } from "./store.ts";
+import { load, type Store, save, unavailable } from "./store.ts";
 
 /** An effect whose intent is recorded and whose outcome is not. */
 export interface OpenEffect {
@@ -23,7 +23,7 @@ export type Resolution = { happened: true; result?: unknown } | { happened: fals
 
 /** Every effect in the store whose outcome is not recorded, oldest first. */
 export async function listEffects(store: Store): Promise<OpenEffect[]> {
-  const effects = (await reach(() => store.unsettled())).flatMap(({ run: id, record, now }) => {
+  const effects = (await store.unsettled().catch(unavailable)).flatMap(({ run: id, record, now }) => {
     const run = JSON.parse(record) as Run;
     return run.open.map((intent) => {
       const { key, name, attempts } = intent;

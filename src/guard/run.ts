@@ -81,7 +81,13 @@ export class RunInProgress<State> implements GuardedRun<State> {
   async effect<T>(name: string, fn: EffectFunction<T>, options?: EffectOptions): Promise<T> {
     this.#checkMayAct();
     const head = this.#head;
-    const site = { step: head, scope: [head], used: this.#used, anchors: async () => ({ [ROOT]: head }) };
+    const site = {
+      step: head,
+      scope: [head],
+      outermost: head,
+      used: this.#used,
+      anchors: async () => ({ [ROOT]: head }),
+    };
     return this.#effects.run(site, name, fn, options);
   }
 

@@ -70,7 +70,7 @@ export interface Snapshot extends Version {
 }
 
 export async function load(store: Store, id: string, entry: string | null = null): Promise<Snapshot> {
-  const reading = await reach(() => store.read(id, entry));
+  const reading = await store.read(id, entry).catch(unavailable);
   const run = reading.record === null ? NEW_RUN : (JSON.parse(reading.record) as Run);
   return { run, revision: reading.revision, now: reading.now, entry: reading.entry };
 }
@@ -90,17 +90,13 @@ export async function save(
 ): Promise<Version | null> {
   const revision = randomUUID();
   const row = { run: id, expected: from.revision, revision, record: JSON.stringify(run), hasOpen: run.open.length > 0 };
-  return (await reach(() => store.write({ ...row, entry, durable }))) ? { run, revision } : null;
+  return (await store.write({ ...row, entry, durable }).catch(unavailable)) ? { run, revision } : null;
 }
 
-/** Runs an operation on a store, and gives any failure of its driver one code. */
-export async function reach<T>(operation: () => Promise<T>): Promise<T> {
-  try {
-    return await operation();
-  } catch (error) {
-    if (error instanceof GuardError) throw error;
-    // A refused connection to a name with several addresses has its reasons in `errors`, and no message.
-    const reason = messageOf(error instanceof AggregateError ? error.errors[0] : error);
-    throw new GuardError("store-unavailable", `The guard's store failed: ${reason}`, { cause: error });
-  }
+/** Gives any failure of a store's driver one code. */
+export function unavailable(error: unknown): never {
+  if (error instanceof GuardError) throw error;
+  // A refused connection to a name with several addresses has its reasons in `errors`, and no message.
+  const reason = messageOf(error instanceof AggregateError ? error.errors[0] : error);
+  throw new GuardError("store-unavailable", `The guard's store failed: ${reason}`, { cause: error });
 }

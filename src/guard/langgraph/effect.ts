@@ -3,7 +3,7 @@ import { ROOT } from "../core/run.ts";
 import type { EffectFunction, EffectOptions } from "../effect.ts";
 import { GuardError } from "../errors.ts";
 import { type Session, sessionOf } from "./session.ts";
-import { type Config, LENT_SAVER, namespaceOf, SCRATCHPAD, type Scratchpad, TASK_ID } from "./types.ts";
+import { type Config, LENT_SAVER, SCRATCHPAD, type Scratchpad, TASK_ID } from "./types.ts";
 
 /** Where LangChain keeps the running task's config, so that every copy of it in a process finds the same one. */
 const CONTEXT = Symbol.for("ls:tracing_async_local_storage");
@@ -28,12 +28,15 @@ export async function effect<T>(name: string, fn: EffectFunction<T>, options?: E
   checkTaskIdIsStable(session, enclosing);
 
   const checkpoints = enclosing.map(([, id]) => id);
-  const tasks = namespaceOf(config)
-    .split("|")
-    .flatMap((part) => part.split(":")[1] ?? []);
+  // Outermost first. A `task()` has its caller's id in its namespace; a `checkpointer: true` subgraph has not.
+  const callers = enclosing
+    .slice(1)
+    .map(([namespace]) => session.callers.get(namespace) ?? namespace.split(":").at(-1));
+  const tasks = [...callers, task] as string[];
   const site = {
     step: askerBeforeFork(session, checkpoints, scratchpad) ?? task,
-    scope: [...new Set([...checkpoints, ...tasks, task])],
+    scope: [...new Set([...checkpoints, ...tasks])],
+    outermost: tasks[0],
     used: session.attempts.of(scratchpad).used,
     anchors: () => session.anchorsAfter(checkpoints),
   };

@@ -1,8 +1,8 @@
-import { EventEmitter, on } from "node:events";
 import { GuardError } from "../errors.ts";
-import { type OpenCall, openCall } from "./call.ts";
+import { openCall } from "./call.ts";
+import { relay } from "./relay.ts";
 import { edit, type Guarded, guardedOf } from "./saver.ts";
-import { sessionOf } from "./session.ts";
+import { type Session, sessionOf } from "./session.ts";
 import { fieldsOf } from "./state.ts";
 import { type Config, type Graph, IS_NESTED, LENT_SAVER, namespaceOf } from "./types.ts";
 
@@ -27,16 +27,22 @@ export function guardGraph<G extends { lg_is_pregel: boolean }>(compiled: G): G 
   class GuardedGraph extends (graph.constructor as new (fields: object) => Graph) {
     readonly [IS_GUARDED] = true;
 
-    override async *_streamIterator(input: unknown, options: Config = {}): AsyncGenerator<unknown> {
-      const config = {
-        ...this.config,
-        ...options,
-        configurable: { ...this.config?.configurable, ...options.configurable },
-      };
-      if (isWithinCall(config)) return yield* super._streamIterator(input, options);
-      checkCall(config);
-      const call = await openCall(guardOf(this), this, input, config);
-      yield* run(call, config, (changes) => super._streamIterator(call.input, { ...options, ...changes }));
+    override _streamIterator(input: unknown, options: Config = {}): AsyncIterableIterator<unknown> {
+      const configurable = { ...this.config?.configurable, ...options.configurable };
+      if (isWithinCall({ configurable })) return super._streamIterator(input, options);
+      return relay(async (emit) => {
+        const config = { ...this.config, ...options, configurable };
+        checkCall(config);
+        const { session, isAlone, input: admitted } = await openCall(guardOf(this), this, input, config);
+        try {
+          for await (const chunk of super._streamIterator(admitted, { ...options, ...under(session, config) }))
+            emit(chunk);
+        } catch (error) {
+          const neverRan = isAlone && !session.hasBegun;
+          throw await session.fail(error, isRejectedAnswer(error) ? "finished" : neverRan ? "invalid" : "failed");
+        }
+        await session.finish();
+      });
     }
 
     override async bulkUpdateState(config: Config, supersteps: unknown): Promise<Config> {
@@ -83,15 +89,8 @@ function checkCall(config: Config): void {
   }
 }
 
-/**
- * Runs LangGraph's loop to its end and releases the claim, whether or not anyone reads on: after an abort, LangChain
- * drops a generator without closing it, so a `finally` around a `yield` would hold the claim for ever.
- */
-async function* run(
-  { session, isAlone }: OpenCall,
-  config: Config,
-  start: (changes: Config) => AsyncGenerator<unknown>,
-): AsyncGenerator<unknown> {
+/** What changes in a call's config. The claim has settled where the call starts, so it names no checkpoint. */
+function under(session: Session, config: Config): Config {
   // Under "async", the next step could change the state in place after it was validated and before it was stored.
   const isAsync = (config.durability === "async" || config.checkpointDuring) && !session.claim.settings.validate;
   const durability = isAsync ? "async" : "sync";
@@ -107,25 +106,7 @@ async function* run(
     session.writes.onFailure = () => stop.abort();
     changes.signal = config.signal ? AbortSignal.any([config.signal, stop.signal]) : stop.signal;
   }
-
-  const events = new EventEmitter();
-  const chunks = on(events, "chunk", { close: ["end"] });
-  const pump = async (): Promise<void> => {
-    try {
-      for await (const chunk of start(changes)) events.emit("chunk", chunk);
-    } catch (error) {
-      const neverRan = isAlone && !session.hasBegun;
-      throw await session.fail(error, isRejectedAnswer(error) ? "finished" : neverRan ? "invalid" : "failed");
-    }
-    await session.finish();
-  };
-  const ended = pump().finally(() => events.emit("end"));
-  ended.catch(() => {});
-  try {
-    for await (const [chunk] of chunks) yield chunk;
-  } finally {
-    await ended;
-  }
+  return changes;
 }
 
 /** An answer that fails its interrupt's `responseSchema` is never taken, and LangGraph lets the other tasks finish. */

@@ -14,6 +14,7 @@ import {
   checkpointOf,
   endsTask,
   type Graph,
+  isInterruptId,
   type Metadata,
   namespaceOf,
   overlay,
@@ -22,10 +23,11 @@ import {
   SCRATCHPAD,
   type Scratchpad,
   START,
+  TASK_ID,
   type Tuple,
   type Write,
 } from "./types.ts";
-import { Writes } from "./writes.ts";
+import { type Check, Writes } from "./writes.ts";
 
 const SESSION = Symbol.for("rmc.guard.session");
 
@@ -47,6 +49,8 @@ export class Session {
   readonly writes = new Writes();
   /** The answers on their way to LangGraph, by interrupt id. It reads this very object as it prepares each task. */
   readonly answers: Record<string, unknown> = {};
+  /** The task that called each subgraph, by namespace. */
+  readonly callers = new Map<string, string>();
   /** The root checkpoint that the call started at. */
   origin: Tuple | undefined;
   /** Whether LangGraph has read the thread, which it does before it runs anything. */
@@ -91,7 +95,7 @@ export class Session {
     if (isStored) return;
     const copy = (): Promise<Config> =>
       this.#inner.put(at(config, checkpointOf(parentConfig)), checkpoint, metadata, {});
-    await this.writes.add(() => this.claim.confirm(), copy);
+    await this.writes.add([() => this.claim.confirm()], copy);
   }
 
   /** Resolves once `checkpoints` and every write so far are stored, to the heads at that moment. */
@@ -124,7 +128,10 @@ export class Session {
   async #getTuple(config: Config): Promise<Tuple | undefined> {
     this.hasBegun = true;
     const caller = config.configurable?.[SCRATCHPAD] as Scratchpad | undefined;
-    if (caller) this.attempts.of(caller);
+    if (caller) {
+      this.attempts.of(caller);
+      this.callers.set(namespaceOf(config), config.configurable?.[TASK_ID] as string);
+    }
     if (checkpointOf(config) !== null) return this.#inner.getTuple(config);
 
     const namespace = namespaceOf(config);
@@ -158,11 +165,11 @@ export class Session {
     const parent = checkpointOf(config);
     const values = namespace === ROOT && this.claim.settings.validate ? checkpoint.channel_values : undefined;
     if (values) this.#values.set(checkpoint.id, values);
-    const check = async (): Promise<void> => {
+    const check: Check = () => {
       if (parent !== null) this.effects.checkSettled(parent);
       if (!this.#isEdit) allowed(this.claim.id, mayCommit(this.#heads.get(namespace) ?? null, parent));
       // Input is applied by the graph's reducers, so with no graph it is checked one checkpoint later.
-      if (values && (this.graph || !(START in values))) await this.#validate(values, inputWrites(values));
+      return values && (this.graph || !(START in values)) ? this.#validate(values, inputWrites(values)) : undefined;
     };
     return this.#write(config, check, async () => {
       const stored = await this.#inner.put(config, checkpoint, metadata, newVersions);
@@ -171,45 +178,50 @@ export class Session {
     });
   }
 
-  async #putWrites(config: Config, writes: Write[], task: string, path?: string): Promise<void> {
+  #putWrites(config: Config, writes: Write[], task: string, path?: string): Promise<void> {
+    // LangGraph files each answer under its interrupt's id, and never reads it back. The claim holds it already.
+    if (isInterruptId(task)) return Promise.resolve();
     const checkpoint = checkpointOf(config);
     const isOutput = writes.some(([channel]) => endsTask(channel));
     const isValidated = isOutput && namespaceOf(config) === ROOT && this.claim.settings.validate && this.graph;
-    if (isValidated && !this.#values.has(checkpoint)) await this.writes.until(() => this.#values.has(checkpoint));
-    const check = async (): Promise<void> => {
-      if (!isOutput) return this.#noteTaker(task, writes);
+    const check: Check = () => {
+      if (!isOutput) return this.#noteTaker(config, task, writes);
       this.effects.checkSettled(task);
       const values = isValidated && this.#values.get(checkpoint);
-      if (values) await this.#validate(values, writes);
+      return values ? this.#validate(values, writes) : undefined;
     };
-    return this.#write(config, check, () => this.#inner.putWrites(config, writes, task, path));
+    const write = (): Promise<void> =>
+      this.#write(config, check, () => this.#inner.putWrites(config, writes, task, path));
+    const hasValues = (): boolean => this.#values.has(checkpoint);
+    return isValidated && !hasValues() ? this.writes.until(hasValues).then(write) : write();
   }
 
-  #write<T>(config: Config, check: () => Promise<void>, store: () => Promise<T>): Promise<T> {
+  #write<T>(config: Config, check: Check, store: () => Promise<T>): Promise<T> {
     const namespace = namespaceOf(config);
     if (namespace === ROOT) this.#isOriginFresh = false;
-    const checkAll = async (): Promise<void> => {
+    const checkThread: Check = () => {
       // A subgraph may name another thread, as long as its namespace belongs to one task of this one.
       const thread = String(config.configurable?.thread_id);
-      if (thread !== this.claim.id && !namespace.includes(":")) {
-        throw new GuardError("unsupported", `A subgraph wrote to thread "${thread}", which this call has not claimed.`);
-      }
-      await check();
-      await this.claim.confirm();
+      if (thread === this.claim.id || namespace.includes(":")) return undefined;
+      throw new GuardError("unsupported", `A subgraph wrote to thread "${thread}", which this call has not claimed.`);
     };
-    return this.writes.add(checkAll, store);
+    return this.writes.add([checkThread, check, () => this.claim.confirm()], store);
   }
 
-  async #validate(values: Checkpoint["channel_values"], writes: readonly Write[]): Promise<void> {
-    await this.claim.settings.validate?.(stateOf(this.graph, values, writes));
+  #validate(values: Checkpoint["channel_values"], writes: readonly Write[]): Promise<void> | undefined {
+    return this.claim.settings.validate?.(stateOf(this.graph, values, writes));
   }
 
   /** Looks for a task that took an answer and then stopped again, at another question or at an error. */
-  async #noteTaker(id: string, writes: readonly Write[]): Promise<void> {
+  #noteTaker(config: Config, id: string, writes: readonly Write[]): Promise<void> | undefined {
     const task = this.#tasks.get(id);
     const taken = writes.findLast(([channel]) => channel === RESUME)?.[1];
-    if (!task || !Array.isArray(taken) || taken.length <= task.answers) return;
+    if (!task || !Array.isArray(taken) || taken.length <= task.answers) return undefined;
     const taker = { task: id, index: task.answers };
-    await this.claim.change((run) => noteTaker(run, this.claim.owner, task.questions[0], taker), { durable: true });
+    const [question] = task.questions;
+    // The task's next interrupt overwrites this one. Only this write then shows a fork that the step had several.
+    const file = (): Promise<void> => this.#inner.putWrites(config, [[RESUME, [taken[task.answers]]]], question);
+    const noted = this.claim.change((run) => noteTaker(run, this.claim.owner, question, taker), { durable: true });
+    return question === undefined ? noted : noted.then(file);
   }
 }

@@ -74,7 +74,7 @@ export interface Graph {
   getState(config: Config): Promise<{ tasks: unknown[] }>;
   bulkUpdateState(config: Config, supersteps: unknown): Promise<Config>;
   /** Every way of running a graph ends here: invoke, stream, streamEvents and batch. */
-  _streamIterator(input: unknown, options?: Config): AsyncGenerator<unknown>;
+  _streamIterator(input: unknown, options?: Config): AsyncIterableIterator<unknown>;
 }
 
 /** What LangGraph keeps for one task. */

@@ -275,6 +275,20 @@ describe.each(KINDS)("%s", (kind) => {
         "a retry policy around a subgraph",
         (t) => ({ outer: [chain({ pay: () => timeOut(t) }).compile(), { retryPolicy }] }),
       ],
+      [
+        "a subgraph that is called again",
+        (t) => {
+          const inner = chain({ pay: () => timeOut(t) }).compile();
+          return { outer: (state) => inner.invoke(state).catch(() => inner.invoke(state)) };
+        },
+      ],
+      [
+        "a catch around a subgraph that keeps its state",
+        (t) => {
+          const inner = chain({ pay: () => timeOut(t) }).compile({ checkpointer: true });
+          return { outer: (state) => inner.invoke(state).catch(() => ({ log: "caught" })) };
+        },
+      ],
       ["a catch", (t) => ({ pay: () => timeOut(t).catch(() => ({ log: "caught" })) })],
       ["an error handler", (t) => ({ pay: [() => timeOut(t), { errorHandler: () => ({ log: "handled" }) }] })],
     ])("%s does not get past one that is in doubt", async (_what, nodes) => {
