@@ -1,28 +1,24 @@
+// What must hold of a world. index.ts gives each property its sentence.
 import type { World } from "./world.ts";
 
 const countOf = ({ acts }: World, effect: string, branch: string): number =>
   acts.filter((act) => act.effect === effect && act.branch === branch).length;
 
-/** On each branch, the receiver acts on each effect at most once. */
 export const noRepeat = (world: World): boolean =>
   world.acts.every(({ effect, branch }) => countOf(world, effect, branch) === 1);
 
-/** No checkpoint lies past an effect that did not happen. */
 export const noSkip = (world: World): boolean =>
   world.log.every(
     ({ step, branch }) => step === "pay" || countOf(world, step === "done" ? "notify" : "pay", branch) > 0,
   );
 
-/** The first branch goes by the first answer that was admitted, and a fork by its own. */
 export const oneAnswer = ({ acts, log, firstAnswer }: World): boolean =>
   [...acts, ...log].every(
     ({ branch, answer }) => answer === null || answer === (branch === "main" ? firstAnswer : "B"),
   );
 
-/** A fork's retry makes no second branch. */
 export const oneFork = ({ forks }: World): boolean => forks <= 1;
 
-/** Nobody is admitted during another's lease, and nobody fires or sends a checkpoint after being replaced. */
 export const oneOwner = ({ trespassed }: World): boolean => !trespassed;
 
 /** An answer or a fork has been admitted. */

@@ -20,17 +20,28 @@ import {
   KEY_LIFE,
   LEASE,
   type Params,
+  type Phase,
   QUESTION,
   type World,
 } from "./world.ts";
 
 export type Step = [action: string, next: World];
 
-export const CALLS = ["answers A", "answers B", "recovers", "forks"] as const;
+const CALLS = ["answers A", "answers B", "recovers", "forks"] as const;
+
+export const VERBS: Readonly<Record<Phase, string>> = {
+  copy: "starts the fork",
+  begin: "begins an effect",
+  fire: "fires it",
+  record: "records its result",
+  commit: "commits",
+  store: "has its checkpoint stored",
+  release: "releases",
+};
 
 const claimant = (owner: string): Claimant => ({ owner, now: 0, lease: LEASE });
 const keyAt = ({ id, step }: Checkpoint): string => `${step}@${id}`;
-const including = (keys: string[], key: string): string[] => [...new Set([...keys, key])].sort();
+const including = (keys: readonly string[], key: string): string[] => [...new Set([...keys, key])].sort();
 const forkStart = (id: string): Checkpoint => ({ ...QUESTION, id, branch: id });
 
 /** The checkpoint that a recovery would start from. */
@@ -53,7 +64,7 @@ export function next(world: World, params: Params, faults: Faults): Step[] {
   if (idle) for (const call of calls) add(`${idle} ${call}`, claim(world, idle, call, faults));
   for (const [name, caller] of Object.entries(world.callers)) {
     if (caller === null) continue;
-    add(`${name} ${caller.phase}s`.replace("copys", "copies"), proceed(world, name, caller, faults));
+    add(`${name} ${VERBS[caller.phase]}`, proceed(world, name, caller, faults));
     if (world.crashes > 0)
       add(`${name} dies`, { callers: { ...world.callers, [name]: null }, crashes: world.crashes - 1 });
   }
@@ -102,8 +113,7 @@ function claim(world: World, name: string, call: (typeof CALLS)[number], faults:
   };
 }
 
-const phaseAt = ({ step, answer }: Checkpoint): Caller["phase"] =>
-  step === "done" || answer === null ? "release" : "begin";
+const phaseAt = ({ step, answer }: Checkpoint): Phase => (step === "done" || answer === null ? "release" : "begin");
 
 const offFork = (run: Run): Run =>
   run.anchors[ROOT].startsWith("fork") ? { ...run, anchors: { [ROOT]: QUESTION.id }, copyOf: null } : run;
@@ -157,8 +167,11 @@ function proceed(world: World, name: string, caller: Caller, faults: Faults): Pa
       );
     }
     case "record": {
-      // From here on the receiver may as well forget the key at once, which is the worst case.
-      const { [key]: _forgotten, ...remembers } = world.remembers;
+      // Unless another attempt is about to go out, the receiver may as well forget the key now: that is the worst case.
+      const isNeeded = Object.values(world.callers).some((other) => other?.phase === "fire");
+      const remembers = Object.fromEntries(
+        Object.entries(world.remembers).filter(([other]) => isNeeded || other !== key),
+      );
       return { ...go({ phase: "commit" }), run: close(run, key), results: including(results, key), remembers };
     }
     case "commit": {

@@ -54,13 +54,13 @@ export interface Caller {
 export interface World {
   /** The guard's store. Time stands at 0: when a lease's worth passes, each deadline moves back by 1. */
   run: Run;
-  results: string[];
+  results: readonly string[];
   forkReceipt: string | null;
   /** The saver, in the order that checkpoints landed. A late one counts as the newest, which is the worst case. */
-  log: Checkpoint[];
+  log: readonly Checkpoint[];
   callers: Record<string, Caller | null>;
   /** The receiver: what it did, and for how many more leases it remembers each key. */
-  acts: { effect: string; branch: string; key: string; answer: string | null }[];
+  acts: readonly { effect: string; branch: string; key: string; answer: string | null }[];
   remembers: Record<string, number>;
   crashes: number;
   freezes: number;
