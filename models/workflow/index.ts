@@ -1,0 +1,50 @@
+import { withHoldWitnesses, withWorkflowProperties } from "../../properties/workflow.ts";
+import type { Family, ParamValue } from "../../src/model/family.ts";
+import { family } from "../../src/model/index.ts";
+import { answerActions, FAULTS, failureActions } from "./events.ts";
+import { Plan } from "./plan.ts";
+import { emptyModel, type WorkflowState } from "./state.ts";
+import { workActions } from "./work.ts";
+import { durationOf, lengthOf, RUNTIME_FIELDS, type Workflow, type WorkflowRuntime } from "./workflow.ts";
+
+export type WorkflowFault = keyof typeof FAULTS;
+export type WorkflowFamily = Family<WorkflowState, string, Record<string, ParamValue>, WorkflowFault, never> & {
+  readonly workflow: Workflow;
+};
+
+const PREFIX = "runtime.";
+
+/**
+ * The model of a parsed workflow. Its parameters are the runtime's settings, such as `runtime.workers`. With
+ * `findHolds`, it also has a `reachable` property for each step that might be held for an operator.
+ */
+export function workflowFamily(workflow: Workflow, findHolds = false): WorkflowFamily {
+  const made = family({
+    name: workflow.name,
+    summary: "a workflow under crashes, repeated answers and rival workers",
+    params: prefixed<ParamValue>({ ...workflow.runtime }),
+    about: prefixed(RUNTIME_FIELDS),
+    faults: FAULTS,
+    source: { url: import.meta.url, export: "workflowFamily", args: [workflow, findHolds] },
+    build({ params, faults }) {
+      const plan = new Plan(withParams(workflow, params));
+      const actions = [...workActions(plan), ...answerActions(plan, faults), ...failureActions(plan)];
+      const moving = actions.reduce((model, add) => add(model), emptyModel(plan));
+      const checked = withWorkflowProperties(moving, plan);
+      return findHolds ? withHoldWitnesses(checked, plan) : checked;
+    },
+  });
+  return { ...made, workflow };
+}
+
+/** The workflow that a choice of its family's parameters describes. */
+export function withParams(workflow: Workflow, params: Readonly<Record<string, ParamValue>>): Workflow {
+  const settings = Object.entries(params).map(([name, value]) => [name.slice(PREFIX.length), value]);
+  const runtime: WorkflowRuntime = { ...workflow.runtime, ...Object.fromEntries(settings) };
+  const maxOutage = durationOf(lengthOf(runtime.maxOutage, "runtime.maxOutage"));
+  return { ...workflow, runtime: { ...runtime, maxOutage } };
+}
+
+function prefixed<T>(fields: Readonly<Record<string, T>>): Record<string, T> {
+  return Object.fromEntries(Object.entries(fields).map(([name, value]) => [PREFIX + name, value]));
+}

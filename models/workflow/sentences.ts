@@ -1,0 +1,124 @@
+// The sentences of a counterexample, in the user's own step names.
+import { hasFired, hasLapsed } from "./effects.ts";
+import type { Plan, PlannedStep } from "./plan.ts";
+import type { Place, State } from "./state.ts";
+import { isSaved } from "./store.ts";
+import { FOREVER } from "./workflow.ts";
+
+export function sayRead(plan: Plan, after: State, worker: number): string {
+  const { step: id, waits } = after.workers[worker];
+  const step = plan.step(id);
+  const rival = plan.workers.find((other) => other !== worker && after.workers[other].step === id);
+  const what = step.approval && !waits ? "the approval" : "the store";
+  if (rival !== undefined && !waits) return `worker ${worker} reads ${what} before worker ${rival} records ${id}`;
+  if (step.approval && step.fires === "before-approval" && after.approvals[step.id].parked) {
+    return `worker ${worker} resumes ${id} ${plan.runtime.reenters ? "from its top" : "where it waited"}`;
+  }
+  if (hasFired(after, step)) return `worker ${worker} finds no record of ${id}, and starts it again`;
+  return step.approval && !waits ? `worker ${worker} reads the approval of ${id}` : `worker ${worker} starts ${id}`;
+}
+
+export function sayClaim(before: State, after: State, worker: number): string {
+  const { step } = before.workers[worker];
+  return `worker ${worker} ${after.workers[worker].step === null ? "is too late to claim" : "claims"} ${step}`;
+}
+
+export function sayFire(plan: Plan, before: State, after: State, worker: number): string {
+  const step = plan.step(before.workers[worker].step);
+  const isStale = plan.runtime.claim === "read-path" && before.branches[step.branch].owner !== worker;
+  const fires = `worker ${worker} ${isStale ? "wakes without its lease and " : ""}fires ${step.id}`;
+  if (!hasFired(before, step)) return fires;
+  if (after.repeated === null) return `${fires} again, and the receiver drops the repeat`;
+  return step.effect === "keyed" ? `${fires} again, and the receiver has forgotten the key` : `${fires} again`;
+}
+
+export function sayPark(plan: Plan, before: State, after: State, worker: number): string {
+  const step = plan.step(before.workers[worker].step);
+  const commits = after.repeated !== null || hasFired(after, step) !== hasFired(before, step);
+  const parks = `worker ${worker} ${commits ? "commits the effect and " : ""}parks ${step.id}`;
+  if (!after.approvals[step.id].asked) return `${parks}, which has been answered meanwhile`;
+  return `${parks}, and asks for approval${before.approvals[step.id].granted ? " again" : ""}`;
+}
+
+export function sayRecord(plan: Plan, before: State, after: State, worker: number): string {
+  const step = plan.step(before.workers[worker].step);
+  if (step.effect !== "transactional") {
+    return `worker ${worker} records ${step.id}${plan.runtime.durability === "sync" ? "" : ", so far only in memory"}`;
+  }
+  if (isSaved(before, step)) return `worker ${worker} finds ${step.id} recorded, and rolls its transaction back`;
+  return `worker ${worker} commits ${step.id} with its record${after.repeated === null ? "" : ", a second time"}`;
+}
+
+export function sayCheckpoint(plan: Plan, before: State, worker: number): string {
+  const { next, step } = before.workers[worker];
+  if (next === "checkpoint") return `worker ${worker} checkpoints after ${step}`;
+  return `worker ${worker} saves ${unsaved(plan, before, worker)}`;
+}
+
+export function sayAnswer(plan: Plan, before: State, after: State, worker: number, step: PlannedStep): string {
+  const lapse = lapses(plan, before, after, step.approval ? step.approval.maxWait : FOREVER);
+  return `worker ${worker} takes the answer for ${step.id}${lapse}`;
+}
+
+export function sayRedeliver(before: State, worker: number, step: PlannedStep): string {
+  return `worker ${worker} takes the same answer for ${step.id}${isSaved(before, step) ? ", and finds the record" : ""}`;
+}
+
+const BEFORE: Partial<Record<Place, string>> = {
+  claim: "claims",
+  hold: "holds",
+  intend: "records its intent to fire",
+  fire: "fires",
+  park: "parks",
+  record: "records",
+  checkpoint: "checkpoints after",
+};
+
+export function sayCrash(plan: Plan, before: State, after: State, worker: number): string {
+  const lost = unsaved(plan, before, worker);
+  const claims = before.branches.some(({ owner }) => owner === worker) ? ", holding the claim" : "";
+  const lapse = lapses(plan, before, after, plan.runtime.maxOutage);
+  return `worker ${worker} crashes${moment(before, worker)}${claims}${lost && `, and loses ${lost}`}${lapse}`;
+}
+
+export function sayFreeze(plan: Plan, before: State, after: State, worker: number): string {
+  const expires = before.branches.some(({ owner }, index) => owner === worker && after.branches[index].owner === null);
+  const lapse = lapses(plan, before, after, plan.runtime.maxOutage);
+  return `worker ${worker} freezes${moment(before, worker)}${expires ? ", and its lease expires" : ""}${lapse}`;
+}
+
+export function sayRecover(plan: Plan, worker: number): string {
+  const how = {
+    continue: "and continues from what is saved",
+    replay: "and replays from the first step",
+    none: "but does not take up the run",
+  }[plan.runtime.recovery];
+  return `worker ${worker} comes back, ${how}`;
+}
+
+function moment(s: State, worker: number): string {
+  const { next, step } = s.workers[worker];
+  return step === null ? "" : ` before it ${BEFORE[next]} ${step}`;
+}
+
+/** What a worker has only in memory. */
+function unsaved(plan: Plan, s: State, worker: number): string {
+  const { ahead, answer } = s.workers[worker];
+  const ids = plan.branches
+    .flatMap((chain, index) => chain.slice(s.branches[index].saved, ahead[index]))
+    .map(({ id }) => id);
+  const records = ids.length > 3 ? `${ids.length} records` : `its record of ${ids.join(", ")}`;
+  const parts = [...(ids.length > 0 ? [records] : []), ...(answer === null ? [] : [`the answer for ${answer}`])];
+  return parts.join(" and ") || (ahead.some((count) => count > 0) ? "a record that the store already has" : "");
+}
+
+/** What a wait did to the keys, as the end of a sentence. */
+function lapses(plan: Plan, before: State, after: State, wait: string): string {
+  const aged = plan.keyed.filter(({ id }) => after.keyAges[id] > before.keyAges[id]);
+  if (aged.length === 0) return "";
+  const passes = wait === FOREVER ? "; any time may pass" : `; ${wait} may pass`;
+  const lapsed = aged.filter((step) => hasLapsed(plan, after, step));
+  if (lapsed.length === 0) return passes;
+  const [{ id, keyTtl }] = lapsed;
+  return `${passes}, and ${lapsed.length === 1 ? `the ${keyTtl} key of ${id} lapses` : `${lapsed.length} keys lapse`}`;
+}

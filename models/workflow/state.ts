@@ -1,0 +1,126 @@
+import { type DeepReadonly, type Model, model, t } from "../../src/model/index.ts";
+import type { Plan } from "./plan.ts";
+
+/** What a worker does next. It is `idle` until an answer wakes it, and `down` after a crash. */
+export const PLACES = [
+  "idle",
+  "read",
+  "claim",
+  "hold",
+  "intend",
+  "fire",
+  "park",
+  "record",
+  "checkpoint",
+  "down",
+] as const;
+export type Place = (typeof PLACES)[number];
+
+const CLAIM_STATES = ["free", "owned", "abandoned", "expired"] as const;
+
+/** A worker's memory. A crash wipes it. */
+export interface Worker {
+  next: Place;
+  step: string | null;
+  /** It read `step` without an answer, so it will park. */
+  waits: boolean;
+  /** The step whose answer it has taken and not yet saved. */
+  answer: string | null;
+  /** For each branch, how far its own unsaved records reach; 0 if it has none. */
+  ahead: number[];
+}
+
+/** Each count is of steps from the start of the branch. */
+export interface Branch {
+  /** Steps whose records are in the store. */
+  saved: number;
+  /** Steps up to the last whose effect has reached the world. */
+  fired: number;
+  /** Steps up to the last whose intent is in the store. */
+  intended: number;
+  /** The step that is left to an operator. */
+  held: string | null;
+  /** The claim on the first unsaved step. It is `abandoned` when its owner has crashed. */
+  claim: (typeof CLAIM_STATES)[number];
+  owner: number | null;
+}
+
+export interface Approval {
+  /** The store says that the step has reached its wait. */
+  parked: boolean;
+  /** A question is open. */
+  asked: boolean;
+  /** The approver has answered, whatever became of the answer. */
+  granted: boolean;
+  /** The store has an answer. */
+  stored: boolean;
+  /** Times that the answer may still arrive. */
+  copies: number;
+}
+
+export interface WorkflowState {
+  /** By number, from 1. */
+  workers: Record<number, Worker>;
+  branches: Branch[];
+  approvals: Record<string, Approval>;
+  /** For each key that can lapse and may be sent again: the waits since its first use, in the plan's ticks. */
+  keyAges: Record<string, number>;
+  crashes: number;
+  freezes: number;
+  /** The step whose effect the last action repeated. The next action clears it, so no history builds up. */
+  repeated: string | null;
+}
+
+export type State = DeepReadonly<WorkflowState>;
+export type WorkflowModel = Model<WorkflowState, string>;
+
+export function freshWorker(plan: Plan, next: Place): Worker {
+  return { next, step: null, waits: false, answer: null, ahead: plan.branches.map(() => 0) };
+}
+
+/** The schema and the initial state, in which worker 1 is about to start the run. */
+export function emptyModel(plan: Plan): WorkflowModel {
+  const { runtime, branches, workers } = plan;
+  const step = t.optional(t.enum(...plan.steps.map(({ id }) => id)));
+  const count = t.int(0, Math.max(...branches.map((chain) => chain.length)));
+  const worker = t.struct({
+    next: t.enum(...PLACES),
+    step,
+    waits: t.bool,
+    answer: step,
+    ahead: t.array(count, branches.length),
+  });
+  const branch = t.struct({
+    saved: count,
+    fired: count,
+    intended: count,
+    held: step,
+    claim: t.enum(...CLAIM_STATES),
+    owner: t.optional(t.int(1, runtime.workers)),
+  });
+  const copies = t.int(0, runtime.deliveries - 1);
+  const approval = t.struct({ parked: t.bool, asked: t.bool, granted: t.bool, stored: t.bool, copies });
+  const unasked = { parked: false, asked: false, granted: false, stored: false, copies: 0 };
+  return model({
+    state: {
+      workers: t.record(workers, worker),
+      branches: t.array(branch, branches.length),
+      approvals: t.struct(Object.fromEntries(plan.approvals.map(({ id }) => [id, approval]))),
+      keyAges: t.struct(Object.fromEntries(plan.keyed.map((keyed) => [keyed.id, t.int(0, plan.lapseOf(keyed))]))),
+      crashes: t.int(0, runtime.crashes),
+      freezes: t.int(0, runtime.freezes),
+      repeated: step,
+    },
+    init: {
+      workers: Object.fromEntries(workers.map((w) => [w, freshWorker(plan, w === 1 ? "read" : "idle")])),
+      branches: branches.map(
+        (): Branch => ({ saved: 0, fired: 0, intended: 0, held: null, claim: "free", owner: null }),
+      ),
+      approvals: Object.fromEntries(plan.approvals.map(({ id }) => [id, unasked])),
+      keyAges: Object.fromEntries(plan.keyed.map(({ id }) => [id, 0])),
+      crashes: 0,
+      freezes: 0,
+      repeated: null,
+    },
+  }) as WorkflowModel;
+}

@@ -1,0 +1,69 @@
+// A state as a page draws it.
+import type { Step } from "../../src/model/trace.ts";
+import { hasFired, hasLapsed } from "./effects.ts";
+import { Plan } from "./plan.ts";
+import type { Place, State } from "./state.ts";
+import { isSaved } from "./store.ts";
+import type { Workflow, WorkflowStep } from "./workflow.ts";
+
+export interface StepView extends WorkflowStep {
+  /** The row to draw it in. */
+  readonly branch: number;
+  /** The column: the length of the longest chain of steps that it needs. */
+  readonly depth: number;
+  readonly status: "pending" | "running" | "waiting" | "approved" | "held" | "recorded";
+  /** Its effect has reached the world. */
+  readonly fired: boolean;
+  /** The last action made its effect happen a second time. */
+  readonly repeated: boolean;
+  readonly keyLapsed: boolean;
+  /** The worker that owns its claim, or what became of the claim. */
+  readonly claim: number | "abandoned" | "expired" | null;
+}
+
+export interface LaneView {
+  readonly worker: number;
+  readonly step: string | null;
+  readonly next: Place;
+}
+
+export interface WorkflowView {
+  readonly steps: readonly StepView[];
+  readonly lanes: readonly LaneView[];
+}
+
+export function viewOf(workflow: Workflow, s: State): WorkflowView {
+  const plan = new Plan(workflow);
+  const lanes = Object.entries(s.workers).map(([worker, { step, next }]) => ({ worker: Number(worker), step, next }));
+  const depths = new Map<string, number>();
+  const steps = plan.steps.map((step): StepView => {
+    const { position, ...fields } = step;
+    const { saved, held, claim, owner } = s.branches[step.branch];
+    const depth = Math.max(-1, ...step.needs.map((id) => depths.get(id) as number)) + 1;
+    depths.set(step.id, depth);
+    const statusOf = (): StepView["status"] => {
+      if (isSaved(s, step)) return "recorded";
+      if (held === step.id) return "held";
+      if (lanes.some((lane) => lane.step === step.id)) return "running";
+      if (step.approval && s.approvals[step.id].asked) return "waiting";
+      return step.approval && s.approvals[step.id].stored ? "approved" : "pending";
+    };
+    return {
+      ...fields,
+      depth,
+      status: statusOf(),
+      fired: step.effect !== "none" && hasFired(s, step),
+      repeated: s.repeated === step.id,
+      keyLapsed: hasLapsed(plan, s, step),
+      claim: position !== saved || claim === "free" ? null : claim === "owned" ? owner : claim,
+    };
+  });
+  return { steps, lanes };
+}
+
+/** The id of the workflow step that an action of a trace concerns, if any. */
+export function stepOf(before: State, { args, state }: Pick<Step<State>, "args" | "state">): string | undefined {
+  if (typeof args.step === "string") return args.step;
+  if (typeof args.worker !== "number") return undefined;
+  return before.workers[args.worker].step ?? state.workers[args.worker].step ?? undefined;
+}

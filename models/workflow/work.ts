@@ -1,0 +1,162 @@
+// What a worker does. Each action is one access to the store or to the world, so others can come between any two.
+import { type Addition, action } from "./actions.ts";
+import { deliver } from "./effects.ts";
+import type { Plan, PlannedStep } from "./plan.ts";
+import { afterEffect, enter, leave, reachesEffect } from "./route.ts";
+import { sayCheckpoint, sayClaim, sayFire, sayPark, sayRead, sayRecord } from "./sentences.ts";
+import type { Place, State } from "./state.ts";
+import { hasUnsaved, hasUnsavedRecord, hasWork, isSaved, readyStep, save } from "./store.ts";
+import { firesOutside } from "./workflow.ts";
+
+export function workActions(plan: Plan): Addition[] {
+  const { claim, durability, inDoubt } = plan.runtime;
+  const always = { each: { worker: plan.workers }, fair: "weak" } as const;
+  const at = (place: Place) => (s: State, args: { worker: number }) => s.workers[args.worker].next === place;
+  const stepOf = (s: State, worker: number): PlannedStep => plan.step(s.workers[worker].step);
+  const fires = plan.steps.some(firesOutside);
+  const holds = fires && inDoubt === "hold";
+
+  return [
+    action("read", {
+      each: { worker: plan.workers, branch: plan.branches.map((_, index) => index) },
+      fair: "weak",
+      when: (s, { worker, branch }) =>
+        s.workers[worker].next === "read" && readyStep(plan, s, worker, branch) !== undefined,
+      run: (s, { worker, branch }) => enter(plan, s, worker, readyStep(plan, s, worker, branch) as PlannedStep, false),
+      say: (_, { worker }, after) => sayRead(plan, after, worker),
+    }),
+
+    // A compare-and-set: it fails if the step has been claimed, recorded or parked since it was read.
+    action("claim", {
+      ...always,
+      only: claim !== "none",
+      when: at("claim"),
+      run(s, { worker }) {
+        const step = stepOf(s, worker);
+        if (readyStep(plan, s, worker, step.branch) !== step) return leave(plan, s, worker);
+        s.branches[step.branch].claim = "owned";
+        s.branches[step.branch].owner = worker;
+        if (claim === "read-path") enter(plan, s, worker, step, true);
+        else s.workers[worker].next = "record";
+      },
+      say: (before, { worker }, after) => sayClaim(before, after, worker),
+    }),
+
+    // Under a read-path claim, the store refuses an intent from a worker whose lease has expired.
+    action("intend", {
+      ...always,
+      only: holds,
+      when: at("intend"),
+      run(s, { worker }) {
+        const step = stepOf(s, worker);
+        const branch = s.branches[step.branch];
+        if (claim === "read-path" && branch.owner !== worker) return leave(plan, s, worker);
+        branch.intended = Math.max(branch.intended, step.position + 1);
+        s.workers[worker].next = "fire";
+      },
+      say: (before, { worker }, after) =>
+        after.workers[worker].step === null
+          ? `worker ${worker} has lost its lease, and leaves ${stepOf(before, worker).id}`
+          : `worker ${worker} records its intent to fire ${stepOf(before, worker).id}`,
+    }),
+
+    action("hold", {
+      ...always,
+      only: holds,
+      when: at("hold"),
+      run(s, { worker }) {
+        const step = stepOf(s, worker);
+        const branch = s.branches[step.branch];
+        if (!isSaved(s, step) && branch.intended > step.position) branch.held = step.id;
+        leave(plan, s, worker);
+      },
+      say(before, { worker }, after) {
+        const { id, branch } = stepOf(before, worker);
+        return after.branches[branch].held === id
+          ? `worker ${worker} finds ${id} begun but unconfirmed, and holds it for an operator`
+          : `worker ${worker} finds ${id} confirmed after all`;
+      },
+    }),
+
+    action("fire", {
+      ...always,
+      only: fires,
+      when: at("fire"),
+      run(s, { worker }) {
+        deliver(plan, s, stepOf(s, worker));
+        s.workers[worker].next = afterEffect(plan, s.workers[worker].waits);
+      },
+      say: (before, { worker }, after) => sayFire(plan, before, after, worker),
+    }),
+
+    // Parking saves everything, whatever the durability, and confirms an effect that came ahead of the wait.
+    // With no other branch to run, it also ends the worker's call.
+    action("park", {
+      ...always,
+      only: plan.approvals.length > 0,
+      when: at("park"),
+      run(s, { worker }) {
+        const step = stepOf(s, worker);
+        const approval = s.approvals[step.id];
+        const branch = s.branches[step.branch];
+        if (step.effect === "transactional" && step.fires === "before-approval" && !approval.parked) {
+          deliver(plan, s, step);
+        }
+        save(plan, s, worker);
+        approval.parked = true;
+        if (!approval.stored) approval.asked = true;
+        if (holds && step.fires === "before-approval" && branch.intended === step.position + 1 && !isSaved(s, step)) {
+          branch.intended = step.position;
+          if (branch.held === step.id) branch.held = null;
+        }
+        leave(plan, s, worker);
+        if (!hasWork(plan, s, worker)) s.workers[worker].next = "idle";
+      },
+      say: (before, { worker }, after) => sayPark(plan, before, after, worker),
+    }),
+
+    // A transaction is saved at once. A step has one record, so a second transaction on it is rolled back.
+    action("record", {
+      ...always,
+      when: (s, { worker }) =>
+        s.workers[worker].next === "record" && !(durability === "async" && hasUnsavedRecord(s, worker)),
+      run(s, { worker }) {
+        const step = stepOf(s, worker);
+        const me = s.workers[worker];
+        const commits = step.effect === "transactional";
+        if (commits && !isSaved(s, step) && reachesEffect(plan, s, step, false)) deliver(plan, s, step);
+        me.ahead[step.branch] = step.position + 1;
+        if (durability !== "sync" && !commits) return leave(plan, s, worker);
+        me.next = "checkpoint";
+        save(plan, s, worker);
+      },
+      say: (before, { worker }, after) => sayRecord(plan, before, after, worker),
+    }),
+
+    // It ends a step whose record is saved. Under `async` and `exit`, it is also what saves the records.
+    action("checkpoint", {
+      ...always,
+      when(s, { worker }) {
+        const { next } = s.workers[worker];
+        if (next === "checkpoint") return true;
+        if (durability === "sync" || !hasUnsaved(s, worker)) return false;
+        return durability === "async" || (next === "read" && !hasWork(plan, s, worker));
+      },
+      run(s, { worker }) {
+        save(plan, s, worker);
+        const { next } = s.workers[worker];
+        if (next === "checkpoint" || next === "read") leave(plan, s, worker);
+      },
+      say: (before, { worker }) => sayCheckpoint(plan, before, worker),
+    }),
+
+    action("rest", {
+      ...always,
+      when: (s, { worker }) => s.workers[worker].next === "read" && !hasUnsaved(s, worker) && !hasWork(plan, s, worker),
+      run(s, { worker }) {
+        s.workers[worker].next = "idle";
+      },
+      say: (_, { worker }) => `worker ${worker} finds nothing that it may run, and stops`,
+    }),
+  ];
+}

@@ -1,0 +1,49 @@
+// The properties of a user's workflow.
+import { hasFired } from "../models/workflow/effects.ts";
+import type { Plan } from "../models/workflow/plan.ts";
+import type { State, WorkflowModel } from "../models/workflow/state.ts";
+import { isSettled, stuckSteps } from "../models/workflow/store.ts";
+import { firesOutside, isGated } from "../models/workflow/workflow.ts";
+
+/** What starts the id of a hold's witness. A hold is worth knowing of, but it breaks nothing. */
+export const HELD = "HELD:";
+
+export function withWorkflowProperties(run: WorkflowModel, plan: Plan): WorkflowModel {
+  let model = run;
+  for (const step of plan.steps) {
+    const { id } = step;
+    if (step.effect === "none") continue;
+    model = model.invariant(`EO:${id}`, (s) => s.repeated !== id, {
+      name: "effect exactly-once",
+      summary: `The effect of ${id} never happens twice.`,
+      explain: () => `${id} fires twice`,
+    });
+    if (!isGated(step)) continue;
+    model = model.invariant(`APPROVED:${id}`, (s) => s.approvals[id].granted || !hasFired(s, step), {
+      name: "approved first",
+      summary: `The effect of ${id} happens only after its own answer.`,
+      explain: () => `${id} fires without its own answer`,
+    });
+  }
+  return model.eventuallyAlways("LIVE", (s) => isSettled(plan, s), {
+    name: "every branch ends",
+    summary: "Every branch finishes, or is held for an operator.",
+    explain: (s) => whyStuck(plan, s),
+  });
+}
+
+/** Adds a property for each step that `inDoubt: hold` applies to, which holds if the step can be held. */
+export function withHoldWitnesses(run: WorkflowModel, plan: Plan): WorkflowModel {
+  const steps = plan.runtime.inDoubt === "hold" ? plan.steps.filter(firesOutside) : [];
+  return steps.reduce(
+    (model, { id, branch }) => model.reachable(HELD + id, (s) => s.branches[branch].held === id),
+    run,
+  );
+}
+
+function whyStuck(plan: Plan, s: State): string {
+  const reasons = stuckSteps(plan, s).map(({ id, branch }) =>
+    s.branches[branch].claim === "abandoned" ? `${id} stays claimed by a worker that crashed` : `${id} never finishes`,
+  );
+  return reasons.join("; ") || "the run never settles";
+}
