@@ -1,14 +1,5 @@
 // States may hold Sets, Maps and Immutable.js collections, which JSON has no words for.
-import { isPlainObject } from "../model/show.ts";
-
-/** An Immutable.js collection as the native one that is most like it. Any other value is left as it is. */
-export function nativeOf(value: unknown): unknown {
-  if (typeof value !== "object" || value === null || !("hashCode" in value && Symbol.iterator in value)) return value;
-  const items = [...(value as Iterable<unknown>)];
-  if ("@@__IMMUTABLE_INDEXED__@@" in value) return items;
-  if ("@@__IMMUTABLE_RECORD__@@" in value) return Object.fromEntries(items as [string, unknown][]);
-  return "@@__IMMUTABLE_KEYED__@@" in value ? new Map(items as [unknown, unknown][]) : new Set(items);
-}
+import { isPlainObject, nativeOf } from "../model/show.ts";
 
 /** A value as JSON data: a set is an array, a map is an array of pairs, and a number that JSON lacks is its text. */
 export function jsonOf(given: unknown): unknown {
@@ -16,4 +7,13 @@ export function jsonOf(given: unknown): unknown {
   if (Array.isArray(value) || value instanceof Set || value instanceof Map) return Array.from(value, jsonOf);
   if (isPlainObject(value)) return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, jsonOf(item)]));
   return typeof value === "bigint" || (typeof value === "number" && !Number.isFinite(value)) ? String(value) : value;
+}
+
+/** A copy that the user's code may change freely. Immutable.js collections need none, and are shared. */
+export function copyOf<T>(value: T): T {
+  if (Array.isArray(value)) return value.map(copyOf) as T;
+  if (value instanceof Set) return new Set([...value].map(copyOf)) as T;
+  if (value instanceof Map) return new Map([...value].map(copyOf)) as T;
+  if (!isPlainObject(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, copyOf(item)])) as T;
 }

@@ -1,0 +1,83 @@
+import { extname } from "node:path";
+import { RmcError, unknownChoice } from "../../errors.ts";
+import { namesIn } from "../../model/configure.ts";
+import { loadModel } from "../../node/load.ts";
+import { renderSubject } from "../../report/text.ts";
+import { exportGraph, exportTrace } from "../../trace/export.ts";
+import { traceFileText } from "../../trace/file.ts";
+import { followLog, renderLogReport } from "../../trace/log.ts";
+import { instanceFor, readText, sourceFor } from "../../trace/open.ts";
+import { readRecording } from "../../trace/read.ts";
+import type { RecordedTrace } from "../../trace/recording.ts";
+import { rerun } from "../../trace/rerun.ts";
+import { renderReruns } from "../../trace/rerun-text.ts";
+import { type DefineCommand, EXIT } from "../command.ts";
+import { addChoiceOptions, type ChoiceFlags, collect, configurationOf } from "../options.ts";
+import { addTraceOptions, noteOtherTraces, type TraceFlags, textOptions, traceFormatOf } from "../output.ts";
+import { print, printJson } from "../terminal.ts";
+
+interface Flags extends ChoiceFlags, TraceFlags {
+  readonly property?: string;
+  readonly log?: boolean;
+  readonly hidden?: readonly string[];
+}
+
+const LOG_EXTENSIONS = [".jsonl", ".ndjson", ".log"];
+
+export const define: DefineCommand = (command, exit) => {
+  command
+    .description("Run a saved trace again, or check that a log of actions is a behaviour of a model.")
+    .argument("<file>", "a report from --json, a saved trace, ITF or a log; - for standard input")
+    .argument("[model]", "a built-in model or a file (default: the one that the trace names)");
+  addChoiceOptions(command)
+    .option("--property <id>", "replay only this property's trace")
+    .option("--log", `the file is a log, with one action a line (implied by ${LOG_EXTENSIONS.join(", ")})`)
+    .option("--hidden <action>", "an action that the log leaves out; repeat it, or use commas", collect);
+  addTraceOptions(command).action(async (file: string, model: string | undefined, flags: Flags) => {
+    const isLog = flags.log === true || LOG_EXTENSIONS.includes(extname(file).toLowerCase());
+    const broken = await (isLog ? replayLog : replayTraces)(file, model, flags, traceFormatOf(flags));
+    exit(broken ? EXIT.violated : EXIT.holds);
+  });
+};
+
+async function replayTraces(file: string, model: string | undefined, flags: Flags, format: string): Promise<boolean> {
+  if (flags.hidden) throw new RmcError("bad-option", "--hidden applies only to a log.");
+  const recording = readRecording(await readText(file));
+  const source = model ?? sourceFor(recording, file);
+  const family = await loadModel(source);
+  const instance = instanceFor(family, recording, configurationOf(flags, family));
+  const traces = chosen(recording.traces, flags.property);
+  const subject = { model: instance.name, source, params: instance.params, faults: instance.faults };
+
+  const reruns = (format === "text" ? traces : traces.slice(0, 1)).map((trace) => rerun(instance.definition, trace));
+  const broken = reruns.some(({ violations }) => violations.length > 0);
+  if (format === "text") {
+    print(`${renderSubject(subject, textOptions().style)}\n\n${renderReruns(reruns, textOptions())}`);
+    return broken;
+  }
+  const [{ property, trace, violations }] = reruns;
+  const saved = { ...subject, property, trace };
+  if (format === "json") printJson({ ...JSON.parse(traceFileText(saved)), violated: violations.map(({ id }) => id) });
+  else print(format === "graph" ? exportGraph(instance.definition, saved) : exportTrace(saved, format, broken));
+  noteOtherTraces(traces.map((each) => each.property ?? ""));
+  return broken;
+}
+
+function chosen(traces: readonly RecordedTrace[], id: string | undefined): readonly RecordedTrace[] {
+  const matching = traces.filter(({ property }) => id === undefined || property === id);
+  if (matching.length > 0) return matching;
+  const ids = traces.flatMap(({ property }) => property ?? []);
+  throw unknownChoice("traced property", String(id), ids);
+}
+
+async function replayLog(file: string, model: string | undefined, flags: Flags, format: string): Promise<boolean> {
+  if (flags.property) throw new RmcError("bad-option", "--property applies only to a trace.");
+  if (format !== "text" && format !== "json") throw unknownChoice("format for a log", format, ["text", "json"]);
+  const family = await loadModel(model ?? "contract");
+  const options = { ...configurationOf(flags, family), hidden: namesIn(flags.hidden ?? [], []) };
+  const report = await followLog(family, await readText(file), options);
+  const { style } = textOptions();
+  if (format === "json") printJson(report);
+  else print(`${renderSubject(report, style)}\n\n${renderLogReport(report, style)}`);
+  return report.verdict === "violated";
+}

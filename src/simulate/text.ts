@@ -1,0 +1,35 @@
+import { counted, grouped, plain, printable } from "../report/style.ts";
+import { markOf, renderCounterexample, renderSubject, type TextOptions } from "../report/text.ts";
+import type { SimulationReport } from "./simulate.ts";
+
+/** The result of random walks, for people. */
+export function renderSimulation(report: SimulationReport, options: TextOptions = {}): string {
+  const { style = plain } = options;
+  const broken = report.properties.filter(({ verdict }) => verdict === "violated");
+  const others = report.properties.filter(({ verdict }) => verdict !== "violated");
+  const width = Math.max(0, ...others.map(({ id }) => id.length));
+  const lines = others.map(({ id, kind, trace }) => {
+    const unseen = kind === "reachable" ? "not reached" : "no violation seen";
+    const seen = trace ? `reached in ${counted(trace.steps.length, "step")}` : unseen;
+    return `${markOf("inconclusive", style)} ${style.bold(printable(id.padEnd(width)))}  ${seen}`;
+  });
+  const conclusion =
+    broken.length > 0
+      ? style.red(`Violated: ${printable(broken.map(({ id }) => id).join(", "))}. A shorter trace may exist.`)
+      : style.yellow("Inconclusive: no violation seen, but random walks can miss one.");
+  const { walks, steps, depth, seed, coverage } = report;
+  const fired = Object.entries(coverage).map(([action, count]) => `${printable(action)} ${grouped(count)}`);
+  const summary = [
+    style.bold(conclusion),
+    `Took ${counted(walks, "walk")} with seed ${seed}: ${counted(steps, "step")} in all, ${grouped(depth)} in the longest.`,
+    ...(fired.length > 0 ? [style.dim(`Fired: ${fired.join(" · ")}`)] : []),
+  ];
+  const sections = [
+    renderSubject(report, style),
+    ...broken.map((property) => renderCounterexample(property, options)),
+    lines.join("\n"),
+    report.warnings.map((warning) => `${style.yellow("warning:")} ${printable(warning)}`).join("\n"),
+    summary.join("\n"),
+  ];
+  return sections.filter((section) => section !== "").join("\n\n");
+}

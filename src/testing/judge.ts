@@ -1,0 +1,87 @@
+// What the matchers decide, apart from any test runner.
+import { RmcError, unknownChoice } from "../errors.ts";
+import { isPlainObject, show } from "../model/show.ts";
+import type { PropertyReport, Report, Verdict } from "../report/report.ts";
+import { counted, printable } from "../report/style.ts";
+import { renderCounterexample, renderReport } from "../report/text.ts";
+import { renderTrace } from "../report/trace-text.ts";
+import type { SimulationReport } from "../simulate/simulate.ts";
+import { renderSimulation } from "../simulate/text.ts";
+import { type LogReport, renderLogReport } from "../trace/log.ts";
+import type { ImplementationReport } from "./implementation.ts";
+
+type AnyReport = Report | SimulationReport | ImplementationReport | LogReport;
+
+/** A decided verdict, on a whole report or on one property. */
+export interface Judgement {
+  readonly verdict: Exclude<Verdict, "inconclusive">;
+  /** The steps in the shortest counterexample, if there is one. */
+  readonly steps: number | undefined;
+  readonly describe: () => string;
+}
+
+/** Throws if there is no verdict to give, so that neither an assertion nor its negation can pass. */
+export function judge(received: unknown, id: string | undefined): Judgement {
+  const report = asReport(received);
+  const property = id === undefined ? undefined : propertyOf(report, id);
+  const { verdict } = property ?? report;
+  if (verdict === "inconclusive") {
+    const subject = id === undefined ? "The report" : `The verdict on ${show(id)}`;
+    throw new RmcError(
+      "inconclusive",
+      `${subject} is inconclusive, so it shows nothing either way.\n\n${render(report)}`,
+    );
+  }
+  if ("properties" in report && report.properties.length === 0) {
+    throw new RmcError("inconclusive", "No property was checked, so the report shows nothing either way.");
+  }
+  const describe = (): string => (property?.trace ? renderCounterexample(property, {}) : render(report));
+  return { verdict, steps: stepsOf(report, property), describe };
+}
+
+function asReport(received: unknown): AnyReport {
+  if (isPlainObject(received) && received.schema === 1 && "verdict" in received && "model" in received) {
+    return received as unknown as AnyReport;
+  }
+  const advice = received instanceof Promise ? "Is an `await` missing?" : "Pass what `check` or `checkSync` gives.";
+  throw new RmcError("not-a-report", `Expected a report; got ${show(received)}. ${advice}`);
+}
+
+function propertyOf(report: AnyReport, id: string): PropertyReport {
+  const properties = "properties" in report ? report.properties : [];
+  const property = properties.find((each) => each.id === id);
+  if (property) return property;
+  const checked = properties.map((each) => each.id);
+  throw unknownChoice("property", String(id), checked);
+}
+
+function stepsOf(report: AnyReport, property: PropertyReport | undefined): number | undefined {
+  if ("entries" in report) return report.entries + 1;
+  if (!("properties" in report)) return report.divergence?.trace.steps.length;
+  const lengths = (property ? [property] : report.properties).flatMap(({ verdict, trace }) =>
+    verdict === "violated" && trace ? [trace.steps.length] : [],
+  );
+  return lengths.length > 0 ? Math.min(...lengths) : undefined;
+}
+
+function render(report: AnyReport): string {
+  if ("entries" in report) return renderLogReport(report);
+  if ("seed" in report) return renderSimulation(report);
+  return "properties" in report ? renderReport(report) : renderImplementation(report);
+}
+
+function renderImplementation({ verdict, states, transitions, traces, divergence }: ImplementationReport): string {
+  if (!divergence) {
+    const agreed = `The implementation agreed on ${counted(transitions, "transition")}, in ${counted(traces, "trace")}.`;
+    return verdict === "holds"
+      ? agreed
+      : `${agreed} The model has more than ${counted(states, "state")}: raise maxStates.`;
+  }
+  const { trace, reason, shortest, repeatable } = divergence;
+  return [
+    `✗ The implementation diverges from the model after ${counted(trace.steps.length, "step")}: ${printable(reason)}`,
+    renderTrace(trace),
+    ...(shortest ? [] : ["A shorter divergence may exist. Raise shrinkRuns to look further."]),
+    ...(repeatable ? [] : ["It did not happen again: the implementation varies, or `reset` leaves something behind."]),
+  ].join("\n\n");
+}
