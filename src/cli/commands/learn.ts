@@ -1,0 +1,17 @@
+import { lessonNamed } from "../../teach/lessons/index.ts";
+import { renderLessons, runCourse } from "../../teach/terminal/course.ts";
+import { withDialogue } from "../../teach/terminal/dialogue.ts";
+import type { DefineCommand } from "../command.ts";
+import { print } from "../terminal.ts";
+
+export const define: DefineCommand = (command) => {
+  command
+    .description("Learn each property by breaking it. Use the arrow keys, or pipe in one action or command a line.")
+    .argument("[lesson]", "the name or number of the lesson to start from")
+    .option("--list", "list the lessons")
+    .action(async (name: string | undefined, flags: { readonly list?: boolean }) => {
+      if (flags.list) return print(renderLessons());
+      const lesson = name === undefined ? undefined : lessonNamed(name);
+      await withDialogue((dialogue) => runCourse(dialogue, lesson));
+    });
+};

@@ -1,0 +1,27 @@
+import { loadModel } from "../../node/load.ts";
+import { printable } from "../../report/style.ts";
+import { Session } from "../../teach/session.ts";
+import { stepCommands } from "../../teach/terminal/commands.ts";
+import { converse } from "../../teach/terminal/converse.ts";
+import { withDialogue } from "../../teach/terminal/dialogue.ts";
+import type { DefineCommand } from "../command.ts";
+import { addChoiceOptions, type ChoiceFlags, configurationOf } from "../options.ts";
+
+export const define: DefineCommand = (command) => {
+  command
+    .description(
+      'Step through a model by hand. Use the arrow keys, or pipe in one action or command a line; "help" lists them.',
+    )
+    .argument("[model]", "a built-in model, a .ts, .js or .mjs file, or a workflow file", "contract");
+  addChoiceOptions(command).action(async (name: string, flags: ChoiceFlags) => {
+    const family = await loadModel(name);
+    const session = Session.start(family, configurationOf(flags, family));
+    const { starts } = session.setup;
+    const title = session.faults.length === 0 ? family.name : `${family.name}, with ${session.faults.join(", ")}`;
+    await withDialogue(async (dialogue) => {
+      dialogue.say(dialogue.style.bold(printable(title)));
+      if (starts > 1) dialogue.say(`This is the first of ${starts} initial states; "start N" picks another.`);
+      await converse(dialogue, session, stepCommands(dialogue, name));
+    });
+  });
+};

@@ -1,0 +1,11 @@
+import type { Checkable } from "../model/family.ts";
+
+/** How the page draws a model. Without one, it lists the state and what changed. */
+export type Picture =
+  { readonly kind: "contract"; readonly steps?: readonly string[] } | { readonly kind: "fork-intent" };
+
+/** A model to step through. */
+export interface Subject {
+  readonly family: Checkable;
+  readonly picture?: Picture;
+}
