@@ -1,5 +1,5 @@
 // Asks the checker how a run could go on to break a property.
-import type { Definition, Property, Stepper } from "../model/definition.ts";
+import type { Definition, Dynamics, Property, Stepper } from "../model/definition.ts";
 import { Model } from "../model/model.ts";
 import type { Trace } from "../model/trace.ts";
 import { checkHere } from "../search/check-here.ts";
@@ -27,7 +27,7 @@ export function hintFor(stepper: Stepper, { dynamics, properties }: Definition, 
   const open = properties.flatMap((property) => stillToCheck(stepper, property, run));
   if (open.length === 0) return { verdict: "holds", states: 0 };
   const fromHere = new Model({
-    dynamics: { ...dynamics, initial: [state] },
+    dynamics: startingIn(dynamics, state),
     properties: open.map((property, index) => ({ ...property, id: String(index) })),
   });
   const { states, complete, properties: reports } = checkHere(fromHere, { ...PATIENCE, bail: true });
@@ -48,6 +48,11 @@ export function labelsAlong(stepper: Stepper, { initial, steps }: Trace): string
     from = state;
     return (twins.find(same) ?? twins[0]).label;
   });
+}
+
+function startingIn(dynamics: Dynamics, state: unknown): Dynamics {
+  if (dynamics.kind === "schema") return { ...dynamics, initial: [state] };
+  return { kind: "system", stepper: () => Object.assign(dynamics.stepper(), { initial: () => [state] }) };
 }
 
 /** A search from the present state knows nothing of the past, so what the past settled or promised is restated. */
