@@ -3,10 +3,15 @@ import { hasFired } from "../models/workflow/effects.ts";
 import type { Plan } from "../models/workflow/plan.ts";
 import type { State, WorkflowModel } from "../models/workflow/state.ts";
 import { isSettled, stuckSteps } from "../models/workflow/store.ts";
-import { firesOutside, isGated } from "../models/workflow/workflow.ts";
+import { firesOutside, isGated, type WorkflowStep } from "../models/workflow/workflow.ts";
 
 /** What starts the id of a hold's witness. A hold is worth knowing of, but it breaks nothing. */
 export const HELD = "HELD:";
+
+/** The ids of a step's own properties. */
+export function propertiesOf(step: WorkflowStep): string[] {
+  return step.effect === "none" ? [] : [`EO:${step.id}`, ...(isGated(step) ? [`APPROVED:${step.id}`] : [])];
+}
 
 export function withWorkflowProperties(run: WorkflowModel, plan: Plan): WorkflowModel {
   let model = run;

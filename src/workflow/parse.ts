@@ -12,7 +12,7 @@ const MOST_NESTING = 32;
 
 /** Reads the text of a workflow file. `file` names it in errors, and names a workflow that has no `name`. */
 export function parseWorkflow(text: string, file = "workflow"): Workflow {
-  const { data, locate } = parseData(text, file);
+  const { data, locate } = parseData(text, file, "A workflow needs steps; rmc init writes one to start from.");
   return normalizeWorkflow(data, { locate, name: file.replace(/^.*[\\/]|\.(ya?ml|json)$/gi, "") || undefined });
 }
 
@@ -21,7 +21,7 @@ export function tooLarge(file: string): RmcError {
 }
 
 /** The data in a file, and a way to find the line of any part of it. */
-export function parseData(text: string, file: string): { data: unknown; locate: Locate } {
+export function parseData(text: string, file: string, ifEmpty: string): { data: unknown; locate: Locate } {
   if (text.length > MOST_BYTES) throw tooLarge(file);
   const source = text
     .replace(/^\ufeff/, "")
@@ -46,7 +46,7 @@ export function parseData(text: string, file: string): { data: unknown; locate: 
   if (error) throw refuse(error.pos[0], `This is not valid YAML or JSON: ${error.message}.`);
   const { contents } = document;
   if (contents === null || (isScalar(contents) && contents.value === null)) {
-    throw refuse(0, "The file is empty. A workflow needs steps; rmc init writes one to start from.");
+    throw refuse(0, `The file is empty. ${ifEmpty}`);
   }
   checkNodes(document, refuse);
   try {

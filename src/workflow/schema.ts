@@ -34,7 +34,7 @@ export interface StepInput extends Partial<Omit<WorkflowStep, "approval">> {
 const belong = (names: readonly string[], where: string): Record<string, string> =>
   Object.fromEntries(names.map((field) => [field, where]));
 
-export const STEP_FIELDS = ["needs", "effect", "keyTtl", "approval", "fires"] as const;
+const STEP_FIELDS = ["needs", "effect", "keyTtl", "approval", "fires"] as const;
 const IN_RUNTIME = belong(Object.keys(RUNTIME_FIELDS), "under runtime");
 const IN_STEP = belong(STEP_FIELDS, "in a step");
 

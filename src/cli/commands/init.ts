@@ -1,0 +1,37 @@
+import { existsSync, writeFileSync } from "node:fs";
+import { dirname, join, relative, sep } from "node:path";
+import { fileURLToPath } from "node:url";
+import { parse } from "yaml";
+import { messageOf, RmcError } from "../../errors.ts";
+import { printable, shellWord } from "../../report/style.ts";
+import { starterYaml } from "../../workflow/starter.ts";
+import type { DefineCommand } from "../command.ts";
+import { print } from "../terminal.ts";
+
+const SCHEMA = "schemas/workflow.schema.json";
+
+export const define: DefineCommand = (command) => {
+  command
+    .description("Write a commented workflow file to start from. It never overwrites a file.")
+    .argument("[file]", "a new .yaml or .json file", "workflow.yaml")
+    .action((file: string) => {
+      const schema = schemaFrom(dirname(file));
+      const yaml = starterYaml(schema);
+      const text = /\.json$/i.test(file) ? `${JSON.stringify({ $schema: schema, ...parse(yaml) }, null, 2)}\n` : yaml;
+      try {
+        writeFileSync(file, text, { flag: "wx" });
+      } catch (error) {
+        const exists = (error as NodeJS.ErrnoException).code === "EEXIST";
+        const why = exists ? "it already exists. Give another name, as in: rmc init other.yaml" : messageOf(error);
+        throw new RmcError("cannot-write", `Cannot write ${file}: ${why}`);
+      }
+      print(printable(`Wrote ${file}. Put your own steps in it, then run: rmc verify ${shellWord(file)} --suggest`));
+    });
+};
+
+/** The schema's path from a folder: in the project's own copy of rmc if there is one, since that path can be shared. */
+function schemaFrom(folder: string): string {
+  const installed = join("node_modules/rmc", SCHEMA);
+  const path = existsSync(installed) ? installed : fileURLToPath(new URL(`../../../../${SCHEMA}`, import.meta.url));
+  return relative(folder, path).replaceAll(sep, "/");
+}

@@ -1,0 +1,89 @@
+import { Plan } from "../../models/workflow/plan.ts";
+import type { WorkflowState } from "../../models/workflow/state.ts";
+import { stuckSteps } from "../../models/workflow/store.ts";
+import type { Workflow } from "../../models/workflow/workflow.ts";
+import { HELD, propertiesOf } from "../../properties/workflow.ts";
+import type { Params } from "../model/family.ts";
+import { statesOf, type Trace } from "../model/trace.ts";
+import type { PropertyReport, Report, Verdict } from "../report/report.ts";
+import { boundsOf } from "./bounds.ts";
+
+export interface StepReport {
+  readonly id: string;
+  /** `unchecked` if the options left out one of its properties, and the rest hold. */
+  readonly verdict: Verdict | "unchecked";
+  /** The ids of the properties that it breaks. `LIVE` is among them if its counterexample stops at this step. */
+  readonly violates: readonly string[];
+  /** A shortest run in which the step is held for an operator, if there is one. */
+  readonly hold?: Trace<WorkflowState>;
+}
+
+export interface Change {
+  readonly kind: "key" | "key-life" | "move" | "claim" | "lease" | "hold" | "sync" | "recovery";
+  readonly step?: string;
+  /** The change as `params`, or as `--set` takes it. */
+  readonly params: Params;
+  readonly summary: string;
+  readonly price: string;
+}
+
+/** Changes under which a complete search found that everything holds. */
+export interface Suggestion {
+  readonly changes: readonly Change[];
+  /** The size of that search. */
+  readonly states: number;
+}
+
+export interface WorkflowReport extends Report<WorkflowState> {
+  /** What was checked, with its defaults and overrides. */
+  readonly workflow: Workflow;
+  readonly steps: readonly StepReport[];
+  /** What a verdict of `holds` covers and assumes, as sentences. */
+  readonly bounds: readonly string[];
+  /** If they were asked for. Fewest changes first; none if nothing is violated. */
+  readonly suggestions?: readonly Suggestion[];
+  /** Whether every search for a suggestion ran to its end. */
+  readonly suggestionsComplete?: boolean;
+}
+
+/** The report of a workflow, from that of its model. The witnesses of holds move from the properties to the steps. */
+export function workflowReport(workflow: Workflow, report: Report<WorkflowState>, notes: string[]): WorkflowReport {
+  const byId = new Map(report.properties.map((property) => [property.id, property]));
+  const properties = report.properties.filter(({ id }) => !id.startsWith(HELD));
+  const stuck = stuckIn(workflow, byId.get("LIVE"));
+  const steps = workflow.steps.map((step): StepReport => {
+    const own = propertiesOf(step);
+    const verdicts = own.map((id) => byId.get(id)?.verdict ?? "unchecked");
+    const violates = own.filter((id) => byId.get(id)?.verdict === "violated");
+    if (stuck.includes(step.id)) violates.push("LIVE");
+    const open = (["inconclusive", "unchecked"] as const).find((verdict) => verdicts.includes(verdict));
+    const hold = byId.get(HELD + step.id)?.trace;
+    return { id: step.id, verdict: violates.length > 0 ? "violated" : (open ?? "holds"), violates, ...(hold && { hold }) };
+  });
+  const isViolated = properties.some(({ verdict }) => verdict === "violated");
+  return {
+    ...report,
+    verdict: isViolated ? "violated" : report.complete ? "holds" : "inconclusive",
+    properties,
+    // The user wrote no action, so one that never fired is no mistake of theirs.
+    warnings: [...report.warnings.filter((warning) => !warning.endsWith("never fired.")), ...warningsOf(workflow)],
+    workflow,
+    steps,
+    bounds: [...boundsOf(workflow), ...notes],
+  };
+}
+
+/** The steps that a violated property is about. */
+export function focusOf({ steps }: WorkflowReport, property: PropertyReport): string[] {
+  return steps.filter(({ violates }) => violates.includes(property.id)).map(({ id }) => id);
+}
+
+/** The steps at which a counterexample of `LIVE` stops. */
+function stuckIn(workflow: Workflow, live: PropertyReport<WorkflowState> | undefined): string[] {
+  const last = live?.trace && statesOf(live.trace).at(-1);
+  return last ? stuckSteps(new Plan(workflow), last).map(({ id }) => id) : [];
+}
+
+function warningsOf({ runtime }: Workflow): string[] {
+  return runtime.lease && runtime.claim === "none" ? ["lease has no effect while claim is none."] : [];
+}

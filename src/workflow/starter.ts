@@ -1,0 +1,38 @@
+/** The file that `rmc init` writes. `schema` is where an editor finds the JSON Schema. */
+export function starterYaml(schema: string): string {
+  return `# yaml-language-server: $schema=${schema}
+#
+# Describe your workflow, then ask: rmc verify FILE --suggest
+# Only steps and each id are required.
+name: refund
+
+steps:
+  # A step needs the one before it. Write needs: [a, b] for a join, or needs: [] for a branch of its own.
+  - id: quote
+    # none; plain (the default); keyed (the receiver drops a repeat); transactional (commits with the record)
+    effect: none
+
+  - id: pay
+    approval: { maxWait: 3d } # or true, if an answer may take any time
+    effect: keyed
+    keyTtl: 24h # how long the receiver remembers the key; forever by default
+    # fires: before-approval # if the effect comes ahead of the wait, in the same step
+
+  - id: notify
+    needs: [pay]
+
+# These are the defaults. rmc conform --profile measures the last six on a real framework.
+runtime:
+  workers: 1 # processes that share the store
+  deliveries: 1 # times that one answer may arrive
+  crashes: 1 # each may strike between any two of read, claim, effect, record and checkpoint
+  freezes: 1 # times that a worker stalls while another can overtake it
+  maxOutage: forever # the longest that a worker stays down or frozen, such as 1h
+  durability: sync # sync; async (the next step may start first); exit (saved on parking or finishing)
+  recovery: continue # continue; replay (from the first step); none
+  reenters: true # resuming runs the parked step from its top
+  claim: none # none; write-path (while the step already runs); read-path (before it runs)
+  lease: false # a claim can expire, even while its owner is only frozen
+  inDoubt: retry # retry; hold (record intent first, and leave an unconfirmed effect to an operator)
+`;
+}

@@ -1,0 +1,74 @@
+// Finds the smallest sets of changes under which everything holds.
+//
+// Whether a step's effect repeats depends on the runtime and on that step's own fields. So only the runtime's changes
+// are tried in every combination. Under each, all the steps that still fail try their own changes side by side, one
+// each in a search. A set is suggested only after a complete search of exactly that set.
+import type { Workflow, WorkflowStep } from "../../models/workflow/workflow.ts";
+import type { Report } from "../report/report.ts";
+import { keyChanges, moveChanges, runtimeChangeSets } from "./changes.ts";
+import { withOverrides } from "./overrides.ts";
+import type { Change, Suggestion } from "./report.ts";
+
+/** Checks every property of a workflow. */
+export type Judge = (workflow: Workflow) => Promise<Report>;
+
+export interface Suggestions {
+  readonly suggestions: readonly Suggestion[];
+  readonly suggestionsComplete: boolean;
+}
+
+/** `known` is the report of the workflow as it stands, if every property has been checked. */
+export async function suggest(workflow: Workflow, judge: Judge, known?: Report): Promise<Suggestions> {
+  const reports = new Map<string, Report>(known ? [["[]", known]] : []);
+  let isInterrupted = false;
+  const trial = async (changes: readonly Change[]): Promise<Report> => {
+    const params = changes.map((change) => change.params);
+    const key = JSON.stringify(params);
+    const report = reports.get(key) ?? (await judge(withOverrides(workflow, Object.assign({}, ...params))));
+    reports.set(key, report);
+    isInterrupted ||= report.stoppedBy === "interrupted";
+    return report;
+  };
+
+  const keysFirst = (step: WorkflowStep): Change[] => keyChanges(workflow, step);
+  const moveFirst = (step: WorkflowStep): Change[] => [...moveChanges(step), ...keysFirst(step)];
+  const found: Suggestion[] = [];
+  for (const base of runtimeChangeSets(workflow)) {
+    for (const optionsOf of [moveFirst, keysFirst]) {
+      if (isInterrupted || found.some(({ changes }) => isWithin(changes, base))) break;
+      const mended = await mendSteps(workflow, base, optionsOf, trial);
+      if (mended && !found.some(({ changes }) => isWithin(changes, mended.changes))) found.push(mended);
+    }
+  }
+  return {
+    suggestions: found.filter(({ changes }) => changes.length > 0).sort((a, b) => a.changes.length - b.changes.length),
+    suggestionsComplete: [...reports.values()].every((report) => report.complete),
+  };
+}
+
+/** Moves each failing step on to its next option, until everything holds or no step's change can help. */
+async function mendSteps(
+  { steps }: Workflow,
+  base: readonly Change[],
+  optionsOf: (step: WorkflowStep) => Change[],
+  trial: (changes: readonly Change[]) => Promise<Report>,
+): Promise<Suggestion | undefined> {
+  const options = new Map(steps.map((step) => [`EO:${step.id}`, optionsOf(step)]));
+  const chosen = new Map<string, Change>();
+  for (;;) {
+    const changes = [...base, ...[...options.keys()].flatMap((id) => chosen.get(id) ?? [])];
+    const { verdict, complete, properties, states } = await trial(changes);
+    if (!complete) return undefined;
+    if (verdict === "holds") return { changes, states };
+    for (const { id } of properties.filter((property) => property.verdict === "violated")) {
+      const next = options.get(id)?.shift();
+      if (next === undefined) return undefined;
+      chosen.set(id, next);
+    }
+  }
+}
+
+/** Whether `larger` makes every kind of change that `smaller` does, to the same steps. */
+function isWithin(smaller: readonly Change[], larger: readonly Change[]): boolean {
+  return smaller.every(({ kind, step }) => larger.some((other) => other.kind === kind && other.step === step));
+}
