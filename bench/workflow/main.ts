@@ -15,9 +15,21 @@ const BIN = fileURLToPath(new URL("../../src/cli/main.js", import.meta.url));
 /** A first step, two branches of five with an approval each, and a join. */
 function twelve(effect: StepInput["effect"], runtime: WorkflowInput["runtime"] = {}): WorkflowInput {
   const branch = (name: string): StepInput[] =>
-    [1, 2, 3, 4, 5].map((n) => ({ id: `${name}${n}`, needs: [n === 1 ? "open" : `${name}${n - 1}`], approval: n === 2 }));
-  const steps = [{ id: "open" }, ...branch("legal"), ...branch("finance"), { id: "pay", needs: ["legal5", "finance5"] }];
-  return { steps: steps.map((step) => ({ ...step, effect })), runtime: { workers: 2, deliveries: 2, crashes: 2, ...runtime } };
+    [1, 2, 3, 4, 5].map((n) => ({
+      id: `${name}${n}`,
+      needs: [n === 1 ? "open" : `${name}${n - 1}`],
+      approval: n === 2,
+    }));
+  const steps = [
+    { id: "open" },
+    ...branch("legal"),
+    ...branch("finance"),
+    { id: "pay", needs: ["legal5", "finance5"] },
+  ];
+  return {
+    steps: steps.map((step) => ({ ...step, effect })),
+    runtime: { workers: 2, deliveries: 2, crashes: 2, ...runtime },
+  };
 }
 
 function hundred(effect: StepInput["effect"]): WorkflowInput {
@@ -27,7 +39,13 @@ function hundred(effect: StepInput["effect"]): WorkflowInput {
 const CASES = [
   { name: "12 steps, plain", workflow: twelve("plain"), flags: [], code: 1, seconds: 5 },
   { name: "12 steps, keyed", workflow: twelve("keyed"), flags: [], code: 0, seconds: 5 },
-  { name: "12 steps, keyed, with leases", workflow: twelve("keyed", { claim: "read-path", lease: true }), flags: [], code: 0, seconds: 5 },
+  {
+    name: "12 steps, keyed, with leases",
+    workflow: twelve("keyed", { claim: "read-path", lease: true }),
+    flags: [],
+    code: 0,
+    seconds: 5,
+  },
   { name: "12 steps, plain, --suggest", workflow: twelve("plain"), flags: ["--suggest"], code: 1, seconds: 60 },
   { name: "100 steps, plain", workflow: hundred("plain"), flags: [], code: 1, seconds: 5 },
   { name: "100 steps, keyed", workflow: hundred("keyed"), flags: [], code: 0, seconds: 5 },
@@ -37,7 +55,9 @@ function measure({ name, workflow, flags, code, seconds }: (typeof CASES)[number
   writeFileSync(file, JSON.stringify(workflow));
   const runs = Array.from({ length: RUNS }, () => {
     const started = performance.now();
-    const { status, stdout, stderr } = spawnSync(process.execPath, [BIN, "verify", file, ...flags], { encoding: "utf8" });
+    const { status, stdout, stderr } = spawnSync(process.execPath, [BIN, "verify", file, ...flags], {
+      encoding: "utf8",
+    });
     const states = /Searched all ([\d,]+) states/.exec(stdout)?.[1];
     if (status !== code || !states) throw new Error(`"${name}" exited ${status}, not ${code}.\n${stdout}${stderr}`);
     return { milliseconds: performance.now() - started, states };

@@ -24,7 +24,8 @@ export function boundsOf(workflow: Workflow): string[] {
   const bounds = [`Every order of events with ${limits.join(", ")}.`, `A runtime with ${settings.join(", ")}.`];
 
   const early = steps.filter((step) => step.effect !== "none" && step.fires === "before-approval");
-  if (early.length > 0) bounds.push(`No approval guards the effect of ${listed(early.map(({ id }) => id))}: it fires first.`);
+  if (early.length > 0)
+    bounds.push(`No approval guards the effect of ${listed(early.map(({ id }) => id))}: it fires first.`);
   if (workers > 1 && steps.some((step) => step.effect === "transactional")) {
     bounds.push("The store keeps one record for a step, and rolls back a second transaction on it.");
   }
@@ -36,6 +37,7 @@ export function boundsOf(workflow: Workflow): string[] {
 
 /** "a, b and c". A long list is cut short in the middle. */
 export function listed(names: readonly string[]): string {
-  const shown = names.length > MOST_NAMED ? [...names.slice(0, 3), `${names.length - 4} more`, ...names.slice(-1)] : names;
+  const shown =
+    names.length > MOST_NAMED ? [...names.slice(0, 3), `${names.length - 4} more`, ...names.slice(-1)] : names;
   return shown.length > 1 ? `${shown.slice(0, -1).join(", ")} and ${shown.at(-1)}` : shown.join("");
 }

@@ -38,8 +38,11 @@ const RUNTIME_CHANGES = [
 /** Every set of changes to the runtime that would alter it, the smallest first. */
 export function runtimeChangeSets({ runtime }: Workflow): Change[][] {
   const current = new Map(Object.entries(runtime).map(([name, value]) => [`runtime.${name}`, value]));
-  const sets = RUNTIME_CHANGES.filter(({ params }) => Object.entries(params).some(([name, to]) => current.get(name) !== to))
-    .reduce<Change[][]>((smaller, change) => [...smaller, ...smaller.map((set) => [...set, change])], [[]]);
+  const sets: Change[][] = [[]];
+  for (const change of RUNTIME_CHANGES) {
+    const isNew = Object.entries(change.params).some(([name, value]) => current.get(name) !== value);
+    if (isNew) sets.push(...sets.map((set) => [...set, change]));
+  }
   const has = (set: Change[], kind: Change["kind"]): boolean => set.some((change) => change.kind === kind);
   return sets
     .filter((set) => !has(set, "lease") || has(set, "claim") || runtime.claim !== "none")
@@ -79,5 +82,8 @@ function livesFor({ steps, runtime }: Workflow, step: WorkflowStep): string[] {
     [0, 1, crashes, crashes + 1].map((count) => times(count, wait)),
   );
   const sums = new Set([...waits.flatMap((wait) => outages.map((outage) => wait + outage)), Number.POSITIVE_INFINITY]);
-  return [...sums].filter((sum) => sum > lengthOf(step.keyTtl)).sort((a, b) => a - b).map(durationOf);
+  return [...sums]
+    .filter((sum) => sum > lengthOf(step.keyTtl))
+    .sort((a, b) => a - b)
+    .map(durationOf);
 }

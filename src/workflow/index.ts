@@ -7,6 +7,9 @@ export { fromLangGraph, type WorkflowDraft } from "./langgraph.ts";
 export type { VerifyOptions, WorkflowInput, WorkflowReport };
 
 /** Checks a workflow, given as the path of a YAML or JSON file or as the same data. */
-export async function verify(workflow: string | URL | WorkflowInput, options: VerifyOptions = {}): Promise<WorkflowReport> {
+export async function verify(
+  workflow: string | URL | WorkflowInput,
+  options: VerifyOptions = {},
+): Promise<WorkflowReport> {
   return (await import("./verify.ts")).verifyWorkflow(workflow, options);
 }

@@ -87,7 +87,8 @@ function edgesOf({ nodes, edges, waitingEdges, branches = {} }: Builder, warn: W
   const orphans = Object.keys(nodes).filter((id) => !all.some(({ to }) => to === id));
   for (const from of unlisted) {
     const targets = orphans.filter((id) => id !== from);
-    const guess = targets.length > 0 ? `The draft takes them to be ${targets.join(" and ")}.` : "The draft leaves it out.";
+    const guess =
+      targets.length > 0 ? `The draft takes them to be ${targets.join(" and ")}.` : "The draft leaves it out.";
     warn(`The conditional edge from ${from} does not list its targets, and may close a cycle. ${guess}`);
     all.push(...targets.map((to) => ({ from, to })));
   }
@@ -119,7 +120,9 @@ function needsOf({ nodes }: Builder, edges: readonly Edge[], warn: Warn): Map<st
         const incoming = kept.filter(({ to }) => to === id);
         const sources = [...new Set(incoming.map(({ from }) => from))];
         if (sources.length > 1 && incoming.some(({ joins }) => !joins)) {
-          warn(`${id} has separate edges from ${sources.join(" and ")}, and can run once for each. The draft joins them.`);
+          warn(
+            `${id} has separate edges from ${sources.join(" and ")}, and can run once for each. The draft joins them.`,
+          );
         }
         return [id, sources.filter((from) => from !== START)];
       }),
@@ -129,11 +132,13 @@ function needsOf({ nodes }: Builder, edges: readonly Edge[], warn: Warn): Map<st
 /** Whether a node waits for an answer. */
 function waits(graph: Compiled, id: string, warn: Warn): boolean {
   const { runnable, subgraphs, retryPolicy = graph.retryPolicy } = graph.builder.nodes[id];
-  if (subgraphs?.length) warn(`${id} is a subgraph, drafted as one step. Its own steps and approvals are not carried over.`);
+  if (subgraphs?.length)
+    warn(`${id} is a subgraph, drafted as one step. Its own steps and approvals are not carried over.`);
   if (retryPolicy) warn(`The retry policy of ${id} is not carried over. A retry can repeat an effect with no crash.`);
   const calls = String(runnable?.func ?? "").match(INTERRUPT)?.length ?? 0;
   if (calls > 0) warn(`${id} calls interrupt(). If its effect comes before that call, add fires: before-approval.`);
-  if (calls > 1) warn(`${id} has ${calls} calls of interrupt(), drafted as one approval. Code between them runs again.`);
+  if (calls > 1)
+    warn(`${id} has ${calls} calls of interrupt(), drafted as one approval. Code between them runs again.`);
   return calls > 0 || isAmong(id, graph.interruptBefore);
 }
 

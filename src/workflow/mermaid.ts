@@ -10,7 +10,9 @@ export function renderSequence(report: WorkflowReport, property: PropertyReport<
   const { steps, runtime } = report.workflow;
   const workers = Array.from({ length: runtime.workers }, (_, index) => `W${index + 1} as worker ${index + 1}`);
   const story = property?.trace ? storyOf(property.trace, focusOf(report, property)) : [];
-  const ending = property ? `${property.id} is violated, ${property.explanation}` : `No counterexample, ${report.verdict}`;
+  const ending = property
+    ? `${property.id} is violated, ${property.explanation}`
+    : `No counterexample, ${report.verdict}`;
   const lines = [
     ...(steps.some((step) => step.approval) ? ["actor A as approver"] : []),
     ...[...workers, "S as store", "R as receiver"].map((lane) => `participant ${lane}`),

@@ -23,7 +23,11 @@ export function withOverrides(workflow: Workflow, settings: Params): Workflow {
       changes.set(step, Object.assign(changes.get(step) ?? {}, readWith(stepSchema, given, locate)));
     }
   }
-  const steps = workflow.steps.map((step) => ({ ...step, ...impliedBy(changes.get(step.id)), ...changes.get(step.id) }));
+  const steps = workflow.steps.map((step) => ({
+    ...step,
+    ...impliedBy(changes.get(step.id)),
+    ...changes.get(step.id),
+  }));
   return normalizeWorkflow({ ...workflow, steps, runtime }, { locate: () => "With these settings" });
 }
 

@@ -18,7 +18,11 @@ export interface Measured {
 }
 
 export async function loadProfile(file: string): Promise<Measured> {
-  const { data, locate } = parseData(await readText(file), file, "rmc conform ADAPTER --profile FILE writes a profile.");
+  const { data, locate } = parseData(
+    await readText(file),
+    file,
+    "rmc conform ADAPTER --profile FILE writes a profile.",
+  );
   if (!isPlainObject(data) || data.kind !== "rmc-runtime-profile") {
     const message = "This is not a runtime profile. Write one with: rmc conform ADAPTER --profile FILE";
     throw refusal([{ path: ["kind"], message }], locate);

@@ -58,7 +58,12 @@ export function workflowReport(workflow: Workflow, report: Report<WorkflowState>
     if (stuck.includes(step.id)) violates.push("LIVE");
     const open = (["inconclusive", "unchecked"] as const).find((verdict) => verdicts.includes(verdict));
     const hold = byId.get(HELD + step.id)?.trace;
-    return { id: step.id, verdict: violates.length > 0 ? "violated" : (open ?? "holds"), violates, ...(hold && { hold }) };
+    return {
+      id: step.id,
+      verdict: violates.length > 0 ? "violated" : (open ?? "holds"),
+      violates,
+      ...(hold && { hold }),
+    };
   });
   const isViolated = properties.some(({ verdict }) => verdict === "violated");
   return {

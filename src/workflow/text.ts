@@ -134,7 +134,10 @@ function renderSuggestions(report: WorkflowReport, { style, command }: TextOptio
     const proof = style.dim(printable(`Verified in ${counted(states, "state")}: ${command(...flags)}`));
     return [`  ${index + 1}. ${first}`, ...[...rest, proof].map((line) => `     ${line}`)].join("\n");
   });
-  const headline = blocks.length > 0 ? "Any one of these makes everything hold:" : "No set of the known changes was found to make everything hold.";
+  const headline =
+    blocks.length > 0
+      ? "Any one of these makes everything hold:"
+      : "No set of the known changes was found to make everything hold.";
   const more = suggestions.length - blocks.length;
   return [
     style.bold(headline),
@@ -170,7 +173,11 @@ function renderSummary(report: WorkflowReport, { style, command }: TextOptions):
     style.bold(conclusion),
     stoppedBy ? `The search ${stop} after ${states}. A complete one covers:` : `Searched all ${states}. That covers:`,
     ...report.bounds.map((bound) => `  ${printable(bound)}`),
-    ...(collisionOdds === undefined ? [] : [`Two states shared a fingerprint with a chance of ${collisionOdds.toExponential(1)}.`]),
-    ...(verdict === "violated" && !report.suggestions ? [style.dim(printable(`For fixes: ${command("--suggest")}`))] : []),
+    ...(collisionOdds === undefined
+      ? []
+      : [`Two states shared a fingerprint with a chance of ${collisionOdds.toExponential(1)}.`]),
+    ...(verdict === "violated" && !report.suggestions
+      ? [style.dim(printable(`For fixes: ${command("--suggest")}`))]
+      : []),
   ].join("\n");
 }

@@ -23,7 +23,11 @@ export const define: DefineCommand = (command, exit) => {
     .description("Check whether an effect of your workflow can fire twice or unapproved, and whether every run ends.")
     .argument("<file>", "a .yaml or .json workflow; rmc init writes one")
     .option("--suggest", "search for the smallest sets of changes under which everything holds")
-    .option("--set <name=value>", "override the file, as runtime.workers=3 or steps.pay.effect=keyed; repeat it", collect)
+    .option(
+      "--set <name=value>",
+      "override the file, as runtime.workers=3 or steps.pay.effect=keyed; repeat it",
+      collect,
+    )
     .option("--runtime <file>", "use the settings that rmc conform --profile measured")
     .option("--fault <name>", `switch on a defect of the runtime: ${Object.keys(FAULTS).join(", ")}`, collect);
   addFormatOptions(addSearchOptions(command), FORMATS);
