@@ -20,6 +20,7 @@ export class Visitor {
     this.machine = machine;
     this.inserter = new Inserter(machine.width, exact);
     this.batch = new Batch(machine.width);
+    this.batch.reserve(BATCH_STATES + machine.stepper.bindings.length);
     this.truthWords = truthWords;
   }
 

@@ -2,7 +2,7 @@ import { evaluate } from "../../model/callbacks.ts";
 import type { Predicate } from "../../model/definition.ts";
 import { ModelError } from "../../model/model-error.ts";
 import type { Rules } from "../../model/rules.ts";
-import { type Batch, type Machine, setBit, wordsFor } from "./machine.ts";
+import { type Batch, fixedArray, type Machine, setBit, wordsFor } from "./machine.ts";
 
 /** Runs a schema model's own functions on every state: unpack, call, pack. */
 export class DirectMachine implements Machine {
@@ -15,7 +15,7 @@ export class DirectMachine implements Machine {
     this.width = rules.codec.width;
     this.stepper = rules;
     this.predicates = predicates;
-    this.truth = new Int32Array(wordsFor(predicates.length + rules.bindings.length));
+    this.truth = fixedArray(wordsFor(predicates.length + rules.bindings.length));
   }
 
   initial(batch: Batch): void {

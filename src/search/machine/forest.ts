@@ -1,5 +1,5 @@
 import type { Cell } from "../../model/layout.ts";
-import { wordsFor } from "./machine.ts";
+import { fixedArray, setBit, wordsFor } from "./machine.ts";
 
 /** A link to a path that has not been learned yet. */
 export const UNKNOWN = 0;
@@ -24,6 +24,10 @@ export class Forest {
   readonly setWords: number;
   /** For each byte of a state and each pattern of changed bits in it, the set of trees that test any of them. */
   readonly readers: Int32Array;
+  /** For each tree, every bit that it tests, as a state's worth of words. */
+  readonly tested: Int32Array;
+  /** The set of trees with a path so long that hashing the tested bits is quicker than walking it. */
+  readonly deep: Int32Array;
   private readonly width: number;
   private used: number;
 
@@ -31,6 +35,8 @@ export class Forest {
     this.width = width;
     this.setWords = wordsFor(trees);
     this.readers = new Int32Array(width * 4 * 256 * this.setWords);
+    this.tested = fixedArray(trees * width);
+    this.deep = fixedArray(this.setWords);
     this.used = trees + 3;
   }
 
@@ -62,6 +68,7 @@ export class Forest {
   learn(tree: number, reads: readonly Cell[], words: Int32Array, at: number, leaf: number): void {
     const { arena } = this;
     let link = tree;
+    if (reads.length >= Math.max(3, this.width / 2)) setBit(this.deep, tree, true);
     for (const { word, shift, bits } of reads) {
       for (let low = 0; low < bits; low += TEST_BITS) {
         const mask = (1 << Math.min(TEST_BITS, bits - low)) - 1;
@@ -85,6 +92,7 @@ export class Forest {
 
   private addReader(tree: number, word: number, bits: number): void {
     const { readers, setWords } = this;
+    this.tested[tree * this.width + word] |= bits;
     for (let byte = 0; byte < 4; byte++) {
       const table = (word * 4 + byte) * 256 * setWords + (tree >>> 5);
       for (let bit = 1; bit < 256; bit <<= 1) {

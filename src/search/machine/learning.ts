@@ -1,7 +1,7 @@
 import type { Stepper } from "../../model/definition.ts";
 import type { DirectMachine } from "./direct.ts";
 import { Forest } from "./forest.ts";
-import type { Batch, Machine } from "./machine.ts";
+import { type Batch, fixedArray, type Machine } from "./machine.ts";
 import { Teacher } from "./teacher.ts";
 import { type Walk, walkerFor } from "./walker.ts";
 
@@ -28,7 +28,7 @@ export class LearningMachine implements Machine {
     this.truth = direct.truth;
     this.trees = direct.predicates.length + direct.stepper.bindings.length;
     this.warmUp = Forest.suits(this.trees, this.width) ? warmUp : Number.POSITIVE_INFINITY;
-    this.stale = new Int32Array(this.truth.length);
+    this.stale = fixedArray(this.truth.length);
   }
 
   initial(batch: Batch): void {

@@ -62,3 +62,8 @@ export function setBit(bits: Int32Array, bit: number, value: boolean): void {
 export function wordsFor(bits: number): number {
   return (bits + 31) >>> 5;
 }
+
+/** An array that V8 never moves, however short, so that generated code can hold its address. */
+export function fixedArray(words: number): Int32Array {
+  return new Int32Array(new ArrayBuffer(4 * words));
+}

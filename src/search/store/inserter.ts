@@ -1,5 +1,6 @@
 import { RmcError } from "../../errors.ts";
 import type { Batch } from "../machine/machine.ts";
+import { type Probe, privateProbeFor, probeFor } from "./probe.ts";
 import { homeOf, shardStart, shardWords } from "./table.ts";
 import { CONTROL, type StoreViews } from "./views.ts";
 import { type WordCode, wordCodeFor } from "./word-code.ts";
@@ -15,17 +16,15 @@ const PATIENCE = SPINS + 30_000;
 export class Inserter {
   /** After `insert`, the index of each state in the batch. */
   indices = new Int32Array(0);
-  private hashes = new Int32Array(0);
-  /** Positions in the batch that are still unsettled. */
-  private open = new Int32Array(0);
-  /** Positions in the batch that claimed a slot, and those slots. */
-  private claimed = new Int32Array(0);
-  private claimedSlots = new Uint32Array(0);
-  private claims = 0;
   private readonly code: WordCode;
+  private readonly hashes = new Int32Array(2);
+  private readonly one: Int32Array;
+  /** The probe is bound to particular arrays, and is replaced when any of them is. */
+  private bound: { probe: Probe; generation: number; words: Int32Array } | undefined;
 
   constructor(width: number, exact: boolean) {
     this.code = wordCodeFor(width, exact);
+    this.one = new Int32Array(width);
   }
 
   /** Stores the states that are new. Gives false, and stores nothing, if there might not be room. */
@@ -36,13 +35,21 @@ export class Inserter {
       Atomics.sub(control, CONTROL.promised, count);
       return false;
     }
-    this.prepare(views, batch);
+    const probe = this.probeFor(views, batch);
+    const { scale } = views.table;
+    probe.start(count, scale);
     let added = 0;
-    for (let open = count, tries = 0; open > 0; tries++) {
+    for (let open = count, tries = 0; open > 0; open = probe.stillOpen(), tries++) {
       if (tries > SPINS) waitBriefly(control, tries);
-      open = this.claim(views, batch.words, open);
-      added += this.claims;
-      if (this.claims > 0) this.publish(views, batch.words);
+      const claims = probe.claim(open, scale);
+      if (claims < 0) throw new RmcError("store-full", "A shard of the state table overflowed.");
+      if (claims === 0) continue;
+      // The states go in before their indices, with a fence between, so that no thread finds an index too soon.
+      const first = Atomics.add(control, CONTROL.count, claims);
+      probe.writeStates(claims, views.next.words, (first - views.next.base) * views.width);
+      Atomics.add(control, CONTROL.count, 0);
+      probe.writeIndices(claims, first);
+      added += claims;
     }
     Atomics.sub(control, CONTROL.promised, count - added);
     return true;
@@ -51,8 +58,8 @@ export class Inserter {
   /** The index of the state at `words[at]`, or -1. Only for when no thread is inserting. */
   indexOf(views: StoreViews, words: Int32Array, at: number): number {
     const { slots, slotWords, stride, scale } = views.table;
-    if (this.hashes.length === 0) this.hashes = new Int32Array(2);
-    this.code.hashAll(words.subarray(at), 1, this.hashes);
+    this.code.copy(words, at, this.one, 0);
+    this.code.hashAll(this.one, 1, this.hashes);
     const hash = this.hashes[0];
     const start = shardStart(hash, stride);
     const size = shardWords(views.table);
@@ -72,91 +79,15 @@ export class Inserter {
     return -1;
   }
 
-  private prepare({ table }: StoreViews, { words, count }: Batch): void {
-    if (this.open.length < count) {
-      this.indices = new Int32Array(2 * count);
-      this.hashes = new Int32Array(4 * count);
-      this.open = new Int32Array(2 * count);
-      this.claimed = new Int32Array(2 * count);
-      this.claimedSlots = new Uint32Array(2 * count);
-    }
-    const { hashes, open, indices } = this;
-    const { slots, slotWords, stride, scale } = table;
-    this.code.hashAll(words, count, hashes);
-    for (let position = 0; position < count; position++) {
-      const hash = hashes[2 * position];
-      // The value is of no use. Keeping it stops the compiler from dropping the load.
-      indices[position] = slots[shardStart(hash, stride) + homeOf(hash, scale) * slotWords];
-      open[position] = position;
-    }
-  }
-
-  /** Finds or claims a slot for each open state. One that meets an unfilled slot with its hash stays open. */
-  private claim(views: StoreViews, words: Int32Array, count: number): number {
-    const { hashes, open, indices, claimed, claimedSlots } = this;
-    const { equal } = this.code;
-    const { width, exact, table } = views;
-    const { slots, slotWords, stride, scale } = table;
-    const stored = views.next.words;
-    const size = shardWords(table);
-    let claims = 0;
-    let stillOpen = 0;
-    for (let i = 0; i < count; i++) {
-      const position = open[i];
-      const hash = hashes[2 * position];
-      const start = shardStart(hash, stride);
-      let slot = start + homeOf(hash, scale) * slotWords;
-      for (let laps = 0; ; ) {
-        let found = slots[slot];
-        if (found === 0) {
-          found = Atomics.compareExchange(slots, slot, 0, hash);
-          if (found === 0) {
-            claimed[claims] = position;
-            claimedSlots[claims++] = slot;
-            break;
-          }
-        }
-        if (found === hash) {
-          const index = (exact ? slots[slot + 1] : Atomics.load(slots, slot + 1)) - 1;
-          if (index < 0) {
-            open[stillOpen++] = position;
-            break;
-          }
-          if (
-            exact ? equal(words, position * width, stored, index * width) : slots[slot + 2] === hashes[2 * position + 1]
-          ) {
-            indices[position] = index;
-            break;
-          }
-        }
-        slot += slotWords;
-        if (slot === start + size) {
-          if (laps++ > 0) throw new RmcError("store-full", "A shard of the state table overflowed.");
-          slot = start;
-        }
-      }
-    }
-    this.claims = claims;
-    return stillOpen;
-  }
-
-  /** Writes the claimed states, and only then their indices, so that no thread finds an index before its state. */
-  private publish(views: StoreViews, words: Int32Array): void {
-    const { claims, claimed, claimedSlots, indices, hashes } = this;
-    const { copy } = this.code;
-    const { width, exact, control } = views;
-    const { slots } = views.table;
-    const stored = views.next.words;
-    const first = Atomics.add(control, CONTROL.count, claims);
-    for (let i = 0, to = (first - views.next.base) * width; i < claims; i++, to += width) {
-      copy(words, claimed[i] * width, stored, to);
-      if (!exact) slots[claimedSlots[i] + 2] = hashes[2 * claimed[i] + 1];
-    }
-    Atomics.add(control, CONTROL.count, 0); // A fence.
-    for (let i = 0; i < claims; i++) {
-      slots[claimedSlots[i] + 1] = first + i + 1;
-      indices[claimed[i]] = first + i;
-    }
+  private probeFor({ generation, width, exact, table, next }: StoreViews, { words, bindings }: Batch): Probe {
+    if (this.bound?.generation === generation && this.bound.words === words) return this.bound.probe;
+    if (this.indices.length < bindings.length) this.indices = new Int32Array(bindings.length);
+    const { indices } = this;
+    const { slots, stride } = table;
+    const parts = { ...this.code, width, exact, slots, stride, stored: next.words, words, indices, shardStart, homeOf };
+    const probe = stride === 0 ? probeFor(parts) : privateProbeFor(parts, String(performance.now()));
+    this.bound = { probe, generation, words };
+    return probe;
   }
 }
 

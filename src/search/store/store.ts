@@ -14,7 +14,7 @@ export interface StoreSpec {
 }
 
 /** Arrays up to this size grow by copying. Larger ones reserve address space, whose untouched pages cost nothing. */
-const SMALL_WORDS = 2 ** 19;
+const SMALL_WORDS = 2 ** 18;
 const MOST_WORDS = 2 ** 32 - 1;
 const FIRST_SCALE = 5;
 /** A table with fewer slots than `3 << this` has one shard. */
@@ -39,6 +39,7 @@ export class Store {
     this.views = {
       width,
       exact,
+      generation: 0,
       control: this.allocate(CONTROL.size),
       table: { slots: this.allocate((3 << FIRST_SCALE) * slotWords), slotWords, stride: 0, scale: FIRST_SCALE },
       current: column,
@@ -104,6 +105,7 @@ export class Store {
       );
       this.views = {
         ...this.views,
+        generation: this.views.generation + Number(exact && column.words !== next.words),
         current: exact ? column : current,
         next: column,
         graph: nodes && links && { nodes, nodeWords, edges: links },
@@ -137,7 +139,7 @@ export class Store {
     }
     this.views.control[CONTROL.cursor] = 0;
     yield { kind: "rehash", control: this.views.control, from, to };
-    this.views = { ...this.views, table: to };
+    this.views = { ...this.views, table: to, generation: this.views.generation + Number(to.slots !== from.slots) };
   }
 
   private enlarge(array: Int32Array, used: number, needed: number): Int32Array {

@@ -37,7 +37,7 @@ export function shardStart(hash: number, stride: number): number {
 
 /** The number of the home slot within the shard. */
 export function homeOf(hash: number, scale: number): number {
-  return ((hash & (2 ** HOME_BITS - 1)) * 3) >> (HOME_BITS - scale);
+  return ((hash & ((1 << HOME_BITS) - 1)) * 3) >> (HOME_BITS - scale);
 }
 
 /** Moves one shard of `from` into `to`. They may share their slots, and threads may move different shards at once. */
@@ -45,7 +45,8 @@ export function moveShard(from: Table, to: Table, shard: number, scratch: Int32A
   const start = shard * from.stride;
   const words = shardWords(from);
   scratch.set(from.slots.subarray(start, start + words));
-  if (from.stride === to.stride && from.stride !== 0) to.slots.fill(0, start, start + words);
+  // Clearing the new part too means that each fresh page is written first, and so faults once rather than twice.
+  if (from.stride === to.stride && from.stride !== 0) to.slots.fill(0, start, start + shardWords(to));
   placeAll(to, scratch, words);
 }
 

@@ -36,6 +36,8 @@ export interface StoreViews {
   readonly width: number;
   /** Whether whole states are kept and compared. If not, the columns hold one level each. */
   readonly exact: boolean;
+  /** Goes up whenever the slots of the table, or the column of an exact store, are replaced. */
+  readonly generation: number;
   readonly control: Int32Array;
   readonly table: Table;
   /** Holds the level being expanded. */
