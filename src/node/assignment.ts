@@ -51,7 +51,7 @@ export function jobHandler(assignment: Assignment): (job?: Job) => Promise<Answe
 
 async function prepare({ source, options, outline }: Assignment): Promise<Visitor> {
   const instance = configure(await importSource(source), options);
-  const visitor = visitorFor(instance, planFor(instance.definition, options), options);
+  const visitor = visitorFor(instance, planFor(instance.definition, options), { ...options, tuning: { warmUp: 0 } });
   if (outlineOf(visitor) === outline) return visitor;
   throw new RmcError("nondeterministic", "The model came out differently when it was built again.");
 }

@@ -5,7 +5,7 @@ import { LearningMachine } from "./learning.ts";
 import type { Machine } from "./machine.ts";
 import { SystemMachine } from "./system.ts";
 
-const WARM_UP_STATES = 600;
+const WARM_UP_STATES = 200;
 
 /** A new machine for a model, to be used by one thread. */
 export function machineFor(

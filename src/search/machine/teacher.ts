@@ -5,7 +5,8 @@ import { WatchedState } from "./watch.ts";
 
 /** A lesson costs tens of direct calls. Rationing them bounds the loss on a function that never repeats itself. */
 const VISITS_PER_LESSON = 64;
-const FREE_LESSONS = 16;
+const OWN_LESSONS = 16;
+const SHARED_LESSONS = 4096;
 const MOST_LESSONS = 2 ** 15;
 
 /** Answers what the trees cannot, by running the model's own function, and adds the answer to them. */
@@ -16,6 +17,7 @@ export class Teacher {
   /** For each binding, a patch that holds its latest successor whole. */
   private readonly latest: number[];
   private readonly next: Int32Array;
+  private sharedLessons = SHARED_LESSONS;
   private view: unknown;
   private viewVisit = 0;
 
@@ -29,24 +31,25 @@ export class Teacher {
 
   /** The leaf that `tree` would have for the state at `words[at]`. `visit` numbers the states as they come. */
   answer(tree: number, words: Int32Array, at: number, visit: number): number {
-    if (this.viewVisit !== visit) this.view = this.direct.stepper.codec.unpack(words, at);
-    this.viewVisit = visit;
-    const leaf = this.run(tree, words, at);
-    const ration = Math.min(FREE_LESSONS + visit / VISITS_PER_LESSON, MOST_LESSONS);
-    if (this.lessons[tree] < ration && this.forest.hasRoom) {
-      this.lessons[tree]++;
-      this.teach(tree, leaf, words, at);
-    }
-    return leaf;
+    return (this.mayLearn(tree, visit) ? this.teach(tree, words, at) : undefined) ?? this.run(tree, words, at, visit);
   }
 
   /** Call after the last `answer` for a state. */
-  finish(words: Int32Array, at: number): void {
-    this.direct.requireIntact(this.view, words, at);
+  finish(words: Int32Array, at: number, visit: number): void {
+    if (this.viewVisit === visit) this.direct.requireIntact(this.view, words, at);
   }
 
-  private run(tree: number, words: Int32Array, at: number): number {
+  private mayLearn(tree: number, visit: number): boolean {
+    if (this.lessons[tree] >= MOST_LESSONS || !this.forest.hasRoom) return false;
+    if (this.lessons[tree] >= OWN_LESSONS + visit / VISITS_PER_LESSON && this.sharedLessons-- <= 0) return false;
+    this.lessons[tree]++;
+    return true;
+  }
+
+  private run(tree: number, words: Int32Array, at: number, visit: number): number {
     const { predicates, stepper } = this.direct;
+    if (this.viewVisit !== visit) this.view = stepper.codec.unpack(words, at);
+    this.viewVisit = visit;
     if (tree < predicates.length) return evaluate(predicates[tree], this.view) ? ON : OFF;
     const binding = tree - predicates.length;
     if (!stepper.isEnabled(stepper.bindings[binding], this.view)) return OFF;
@@ -55,25 +58,31 @@ export class Teacher {
     return this.latest[binding];
   }
 
-  /** Runs the function again, watched. Only a run that agrees with the plain one is learned. */
-  private teach(tree: number, leaf: number, words: Int32Array, at: number): void {
+  /** Runs the function watched, and learns its leaf. Gives nothing if anything is amiss, for a plain run to settle. */
+  private teach(tree: number, words: Int32Array, at: number): number | undefined {
     const { predicates, stepper } = this.direct;
+    const rule = tree < predicates.length ? undefined : stepper.bindings[tree - predicates.length];
     const watched = new WatchedState(stepper.codec, words, at);
+    let on: boolean;
     try {
-      const rule = tree < predicates.length ? undefined : stepper.bindings[tree - predicates.length];
-      const on = rule ? stepper.isEnabled(rule, watched.state) : evaluate(predicates[tree], watched.state);
-      if (on !== (leaf !== OFF) || watched.hasChanged) return;
-      if (rule && on) rule.source.run(watched.state, rule.args);
-      watched.settle();
+      on = rule ? stepper.isEnabled(rule, watched.state) : evaluate(predicates[tree], watched.state);
+      if (watched.hasChanged) return undefined;
+      if (rule && on) {
+        // The successor comes from a plain run, which also checks it. The watched run only says which bits matter.
+        stepper.apply(rule, words, at, this.next, 0);
+        rule.source.run(watched.state, rule.args);
+        watched.settle();
+      }
     } catch {
-      return; // It worked on plain data, so it only objects to proxies, as `structuredClone` does.
+      return undefined; // It may only object to proxies, as `structuredClone` does.
     }
-    let learned = leaf;
-    if (leaf < ON) {
-      if (this.next.some((word, i) => ((word ^ words[at + i]) & ~watched.written[i]) !== 0)) return;
-      learned = this.forest.newPatch();
-      this.forest.fillPatch(learned, this.next, watched.written);
+    let leaf = on ? ON : OFF;
+    if (rule && on) {
+      if (this.next.some((word, i) => ((word ^ words[at + i]) & ~watched.written[i]) !== 0)) return undefined;
+      leaf = this.forest.newPatch();
+      this.forest.fillPatch(leaf, this.next, watched.written);
     }
-    this.forest.learn(tree, watched.reads, words, at, learned);
+    this.forest.learn(tree, watched.reads, words, at, leaf);
+    return leaf;
   }
 }

@@ -90,7 +90,7 @@ export function walkerFor({ width, predicates, trees }: Sizes, parts: Parts): Wa
         on[set] = results;
         anyUnknown |= unknown;
       }
-      if (anyUnknown !== 0) teacher.finish(words, at);
+      if (anyUnknown !== 0) teacher.finish(words, at, visits[0]);
 
       batch.reserve(${trees - predicates});
       const out = batch.words, bindings = batch.bindings;

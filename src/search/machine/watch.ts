@@ -17,6 +17,8 @@ export class WatchedState {
   readonly written: Int32Array;
   private readonly words: Int32Array;
   private readonly at: number;
+  /** Sets are native, and not proxies, so each is kept beside the members that it started with. */
+  private readonly sets: [Set<unknown>, unknown[]][] = [];
   private readonly assigned: unknown[] = [];
 
   constructor(layout: Layout, words: Int32Array, at: number) {
@@ -27,7 +29,7 @@ export class WatchedState {
   }
 
   get hasChanged(): boolean {
-    return this.assigned.length > 0;
+    return this.assigned.length > 0 || this.sets.some(([set, was]) => set.size !== was.length || !was.every((m) => set.has(m)));
   }
 
   /** Call after an action. An object that was moved carries its old bits along, so those count as read. */
@@ -72,12 +74,13 @@ export class WatchedState {
         // A cell that was read can safely count as written: its new value follows from what was read.
         this.write(place.length);
         return this.sequence(place.items, this.read(place.length));
-      case "set":
+      case "set": {
         forEachCell(place, this.write);
-        return setOf(
-          place.parts,
-          place.parts.map(({ cell }) => this.read(cell)),
-        );
+        const masks = place.parts.map(({ cell }) => this.read(cell));
+        const set = setOf(place.parts, masks);
+        this.sets.push([set, [...set]]);
+        return set;
+      }
     }
   }
 
