@@ -4,4 +4,5 @@ import type { Checkable } from "../src/model/index.ts";
 export const builtIn: Readonly<Record<string, () => Promise<Checkable>>> = {
   contract: async () => (await import("./contract/index.ts")).contract,
   "fork-intent": async () => (await import("./fork-intent.ts")).forkIntent,
+  guard: async () => (await import("./guard/index.ts")).default,
 };

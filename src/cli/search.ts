@@ -1,6 +1,7 @@
 import type { Checkable } from "../model/family.ts";
 import { type CheckOptions, check } from "../node/check.ts";
-import type { Report } from "../report/report.ts";
+import type { Progress, Report } from "../report/report.ts";
+import { printable } from "../report/style.ts";
 import { ProgressLine } from "./progress.ts";
 
 const SIGNALS = ["SIGINT", "SIGTERM"] as const;
@@ -30,11 +31,13 @@ export async function interruptible<T>(work: (signal: AbortSignal) => Promise<T>
 /** A check with its progress on stderr. Ctrl-C ends it with a report of what is known. */
 export async function watchedCheck(subject: Checkable, options: CheckOptions, label = ""): Promise<Report> {
   const line = new ProgressLine(process.stderr, label);
-  try {
-    return await interruptible((signal) =>
-      check(subject, { signal, onProgress: (now) => line.update(now), ...options }),
-    );
-  } finally {
-    line.finish();
+  const onProgress = (now: Progress): void => line.update(now);
+  const report = await interruptible((signal) => check(subject, { signal, onProgress, ...options })).finally(() =>
+    line.finish(),
+  );
+  if (options.checkpoint !== undefined && !report.complete) {
+    const how = report.stoppedBy === "interrupted" || report.stoppedBy === "max-time" ? "" : ", with a higher limit,";
+    process.stderr.write(`Saved in ${printable(options.checkpoint)}. Run the same command${how} to go on.\n`);
   }
+  return report;
 }

@@ -1,5 +1,6 @@
 import picocolors from "picocolors";
 import { printable, type Style } from "../report/style.ts";
+import { jsonOf } from "../trace/values.ts";
 
 /** Colour for a terminal, none for a pipe. NO_COLOR turns it off, and FORCE_COLOR on. */
 export function styleFor(stream: NodeJS.WriteStream): Style {
@@ -15,7 +16,7 @@ export function print(text: string): void {
 
 /** Writes a result to stdout as JSON. */
 export function printJson(value: unknown): void {
-  print(JSON.stringify(value, (_key, item: unknown) => (item instanceof Set ? [...item] : item), 2));
+  print(JSON.stringify(jsonOf(value), null, 2));
 }
 
 /** Writes an error to stderr. */

@@ -1,4 +1,4 @@
-import { RmcError } from "../errors.ts";
+import { ModelError } from "./model-error.ts";
 import { show } from "./show.ts";
 
 /** A value that a set can hold. */
@@ -135,5 +135,5 @@ function refuseRepeats(user: string, names: readonly string[]): void {
 }
 
 function refuse(message: string): never {
-  throw new RmcError("bad-schema", message);
+  throw new ModelError("bad-schema", message, new Error());
 }

@@ -15,5 +15,6 @@ export async function loadModel(name: string | URL): Promise<Checkable & FamilyI
     if (extname(given) === "" && !/[\\/]/.test(given)) throw unknownChoice("model", given, Object.keys(builtIn));
     throw new RmcError("no-such-file", `There is no file at ${path}.`);
   }
+  if (/\.(ya?ml|json)$/i.test(path)) return (await import("../workflow/load.ts")).loadWorkflowModel(path);
   return (await import("./model-file.ts")).importModelFile(path);
 }

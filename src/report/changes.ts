@@ -1,4 +1,4 @@
-import { isPlainObject, pathTo, show } from "../model/show.ts";
+import { isPlainObject, nativeOf, pathTo, show } from "../model/show.ts";
 
 /** One part of a state that a step changed. */
 export interface Change {
@@ -51,14 +51,4 @@ function isSame(a: unknown, b: unknown): boolean {
 
 function byShownKey(map: Map<unknown, unknown>): Map<string, unknown> {
   return new Map([...map].map(([key, value]) => [typeof key === "string" ? key : show(key), value]));
-}
-
-/** An Immutable.js collection as the native one that is most like it. */
-function nativeOf(value: unknown): unknown {
-  if (typeof value !== "object" || value === null || !("hashCode" in value) || !(Symbol.iterator in value))
-    return value;
-  const items = [...(value as Iterable<unknown>)];
-  if ("@@__IMMUTABLE_INDEXED__@@" in value) return items;
-  const isKeyed = "@@__IMMUTABLE_KEYED__@@" in value || "@@__IMMUTABLE_RECORD__@@" in value;
-  return isKeyed ? new Map(items as [unknown, unknown][]) : new Set(items);
 }

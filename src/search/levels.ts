@@ -34,6 +34,8 @@ export interface Ending extends Readonly<Pass> {
 }
 
 const LARGEST_CHUNK = 1024;
+/** Memory is watched between chunks, so they are short where each state may take much of the heap. */
+const HEAP_CHUNK = 16;
 
 /**
  * Breadth-first search, one whole level at a time, which is what makes traces shortest. A search that is cut short
@@ -100,7 +102,10 @@ export class LevelSearch {
     const { depth } = this;
     const { levels, sightings } = this.ledger;
     const end = levels[depth + 1];
-    const chunk = Math.min(LARGEST_CHUNK, Math.ceil((end - levels[depth]) / (16 * threads)));
+    const chunk = Math.min(
+      visitor.machine.retained ? HEAP_CHUNK : LARGEST_CHUNK,
+      Math.ceil((end - levels[depth]) / (16 * threads)),
+    );
     const pass: Pass = { fired: [] };
     let cursor = levels[depth];
     let redo: Range[] = [];

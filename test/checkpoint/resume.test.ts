@@ -65,7 +65,7 @@ test("a second process is refused, and SIGTERM saves", async () => {
   await vi.waitFor(() => expect(fs.readdirSync(folder).join()).toContain("lock."), 60_000);
   expect(await rmc(command)).toMatchObject({ code: 2, stderr: expect.stringContaining(`process ${first.child.pid}`) });
   first.child.kill("SIGTERM");
-  expect(await first.done).toMatchObject({ code: 3, stdout: expect.stringContaining("Run the same command") });
+  expect(await first.done).toMatchObject({ code: 3, stderr: expect.stringContaining("Run the same command") });
   expect(savedDepth(folder)).toBeGreaterThan(0);
   expect(fs.readdirSync(folder).join()).not.toContain("lock.");
 });
@@ -74,7 +74,11 @@ const rewrite = (change) => (path) => fs.writeFileSync(path, change(fs.readFileS
 
 test.each([
   ["search.json", rewrite((text) => text.slice(0, 50)), /search.json is not valid JSON/],
-  ["search.json", rewrite((text) => text.replace('"levels":[0,1,', '"levels":[0,2,')), /search.json fails its checksum/],
+  [
+    "search.json",
+    rewrite((text) => text.replace('"levels":[0,1,', '"levels":[0,2,')),
+    /search.json fails its checksum/,
+  ],
   ["search.json", rewrite((text) => text.replace('"version":1', '"version":2')), /has format 2/],
   ["6-states.bin", rewrite((text) => `${text.slice(1)}x`), /6-states.bin fails its checksum/],
   ["6-edges.bin", rewrite((text) => text.slice(4)), /6-edges.bin has \d+ bytes/],
@@ -99,7 +103,8 @@ test.each([
 
 test("a save from before the model was edited is refused", async () => {
   const checkpoint = scratch();
-  const counter = (by) => model({ state: { n: t.int(0, 9) }, init: { n: 0 } }).action("up", { run: (s) => (s.n = (s.n + by) % 10) });
+  const counter = (by) =>
+    model({ state: { n: t.int(0, 9) }, init: { n: 0 } }).action("up", { run: (s) => (s.n = (s.n + by) % 10) });
   await check(counter(1), { checkpoint, maxDepth: 2 });
   await expect(check(counter(3), { checkpoint })).rejects.toThrow(/before the model was edited/);
 });

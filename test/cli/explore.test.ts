@@ -15,7 +15,12 @@ test("a fault's counterexamples read as a story, and the command under each repr
 test("--json prints what check returns", async () => {
   const flags = "--preset tiny --set crashes=2 --fault no-recovery,fork-ignored --property FD --property LIVE --json";
   const { stdout } = await rmc(["explore", ...flags.split(" ")]);
-  const options = { preset: "tiny", params: { crashes: 2 }, faults: ["fork-ignored", "no-recovery"], properties: ["FD", "LIVE"] };
+  const options = {
+    preset: "tiny",
+    params: { crashes: 2 },
+    faults: ["fork-ignored", "no-recovery"],
+    properties: ["FD", "LIVE"],
+  };
   expect(JSON.parse(stdout)).toStrictEqual(checkSync(contract, options));
 });
 
@@ -30,7 +35,10 @@ test.each([
   ["--preset paper --fault replay-on-crash --bail", 1, "Violated: PC, EO."],
   ["--store fingerprint", 0, "64-bit fingerprint"],
 ])("explore %s exits %i", async (flags, code, text) => {
-  expect(await rmc(["explore", ...flags.split(" ").filter(Boolean)])).toMatchObject({ code, stdout: expect.stringContaining(text) });
+  expect(await rmc(["explore", ...flags.split(" ").filter(Boolean)])).toMatchObject({
+    code,
+    stdout: expect.stringContaining(text),
+  });
 });
 
 test.each([
@@ -59,7 +67,10 @@ test.each([
 
 test("a long search shows progress and violations on stderr, and Ctrl-C prints what is known", async () => {
   const { child, output, done } = start(["explore", "--preset", "paper", "--fault", "replay-on-crash", "--json"]);
-  await vi.waitFor(() => expect(output.stderr).toMatch(/✗ EO is violated in 3 steps.*states · [\d,]+\/s · depth \d+ · .*iB/s), 60_000);
+  await vi.waitFor(
+    () => expect(output.stderr).toMatch(/✗ EO is violated in 3 steps.*states · [\d,]+\/s · depth \d+ · .*iB/s),
+    60_000,
+  );
   child.kill("SIGINT");
   const { code, stdout } = await done;
   expect(code).toBe(1);
@@ -70,7 +81,11 @@ test("a long search shows progress and violations on stderr, and Ctrl-C prints w
 
 test("colour is off in a pipe, on when forced, and off under NO_COLOR", async () => {
   const coloured = async (env) => (await rmc(["explore"], { env })).stdout.includes("\u001b[");
-  expect(await Promise.all([{}, { FORCE_COLOR: "1" }, { FORCE_COLOR: "1", NO_COLOR: "1" }].map(coloured))).toEqual([false, true, false]);
+  expect(await Promise.all([{}, { FORCE_COLOR: "1" }, { FORCE_COLOR: "1", NO_COLOR: "1" }].map(coloured))).toEqual([
+    false,
+    true,
+    false,
+  ]);
 });
 
 test("a model's text cannot drive the terminal", () => {

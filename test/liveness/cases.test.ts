@@ -11,7 +11,9 @@ test("a loop may avoid the goal by another branch", () => {
   const diamond = graphModel(4, weakEdges([0, 1], [1, 3], [0, 2], [2, 3], [3, 0])).eventually("one", (s) => s.n === 1);
   const { trace } = only(diamond);
   expect([pathOf(trace), trace.loop]).toEqual([[0, 2, 3, 0], 0]);
-  expect(renderReport(checkSync(diamond))).toMatch(/Why the loop is fair:\n.*0→1 is weakly fair, but is disabled before step 2/);
+  expect(renderReport(checkSync(diamond))).toMatch(
+    /Why the loop is fair:\n.*0→1 is weakly fair, but is disabled before step 2/,
+  );
 });
 
 test("an unfair detour does not excuse a fair action", () => {
@@ -25,7 +27,15 @@ test("an unfair detour does not excuse a fair action", () => {
 
 test("when the wrong writer goes last, the trace ends by staying put", () => {
   const built = model({ state: { n: t.int(0, 2), done: t.set(t.int(1, 2)) }, init: { n: 0, done: new Set() } })
-    .action("write", { each: { w: [1, 2] }, fair: "weak", when: (s, { w }) => !s.done.has(w), run: (s, { w }) => s.done.add((s.n = w)) })
+    .action("write", {
+      each: { w: [1, 2] },
+      fair: "weak",
+      when: (s, { w }) => !s.done.has(w),
+      run(s, { w }) {
+        s.n = w;
+        s.done.add(w);
+      },
+    })
     .eventuallyAlways("one", (s) => s.n === 1);
   const { trace } = only(built);
   expect([pathOf(trace), trace.loop]).toEqual([[0, 1, 2], 2]);
@@ -41,7 +51,11 @@ test.each([
 });
 
 test("a fair cycle inside a component that strong fairness rules out is found", () => {
-  const actions = [["spin", "weak", { 0: 1, 1: 2, 2: 1 }], ["back", undefined, { 2: 0 }], ["exit", "strong", { 0: 3 }]];
+  const actions = [
+    ["spin", "weak", { 0: 1, 1: 2, 2: 1 }],
+    ["back", undefined, { 2: 0 }],
+    ["exit", "strong", { 0: 3 }],
+  ];
   const { trace } = only(graphModel(4, actions).eventually("outside", (s) => s.n === 3));
   expect([pathOf(trace), trace.loop]).toEqual([[0, 1, 2, 1], 1]);
 });
@@ -53,7 +67,13 @@ test("with no fair action the run may stop at once, and the text says what to do
 });
 
 test("a premise that never occurs is flagged", () => {
-  const report = checkSync(graphModel(3, weakEdges([0, 1])).leadsTo("p", (s) => s.n === 2, () => false));
+  const report = checkSync(
+    graphModel(3, weakEdges([0, 1])).leadsTo(
+      "p",
+      (s) => s.n === 2,
+      () => false,
+    ),
+  );
   expect(report.properties[0]).toMatchObject({ verdict: "holds", vacuous: true });
   expect(renderReport(report)).toContain('warning: "p" holds vacuously');
 });
@@ -64,10 +84,18 @@ test("a predicate that throws is an error that names it", () => {
 });
 
 const ring = (size) =>
-  model({ state: { n: t.int(0, size - 1) }, init: { n: 0 } }).action("turn", { fair: "weak", run: (s) => (s.n = (s.n + 1) % size) });
+  model({ state: { n: t.int(0, size - 1) }, init: { n: 0 } }).action("turn", {
+    fair: "weak",
+    run: (s) => (s.n = (s.n + 1) % size),
+  });
 
 test("a search that is cut short decides nothing", () => {
-  expect(only(ring(10).eventually("negative", (s) => s.n < 0), { maxDepth: 3 }).verdict).toBe("inconclusive");
+  expect(
+    only(
+      ring(10).eventually("negative", (s) => s.n < 0),
+      { maxDepth: 3 },
+    ).verdict,
+  ).toBe("inconclusive");
 });
 
 test("a ring of a million states needs no deep stack", () => {

@@ -12,7 +12,10 @@ const graphs = fc.integer({ min: 2, max: 6 }).chain((size) => {
   return fc.record({
     size: fc.constant(size),
     starts: fc.array(state, { minLength: 1, maxLength: 2 }),
-    actions: fc.array(fc.tuple(fc.constantFrom(undefined, "weak", "weak", "strong", "strong"), edges), { minLength: 2, maxLength: 5 }),
+    actions: fc.array(fc.tuple(fc.constantFrom(undefined, "weak", "weak", "strong", "strong"), edges), {
+      minLength: 2,
+      maxLength: 5,
+    }),
     goal: perState(fc.constantFrom(false, false, true)),
     premise: perState(fc.boolean()),
   });
@@ -25,7 +28,8 @@ function distances({ actions }, from, allowed = () => true) {
     const [n, distance] = queue.shift();
     if (found.get(n) <= distance) continue;
     found.set(n, distance);
-    for (const [, edges] of actions) if (edges[n] !== undefined && allowed(edges[n])) queue.push([edges[n], distance + 1]);
+    for (const [, edges] of actions)
+      if (edges[n] !== undefined && allowed(edges[n])) queue.push([edges[n], distance + 1]);
   }
   return found;
 }
@@ -52,7 +56,12 @@ function shortestStem(graph, form) {
     if (!isFair(graph, states, (n, action) => inside(actions[action][1][n]))) continue;
     let stems = reachable;
     if (form === "eventually") stems = distances(graph, atStart, short);
-    if (form === "leadsTo" && !states.some((n) => premise[n])) stems = distances(graph, [...reachable].filter(([n]) => premise[n]), short);
+    if (form === "leadsTo" && !states.some((n) => premise[n]))
+      stems = distances(
+        graph,
+        [...reachable].filter(([n]) => premise[n]),
+        short,
+      );
     best = Math.min(best, ...states.map((n) => stems.get(n) ?? Infinity));
   }
   return best;
@@ -62,15 +71,21 @@ test("verdicts and stems agree with brute force, and every lasso is fair", () =>
   const seen = { holds: 0, stops: 0, loops: 0 };
   const agrees = (graph) => {
     const { size, starts, actions, goal, premise } = graph;
-    let built = graphModel(size, actions.map((action, index) => [String(index), ...action]), starts);
-    for (const form of FORMS) built = built[form](form, ...(form === "leadsTo" ? [(s) => premise[s.n]] : []), (s) => goal[s.n]);
+    let built = graphModel(
+      size,
+      actions.map((action, index) => [String(index), ...action]),
+      starts,
+    );
+    for (const form of FORMS)
+      built = built[form](form, ...(form === "leadsTo" ? [(s) => premise[s.n]] : []), (s) => goal[s.n]);
     for (const { id, verdict, trace } of checkSync(built).properties) {
       const stem = shortestStem(graph, id);
       expect([id, verdict, trace?.loop]).toEqual(stem === Infinity ? [id, "holds", undefined] : [id, "violated", stem]);
       seen[trace ? (trace.loop === trace.steps.length ? "stops" : "loops") : "holds"]++;
       if (!trace) continue;
       const path = pathOf(trace);
-      const isTaken = (n, action) => trace.steps.some((step, i) => i >= stem && path[i] === n && step.action === String(action));
+      const isTaken = (n, action) =>
+        trace.steps.some((step, i) => i >= stem && path[i] === n && step.action === String(action));
       expect(path.at(-1)).toBe(path[stem]);
       expect(isFair(graph, path.slice(stem), isTaken)).toBe(true);
     }

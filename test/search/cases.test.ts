@@ -34,7 +34,10 @@ test("a counterexample of 100,000 steps is found, and its middle is elided", () 
 });
 
 test("an initial state that breaks an invariant gives a trace of 0 steps", () => {
-  expect(checkSync(counter(1).invariant("one", (s) => s.n === 1)).properties[0].trace).toEqual({ initial: { n: 0 }, steps: [] });
+  expect(checkSync(counter(1).invariant("one", (s) => s.n === 1)).properties[0].trace).toEqual({
+    initial: { n: 0 },
+    steps: [],
+  });
 });
 
 test("no initial state is an error, and no property is a warning", () => {
@@ -43,8 +46,15 @@ test("no initial state is an error, and no property is a warning", () => {
 });
 
 test("a state with no enabled action is a violation only under deadlockFree, and only if it is not final", () => {
-  const { properties } = checkSync(countsTo(2).deadlockFree("never stops").deadlockFree("ends at 2", (s) => s.n === 2));
-  expect(properties.map(({ verdict, trace }) => [verdict, trace?.steps.length])).toEqual([["violated", 2], ["holds", undefined]]);
+  const { properties } = checkSync(
+    countsTo(2)
+      .deadlockFree("never stops")
+      .deadlockFree("ends at 2", (s) => s.n === 2),
+  );
+  expect(properties.map(({ verdict, trace }) => [verdict, trace?.steps.length])).toEqual([
+    ["violated", 2],
+    ["holds", undefined],
+  ]);
 });
 
 test.each([
@@ -55,7 +65,10 @@ test.each([
     .action("idle", { run() {} })
     .action("roll", { when: (s) => s.n === 0, run: (s) => (s.n = draw()) })
     .invariant("zero", (s) => s.n === 0);
-  expect(errorOf(() => checkSync(fickle))).toMatchObject({ code: "nondeterministic", message: expect.stringContaining('"roll"') });
+  expect(errorOf(() => checkSync(fickle))).toMatchObject({
+    code: "nondeterministic",
+    message: expect.stringContaining('"roll"'),
+  });
 });
 
 describe.each([Infinity, 0])("with a warm-up of %d states", (warmUp) => {
@@ -88,10 +101,15 @@ describe.each([Infinity, 0])("with a warm-up of %d states", (warmUp) => {
     expect(error.trace.steps.map(({ action }) => action)).toEqual(["up", "up"]);
   });
 
-  test.each([(s) => s.n++ > 9, (s) => s.list.pop() > 9, (s) => !s.tags.add("a")])("%s may not be a condition", (mutates) => {
-    expect(search(base.action("peek", { when: mutates, run() {} })).message).toContain('guard of "peek" changed the state');
-    expect(search(base.reachable("peek", mutates)).message).toContain('property "peek" changed the state');
-  });
+  test.each([(s) => s.n++ > 9, (s) => s.list.pop() > 9, (s) => !s.tags.add("a")])(
+    "%s may not be a condition",
+    (mutates) => {
+      expect(search(base.action("peek", { when: mutates, run() {} })).message).toContain(
+        'guard of "peek" changed the state',
+      );
+      expect(search(base.reachable("peek", mutates)).message).toContain('property "peek" changed the state');
+    },
+  );
 
   test("a condition must give a boolean", () => {
     expect(search(base.invariant("forgot", () => {})).message).toContain("Is a `return` missing?");
@@ -130,12 +148,27 @@ describe.each([Infinity, 0])("with a warm-up of %d states", (warmUp) => {
 });
 
 describe("a search that is cut short", () => {
-  const built = countsTo(10).invariant("below 5", (s) => s.n < 5).invariant("sane", (s) => s.n >= 0).reachable("nine", (s) => s.n === 9);
-  const verdicts = (options) => checkSync(built, options).properties.map(({ verdict }) => verdict[0]).join("");
+  const built = countsTo(10)
+    .invariant("below 5", (s) => s.n < 5)
+    .invariant("sane", (s) => s.n >= 0)
+    .reachable("nine", (s) => s.n === 9);
+  const verdicts = (options) =>
+    checkSync(built, options)
+      .properties.map(({ verdict }) => verdict[0])
+      .join("");
 
   test("is inconclusive, but keeps what it found", () => {
-    expect(checkSync(built, { maxDepth: 4 })).toMatchObject({ verdict: "inconclusive", complete: false, stoppedBy: "max-depth", states: 5 });
-    expect(checkSync(built, { maxStates: 3 })).toMatchObject({ verdict: "inconclusive", stoppedBy: "max-states", states: 3 });
+    expect(checkSync(built, { maxDepth: 4 })).toMatchObject({
+      verdict: "inconclusive",
+      complete: false,
+      stoppedBy: "max-depth",
+      states: 5,
+    });
+    expect(checkSync(built, { maxStates: 3 })).toMatchObject({
+      verdict: "inconclusive",
+      stoppedBy: "max-states",
+      states: 3,
+    });
     expect(checkSync(built, { bail: true })).toMatchObject({ verdict: "violated", stoppedBy: "bail", depth: 5 });
     expect([4, 5, 9, 10].map((maxDepth) => verdicts({ maxDepth }))).toEqual(["iii", "vii", "vih", "vhh"]);
   });
@@ -145,7 +178,9 @@ describe("a search that is cut short", () => {
   });
 
   test("does not fail on a step beyond where it stops", () => {
-    const unbounded = counter(3).action("up", { run: (s) => s.n++ }).invariant("below 3", (s) => s.n < 3);
+    const unbounded = counter(3)
+      .action("up", { run: (s) => s.n++ })
+      .invariant("below 3", (s) => s.n < 3);
     expect(() => checkSync(unbounded)).toThrow(/n is 4/);
     expect(checkSync(unbounded, { bail: true }).verdict).toBe("violated");
     expect(checkSync(unbounded, { maxDepth: 3 }).verdict).toBe("violated");

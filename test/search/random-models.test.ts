@@ -8,7 +8,9 @@ const MOST_STATES = 600;
 function copy(value) {
   if (value instanceof Set) return new Set(value);
   if (typeof value !== "object" || value === null) return value;
-  return Array.isArray(value) ? value.map(copy) : Object.fromEntries(Object.entries(value).map(([k, v]) => [k, copy(v)]));
+  return Array.isArray(value)
+    ? value.map(copy)
+    : Object.fromEntries(Object.entries(value).map(([k, v]) => [k, copy(v)]));
 }
 
 /** Breadth-first search as a textbook has it. Gives nothing for a model that is too large to be quick. */
@@ -38,7 +40,12 @@ function naive({ init, actions, properties }) {
     );
     return { id, verdict: (form === "reachable") === Boolean(hit) ? "holds" : "violated", trace: hit?.trace };
   };
-  return { states: nodes.length, transitions, depth: nodes.at(-1).trace.steps.length, properties: properties.map(verdictOf) };
+  return {
+    states: nodes.length,
+    transitions,
+    depth: nodes.at(-1).trace.steps.length,
+    properties: properties.map(verdictOf),
+  };
 }
 
 const essence = ({ states, transitions, depth, properties }) => ({
@@ -55,7 +62,11 @@ test("every way of searching agrees with a naive checker, traces included", () =
     fc.pre(expected !== undefined);
     // The table starts with room for 72 states.
     if (expected.states > 72) grown++;
-    const ways = [{ tuning: { warmUp: Infinity } }, { tuning: { warmUp: 0 } }, { store: "fingerprint", tuning: { warmUp: 9 } }];
+    const ways = [
+      { tuning: { warmUp: Infinity } },
+      { tuning: { warmUp: 0 } },
+      { store: "fingerprint", tuning: { warmUp: 9 } },
+    ];
     for (const options of ways) expect(essence(checkSync(familyFrom(recipe), options))).toEqual(expected);
   };
   fc.assert(fc.property(recipes, agrees), { seed: Number(process.env.SEED ?? 2608), numRuns: 200, endOnFailure: true });

@@ -29,10 +29,13 @@ export const recipes = fc.record({
     minLength: 2,
     maxLength: 5,
   }),
-  properties: fc.array(fc.record({ form: fc.constantFrom("invariant", "reachable", "deadlockFree"), a: dice, b: dice }), {
-    minLength: 1,
-    maxLength: 4,
-  }),
+  properties: fc.array(
+    fc.record({ form: fc.constantFrom("invariant", "reachable", "deadlockFree"), a: dice, b: dice }),
+    {
+      minLength: 1,
+      maxLength: 4,
+    },
+  ),
 });
 
 const range = (length) => Array.from({ length }, (_, index) => index);

@@ -29,7 +29,10 @@ export class WatchedState {
   }
 
   get hasChanged(): boolean {
-    return this.assigned.length > 0 || this.sets.some(([set, was]) => set.size !== was.length || !was.every((m) => set.has(m)));
+    return (
+      this.assigned.length > 0 ||
+      this.sets.some(([set, was]) => set.size !== was.length || !was.every((m) => set.has(m)))
+    );
   }
 
   /** Call after an action. An object that was moved carries its old bits along, so those count as read. */

@@ -90,7 +90,9 @@ export function probeFor(parts: ProbeParts): Probe {
               open[kept++] = state;
               break;
             }
-            if (exact ? equal(words, state * width, stored, index * width) : slots[slot + 2] === hashes[2 * state + 1]) {
+            if (
+              exact ? equal(words, state * width, stored, index * width) : slots[slot + 2] === hashes[2 * state + 1]
+            ) {
               indices[state] = index;
               break;
             }
