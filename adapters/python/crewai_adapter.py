@@ -47,7 +47,7 @@ SETTINGS = {"recovery": ["checkpoint", "persist"]}
 CHECKPOINT_NOTES = [
     "Recovery is kickoff(from_checkpoint=...) with the newest checkpoint. It skips the methods that the checkpoint "
     "lists as finished, but a flow resumed by from_pending no longer lists those from before its pause.",
-    "CrewAI writes checkpoints in the background. The adapter waits for them at each point; a crash might not.",
+    "CrewAI writes checkpoints in the background. The adapter makes the flow wait for each one.",
 ]
 PERSIST_NOTES = [
     "Recovery is kickoff(inputs={'id': ...}). It restores the state and runs the flow from its first method."
@@ -75,35 +75,47 @@ class AnswerLater:
         raise HumanFeedbackPending(context=context)
 
 
-def flow_class(harness: Harness) -> type[Flow[Order]]:
-    def point(name: str) -> None:
-        # Checkpoints are written on other threads. Waiting for them makes a point one fixed state of the store.
-        crewai_event_bus.flush()
-        harness.point(name)
+def wait_for_checkpoints() -> None:
+    """Makes a flow stand still while its checkpoint is written.
 
+    CrewAI serialises the live flow on another thread. Left alone, a point is no fixed state of the store, and now and
+    then the flow's next event breaks the serialiser ("dictionary changed size during iteration") and ends the run.
+    """
+    emit = crewai_event_bus.emit
+
+    def emit_and_wait(source: Any, event: Any) -> Any:
+        future = emit(source, event)
+        if event.type == "method_execution_finished":
+            crewai_event_bus.flush()
+        return future
+
+    vars(crewai_event_bus)["emit"] = emit_and_wait
+
+
+def flow_class(harness: Harness) -> type[Flow[Order]]:
     class Purchase(Flow[Order]):
         @start()
         def quote(self) -> None:
-            point("quote:enter")
+            harness.point("quote:enter")
             harness.effect("quote")
             self.state.amount = harness.amount
 
         @listen(quote)
         @human_feedback(message="Pay?", provider=AnswerLater())
         def confirm(self) -> None:
-            point("pay:enter")
+            harness.point("pay:enter")
 
         @listen(confirm)
         def pay(self, reply: HumanFeedbackResult | None) -> None:
             if reply is None:
                 raise AnswerLostError("The restored flow ran pay with None in place of the feedback.")
-            point("pay:answered")
+            harness.point("pay:answered")
             harness.effect("pay", reply.feedback)
             self.state.answer = reply.feedback
 
         @listen(pay)
         def notify(self) -> None:
-            point("notify:enter")
+            harness.point("notify:enter")
             harness.effect("notify", self.state.answer)
 
     return Purchase
@@ -135,7 +147,9 @@ class CrewAI(Adapter):
         # Every flow would open a vector database for its agents' memory. This one has no agents.
         set_memory_storage_factory(lambda _spec: cast(Any, object()))
         self.flow = flow_class(self.harness)
-        if not self.uses_checkpoints:
+        if self.uses_checkpoints:
+            wait_for_checkpoints()
+        else:
             self.flow = cast(type[Flow[Order]], persist()(self.flow))
         if self.harness.request["op"] == "resume":
             # Racers collide only if all call from_pending before one calls resume. Reading ahead of the point `ready`
