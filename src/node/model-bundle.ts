@@ -8,6 +8,8 @@ import { RmcError } from "../errors.ts";
 
 const HERE = dirname(fileURLToPath(import.meta.url));
 const STACKS = new URL("model-stacks.js", import.meta.url).href;
+/** rmc is an ES module, so `require("rmc")` goes through a stand-in in this namespace, which imports it. */
+const REQUIRED = "required-rmc";
 const SOURCE_FILE = /\.[cm]?[jt]sx?$/;
 const INSTALLED_SCRIPT = /[\\/]node_modules[\\/].*\.([cm]?js|node)$/;
 
@@ -44,9 +46,8 @@ export async function bundleModel(entry: string): Promise<Bundle> {
       logLevel: "silent",
       plugins: [packages, ownLocation],
     });
-    const inputs = await Promise.all(
-      Object.keys(metafile.inputs).map((file) => readFile(resolve(folder, file), "utf8")),
-    );
+    const files = Object.keys(metafile.inputs).filter((file) => !file.startsWith(`${REQUIRED}:`));
+    const inputs = await Promise.all(files.map((file) => readFile(resolve(folder, file), "utf8")));
     const [map, code] = [".map", ".mjs"].map((end) => outputFiles.find(({ path }) => path.endsWith(end))?.text ?? "");
     return { code: runnable(entry, code, map), digest: hashOf(inputs) };
   } catch (error) {
@@ -60,7 +61,7 @@ function runnable(entry: string, code: string, map: string): string {
   const name = `rmc-bundle-${hashOf([entry, code, map]).slice(0, 16)}`;
   const [stacks, file, folder] = [STACKS, entry, dirname(entry)].map((text) => JSON.stringify(text));
   const preamble = [
-    `(await import(${stacks})).mapStacks("${name}", ${folder}, ${JSON.stringify(JSON.parse(map))});`,
+    `(await import(${stacks})).mapStacks("${name}", import.meta.url, ${folder}, ${JSON.stringify(JSON.parse(map))});`,
     `const require = (await import("node:module")).createRequire(${file});`,
   ];
   return `${preamble.join(" ")} ${code}\n//# sourceURL=${name}`;
@@ -93,10 +94,14 @@ const packages: Plugin = {
         if (found.errors.length > 0) continue;
         // A path alias or a workspace package is the user's own code, and may be TypeScript.
         if (!isOurs && !INSTALLED_SCRIPT.test(found.path)) return { path: found.path };
+        if (isOurs && kind === "require-call") return { path, namespace: REQUIRED };
         return { path: kind === "require-call" ? found.path : pathToFileURL(found.path).href, external: true };
       }
       return undefined;
     });
+    esbuild.onLoad({ filter: /./, namespace: REQUIRED }, ({ path }) => ({
+      contents: `export * from ${JSON.stringify(path)};`,
+    }));
   },
 };
 

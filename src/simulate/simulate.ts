@@ -1,4 +1,3 @@
-import { unknownChoice } from "../errors.ts";
 import { type Configuration, configure, type Instance } from "../model/configure.ts";
 import { kindOf, type Property, type Stepper } from "../model/definition.ts";
 import type { Checkable, ModelTypes } from "../model/family.ts";
@@ -11,6 +10,7 @@ import { limitsOf, type SearchOptions, wholeNumber } from "../search/options.ts"
 import { planFor } from "../search/plan.ts";
 import { traceOf } from "../search/replay.ts";
 import { settles } from "../search/safety.ts";
+import { refuseUnknown } from "../testing/known.ts";
 import { type Random, seeded } from "./random.ts";
 import { Walk } from "./walk.ts";
 
@@ -49,8 +49,7 @@ const OPTIONS = "preset params faults properties liveness maxTime seed walks max
 const SLICE = 50;
 
 export async function takeWalks(subject: Checkable, options: SimulateOptions = {}): Promise<SimulationReport> {
-  const unknown = Object.keys(options).find((name) => !OPTIONS.includes(name));
-  if (unknown !== undefined) throw unknownChoice("option", unknown, OPTIONS);
+  refuseUnknown("option", Object.keys(options), OPTIONS);
   const { maxTime, bail, liveness, signal } = options;
   const deadline = performance.now() + limitsOf({ maxTime, bail, liveness }).milliseconds;
   const seed = wholeNumber("seed", options.seed ?? Math.floor(Math.random() * LARGEST_SEED), 0, LARGEST_SEED);
@@ -93,7 +92,8 @@ class Simulation {
   /** Yields after each state, where the caller may stop. */
   *run(walks: number, maxDepth: number, bail: boolean): Generator<void> {
     while (this.counts.walks < walks && !(bail && this.isViolated())) {
-      const walk = new Walk(this.stepper, this.random);
+      // Each walk has its own generator, so that the walks do not depend on which properties are checked.
+      const walk = new Walk(this.stepper, seeded(this.random(LARGEST_SEED)));
       this.counts.walks++;
       try {
         yield* this.take(walk, maxDepth);

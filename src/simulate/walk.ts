@@ -6,6 +6,12 @@ import { type Run, replay, unrepeatable } from "../search/replay.ts";
 import { settles } from "../search/safety.ts";
 import type { Random } from "./random.ts";
 
+/** A way to make a walk endless: after `steps` steps, it repeats from state number `loop`. */
+interface Ending {
+  readonly loop: number;
+  readonly steps: number;
+}
+
 /** One random run of a model. */
 export class Walk implements Run {
   readonly states: unknown[];
@@ -13,6 +19,7 @@ export class Walk implements Run {
   private readonly stepper: Stepper;
   private readonly random: Random;
   private readonly path: number[];
+  private endings: readonly Ending[] | undefined;
 
   constructor(stepper: Stepper, random: Random) {
     const starts = stepper.initial();
@@ -44,10 +51,11 @@ export class Walk implements Run {
   /** A fair endless run along this walk that breaks a liveness property in fewer than `limit` steps, replayed. */
   lasso(property: Property, limit: number): Outcome | undefined {
     if (kindOf(property) !== "liveness") return undefined;
-    for (const { loop, steps } of this.loops()) {
+    this.endings ??= this.drawEndings();
+    for (const { loop, steps } of this.endings) {
       const part = { states: this.states.slice(0, steps + 1), transitions: this.transitions.slice(0, steps) };
       if (steps >= limit || !breaks(this.stepper, property, part, loop) || !whyFair(this.stepper, part, loop)) continue;
-      const run = replay(this.stepper, this.pathTo(steps));
+      const run = replay(this.stepper, this.path.slice(0, steps + 1));
       const fairness = breaks(this.stepper, property, run, loop) ? whyFair(this.stepper, run, loop) : undefined;
       if (!fairness) throw unrepeatable(this.stepper, [property.predicate], run.states);
       return { verdict: "violated", run, loop, fairness };
@@ -55,8 +63,8 @@ export class Walk implements Run {
     return undefined;
   }
 
-  /** A few ways to make the walk endless, the shortest first: stop somewhere, or go round where it met itself. */
-  private loops(): { loop: number; steps: number }[] {
+  /** A few endings, the shortest first: stop somewhere, or go round where the walk met itself. */
+  private drawEndings(): Ending[] {
     const last = this.transitions.length;
     const firstSeen = new Map<string, number>();
     const returns = this.states.flatMap((state, steps) => {
@@ -68,10 +76,6 @@ export class Walk implements Run {
     const stops = [this.random(last + 1), last].map((steps) => ({ loop: steps, steps }));
     const rounds = returns.length === 0 ? [] : [0, this.random(returns.length), returns.length - 1];
     return [...stops, ...rounds.map((index) => returns[index])].sort((a, b) => a.steps - b.steps);
-  }
-
-  private pathTo(steps: number): Path {
-    return this.path.slice(0, steps + 1) as unknown as Path;
   }
 
   /** From each state, takes the transition that lands farthest along the walk. */
@@ -86,6 +90,6 @@ export class Walk implements Run {
       path.push(landings.indexOf(farthest));
       at = farthest;
     }
-    return path as unknown as Path;
+    return path;
   }
 }

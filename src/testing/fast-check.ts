@@ -1,7 +1,6 @@
 // Arbitraries for fast-check: "rmc/fast-check".
 import * as fc from "fast-check";
 import { about, type ContractFault, type ContractParams, faults } from "../../models/contract/options.ts";
-import { unknownChoice } from "../errors.ts";
 import { type Configuration, configure, listOf } from "../model/configure.ts";
 import type { Stepper, Transition } from "../model/definition.ts";
 import type { Checkable, ModelTypes } from "../model/family.ts";
@@ -12,6 +11,7 @@ import { wholeNumber } from "../search/options.ts";
 import { traceOf } from "../search/replay.ts";
 import { scatter } from "../simulate/random.ts";
 import { copyOf } from "../trace/values.ts";
+import { refuseUnknown } from "./known.ts";
 
 export interface TraceOptions<T extends ModelTypes = ModelTypes> extends Configuration<T> {
   /** By default 30. */
@@ -100,8 +100,4 @@ export function contractConfigurations(
     .map((drawn) => ({ ...drawn, gate: Math.min(drawn.gate, drawn.tasks) }));
   const chosen = fc.subarray(offered, { maxLength: Math.min(maxFaults, offered.length) });
   return fc.record({ params, faults: chosen }, { noNullPrototype: true });
-}
-
-function refuseUnknown(kind: string, given: readonly string[], known: readonly string[]): void {
-  for (const name of given) if (!known.includes(name)) throw unknownChoice(kind, name, known);
 }

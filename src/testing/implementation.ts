@@ -1,5 +1,5 @@
 // Model-based testing: drives real code along every transition of its model, and compares the two after each step.
-import { messageOf, RmcError, unknownChoice } from "../errors.ts";
+import { messageOf, RmcError } from "../errors.ts";
 import type { DeepReadonly } from "../model/action.ts";
 import { type Configuration, configure } from "../model/configure.ts";
 import type { Args, Stepper } from "../model/definition.ts";
@@ -15,6 +15,7 @@ import { describeDifference, differences, differencesInPart } from "../trace/com
 import { type Route, type StateGraph, stateGraph } from "../trace/graph.ts";
 import { copyOf } from "../trace/values.ts";
 import { coveringRoutes } from "./cover.ts";
+import { refuseUnknown } from "./known.ts";
 import { shorten } from "./shorten.ts";
 
 /** Connects a model to real code. Each of the three steps may be async. */
@@ -74,8 +75,7 @@ export async function driveImplementation(
   driver: Driver,
   options: ImplementationOptions = {},
 ): Promise<ImplementationReport> {
-  const unknown = Object.keys(options).find((name) => !OPTIONS.includes(name));
-  if (unknown !== undefined) throw unknownChoice("option", unknown, OPTIONS);
+  refuseUnknown("option", Object.keys(options), OPTIONS);
   const missing = (["reset", "apply", "observe"] as const).find((name) => typeof driver?.[name] !== "function");
   if (missing) throw new RmcError("bad-driver", `A driver needs reset, apply and observe, but has no ${missing}.`);
   const maxStates = wholeNumber("maxStates", options.maxStates ?? 100_000, 1, MOST_STATES);

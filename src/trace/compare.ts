@@ -63,6 +63,7 @@ function sameMembers(expected: readonly unknown[], actual: unknown[]): boolean {
 
 function sameScalar(expected: unknown, actual: unknown): boolean {
   if (expected === actual) return true;
+  if (typeof actual === "bigint" && Number.isInteger(expected)) return BigInt(expected as number) === actual;
   const isBeyondJson = typeof expected === "bigint" || (typeof expected === "number" && !Number.isFinite(expected));
   return isBeyondJson && typeof actual !== "object" && String(expected) === String(actual);
 }

@@ -1,4 +1,4 @@
-import { RmcError, unknownChoice } from "../errors.ts";
+import { RmcError } from "../errors.ts";
 import { type Configuration, configure, listOf } from "../model/configure.ts";
 import type { Args } from "../model/definition.ts";
 import type { Checkable, ModelTypes, Params } from "../model/family.ts";
@@ -9,6 +9,7 @@ import { counted, plain, printable, type Style } from "../report/style.ts";
 import { markOf } from "../report/text.ts";
 import { renderTrace } from "../report/trace-text.ts";
 import { traceOf } from "../search/replay.ts";
+import { refuseUnknown } from "../testing/known.ts";
 import { Follower, type Sighting } from "./follow.ts";
 import { parseJson } from "./read.ts";
 
@@ -41,14 +42,13 @@ export interface LogReport<S = unknown> {
 const OPTIONS = ["preset", "params", "faults", "hidden"];
 
 export async function followLog(subject: Checkable, log: Log, options: LogOptions = {}): Promise<LogReport> {
-  const unknown = Object.keys(options).find((name) => !OPTIONS.includes(name));
-  if (unknown !== undefined) throw unknownChoice("option", unknown, OPTIONS);
+  refuseUnknown("option", Object.keys(options), OPTIONS);
   const { name: model, params, faults, definition } = configure(subject, options);
   const stepper = stepperFor(definition);
   const hidden = listOf(options.hidden, "hidden");
   if (definition.dynamics.kind === "schema") {
     const names = definition.dynamics.actions.map(({ name }) => name);
-    for (const name of hidden) if (!names.includes(name)) throw unknownChoice("action", name, names);
+    refuseUnknown("action", hidden, names);
   }
 
   const follower = new Follower(stepper, { place: "the log", partial: true, hidden });

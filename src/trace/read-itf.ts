@@ -39,7 +39,7 @@ function decoded(value: unknown): unknown {
 
 function special(tag: string, body: unknown): unknown {
   if (tag === "#bigint" && typeof body === "string" && /^-?\d+$/.test(body)) {
-    return Number.isFinite(Number(body)) && BigInt(Number(body)) === BigInt(body) ? Number(body) : BigInt(body);
+    return Number.isSafeInteger(Number(body)) ? Number(body) : BigInt(body);
   }
   if (tag === "#unserializable") return body === "undefined" ? undefined : Number(body);
   if (Array.isArray(body)) {

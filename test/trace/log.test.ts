@@ -1,0 +1,74 @@
+import { Readable } from "node:stream";
+import { expect, test } from "vitest";
+import { checkLog, contract, system } from "../../src/index.ts";
+import { rmc } from "../support/cli.ts";
+import { counter, project } from "../support/models.ts";
+
+test("a log may mix labels, JSON, comments and fields of its own", async () => {
+  const log = [
+    "# a run with one crash",
+    "run",
+    '{"time": 17, "action": "crash", "state": {"next": 2}}',
+    "",
+    '"interrupt"',
+    '{"action": "resume", "args": {"v": "B"}}',
+    "fork(A)",
+  ];
+  const report = await checkLog(contract, log.join("\r\n"));
+  expect(report).toMatchObject({ verdict: "holds", entries: 5 });
+  expect(report.trace.steps.at(-1).state.branches.map(({ served }) => served)).toEqual(["B", "A"]);
+  expect(await checkLog(contract, Readable.from(log))).toEqual(report);
+});
+
+test.each([
+  ["run\n\nrun\nrun", 3, "run is not enabled. Enabled there: interrupt, crash(continue)."],
+  ["run\ninterrupt\nresume(Z)", 3, "resume(Z) is not enabled. Enabled there: resume(A), resume(B)."],
+  ["run\ninterupt", 2, 'No action called "interupt" is enabled; the nearest name is "interrupt".'],
+  ['{"action": "run", "state": {"next": 3}}', 1, "next is 2 in the model, but 3 in the log."],
+  ['{"action": "run", "state": {"nxt": 2}}', 1, "nxt is absent in the model, but 2 in the log."],
+  ['{"action": "run", "args": {"v": 1}}', 1, "run(1) is not enabled."],
+])("%j fails at line %i", async (log, line, reason) => {
+  const report = await checkLog(contract, log);
+  expect(report).toMatchObject({ verdict: "violated", mismatch: { line, reason: expect.stringContaining(reason) } });
+});
+
+test("a choice that the log leaves open is settled by a later line", async () => {
+  const log = ["run", "interrupt", "resume", { action: "run", state: { answer: "B" } }];
+  expect((await checkLog(contract, log)).trace.steps[2].args).toEqual({ v: "B" });
+  const forked = system({
+    init: [0, 1],
+    next: (n) =>
+      n === 1
+        ? [
+            ["go", 2],
+            ["go", 3],
+          ]
+        : n === 3
+          ? [["end", 4]]
+          : [],
+  });
+  expect((await checkLog(forked, "go\nend")).trace).toMatchObject({ initial: 1, steps: [{ state: 3 }, { state: 4 }] });
+});
+
+test("hidden actions may happen between lines", async () => {
+  const log = [{ action: "down", state: { n: 2 } }];
+  expect((await checkLog(counter(), log)).verdict).toBe("violated");
+  expect((await checkLog(counter(), log, { hidden: ["up"] })).trace.steps).toHaveLength(4);
+});
+
+test.each([
+  ["# nothing\n", {}, "has no entries"],
+  ['up\n{"action": "up"', {}, "Line 2 of the log is damaged"],
+  ['{"event": "up"}', {}, "names no `action`"],
+  ["up", { hidden: ["dwn"] }, 'Did you mean "down"'],
+])("%j with %j is an error", async (log, options, message) => {
+  await expect(checkLog(counter(), log, options)).rejects.toThrow(message);
+});
+
+test("rmc replay checks a log, and exits 1 at the line that does not fit", async () => {
+  const cwd = project({ "run.log": 'run\n{"action": "crash", "state": {"next": 1}}\n' });
+  const sound = await rmc(["replay", "run.log"], { cwd });
+  expect([sound.code, sound.stdout]).toEqual([1, expect.stringContaining("Line 2 does not fit the model")]);
+  const faulty = await rmc(["replay", "run.log", "--fault", "replay-on-crash", "--json"], { cwd });
+  expect([faulty.code, JSON.parse(faulty.stdout).verdict]).toEqual([0, "holds"]);
+});
