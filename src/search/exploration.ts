@@ -27,7 +27,7 @@ export interface Host {
 
 /** One thread's visitor for a model. Every thread builds its own, in the same way. */
 export function visitorFor(instance: Instance, plan: Plan, options: SearchOptions): Visitor {
-  const machine = machineFor(instance.definition, plan.predicates, options.tuning?.warmUp);
+  const machine = machineFor(instance.definition, plan.predicates, options.tuning);
   return new Visitor(machine, options.store !== "fingerprint", wordsFor(plan.predicates.length));
 }
 

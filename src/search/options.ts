@@ -3,6 +3,7 @@ import type { Configuration } from "../model/configure.ts";
 import type { ModelTypes } from "../model/family.ts";
 import { show } from "../model/show.ts";
 import { toBytes, toMilliseconds } from "../units.ts";
+import type { Thresholds } from "./machine/learning.ts";
 
 /** Options that choose and bound a search. */
 export interface SearchOptions<T extends ModelTypes = ModelTypes> extends Configuration<T> {
@@ -23,7 +24,7 @@ export interface SearchOptions<T extends ModelTypes = ModelTypes> extends Config
   /** `fingerprint` keeps 64 bits for each state, with a small stated chance of missing some. */
   readonly store?: "exact" | "fingerprint";
   /** @internal Lets tests reach the paths of large searches with small models. */
-  readonly tuning?: { readonly warmUp?: number; readonly eagerWorkers?: boolean };
+  readonly tuning?: Thresholds & { readonly eagerWorkers?: boolean };
 }
 
 /** The bounds of a search, checked, and infinite where there is none. */

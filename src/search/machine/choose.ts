@@ -1,18 +1,16 @@
 import type { Definition, Predicate } from "../../model/definition.ts";
 import { Rules } from "../../model/rules.ts";
 import { DirectMachine } from "./direct.ts";
-import { LearningMachine } from "./learning.ts";
+import { LearningMachine, type Thresholds } from "./learning.ts";
 import type { Machine } from "./machine.ts";
 import { SystemMachine } from "./system.ts";
-
-const WARM_UP_STATES = 200;
 
 /** A new machine for a model, to be used by one thread. */
 export function machineFor(
   { dynamics }: Definition,
   predicates: readonly Predicate[],
-  warmUp = WARM_UP_STATES,
+  thresholds: Thresholds = {},
 ): Machine {
   if (dynamics.kind === "system") return new SystemMachine(dynamics.stepper(), predicates);
-  return new LearningMachine(new DirectMachine(new Rules(dynamics), predicates), warmUp);
+  return new LearningMachine(new DirectMachine(new Rules(dynamics), predicates), thresholds);
 }

@@ -1,5 +1,6 @@
 import type { Cell } from "../../model/layout.ts";
-import { fixedArray, setBit, wordsFor } from "./machine.ts";
+import { fixedArray, wordsFor } from "./machine.ts";
+import type { Shortcut } from "./shortcuts.ts";
 
 /** A link to a path that has not been learned yet. */
 export const UNKNOWN = 0;
@@ -24,10 +25,14 @@ export class Forest {
   readonly setWords: number;
   /** For each byte of a state and each pattern of changed bits in it, the set of trees that test any of them. */
   readonly readers: Int32Array;
+  /** For each tree, how many paths it has learned. */
+  readonly paths: Int32Array;
+  /** For each tree, a quicker way to its leaf, once it has earned one. */
+  readonly shortcuts: (Shortcut | null)[];
+  /** For each tree, the steps walked since it last tested a new bit, not counting the first of each walk. */
+  readonly toil: Int32Array;
   /** For each tree, every bit that it tests, as a state's worth of words. */
-  readonly tested: Int32Array;
-  /** The set of trees with a path so long that hashing the tested bits is quicker than walking it. */
-  readonly deep: Int32Array;
+  private readonly tested: Int32Array;
   private readonly width: number;
   private used: number;
 
@@ -36,7 +41,9 @@ export class Forest {
     this.setWords = wordsFor(trees);
     this.readers = new Int32Array(width * 4 * 256 * this.setWords);
     this.tested = fixedArray(trees * width);
-    this.deep = fixedArray(this.setWords);
+    this.paths = new Int32Array(trees);
+    this.shortcuts = new Array(trees).fill(null);
+    this.toil = fixedArray(trees);
     this.used = trees + 3;
   }
 
@@ -48,6 +55,21 @@ export class Forest {
   /** Whether there is surely room for one more path, however long. */
   get hasRoom(): boolean {
     return this.used + this.width * 512 < ARENA_WORDS;
+  }
+
+  testedBy(tree: number): Int32Array {
+    return this.tested.subarray(tree * this.width, (tree + 1) * this.width);
+  }
+
+  /** A tree's leaf for a state, or UNKNOWN. */
+  walk(tree: number, state: Int32Array): number {
+    const { arena } = this;
+    let link = arena[tree];
+    while (link > 0) {
+      const test = arena[link];
+      link = arena[link + 1 + ((state[test >> 16] >> test) & (test >> 5) & 255)];
+    }
+    return link;
   }
 
   /** A link to a new patch that keeps nothing. */
@@ -68,7 +90,7 @@ export class Forest {
   learn(tree: number, reads: readonly Cell[], words: Int32Array, at: number, leaf: number): void {
     const { arena } = this;
     let link = tree;
-    if (reads.length >= Math.max(3, this.width / 2)) setBit(this.deep, tree, true);
+    this.paths[tree]++;
     for (const { word, shift, bits } of reads) {
       for (let low = 0; low < bits; low += TEST_BITS) {
         const mask = (1 << Math.min(TEST_BITS, bits - low)) - 1;
@@ -92,7 +114,10 @@ export class Forest {
 
   private addReader(tree: number, word: number, bits: number): void {
     const { readers, setWords } = this;
+    if ((bits & ~this.tested[tree * this.width + word]) === 0) return;
     this.tested[tree * this.width + word] |= bits;
+    this.shortcuts[tree] = null;
+    this.toil[tree] = 0;
     for (let byte = 0; byte < 4; byte++) {
       const table = (word * 4 + byte) * 256 * setWords + (tree >>> 5);
       for (let bit = 1; bit < 256; bit <<= 1) {

@@ -5,6 +5,16 @@ import { type Batch, fixedArray, type Machine } from "./machine.ts";
 import { Teacher } from "./teacher.ts";
 import { type Walk, walkerFor } from "./walker.ts";
 
+/** When each faster way of running starts. Tests lower these, to reach them with small models. */
+export interface Thresholds {
+  readonly warmUp?: number;
+  readonly toilForShortcut?: number;
+}
+
+const WARM_UP_STATES = 200;
+/** Walking this many steps takes about as long as compiling a shortcut. */
+const TOIL_FOR_SHORTCUT = 200_000;
+
 /**
  * Runs a schema model on packed words. Its guards, actions and predicates are pure, so each is watched as it runs
  * and turned into a decision tree over the bits that it read. After that, most states never call the model at all.
@@ -15,13 +25,15 @@ export class LearningMachine implements Machine {
   readonly stepper: Stepper;
   readonly truth: Int32Array;
   private readonly direct: DirectMachine;
+  private readonly toilForShortcut: number;
   private warmUp: number;
   private walk: Walk | undefined;
   /** The trees to walk again at the next state. */
   private readonly stale: Int32Array;
   private readonly trees: number;
 
-  constructor(direct: DirectMachine, warmUp: number) {
+  constructor(direct: DirectMachine, { warmUp = WARM_UP_STATES, toilForShortcut = TOIL_FOR_SHORTCUT }: Thresholds) {
+    this.toilForShortcut = toilForShortcut;
     this.direct = direct;
     this.width = direct.width;
     this.stepper = direct.stepper;
@@ -52,11 +64,14 @@ export class LearningMachine implements Machine {
   }
 
   private startLearning(): Walk {
-    const { direct, trees, width, stale, truth } = this;
+    const { direct, trees, width, stale, truth, toilForShortcut } = this;
     const forest = new Forest(trees, width);
     this.forgetResults();
     const teacher = new Teacher(direct, forest);
-    return walkerFor({ width, predicates: direct.predicates.length, trees }, { forest, teacher, stale, on: truth });
+    return walkerFor(
+      { width, predicates: direct.predicates.length, trees, toilForShortcut },
+      { forest, teacher, stale, on: truth },
+    );
   }
 
   private forgetResults(): void {

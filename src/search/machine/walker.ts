@@ -1,6 +1,7 @@
 import { times } from "../store/word-code.ts";
 import { type Forest, OFF, UNKNOWN } from "./forest.ts";
 import { type Batch, fixedArray } from "./machine.ts";
+import { shortcutFor } from "./shortcuts.ts";
 import type { Teacher } from "./teacher.ts";
 
 /** Evaluates every tree on the state at `words[at]`, and appends the successors. */
@@ -11,6 +12,8 @@ interface Sizes {
   /** The first trees are the predicates; the rest are the bindings. */
   readonly predicates: number;
   readonly trees: number;
+  /** The steps that a tree must cost before it is given a shortcut. */
+  readonly toilForShortcut: number;
 }
 
 interface Parts {
@@ -22,15 +25,11 @@ interface Parts {
   readonly on: Int32Array;
 }
 
-const RECENT_BITS = 13;
-const WIDEST_HASHED = 32;
-
 /**
  * Generates the search's inner loop, unrolled over the words of a state. Neighbours in the queue differ in few bits,
  * so it walks only the trees that test a bit which differs from the state before, and keeps the others' leaves.
- * A deep tree is first looked up by all its tested bits at once, since each step of a walk waits for the one before.
  */
-export function walkerFor({ width, predicates, trees }: Sizes, parts: Parts): Walk {
+export function walkerFor({ width, predicates, trees, toilForShortcut }: Sizes, parts: Parts): Walk {
   const { setWords } = parts.forest;
   const readersOf = (word: number): string =>
     times(
@@ -38,18 +37,9 @@ export function walkerFor({ width, predicates, trees }: Sizes, parts: Parts): Wa
       (byte) => `readers[(${(word * 4 + byte) * 256} + (changed >>> ${8 * byte} & 255)) * ${setWords} + set]`,
       " | ",
     );
-  // An entry of `recent` is a tree, a leaf, and the tested bits that led to it. It stays true as the tree grows.
-  const key = (i: number): string => `(w${i} & tested[tree * ${width} + ${i}])`;
-  const recall = `
-    const ${times(width, (i) => `k${i} = ${key(i)}`, ", ")};
-    const mixed = Math.imul(tree, ${multiplier(width)}) + ${times(width, (i) => `Math.imul(k${i}, ${multiplier(i)})`, " + ")} | 0;
-    entry = (mixed >>> ${32 - RECENT_BITS}) * ${width + 2};
-    const differs = recent[entry] ^ tree | ${times(width, (i) => `recent[entry + ${i + 2}] ^ k${i}`, " | ")};
-    if (differs === 0) link = recent[entry + 1];`;
-  const remember = `recent[entry] = tree; recent[entry + 1] = link; ${times(width, (i) => `recent[entry + ${i + 2}] = ${key(i)};`)}`;
   const source = `
-    const { forest, teacher, stale, on, previous, leaves, recent } = parts;
-    const { arena, readers, tested, deep } = forest;
+    const { forest, teacher, stale, on, previous, leaves, shortcutFor } = parts;
+    const { arena, readers, shortcuts, toil } = forest;
     const visits = new Float64Array(new ArrayBuffer(8));
     return function walk(words, at, batch) {
       const ${times(width, (i) => `w${i} = words[at + ${i}]`, ", ")};
@@ -70,18 +60,21 @@ export function walkerFor({ width, predicates, trees }: Sizes, parts: Parts): Wa
           const bit = pending & -pending;
           const tree = set * 32 + 31 - Math.clz32(bit);
           pending ^= bit;
-          let link = ${UNKNOWN}, entry = -1;
-          ${width > WIDEST_HASHED ? "" : `if ((deep[set] & bit) !== 0) { ${recall} }`}
-          if (link === ${UNKNOWN}) {
-            link = arena[tree];
-            while (link > 0) {
+          const shortcut = shortcuts[tree];
+          let link = 0;
+          if (shortcut !== null) link = shortcut() | 0;
+          else {
+            let steps = toil[tree] - 1 | 0;
+            for (link = arena[tree]; link > 0; steps = steps + 1 | 0) {
               const test = arena[link];
               link = arena[link + 1 + (previous[test >> 16] >> test & test >> 5 & 255) | 0];
             }
-            if (link === ${UNKNOWN}) {
-              link = teacher.answer(tree, words, at, visits[0]) | 0;
-              unknown |= bit;
-            }${width > WIDEST_HASHED ? "" : ` else if (entry >= 0) { ${remember} }`}
+            toil[tree] = steps;
+            if (steps > ${toilForShortcut}) shortcuts[tree] = shortcutFor(forest, tree, previous);
+          }
+          if (link === ${UNKNOWN}) {
+            link = teacher.answer(tree, words, at, visits[0]) | 0;
+            unknown |= bit;
           }
           leaves[tree] = link;
           results = link === ${OFF} ? results & ~bit : results | bit;
@@ -107,13 +100,10 @@ export function walkerFor({ width, predicates, trees }: Sizes, parts: Parts): Wa
       }
       batch.count = count;
     };`;
-  const recent = fixedArray(width > WIDEST_HASHED ? 0 : (width + 2) << RECENT_BITS);
-  const scratch = { previous: fixedArray(width), leaves: fixedArray(trees), recent };
-  return new Function("parts", source)({ ...parts, ...scratch });
-}
-
-/** An odd number with well-spread bits, different for each index. */
-function multiplier(index: number): number {
-  const spread = Math.imul(index + 1, 0x9e3779b1);
-  return Math.imul(spread ^ (spread >>> 15), 0x85ebca6b) | 1;
+  return new Function("parts", source)({
+    ...parts,
+    shortcutFor,
+    previous: fixedArray(width),
+    leaves: fixedArray(trees),
+  });
 }

@@ -1,0 +1,36 @@
+import { times } from "../store/word-code.ts";
+import { type Forest, UNKNOWN } from "./forest.ts";
+import { fixedArray } from "./machine.ts";
+
+/** Gives a tree's leaf for the current state, or UNKNOWN. */
+export type Shortcut = () => number;
+
+const SLOTS_PER_PATH = 16;
+const SLOT_BITS = { least: 8, most: 15 };
+
+/**
+ * Generates a cache in front of one tree, keyed by all the bits that the tree tests. Each step of a walk must wait
+ * for the one before, whereas this takes a few independent instructions however deep the tree is. It is valid until
+ * the tree first tests another bit.
+ */
+export function shortcutFor(forest: Forest, tree: number, state: Int32Array): Shortcut {
+  const keys = [...forest.testedBy(tree)].flatMap((mask, word) => (mask === 0 ? [] : [`state[${word}] & ${mask}`]));
+  const wanted = Math.ceil(Math.log2(SLOTS_PER_PATH * forest.paths[tree]));
+  const bits = Math.min(SLOT_BITS.most, Math.max(SLOT_BITS.least, wanted));
+  // A slot is a leaf, and then the words that led to it.
+  const slots = fixedArray((keys.length + 1) << bits);
+  const each = (text: (index: number) => string, separator: string): string => times(keys.length, text, separator);
+  const source = `
+    const { forest, state, slots } = parts;
+    return function shortcut() {
+      const ${each((i) => `k${i} = ${keys[i]}`, ", ")};
+      let mixed = 0;
+      ${each((i) => `mixed = Math.imul(mixed ^ k${i}, 0x9e3779b1 | 0); mixed ^= mixed >>> 15;`, "\n")}
+      const slot = (Math.imul(mixed, 0x85ebca6b | 0) >>> ${32 - bits}) * ${keys.length + 1};
+      const leaf = slots[slot];
+      if (leaf !== ${UNKNOWN} && (${each((i) => `slots[slot + ${i + 1}] ^ k${i}`, " | ")}) === 0) return leaf;
+      ${each((i) => `slots[slot + ${i + 1}] = k${i};`, " ")}
+      return (slots[slot] = forest.walk(${tree}, state));
+    };`;
+  return new Function("parts", source)({ forest, state, slots });
+}
