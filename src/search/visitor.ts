@@ -2,7 +2,7 @@ import { ModelError } from "../model/model-error.ts";
 import { Batch, type Machine } from "./machine/machine.ts";
 import { Inserter } from "./store/inserter.ts";
 import { moveShard, shardsOf, shardWords } from "./store/table.ts";
-import { CONTROL, type GraphViews, type StoreViews } from "./store/views.ts";
+import { CONTROL, type GraphViews, type StoreViews, withOneShape } from "./store/views.ts";
 import type { Job, RehashJob, Tally, VisitJob } from "./work.ts";
 
 /** Enough successors for their cache misses to overlap, and few enough to stay in the cache. */
@@ -51,15 +51,15 @@ export class Visitor {
   }
 
   private visit(job: VisitJob, tally: Tally, deadline: number): void {
-    const { control } = job.views;
+    const views = withOneShape(job.views);
+    const { control } = views;
     const redo = [...job.redo];
     while (Atomics.load(control, CONTROL.halt) === 0) {
       const range = redo.pop();
       const from = range ? range[0] : Atomics.add(control, CONTROL.cursor, job.chunk);
       if (from >= job.end) break;
       const to = range ? range[1] : Math.min(from + job.chunk, job.end);
-      const going =
-        job.kind === "look" ? this.look(job.views, from, to, tally) : this.expand(job.views, from, to, tally);
+      const going = job.kind === "look" ? this.look(views, from, to, tally) : this.expand(views, from, to, tally);
       if (!going || control[CONTROL.count] > job.stateLimit || performance.now() > deadline) {
         Atomics.store(control, CONTROL.halt, 1);
       }
@@ -157,7 +157,7 @@ export class Visitor {
     for (let word = 0; word < this.truthWords; word++) {
       everTrue[word] |= truth[word];
       everFalse[word] |= ~truth[word];
-      if (stuck) stuckFalse[word] |= ~truth[word];
+      stuckFalse[word] |= ~truth[word] & (stuck ? -1 : 0);
     }
   }
 

@@ -1,6 +1,5 @@
 import type { Cell } from "../../model/layout.ts";
 import { fixedArray, wordsFor } from "./machine.ts";
-import type { Shortcut } from "./shortcuts.ts";
 
 /** A link to a path that has not been learned yet. */
 export const UNKNOWN = 0;
@@ -27,10 +26,10 @@ export class Forest {
   readonly readers: Int32Array;
   /** For each tree, how many paths it has learned. */
   readonly paths: Int32Array;
-  /** For each tree, a quicker way to its leaf, once it has earned one. */
-  readonly shortcuts: (Shortcut | null)[];
-  /** For each tree, the steps walked since it last tested a new bit, not counting the first of each walk. */
-  readonly toil: Int32Array;
+  /** The tests on the latest walk. */
+  lastSteps = 0;
+  /** Called when a tree first tests some bit. */
+  onNewBit: (tree: number) => void = () => {};
   /** For each tree, every bit that it tests, as a state's worth of words. */
   private readonly tested: Int32Array;
   private readonly width: number;
@@ -42,8 +41,6 @@ export class Forest {
     this.readers = new Int32Array(width * 4 * 256 * this.setWords);
     this.tested = fixedArray(trees * width);
     this.paths = new Int32Array(trees);
-    this.shortcuts = new Array(trees).fill(null);
-    this.toil = fixedArray(trees);
     this.used = trees + 3;
   }
 
@@ -65,10 +62,12 @@ export class Forest {
   walk(tree: number, state: Int32Array): number {
     const { arena } = this;
     let link = arena[tree];
-    while (link > 0) {
+    let steps = 0;
+    for (; link > 0; steps++) {
       const test = arena[link];
       link = arena[link + 1 + ((state[test >> 16] >> test) & (test >> 5) & 255)];
     }
+    this.lastSteps = steps;
     return link;
   }
 
@@ -116,8 +115,7 @@ export class Forest {
     const { readers, setWords } = this;
     if ((bits & ~this.tested[tree * this.width + word]) === 0) return;
     this.tested[tree * this.width + word] |= bits;
-    this.shortcuts[tree] = null;
-    this.toil[tree] = 0;
+    this.onNewBit(tree);
     for (let byte = 0; byte < 4; byte++) {
       const table = (word * 4 + byte) * 256 * setWords + (tree >>> 5);
       for (let bit = 1; bit < 256; bit <<= 1) {

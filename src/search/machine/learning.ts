@@ -1,6 +1,7 @@
 import type { Stepper } from "../../model/definition.ts";
 import type { DirectMachine } from "./direct.ts";
 import { Forest } from "./forest.ts";
+import { lookupsFor } from "./lookups.ts";
 import { type Batch, fixedArray, type Machine } from "./machine.ts";
 import { Teacher } from "./teacher.ts";
 import { type Walk, walkerFor } from "./walker.ts";
@@ -68,10 +69,10 @@ export class LearningMachine implements Machine {
     const forest = new Forest(trees, width);
     this.forgetResults();
     const teacher = new Teacher(direct, forest);
-    return walkerFor(
-      { width, predicates: direct.predicates.length, trees, toilForShortcut },
-      { forest, teacher, stale, on: truth },
-    );
+    const previous = fixedArray(width);
+    const lookups = lookupsFor(forest, previous, toilForShortcut);
+    const sizes = { width, predicates: direct.predicates.length, trees };
+    return walkerFor(sizes, { forest, teacher, lookups, previous, stale, on: truth });
   }
 
   private forgetResults(): void {

@@ -1,7 +1,7 @@
 import { times } from "../store/word-code.ts";
 import { type Forest, OFF, UNKNOWN } from "./forest.ts";
+import type { Lookup } from "./lookups.ts";
 import { type Batch, fixedArray } from "./machine.ts";
-import { shortcutFor } from "./shortcuts.ts";
 import type { Teacher } from "./teacher.ts";
 
 /** Evaluates every tree on the state at `words[at]`, and appends the successors. */
@@ -12,13 +12,14 @@ interface Sizes {
   /** The first trees are the predicates; the rest are the bindings. */
   readonly predicates: number;
   readonly trees: number;
-  /** The steps that a tree must cost before it is given a shortcut. */
-  readonly toilForShortcut: number;
 }
 
 interface Parts {
   readonly forest: Forest;
   readonly teacher: Teacher;
+  readonly lookups: readonly Lookup[];
+  /** The state that the lookups read, which stays until the next one replaces it. */
+  readonly previous: Int32Array;
   /** The trees that must be walked at the next state, whatever changed. */
   readonly stale: Int32Array;
   /** The trees whose latest leaf is not OFF. */
@@ -29,7 +30,7 @@ interface Parts {
  * Generates the search's inner loop, unrolled over the words of a state. Neighbours in the queue differ in few bits,
  * so it walks only the trees that test a bit which differs from the state before, and keeps the others' leaves.
  */
-export function walkerFor({ width, predicates, trees, toilForShortcut }: Sizes, parts: Parts): Walk {
+export function walkerFor({ width, predicates, trees }: Sizes, parts: Parts): Walk {
   const { setWords } = parts.forest;
   const readersOf = (word: number): string =>
     times(
@@ -38,8 +39,8 @@ export function walkerFor({ width, predicates, trees, toilForShortcut }: Sizes, 
       " | ",
     );
   const source = `
-    const { forest, teacher, stale, on, previous, leaves, shortcutFor } = parts;
-    const { arena, readers, shortcuts, toil } = forest;
+    const { forest, teacher, stale, on, lookups, previous, leaves } = parts;
+    const { arena, readers } = forest;
     const visits = new Float64Array(new ArrayBuffer(8));
     return function walk(words, at, batch) {
       const ${times(width, (i) => `w${i} = words[at + ${i}]`, ", ")};
@@ -60,18 +61,7 @@ export function walkerFor({ width, predicates, trees, toilForShortcut }: Sizes, 
           const bit = pending & -pending;
           const tree = set * 32 + 31 - Math.clz32(bit);
           pending ^= bit;
-          const shortcut = shortcuts[tree];
-          let link = 0;
-          if (shortcut !== null) link = shortcut() | 0;
-          else {
-            let steps = toil[tree] - 1 | 0;
-            for (link = arena[tree]; link > 0; steps = steps + 1 | 0) {
-              const test = arena[link];
-              link = arena[link + 1 + (previous[test >> 16] >> test & test >> 5 & 255) | 0];
-            }
-            toil[tree] = steps;
-            if (steps > ${toilForShortcut}) shortcuts[tree] = shortcutFor(forest, tree, previous);
-          }
+          let link = lookups[tree]() | 0;
           if (link === ${UNKNOWN}) {
             link = teacher.answer(tree, words, at, visits[0]) | 0;
             unknown |= bit;
@@ -100,10 +90,5 @@ export function walkerFor({ width, predicates, trees, toilForShortcut }: Sizes, 
       }
       batch.count = count;
     };`;
-  return new Function("parts", source)({
-    ...parts,
-    shortcutFor,
-    previous: fixedArray(width),
-    leaves: fixedArray(trees),
-  });
+  return new Function("parts", source)({ ...parts, leaves: fixedArray(trees) });
 }

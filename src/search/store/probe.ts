@@ -73,8 +73,9 @@ export function probeFor(parts: ProbeParts): Probe {
       for (let i = 0; i < count; i++) {
         const state = open[i];
         const hash = hashes[2 * state];
-        const end = shardStart(hash, stride) + size;
-        for (let slot = places[state], laps = 0; ; ) {
+        const start = shardStart(hash, stride);
+        for (let slot = places[state], left = size; ; left -= slotWords) {
+          if (left === 0) return -1;
           let found = slots[slot];
           if (found === 0) {
             found = Atomics.compareExchange(slots, slot, 0, hash) | 0;
@@ -98,10 +99,7 @@ export function probeFor(parts: ProbeParts): Probe {
             }
           }
           slot += slotWords;
-          if (slot === end) {
-            if (laps++ > 0) return -1;
-            slot -= size;
-          }
+          if (slot === start + size) slot = start;
         }
       }
       leftOpen = kept;

@@ -49,3 +49,20 @@ export interface StoreViews {
   readonly room: number;
   readonly edgeRoom: number;
 }
+
+/** Copied and posted objects come in many hidden classes, and V8 would compile the hot loops again for each. */
+export function withOneShape(views: StoreViews): StoreViews {
+  const { width, exact, generation, control, table, current, next, graph, room, edgeRoom } = views;
+  return {
+    width,
+    exact,
+    generation,
+    control,
+    table: { slots: table.slots, slotWords: table.slotWords, stride: table.stride, scale: table.scale },
+    current: { words: current.words, base: current.base },
+    next: { words: next.words, base: next.base },
+    graph: graph && { nodes: graph.nodes, nodeWords: graph.nodeWords, edges: graph.edges },
+    room,
+    edgeRoom,
+  };
+}

@@ -3,17 +3,35 @@ import { type Forest, UNKNOWN } from "./forest.ts";
 import { fixedArray } from "./machine.ts";
 
 /** Gives a tree's leaf for the current state, or UNKNOWN. */
-export type Shortcut = () => number;
+export type Lookup = () => number;
 
 const SLOTS_PER_PATH = 16;
 const SLOT_BITS = { least: 8, most: 15 };
+
+/** One lookup for each tree. It walks the tree, until that has cost `toilForShortcut` steps and earned a shortcut. */
+export function lookupsFor(forest: Forest, state: Int32Array, toilForShortcut: number): Lookup[] {
+  const walker = (tree: number): Lookup => {
+    let toil = 0;
+    return () => {
+      const leaf = forest.walk(tree, state);
+      if (forest.lastSteps > 1) toil += forest.lastSteps - 1;
+      if (toil > toilForShortcut) lookups[tree] = shortcutFor(forest, tree, state);
+      return leaf;
+    };
+  };
+  const lookups = Array.from(forest.paths, (_, tree) => walker(tree));
+  forest.onNewBit = (tree) => {
+    lookups[tree] = walker(tree);
+  };
+  return lookups;
+}
 
 /**
  * Generates a cache in front of one tree, keyed by all the bits that the tree tests. Each step of a walk must wait
  * for the one before, whereas this takes a few independent instructions however deep the tree is. It is valid until
  * the tree first tests another bit.
  */
-export function shortcutFor(forest: Forest, tree: number, state: Int32Array): Shortcut {
+function shortcutFor(forest: Forest, tree: number, state: Int32Array): Lookup {
   const keys = [...forest.testedBy(tree)].flatMap((mask, word) => (mask === 0 ? [] : [`state[${word}] & ${mask}`]));
   const wanted = Math.ceil(Math.log2(SLOTS_PER_PATH * forest.paths[tree]));
   const bits = Math.min(SLOT_BITS.most, Math.max(SLOT_BITS.least, wanted));
