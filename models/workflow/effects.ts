@@ -8,8 +8,12 @@ export function hasFired(s: State, step: PlannedStep): boolean {
   return s.branches[step.branch].fired > step.position;
 }
 
+export function ageOf(s: State, step: PlannedStep): number {
+  return s.keys.find((key) => key.step === step.id)?.age ?? 0;
+}
+
 export function hasLapsed(plan: Plan, s: State, step: PlannedStep): boolean {
-  return hasLapsingKey(step) && s.keyAges[step.id] === plan.lapseOf(step);
+  return hasLapsingKey(step) && ageOf(s, step) === plan.lapseOf(step);
 }
 
 /** A step's effect reaches its receiver, which drops a repeat while it remembers the key. */
@@ -20,17 +24,23 @@ export function deliver(plan: Plan, s: WorkflowState, step: PlannedStep): void {
 
 /** A wait of the longest length allowed passes for these keys. A shorter one could only make fewer of them lapse. */
 export function passTime(plan: Plan, s: WorkflowState, wait: string, keys = plan.keyed): void {
+  const ticks = plan.ticksIn(wait);
+  if (ticks === 0 || keys.length === 0) return;
+  forgetKeys(plan, s);
   for (const step of keys) {
-    if (!hasFired(s, step) || !maySendAgain(plan, s, step)) continue;
-    s.keyAges[step.id] = Math.min(s.keyAges[step.id] + plan.ticksIn(wait), plan.lapseOf(step));
+    if (!canAge(plan, s, step)) continue;
+    const aged = { step: step.id, age: Math.min(ageOf(s, step) + ticks, plan.lapseOf(step)) };
+    s.keys = [...s.keys.filter((key) => key.step !== step.id), aged].sort((a, b) => (a.step < b.step ? -1 : 1));
   }
+}
+
+export function canAge(plan: Plan, s: State, step: PlannedStep): boolean {
+  return maySendAgain(plan, s, step) && hasFired(s, step) && !hasLapsed(plan, s, step);
 }
 
 /** Drops the ages that can no longer matter, so that runs which differ only in their past meet in one state. */
 export function forgetKeys(plan: Plan, s: WorkflowState): void {
-  for (const step of plan.keyed) {
-    if (s.keyAges[step.id] > 0 && !maySendAgain(plan, s, step)) s.keyAges[step.id] = 0;
-  }
+  if (s.keys.length > 0) s.keys = s.keys.filter((key) => maySendAgain(plan, s, plan.step(key.step)));
 }
 
 function maySendAgain(plan: Plan, s: State, step: PlannedStep): boolean {

@@ -1,6 +1,6 @@
 // What happens to workers: answers arrive, processes crash and freeze, leases expire.
 import { type Addition, action } from "./actions.ts";
-import { forgetKeys, passTime } from "./effects.ts";
+import { canAge, passTime } from "./effects.ts";
 import type { Plan, PlannedStep } from "./plan.ts";
 import { sayAnswer, sayCrash, sayFreeze, sayRecover, sayRedeliver } from "./sentences.ts";
 import { freshWorker, type State, type WorkflowState } from "./state.ts";
@@ -74,7 +74,6 @@ export function failureActions(plan: Plan): Addition[] {
         s.crashes++;
         s.workers[worker] = freshWorker(plan, "down");
         for (const branch of s.branches) if (branch.owner === worker) disown(branch, "abandoned");
-        forgetKeys(plan, s);
         passTime(plan, s, runtime.maxOutage);
       },
       say: (before, { worker }, after) => sayCrash(plan, before, after, worker),
@@ -101,7 +100,8 @@ export function failureActions(plan: Plan): Addition[] {
         s.freezes < runtime.freezes &&
         isAwake(s, worker) &&
         ((leases && s.branches.some(({ owner }) => owner === worker)) ||
-          (plan.keyed.length > 0 && workers.some((other) => other !== worker && isAwake(s, other)))),
+          (workers.some((other) => other !== worker && isAwake(s, other)) &&
+            plan.keyed.some((step) => canAge(plan, s, step)))),
       run(s, { worker }) {
         s.freezes++;
         for (const branch of leases ? s.branches : []) if (branch.owner === worker) disown(branch, "expired");
@@ -146,12 +146,13 @@ function isFirstIdle(plan: Plan, s: State, worker: number): boolean {
 }
 
 /**
- * The wait ages the step's own key. It ages other keys only if no worker is busy, since work takes no time, and
- * only if their steps are not in a wait of their own, which is counted when it ends.
+ * The wait ages the step's own key. It ages another key only while nothing else goes on: work takes no time, a
+ * takeover is part of an outage, and a wait of that key's own step is counted when it ends.
  */
 function waitForAnswer(plan: Plan, s: WorkflowState, step: PlannedStep): void {
   if (plan.keyed.length === 0) return;
-  const isQuiet = plan.workers.every((worker) => s.workers[worker].next === "idle");
+  const isOutage = hasLeases(plan.runtime) && s.branches.some(({ claim }) => claim !== "free");
+  const isQuiet = !isOutage && plan.workers.every((worker) => s.workers[worker].next === "idle");
   const keys = plan.keyed.filter((key) => key === step || (isQuiet && !(key.approval && s.approvals[key.id].asked)));
   passTime(plan, s, step.approval ? step.approval.maxWait : FOREVER, keys);
 }

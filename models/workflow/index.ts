@@ -1,9 +1,9 @@
 import { withHoldWitnesses, withWorkflowProperties } from "../../properties/workflow.ts";
 import type { Family, ParamValue } from "../../src/model/family.ts";
 import { family } from "../../src/model/index.ts";
-import { answerActions, FAULTS, failureActions } from "./events.ts";
+import { answerActions, FAULTS, type Faults, failureActions } from "./events.ts";
 import { Plan } from "./plan.ts";
-import { emptyModel, type WorkflowState } from "./state.ts";
+import { emptyModel, type WorkflowModel, type WorkflowState } from "./state.ts";
 import { workActions } from "./work.ts";
 import { durationOf, lengthOf, RUNTIME_FIELDS, type Workflow, type WorkflowRuntime } from "./workflow.ts";
 
@@ -28,13 +28,19 @@ export function workflowFamily(workflow: Workflow, findHolds = false): WorkflowF
     source: { url: import.meta.url, export: "workflowFamily", args: [workflow, findHolds] },
     build({ params, faults }) {
       const plan = new Plan(withParams(workflow, params));
-      const actions = [...workActions(plan), ...answerActions(plan, faults), ...failureActions(plan)];
-      const moving = actions.reduce((model, add) => add(model), emptyModel(plan));
-      const checked = withWorkflowProperties(moving, plan);
+      const checked = modelOf(plan, faults);
       return findHolds ? withHoldWitnesses(checked, plan) : checked;
     },
   });
   return { ...made, workflow };
+}
+
+export function modelOf(plan: Plan, faults: Faults): WorkflowModel {
+  const actions = [...workActions(plan), ...answerActions(plan, faults), ...failureActions(plan)];
+  return withWorkflowProperties(
+    actions.reduce((model, add) => add(model), emptyModel(plan)),
+    plan,
+  );
 }
 
 /** The workflow that a choice of its family's parameters describes. */

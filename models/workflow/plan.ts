@@ -1,4 +1,11 @@
-import { hasLapsingKey, lengthOf, type Workflow, type WorkflowRuntime, type WorkflowStep } from "./workflow.ts";
+import {
+  hasLapsingKey,
+  hasLeases,
+  lengthOf,
+  type Workflow,
+  type WorkflowRuntime,
+  type WorkflowStep,
+} from "./workflow.ts";
 
 /** A step, with its place in the plan. */
 export interface PlannedStep extends WorkflowStep {
@@ -42,11 +49,11 @@ export class Plan {
     this.branches = branches;
     this.steps = [...this.byId.values()];
     this.approvals = this.steps.filter((step) => step.approval);
-    this.keyed = this.steps.filter(hasLapsingKey);
+    this.keyed = this.steps.filter((step) => hasLapsingKey(step) && !outlivesEveryWait(step, runtime));
     this.workers = Array.from({ length: runtime.workers }, (_, index) => index + 1);
 
     const waits = [runtime.maxOutage, ...steps.flatMap(({ approval }) => (approval ? [approval.maxWait] : []))];
-    const lives = this.keyed.map((step) => step.keyTtl);
+    const lives = steps.filter(hasLapsingKey).map((step) => step.keyTtl);
     for (const duration of [...waits, ...lives]) this.lengths.set(duration, lengthOf(duration));
     const divisor = waits
       .map((wait) => lengthOf(wait))
@@ -68,6 +75,18 @@ export class Plan {
   lapseOf(step: PlannedStep): number {
     return Math.floor((this.lengths.get(step.keyTtl) as number) / this.tick) + 1;
   }
+}
+
+/**
+ * Whether a key is sure to outlive the waits since its first use, so that no state need hold its age. When answers
+ * are saved and a crashed step is taken up again at once, those waits are only the outages.
+ */
+function outlivesEveryWait(step: WorkflowStep, runtime: WorkflowRuntime): boolean {
+  const { durability, recovery, claim, crashes, freezes, workers, maxOutage } = runtime;
+  const isTakenUp = durability === "sync" && recovery === "continue" && (claim === "none" || hasLeases(runtime));
+  if (!isTakenUp || step.fires === "before-approval" || runtime.inDoubt === "hold") return false;
+  const outages = crashes + (workers > 1 ? freezes : 0);
+  return outages === 0 || outages * lengthOf(maxOutage) <= lengthOf(step.keyTtl);
 }
 
 /** The steps in the file's order, but each after those that it needs. */

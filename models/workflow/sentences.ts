@@ -1,5 +1,5 @@
 // The sentences of a counterexample, in the user's own step names.
-import { hasFired, hasLapsed } from "./effects.ts";
+import { ageOf, hasFired, hasLapsed } from "./effects.ts";
 import type { Plan, PlannedStep } from "./plan.ts";
 import type { Place, State } from "./state.ts";
 import { isSaved } from "./store.ts";
@@ -114,7 +114,7 @@ function unsaved(plan: Plan, s: State, worker: number): string {
 
 /** What a wait did to the keys, as the end of a sentence. */
 function lapses(plan: Plan, before: State, after: State, wait: string): string {
-  const aged = plan.keyed.filter(({ id }) => after.keyAges[id] > before.keyAges[id]);
+  const aged = plan.keyed.filter((step) => ageOf(after, step) > ageOf(before, step));
   if (aged.length === 0) return "";
   const passes = wait === FOREVER ? "; any time may pass" : `; ${wait} may pass`;
   const lapsed = aged.filter((step) => hasLapsed(plan, after, step));

@@ -63,8 +63,8 @@ export interface WorkflowState {
   workers: Record<number, Worker>;
   branches: Branch[];
   approvals: Record<string, Approval>;
-  /** For each key that can lapse and may be sent again: the waits since its first use, in the plan's ticks. */
-  keyAges: Record<string, number>;
+  /** The keys that have aged and may be sent again, by id. An age is the waits since first use, in the plan's ticks. */
+  keys: { step: string; age: number }[];
   crashes: number;
   freezes: number;
   /** The step whose effect the last action repeated. The next action clears it, so no history builds up. */
@@ -81,7 +81,8 @@ export function freshWorker(plan: Plan, next: Place): Worker {
 /** The schema and the initial state, in which worker 1 is about to start the run. */
 export function emptyModel(plan: Plan): WorkflowModel {
   const { runtime, branches, workers } = plan;
-  const step = t.optional(t.enum(...plan.steps.map(({ id }) => id)));
+  const id = t.enum(...plan.steps.map((planned) => planned.id));
+  const step = t.optional(id);
   const count = t.int(0, Math.max(...branches.map((chain) => chain.length)));
   const worker = t.struct({
     next: t.enum(...PLACES),
@@ -100,13 +101,14 @@ export function emptyModel(plan: Plan): WorkflowModel {
   });
   const copies = t.int(0, runtime.deliveries - 1);
   const approval = t.struct({ parked: t.bool, asked: t.bool, granted: t.bool, stored: t.bool, copies });
+  const key = t.struct({ step: id, age: t.int(0, Math.max(0, ...plan.keyed.map((keyed) => plan.lapseOf(keyed)))) });
   const unasked = { parked: false, asked: false, granted: false, stored: false, copies: 0 };
   return model({
     state: {
       workers: t.record(workers, worker),
       branches: t.array(branch, branches.length),
       approvals: t.struct(Object.fromEntries(plan.approvals.map(({ id }) => [id, approval]))),
-      keyAges: t.struct(Object.fromEntries(plan.keyed.map((keyed) => [keyed.id, t.int(0, plan.lapseOf(keyed))]))),
+      keys: t.list(key, mostAgedKeys(plan)),
       crashes: t.int(0, runtime.crashes),
       freezes: t.int(0, runtime.freezes),
       repeated: step,
@@ -117,10 +119,16 @@ export function emptyModel(plan: Plan): WorkflowModel {
         (): Branch => ({ saved: 0, fired: 0, intended: 0, held: null, claim: "free", owner: null }),
       ),
       approvals: Object.fromEntries(plan.approvals.map(({ id }) => [id, unasked])),
-      keyAges: Object.fromEntries(plan.keyed.map(({ id }) => [id, 0])),
+      keys: [],
       crashes: 0,
       freezes: 0,
       repeated: null,
     },
   }) as WorkflowModel;
+}
+
+/** Unless records pile up unsaved or are forgotten, a key is in play only at the head of a branch or in a worker. */
+function mostAgedKeys({ runtime, keyed, branches }: Plan): number {
+  if (runtime.durability === "exit" || runtime.recovery === "replay") return keyed.length;
+  return Math.min(keyed.length, branches.length * (runtime.durability === "async" ? 2 : 1) + runtime.workers);
 }
