@@ -1,0 +1,112 @@
+// Drafts workflows from graphs that the real LangGraph.js compiled.
+import { expect, test } from "vitest";
+import { loadPackages } from "../../../bench/guard/packages.ts";
+import { fromLangGraph, verify } from "../../../src/workflow/index.ts";
+import { normalizeWorkflow } from "../../../src/workflow/normalize.ts";
+import { parseWorkflow } from "../../../src/workflow/parse.ts";
+
+const { Annotation, Command, END, entrypoint, interrupt, MemorySaver, START, StateGraph } = (await loadPackages())
+  .langgraph;
+
+const pass = () => ({});
+
+function graphOf(nodes, edges) {
+  const graph = new StateGraph(Annotation.Root({ value: Annotation() }));
+  for (const [id, node] of Object.entries(nodes)) graph.addNode(id, ...[node].flat());
+  for (const [from, to] of edges) graph.addEdge(from, to);
+  return graph;
+}
+
+const needsOf = ({ workflow }) => Object.fromEntries(workflow.steps.map(({ id, needs }) => [id, needs]));
+
+test("parallel approvals and their join carry over, and the file says the same", async () => {
+  const ask = () => void interrupt("ok?");
+  const edges = [
+    [START, "draft"],
+    ["draft", "legal"],
+    ["draft", '財務 #"1"'],
+    [["legal", '財務 #"1"'], "pay"],
+    ["pay", END],
+  ];
+  const graph = graphOf({ pay: pass, draft: pass, legal: ask, '財務 #"1"': ask }, edges);
+  const draft = fromLangGraph(graph.compile({ name: "contract" }));
+  expect(draft.workflow.steps).toEqual([
+    { id: "draft", needs: [] },
+    { id: "legal", needs: ["draft"], approval: true },
+    { id: '財務 #"1"', needs: ["draft"], approval: true },
+    { id: "pay", needs: ["legal", '財務 #"1"'] },
+  ]);
+  expect(draft.warnings.join("\n")).not.toContain("not carried over");
+  expect(parseWorkflow(draft.yaml)).toEqual(normalizeWorkflow(draft.workflow));
+  expect(await verify(draft.workflow, { params: { "runtime.crashes": 0 } })).toMatchObject({
+    model: "contract",
+    verdict: "holds",
+  });
+});
+
+test("the verdict on an effect ahead of interrupt() is what LangGraph does", async () => {
+  let fired = 0;
+  const pay = () => {
+    fired++;
+    interrupt("ok?");
+  };
+  const graph = graphOf({ pay }, [[START, "pay"]]).compile({ checkpointer: new MemorySaver() });
+  const { workflow, warnings } = fromLangGraph(graph);
+  expect([fired, warnings.at(-1)]).toEqual([0, expect.stringContaining("add fires: before-approval")]);
+  const report = await verify(workflow, { params: { "steps.pay.fires": "before-approval", "runtime.crashes": 0 } });
+
+  const config = { configurable: { thread_id: "1" } };
+  await graph.invoke({ value: 1 }, config);
+  await graph.invoke(new Command({ resume: "yes" }), config);
+  expect([report.steps[0].violates, fired]).toEqual([["EO:pay"], 2]);
+});
+
+test("it names the cycles and conditional edges that it drops", () => {
+  const graph = graphOf({ agent: pass, tools: pass }, [
+    [START, "agent"],
+    ["tools", "agent"],
+  ]);
+  const draft = fromLangGraph(graph.addConditionalEdges("agent", () => END, ["tools", END]).compile());
+  expect(needsOf(draft)).toEqual({ agent: [], tools: ["agent"] });
+  expect(draft.yaml).toContain("# The conditional edge from agent to tools or __end__ is not carried over");
+  expect(draft.yaml).toContain("# The cycle agent → tools → agent is not carried over");
+});
+
+test("it names routes it cannot see, subgraphs, retries and edges that are no join", () => {
+  const inner = graphOf({ inside: pass }, [[START, "inside"]]).compile();
+  const nodes = { a: [pass, { ends: ["b"] }], b: inner, c: [pass, { retryPolicy: { maxAttempts: 2 } }], d: pass };
+  const graph = graphOf(nodes, [
+    [START, "a"],
+    ["b", "d"],
+    ["c", "d"],
+  ]).addConditionalEdges("b", () => "c");
+  const draft = fromLangGraph(graph.compile());
+  expect(needsOf(draft)).toEqual({ a: [], b: ["a"], c: ["b"], d: expect.arrayContaining(["b", "c"]) });
+  for (const words of [
+    "(a Command) from a to b",
+    "from b does not list",
+    "b is a subgraph",
+    "retry policy of c",
+    "d has separate edges",
+  ]) {
+    expect(draft.warnings.join("\n")).toContain(words);
+  }
+});
+
+test("static interrupts become approvals", () => {
+  const graph = graphOf({ a: pass, b: pass }, [
+    [START, "a"],
+    ["a", "b"],
+  ]);
+  expect(fromLangGraph(graph.compile({ interruptAfter: ["a"], interruptBefore: ["b"] })).workflow.steps).toEqual([
+    { id: "a", needs: [] },
+    { id: "after a", needs: ["a"], effect: "none", approval: true },
+    { id: "b", needs: ["after a"], approval: true },
+  ]);
+});
+
+test("it refuses what is not a compiled graph", () => {
+  for (const other of [graphOf({ a: pass }, []), entrypoint("flow", pass), null]) {
+    expect(() => fromLangGraph(other)).toThrow(/not given a compiled graph/);
+  }
+});
