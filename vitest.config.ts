@@ -21,7 +21,7 @@ const built: Plugin = {
 export default defineConfig({
   plugins: [built],
   test: {
-    server: { deps: { external: [/\/dist\//] } },
+    server: { deps: { external: [/\/dist\//, /\/search\/fixtures\//] } },
     testTimeout: 120_000,
     hookTimeout: 120_000,
     projects: [

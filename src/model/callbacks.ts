@@ -30,13 +30,28 @@ export function mutatedBy(owner: string, site: Error): ModelError {
   return new ModelError("mutation", `${owner} changed the state, which it may only read.`, site);
 }
 
+/** The error for code that does not repeat itself. */
+export function impure(owner: string): ModelError {
+  const advice = "A model must not use Math.random, the clock, or anything else that changes. Use `each` for a choice.";
+  return new ModelError(
+    "nondeterministic",
+    `${owner} gave different results for the same state, so no trace of it would replay. ${advice}`,
+  );
+}
+
+/** The error for a guard or a predicate that threw, perhaps because it wrote to a frozen state. */
+export function thrownByCondition(owner: string, thrown: unknown, site: Error): ModelError {
+  const wrote = thrown instanceof TypeError && /read.?only|not extensible|Cannot delete/.test(thrown.message);
+  return wrote ? mutatedBy(owner, thrown) : thrownBy(owner, thrown, site);
+}
+
 /** Evaluates a predicate. Whether it changed the state is for the caller to check. */
 export function evaluate({ test, owner, site }: Predicate, state: unknown): boolean {
   let result: unknown;
   try {
     result = test(state);
   } catch (thrown) {
-    throw thrownBy(owner, thrown, site);
+    throw thrownByCondition(owner, thrown, site);
   }
   if (typeof result !== "boolean") throw notBoolean(result, owner, site);
   return result;

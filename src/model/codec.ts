@@ -120,9 +120,9 @@ class Source {
   }
 }
 
-/** A write to index -1, the result of a failed search, would otherwise vanish without a word. */
+/** A write to an index such as -1, 1.5 or null would otherwise vanish without a word. */
 function notArray(name: string): string {
-  return `!Array.isArray(${name}) || ${name}["-1"] !== undefined`;
+  return `!Array.isArray(${name}) || Object.values(${name}).length !== ${name}.length`;
 }
 
 function put(cell: Cell, value: string): string {

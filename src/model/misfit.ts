@@ -31,7 +31,10 @@ export function misfit(shape: Shape, value: unknown, path = ""): string | undefi
     case "array":
     case "list":
       if (!Array.isArray(value)) return expected("an array");
-      if (value[-1] !== undefined) return `${name}[-1] is ${show(value[-1])}, but an index starts at 0`;
+      for (const key of Object.keys(value)) {
+        if (!/^\d+$/.test(key))
+          return `${name}[${key}] is ${show(Reflect.get(value, key))}, but ${key} is not an index`;
+      }
       if (value.length > shape.length || (shape.kind === "array" && value.length < shape.length)) {
         const bound = shape.kind === "array" ? "exactly" : "at most";
         return `${name} has ${value.length} items, ${show(value)}, but must have ${bound} ${shape.length}`;

@@ -1,4 +1,4 @@
-import { evaluate, mutatedBy, notBoolean, refusePromise } from "./callbacks.ts";
+import { evaluate, mutatedBy, notBoolean, refusePromise, thrownByCondition } from "./callbacks.ts";
 import { type Codec, codecFor } from "./codec.ts";
 import type { Action, Binding, Predicate, SchemaDynamics, Stepper, Transition } from "./definition.ts";
 import { misfit } from "./misfit.ts";
@@ -34,7 +34,7 @@ export class Rules implements Stepper {
 
   successors(state: unknown): Transition[] {
     const words = this.packed(state);
-    const view = this.codec.unpack(words, 0);
+    const view = this.frozen(words, 0);
     const next = new Int32Array(words.length);
     const transitions: Transition[] = [];
     this.bindings.forEach((rule, binding) => {
@@ -49,7 +49,7 @@ export class Rules implements Stepper {
 
   test(predicate: Predicate, state: unknown): boolean {
     const words = this.packed(state);
-    const view = this.codec.unpack(words, 0);
+    const view = this.frozen(words, 0);
     const result = evaluate(predicate, view);
     if (!this.isIntact(view, words, 0)) throw mutatedBy(predicate.owner, predicate.site);
     return result;
@@ -68,6 +68,11 @@ export class Rules implements Stepper {
     }
   }
 
+  /** A state for conditions to read. Writing to it throws, except to a Set, for which there is `isIntact`. */
+  frozen(words: Int32Array, at: number): unknown {
+    return deepFreeze(this.codec.unpack(words, at));
+  }
+
   /** Evaluates a guard. Whether it changed `view` is for the caller to check, with `isIntact`. */
   isEnabled(rule: Rule, view: unknown): boolean {
     const { when, site } = rule.source;
@@ -76,7 +81,7 @@ export class Rules implements Stepper {
     try {
       result = when(view, rule.args);
     } catch (thrown) {
-      throw thrownBy(guardOf(rule), thrown, site);
+      throw thrownByCondition(guardOf(rule), thrown, site);
     }
     if (typeof result !== "boolean") throw notBoolean(result, guardOf(rule), site);
     return result;
@@ -92,7 +97,8 @@ export class Rules implements Stepper {
     } catch (thrown) {
       throw thrownBy(ownerOf(rule), thrown, site);
     }
-    if (typeof result === "object" && result !== draft) refuseResult(rule, result, draft);
+    if (typeof result === "object" && result !== draft)
+      refuseResult(rule, result, draft, this.isIntact(draft, words, at));
     if (this.codec.pack(draft, out, to)) return;
     const advice = "Widen the schema, or guard the action with `when`.";
     throw new ModelError("out-of-range", `${ownerOf(rule)} left the schema: ${this.why(draft)}. ${advice}`, site);
@@ -118,11 +124,18 @@ export class Rules implements Stepper {
 }
 
 /** `(s) => s.list.pop()` may return an object by the way, so only one that looks like a state is refused. */
-function refuseResult(rule: Rule, result: unknown, draft: object): void {
+function refuseResult(rule: Rule, result: unknown, draft: object, untouched: boolean): void {
   refusePromise(result, ownerOf(rule), rule.source.site);
-  if (!isPlainObject(result) || !Object.keys(result).some((key) => Object.hasOwn(draft, key))) return;
+  if (!isPlainObject(result)) return;
+  const returned = Object.keys(draft).map((field) => Object.hasOwn(result, field));
+  if (untouched ? !returned.includes(true) : returned.includes(false)) return;
   const advice = "`run` must change the draft that it is given and return nothing, as in `run(s) { s.n++; }`.";
   throw new ModelError("returned-state", `${ownerOf(rule)} returned a new state. ${advice}`, rule.source.site);
+}
+
+function deepFreeze(value: object): object {
+  for (const part of Object.values(value)) if (typeof part === "object" && part !== null) deepFreeze(part);
+  return Object.freeze(value);
 }
 
 function ownerOf(rule: Rule): string {

@@ -60,7 +60,7 @@ export async function check<T extends ModelTypes = ModelTypes>(
     throw new RmcError("bad-option", "A time between saves was given, but no checkpoint folder to save in.");
   }
   try {
-    const assignment = source && { source, options: search };
+    const assignment = source && { family, source, options: search };
     return await drive(exploration, { assignment, onProgress, onPause: () => saver?.saveIfDue() });
   } finally {
     saver?.close();

@@ -1,4 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
+import type { Checkable } from "../model/family.ts";
 import type { Progress, Report } from "../report/report.ts";
 import type { Exploration } from "../search/exploration.ts";
 import { shardsOf } from "../search/store/table.ts";
@@ -6,10 +7,11 @@ import { CONTROL } from "../search/store/views.ts";
 import type { Job, Tally } from "../search/work.ts";
 import { type Assignment, outlineOf } from "./assignment.ts";
 import type { Crew } from "./crew.ts";
+import { isSourceOf } from "./source.ts";
 
 export interface Driving {
   /** Absent if the search must stay in this thread. */
-  readonly assignment?: Omit<Assignment, "outline">;
+  readonly assignment?: Omit<Assignment, "outline"> & { readonly family: Checkable };
   readonly onProgress?: (progress: Progress) => void;
   /** Called between rounds, when no thread is at work. */
   readonly onPause?: () => void;
@@ -32,11 +34,22 @@ export async function drive(exploration: Exploration, { assignment, onProgress, 
   let deadline = performance.now() + SHORT_SLICE;
   let lastRound = 0;
 
+  // A family's `source` might name some other model. Asking is not awaited: the module may be the one now running.
+  let confirmation: Promise<void> | undefined;
+  let confirmed = false;
   const hire = async (): Promise<void> => {
     if (crew || !assignment || exploration.phase !== "search") return;
     if (!eager && exploration.milliseconds < HIRE_AFTER.milliseconds && store.count < HIRE_AFTER.states) return;
+    confirmation ??= isSourceOf(assignment.family, assignment.source).then((same) => {
+      confirmed = same;
+    });
     const { Crew } = await import("./crew.ts");
-    crew = new Crew({ ...assignment, outline: outlineOf(visitor) }, threads - 1);
+    if (eager) await confirmation;
+    if (!confirmed) return;
+    crew = new Crew(
+      { source: assignment.source, options: assignment.options, outline: outlineOf(visitor) },
+      threads - 1,
+    );
     if (eager) await crew.started;
   };
   const isWorthSharing = (job: Job): boolean => {

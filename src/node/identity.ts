@@ -2,6 +2,7 @@ import xxhash from "xxhash-wasm";
 import type { Instance } from "../model/configure.ts";
 import type { Definition } from "../model/definition.ts";
 import { ModelError } from "../model/model-error.ts";
+import { show } from "../model/show.ts";
 import { stepperFor } from "../model/stepper.ts";
 
 const BUILT_IN = new URL("../../models/", import.meta.url).href;
@@ -16,7 +17,10 @@ export async function identityOf({ params, faults, definition, source }: Instanc
   const { dynamics, properties } = definition;
   const outline =
     dynamics.kind === "schema"
-      ? [dynamics.shape, dynamics.actions.map(({ name, fair, choices }) => [name, fair, choices.length])]
+      ? [
+          dynamics.shape,
+          dynamics.actions.map(({ name, fair, choices }) => [name, fair, choices.map((args) => show(args))]),
+        ]
       : dynamics.kind;
   // A built-in model is known by its behaviour, so that a release which only rewords it can still go on with a search.
   const code = source?.digest ?? (source?.url.startsWith(BUILT_IN) ? "" : functionsOf(definition));

@@ -3,6 +3,7 @@ import type { Instance } from "../model/configure.ts";
 import { type Binding, kindOf, type Property, type Stepper } from "../model/definition.ts";
 import { thrownBy } from "../model/model-error.ts";
 import type { PropertyReport, Report, StopReason, Verdict } from "../report/report.ts";
+import { copyOf } from "../trace/values.ts";
 import type { Ending } from "./levels.ts";
 import { type Run, traceOf } from "./replay.ts";
 
@@ -79,7 +80,7 @@ function explanationOf({ form, explain, predicate }: Property, run: Run | undefi
   if (run === undefined) return "no reachable state satisfies it";
   if (explain === undefined) return form === "deadlockFree" ? "no action is enabled" : undefined;
   try {
-    return String(explain(run.states.at(-1)));
+    return String(explain(copyOf(run.states.at(-1))));
   } catch (thrown) {
     throw thrownBy(`${predicate.owner}, in \`explain\`,`, thrown, predicate.site);
   }

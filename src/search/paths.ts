@@ -44,13 +44,32 @@ export function* findPaths(setting: Setting, levels: readonly number[], targets:
   if (deepest < 0) return { hits };
   const seen = new Int32Array(wordsFor(levels[deepest + 1]));
 
-  // The stack holds the successors of every state on the path. Frame d is the candidates for depth d.
+  // The stack holds the states that wait their turn, each with its position among its parent's successors where a
+  // batch would have its binding. Frame d is those at depth d.
   const stack = new Batch(machine.width);
-  machine.initial(stack);
-  const frames = [{ start: 0, next: 0, end: stack.count }];
-  const path = (): Path => frames.map(({ start, next }) => next - 1 - start);
+  const frames: { next: number; end: number }[] = [];
+  const path = (): Path => frames.map(({ next }) => stack.bindings[next - 1]);
 
-  for (let visits = 1; frames.length > 0 && deepest >= 0; visits++) {
+  /** Makes a frame of the states from `start` on that are new and one level deeper. Gives a stray's position, or -1. */
+  const descend = (start: number): number => {
+    const depth = frames.length;
+    const { words, bindings, count, width } = stack;
+    stack.count = start;
+    for (let i = start; i < count; i++) {
+      const index = inserter.indexOf(views, words, i * width);
+      if (index < 0 || index >= levels[depth + 1]) return i - start;
+      if (index < levels[depth] || hasBit(seen, index)) continue;
+      setBit(seen, index, true);
+      for (let word = 0; word < width; word++) words[stack.count * width + word] = words[i * width + word];
+      bindings[stack.count++] = i - start;
+    }
+    frames.push({ next: start, end: stack.count });
+    return -1;
+  };
+
+  machine.initial(stack);
+  let stray = descend(0);
+  for (let visits = 1; frames.length > 0 && deepest >= 0 && stray < 0; visits++) {
     if (visits % VISITS_PER_PAUSE === 0) yield;
     const depth = frames.length - 1;
     const frame = frames[depth];
@@ -58,22 +77,16 @@ export function* findPaths(setting: Setting, levels: readonly number[], targets:
       frames.pop();
       continue;
     }
-    const at = frame.next++ * machine.width;
-    const index = inserter.indexOf(views, stack.words, at);
-    if (index < 0 || index >= levels[depth + 1]) return { hits, stray: path() };
-    if (index < levels[depth] || hasBit(seen, index)) continue;
-    setBit(seen, index, true);
-
     stack.count = frame.end;
-    const visit = inspect(setting, stack, at);
+    const visit = inspect(setting, stack, frame.next++ * machine.width);
     for (let i = 0; i < targets.length; i++) {
       if (hits[i] || targets[i].depth !== depth || !targets[i].matches(visit)) continue;
       hits[i] = { path: path(), error: visit.error };
       deepest = deepestOpen();
     }
-    if (depth < deepest) frames.push({ start: frame.end, next: frame.end, end: stack.count });
+    if (depth < deepest) stray = descend(frame.end);
   }
-  return { hits };
+  return stray < 0 ? { hits } : { hits, stray: [...path(), stray] };
 }
 
 function inspect({ visitor: { machine } }: Setting, stack: Batch, at: number): Visit {

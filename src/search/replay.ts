@@ -1,5 +1,6 @@
+import { impure } from "../model/callbacks.ts";
 import type { Predicate, Stepper, Transition } from "../model/definition.ts";
-import { ModelError } from "../model/model-error.ts";
+import type { ModelError } from "../model/model-error.ts";
 import { labelOf } from "../model/show.ts";
 import type { Step, Trace } from "../model/trace.ts";
 import type { Path } from "./paths.ts";
@@ -10,7 +11,6 @@ export interface Run {
   readonly transitions: readonly Transition[];
 }
 
-const ADVICE = "A model must not use Math.random, the clock, or anything else that changes. Use `each` for a choice.";
 /** A short run is repeated, so that a step which only happened to agree is still caught. */
 const REPEATS = 8;
 const SHORT_RUN = 200;
@@ -25,7 +25,7 @@ export function replay(stepper: Stepper, [start, ...positions]: Path): Run {
     const transition = stepper.successors(state)[position];
     if (transition === undefined) throw unrepeatable(stepper, [], states);
     const culprit = positions.length <= SHORT_RUN ? fickleAction(stepper, state, REPEATS) : undefined;
-    if (culprit) throw blame(culprit);
+    if (culprit) throw impure(culprit);
     transitions.push(transition);
     states.push(transition.state);
   }
@@ -44,7 +44,7 @@ export function traceOf(stepper: Stepper, { states, transitions }: Run): Trace {
 /** The error for a path whose last step led somewhere new the second time. */
 export function strayed(stepper: Stepper, path: Path): ModelError {
   const last = replay(stepper, path).transitions.at(-1);
-  return last ? blame(`The action "${labelOf(last)}"`) : blame("The initial state");
+  return last ? impure(`The action "${labelOf(last)}"`) : impure("The initial state");
 }
 
 /** The error for a finding that could not be reproduced. It looks near `suspects` for the function to blame. */
@@ -59,12 +59,12 @@ export function unrepeatable(
     const culprit =
       fickleAction(stepper, state, repeats.length) ??
       predicates.find((predicate) => new Set(repeats.map(() => stepper.test(predicate, state))).size > 1)?.owner;
-    if (culprit) return blame(culprit);
+    if (culprit) return impure(culprit);
     if (states.size >= 2 * PROBED_STATES) continue;
     for (const next of stepper.successors(state)) states.set(stepper.key(next.state), next.state);
   }
   const actions = [...new Set(stepper.bindings.map(({ action }) => `"${action}"`))];
-  return blame(
+  return impure(
     actions.length === 1 ? `The action ${actions[0]} or a property` : `One of ${actions.join(", ")} or a property`,
   );
 }
@@ -79,11 +79,4 @@ function fickleAction(stepper: Stepper, state: unknown, repeats: number): string
     if (odd) return `The action "${labelOf(odd[1])}"`;
   }
   return undefined;
-}
-
-function blame(culprit: string): ModelError {
-  return new ModelError(
-    "nondeterministic",
-    `${culprit} gave different results for the same state, so the trace does not replay. ${ADVICE}`,
-  );
 }

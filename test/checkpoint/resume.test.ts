@@ -109,6 +109,16 @@ test("a save from before the model was edited is refused", async () => {
   await expect(check(counter(3), { checkpoint })).rejects.toThrow(/before the model was edited/);
 });
 
+test("so is one from before a constant changed, however deep it matters", async () => {
+  const checkpoint = scratch();
+  const avoiding = (bad) =>
+    model({ state: { n: t.int(0, 200) }, init: { n: 0 } })
+      .action("up", { when: (s) => s.n < 200, run: (s) => s.n++ })
+      .invariant("avoids", (s) => s.n !== bad);
+  await check(avoiding(999), { checkpoint, maxDepth: 100 });
+  await expect(check(avoiding(50), { checkpoint })).rejects.toThrow(/before the model was edited/);
+});
+
 test.runIf(process.platform === "linux")("a full disk is an error, and the last save survives", async () => {
   const checkpoint = await savedAt(4);
   const before = contentsOf(checkpoint);

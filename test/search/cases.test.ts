@@ -1,4 +1,5 @@
 // Small models of the kinds on which other checkers have given wrong answers.
+import { inspect } from "node:util";
 import { describe, expect, test } from "vitest";
 import { checkSync, contract, model, t } from "../../src/index.ts";
 import { renderReport } from "../../src/report/text.ts";
@@ -88,6 +89,7 @@ describe.each([Infinity, 0])("with a warm-up of %d states", (warmUp) => {
     [(s) => (s.o = undefined), "o is undefined"],
     [(s) => (s.list[0] = 9), "list[0] is 9"],
     [(s) => (s.list[-1] = 1), "list[-1] is 1"],
+    [(s) => (s.list[s.o] = 1), "list[null] is 1"],
     [(s) => s.list.push(1), "list has 2 items"],
     [(s) => s.tags.add("b"), 'tags holds "b"'],
     [(s) => (s.lost = 1), 'lost is not in the schema, where the nearest field is "list"'],
@@ -110,6 +112,33 @@ describe.each([Infinity, 0])("with a warm-up of %d states", (warmUp) => {
       expect(search(base.reachable("peek", mutates)).message).toContain('property "peek" changed the state');
     },
   );
+
+  test("changes by two guards do not cancel out", () => {
+    const built = model({ state: { log: t.array(t.int(0, 1), 2) }, init: { log: [0, 1] } });
+    const peek = { each: { w: [0, 1] }, when: (s, { w }) => s.log.reverse()[0] === w, run() {} };
+    expect(search(built.action("peek", peek)).code).toBe("mutation");
+  });
+
+  test("an action may return an item that it removed", () => {
+    const built = model({
+      state: { n: t.int(0, 1), q: t.list(t.struct({ n: t.int(0, 1) }), 1) },
+      init: { n: 0, q: [{ n: 1 }] },
+    });
+    expect(checkSync(built.action("take", { run: (s) => s.q.shift() }), { tuning: { warmUp } }).states).toBe(2);
+  });
+
+  test.each([
+    (s) => {
+      try {
+        return structuredClone(s).n < 3;
+      } catch {
+        return true;
+      }
+    },
+    (s) => !inspect(s).includes("n: 3"),
+  ])("code that goes round a proxy is not trusted (%#)", (holds) => {
+    expect(checkSync(base.invariant("below 3", holds), { tuning: { warmUp } }).verdict).toBe("violated");
+  });
 
   test("a condition must give a boolean", () => {
     expect(search(base.invariant("forgot", () => {})).message).toContain("Is a `return` missing?");
@@ -140,11 +169,17 @@ describe.each([Infinity, 0])("with a warm-up of %d states", (warmUp) => {
     expect(report.states).toBe(3 * 3 * (1 + 3 + 9));
     expect(report).toEqual(checkSync(boxes(onCopies)));
   });
+});
 
-  test("code that objects to proxies still works", () => {
-    const cloning = base.invariant("cloned", (s) => structuredClone(s).n < 3);
-    expect(checkSync(cloning, { tuning: { warmUp } }).properties[0].trace.steps).toHaveLength(3);
-  });
+test("a model that changes its mind is caught even if nothing is violated", () => {
+  let calls = 0;
+  const fickle = countsTo(5000).action("rare", { when: () => ++calls > 202, run() {} });
+  expect(() => checkSync(fickle)).toThrow(/"rare" gave different results/);
+});
+
+test("explain cannot change the trace", () => {
+  const built = counter(1).invariant("one", (s) => s.n === 1, { explain: (s) => `was ${s.n++}` });
+  expect(checkSync(built).properties[0]).toMatchObject({ explanation: "was 0", trace: { initial: { n: 0 } } });
 });
 
 describe("a search that is cut short", () => {

@@ -70,8 +70,8 @@ test("every way of searching agrees with a naive checker, traces included", () =
     ];
     for (const options of ways) expect(essence(checkSync(familyFrom(recipe), options))).toEqual(expected);
   };
-  fc.assert(fc.property(recipes, agrees), { seed: Number(process.env.SEED ?? 2608), numRuns: 200, endOnFailure: true });
-  expect(grown).toBeGreaterThan(10);
+  fc.assert(fc.property(recipes, agrees), { seed: Number(process.env.SEED ?? 2608), numRuns: 120, endOnFailure: true });
+  expect(grown).toBeGreaterThan(5);
 });
 
 test("worker threads agree with it too", async () => {

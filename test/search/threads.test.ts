@@ -48,3 +48,10 @@ test("a small search starts no thread, and a large one uses all that it is given
   expect(await threadsFor({ preset: "tiny" })).toBe(1);
   expect(await threadsFor({ preset: "paper", params: { crashes: 6 } })).toBe(3);
 });
+
+test("a family whose source exports another model stays in one thread", async () => {
+  const stricter = { ...torus, build: (choice) => torus.build(choice).invariant("extra", (s) => s.at[2] < 19) };
+  expect(await check(stricter, { workers: 3, tuning, faults: ["dies"] })).toEqual(
+    checkSync(stricter, { faults: ["dies"] }),
+  );
+});

@@ -6,6 +6,7 @@ import type { Exploration } from "../../search/exploration.ts";
 import { wholeNumber } from "../../search/options.ts";
 import { toMilliseconds } from "../../units.ts";
 import { identityOf } from "../identity.ts";
+import { stillAgrees } from "./audit.ts";
 import { readPieces, writePieces } from "./contents.ts";
 import { type Piece, SaveFolder, type Subject } from "./folder.ts";
 import { lockFolder } from "./lock.ts";
@@ -40,6 +41,7 @@ export async function openSaver(
       if (manifest === undefined) return;
       requireSame(manifest.subject, subject, path);
       readPieces(folder, setting, manifest);
+      if (!stillAgrees(setting, manifest.ledger)) throw mismatch(path, EDITED);
       search.ledger = manifest.ledger;
       pieces = manifest.pieces;
     });
@@ -89,6 +91,7 @@ async function subjectOf({ instance, setting }: Exploration): Promise<Subject> {
   };
 }
 
+const EDITED = "before the model was edited";
 const DIFFERENCES = {
   model: "another model",
   params: "other parameters",
@@ -98,16 +101,16 @@ const DIFFERENCES = {
 } as const;
 
 function requireSame(saved: Subject, now: Subject, path: string): void {
-  const refuse = (difference: string): RmcError =>
-    new RmcError(
-      "checkpoint-mismatch",
-      `The search in ${path} was saved ${difference}. Repeat the original command, or use another folder.`,
-    );
   for (const field of Object.keys(DIFFERENCES) as (keyof typeof DIFFERENCES)[]) {
     if (JSON.stringify(saved[field]) === JSON.stringify(now[field])) continue;
-    throw refuse(`with ${DIFFERENCES[field]}: ${show(saved[field])}, not ${show(now[field])}`);
+    throw mismatch(path, `with ${DIFFERENCES[field]}: ${show(saved[field])}, not ${show(now[field])}`);
   }
-  if (saved.identity !== now.identity) throw refuse("before the model was edited");
+  if (saved.identity !== now.identity) throw mismatch(path, EDITED);
+}
+
+function mismatch(path: string, difference: string): RmcError {
+  const advice = "Repeat the original command, or use another folder.";
+  return new RmcError("checkpoint-mismatch", `The search in ${path} was saved ${difference}. ${advice}`);
 }
 
 /** Turns a failure of the file system into an error that says what it interrupted. */

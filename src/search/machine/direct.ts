@@ -42,8 +42,12 @@ export class DirectMachine implements Machine {
 
   /** Guards and predicates share one copy of a state. If it changed, the careful stepper finds out who did it. */
   requireIntact(view: unknown, words: Int32Array, at: number): void {
+    if (!this.stepper.isIntact(view, words, at)) this.blameMutation(words, at);
+  }
+
+  /** Throws the error for whichever guard or predicate writes to the state at `words[at]`. */
+  blameMutation(words: Int32Array, at: number): never {
     const rules = this.stepper;
-    if (rules.isIntact(view, words, at)) return;
     const state = rules.codec.unpack(words, at);
     for (const predicate of this.predicates) rules.test(predicate, state);
     rules.successors(state);
@@ -52,7 +56,7 @@ export class DirectMachine implements Machine {
 
   private tested(words: Int32Array, at: number): unknown {
     const { predicates, truth } = this;
-    const view = this.stepper.codec.unpack(words, at);
+    const view = this.stepper.frozen(words, at);
     for (let bit = 0; bit < predicates.length; bit++) setBit(truth, bit, evaluate(predicates[bit], view));
     return view;
   }

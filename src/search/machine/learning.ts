@@ -1,8 +1,10 @@
+import { impure } from "../../model/callbacks.ts";
 import type { Stepper } from "../../model/definition.ts";
+import { labelOf } from "../../model/show.ts";
 import type { DirectMachine } from "./direct.ts";
 import { Forest } from "./forest.ts";
 import { lookupsFor } from "./lookups.ts";
-import { type Batch, fixedArray, type Machine } from "./machine.ts";
+import { Batch, fixedArray, hasBit, type Machine } from "./machine.ts";
 import { Teacher } from "./teacher.ts";
 import { type Walk, walkerFor } from "./walker.ts";
 
@@ -12,6 +14,7 @@ export interface Thresholds {
   readonly toilForShortcut?: number;
 }
 
+const LONGEST_AUDIT_GAP = 2 ** 17;
 const WARM_UP_STATES = 200;
 /** Walking this many steps takes about as long as compiling a shortcut. */
 const TOIL_FOR_SHORTCUT = 200_000;
@@ -27,6 +30,8 @@ export class LearningMachine implements Machine {
   readonly truth: Int32Array;
   private readonly direct: DirectMachine;
   private readonly toilForShortcut: number;
+  private auditGap = 16;
+  private untilAudit = 16;
   private warmUp: number;
   private walk: Walk | undefined;
   /** The trees to walk again at the next state. */
@@ -61,7 +66,31 @@ export class LearningMachine implements Machine {
       }
       this.walk = this.startLearning();
     }
+    const first = batch.count;
     this.walk(words, at, batch);
+    if (--this.untilAudit === 0) this.audit(words, at, batch, first);
+  }
+
+  /** Compares what the trees just gave with a plain run, which catches most models that are not as pure as they seem. */
+  private audit(words: Int32Array, at: number, batch: Batch, first: number): void {
+    const { direct, width, truth } = this;
+    this.auditGap = Math.min(2 * this.auditGap, LONGEST_AUDIT_GAP);
+    this.untilAudit = this.auditGap;
+    this.forgetResults();
+    const outcomesIn = ({ words, bindings, count }: Batch, from: number): Map<string, string> => {
+      const outcomes = new Map(direct.predicates.map(({ owner }, bit) => [owner + hasBit(truth, bit), owner]));
+      for (let i = from; i < count; i++) {
+        const owner = `The action "${labelOf(direct.stepper.bindings[bindings[i]])}"`;
+        outcomes.set(`${bindings[i]} ${words.subarray(i * width, (i + 1) * width).join()}`, owner);
+      }
+      return outcomes;
+    };
+    const learned = outcomesIn(batch, first);
+    const plainBatch = new Batch(width);
+    direct.expand(words, at, plainBatch);
+    const plain = outcomesIn(plainBatch, 0);
+    const odd = [...learned, ...plain].find(([outcome]) => !learned.has(outcome) || !plain.has(outcome));
+    if (odd) throw impure(odd[1]);
   }
 
   private startLearning(): Walk {

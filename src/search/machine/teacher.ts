@@ -20,6 +20,8 @@ export class Teacher {
   private sharedLessons = SHARED_LESSONS;
   private view: unknown;
   private viewVisit = 0;
+  /** The last visit at which a function ran unwatched, and so might have changed `view` unseen. */
+  private unwatchedVisit = 0;
 
   constructor(direct: DirectMachine, forest: Forest) {
     this.direct = direct;
@@ -31,12 +33,15 @@ export class Teacher {
 
   /** The leaf that `tree` would have for the state at `words[at]`. `visit` numbers the states as they come. */
   answer(tree: number, words: Int32Array, at: number, visit: number): number {
-    return (this.mayLearn(tree, visit) ? this.teach(tree, words, at) : undefined) ?? this.run(tree, words, at, visit);
+    const leaf = this.run(tree, words, at, visit);
+    const taught = this.mayLearn(tree, visit) && this.teach(tree, leaf, words, at);
+    if (!taught) this.unwatchedVisit = visit;
+    return leaf;
   }
 
   /** Call after the last `answer` for a state. */
   finish(words: Int32Array, at: number, visit: number): void {
-    if (this.viewVisit === visit) this.direct.requireIntact(this.view, words, at);
+    if (this.unwatchedVisit === visit) this.direct.requireIntact(this.view, words, at);
   }
 
   private mayLearn(tree: number, visit: number): boolean {
@@ -58,31 +63,28 @@ export class Teacher {
     return this.latest[binding];
   }
 
-  /** Runs the function watched, and learns its leaf. Gives nothing if anything is amiss, for a plain run to settle. */
-  private teach(tree: number, words: Int32Array, at: number): number | undefined {
+  /** Runs the function again, watched, and learns its leaf if that run can be trusted. */
+  private teach(tree: number, leaf: number, words: Int32Array, at: number): boolean {
     const { predicates, stepper } = this.direct;
     const rule = tree < predicates.length ? undefined : stepper.bindings[tree - predicates.length];
     const watched = new WatchedState(stepper.codec, words, at);
-    let on: boolean;
-    try {
+    let on = false;
+    let wrote = false;
+    const seen = watched.observe(() => {
       on = rule ? stepper.isEnabled(rule, watched.state) : evaluate(predicates[tree], watched.state);
-      if (watched.hasChanged) return undefined;
-      if (rule && on) {
-        // The successor comes from a plain run, which also checks it. The watched run only says which bits matter.
-        stepper.apply(rule, words, at, this.next, 0);
-        rule.source.run(watched.state, rule.args);
-        watched.settle();
-      }
-    } catch {
-      return undefined; // It may only object to proxies, as `structuredClone` does.
-    }
-    let leaf = on ? ON : OFF;
+      wrote = watched.hasChanged;
+      if (rule && on) rule.source.run(watched.state, rule.args);
+      watched.settle();
+    });
+    if (wrote) this.direct.blameMutation(words, at);
+    if (!seen || on !== (leaf !== OFF)) return false;
+    let learned = leaf;
     if (rule && on) {
-      if (this.next.some((word, i) => ((word ^ words[at + i]) & ~watched.written[i]) !== 0)) return undefined;
-      leaf = this.forest.newPatch();
-      this.forest.fillPatch(leaf, this.next, watched.written);
+      if (this.next.some((word, i) => ((word ^ words[at + i]) & ~watched.written[i]) !== 0)) return false;
+      learned = this.forest.newPatch();
+      this.forest.fillPatch(learned, this.next, watched.written);
     }
-    this.forest.learn(tree, watched.reads, words, at, leaf);
-    return leaf;
+    this.forest.learn(tree, watched.reads, words, at, learned);
+    return true;
   }
 }

@@ -3,6 +3,7 @@ import { type Cell, forEachCell, type Layout, maskOf, type Place } from "../../m
 
 type Container = Record<string, unknown>;
 
+const INSPECT = Symbol.for("nodejs.util.inspect.custom");
 const UNREAD = Symbol("unread");
 
 /**
@@ -15,6 +16,7 @@ export class WatchedState {
   readonly reads: Cell[] = [];
   /** The bits that were assigned to. */
   readonly written: Int32Array;
+  private spoiled = false;
   private readonly words: Int32Array;
   private readonly at: number;
   /** Sets are native, and not proxies, so each is kept beside the members that it started with. */
@@ -26,6 +28,26 @@ export class WatchedState {
     this.at = at;
     this.written = new Int32Array(layout.width);
     this.state = this.decode(layout.root) as object;
+  }
+
+  /**
+   * Runs code that uses the state, and says whether every use could be seen. `structuredClone` and Node's `inspect`
+   * go round a proxy, and code may catch what they throw, so a call to either spoils the run.
+   */
+  observe(run: () => void): boolean {
+    const original = globalThis.structuredClone;
+    globalThis.structuredClone = (value, options) => {
+      this.spoil();
+      return original(value, options);
+    };
+    try {
+      run();
+    } catch {
+      this.spoil();
+    } finally {
+      globalThis.structuredClone = original;
+    }
+    return !this.spoiled;
   }
 
   get hasChanged(): boolean {
@@ -51,6 +73,11 @@ export class WatchedState {
     if (cell.bits > 0) this.reads.push(cell);
     return (this.words[this.at + cell.word] >> cell.shift) & maskOf(cell);
   }
+
+  private readonly spoil = (): string => {
+    this.spoiled = true;
+    return "";
+  };
 
   private readonly write = (cell: Cell): void => {
     this.written[cell.word] |= maskOf(cell) << cell.shift;
@@ -102,8 +129,14 @@ export class WatchedState {
       }
       const place = typeof key === "string" ? placeOf(key) : undefined;
       if (place) forEachCell(place, this.write);
+      else this.spoil();
       this.assigned.push(value);
     };
+    const refuse = (): boolean => {
+      this.spoil();
+      return false;
+    };
+    Object.defineProperty(target, INSPECT, { value: this.spoil, configurable: true });
     return new Proxy(target, {
       get(_, key) {
         load(key);
@@ -121,9 +154,8 @@ export class WatchedState {
         change(key);
         return Reflect.deleteProperty(target, key);
       },
-      // Refusing makes the watched run throw, and then nothing is learned from it.
-      defineProperty: () => false,
-      preventExtensions: () => false,
+      defineProperty: refuse,
+      preventExtensions: refuse,
     });
   }
 }
