@@ -4,7 +4,7 @@ import type { ContractFault, ContractParams } from "../../../models/contract/opt
 import { forkIntent } from "../../../models/fork-intent.ts";
 import type { Lesson } from "./lesson.ts";
 
-const ORDER = ["Charge card", "Ship order", "Email receipt"];
+export const ORDER = ["Charge card", "Ship order", "Email receipt"];
 const REFUND = ["Open ticket", "Pay refund", "Close ticket"];
 
 /** The contract model with one fault on, and then off. */

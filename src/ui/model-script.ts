@@ -1,0 +1,56 @@
+// Bundles the model that `rmc ui` was given, so that the page and its workers can run it.
+import { fileURLToPath } from "node:url";
+import { type BuildFailure, build, type Plugin } from "esbuild";
+import { RmcError } from "../errors.ts";
+import type { Configuration } from "../model/configure.ts";
+import type { ModelSource } from "../model/family.ts";
+import type { Subject } from "../teach/subject.ts";
+import { asFunction } from "./script.ts";
+
+/** What `rmcModel()` gives in the page. */
+export interface SiteModel extends Subject {
+  readonly name: string;
+  /** What the page opens with, unless its address says otherwise. */
+  readonly configuration: Configuration;
+}
+
+const here = fileURLToPath(new URL(".", import.meta.url));
+
+/** A model need not sit in a project that has rmc or Immutable.js installed. */
+const ownPackages: Plugin = {
+  name: "own-packages",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^rmc$/ }, () => ({ path: fileURLToPath(new URL("library.js", import.meta.url)) }));
+    bundler.onResolve({ filter: /^immutable$/ }, async ({ path, kind, resolveDir, pluginData }) => {
+      if (pluginData === ownPackages) return undefined;
+      const from = (folder: string) => bundler.resolve(path, { kind, resolveDir: folder, pluginData: ownPackages });
+      const theirs = await from(resolveDir);
+      return theirs.errors.length === 0 ? theirs : from(here);
+    });
+  },
+};
+
+/** The text of a script that declares `rmcModel`. */
+export async function modelScript(source: ModelSource, about: Omit<SiteModel, "family">): Promise<string> {
+  const { url, export: name = "default", args } = source;
+  const data = (value: unknown): string => `JSON.parse(${JSON.stringify(JSON.stringify(value))})`;
+  const contents = `
+    import { ${JSON.stringify(name)} as exported } from ${JSON.stringify(fileURLToPath(url))};
+    rmcResult = { ...${data(about)}, family: ${args ? `exported(...${data(args)})` : "exported"} };`;
+  try {
+    const { outputFiles = [] } = await build({
+      ...asFunction("rmcModel"),
+      stdin: { contents, resolveDir: here },
+      plugins: [ownPackages],
+      write: false,
+      logLevel: "silent",
+    });
+    return outputFiles[0].text;
+  } catch (error) {
+    const [first] = (error as Partial<BuildFailure>).errors ?? [];
+    if (first === undefined) throw error;
+    const where = first.location ? ` (${first.location.file}:${first.location.line})` : "";
+    const advice = 'The page runs the model itself, so the model cannot use Node\'s modules. "rmc step" can.';
+    throw new RmcError("not-for-browser", `The model cannot run in a browser: ${first.text}${where}\n${advice}`);
+  }
+}

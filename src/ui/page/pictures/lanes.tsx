@@ -1,0 +1,77 @@
+// The pieces that every picture is made of: a grid with a column for each step, and a lane for each kind of fact.
+import type { ComponentChildren } from "preact";
+import { Icon, type IconName } from "../parts/icon.tsx";
+
+export type Tone = "plain" | "good" | "bad" | "warn" | "accent";
+
+export function Lanes({ columns, children }: { columns: number; children: ComponentChildren }) {
+  return (
+    <div class="lanes-frame">
+      <div class="lanes" style={{ "--columns": columns }}>
+        {children}
+      </div>
+    </div>
+  );
+}
+
+/** One cell for each column, or a single cell that spans them all. */
+export function Lane({ name, note, cells }: { name: string; note?: string; cells: readonly ComponentChildren[] }) {
+  return (
+    <section class="lane" aria-label={name}>
+      <h3>
+        {name} {note && <small>{note}</small>}
+      </h3>
+      {cells.map((cell, column) => (
+        <div key={column} class={cells.length === 1 ? "cell wide" : "cell"}>
+          {cell}
+        </div>
+      ))}
+    </section>
+  );
+}
+
+export function Chip({ tone, icon, children }: { tone: Tone; icon?: IconName; children: ComponentChildren }) {
+  return (
+    <span class={`chip ${tone}`}>
+      {icon && <Icon name={icon} />}
+      <span>{children}</span>
+    </span>
+  );
+}
+
+interface StepProps {
+  readonly mark: ComponentChildren;
+  readonly name: string;
+  readonly status: string;
+  readonly tone: Tone;
+  /** Whether an arrow leads to it from the column before. */
+  readonly follows?: boolean;
+}
+
+export function StepCard({ mark, name, status, tone, follows }: StepProps) {
+  return (
+    <div class={`step ${tone}${follows ? " follows" : ""}`}>
+      <span class="step-mark">{mark}</span>
+      <b>{name}</b>
+      <small>{status}</small>
+    </div>
+  );
+}
+
+/** An effect that fired `count` times. Every firing after the first is a mistake. */
+export function Firings({ count }: { count: number }) {
+  return (
+    <>
+      {count > 0 && (
+        <Chip tone="good" icon="effect">
+          fired
+        </Chip>
+      )}
+      {count > 1 && (
+        <span class="chip alarm">
+          <Icon name="effect" /> {count === 2 ? "twice!" : `${count} times!`}
+        </span>
+      )}
+    </>
+  );
+}

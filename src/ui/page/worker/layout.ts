@@ -1,0 +1,27 @@
+import { Graph, layout } from "@dagrejs/dagre";
+import type { Vertex } from "../../graph.ts";
+
+/** A vertex with its place: `x` and `y` each run from 0 to 1. */
+export interface Placed extends Vertex {
+  readonly x: number;
+  readonly y: number;
+}
+
+/** Puts each state in the column of its distance from the start. Only arrows into the next column shape the layout. */
+export function layOut(vertices: readonly Vertex[]): Placed[] {
+  const depths = vertices.map(({ route }) => route.steps.length);
+  const graph = new Graph().setGraph({ rankdir: "LR", nodesep: 4, edgesep: 0, ranker: "tight-tree" });
+  for (const number of vertices.keys()) graph.setNode(String(number), { width: 10, height: 10 });
+  for (const [from, { arrows }] of vertices.entries()) {
+    for (const { to } of arrows) if (depths[to] === depths[from] + 1) graph.setEdge(String(from), String(to), {});
+  }
+  layout(graph);
+  const xs = stretched(depths);
+  const ys = stretched(vertices.map((_, number) => graph.node(String(number)).y as number));
+  return vertices.map((vertex, number) => ({ ...vertex, x: xs[number], y: ys[number] }));
+}
+
+function stretched(values: readonly number[]): number[] {
+  const [least, most] = [Math.min(...values), Math.max(...values)];
+  return values.map((value) => (least === most ? 0.5 : (value - least) / (most - least)));
+}

@@ -1,0 +1,20 @@
+// The Web Worker. Every search runs here, so that the page never waits for one.
+import { messageOf } from "../../../errors.ts";
+import { lessonNamed } from "../../../teach/lessons/index.ts";
+import { Session } from "../../../teach/session.ts";
+import { follow } from "../../route.ts";
+import { jobs, type Reply, type Request } from "./jobs.ts";
+
+// The handler is set before anything is awaited, or the first request could be missed.
+self.onmessage = async ({ data: request }: MessageEvent<Request>) => {
+  const reply = (message: Reply): void => self.postMessage(message);
+  try {
+    const { family } = request.lesson === undefined ? await rmcModel() : lessonNamed(request.lesson);
+    const start = Session.start(family, { params: request.params, faults: request.faults });
+    const session = request.route ? follow(start, request.route) : start;
+    const value = jobs[request.job](session, request, (early) => reply({ value: early, isDone: false }));
+    reply({ value, isDone: true });
+  } catch (error) {
+    reply({ error: messageOf(error), isDone: true });
+  }
+};

@@ -1,0 +1,44 @@
+// The files of the explorer. The server holds them in memory, and an export writes the same ones.
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { contract } from "../../models/contract/index.ts";
+import { forkIntent } from "../../models/fork-intent.ts";
+import { messageOf, RmcError } from "../errors.ts";
+import type { ModelSource } from "../model/family.ts";
+import type { Session } from "../teach/session.ts";
+import type { Picture } from "../teach/subject.ts";
+import { modelScript } from "./model-script.ts";
+
+/** Each file's name, with its text. */
+export type Site = ReadonlyMap<string, string>;
+
+/** In the head of index.html. It tells an earlier export from someone's own site. */
+const SIGNATURE = '<meta name="generator" content="rmc ui"';
+
+/** The site that opens with a session's model, parameters and faults. */
+export async function siteFor({ setup: { family }, params, faults }: Session): Promise<Site> {
+  const source = family.source as ModelSource;
+  const about = { name: family.name, picture: pictureFor(source), configuration: { params, faults } };
+  const assets = new URL("assets/", import.meta.url);
+  const site = new Map(readdirSync(assets).map((name) => [name, readFileSync(new URL(name, assets), "utf8")]));
+  return site.set("model.js", await modelScript(source, about));
+}
+
+/** Writes a site into a folder. It replaces an earlier export, but no other file. */
+export function exportSite(site: Site, folder: string): void {
+  const index = join(folder, "index.html");
+  try {
+    const isEarlierExport = existsSync(index) && readFileSync(index, "utf8").includes(SIGNATURE);
+    const clash = isEarlierExport ? undefined : [...site.keys()].find((name) => existsSync(join(folder, name)));
+    if (clash) throw new Error(`it has its own ${clash}. Choose another folder.`);
+    mkdirSync(folder, { recursive: true });
+    for (const [name, text] of site) writeFileSync(join(folder, name), text);
+  } catch (error) {
+    throw new RmcError("cannot-write", `Could not export to ${folder}: ${messageOf(error)}`, { cause: error });
+  }
+}
+
+function pictureFor({ url }: ModelSource): Picture | undefined {
+  if (url === contract.source?.url) return { kind: "contract" };
+  return url === forkIntent.source?.url ? { kind: "fork-intent" } : undefined;
+}
