@@ -17,7 +17,7 @@ export interface Vertex {
 }
 
 /** The most states that are drawn at once. */
-export const MOST_DRAWN = 300;
+export const MOST_DRAWN = 400;
 const MOST_ARROWS = 3000;
 const NEARBY = { states: 60, behind: 8, ahead: 4, ofCounterexample: 20 };
 

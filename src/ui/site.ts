@@ -1,10 +1,12 @@
 // The files of the explorer. The server holds them in memory, and an export writes the same ones.
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { pathToFileURL } from "node:url";
 import { contract } from "../../models/contract/index.ts";
 import { forkIntent } from "../../models/fork-intent.ts";
+import type { WorkflowFamily } from "../../models/workflow/index.ts";
 import { messageOf, RmcError } from "../errors.ts";
-import type { ModelSource } from "../model/family.ts";
+import type { FamilyInfo, ModelSource } from "../model/family.ts";
 import type { Session } from "../teach/session.ts";
 import type { Picture } from "../teach/subject.ts";
 import { modelScript } from "./model-script.ts";
@@ -15,10 +17,14 @@ export type Site = ReadonlyMap<string, string>;
 /** In the head of index.html. It tells an earlier export from someone's own site. */
 const SIGNATURE = '<meta name="generator" content="rmc ui"';
 
-/** The site that opens with a session's model, parameters and faults. */
-export async function siteFor({ setup: { family }, params, faults }: Session): Promise<Site> {
-  const source = family.source as ModelSource;
-  const about = { name: family.name, picture: pictureFor(source), configuration: { params, faults } };
+/** The site that opens with a session's model, parameters and faults. `named` is the model's name or path. */
+export async function siteFor({ setup: { family }, params, faults }: Session, named: string): Promise<Site> {
+  const loaded = family.source as ModelSource;
+  // A user's file was bundled for Node when it was loaded. The page needs a bundle of its own.
+  const source = loaded.url.startsWith("data:")
+    ? { url: named.startsWith("file:") ? named : pathToFileURL(named).href }
+    : loaded;
+  const about = { name: family.name, picture: pictureFor(family), configuration: { params, faults } };
   const assets = new URL("assets/", import.meta.url);
   const site = new Map(readdirSync(assets).map((name) => [name, readFileSync(new URL(name, assets), "utf8")]));
   return site.set("model.js", await modelScript(source, about));
@@ -38,7 +44,9 @@ export function exportSite(site: Site, folder: string): void {
   }
 }
 
-function pictureFor({ url }: ModelSource): Picture | undefined {
-  if (url === contract.source?.url) return { kind: "contract" };
-  return url === forkIntent.source?.url ? { kind: "fork-intent" } : undefined;
+function pictureFor(family: FamilyInfo): Picture | undefined {
+  if (family.source?.export === "workflowFamily")
+    return { kind: "workflow", workflow: (family as WorkflowFamily).workflow };
+  if (family === contract) return { kind: "contract" };
+  return family === forkIntent ? { kind: "fork-intent" } : undefined;
 }

@@ -1,9 +1,10 @@
 import { unknownChoice } from "../../errors.ts";
 import { contractLessons } from "./contract.ts";
 import type { Lesson } from "./lesson.ts";
+import { workflowLessons } from "./workflow.ts";
 
 /** Every lesson, in the order to take them. */
-export const lessons: readonly Lesson[] = [...contractLessons];
+export const lessons: readonly Lesson[] = [...contractLessons, ...workflowLessons];
 
 /** The lesson with this id, in any letter case, or with this number. */
 export function lessonNamed(name: string): Lesson {

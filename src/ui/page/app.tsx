@@ -102,13 +102,12 @@ function cued(session: Session, route: Route): Session {
 
 /** Keeps the address in step with the place, and the other way round. */
 function useAddress(place: Place, arrive: (shown: Shown) => void): void {
-  const hash = hashOf(place);
   const onChange = useRef(() => {});
   onChange.current = () => arrive(placeAt(location.hash, place));
   useLayoutEffect(() => {
     // Safari throws if this is called too often, as it may be while scrubbing.
-    tolerantly(() => history.replaceState(null, "", hash));
-  }, [hash]);
+    tolerantly(() => history.replaceState(null, "", hashOf(place)));
+  }, [place]);
   useLayoutEffect(() => {
     const listener = (): void => onChange.current();
     addEventListener("hashchange", listener);

@@ -7,7 +7,9 @@ import { useJob } from "../use-job.ts";
 import type { Finding } from "../worker/jobs.ts";
 import type { Placed } from "../worker/layout.ts";
 
-const [WIDTH, HEIGHT, MARGIN] = [960, 330, 26];
+const [WIDTH, HEIGHT, MARGIN] = [960, 360, 26];
+/** With more columns, there is no room to name the steps of the run. */
+const MOST_LABELLED_COLUMNS = 18;
 
 /** The state graph: all of a small space, or the neighbourhood of the present state. */
 export function StateGraph({ bench, counterexample }: { bench: Bench; counterexample?: Finding }) {
@@ -82,7 +84,10 @@ function Drawing({ bench, vertices, route, counterexample }: DrawingProps) {
       .map((to, index) => curve(points[numbers[index]], points[to]))
       .join("");
   const all = vertices.flatMap(({ arrows }, from) => arrows.map(({ to }) => curve(points[from], points[to])));
-  const size = vertices.length > 80 ? 3.4 : 5;
+  const isSparse = vertices.length <= 80;
+  const size = isSparse ? 5 : 3.4;
+  const columns = new Set(vertices.map(({ x }) => x)).size;
+  const taken = route.steps.slice(vertices[run[0]]?.route.steps.length ?? 0);
   const goTo = (number: number): boolean => {
     const next = vertices[here]?.arrows.find(({ to }) => to === number);
     return bench.change((now) => (next ? now.take(next.label) : follow(now, vertices[number].route)));
@@ -106,7 +111,7 @@ function Drawing({ bench, vertices, route, counterexample }: DrawingProps) {
           onClick={() => goTo(number)}
         >
           <title>{(steps.join(" → ") || "start") + (broken.length > 0 ? `\nbreaks ${broken.join(", ")}` : "")}</title>
-          <circle class={number === here ? "halo here" : "halo"} r={size + 5.5} />
+          <circle class={number === here ? "halo here" : "halo"} r={size + (number === here || isSparse ? 5.5 : 1)} />
           {broken.length > 0 ? (
             <rect x={-size} y={-size} width={2 * size} height={2 * size} transform="rotate(45) scale(.9)" />
           ) : (
@@ -114,6 +119,16 @@ function Drawing({ bench, vertices, route, counterexample }: DrawingProps) {
           )}
         </g>
       ))}
+      {columns <= MOST_LABELLED_COLUMNS &&
+        run.slice(1).map((to, index) => (
+          <text
+            key={index}
+            x={(points[run[index]].x + points[to].x) / 2}
+            y={(points[run[index]].y + points[to].y) / 2 - 9}
+          >
+            {taken[index].split("(")[0]}
+          </text>
+        ))}
     </svg>
   );
 }

@@ -48,12 +48,12 @@ export function Moves({ bench, attempt }: { bench: Bench; attempt?: Attempt }) {
           <p class="muted">Nothing: no action is enabled. Step back to try another way.</p>
         )}
       </div>
-      <div class="hint">
-        <button type="button" onClick={() => ask(session)}>
-          <Icon name="bulb" /> Hint
-        </button>
-        <p role="status">{isAsked && (error ?? advice ?? "Searching…")}</p>
-      </div>
+      <button type="button" class="ask" onClick={() => ask(session)}>
+        <Icon name="bulb" /> Hint
+      </button>
+      <p class="advice" role="status">
+        {isAsked && (error ?? advice ?? "Searching…")}
+      </p>
     </section>
   );
 }

@@ -94,15 +94,10 @@ function Parameter({ bench, name, set }: { bench: Bench; name: string; set: (val
             <option key={choice}>{choice}</option>
           ))}
         </select>
+      ) : typeof value === "number" ? (
+        <input id={id} ref={field} type="number" min={min} max={max} onChange={onChange} />
       ) : (
-        <input
-          id={id}
-          ref={field}
-          type={typeof value === "number" ? "number" : "text"}
-          min={min}
-          max={max}
-          onChange={onChange}
-        />
+        <input id={id} ref={field} type="text" onChange={onChange} />
       )}
     </label>
   );

@@ -6,6 +6,7 @@ import type { Bench } from "../bench.ts";
 import { ContractPicture } from "../pictures/contract.tsx";
 import { ForkIntentPicture } from "../pictures/fork-intent.tsx";
 import { StatePicture } from "../pictures/state.tsx";
+import { WorkflowPicture } from "../pictures/workflow.tsx";
 import { Icon } from "./icon.tsx";
 import { Moves } from "./moves.tsx";
 
@@ -17,6 +18,7 @@ export function Stage({ bench, picture, attempt }: { bench: Bench; picture?: Pic
       <Caption session={session} />
       {picture?.kind === "contract" && <ContractPicture session={session} names={picture.steps} />}
       {picture?.kind === "fork-intent" && <ForkIntentPicture session={session} />}
+      {picture?.kind === "workflow" && <WorkflowPicture session={session} workflow={picture.workflow} />}
       {picture === undefined && <StatePicture session={session} />}
       <Moves bench={bench} attempt={attempt} />
     </section>

@@ -15,7 +15,7 @@ export function Timeline({ bench }: { bench: Bench }) {
 
   const list = useRef<HTMLOListElement>(null);
   useEffect(() => {
-    const row = list.current?.children[position - 1] as HTMLElement | undefined;
+    const row = list.current?.querySelector<HTMLElement>("[aria-current]");
     list.current?.scrollTo({ top: (row?.offsetTop ?? 0) - list.current.clientHeight / 2 });
   }, [position]);
 
@@ -49,6 +49,7 @@ export function Timeline({ bench }: { bench: Bench }) {
           <li key={index} class={index < position ? undefined : "ahead"}>
             <button
               type="button"
+              class="entry"
               aria-current={index + 1 === position ? "step" : undefined}
               onClick={() => goTo(index + 1)}
             >

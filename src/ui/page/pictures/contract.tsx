@@ -25,14 +25,13 @@ export function ContractPicture({ session, names = ORDER }: { session: Session; 
     ),
   );
   const checkpoints = steps.map((step) =>
-    run.log.map(
-      (entry, index) =>
-        entry.step === step && (
-          <Chip key={index} tone={entry.valid ? "plain" : "bad"} icon={entry.valid ? "save" : "cross"}>
-            #{index + 1} {entry.valid ? "saved" : "invalid"}
-          </Chip>
-        ),
-    ),
+    run.log
+      .filter((entry) => entry.step === step)
+      .map(({ valid }, index) => (
+        <Chip key={index} tone={valid ? "plain" : "bad"} icon={valid ? "save" : "cross"}>
+          {valid ? (index === 0 ? "saved" : "again") : "invalid"}
+        </Chip>
+      )),
   );
   const effects = steps.map((step) => <Firings key={step} count={run.effects[step]} />);
 

@@ -1,12 +1,22 @@
 // The pieces that every picture is made of: a grid with a column for each step, and a lane for each kind of fact.
 import type { ComponentChildren } from "preact";
+import { useEffect, useRef } from "preact/hooks";
 import { Icon, type IconName } from "../parts/icon.tsx";
 
 export type Tone = "plain" | "good" | "bad" | "warn" | "accent";
 
 export function Lanes({ columns, children }: { columns: number; children: ComponentChildren }) {
+  // A long run is wider than the page, so follow the step that is under way.
+  const frame = useRef<HTMLDivElement>(null);
+  const active = useRef<HTMLElement | null | undefined>(null);
+  useEffect(() => {
+    const step = frame.current?.querySelector<HTMLElement>(".step:not(.good, .plain)");
+    if (step && step !== active.current)
+      frame.current?.scrollTo({ left: step.offsetLeft - frame.current.clientWidth / 2 });
+    active.current = step;
+  });
   return (
-    <div class="lanes-frame">
+    <div class="lanes-frame" ref={frame}>
       <div class="lanes" style={{ "--columns": columns }}>
         {children}
       </div>
@@ -19,7 +29,7 @@ export function Lane({ name, note, cells }: { name: string; note?: string; cells
   return (
     <section class="lane" aria-label={name}>
       <h3>
-        {name} {note && <small>{note}</small>}
+        {name} {note && <small class="lane-note">{note}</small>}
       </h3>
       {cells.map((cell, column) => (
         <div key={column} class={cells.length === 1 ? "cell wide" : "cell"}>
@@ -59,12 +69,12 @@ export function StepCard({ mark, name, status, tone, follows }: StepProps) {
 }
 
 /** An effect that fired `count` times. Every firing after the first is a mistake. */
-export function Firings({ count }: { count: number }) {
+export function Firings({ count, name }: { count: number; name?: string }) {
   return (
     <>
       {count > 0 && (
         <Chip tone="good" icon="effect">
-          fired
+          {name}fired
         </Chip>
       )}
       {count > 1 && (

@@ -1,7 +1,6 @@
-import { isPlainObject, show } from "../../../model/show.ts";
+import { isPlainObject, nativeOf, show } from "../../../model/show.ts";
 import { changesBetween } from "../../../report/changes.ts";
 import type { Session } from "../../../teach/session.ts";
-import { nativeOf } from "../../../trace/values.ts";
 
 /** Any model's state, field by field, with what the last step changed. */
 export function StatePicture({ session }: { session: Session }) {
