@@ -41,4 +41,15 @@ test("a trace is saved, but never over another kind of file", async () => {
   expect(stderr.match(/Could not save/g)).toHaveLength(2);
   expect(readFileSync(join(folder, "notes.txt"), "utf8")).toBe("mine");
   expect(JSON.parse(readFileSync(join(folder, "trace.json"), "utf8")).trace.steps).toHaveLength(3);
+  const replayed = await rmc(["replay", "trace.json"], { cwd: folder });
+  expect(replayed).toMatchObject({ code: 1, stdout: expect.stringContaining("fires its effect again") });
+});
+
+test("a workflow file is stepped through, and a run that is stuck replays", async () => {
+  const folder = scratch();
+  writeFileSync(join(folder, "flow.yaml"), "steps: [{ id: pay }]\nruntime: { recovery: none }");
+  const { stdout } = await step(["read", "crash", "recover", "save"], ["flow.yaml"], folder);
+  expect(stdout).toContain("LIVE is violated");
+  const replayed = await rmc(["replay", "trace.json"], { cwd: folder });
+  expect(replayed).toMatchObject({ code: 1, stdout: expect.stringContaining("LIVE") });
 });

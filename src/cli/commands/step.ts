@@ -1,9 +1,9 @@
+import { loadModel } from "../../node/load.ts";
 import { printable } from "../../report/style.ts";
 import { Session } from "../../teach/session.ts";
 import { stepCommands } from "../../teach/terminal/commands.ts";
 import { converse } from "../../teach/terminal/converse.ts";
 import { withDialogue } from "../../teach/terminal/dialogue.ts";
-import { openModel } from "../../teach/terminal/open.ts";
 import type { DefineCommand } from "../command.ts";
 import { addChoiceOptions, type ChoiceFlags, configurationOf } from "../options.ts";
 
@@ -14,7 +14,7 @@ export const define: DefineCommand = (command) => {
     )
     .argument("[model]", "a built-in model, a .ts, .js or .mjs file, or a workflow file", "contract");
   addChoiceOptions(command).action(async (name: string, flags: ChoiceFlags) => {
-    const family = await openModel(name);
+    const family = await loadModel(name);
     const session = Session.start(family, configurationOf(flags, family));
     const { starts } = session.setup;
     const title = session.faults.length === 0 ? family.name : `${family.name}, with ${session.faults.join(", ")}`;

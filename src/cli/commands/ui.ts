@@ -2,9 +2,9 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
 import { Option } from "commander";
+import { loadModel } from "../../node/load.ts";
 import { printable } from "../../report/style.ts";
 import { Session } from "../../teach/session.ts";
-import { openModel } from "../../teach/terminal/open.ts";
 import { serve, USUAL_PORT } from "../../ui/server.ts";
 import { exportSite, siteFor } from "../../ui/site.ts";
 import type { DefineCommand } from "../command.ts";
@@ -30,7 +30,7 @@ export const define: DefineCommand = (command) => {
     .addOption(new Option("--export <dir>", "write a static site to this folder, and serve nothing").conflicts("port"))
     .action(async (name: string, flags: Flags) => {
       const port = flags.port === undefined ? undefined : countOf(flags.port, "--port", 0, 65535);
-      const family = await openModel(name);
+      const family = await loadModel(name);
       const site = await siteFor(Session.start(family, configurationOf(flags, family)), name);
       if (flags.export !== undefined) {
         exportSite(site, flags.export);
