@@ -4,7 +4,7 @@ import type { Picture } from "../trace/picture.ts";
 export function renderMermaid({ title, boxes, arrows }: Picture): string {
   const marked = boxes.filter((box) => box.marked).map(({ id }) => id);
   const lines = [
-    `%% ${escaped(title)}`,
+    `%% ${title.replace(/[%{}]/g, "")}`,
     ...boxes.map(({ id, lines }) => `${id}("${lines.map(escaped).join("<br>") || " "}")`),
     ...arrows.map(({ from, to, label, dashed }) => `${from} ${dashed ? "-.->" : "-->"}|"${escaped(label)}"| ${to}`),
     ...(marked.length > 0 ? ["classDef broken stroke:#c62828,stroke-width:2px", `class ${marked} broken`] : []),

@@ -73,7 +73,8 @@ function sightingOf(entry: unknown, line: number): Sighting | undefined {
   const refuse = (cause: string): RmcError => new RmcError("bad-log", `Line ${line} of the log is damaged: ${cause}.`);
   if (typeof entry === "string") {
     const text = entry.trim();
-    if (text === "" || text.startsWith("#")) return undefined;
+    if (/^($|#|\/\/)/.test(text)) return undefined;
+    if (text.startsWith("[")) throw refuse("a log has one entry on each line, and is not a JSON array");
     if (!/^["{]/.test(text)) return { action: text };
     const parsed = parseJson(text, refuse);
     return typeof parsed === "string" ? { action: parsed } : sightingOf(parsed, line);

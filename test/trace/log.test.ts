@@ -57,7 +57,8 @@ test("hidden actions may happen between lines", async () => {
 });
 
 test.each([
-  ["# nothing\n", {}, "has no entries"],
+  ["# nothing\n// at all", {}, "has no entries"],
+  ['[\n"up"\n]', {}, "is not a JSON array"],
   ['up\n{"action": "up"', {}, "Line 2 of the log is damaged"],
   ['{"event": "up"}', {}, "names no `action`"],
   ["up", { hidden: ["dwn"] }, 'Did you mean "down"'],
