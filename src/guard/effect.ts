@@ -138,16 +138,21 @@ export class Effects {
   /** Gives the recorded result, or stores the intent to fire and gives null. */
   async #begin(effect: Omit<Effect, "isRecorded">, anchors: Anchors): Promise<string | null> {
     this.#claim.checkOpen();
+    let intent: Intent | undefined;
     const stored = await this.#claim.revise(
       resultKey(effect.key),
       ({ run, entry }, claimant) => {
         const decision = begin(run, { ...effect, isRecorded: entry !== null }, anchors, claimant);
-        if ("intent" in decision && decision.intent) this.#missed.set(effect.key, decision.intent);
-        if (isRefusal(decision)) return decision;
+        if (isRefusal(decision)) {
+          if (decision.intent) this.#missed.set(effect.key, decision.intent);
+          return decision;
+        }
+        intent = decision.step === "fire" ? decision.intent : undefined;
         return decision.step === "fire" ? decision.run : null;
       },
       { durable: true },
     );
+    if (intent) this.#missed.set(effect.key, intent);
     return stored.entry;
   }
 
