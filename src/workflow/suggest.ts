@@ -37,7 +37,7 @@ export async function suggest(workflow: Workflow, judge: Judge, known?: Report):
     for (const optionsOf of [moveFirst, keysFirst]) {
       if (isInterrupted || found.some(({ changes }) => isWithin(changes, base))) break;
       const mended = await mendSteps(workflow, base, optionsOf, trial);
-      if (mended && !found.some(({ changes }) => isWithin(changes, mended.changes))) found.push(mended);
+      if (mended && !found.some(({ changes }) => isBetter(changes, mended.changes))) found.push(mended);
     }
   }
   return {
@@ -66,6 +66,14 @@ async function mendSteps(
       chosen.set(id, next);
     }
   }
+}
+
+/** A set is not worth showing if it adds to another, or changes more of the runtime and still is no shorter. */
+function isBetter(found: readonly Change[], other: readonly Change[]): boolean {
+  if (isWithin(found, other)) return true;
+  const [ours, theirs] = [found, other].map((changes) => changes.filter(({ step }) => step === undefined));
+  const isMixed = theirs.length < other.length;
+  return isMixed && ours.length < theirs.length && isWithin(ours, theirs) && found.length <= other.length;
 }
 
 /** Whether `larger` makes every kind of change that `smaller` does, to the same steps. */

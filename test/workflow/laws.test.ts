@@ -6,7 +6,7 @@ import { Plan } from "../../models/workflow/plan.ts";
 import { checkSync } from "../../src/node/check.ts";
 import { normalizeWorkflow } from "../../src/workflow/normalize.ts";
 
-const RUNS = { seed: 7, numRuns: Number(process.env.RUNS ?? 25) };
+const RUNS = { seed: 7, numRuns: 25 };
 const one = fc.constantFrom;
 
 const step = fc

@@ -82,6 +82,11 @@ describe("suggestions", () => {
     ["a race with a crash", pay({}, { workers: 2, deliveries: 2 }), ["key", "claim+lease+hold"]],
     ["an abandoned claim", pay({ effect: "keyed" }, { claim: "read-path" }), ["lease"]],
     ["a lost answer", pay(day, { durability: "exit", maxOutage: "1h" }), ["key-life", "hold", "sync"]],
+    [
+      "a race in a second step",
+      { steps: [{ id: "quote" }, ...pay().steps], runtime: { workers: 2, deliveries: 2 } },
+      ["key+key", "claim+lease+hold"],
+    ],
     ["no recovery", pay({ effect: "keyed" }, { recovery: "none" }), ["recovery"]],
   ])("for %s hold, and need each of their changes", async (_, workflow, expected) => {
     const report = await verify(workflow, { suggest: true });
