@@ -19,7 +19,7 @@ export interface Vertex {
 /** The most states that are drawn at once. */
 export const MOST_DRAWN = 400;
 const MOST_ARROWS = 3000;
-const NEARBY = { states: 60, behind: 8, ahead: 4, ofCounterexample: 20 };
+const NEARBY = { states: 50, behind: 5, ahead: 4, ofCounterexample: 20 };
 
 /** Every reachable state, or nothing if there are too many to draw. */
 export function wholeSpace(session: Session): Vertex[] | undefined {

@@ -48,7 +48,7 @@ export function App({ session: first, picture }: { session: Session; picture?: P
     session,
     lesson: attempt?.lesson.id,
     isPlaying,
-    change: (change) => tryTo(() => ({ place: within(change(session)) })),
+    change: (change) => tryTo(() => ({ place: within(judged(change(session))) })),
     play: (route) => tryTo(() => ({ place: within(route ? cued(session, route) : session), isPlaying: true })),
   };
   const playCell = (faults: readonly string[], route: Route): void =>
@@ -92,6 +92,12 @@ function Notice({ text, action, act }: { text: string; action: string; act: () =
       </button>
     </div>
   );
+}
+
+/** Evaluates the properties now, so that one which throws costs the user a step and not the page. */
+function judged(session: Session): Session {
+  void session.properties;
+  return session;
 }
 
 /** The session at the start of a route, with just that route as its timeline. */

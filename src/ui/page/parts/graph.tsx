@@ -99,7 +99,14 @@ function Drawing({ bench, vertices, route, counterexample }: DrawingProps) {
       role="img"
       aria-label={`${counted(vertices.length, "state")}, by their distance from the start`}
     >
-      <path class="arrows" d={all.join("")} />
+      <marker id="head" viewBox="0 0 6 6" refX="11" refY="3" markerWidth="8" markerHeight="8" orient="auto">
+        <polygon points="0,0 6,3 0,6" />
+      </marker>
+      {isSparse ? (
+        all.map((line, index) => <path key={index} class="arrows" d={line} marker-end="url(#head)" />)
+      ) : (
+        <path class="arrows" d={all.join("")} />
+      )}
       <path class="run" d={along(run)} />
       {counterexample && <path class="counterexample" d={along(trail(vertices, counterexample))} />}
       {vertices.map(({ broken, isCut, route: { steps } }, number) => (

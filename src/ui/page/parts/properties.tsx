@@ -66,7 +66,7 @@ function Light({ status }: Pick<PropertyStatus, "status">) {
 function Verdict({ finding, play }: { finding: Finding; play: (finding: Finding) => void }) {
   const { verdict, route, explanation } = finding;
   if (route === undefined) {
-    return <>{{ holds: "holds in every run", violated: explanation, inconclusive: "undecided" }[verdict]}</>;
+    return <>{{ holds: "holds in every run", violated: explanation, inconclusive: "inconclusive" }[verdict]}</>;
   }
   return (
     <button type="button" class="text" onClick={() => play(finding)}>
@@ -78,5 +78,5 @@ function Verdict({ finding, play }: { finding: Finding; play: (finding: Finding)
 function searched({ complete, states }: Findings): string {
   return complete
     ? `The lights show this run. The notes come from a search of all ${counted(states, "state")}.`
-    : `Inconclusive: the search stopped after ${counted(states, "state")}. Use rmc explore to search them all.`;
+    : `The lights show this run only. The search stopped after ${counted(states, "state")}. rmc explore goes further.`;
 }

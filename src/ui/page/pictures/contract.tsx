@@ -35,13 +35,17 @@ export function ContractPicture({ session, names = ORDER }: { session: Session; 
   );
   const effects = steps.map((step) => <Firings key={step} count={run.effects[step]} />);
 
+  // A long run scrolls, so its answers stay beneath the gate.
+  const sent = <Answers run={run} />;
+  const answers = tasks <= 3 ? [sent] : steps.map((step) => step === gate && sent);
+
   return (
     <Lanes columns={tasks}>
       <Lane name="Run" note={run.next > tasks ? "finished" : undefined} cells={cards} />
       <Lane name="Crashes" cells={crashes} />
       <Lane name="Checkpoint log" note="what the runtime knows" cells={checkpoints} />
       <Lane name="Effect ledger" note="what the world saw" cells={effects} />
-      <Lane name="Answers" note="sent to the gate" cells={[<Answers key="all" run={run} />]} />
+      <Lane name="Answers" note="sent to the gate" cells={answers} />
     </Lanes>
   );
 }
@@ -72,13 +76,13 @@ function statusOf(run: ContractState, step: number, gate: number): [string, Tone
   const { next, frontier, answer } = run;
   if (step === next) {
     if (run.dead) return ["cannot be resumed", "bad"];
-    if (run.parked) return ["gate: waiting for an answer", "warn"];
+    if (run.parked) return ["waiting for an answer", "warn"];
     if (run.skimming) return ["being rebuilt", "bad"];
     if (step <= frontier) return ["done, but runs next", "bad"];
     if (step === gate && answer === null)
       return run.asked ? ["gate: pause forgotten", "bad"] : ["gate: asks next", "accent"];
     return ["runs next", "accent"];
   }
-  if (step === gate) return answer === null ? ["gate: needs approval", "plain"] : [`gate: answered ${answer}`, "good"];
+  if (step === gate) return answer === null ? ["gate: needs approval", "plain"] : [`gate: took ${answer}`, "good"];
   return step <= frontier ? ["done", "good"] : ["to do", "plain"];
 }

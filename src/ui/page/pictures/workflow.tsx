@@ -27,7 +27,7 @@ export function WorkflowPicture({ session, workflow }: { session: Session; workf
   const cards = columns.map((column) =>
     column.map((step) => {
       const [status, tone] = STATUSES[step.status];
-      const facts = [status, step.approval && step.status === "pending" && "needs approval", needsOf(step, columns)];
+      const facts = [step.approval && step.status === "pending" ? "needs approval" : status, needsOf(step, columns)];
       const mark = steps.indexOf(step) + 1;
       return (
         <StepCard

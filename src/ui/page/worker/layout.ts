@@ -7,6 +7,8 @@ export interface Placed extends Vertex {
   readonly y: number;
 }
 
+const LEAST_GAP = 0.028;
+
 /** Puts each state in the column of its distance from the start. Only arrows into the next column shape the layout. */
 export function layOut(vertices: readonly Vertex[]): Placed[] {
   const depths = vertices.map(({ route }) => route.steps.length);
@@ -18,7 +20,24 @@ export function layOut(vertices: readonly Vertex[]): Placed[] {
   layout(graph);
   const xs = stretched(depths);
   const ys = stretched(vertices.map((_, number) => graph.node(String(number)).y as number));
+  for (const depth of new Set(depths))
+    separate(
+      [...depths.keys()].filter((number) => depths[number] === depth),
+      ys,
+    );
   return vertices.map((vertex, number) => ({ ...vertex, x: xs[number], y: ys[number] }));
+}
+
+/** Fitting the drawing to the page can push the states of a column onto each other. This moves them apart again. */
+function separate(column: number[], ys: number[]): void {
+  const gap = Math.min(LEAST_GAP, 1 / column.length);
+  column.sort((a, b) => ys[a] - ys[b]);
+  let floor = 0;
+  for (const [index, number] of column.entries()) {
+    const ceiling = 1 - (column.length - 1 - index) * gap;
+    ys[number] = Math.min(ceiling, Math.max(floor, ys[number]));
+    floor = ys[number] + gap;
+  }
 }
 
 function stretched(values: readonly number[]): number[] {
