@@ -7,7 +7,11 @@ import { root } from "./project.mjs";
 
 const page = join(root, "src/ui/page");
 const outdir = join(root, "dist/src/ui/assets");
-const common = { outdir, logLevel: "warning", legalComments: "none", metafile: true };
+const withoutNode = {
+  name: "without-node",
+  setup: ({ onResolve }) => onResolve({ filter: /^\.\/immutable\.ts$/ }, () => ({ path: join(page, "immutable.ts") })),
+};
+const common = { plugins: [withoutNode], outdir, logLevel: "warning", legalComments: "none", metafile: true };
 
 const bundles = await Promise.all([
   build({ ...common, ...asFunction("rmcPage", "rmcPage();"), entryPoints: { page: join(page, "main.tsx") } }),

@@ -1,8 +1,9 @@
 // Every step that was ever taken in a session, as a tree. It is persistent, so old sessions stay valid.
-import { List, Map as PersistentMap } from "immutable";
+import type { List, Map as PersistentMap } from "immutable";
 import type { Stepper, Transition } from "../model/definition.ts";
 import { labelOf } from "../model/show.ts";
 import type { Step } from "../model/trace.ts";
+import { immutable } from "./immutable.ts";
 
 /** A step that can be taken from a state. */
 export interface Move<S = unknown> extends Step<S> {
@@ -49,7 +50,7 @@ export class History {
 
   static begin(stepper: Stepper, state: unknown): History {
     const first: Moment = { parent: -1, via: undefined, state, edges: edgesFrom(stepper, state) };
-    return new History(List([first]), PersistentMap(), 0);
+    return new History(immutable().List([first]), immutable().Map(), 0);
   }
 
   at(number: number): Moment {

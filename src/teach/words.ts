@@ -13,9 +13,15 @@ export const STATUS_WORDS: Readonly<Record<PropertyStatus["status"], { mark: str
   violated: { mark: "✗", word: "violated" },
 };
 
-/** The model's own sentence for a move, or else what the move changes. */
+const LONGEST_CHANGES = 90;
+
+/** The model's own sentence for a move, or else what the move changes: in full, or if that is long, which fields. */
 export function sentenceFor(before: unknown, move: Move): string {
-  return move.text ?? changesIn(before, move);
+  if (move.text !== undefined) return move.text;
+  const changes = changesIn(before, move);
+  if (changes.length <= LONGEST_CHANGES) return changes;
+  const fields = changesBetween(before, move.state).map(({ path }) => path.split(/[.[]/)[0] || "the state");
+  return `changes ${[...new Set(fields)].join(", ")}`;
 }
 
 export function changesIn(before: unknown, { state }: Move): string {

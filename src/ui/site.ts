@@ -19,15 +19,10 @@ const SIGNATURE = '<meta name="generator" content="rmc ui"';
 
 /** The site that opens with a session's model, parameters and faults. `named` is the model's name or path. */
 export async function siteFor({ setup: { family }, params, faults }: Session, named: string): Promise<Site> {
-  const loaded = family.source as ModelSource;
-  // A user's file was bundled for Node when it was loaded. The page needs a bundle of its own.
-  const source = loaded.url.startsWith("data:")
-    ? { url: named.startsWith("file:") ? named : pathToFileURL(named).href }
-    : loaded;
   const about = { name: family.name, picture: pictureFor(family), configuration: { params, faults } };
   const assets = new URL("assets/", import.meta.url);
   const site = new Map(readdirSync(assets).map((name) => [name, readFileSync(new URL(name, assets), "utf8")]));
-  return site.set("model.js", await modelScript(source, about));
+  return site.set("model.js", await modelScript(sourceOf(family, named), about));
 }
 
 /** Writes a site into a folder. It replaces an earlier export, but no other file. */
@@ -42,6 +37,14 @@ export function exportSite(site: Site, folder: string): void {
   } catch (error) {
     throw new RmcError("cannot-write", `Could not export to ${folder}: ${messageOf(error)}`, { cause: error });
   }
+}
+
+function sourceOf({ source }: FamilyInfo, named: string): ModelSource {
+  // A built-in model that never runs on worker threads does not say where it is.
+  if (source === undefined) return { url: new URL(`../../models/${named}/index.js`, import.meta.url).href };
+  // A user's file was bundled for Node when it was loaded. The page needs a bundle of its own.
+  if (!source.url.startsWith("data:")) return source;
+  return { url: named.startsWith("file:") ? named : pathToFileURL(named).href };
 }
 
 function pictureFor(family: FamilyInfo): Picture | undefined {

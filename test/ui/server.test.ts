@@ -2,6 +2,7 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { request } from "node:http";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { builtIn } from "../../models/index.ts";
 import { rmc, root, scratch } from "../support/cli.ts";
 import { startUi } from "./support.ts";
 
@@ -30,7 +31,7 @@ test("the server gives only its own files, refuses a busy port, and stops cleanl
 
 test("an export replaces an earlier export, but not someone's own site", async () => {
   const folder = scratch();
-  for (const model of ["contract", "examples/reducer.ts"]) {
+  for (const model of [...Object.keys(builtIn), "examples/reducer.ts"]) {
     expect((await rmc(["ui", model, "--export", folder])).code).toBe(0);
   }
   for (const name of readdirSync(folder)) expect(readFileSync(join(folder, name), "utf8")).not.toContain(root);

@@ -144,7 +144,9 @@ type Point = { readonly x: number; readonly y: number };
 
 /** A step that leads no farther from the start bows out, so that it is not mistaken for one that does. */
 function curve(from: Point, to: Point): string {
+  const through = (...controls: number[]): string => `M${from.x} ${from.y}C${controls.join(" ")} ${to.x} ${to.y}`;
   const middle = (from.x + to.x) / 2;
-  const controls = to.x > from.x ? [middle, from.y, middle, to.y] : [from.x + 24, from.y - 28, to.x - 24, to.y - 28];
-  return `M${from.x} ${from.y}C${controls.join(" ")} ${to.x} ${to.y}`;
+  if (to.x > from.x) return through(middle, from.y, middle, to.y);
+  if (to.x < from.x) return through(from.x - 40, from.y - 26, to.x + 40, to.y - 26);
+  return through(from.x + 32, from.y + (to.y === from.y ? 24 : 0), to.x + 32, to.y - (to.y === from.y ? 24 : 0));
 }

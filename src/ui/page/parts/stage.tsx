@@ -1,6 +1,5 @@
 import type { Session } from "../../../teach/session.ts";
 import type { Picture } from "../../../teach/subject.ts";
-import { sentenceFor } from "../../../teach/words.ts";
 import type { Attempt } from "../../place.ts";
 import type { Bench } from "../bench.ts";
 import { ContractPicture } from "../pictures/contract.tsx";
@@ -33,7 +32,7 @@ function Caption({ session }: { session: Session }) {
       <p>
         {position === 0
           ? "Nothing has happened yet. You decide what does."
-          : sentenceFor(session.undo().state, timeline[position - 1])}
+          : (timeline[position - 1].text ?? timeline[position - 1].label)}
       </p>
       {violated.length > 0 && (
         <span class="chip bad">
