@@ -1,0 +1,122 @@
+import type { Option } from "commander";
+import { builtIn } from "../../../models/index.ts";
+import { RmcError } from "../../errors.ts";
+import { configure } from "../../model/configure.ts";
+import type { FamilyInfo, ParamValue } from "../../model/family.ts";
+import { loadModel } from "../../node/load.ts";
+import { printable } from "../../report/style.ts";
+import { limitsOf } from "../../search/options.ts";
+import { planFor } from "../../search/plan.ts";
+import { type Bounds, type Cell, NOT_RUN, type OnResult } from "../../sweep/cell.ts";
+import { sweepCsv } from "../../sweep/csv.ts";
+import { expandRanges, gridOf, type Ranges } from "../../sweep/grid.ts";
+import { sweepHere } from "../../sweep/pool.ts";
+import { SweepProgress } from "../../sweep/progress.ts";
+import { type Breach, summarise } from "../../sweep/summary.ts";
+import { originOf } from "../../sweep/task.ts";
+import { describeErrors, renderSweep } from "../../sweep/text.ts";
+import { type DefineCommand, EXIT } from "../command.ts";
+import {
+  addSearchOptions,
+  checkOptionsOf,
+  collect,
+  commandLine,
+  configurationOf,
+  countOf,
+  type SearchFlags,
+} from "../options.ts";
+import { addFormatOptions, type FormatFlags, formatOf } from "../output.ts";
+import { interruptible } from "../search.ts";
+import { print, printJson, styleFor } from "../terminal.ts";
+
+interface SweepFlags extends SearchFlags, FormatFlags {
+  readonly combine: string;
+  readonly redis?: string;
+}
+
+const FORMATS = ["text", "json", "csv"];
+
+export const define: DefineCommand = (command, exit) => {
+  command
+    .description("Check a grid of parameters and combinations of faults, on this machine or on many.")
+    .argument("[model]", "a built-in model, or a .ts, .js or .mjs file", "contract")
+    .option("--set <name=values>", "a parameter's values, such as tasks=2..5 or crashes=0,2; repeat it", collect)
+    .option("--preset <name>", "take the other parameters from a preset")
+    .option("--fault <name>", "a fault to combine; repeat it, or use commas (default: all)", collect)
+    .option("--combine <n>", "the most faults in one check", "2")
+    .option("--redis <url>", "queue the checks for `rmc worker`, such as at redis://localhost:6379");
+  addFormatOptions(addSearchOptions(command), FORMATS);
+  for (const option of command.options.filter(isAboutSaving)) option.hideHelp();
+
+  command.action(async (name: string, flags: SweepFlags) => {
+    const format = formatOf(flags, FORMATS);
+    refuseMisplaced(flags);
+    const family = await loadModel(name);
+    const options = checkOptionsOf({ ...flags, set: [] }, family);
+    const { preset, faults = [], properties, liveness, bail, maxStates, maxDepth, maxTime, store } = options;
+    const bounds: Bounds = { properties, liveness, bail, maxStates, maxDepth, maxTime, store };
+    const ranges = rangesOf(flags.set ?? [], family);
+    const grid = gridOf(family, { preset, ranges, faults, combine: countOf(flags.combine, "--combine", 0) });
+    // A mistake in the options is refused here, once, instead of in every cell.
+    const { bytes } = limitsOf({ ...bounds, maxMemory: options.maxMemory });
+    planFor(configure(family, grid.choices[0]).definition, bounds);
+
+    const cells = grid.choices.map((choice): Cell => ({ ...choice, ...NOT_RUN }));
+    const progress = new SweepProgress(process.stderr, cells.length, flags.redis && workerHint(name));
+    const onResult: OnResult = (index, result) => {
+      cells[index] = { ...grid.choices[index], ...result };
+      progress.advance();
+    };
+    await interruptible(async (signal) => {
+      const assignment = { choices: grid.choices, bounds, signal, onResult };
+      if (flags.redis !== undefined) {
+        const { sweepOnQueue } = await import("../../sweep/queue/coordinator.ts");
+        return sweepOnQueue({ url: flags.redis, family, isBuiltIn: Object.hasOwn(builtIn, name) }, assignment);
+      }
+      return sweepHere(originOf(name, family), assignment, { threads: options.workers, bytes });
+    }).finally(() => progress.finish());
+
+    const sweep = summarise(family.name, grid, cells);
+    const explore = ({ property, params, faults: fault }: Breach): string => {
+      const set = Object.keys(ranges).map((parameter) => `${parameter}=${params[parameter]}`);
+      const words = name === "contract" ? ["explore"] : ["explore", name];
+      return commandLine(words, { preset, set, fault }, ["--property", property]);
+    };
+    if (format === "json") printJson(sweep);
+    else print(format === "csv" ? sweepCsv(sweep) : renderSweep(sweep, styleFor(process.stdout), explore));
+    const errors = describeErrors(sweep);
+    if (errors) throw new RmcError("check-failed", errors);
+    if (cells.some(({ stoppedBy }) => stoppedBy !== undefined && stoppedBy !== "bail")) exit(EXIT.inconclusive);
+  });
+};
+
+function workerHint(name: string): string {
+  const words = Object.hasOwn(builtIn, name) ? ["worker"] : ["worker", name];
+  return printable(`Waiting for results. To add a worker, run: ${commandLine(words, {}, ["--redis", "URL"])}`);
+}
+
+/** A later `--set` of a parameter replaces an earlier one. Numbers and booleans are put in order. */
+function rangesOf(settings: readonly string[], family: FamilyInfo): Ranges {
+  const read = (setting: string): [string, ParamValue] =>
+    Object.entries(configurationOf({ set: [setting] }, family).params ?? {})[0] as [string, ParamValue];
+  const entries = settings.map((setting) => {
+    const [name] = read(setting);
+    const list = setting.slice(setting.indexOf("=") + 1);
+    const values = [...new Set(expandRanges(list).map((text) => read(`${name}=${text}`)[1]))];
+    return [name, typeof family.params?.[name] === "string" ? values : values.sort((a, b) => Number(a) - Number(b))];
+  });
+  return Object.fromEntries(entries);
+}
+
+function isAboutSaving({ long }: Option): boolean {
+  return long?.startsWith("--checkpoint") === true;
+}
+
+function refuseMisplaced({ checkpoint, checkpointEvery, redis, workers, maxMemory }: SweepFlags): void {
+  if ((checkpoint ?? checkpointEvery) !== undefined) {
+    throw new RmcError("bad-option", "A sweep has no --checkpoint. With --redis, it goes on from where it stopped.");
+  }
+  if (redis !== undefined && (workers ?? maxMemory) !== undefined) {
+    throw new RmcError("bad-option", "With --redis, give --workers and --max-memory to each `rmc worker` instead.");
+  }
+}

@@ -1,0 +1,34 @@
+import { builtIn } from "../../models/index.ts";
+import { RmcError } from "../errors.ts";
+import type { FamilyInfo, ModelSource } from "../model/family.ts";
+import { heapWatch } from "../node/memory.ts";
+import { importSource } from "../node/source.ts";
+import { checkHere } from "../search/check-here.ts";
+import { type Bounds, type Choice, failure, type Result, resultOf } from "./cell.ts";
+
+/** Where a thread finds a model: a built-in one by its name, and a file by its source. */
+export type Origin = string | ModelSource;
+
+/** `name` is what the family was loaded by. */
+export function originOf(name: string, family: FamilyInfo): Origin {
+  return Object.hasOwn(builtIn, name) ? name : (family.source as ModelSource);
+}
+
+/** One check, for one thread. */
+export interface Task {
+  readonly origin: Origin;
+  readonly options: Choice & Bounds;
+  /** Bytes for states. */
+  readonly budget: number;
+}
+
+/** An error in the model is that cell's result, so that the other cells are not lost with it. */
+export async function runTask({ origin, options, budget }: Task): Promise<Result> {
+  try {
+    const subject = await (typeof origin === "string" ? builtIn[origin]() : importSource(origin));
+    return resultOf(checkHere(subject, options, { budget, mustStop: heapWatch() }));
+  } catch (error) {
+    if (error instanceof RmcError) return failure(error.message);
+    throw error;
+  }
+}
