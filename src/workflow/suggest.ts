@@ -12,6 +12,9 @@ import type { Change, Suggestion } from "./report.ts";
 /** Checks every property of a workflow. */
 export type Judge = (workflow: Workflow) => Promise<Report>;
 
+/** Checks the workflow with some changes, unless they are not worth a search. */
+type Trial = (changes: readonly Change[]) => Promise<Report | undefined>;
+
 export interface Suggestions {
   readonly suggestions: readonly Suggestion[];
   readonly suggestionsComplete: boolean;
@@ -33,11 +36,14 @@ export async function suggest(workflow: Workflow, judge: Judge, known?: Report):
   const keysFirst = (step: WorkflowStep): Change[] => keyChanges(workflow, step);
   const moveFirst = (step: WorkflowStep): Change[] => [...moveChanges(step), ...keysFirst(step)];
   const found: Suggestion[] = [];
+  const isBeaten = (other: readonly Change[]): boolean => found.some(({ changes }) => isBetter(changes, other));
+  // Keys are only ever added or lengthened, so a beaten set stays beaten. A move may yet give way to a key.
+  const trialIfPromising: Trial = async (changes) =>
+    isInterrupted || (isBeaten(changes) && changes.every(({ kind }) => kind !== "move")) ? undefined : trial(changes);
   for (const base of runtimeChangeSets(workflow)) {
     for (const optionsOf of [moveFirst, keysFirst]) {
-      if (isInterrupted || found.some(({ changes }) => isWithin(changes, base))) break;
-      const mended = await mendSteps(workflow, base, optionsOf, trial);
-      if (mended && !found.some(({ changes }) => isBetter(changes, mended.changes))) found.push(mended);
+      const mended = await mendSteps(workflow, base, optionsOf, trialIfPromising);
+      if (mended && !isBeaten(mended.changes)) found.push(mended);
     }
   }
   return {
@@ -51,14 +57,15 @@ async function mendSteps(
   { steps }: Workflow,
   base: readonly Change[],
   optionsOf: (step: WorkflowStep) => Change[],
-  trial: (changes: readonly Change[]) => Promise<Report>,
+  trial: Trial,
 ): Promise<Suggestion | undefined> {
   const options = new Map(steps.map((step) => [`EO:${step.id}`, optionsOf(step)]));
   const chosen = new Map<string, Change>();
   for (;;) {
     const changes = [...base, ...[...options.keys()].flatMap((id) => chosen.get(id) ?? [])];
-    const { verdict, complete, properties, states } = await trial(changes);
-    if (!complete) return undefined;
+    const report = await trial(changes);
+    if (!report?.complete) return undefined;
+    const { verdict, properties, states } = report;
     if (verdict === "holds") return { changes, states };
     for (const { id } of properties.filter((property) => property.verdict === "violated")) {
       const next = options.get(id)?.shift();
