@@ -29,6 +29,19 @@ UNVALIDATED_OUTPUT = {
     "says": "A Pydantic state is validated on input to the first node, and not on a node's output.",
     "url": f"{DOCS}/use-graph-api#use-pydantic-models-for-graph-state",
 }
+NEW_INPUT = {
+    "probes": ["crash-resend-input"],
+    "findings": ["repeated:quote", "reentered:quote"],
+    "says": "Plain input on an existing thread starts again from __start__. The call that recovers is invoke(None).",
+    "url": f"{DOCS}/graph-api#input-to-invoke-or-stream",
+}
+REPLAY = {
+    "probes": ["stray-resume"],
+    "case": "addressed",
+    "findings": ["repeated:pay", "repeated:notify"],
+    "says": "A call that names an earlier checkpoint runs the nodes after it again.",
+    "url": f"{DOCS}/checkpointers#replay",
+}
 
 
 def lost_writes(durability: str) -> list[dict[str, Any]]:
@@ -74,7 +87,7 @@ class LangGraph(Adapter):
             storage="adapter" if own_store else "framework",
             settings=SETTINGS,
             durability=self.setting("durability"),
-            documented=[UNVALIDATED_OUTPUT, *lost_writes(self.setting("durability"))],
+            documented=[UNVALIDATED_OUTPUT, NEW_INPUT, REPLAY, *lost_writes(self.setting("durability"))],
             notes=[FORK_NOTE] if self.setting("fork") == "resume" else [],
         )
 

@@ -54,13 +54,14 @@ describe.skipIf(skip)("Python frameworks", () => {
     expect(report.versions.langgraph).toBe("1.1.3");
     expect(verdicts).toEqual({
       ...WITH_NO_CLAIM,
-      "crash-resend-input": "violates",
+      "crash-resend-input": "documented",
+      "stray-resume": "documented",
       fork: "violates",
       "invalid-state": "documented",
     });
     expect(paid("crash-after-record")).toEqual(["A"]);
     expect(paid("fork")).toEqual(["A", "A"]);
-    expect(probe("stray-resume").cases.map(({ verdict }) => verdict)).toEqual(["conforms", "violates"]);
+    expect(probe("stray-resume").cases.map(({ verdict }) => verdict)).toEqual(["conforms", "documented"]);
     expect(probe("race").adapterStorage).toBe(true);
   });
 
