@@ -21,6 +21,8 @@ export class Crew {
       maxThreads: workers,
       workerData: assignment,
       recordTiming: false,
+      // What a worker allocates dies at once, so a larger nursery would only cost memory.
+      resourceLimits: { maxYoungGenerationSizeMb: 6 },
       // The calling thread's flags, such as --eval or --test, are not meant for a worker.
       execArgv: [],
     });
