@@ -82,7 +82,7 @@ export function layOut(shape: Shape): Layout {
 
 /** The mask of a cell's value, before it is shifted into place. */
 export function maskOf(cell: Cell): number {
-  return 2 ** cell.bits - 1;
+  return ~(-1 << cell.bits);
 }
 
 /** Calls `visit` with every cell of a place. */

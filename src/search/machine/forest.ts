@@ -85,8 +85,8 @@ export class Forest {
     }
   }
 
-  /** Adds the path that `reads` took on the state at `words[at]`, unless it contradicts the tree. */
-  learn(tree: number, reads: readonly Cell[], words: Int32Array, at: number, leaf: number): void {
+  /** Adds the path that `reads` took on a state, unless it contradicts the tree. */
+  learn(tree: number, reads: readonly Cell[], state: Int32Array, leaf: number): void {
     const { arena } = this;
     let link = tree;
     this.paths[tree]++;
@@ -100,7 +100,7 @@ export class Forest {
           this.addReader(tree, word, mask << (shift + low));
         }
         if (arena[link] < 0 || arena[arena[link]] !== test) return;
-        link = arena[link] + 1 + ((words[at + word] >>> (shift + low)) & mask);
+        link = arena[link] + 1 + ((state[word] >>> (shift + low)) & mask);
       }
     }
     if (arena[link] === UNKNOWN) arena[link] = leaf;

@@ -4,7 +4,7 @@ import { labelOf } from "../../model/show.ts";
 import type { DirectMachine } from "./direct.ts";
 import { Forest } from "./forest.ts";
 import { lookupsFor } from "./lookups.ts";
-import { Batch, fixedArray, hasBit, type Machine } from "./machine.ts";
+import { Batch, hasBit, type Machine } from "./machine.ts";
 import { Teacher } from "./teacher.ts";
 import { type Walk, walkerFor } from "./walker.ts";
 
@@ -33,9 +33,7 @@ export class LearningMachine implements Machine {
   private auditGap = 16;
   private untilAudit = 16;
   private warmUp: number;
-  private walk: Walk | undefined;
-  /** The trees to walk again at the next state. */
-  private readonly stale: Int32Array;
+  private learner: { readonly walk: Walk; readonly teacher: Teacher } | undefined;
   private readonly trees: number;
 
   constructor(direct: DirectMachine, { warmUp = WARM_UP_STATES, toilForShortcut = TOIL_FOR_SHORTCUT }: Thresholds) {
@@ -46,7 +44,6 @@ export class LearningMachine implements Machine {
     this.truth = direct.truth;
     this.trees = direct.predicates.length + direct.stepper.bindings.length;
     this.warmUp = Forest.suits(this.trees, this.width) ? warmUp : Number.POSITIVE_INFINITY;
-    this.stale = fixedArray(this.truth.length);
   }
 
   initial(batch: Batch): void {
@@ -54,20 +51,28 @@ export class LearningMachine implements Machine {
   }
 
   test(words: Int32Array, at: number): void {
-    this.forgetResults();
+    this.learner?.teacher.forget();
     this.direct.test(words, at);
   }
 
   expand(words: Int32Array, at: number, batch: Batch): void {
-    if (this.walk === undefined) {
+    if (this.learner === undefined) {
       if (this.warmUp-- > 0) {
         this.direct.expand(words, at, batch);
         return;
       }
-      this.walk = this.startLearning();
+      this.learner = this.startLearning();
     }
     const first = batch.count;
-    this.walk(words, at, batch);
+    const { walk, teacher } = this.learner;
+    batch.reserve(this.trees);
+    try {
+      walk(words, at, batch);
+      teacher.finish();
+    } catch (error) {
+      teacher.forget();
+      throw error;
+    }
     if (--this.untilAudit === 0) this.audit(words, at, batch, first);
   }
 
@@ -76,7 +81,7 @@ export class LearningMachine implements Machine {
     const { direct, width, truth } = this;
     this.auditGap = Math.min(2 * this.auditGap, LONGEST_AUDIT_GAP);
     this.untilAudit = this.auditGap;
-    this.forgetResults();
+    this.learner?.teacher.forget();
     const outcomesIn = ({ words, bindings, count }: Batch, from: number): Map<string, string> => {
       const outcomes = new Map(direct.predicates.map(({ owner }, bit) => [owner + hasBit(truth, bit), owner]));
       for (let i = from; i < count; i++) {
@@ -93,19 +98,13 @@ export class LearningMachine implements Machine {
     if (odd) throw impure(odd[1]);
   }
 
-  private startLearning(): Walk {
-    const { direct, trees, width, stale, truth, toilForShortcut } = this;
+  private startLearning(): { walk: Walk; teacher: Teacher } {
+    const { direct, trees, width, truth } = this;
     const forest = new Forest(trees, width);
-    this.forgetResults();
     const teacher = new Teacher(direct, forest);
-    const previous = fixedArray(width);
-    const lookups = lookupsFor(forest, previous, toilForShortcut);
+    const lookups = lookupsFor(forest, teacher, this.toilForShortcut);
     const sizes = { width, predicates: direct.predicates.length, trees };
-    return walkerFor(sizes, { forest, teacher, lookups, previous, stale, on: truth });
-  }
-
-  private forgetResults(): void {
-    this.stale.fill(-1);
-    if (this.trees % 32 !== 0) this.stale[this.stale.length - 1] = ~(-1 << this.trees);
+    const walk = walkerFor(sizes, { forest, lookups, previous: teacher.state, stale: teacher.stale, on: truth });
+    return { walk, teacher };
   }
 }

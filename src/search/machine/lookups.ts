@@ -1,22 +1,23 @@
 import { times } from "../store/word-code.ts";
 import { type Forest, UNKNOWN } from "./forest.ts";
 import { fixedArray } from "./machine.ts";
+import type { Teacher } from "./teacher.ts";
 
-/** Gives a tree's leaf for the current state, or UNKNOWN. */
+/** Gives a tree's leaf for the current state. */
 export type Lookup = () => number;
 
 const SLOTS_PER_PATH = 16;
 const SLOT_BITS = { least: 8, most: 15 };
 
 /** One lookup for each tree. It walks the tree, until that has cost `toilForShortcut` steps and earned a shortcut. */
-export function lookupsFor(forest: Forest, state: Int32Array, toilForShortcut: number): Lookup[] {
+export function lookupsFor(forest: Forest, teacher: Teacher, toilForShortcut: number): Lookup[] {
   const walker = (tree: number): Lookup => {
     let toil = 0;
     return () => {
-      const leaf = forest.walk(tree, state);
+      const leaf = forest.walk(tree, teacher.state);
       if (forest.lastSteps > 1) toil += forest.lastSteps - 1;
-      if (toil > toilForShortcut) lookups[tree] = shortcutFor(forest, tree, state);
-      return leaf;
+      if (toil > toilForShortcut) lookups[tree] = shortcutFor(forest, teacher, tree);
+      return leaf === UNKNOWN ? teacher.answer(tree) : leaf;
     };
   };
   const lookups = Array.from(forest.paths, (_, tree) => walker(tree));
@@ -31,7 +32,7 @@ export function lookupsFor(forest: Forest, state: Int32Array, toilForShortcut: n
  * for the one before, whereas this takes a few independent instructions however deep the tree is. It is valid until
  * the tree first tests another bit.
  */
-function shortcutFor(forest: Forest, tree: number, state: Int32Array): Lookup {
+function shortcutFor(forest: Forest, teacher: Teacher, tree: number): Lookup {
   const keys = [...forest.testedBy(tree)].flatMap((mask, word) => (mask === 0 ? [] : [`state[${word}] & ${mask}`]));
   const wanted = Math.ceil(Math.log2(SLOTS_PER_PATH * forest.paths[tree]));
   const bits = Math.min(SLOT_BITS.most, Math.max(SLOT_BITS.least, wanted));
@@ -39,7 +40,8 @@ function shortcutFor(forest: Forest, tree: number, state: Int32Array): Lookup {
   const slots = fixedArray((keys.length + 1) << bits);
   const each = (text: (index: number) => string, separator: string): string => times(keys.length, text, separator);
   const source = `
-    const { forest, state, slots } = parts;
+    const { forest, teacher, slots } = parts;
+    const { state } = teacher;
     return function shortcut() {
       const ${each((i) => `k${i} = ${keys[i]}`, ", ")};
       let mixed = 0;
@@ -48,7 +50,7 @@ function shortcutFor(forest: Forest, tree: number, state: Int32Array): Lookup {
       const leaf = slots[slot];
       if (leaf !== ${UNKNOWN} && (${each((i) => `slots[slot + ${i + 1}] ^ k${i}`, " | ")}) === 0) return leaf;
       ${each((i) => `slots[slot + ${i + 1}] = k${i};`, " ")}
-      return (slots[slot] = forest.walk(${tree}, state));
+      return (slots[slot] = forest.walk(${tree}, state)) || teacher.answer(${tree});
     };`;
-  return new Function("parts", source)({ forest, state, slots });
+  return new Function("parts", source)({ forest, teacher, slots });
 }

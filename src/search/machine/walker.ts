@@ -1,10 +1,9 @@
 import { times } from "../store/word-code.ts";
-import { type Forest, OFF, UNKNOWN } from "./forest.ts";
+import { type Forest, OFF } from "./forest.ts";
 import type { Lookup } from "./lookups.ts";
 import { type Batch, fixedArray } from "./machine.ts";
-import type { Teacher } from "./teacher.ts";
 
-/** Evaluates every tree on the state at `words[at]`, and appends the successors. */
+/** Evaluates every tree on the state at `words[at]`, and appends the successors. The batch must have room. */
 export type Walk = (words: Int32Array, at: number, batch: Batch) => void;
 
 interface Sizes {
@@ -16,7 +15,6 @@ interface Sizes {
 
 interface Parts {
   readonly forest: Forest;
-  readonly teacher: Teacher;
   readonly lookups: readonly Lookup[];
   /** The state that the lookups read, which stays until the next one replaces it. */
   readonly previous: Int32Array;
@@ -39,9 +37,8 @@ export function walkerFor({ width, predicates, trees }: Sizes, parts: Parts): Wa
       " | ",
     );
   const source = `
-    const { forest, teacher, stale, on, lookups, previous, leaves } = parts;
+    const { forest, stale, on, lookups, previous, leaves } = parts;
     const { arena, readers } = forest;
-    const visits = new Float64Array(new ArrayBuffer(8));
     return function walk(words, at, batch) {
       const ${times(width, (i) => `w${i} = words[at + ${i}]`, ", ")};
       let changed = 0;
@@ -52,30 +49,21 @@ export function walkerFor({ width, predicates, trees }: Sizes, parts: Parts): Wa
           for (let set = 0; set < ${setWords}; set++) stale[set] |= ${readersOf(i)};
         }`,
       )}
-      visits[0]++;
 
-      let anyUnknown = 0;
       for (let set = 0; set < ${setWords}; set++) {
-        let pending = stale[set], results = on[set], unknown = 0;
+        let pending = stale[set], results = on[set];
+        stale[set] = 0;
         while (pending !== 0) {
           const bit = pending & -pending;
           const tree = set * 32 + 31 - Math.clz32(bit);
           pending ^= bit;
-          let link = lookups[tree]() | 0;
-          if (link === ${UNKNOWN}) {
-            link = teacher.answer(tree, words, at, visits[0]) | 0;
-            unknown |= bit;
-          }
-          leaves[tree] = link;
-          results = link === ${OFF} ? results & ~bit : results | bit;
+          const leaf = lookups[tree]() | 0;
+          leaves[tree] = leaf;
+          results = leaf === ${OFF} ? results & ~bit : results | bit;
         }
-        stale[set] = unknown;
         on[set] = results;
-        anyUnknown |= unknown;
       }
-      if (anyUnknown !== 0) teacher.finish(words, at, visits[0]);
 
-      batch.reserve(${trees - predicates});
       const out = batch.words, bindings = batch.bindings;
       let count = batch.count;
       for (let set = ${predicates >>> 5}; set < ${setWords}; set++) {

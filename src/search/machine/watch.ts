@@ -18,14 +18,12 @@ export class WatchedState {
   readonly written: Int32Array;
   private spoiled = false;
   private readonly words: Int32Array;
-  private readonly at: number;
   /** Sets are native, and not proxies, so each is kept beside the members that it started with. */
   private readonly sets: [Set<unknown>, unknown[]][] = [];
   private readonly assigned: unknown[] = [];
 
-  constructor(layout: Layout, words: Int32Array, at: number) {
+  constructor(layout: Layout, words: Int32Array) {
     this.words = words;
-    this.at = at;
     this.written = new Int32Array(layout.width);
     this.state = this.decode(layout.root) as object;
   }
@@ -71,7 +69,7 @@ export class WatchedState {
 
   private read(cell: Cell): number {
     if (cell.bits > 0) this.reads.push(cell);
-    return (this.words[this.at + cell.word] >> cell.shift) & maskOf(cell);
+    return (this.words[cell.word] >> cell.shift) & maskOf(cell);
   }
 
   private readonly spoil = (): string => {
