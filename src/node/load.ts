@@ -6,7 +6,7 @@ import { RmcError, unknownChoice } from "../errors.ts";
 import { asFamily } from "../model/configure.ts";
 import type { Checkable, FamilyInfo } from "../model/family.ts";
 
-/** Loads a built-in model by its name, or a file by its path or URL, as a family that workers can import too. */
+/** Loads a built-in model by its name, or a file by its path or URL, as a family. One with a schema runs on workers. */
 export async function loadModel(name: string | URL): Promise<Checkable & FamilyInfo> {
   const given = String(name);
   if (Object.hasOwn(builtIn, given)) return asFamily(await builtIn[given]());

@@ -1,6 +1,6 @@
 import type { PropertyReport, Report, StopReason, Verdict } from "./report.ts";
 import { counted, grouped, plain, printable, type Style } from "./style.ts";
-import { renderTrace } from "./trace-text.ts";
+import { renderTrace, wrap } from "./trace-text.ts";
 
 export interface TextOptions {
   readonly style?: Style;
@@ -33,7 +33,7 @@ export function renderReport(report: Report, options: TextOptions = {}): string 
     ...told.map((property) => renderCounterexample(property, options)),
     others.map((property) => headline(property, style, idWidth)).join("\n"),
     report.warnings.map((warning) => `${style.yellow("warning:")} ${printable(warning)}`).join("\n"),
-    summary(report, style),
+    summary(report, style, options.columns),
   ];
   return sections.filter((section) => section !== "").join("\n\n");
 }
@@ -78,7 +78,7 @@ function headline(property: PropertyReport, style: Style, idWidth: number): stri
   return `${markOf(verdict, style)} ${style.bold(printable(detail ? id.padEnd(idWidth) : id))}  ${detail}`.trimEnd();
 }
 
-function summary(report: Report, style: Style): string {
+function summary(report: Report, style: Style, columns = 100): string {
   const { verdict, properties, stoppedBy, collisionOdds } = report;
   const broken = properties.filter((property) => property.verdict === "violated").map(({ id }) => printable(id));
   const conclusion = {
@@ -95,6 +95,6 @@ function summary(report: Report, style: Style): string {
   if (collisionOdds !== undefined) {
     lines.push(`The chance that two states shared a 64-bit fingerprint is about ${collisionOdds.toExponential(1)}.`);
   }
-  if (fired.length > 0) lines.push(style.dim(`Fired: ${fired.join(" · ")}`));
+  if (fired.length > 0) lines.push(style.dim(`Fired: ${wrap(fired, columns - 7).join("\n       ")}`));
   return lines.join("\n");
 }

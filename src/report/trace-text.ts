@@ -51,7 +51,8 @@ function fieldsOf(state: unknown): string[] {
   return isPlainObject(state) ? Object.entries(state).map(([name, value]) => `${name} ${show(value)}`) : [show(state)];
 }
 
-function wrap(parts: readonly string[], columns: number): string[] {
+/** Joins parts with dots, into lines of at most `columns`, breaking only between parts. */
+export function wrap(parts: readonly string[], columns: number): string[] {
   const lines: string[] = [];
   for (const part of parts) {
     const joined = `${lines.at(-1)} · ${part}`;
