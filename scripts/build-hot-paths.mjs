@@ -1,18 +1,18 @@
-// Node takes most of a millisecond to load each module, and a search needs about fifty. So the two entries whose
+// Node takes most of a millisecond to load each module, and a search needs about fifty. So the entries whose
 // start-up matters have those modules folded into them, in place. The build runs this after tsc.
 import { dirname, join, relative, resolve, sep } from "node:path";
 import { build } from "esbuild";
 import { root } from "./project.mjs";
 
 const dist = join(root, "dist");
-const ENTRIES = ["src/cli/commands/explore.js", "workers/search.js"];
-/** What stays apart: code that users' models share, such as the error classes, and so must exist only once. */
-const SHARED = /^(src\/errors\.js|src\/model\/(?!rules|codec|layout|cache|trace|definition)|src\/report\/style)/;
+const ENTRIES = ["src/cli/commands/explore.js", "models/contract/index.js", "workers/search.js"];
+/** What stays apart: the error classes, which must exist only once. */
+const SHARED = ["src/errors.js", "src/model/model-error.js"];
 
 for (const entry of ENTRIES.map((path) => join(dist, path))) {
   const keepShared = ({ path, resolveDir, kind }) => {
     const target = resolve(resolveDir, path);
-    if (kind !== "dynamic-import" && !SHARED.test(relative(dist, target).replaceAll(sep, "/"))) return undefined;
+    if (kind !== "dynamic-import" && !SHARED.includes(relative(dist, target).replaceAll(sep, "/"))) return undefined;
     return { path: `./${relative(dirname(entry), target).replaceAll(sep, "/")}`, external: true };
   };
   await build({

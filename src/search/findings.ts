@@ -57,6 +57,12 @@ export function reportOf(findings: Findings): Report {
   for (const [action, count] of coverage)
     if (count === 0 && !stop) warnings.push(`The action "${action}" never fired.`);
 
+  if (stop === "max-memory" && dynamics.kind === "system") {
+    warnings.push(
+      "A system keeps its states on the JavaScript heap. NODE_OPTIONS=--max-old-space-size=MB enlarges it.",
+    );
+  }
+
   const violated = properties.some(({ verdict }) => verdict === "violated");
   return defined<Report>({
     schema: 1,
