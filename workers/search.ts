@@ -1,4 +1,5 @@
-import { workerData } from "piscina";
+// Piscina passes `workerData` straight on, and taking it from there would load the pool's own code in every worker.
+import { workerData } from "node:worker_threads";
 import { type Assignment, jobHandler } from "../src/node/assignment.ts";
 
 export default jobHandler(workerData as Assignment);

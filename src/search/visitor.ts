@@ -1,26 +1,21 @@
 import { ModelError } from "../model/model-error.ts";
-import { Batch, type Machine } from "./machine/machine.ts";
+import { BATCH_STATES, type Expansion } from "./machine/expansion.ts";
+import type { Machine } from "./machine/machine.ts";
 import { Inserter } from "./store/inserter.ts";
 import { moveShard, shardsOf, shardWords } from "./store/table.ts";
 import { CONTROL, type GraphViews, type StoreViews, withOneShape } from "./store/views.ts";
 import type { Job, RehashJob, Tally, VisitJob } from "./work.ts";
 
-/** Enough successors for their cache misses to overlap, and few enough to stay in the cache. */
-const BATCH_STATES = 256;
-
 /** One thread's part in a search. */
 export class Visitor {
   readonly machine: Machine;
   readonly inserter: Inserter;
-  private readonly batch: Batch;
   private readonly truthWords: number;
   private scratch = new Int32Array(0);
 
   constructor(machine: Machine, exact: boolean, truthWords: number) {
     this.machine = machine;
     this.inserter = new Inserter(machine.width, exact);
-    this.batch = new Batch(machine.width);
-    this.batch.reserve(BATCH_STATES + machine.stepper.bindings.length);
     this.truthWords = truthWords;
   }
 
@@ -68,60 +63,47 @@ export class Visitor {
   }
 
   private expand(views: StoreViews, from: number, to: number, tally: Tally): boolean {
+    const { words, base } = views.current;
     for (let first = from; first < to; ) {
-      let end: number;
+      let expansion: Expansion;
       try {
-        end = this.fill(views, first, to, tally);
+        expansion = this.machine.expandRun(words, (first - base) * views.width, Math.min(to - first, BATCH_STATES));
       } catch (error) {
         tally.failure = { in: "action", message: modelMessage(error) };
         return false;
       }
-      if (!this.flush(views, first, end)) {
+      this.noteAll(tally, expansion);
+      if (!this.store(views, first, expansion)) {
         tally.left.push([first, to]);
-        tally.needs = this.batch.count;
+        tally.needs = expansion.count;
         return false;
       }
-      this.countFired(tally);
-      first = end;
+      this.countFired(tally, expansion);
+      first += expansion.parents;
     }
     return true;
   }
 
-  /** Expands states from `first` on into an empty batch until it is full, and gives the first state not expanded. */
-  private fill(views: StoreViews, first: number, to: number, tally: Tally): number {
-    const { machine, batch } = this;
-    const { graph, width } = views;
-    const { words, base } = views.current;
-    const { truth } = machine;
-    batch.count = 0;
-    let index = first;
-    for (; index < to && batch.count < BATCH_STATES; index++) {
-      const before = batch.count;
-      machine.expand(words, (index - base) * width, batch);
-      this.note(tally, batch.count === before);
-      if (graph === undefined) continue;
-      const { nodes, nodeWords } = graph;
-      nodes[index * nodeWords] = before;
-      nodes[index * nodeWords + 1] = batch.count - before;
-      for (let word = 2; word < nodeWords; word++) nodes[index * nodeWords + word] = truth[word - 2];
-    }
-    return index;
-  }
-
-  private flush(views: StoreViews, first: number, end: number): boolean {
-    const { batch } = this;
+  private store(views: StoreViews, first: number, expansion: Expansion): boolean {
     const { graph } = views;
-    if (graph === undefined) return this.inserter.insert(views, batch);
-    const firstEdge = Atomics.add(views.control, CONTROL.edges, batch.count);
-    if (firstEdge + batch.count > views.edgeRoom || !this.inserter.insert(views, batch)) return false;
-    this.link(graph, first, end, firstEdge);
+    if (graph === undefined) return this.inserter.insert(views, expansion);
+    const firstEdge = Atomics.add(views.control, CONTROL.edges, expansion.count);
+    if (firstEdge + expansion.count > views.edgeRoom || !this.inserter.insert(views, expansion)) return false;
+    this.link(graph, first, firstEdge, expansion);
     return true;
   }
 
-  private link({ nodes, nodeWords, edges }: GraphViews, first: number, end: number, firstEdge: number): void {
-    const { count, bindings } = this.batch;
+  private link({ nodes, nodeWords, edges }: GraphViews, first: number, firstEdge: number, expansion: Expansion): void {
+    const { count, bindings, parents, marks, markWords } = expansion;
     const { indices } = this.inserter;
-    for (let index = first; index < end; index++) nodes[index * nodeWords] += firstEdge;
+    for (let parent = 0, before = 0; parent < parents; parent++) {
+      const node = (first + parent) * nodeWords;
+      const mark = parent * markWords;
+      nodes[node] = firstEdge + before;
+      nodes[node + 1] = marks[mark] - before;
+      for (let word = 2; word < nodeWords; word++) nodes[node + word] = marks[mark + word - 1];
+      before = marks[mark];
+    }
     for (let position = 0, at = 2 * firstEdge; position < count; position++, at += 2) {
       edges[at] = indices[position];
       edges[at + 1] = bindings[position];
@@ -130,14 +112,13 @@ export class Visitor {
 
   /** Like `expand`, but it stores nothing, and goes on past an action that fails. */
   private look({ current, width }: StoreViews, from: number, to: number, tally: Tally): boolean {
-    const { machine, batch } = this;
+    const { machine } = this;
     for (let index = from; index < to; index++) {
       const at = (index - current.base) * width;
-      batch.count = 0;
       try {
-        machine.expand(current.words, at, batch);
-        this.note(tally, batch.count === 0);
-        this.countFired(tally);
+        const expansion = machine.expandRun(current.words, at, 1);
+        this.noteAll(tally, expansion);
+        this.countFired(tally, expansion);
       } catch (error) {
         tally.failure = { in: "action", message: modelMessage(error) };
         try {
@@ -146,23 +127,34 @@ export class Visitor {
           tally.failure = { in: "predicate", message: modelMessage(inPredicate) };
           return false;
         }
-        this.note(tally, false);
+        for (let word = 0; word < this.truthWords; word++) {
+          tally.everTrue[word] |= machine.truth[word];
+          tally.everFalse[word] |= ~machine.truth[word];
+        }
       }
     }
     return true;
   }
 
-  private note({ everTrue, everFalse, stuckFalse }: Tally, stuck: boolean): void {
-    const { truth } = this.machine;
+  private noteAll(tally: Tally, { parents, marks, markWords }: Expansion): void {
     for (let word = 0; word < this.truthWords; word++) {
-      everTrue[word] |= truth[word];
-      everFalse[word] |= ~truth[word];
-      stuckFalse[word] |= ~truth[word] & (stuck ? -1 : 0);
+      let everTrue = 0;
+      let everFalse = 0;
+      let stuckFalse = 0;
+      for (let mark = 0, before = 0; mark < parents * markWords; mark += markWords) {
+        const truth = marks[mark + 1 + word];
+        everTrue |= truth;
+        everFalse |= ~truth;
+        stuckFalse |= marks[mark] === before ? ~truth : 0;
+        before = marks[mark];
+      }
+      tally.everTrue[word] |= everTrue;
+      tally.everFalse[word] |= everFalse;
+      tally.stuckFalse[word] |= stuckFalse;
     }
   }
 
-  private countFired({ fired }: Tally): void {
-    const { count, bindings } = this.batch;
+  private countFired({ fired }: Tally, { count, bindings }: Expansion): void {
     while (fired.length < this.machine.stepper.bindings.length) fired.push(0);
     for (let position = 0; position < count; position++) fired[bindings[position]]++;
   }

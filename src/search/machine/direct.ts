@@ -5,7 +5,7 @@ import type { Rules } from "../../model/rules.ts";
 import { type Batch, fixedArray, type Machine, setBit, wordsFor } from "./machine.ts";
 
 /** Runs a schema model's own functions on every state: unpack, call, pack. */
-export class DirectMachine implements Machine {
+export class DirectMachine implements Omit<Machine, "expandRun"> {
   readonly width: number;
   readonly stepper: Rules;
   readonly truth: Int32Array;

@@ -2,6 +2,7 @@ import { impure } from "../../model/callbacks.ts";
 import type { Stepper } from "../../model/definition.ts";
 import { labelOf } from "../../model/show.ts";
 import type { DirectMachine } from "./direct.ts";
+import { Expansion } from "./expansion.ts";
 import { Forest } from "./forest.ts";
 import { lookupsFor } from "./lookups.ts";
 import { Batch, hasBit, type Machine } from "./machine.ts";
@@ -29,6 +30,7 @@ export class LearningMachine implements Machine {
   readonly stepper: Stepper;
   readonly truth: Int32Array;
   private readonly direct: DirectMachine;
+  private readonly expansion: Expansion;
   private readonly toilForShortcut: number;
   private auditGap = 16;
   private untilAudit = 16;
@@ -42,6 +44,7 @@ export class LearningMachine implements Machine {
     this.width = direct.width;
     this.stepper = direct.stepper;
     this.truth = direct.truth;
+    this.expansion = new Expansion(direct.width, direct.truth.length, direct.stepper.bindings.length);
     this.trees = direct.predicates.length + direct.stepper.bindings.length;
     this.warmUp = Forest.suits(this.trees, this.width) ? warmUp : Number.POSITIVE_INFINITY;
   }
@@ -56,29 +59,33 @@ export class LearningMachine implements Machine {
   }
 
   expand(words: Int32Array, at: number, batch: Batch): void {
-    if (this.learner === undefined) {
-      if (this.warmUp-- > 0) {
-        this.direct.expand(words, at, batch);
-        return;
-      }
-      this.learner = this.startLearning();
+    batch.append(this.expandRun(words, at, 1));
+  }
+
+  expandRun(words: Int32Array, at: number, most: number): Expansion {
+    const { expansion } = this;
+    if (this.warmUp > 0) {
+      this.warmUp -= expansion.fill(this.direct, words, at, most).parents;
+      return expansion;
     }
-    const first = batch.count;
+    this.learner ??= this.startLearning();
     const { walk, teacher } = this.learner;
-    batch.reserve(this.trees);
     try {
-      walk(words, at, batch);
-      teacher.finish();
+      walk(words, at, Math.min(most, this.untilAudit));
     } catch (error) {
       teacher.forget();
       throw error;
     }
-    if (--this.untilAudit === 0) this.audit(words, at, batch, first);
+    const { parents } = expansion;
+    teacher.visits += parents;
+    this.untilAudit -= parents;
+    if (this.untilAudit === 0) this.audit(words, at + (parents - 1) * this.width, expansion.firstOf(parents - 1));
+    return expansion;
   }
 
   /** Compares what the trees just gave with a plain run, which catches most models that are not as pure as they seem. */
-  private audit(words: Int32Array, at: number, batch: Batch, first: number): void {
-    const { direct, width, truth } = this;
+  private audit(words: Int32Array, at: number, first: number): void {
+    const { direct, expansion, width, truth } = this;
     this.auditGap = Math.min(2 * this.auditGap, LONGEST_AUDIT_GAP);
     this.untilAudit = this.auditGap;
     this.learner?.teacher.forget();
@@ -90,7 +97,7 @@ export class LearningMachine implements Machine {
       }
       return outcomes;
     };
-    const learned = outcomesIn(batch, first);
+    const learned = outcomesIn(expansion, first);
     const plainBatch = new Batch(width);
     direct.expand(words, at, plainBatch);
     const plain = outcomesIn(plainBatch, 0);
@@ -99,12 +106,11 @@ export class LearningMachine implements Machine {
   }
 
   private startLearning(): { walk: Walk; teacher: Teacher } {
-    const { direct, trees, width, truth } = this;
+    const { direct, expansion, trees, width, truth } = this;
     const forest = new Forest(trees, width);
     const teacher = new Teacher(direct, forest);
     const lookups = lookupsFor(forest, teacher, this.toilForShortcut);
-    const sizes = { width, predicates: direct.predicates.length, trees };
-    const walk = walkerFor(sizes, { forest, lookups, previous: teacher.state, stale: teacher.stale, on: truth });
+    const walk = walkerFor(direct.predicates.length, { forest, lookups, teacher, expansion, on: truth });
     return { walk, teacher };
   }
 }

@@ -13,12 +13,14 @@ const SLOT_BITS = { least: 8, most: 15 };
 export function lookupsFor(forest: Forest, teacher: Teacher, toilForShortcut: number): Lookup[] {
   const walker = (tree: number): Lookup => {
     let toil = 0;
-    return () => {
+    const lookUp: Lookup = () => {
       const leaf = forest.walk(tree, teacher.state);
       if (forest.lastSteps > 1) toil += forest.lastSteps - 1;
       if (toil > toilForShortcut) lookups[tree] = shortcutFor(forest, teacher, tree);
       return leaf === UNKNOWN ? teacher.answer(tree) : leaf;
     };
+    // V8 would inline a plain closure into the walker, and compile the walker again when the first shortcut came.
+    return lookUp.bind(undefined);
   };
   const lookups = Array.from(forest.paths, (_, tree) => walker(tree));
   forest.onNewBit = (tree) => {

@@ -1,15 +1,17 @@
 import type { Stepper } from "../../model/definition.ts";
+import type { Expansion } from "./expansion.ts";
 
 /** Packed states that wait to be stored, each with the binding that led to it. */
 export class Batch {
   readonly width: number;
   words: Int32Array;
-  bindings: Int32Array = new Int32Array(16);
+  bindings: Int32Array;
   count = 0;
 
-  constructor(width: number) {
+  constructor(width: number, room = 16) {
     this.width = width;
-    this.words = new Int32Array(this.bindings.length * width);
+    this.bindings = new Int32Array(room);
+    this.words = new Int32Array(room * width);
   }
 
   /** Makes room for more states. It may replace `words` and `bindings`. */
@@ -28,6 +30,13 @@ export class Batch {
     this.bindings[this.count] = binding;
     return this.count++ * this.width;
   }
+
+  append({ words, bindings, count }: Batch): void {
+    this.reserve(count);
+    const to = this.count * this.width;
+    for (let word = 0; word < count * this.width; word++) this.words[to + word] = words[word];
+    for (let state = 0; state < count; state++) this.bindings[this.count++] = bindings[state];
+  }
 }
 
 /**
@@ -45,6 +54,11 @@ export interface Machine {
   test(words: Int32Array, at: number): void;
   /** Evaluates the predicates, and appends one successor for each enabled binding. */
   expand(words: Int32Array, at: number, batch: Batch): void;
+  /**
+   * Expands the states from `words[at]` on, until it has done `most`, which is at most `BATCH_STATES`, or has that many
+   * successors. The result is valid until the machine is next used.
+   */
+  expandRun(words: Int32Array, at: number, most: number): Expansion;
   /** Bytes that the machine itself keeps for the states that it has seen. */
   retained?(): number;
 }

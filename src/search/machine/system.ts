@@ -3,6 +3,7 @@ import type { Predicate, Stepper, Transition } from "../../model/definition.ts";
 import { ModelError } from "../../model/model-error.ts";
 import { show } from "../../model/show.ts";
 import type { SystemRules } from "../../model/system/rules.ts";
+import { Expansion } from "./expansion.ts";
 import { type Batch, type Machine, setBit, wordsFor } from "./machine.ts";
 import { StatesByFingerprint } from "./system-states.ts";
 
@@ -20,6 +21,7 @@ export class SystemMachine implements Machine {
   readonly truth: Int32Array;
   private readonly rules: SystemRules;
   private readonly predicates: readonly Predicate[];
+  private readonly expansion: Expansion;
   private readonly states = new StatesByFingerprint();
   private careful = CAREFUL_STATES;
   private twins = COMPARED_TWINS;
@@ -31,6 +33,7 @@ export class SystemMachine implements Machine {
     this.rules = rules;
     this.predicates = predicates;
     this.truth = new Int32Array(wordsFor(predicates.length));
+    this.expansion = new Expansion(this.width, this.truth.length, 0);
     this.stepper = {
       bindings: rules.bindings,
       initial: () => rules.initial(),
@@ -52,6 +55,10 @@ export class SystemMachine implements Machine {
 
   expand(words: Int32Array, at: number, batch: Batch): void {
     this.visit(words, at, batch);
+  }
+
+  expandRun(words: Int32Array, at: number, most: number): Expansion {
+    return this.expansion.fill(this, words, at, most);
   }
 
   retained(): number {

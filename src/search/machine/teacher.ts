@@ -16,6 +16,10 @@ export class Teacher {
   readonly state: Int32Array;
   /** The trees to look up again at the next state, whatever changed. An answer from here holds for one state only. */
   readonly stale: Int32Array;
+  /** The state unpacked, once some function has needed it. */
+  view: unknown = null;
+  /** The states visited so far, which the caller counts. */
+  visits = 0;
   private readonly direct: DirectMachine;
   private readonly forest: Forest;
   private readonly lessons: Int32Array;
@@ -23,9 +27,6 @@ export class Teacher {
   private readonly latest: number[];
   private readonly next: Int32Array;
   private sharedLessons = SHARED_LESSONS;
-  private visits = 0;
-  /** The state unpacked, once some function has needed it. */
-  private view: unknown = null;
   /** Whether a function ran unwatched, and so might have changed `view` unseen. */
   private suspect = false;
 
@@ -48,12 +49,11 @@ export class Teacher {
     return leaf;
   }
 
-  /** Call when a state has been visited. */
+  /** Call after the last answer about a state. */
   finish(): void {
     if (this.suspect) this.direct.requireIntact(this.view, this.state, 0);
     this.suspect = false;
     this.view = null;
-    this.visits++;
   }
 
   /** Call when the latest results can no longer be relied on. */

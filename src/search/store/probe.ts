@@ -44,10 +44,11 @@ export function privateProbeFor(parts: ProbeParts, tag: string): Probe {
 /** This function must use nothing from outside itself but `parts`, because it is copied as text. */
 export function probeFor(parts: ProbeParts): Probe {
   const { width, exact, slots, stride, stored, words, indices, hashAll, equal, copy, shardStart, homeOf } = parts;
+  const { compareExchange } = Atomics;
   const slotWords = exact ? 2 : 3;
   const hashes = new Int32Array(2 * indices.length);
-  /** For each state, its home slot, and then the slot that it claimed. */
-  const places = new Uint32Array(indices.length);
+  /** For each state, the slot that its probe has reached. */
+  const places = new Int32Array(indices.length);
   const open = new Int32Array(indices.length);
   const claimed = new Int32Array(indices.length);
   let leftOpen = 0;
@@ -62,7 +63,7 @@ export function probeFor(parts: ProbeParts): Probe {
       }
       // The result is of no use. Returning it stops the compiler from dropping the loads.
       let touched = 0;
-      for (let state = 0; state < count; state++) touched ^= slots[places[state]];
+      for (let state = 0; state < count; state++) touched ^= slots[places[state]] ^ slots[(places[state] + 6) | 0];
       return touched;
     },
 
@@ -74,32 +75,33 @@ export function probeFor(parts: ProbeParts): Probe {
         const state = open[i];
         const hash = hashes[2 * state];
         const start = shardStart(hash, stride);
-        for (let slot = places[state], left = size; ; left -= slotWords) {
-          if (left === 0) return -1;
+        const end = (start + size) | 0;
+        for (let slot = places[state], lapped = false; ; slot = (slot + slotWords) | 0) {
+          if (slot === end) {
+            if (lapped) return -1;
+            lapped = true;
+            slot = start;
+          }
           let found = slots[slot];
           if (found === 0) {
-            found = Atomics.compareExchange(slots, slot, 0, hash) | 0;
+            found = compareExchange(slots, slot, 0, hash) | 0;
             if (found === 0) {
               places[state] = slot;
               claimed[claims++] = state;
               break;
             }
           }
-          if (found === hash) {
-            const index = (exact ? slots[slot + 1] : Atomics.load(slots, slot + 1) | 0) - 1;
-            if (index < 0) {
-              open[kept++] = state;
-              break;
-            }
-            if (
-              exact ? equal(words, state * width, stored, index * width) : slots[slot + 2] === hashes[2 * state + 1]
-            ) {
-              indices[state] = index;
-              break;
-            }
+          if (found !== hash) continue;
+          const index = (exact ? slots[slot + 1] : Atomics.load(slots, slot + 1) | 0) - 1;
+          if (index < 0) {
+            places[state] = slot;
+            open[kept++] = state;
+            break;
           }
-          slot += slotWords;
-          if (slot === start + size) slot = start;
+          if (exact ? equal(words, state * width, stored, index * width) : slots[slot + 2] === hashes[2 * state + 1]) {
+            indices[state] = index;
+            break;
+          }
         }
       }
       leftOpen = kept;

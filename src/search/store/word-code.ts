@@ -15,10 +15,10 @@ const cached = recentCache<WordCode>(32);
  * word is stirred into 64 bits by steps that can be undone, and so lose nothing.
  */
 export function wordCodeFor(width: number, exact: boolean): WordCode {
-  const quick = (i: number): string => `a = Math.imul(a ^ words[at + ${i}], 0x9e3779b1 | 0); a ^= a >>> 15;`;
+  const quick = (i: number): string => `a = Math.imul(a ^ words[at + ${i} | 0], 0x9e3779b1 | 0); a ^= a >>> 15;`;
   const stir = `a = Math.imul(a ^ b >>> 15, 0x85ebca6b | 0); b = Math.imul(b ^ (a << 13 | a >>> 19), 0xc2b2ae35 | 0);
     a ^= a >>> 16; b = b + a | 0; b ^= b >>> 13;`;
-  const strong = (i: number): string => `a ^= words[at + ${i}]; ${stir}`;
+  const strong = (i: number): string => `a ^= words[at + ${i} | 0]; ${stir}`;
   const source = `return {
     hashAll(words, count, hashes) {
       for (let state = 0, at = 0; state < count; state++, at += ${width}) {
@@ -29,8 +29,8 @@ export function wordCodeFor(width: number, exact: boolean): WordCode {
         hashes[2 * state + 1] = b;
       }
     },
-    equal: (a, aAt, b, bAt) => (${times(width, (i) => `a[aAt + ${i}] ^ b[bAt + ${i}]`, " | ")}) === 0,
-    copy(from, at, to, toAt) { ${times(width, (i) => `to[toAt + ${i}] = from[at + ${i}];`)} },
+    equal: (a, aAt, b, bAt) => (${times(width, (i) => `a[aAt + ${i} | 0] ^ b[bAt + ${i}]`, " | ")}) === 0,
+    copy(from, at, to, toAt) { ${times(width, (i) => `to[toAt + ${i}] = from[at + ${i} | 0];`)} },
   };`;
   return cached(`${width} ${exact}`, () => new Function(source)());
 }
