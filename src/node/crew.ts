@@ -11,6 +11,7 @@ export class Crew {
   /** Settles when every worker is ready or has failed. */
   readonly started: Promise<unknown>;
   private readonly pool: Piscina<Job | undefined, Answer>;
+  private lessons: Int32Array | undefined;
   private failure: RmcError | undefined;
   private closing = false;
 
@@ -36,7 +37,8 @@ export class Crew {
 
   /** Runs one round of a job on every ready worker and on this thread. */
   async share(job: Job, visitor: Visitor, deadline: number): Promise<Tally[]> {
-    const forWorkers = job.kind === "rehash" ? job : { ...job, redo: [] };
+    this.lessons ??= visitor.machine.shareLessons?.();
+    const forWorkers = job.kind === "rehash" ? job : { ...job, redo: [], lessons: this.lessons };
     const asked = Array.from({ length: this.size }, () => this.ask(forWorkers));
     const own = visitor.run(job, deadline);
     const tallies = await Promise.all(asked);

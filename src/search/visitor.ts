@@ -46,6 +46,7 @@ export class Visitor {
   }
 
   private visit(job: VisitJob, tally: Tally, deadline: number): void {
+    if (job.lessons) this.machine.adoptLessons?.(job.lessons);
     const views = withOneShape(job.views);
     const { control } = views;
     const redo = [...job.redo];

@@ -16,6 +16,8 @@ export interface VisitJob {
   readonly stateLimit: number;
   /** Ranges that an earlier round took but left, for the calling thread to do first. */
   readonly redo: readonly Range[];
+  /** What the calling thread had learned when workers first joined it, so that they need not learn it again. */
+  readonly lessons?: Int32Array;
 }
 
 /** Move the shards of a table into a larger one. */

@@ -106,6 +106,26 @@ export class Forest {
     if (arena[link] === UNKNOWN) arena[link] = leaf;
   }
 
+  /** All that it has learned, for other threads: `paths`, `tested`, and then the arena. */
+  share(): Int32Array {
+    const { paths, tested, arena, used } = this;
+    const words = new Int32Array(new SharedArrayBuffer(4 * (paths.length + tested.length + used)));
+    words.set(paths);
+    words.set(tested, paths.length);
+    words.set(arena.subarray(0, used), paths.length + tested.length);
+    return words;
+  }
+
+  /** Takes what the same model's forest shared. This one must have learned nothing yet. */
+  adopt(words: Int32Array): void {
+    const { paths, tested, arena, width } = this;
+    paths.set(words.subarray(0, paths.length));
+    for (let at = 0; at < tested.length; at++)
+      this.addReader(Math.floor(at / width), at % width, words[paths.length + at]);
+    arena.set(words.subarray(paths.length + tested.length));
+    this.used = words.length - paths.length - tested.length;
+  }
+
   private allocate(words: number): number {
     this.used += words;
     return this.used - words;

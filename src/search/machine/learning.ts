@@ -15,6 +15,12 @@ export interface Thresholds {
   readonly toilForShortcut?: number;
 }
 
+interface Learner {
+  readonly forest: Forest;
+  readonly teacher: Teacher;
+  readonly walk: Walk;
+}
+
 const LONGEST_AUDIT_GAP = 2 ** 17;
 const WARM_UP_STATES = 200;
 /** Walking this many steps takes about as long as compiling a shortcut. */
@@ -35,7 +41,7 @@ export class LearningMachine implements Machine {
   private auditGap = 16;
   private untilAudit = 16;
   private warmUp: number;
-  private learner: { readonly walk: Walk; readonly teacher: Teacher } | undefined;
+  private learner: Learner | undefined;
   private readonly trees: number;
 
   constructor(direct: DirectMachine, { warmUp = WARM_UP_STATES, toilForShortcut = TOIL_FOR_SHORTCUT }: Thresholds) {
@@ -83,6 +89,16 @@ export class LearningMachine implements Machine {
     return expansion;
   }
 
+  shareLessons(): Int32Array | undefined {
+    return this.learner?.forest.share();
+  }
+
+  adoptLessons(lessons: Int32Array): void {
+    if (this.learner) return;
+    this.learner = this.startLearning();
+    this.learner.forest.adopt(lessons);
+  }
+
   /** Compares what the trees just gave with a plain run, which catches most models that are not as pure as they seem. */
   private audit(words: Int32Array, at: number, first: number): void {
     const { direct, expansion, width, truth } = this;
@@ -105,12 +121,12 @@ export class LearningMachine implements Machine {
     if (odd) throw impure(odd[1]);
   }
 
-  private startLearning(): { walk: Walk; teacher: Teacher } {
+  private startLearning(): Learner {
     const { direct, expansion, trees, width, truth } = this;
     const forest = new Forest(trees, width);
     const teacher = new Teacher(direct, forest);
     const lookups = lookupsFor(forest, teacher, this.toilForShortcut);
     const walk = walkerFor(direct.predicates.length, { forest, lookups, teacher, expansion, on: truth });
-    return { walk, teacher };
+    return { forest, teacher, walk };
   }
 }

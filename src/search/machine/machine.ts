@@ -59,6 +59,10 @@ export interface Machine {
    * successors. The result is valid until the machine is next used.
    */
   expandRun(words: Int32Array, at: number, most: number): Expansion;
+  /** What it has learned about the model, if anything, in shared memory. */
+  shareLessons?(): Int32Array | undefined;
+  /** Starts from the lessons of another thread's machine for the same model, unless it has begun its own. */
+  adoptLessons?(lessons: Int32Array): void;
   /** Bytes that the machine itself keeps for the states that it has seen. */
   retained?(): number;
 }
