@@ -61,6 +61,7 @@ export function probeFor(parts: ProbeParts): Probe {
         places[state] = shardStart(hash, stride) + homeOf(hash, scale) * slotWords;
         open[state] = state;
       }
+      // A probe often runs into the next cache line, so a slot a little further on is loaded too.
       // The result is of no use. Returning it stops the compiler from dropping the loads.
       let touched = 0;
       for (let state = 0; state < count; state++) touched ^= slots[places[state]] ^ slots[(places[state] + 6) | 0];

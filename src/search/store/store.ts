@@ -19,6 +19,8 @@ const MOST_WORDS = 2 ** 32 - 1;
 const FIRST_SCALE = 5;
 /** A table with fewer slots than `3 << this` has one shard. */
 const SHARDED_SCALE = 16;
+/** Past this size, a sparser table loses as much to the TLB as it gains. */
+const MOST_AMPLE_BYTES = 2 ** 27;
 const MOST_EDGES = 2 ** 31 - 2 ** 24;
 
 /** Owns the memory of a search, and grows it between rounds, within a budget. */
@@ -87,7 +89,7 @@ export class Store {
     const states = this.count + more;
     const edges = nodeWords === 0 ? 0 : this.edgeCount + more;
     let table = this.views.table;
-    while (limitOf(table) < states) table = larger(table);
+    while (limitOf(table) < states) table = larger(table, Math.min(MOST_AMPLE_BYTES, this.spec.budget / 8));
     const spare = this.spec.budget - elsewhere - this.bytesWith(table, states, edges);
     if (spare < 0 || edges > MOST_EDGES) return false;
     try {
@@ -169,9 +171,16 @@ export class Store {
   }
 }
 
-/** The size of the next table, with the slots still to be found. It grows fourfold while that is cheap. */
-function larger(table: Table): Table {
-  if (table.stride !== 0) return { ...table, scale: table.scale + (table.scale < 13 ? 2 : 1) };
-  const scale = table.scale + 2;
-  return scale < SHARDED_SCALE ? { ...table, scale } : { ...table, stride: 1, scale: scale - Math.log2(SHARDS) };
+/**
+ * The size of the next table, with the slots still to be found. Growing fourfold halves the work of moving slots and
+ * shortens the probes, so it does that while the result takes at most `ampleBytes`.
+ */
+function larger(table: Table, ampleBytes: number): Table {
+  const fourfold = { ...table, scale: table.scale + 2 };
+  if (table.stride === 0) {
+    return fourfold.scale < SHARDED_SCALE
+      ? fourfold
+      : { ...table, stride: 1, scale: SHARDED_SCALE - Math.log2(SHARDS) };
+  }
+  return 4 * SHARDS * shardWords(fourfold) <= ampleBytes ? fourfold : { ...table, scale: table.scale + 1 };
 }
