@@ -1,7 +1,22 @@
 #!/usr/bin/env node
 import { EXIT } from "./command.ts";
 import { main } from "./program.ts";
+import { printError } from "./terminal.ts";
 
-// If the event loop ever drained before a verdict, that must not look like a pass.
-process.exitCode = EXIT.error;
+/** How long handles that a model left open, such as a timer, may keep the process after its verdict. */
+const GRACE_MILLISECONDS = 500;
+
+/** Ending before a verdict must never look like one. */
+function refuseEarlyExit(): void {
+  printError("rmc ended before it had a result. Loaded code may have called process.exit, or awaited in vain.");
+  process.exitCode = EXIT.error;
+}
+
+function exitOnceFlushed(): void {
+  process.stdout.write("", () => process.stderr.write("", () => process.exit()));
+}
+
+process.on("exit", refuseEarlyExit);
 process.exitCode = await main(process.argv.slice(2));
+process.off("exit", refuseEarlyExit);
+setTimeout(exitOnceFlushed, GRACE_MILLISECONDS).unref();

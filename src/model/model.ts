@@ -24,21 +24,32 @@ export class Model<S = unknown, P extends string = string> {
   readonly kind = "model";
   /** Carries types only. */
   declare readonly types?: { state: S; property: P; params: Record<string, never>; fault: never; preset: never };
-  /** @internal */
-  readonly definition: Definition;
+  private readonly declared: Definition;
+  private readonly newAction: string | undefined;
 
   /** @internal */
-  constructor(definition: Definition) {
-    this.definition = definition;
+  constructor(definition: Definition, newAction?: string) {
+    this.declared = definition;
+    this.newAction = newAction;
+    if (newAction !== undefined) definition.dropped?.add(newAction);
+  }
+
+  /**
+   * Every use of a model reads this, and so shows that its last action was not dropped.
+   * @internal
+   */
+  get definition(): Definition {
+    if (this.newAction !== undefined) this.declared.dropped?.delete(this.newAction);
+    return this.declared;
   }
 
   /** Adds an action. Among equally short counterexamples, the one shown prefers actions declared earlier. */
   action<const E extends Each = Record<never, never>>(name: string, spec: ActionSpec<S, E>): Model<S, P> {
-    const { dynamics, properties } = this.definition;
+    const { dynamics } = this.definition;
     const site = new Error();
     if (dynamics.kind !== "schema") throw new ModelError("bad-model", "A system gets its actions from `next`.", site);
     const actions = [...dynamics.actions, defineAction(name, spec, dynamics.actions, site)];
-    return new Model({ dynamics: { ...dynamics, actions }, properties });
+    return new Model({ ...this.definition, dynamics: { ...dynamics, actions } }, name);
   }
 
   /** The condition is true in every reachable state. */
@@ -82,7 +93,7 @@ export class Model<S = unknown, P extends string = string> {
   }
 
   private with<Q extends string>(form: PropertyForm, id: string, tests: unknown[], options: object = {}): Model<S, Q> {
-    const { dynamics, properties } = this.definition;
+    const { properties } = this.definition;
     const site = new Error();
     const owner = `The property ${show(id)}`;
     if (typeof id !== "string" || id === "") {
@@ -97,7 +108,7 @@ export class Model<S = unknown, P extends string = string> {
       return { owner, site, test: test as Predicate["test"] };
     });
     const property: Property = { ...options, id, form, predicate, premise };
-    return new Model({ dynamics, properties: [...properties, property] });
+    return new Model({ ...this.definition, properties: [...properties, property] });
   }
 }
 
@@ -122,5 +133,5 @@ export function model<const F extends Fields>(spec: ModelSpec<F>): Model<StateOf
     const problem = misfit(shape, state);
     if (problem) throw new ModelError("out-of-range", `An initial state does not fit the schema: ${problem}.`, site);
   }
-  return new Model({ dynamics: { kind: "schema", shape, initial, actions: [] }, properties: [] });
+  return new Model({ dynamics: { kind: "schema", shape, initial, actions: [] }, properties: [], dropped: new Set() });
 }

@@ -17,8 +17,7 @@ const STOPS: Readonly<Record<StopReason, string>> = {
   "max-states": "The search stopped at the state limit. Raise --max-states to go on.",
   "max-depth": "The search stopped at the depth limit. Raise --max-depth to go on.",
   "max-time": "The search stopped at the time limit. Raise --max-time to go on.",
-  "max-memory":
-    "The search stopped at the memory limit. Raise --max-memory, or try --no-liveness, --store fingerprint or smaller parameters.",
+  "max-memory": "The search stopped at the memory limit. Raise --max-memory, or try smaller parameters.",
   interrupted: "The search was interrupted.",
 };
 
@@ -78,6 +77,14 @@ function headline(property: PropertyReport, style: Style, idWidth: number): stri
   return `${markOf(verdict, style)} ${style.bold(printable(detail ? id.padEnd(idWidth) : id))}  ${detail}`.trimEnd();
 }
 
+function waysToSaveMemory({ stoppedBy, properties, collisionOdds }: Report): string {
+  const flags = [
+    ...(properties.some(({ kind }) => kind === "liveness") ? ["--no-liveness"] : []),
+    ...(collisionOdds === undefined ? ["--store fingerprint"] : []),
+  ];
+  return stoppedBy === "max-memory" && flags.length > 0 ? `\nIt needs less with ${flags.join(" or ")}.` : "";
+}
+
 function summary(report: Report, style: Style, columns = 100): string {
   const { verdict, properties, stoppedBy, collisionOdds } = report;
   const broken = properties.filter((property) => property.verdict === "violated").map(({ id }) => printable(id));
@@ -90,7 +97,7 @@ function summary(report: Report, style: Style, columns = 100): string {
   const fired = Object.entries(report.coverage).map(([action, count]) => `${printable(action)} ${grouped(count)}`);
   const lines = [
     style.bold(style[COLOURS[verdict]](properties.length === 0 && !stoppedBy ? "Nothing to check." : conclusion)),
-    stoppedBy ? `${STOPS[stoppedBy]}\nCovered: ${size}.` : `Searched all ${size}.`,
+    stoppedBy ? `${STOPS[stoppedBy]}${waysToSaveMemory(report)}\nCovered: ${size}.` : `Searched all ${size}.`,
   ];
   if (collisionOdds !== undefined) {
     lines.push(`The chance that two states shared a 64-bit fingerprint is about ${collisionOdds.toExponential(1)}.`);

@@ -43,7 +43,7 @@ export interface Findings extends Pick<Ending, "states" | "depth" | "fired"> {
 
 export function reportOf(findings: Findings): Report {
   const { instance, properties, stop, states, depth, fired } = findings;
-  const { dynamics } = instance.definition;
+  const { dynamics, dropped = [] } = instance.definition;
   const coverage = new Map<string, number>(dynamics.kind === "schema" ? dynamics.actions.map((a) => [a.name, 0]) : []);
   findings.bindings.forEach(({ action }, binding) => {
     coverage.set(action, (coverage.get(action) ?? 0) + (fired[binding] ?? 0));
@@ -51,6 +51,10 @@ export function reportOf(findings: Findings): Report {
 
   const warnings: string[] = [];
   if (properties.length === 0) warnings.push("No property was checked.");
+  for (const action of dropped) {
+    if (coverage.has(action)) continue;
+    warnings.push(`The action "${action}" was left out: \`.action\` gives a new model, and that one was never used.`);
+  }
   for (const { id, vacuous } of properties) {
     if (vacuous) warnings.push(`"${id}" holds vacuously: its premise never occurs.`);
   }

@@ -24,6 +24,8 @@ export interface Setting {
 interface Pass {
   readonly fired: number[];
   stop?: StopReason;
+  /** It was stopped by time, memory or a signal, so some states of the level may be unchecked. */
+  isPartial?: boolean;
   failure?: Tally["failure"];
 }
 
@@ -80,6 +82,9 @@ export class LevelSearch {
           continue;
         }
       }
+      if (pass.isPartial && !pass.failure) {
+        return { fired, stop: pass.stop, states: levels[this.depth], depth: Math.max(0, this.depth - 1) };
+      }
       addCounts(pass.fired, fired);
       return { ...pass, states: found, depth: this.depth };
     }
@@ -111,7 +116,7 @@ export class LevelSearch {
     let redo: Range[] = [];
     while (cursor < end || redo.length > 0) {
       pass.stop = mustStop();
-      if (pass.stop) return pass;
+      if (pass.stop) return { ...pass, isPartial: true };
       control[CONTROL.cursor] = cursor;
       control[CONTROL.halt] = 0;
       const tallies = yield { kind, views: store.views, end, chunk, stateLimit, redo };
@@ -129,7 +134,7 @@ export class LevelSearch {
       if (store.count > stateLimit) return { ...pass, stop: "max-states" };
       const retained = visitor.machine.retained?.() ?? 0;
       const fits = needs > 0 ? yield* store.makeRoom(needs * tallies.length, retained) : retained <= store.spare;
-      if (!fits) return { ...pass, stop: "max-memory" };
+      if (!fits) return { ...pass, stop: "max-memory", isPartial: true };
     }
     return pass;
   }

@@ -37,14 +37,17 @@ export interface Limits {
   readonly exact: boolean;
 }
 
-const NAMES = ["preset", "params", "faults", "properties", "liveness", "bail", "store", "tuning"];
+const NAMES = ["preset", "params", "faults", "properties", "liveness", "bail", "store"];
 const BOUNDS = ["maxStates", "maxDepth", "maxTime", "maxMemory"];
 const STORES = ["exact", "fingerprint"];
 
 /** Checks the options. `others` names those that the caller handles itself. */
 export function limitsOf(options: SearchOptions, others: readonly string[] = []): Limits {
+  if (typeof options !== "object" || options === null) {
+    throw new RmcError("bad-option", `The options must be an object; got ${show(options)}.`);
+  }
   const known = [...NAMES, ...BOUNDS, ...others];
-  const unknown = Object.keys(options).find((name) => !known.includes(name));
+  const unknown = Object.keys(options).find((name) => !known.includes(name) && name !== "tuning");
   if (unknown !== undefined) throw unknownChoice("option", unknown, known);
   const { maxTime, maxMemory, store = "exact" } = options;
   if (!STORES.includes(store)) throw unknownChoice("store", String(store), STORES);

@@ -53,7 +53,7 @@ describe.each(["exact", "fingerprint"])("with the %s store", (store) => {
     const checkpoint = scratch();
     fs.cpSync(new URL(`fixtures/v1-${store}`, import.meta.url), checkpoint, { recursive: true });
     const options = { faults: ["regate-on-recovery"], store };
-    expect((await check(contract, { ...options, checkpoint, maxDepth: 0 })).depth).toBe(5);
+    expect((await check(contract, { ...options, checkpoint, maxDepth: 5 })).depth).toBe(5);
     expect(await check(contract, { ...options, checkpoint })).toEqual(checkSync(contract, options));
   });
 });
@@ -126,4 +126,8 @@ test.runIf(process.platform === "linux")("a full disk is an error, and the last 
   await expect(check(contract, { ...small, checkpoint, maxDepth: 8 })).rejects.toThrow(/the disk is full/);
   expect(contentsOf(checkpoint)).toEqual(before);
   expect(await check(contract, { ...small, checkpoint })).toEqual(checkSync(contract, small));
+});
+
+test.each([{ maxDepth: 2 }, { maxStates: 3 }])("a save that is already past %o is refused", async (limit) => {
+  await expect(check(contract, { ...small, ...limit, checkpoint: await savedAt(4) })).rejects.toThrow(/past the limit/);
 });

@@ -155,3 +155,19 @@ test.each([
     message: expect.stringContaining(message),
   });
 });
+
+describe("a model file that meddles with the process", () => {
+  const explore = (text) => rmc(["explore", "m.ts"], { cwd: project({ "m.ts": HEAD + text }) });
+
+  test.each([
+    `export default ${counting(3)}.invariant("quits", () => process.exit(0));`,
+    `await new Promise(() => {}); export default ${counting(3)};`,
+  ])("never passes by ending it (%#)", async (text) => {
+    expect(await explore(text)).toMatchObject({ code: 2, stderr: expect.stringContaining("before it had a result") });
+  });
+
+  test("does not keep it alive after the verdict", async () => {
+    const result = await explore(`setInterval(() => {}, 1000); export default ${counting(9)};`);
+    expect(result).toMatchObject({ code: 1, stdout: expect.stringContaining("Violated: small.") });
+  });
+});

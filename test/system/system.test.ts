@@ -172,6 +172,7 @@ describe("mistakes", () => {
     ["the state is an instance of the class Tags", new (class Tags extends Set {})()],
     ["a key of the state is a function", new Map([[() => {}, 1]])],
     ["the state has a symbol as a key", { [Symbol("s")]: 1 }],
+    ['m is an array that also has the field "index"', { m: "a1".match(/\d/) }],
     ["all is a lazy Seq", { all: Immutable.Range(0, Number.POSITIVE_INFINITY) }],
     ["more than 200 levels deep", nested(100_000, (inner) => [inner])],
     ["more than 16 MiB", nested(60, (inner) => [inner, inner, "x".repeat(1000)])],

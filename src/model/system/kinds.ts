@@ -61,6 +61,8 @@ export function flawIn(value: unknown, path = "", ancestors: readonly object[] =
     return `${place} is an instance of ${value.constructor?.name ? `the class ${value.constructor.name}` : "a class"}`;
   }
   if (kind === OBJECT && Object.getOwnPropertySymbols({ ...value }).length > 0) return `${place} has a symbol as a key`;
+  const named = kind === ARRAY ? Object.keys(value).find((key) => !/^\d+$/.test(key)) : undefined;
+  if (named !== undefined) return `${place} is an array that also has the field ${show(named)}`;
 
   const members = kind === OBJECT ? Object.entries(value) : [...(value as Iterable<unknown>)];
   const inside = [...ancestors, value];

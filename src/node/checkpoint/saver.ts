@@ -2,8 +2,10 @@ import { mkdirSync } from "node:fs";
 import xxhash from "xxhash-wasm";
 import { RmcError } from "../../errors.ts";
 import { show } from "../../model/show.ts";
+import { grouped } from "../../report/style.ts";
 import type { Exploration } from "../../search/exploration.ts";
-import { wholeNumber } from "../../search/options.ts";
+import type { Ledger } from "../../search/ledger.ts";
+import { type Limits, wholeNumber } from "../../search/options.ts";
 import { toMilliseconds } from "../../units.ts";
 import { identityOf } from "../identity.ts";
 import { stillAgrees } from "./audit.ts";
@@ -40,6 +42,7 @@ export async function openSaver(
       const manifest = folder.readManifest();
       if (manifest === undefined) return;
       requireSame(manifest.subject, subject, path);
+      requireWithin(setting.limits, manifest.ledger, path);
       readPieces(folder, setting, manifest);
       if (!stillAgrees(setting, manifest.ledger)) throw mismatch(path, EDITED);
       search.ledger = manifest.ledger;
@@ -106,6 +109,13 @@ function requireSame(saved: Subject, now: Subject, path: string): void {
     throw mismatch(path, `with ${DIFFERENCES[field]}: ${show(saved[field])}, not ${show(now[field])}`);
   }
   if (saved.identity !== now.identity) throw mismatch(path, EDITED);
+}
+
+function requireWithin(limits: Limits, { levels }: Ledger, path: string): void {
+  const depth = levels.length - 2;
+  const states = levels[depth + 1];
+  if (depth === 0 || (depth <= limits.depth && states <= limits.states)) return;
+  throw mismatch(path, `at depth ${depth}, with ${grouped(states)} states, which is already past the limit`);
 }
 
 function mismatch(path: string, difference: string): RmcError {

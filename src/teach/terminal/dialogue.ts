@@ -60,7 +60,9 @@ function lines(): Dialogue {
 }
 
 async function menus(): Promise<Dialogue> {
-  const { isCancel, log, select, text } = await import("@clack/prompts");
+  const { isCancel, log, select, text, updateSettings } = await import("@clack/prompts");
+  // Otherwise Ctrl-D closes the input, and the menu never answers.
+  updateSettings({ aliases: { "\x04": "cancel" } });
   const choose: Dialogue["choose"] = async (message, choices, preferred) => {
     const options = choices.map((value) => ({
       value,
