@@ -27,6 +27,9 @@ type Moment = readonly [steady: number, wall: number];
 const moment = (): Moment => [performance.now(), Date.now()];
 const since = ([steady, wall]: Moment): number => Math.max(performance.now() - steady, Date.now() - wall);
 
+/** The entry that holds the digest of the call which made a fork. */
+export const receiptKeyOf = (forkName: string): string => `fork:${forkName}`;
+
 /** One caller's hold on a run. It carries the core's decisions to the store, and renews the lease until released. */
 export class Claim {
   readonly id: string;
@@ -60,7 +63,7 @@ export class Claim {
   ): Promise<{ claim: Claim; found: S; isRetry: boolean }> {
     const { store, lease } = settings;
     const owner = randomUUID();
-    const receiptKey = forkName === null ? null : `fork:${forkName}`;
+    const receiptKey = forkName === null ? null : receiptKeyOf(forkName);
     for (;;) {
       const leasedAt = moment();
       const stored = await load(store, id, receiptKey);
@@ -146,7 +149,10 @@ export class Claim {
   static async takeToRemove(settings: Settings, id: string): Promise<Claim> {
     const { claim } = await Claim.take(settings, id, async (run) => {
       allowed(id, inDoubt(run));
-      return { request: { kind: "edit", forced: true }, position: { head: run.anchors[ROOT] ?? null, waiting: [] } };
+      return {
+        request: { kind: "edit", at: null, forced: true },
+        position: { head: run.anchors[ROOT] ?? null, waiting: [] },
+      };
     });
     return claim;
   }

@@ -32,7 +32,7 @@ const REASONS: Readonly<Record<Exclude<RefusalCode, "in-doubt">, string>> = {
   "not-waiting":
     "is not waiting on that question: it was answered already, or never asked. If the run stopped short of " +
     "its question, recover it first. To give another answer on a new branch, fork.",
-  "ambiguous-answer": "is waiting on several questions. Say which one each answer is for.",
+  "ambiguous-answer": "has asked several questions at this checkpoint. Say which one each answer is for, by its id.",
   duplicate: "has already carried out this very call. Read its state to see the result.",
   "fork-name-taken": "already has a fork of that name, made by a different call. Give each fork its own name.",
   "needs-fork": "would run a step again, and its effects with it. If that is what you want, ask for a fork.",

@@ -56,7 +56,12 @@ export function checkKeys(options: unknown, known: readonly string[]): void {
 }
 
 export function milliseconds(duration: Duration, what: string): number {
-  const value = typeof duration === "string" ? toMilliseconds(duration, what) : duration;
+  let value: number;
+  try {
+    value = typeof duration === "string" ? toMilliseconds(duration, what) : duration;
+  } catch (error) {
+    throw new GuardError("bad-usage", messageOf(error));
+  }
   if (typeof value === "number" && value > 0) return value;
   throw new GuardError("bad-usage", `${what} needs milliseconds above 0, or text such as "30s"; got ${duration}.`);
 }
@@ -64,6 +69,7 @@ export function milliseconds(duration: Duration, what: string): number {
 /** Checks an id or name that goes into the store. PostgreSQL takes no NUL, and UTF-8 would merge lone surrogates. */
 export function checkName(name: unknown, what: string): string {
   if (typeof name === "string" && name !== "" && name.length <= LONGEST_NAME && !/[\0\p{Cs}]/u.test(name)) return name;
+  if (name === undefined) throw new GuardError("bad-usage", `${what} is missing.`);
   throw new GuardError(
     "bad-usage",
     `${what} must be well-formed text of 1 to ${LONGEST_NAME} characters, with no NUL.`,

@@ -15,8 +15,17 @@ export type Request =
   | { readonly kind: "input"; readonly at: string | null; readonly digest: string; readonly reruns: boolean }
   | AnswerRequest
   | ForkRequest
-  /** A change to the stored state that runs no step. `forced` accepts that a step's effects may fire again. */
-  | { readonly kind: "edit"; readonly forced: boolean };
+  | EditRequest;
+
+/** A change to the stored state that runs no step. */
+export interface EditRequest {
+  readonly kind: "edit";
+  readonly at: string | null;
+  /** Accepts that a step's effects may fire again. */
+  readonly forced: boolean;
+  /** If it is a named fork. */
+  readonly named?: Pick<ForkRequest, "digest" | "receipt">;
+}
 
 export interface AnswerRequest {
   readonly kind: "answer";
@@ -79,16 +88,24 @@ function decide(run: Run, request: Request, position: Position): Admission | Ref
     case "fork":
       return fork(run, request);
     case "edit":
-      // An edit makes a new checkpoint, where the step would run again under new keys.
-      if (hasActed(run, head) && !request.forced) return inDoubt(run) ?? { refused: "needs-fork" };
-      return inDoubt(run) ?? fresh({ ...run, input: null });
+      return edit(run, request, head);
   }
+}
+
+function edit(run: Run, { at, forced, named }: EditRequest, head: string | null): Admission | Refusal {
+  if (named?.receipt) return { refused: named.receipt === named.digest ? "duplicate" : "fork-name-taken" };
+  // An edit makes a new checkpoint, from which steps would run again under new keys.
+  if (!forced && (hasActed(run, head) || isElsewhere(at, head))) return inDoubt(run) ?? { refused: "needs-fork" };
+  return inDoubt(run) ?? fresh({ ...run, input: null });
 }
 
 function answer(run: Run, request: AnswerRequest, { head, waiting }: Position): Admission | Refusal {
   if (run.call?.digest === request.digest) return retry(run);
   if (isElsewhere(request.at, head) || waiting.length === 0) return { refused: "not-waiting" };
-  if (typeof request.answers === "string" && waiting.length > 1) return { refused: "ambiguous-answer" };
+  // A subgraph or a node may ask one question after another at one checkpoint, which then names neither.
+  const first = run.firstAnswered?.at === head ? run.firstAnswered : null;
+  const isSequel = request.at !== null && first !== null && first.question !== waiting[0];
+  if (typeof request.answers === "string" && (waiting.length > 1 || isSequel)) return { refused: "ambiguous-answer" };
   const given = typeof request.answers === "string" ? { [waiting[0]]: request.answers } : request.answers;
 
   // An unfinished call at this same head keeps its claims: this one takes them over, and may add to them.
@@ -103,7 +120,8 @@ function answer(run: Run, request: AnswerRequest, { head, waiting }: Position): 
   const payload = earlier?.payload ?? (isRepeat ? null : request.payload);
   if (request.payload !== null && request.payload !== payload) return { refused: "already-answered" };
   const acted = run.call?.acted ?? false;
-  return fresh({ ...run, call: { digest: request.digest, from: head, answers, payload, acted } });
+  const firstAnswered = first ?? { at: head, question: Object.keys(given)[0] };
+  return fresh({ ...run, firstAnswered, call: { digest: request.digest, from: head, answers, payload, acted } });
 }
 
 function fork(run: Run, { digest, receipt, from, to, answer, payload }: ForkRequest): Admission | Refusal {

@@ -19,6 +19,8 @@ export interface Run {
   readonly call: Call | null;
   /** The root checkpoint at which an effect last began. */
   readonly actedAt: string | null;
+  /** The first question that was answered at the root checkpoint where one last was. */
+  readonly firstAnswered: { readonly at: string | null; readonly question: string } | null;
   /** Effects whose intent is recorded and whose outcome is not. */
   readonly open: readonly Intent[];
 }
@@ -98,6 +100,7 @@ export const NEW_RUN: Run = {
   input: null,
   call: null,
   actedAt: null,
+  firstAnswered: null,
   open: [],
 };
 

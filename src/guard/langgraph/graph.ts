@@ -52,7 +52,7 @@ export function guardGraph<G extends { lg_is_pregel: boolean }>(compiled: G): G 
       // Lent through the config, the saver would stop LangGraph from routing the update to a subgraph.
       const update = (checkpointer: unknown): Promise<Config> =>
         super.bulkUpdateState.call(Object.create(this, { checkpointer: { value: checkpointer } }), config, supersteps);
-      return edit(guardOf(this), this, merged, "finished", update);
+      return edit(guardOf(this), { graph: this, supersteps }, merged, "finished", update);
     }
   }
   Object.defineProperty(GuardedGraph, "name", { value: graph.constructor.name });

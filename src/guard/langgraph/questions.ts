@@ -25,7 +25,13 @@ export function tasksOf(tuple: Tuple | undefined): Map<string, Task> {
 }
 
 export function positionOf(tuple: Tuple | undefined): Position {
-  const open = [...tasksOf(tuple).values()].flatMap((task) => (task.isOver ? [] : task.questions));
+  const writes = tuple?.pendingWrites ?? [];
+  const has = (task: string, channel: string): boolean => writes.some(([id, to]) => id === task && to === channel);
+  const open = [...tasksOf(tuple)].flatMap(([id, { isOver, answers, questions }]) => {
+    // A task with no output leaves no sign of its end, but the answer that it took is filed under its question.
+    const isSpent = (question: string): boolean => answers > 0 && has(question, RESUME) && !has(id, ERROR);
+    return isOver ? [] : questions.filter((question) => !isSpent(question));
+  });
   return { head: tuple?.checkpoint.id ?? null, waiting: [...new Set(open)] };
 }
 

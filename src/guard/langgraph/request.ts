@@ -1,5 +1,6 @@
 // Turns what a caller passed to `invoke` into a request for the core, and an admitted call back into LangGraph's input.
 import { randomUUID } from "node:crypto";
+import { isPlainObject } from "../../model/show.ts";
 import type { Position, Request } from "../core/admit.ts";
 import type { Call } from "../core/run.ts";
 import { GuardError } from "../errors.ts";
@@ -40,6 +41,20 @@ async function encode({ serde }: Saver, value: unknown): Promise<string> {
   return `${type}:${Buffer.from(data).toString("base64")}`;
 }
 
+/** A retry may send the same fields in another order. */
+async function encodeSorted(saver: Saver, value: unknown): Promise<string> {
+  const sorted = (part: unknown): unknown => {
+    if (Array.isArray(part)) return part.map(sorted);
+    if (!isPlainObject(part)) return part;
+    return Object.fromEntries(
+      Object.keys(part)
+        .sort()
+        .map((key) => [key, sorted(part[key])]),
+    );
+  };
+  return encode(saver, sorted(value));
+}
+
 function decode({ serde }: Saver, text: string): Promise<unknown> {
   const colon = text.lastIndexOf(":");
   return serde.loadsTyped(text.slice(0, colon), new Uint8Array(Buffer.from(text.slice(colon + 1), "base64")));
@@ -55,7 +70,8 @@ export async function messageOf(
   const resume = isCommand(input) ? (input.resume ?? null) : null;
   if (resume === null && forkName === null) {
     // This input goes to LangGraph as it is, so it only needs a digest, and may even be beyond the serializer.
-    const text = input === null || input === undefined ? null : await encode(saver, input).catch(() => randomUUID());
+    const text =
+      input === null || input === undefined ? null : await encodeSorted(saver, input).catch(() => randomUUID());
     return { answers: null, payload: null, digest: digestOf(at, text) };
   }
   const extra = payloadOf(input);

@@ -1,10 +1,11 @@
-import { Claim } from "../claim.ts";
-import { type Outcome, ROOT } from "../core/run.ts";
+import { Claim, receiptKeyOf, type Survey } from "../claim.ts";
+import { type Anchors, type Outcome, ROOT, type Run } from "../core/run.ts";
 import { GuardError } from "../errors.ts";
 import { checkName, type GuardOptions, type Settings, settingsFrom } from "../options.ts";
 import { load } from "../store.ts";
-import { findHead } from "./head.ts";
+import { findHead, type Head } from "./head.ts";
 import { positionOf } from "./questions.ts";
+import { messageOf } from "./request.ts";
 import { Session, sessionOf } from "./session.ts";
 import {
   type Config,
@@ -67,20 +68,37 @@ export function threadOf(config: Config): string {
 /** The config of a thread's own graph. */
 export const rootOf = (config: Config): Config => ({ configurable: { thread_id: config.configurable?.thread_id } });
 
-/** Changes a thread's checkpoints under a claim, with no step running. */
+/** A call of a guarded graph's `updateState`. */
+interface Update {
+  readonly graph: Graph;
+  readonly supersteps: unknown;
+}
+
+/** Changes a thread's checkpoints under a claim, with no step running. Without `update`, it is one bare write. */
 export async function edit<T>(
   { inner, settings }: Guarded,
-  graph: Graph | null,
+  update: Update | null,
   config: Config,
   outcome: Outcome,
   action: (saver: Saver) => Promise<T>,
 ): Promise<T> {
-  const { claim, found } = await Claim.take(settings, threadOf(config), async (run) => {
+  const { fork_id: forkId, checkpoint_map: enclosing } = config.configurable ?? {};
+  const address = namespaceOf(config) === ROOT ? checkpointOf(config) : ((enclosing as Anchors)?.[ROOT] ?? null);
+  const name = update && forkId !== undefined ? checkName(forkId, "configurable.fork_id") : null;
+  const digest = name === null ? null : (await messageOf(inner, update?.supersteps, address, name)).digest;
+  const survey = async (run: Run, receipt: string | null): Promise<Survey & { head: Head }> => {
     const head = await findHead(inner, rootOf(config), run, run.anchors[ROOT]);
-    const forced = config.configurable?.fork_id !== undefined;
-    return { request: { kind: "edit", forced } as const, position: positionOf(head.tuple), head };
-  });
-  const session = new Session(claim, inner, graph, "edit");
+    // A checkpointer takes writes at any checkpoint, and so does this one until the thread has an effect to repeat.
+    const at = update || run.actedAt !== null ? address : null;
+    const named = digest === null ? undefined : { digest, receipt };
+    return {
+      request: { kind: "edit", at, forced: forkId !== undefined, named },
+      position: positionOf(head.tuple),
+      head,
+    };
+  };
+  const { claim, found } = await Claim.take(settings, threadOf(config), survey, name);
+  const session = new Session(claim, inner, update?.graph ?? null, "edit");
   let result: T;
   try {
     await session.start(found.head);
@@ -88,7 +106,8 @@ export async function edit<T>(
   } catch (error) {
     throw await session.fail(error);
   }
-  await session.finish(outcome);
+  // Recovery cannot finish an edit, so its name is taken only once it is done.
+  await session.finish(outcome, name === null || digest === null ? null : [receiptKeyOf(name), digest]);
   return result;
 }
 

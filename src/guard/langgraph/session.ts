@@ -3,6 +3,7 @@ import { mayCommit } from "../core/order.ts";
 import { type Anchors, noteTaker, type Outcome, ROOT } from "../core/run.ts";
 import { Effects } from "../effect.ts";
 import { allowed, GuardError } from "../errors.ts";
+import type { Entry } from "../store.ts";
 import { findHead, type Head } from "./head.ts";
 import { isTaken, type Task, tasksOf, withoutLooseAnswer } from "./questions.ts";
 import { Attempts } from "./retries.ts";
@@ -108,10 +109,10 @@ export class Session {
   }
 
   /** Releases the claim after a call that threw nothing, or throws why it failed all the same. */
-  async finish(outcome: Outcome = "finished"): Promise<void> {
+  async finish(outcome: Outcome = "finished", entry: Entry | null = null): Promise<void> {
     await this.writes.drain();
     if (this.writes.failure) throw await this.fail(this.writes.failure.error);
-    await this.claim.release(outcome, Object.fromEntries(this.#heads), { durable: this.#isEdit });
+    await this.claim.release(outcome, Object.fromEntries(this.#heads), { entry, durable: this.#isEdit });
   }
 
   /** Releases the claim after an error, and gives the error to report: a refused write explains whatever followed. */
