@@ -17,11 +17,26 @@ export interface Profile {
   framework: string;
   versions: Record<string, string>;
   runtime: Runtime;
+  /** The violations that `runtime` does not account for, if there are any. */
+  unexplained?: { probe: string; summary: string }[];
 }
 
-export function toProfile({ framework, versions }: ConformReport, measured: Runtime): Profile {
+export function toProfile({ framework, versions, probes }: ConformReport, measured: Runtime): Profile {
   const runtime = { ...measured };
   // A takeover shows a lease only where there was a claim to take over.
   if (runtime.claim === undefined || runtime.claim === "none") delete runtime.lease;
-  return { schema: 1, kind: "rmc-runtime-profile", framework, versions, runtime };
+  const unexplained = probes
+    .filter(({ id, verdict }) => verdict === "violates" && !accountsFor(runtime, id))
+    .map(({ id, summary }) => ({ probe: id, summary }));
+  const profile = { schema: 1, kind: "rmc-runtime-profile", framework, versions, runtime } as const;
+  return unexplained.length > 0 ? { ...profile, unexplained } : profile;
+}
+
+/** Whether a workflow with these settings can fail as the probe did. */
+function accountsFor(
+  { claim = "read-path", recovery = "continue", durability = "sync" }: Runtime,
+  probe: string,
+): boolean {
+  if (probe === "race" || probe === "late-joiner") return claim !== "read-path";
+  return /^crash-(after|before|sweep)/.test(probe) && (recovery !== "continue" || durability !== "sync");
 }

@@ -15,6 +15,8 @@ export interface Measured {
   readonly settings: Params;
   /** A sentence that says what was measured, and what was not. */
   readonly note: string;
+  /** The violations that probes found and that no setting expresses. */
+  readonly warnings: readonly string[];
 }
 
 export async function loadProfile(file: string): Promise<Measured> {
@@ -35,7 +37,12 @@ export async function loadProfile(file: string): Promise<Measured> {
   const missing = MEASURABLE.filter((name) => !names.includes(name));
   const framework = typeof data.framework === "string" ? data.framework : file;
   const measured = `Measured on ${framework}: ${names.join(", ") || "nothing"}.`;
+  const unexplained = Array.isArray(data.unexplained) ? data.unexplained.filter(isPlainObject) : [];
   return {
+    warnings: unexplained.map(
+      ({ probe, summary }) =>
+        `${framework} also fails the probe ${probe}, which this check does not cover: ${summary}.`,
+    ),
     settings: Object.fromEntries(Object.entries(runtime).map(([name, value]) => [`runtime.${name}`, value])),
     note: missing.length > 0 ? `${measured} Not measured, so only assumed: ${missing.join(", ")}.` : measured,
   };

@@ -7,6 +7,7 @@ import type { Params } from "../model/family.ts";
 import { statesOf, type Trace } from "../model/trace.ts";
 import type { PropertyReport, Report, Verdict } from "../report/report.ts";
 import { boundsOf } from "./bounds.ts";
+import type { Measured } from "./profile.ts";
 
 export interface StepReport {
   readonly id: string;
@@ -47,7 +48,7 @@ export interface WorkflowReport extends Report<WorkflowState> {
 }
 
 /** The report of a workflow, from that of its model. The witnesses of holds move from the properties to the steps. */
-export function workflowReport(workflow: Workflow, report: Report<WorkflowState>, notes: string[]): WorkflowReport {
+export function workflowReport(workflow: Workflow, report: Report<WorkflowState>, profile?: Measured): WorkflowReport {
   const byId = new Map(report.properties.map((property) => [property.id, property]));
   const properties = report.properties.filter(({ id }) => !id.startsWith(HELD));
   const stuck = stuckIn(workflow, byId.get("LIVE"));
@@ -71,10 +72,14 @@ export function workflowReport(workflow: Workflow, report: Report<WorkflowState>
     verdict: isViolated ? "violated" : report.complete ? "holds" : "inconclusive",
     properties,
     // The user wrote no action, so one that never fired is no mistake of theirs.
-    warnings: [...report.warnings.filter((warning) => !warning.endsWith("never fired.")), ...warningsOf(workflow)],
+    warnings: [
+      ...report.warnings.filter((warning) => !warning.endsWith("never fired.")),
+      ...warningsOf(workflow),
+      ...(profile?.warnings ?? []),
+    ],
     workflow,
     steps,
-    bounds: [...boundsOf(workflow), ...notes],
+    bounds: [...boundsOf(workflow), ...(profile ? [profile.note] : [])],
   };
 }
 

@@ -43,7 +43,7 @@ export async function verifyWorkflow(
 
   const isNarrowed = (options.properties?.length ?? 0) > 0;
   const searched = await search(workflowFamily(workflow, !isNarrowed), options, "");
-  const report = workflowReport(workflow, searched as Report<WorkflowState>, profile ? [profile.note] : []);
+  const report = workflowReport(workflow, searched as Report<WorkflowState>, profile);
   if (!suggests) return report;
   if (report.verdict !== "violated" || report.stoppedBy === "interrupted") {
     return { ...report, suggestions: [], suggestionsComplete: report.complete };

@@ -53,7 +53,7 @@ describe.each(["exact", "fingerprint"])("with the %s store", (store) => {
     const checkpoint = scratch();
     fs.cpSync(new URL(`fixtures/v1-${store}`, import.meta.url), checkpoint, { recursive: true });
     const options = { faults: ["regate-on-recovery"], store };
-    expect((await check(contract, { ...options, checkpoint, maxDepth: 5 })).depth).toBe(5);
+    await expect(check(contract, { ...options, checkpoint, maxDepth: 0 })).rejects.toThrow("saved at depth 5");
     expect(await check(contract, { ...options, checkpoint })).toEqual(checkSync(contract, options));
   });
 });

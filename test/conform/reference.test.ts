@@ -1,8 +1,8 @@
 import { describe, expect, it } from "vitest";
 import { FAULTS } from "../../src/conform/reference/faults.ts";
-import { contract } from "../../src/index.ts";
+import { contract, verify } from "../../src/index.ts";
 import { rmc } from "../support/cli.ts";
-import { conform, profiled } from "./support.ts";
+import { conform, profiled, written } from "./support.ts";
 
 const PROBES = [
   "resume",
@@ -99,4 +99,10 @@ describe("a planted fault", () => {
     expect(stdout).toContain("model   rmc explore --fault fork-ignored");
     expect(stdout).toContain("again   rmc conform reference --fault fork-ignored --probe fork");
   });
+});
+
+it("a violation that no setting expresses goes from the profile into the verifier's warnings", async () => {
+  const { profile } = await profiled(["reference", "--fault", "double-consume", "--probe", "stray-resume"]);
+  const { warnings } = await verify({ steps: [{ id: "pay" }] }, { runtime: written(JSON.stringify(profile)) });
+  expect(warnings).toEqual([expect.stringMatching(/fails the probe stray-resume.*pay fired/)]);
 });

@@ -146,7 +146,9 @@ describe("the command", () => {
     const profile = join(scratch(), "runtime.json");
     writeFileSync(
       profile,
-      JSON.stringify(toProfile({ framework: "toy", versions: {} }, { claim: "read-path", reenters: false })),
+      JSON.stringify(
+        toProfile({ framework: "toy", versions: {}, probes: [] }, { claim: "read-path", reenters: false }),
+      ),
     );
     const { code, stdout } = await rmc([
       "verify",

@@ -1,6 +1,6 @@
 import { accessSync, constants, writeFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
-import { dirname } from "node:path";
+import { dirname, resolve } from "node:path";
 import { Option } from "commander";
 import { type Baseline, changesFrom, readBaseline } from "../../conform/baseline.ts";
 import { Databases, postgresUrl, withoutPassword } from "../../conform/databases.ts";
@@ -78,6 +78,9 @@ async function run(options: Options): Promise<number> {
     throw new RmcError("unsupported-platform", "rmc conform needs POSIX signals. On Windows, run it under WSL.");
   }
   const baseline = options.baseline === undefined ? null : readBaseline(options.baseline);
+  if (options.profile && options.baseline && resolve(options.profile) === resolve(options.baseline)) {
+    throw new RmcError("bad-option", "--profile would overwrite the baseline. Give it a file of its own.");
+  }
   if (options.profile !== undefined) writing(options.profile, (file) => accessSync(dirname(file), constants.W_OK));
   const { report, measured } = await probe(options);
 
