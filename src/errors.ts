@@ -1,4 +1,4 @@
-import { closest } from "fastest-levenshtein";
+import { closest, distance } from "fastest-levenshtein";
 
 /**
  * A mistake in the input or in a model, as opposed to a defect in rmc. The command line prints its message with no
@@ -14,22 +14,37 @@ export class RmcError extends Error {
   }
 }
 
-/** The valid choice that is spelt most like `given`. */
+/** Our name for each idea that people know under another, as in `{ guard: "when" }`. */
+export type Synonyms = Readonly<Record<string, string>>;
+
+/** The valid choice that `given` is a likely misspelling of, if there is one. */
 export function nearest(given: string, choices: readonly string[]): string | undefined {
-  const wanted = given.slice(0, 200).toLowerCase();
-  const lower = choices.map((choice) => choice.toLowerCase());
-  const begun = wanted.length >= 3 ? lower.find((choice) => choice.startsWith(wanted)) : undefined;
-  return choices[lower.indexOf(begun ?? closest(wanted, lower))];
+  const bare = (name: string): string => name.toLowerCase().replace(/[-_ ]/g, "");
+  const wanted = bare(given.slice(0, 200));
+  const names = choices.map(bare);
+  const best = closest(wanted, names);
+  if (best === undefined) return undefined;
+  // Two letters that changed places are two edits apart, but only one slip.
+  const isShuffled = [...wanted].sort().join() === [...best].sort().join();
+  const slips = Math.max(Math.floor(Math.max(wanted.length, best.length) / 3), isShuffled ? 2 : 0);
+  if (distance(wanted, best) <= slips) return choices[names.indexOf(best)];
+  return wanted.length >= 3 ? choices[names.findIndex((name) => name.startsWith(wanted))] : undefined;
 }
 
-/** The error for a name that is not among `choices`. `kind` is a noun such as "fault". */
-export function unknownChoice(kind: string, given: string, choices: readonly string[]): RmcError {
+/** The error for a name that is not among `choices`. `kind` is a noun such as "fault", and `owner` what was called. */
+export function unknownChoice(
+  kind: string,
+  given: string,
+  choices: readonly string[],
+  { synonyms = {}, owner }: { readonly synonyms?: Synonyms; readonly owner?: string } = {},
+): RmcError {
   const shown = choices.length > 20 ? [...choices.slice(0, 20), "…"] : choices;
+  const meant = Object.hasOwn(synonyms, given) ? synonyms[given] : nearest(given, choices);
+  const problem = `Unknown ${kind} ${JSON.stringify(given)}${owner ? ` for ${owner}` : ""}.`;
+  const guess = meant !== undefined && choices.includes(meant) ? ` Did you mean "${meant}"?` : "";
   const advice =
-    choices.length === 0
-      ? "There are none to choose from."
-      : `Did you mean "${nearest(given, choices)}"?\nChoose from: ${shown.join(", ")}`;
-  return new RmcError(`unknown-${kind.replaceAll(" ", "-")}`, `Unknown ${kind} ${JSON.stringify(given)}. ${advice}`);
+    choices.length === 0 ? " There are none to choose from." : `${guess}\nChoose from: ${shown.join(", ")}`;
+  return new RmcError(`unknown-${kind.replaceAll(" ", "-")}`, problem + advice);
 }
 
 /** The message of anything thrown. */

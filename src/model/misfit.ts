@@ -26,7 +26,9 @@ export function misfit(shape: Shape, value: unknown, path = ""): string | undefi
         const fields = value as Record<string, unknown>;
         return first(shape.fields, ([field, of]) => misfit(of, fields[field], pathTo(path, field)));
       }
-      return `${pathTo(path, extra)} is not in the schema, where the nearest field is ${show(nearest(extra, names))}`;
+      const meant = nearest(extra, names);
+      const guess = meant === undefined ? "" : `, where the nearest field is ${show(meant)}`;
+      return `${pathTo(path, extra)} is not in the schema${guess}`;
     }
     case "array":
     case "list":

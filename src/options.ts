@@ -1,0 +1,42 @@
+// The one check of what a caller passes. In plain JavaScript a misspelt option or an extra argument would otherwise be
+// dropped, and change what is checked without a word.
+import { RmcError, type Synonyms, unknownChoice } from "./errors.ts";
+import { isPlainObject, show } from "./model/show.ts";
+
+/** What a function takes. */
+export interface Signature {
+  /** Names it in errors, as in "checkSync". */
+  readonly owner: string;
+  /** Makes the error, if it is not to be a plain `RmcError`. */
+  readonly refuse?: (message: string) => Error;
+}
+
+export interface OptionsSignature extends Signature {
+  readonly known: readonly string[];
+  readonly synonyms?: Synonyms;
+  /** Accepted, but never suggested. */
+  readonly internal?: readonly string[];
+  /** Added to the error for something that is no object of options at all. */
+  readonly hint?: string;
+}
+
+/** Refuses anything but an object that has only known keys. */
+export function checkOptions(given: unknown, signature: OptionsSignature): void {
+  const { owner, known, synonyms, internal = [], hint, refuse } = signature;
+  if (!isPlainObject(given)) {
+    const message = `The options of ${owner} must be an object; got ${show(given)}.${hint ? ` ${hint}` : ""}`;
+    throw refuse?.(message) ?? new RmcError("bad-option", message);
+  }
+  const key = Object.keys(given).find((name) => !known.includes(name) && !internal.includes(name));
+  if (key === undefined) return;
+  const error = unknownChoice("option", key, known, { synonyms, owner });
+  throw refuse?.(error.message) ?? error;
+}
+
+/** Refuses the arguments that came after a function's last. Pass its rest parameter, declared as `...stray: never[]`. */
+export function refuseStray(stray: readonly unknown[], { owner, refuse }: Signature): void {
+  const extra = stray.find((argument) => argument !== undefined);
+  if (extra === undefined) return;
+  const message = `${owner} was given an argument that it does not take: ${show(extra)}.`;
+  throw refuse?.(message) ?? new RmcError("bad-option", message);
+}
