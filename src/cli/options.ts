@@ -24,6 +24,7 @@ export interface SearchFlags extends ChoiceFlags {
   readonly maxTime?: string;
   readonly maxMemory?: string;
   readonly store?: string;
+  readonly cache?: boolean;
   readonly checkpoint?: string;
   readonly checkpointEvery?: string;
 }
@@ -51,6 +52,7 @@ export function addSearchOptions(command: Command): Command {
     .option("--max-time <duration>", "stop after this long, such as 90s")
     .option("--max-memory <size>", "stay within this, such as 4G (default: 80% of what is free)")
     .option("--store <kind>", "exact, or fingerprint for 64 bits a state (default: exact)")
+    .option("--no-cache", "run the model's code for every step: slower, with the same result")
     .option("--checkpoint <dir>", "save the search in this folder, and continue from it")
     .option("--checkpoint-every <duration>", "time between saves (default: 60s)");
 }
@@ -74,6 +76,7 @@ export function checkOptionsOf(flags: SearchFlags, family: FamilyInfo): CheckOpt
     maxTime: given(flags.maxTime, (text) => toMilliseconds(text, "--max-time")),
     maxMemory: given(flags.maxMemory, (text) => toBytes(text, "--max-memory")),
     store: flags.store as CheckOptions["store"],
+    cache: flags.cache === false ? false : undefined,
     checkpoint: flags.checkpoint,
     checkpointEvery: given(flags.checkpointEvery, (text) => toMilliseconds(text, "--checkpoint-every")),
   };

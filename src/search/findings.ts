@@ -14,6 +14,8 @@ export interface Outcome {
   readonly loop?: number;
   readonly fairness?: readonly string[];
   readonly vacuous?: boolean;
+  /** For `deadlockFree`: some state that is not final has only steps that change nothing. */
+  readonly idle?: boolean;
 }
 
 export function propertyReport(stepper: Stepper, property: Property, outcome: Outcome): PropertyReport {
@@ -35,6 +37,8 @@ export function propertyReport(stepper: Stepper, property: Property, outcome: Ou
 export interface Findings extends Pick<Ending, "states" | "depth" | "fired"> {
   readonly instance: Instance;
   readonly bindings: readonly Binding[];
+  /** For each binding, a count above 0 if it ever changed the state. */
+  readonly moved?: ArrayLike<number>;
   readonly properties: readonly PropertyReport[];
   readonly stop: StopReason | undefined;
   /** Whether states were told apart by 64-bit fingerprints. */

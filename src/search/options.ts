@@ -23,6 +23,8 @@ export interface SearchOptions<T extends ModelTypes = ModelTypes> extends Config
   readonly maxMemory?: number | string;
   /** `fingerprint` keeps 64 bits for each state, with a small stated chance of missing some. */
   readonly store?: "exact" | "fingerprint";
+  /** `false` runs the model's code for every step, without the cache of transitions. The result is the same. */
+  readonly cache?: boolean;
   /** @internal Lets tests reach the paths of large searches with small models. */
   readonly tuning?: Thresholds & { readonly eagerWorkers?: boolean };
 }
@@ -37,7 +39,7 @@ export interface Limits {
   readonly exact: boolean;
 }
 
-const NAMES = ["preset", "params", "faults", "properties", "liveness", "bail", "store"];
+const NAMES = ["preset", "params", "faults", "properties", "liveness", "bail", "store", "cache"];
 const BOUNDS = ["maxStates", "maxDepth", "maxTime", "maxMemory"];
 const STORES = ["exact", "fingerprint"];
 
@@ -51,7 +53,7 @@ export function limitsOf(options: SearchOptions, others: readonly string[] = [])
   if (unknown !== undefined) throw unknownChoice("option", unknown, known);
   const { maxTime, maxMemory, store = "exact" } = options;
   if (!STORES.includes(store)) throw unknownChoice("store", String(store), STORES);
-  for (const name of ["bail", "liveness"] as const) {
+  for (const name of ["bail", "liveness", "cache"] as const) {
     if (options[name] === undefined || typeof options[name] === "boolean") continue;
     throw new RmcError("bad-option", `${name} must be true or false; got ${show(options[name])}.`);
   }

@@ -14,7 +14,7 @@ export interface Choice {
 /** The options that every check of a sweep shares. */
 export type Bounds = Pick<
   SearchOptions,
-  "properties" | "liveness" | "bail" | "maxStates" | "maxDepth" | "maxTime" | "store"
+  "properties" | "liveness" | "bail" | "maxStates" | "maxDepth" | "maxTime" | "store" | "cache"
 >;
 
 export interface PropertyResult {

@@ -53,8 +53,8 @@ export const define: DefineCommand = (command, exit) => {
     refuseMisplaced(flags);
     const family = await loadModel(name);
     const options = checkOptionsOf({ ...flags, set: [] }, family);
-    const { preset, faults = [], properties, liveness, bail, maxStates, maxDepth, maxTime, store } = options;
-    const bounds: Bounds = { properties, liveness, bail, maxStates, maxDepth, maxTime, store };
+    const { preset, faults = [], properties, liveness, bail, maxStates, maxDepth, maxTime, store, cache } = options;
+    const bounds: Bounds = { properties, liveness, bail, maxStates, maxDepth, maxTime, store, cache };
     const ranges = rangesOf(flags.set ?? [], family);
     const grid = gridOf(family, { preset, ranges, faults, combine: countOf(flags.combine, "--combine", 0) });
     // A mistake in the options is refused here, once, instead of in every cell.
