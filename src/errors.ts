@@ -19,7 +19,7 @@ export type Synonyms = Readonly<Record<string, string>>;
 
 /** The valid choice that `given` is a likely misspelling of, if there is one. */
 export function nearest(given: string, choices: readonly string[]): string | undefined {
-  const bare = (name: string): string => name.toLowerCase().replace(/[-_ ]/g, "");
+  const bare = (name: string): string => name.toLowerCase().replace(/[-_ ]/g, "").replaceAll("0", "o");
   const wanted = bare(given.slice(0, 200));
   const names = choices.map(bare);
   const best = closest(wanted, names);
@@ -28,7 +28,13 @@ export function nearest(given: string, choices: readonly string[]): string | und
   const isShuffled = [...wanted].sort().join() === [...best].sort().join();
   const slips = Math.max(Math.floor(Math.max(wanted.length, best.length) / 3), isShuffled ? 2 : 0);
   if (distance(wanted, best) <= slips) return choices[names.indexOf(best)];
-  return wanted.length >= 3 ? choices[names.findIndex((name) => name.startsWith(wanted))] : undefined;
+  const isLonger = (name: string): boolean => name.startsWith(wanted) || name.endsWith(`.${wanted}`);
+  return wanted.length >= 3 ? choices[names.findIndex(isLonger)] : undefined;
+}
+
+/** A sentence to follow an error, with its leading space. It is empty if there is no guess. */
+export function didYouMean(guess: string | undefined): string {
+  return guess === undefined ? "" : ` Did you mean "${guess}"?`;
 }
 
 /** The error for a name that is not among `choices`. `kind` is a noun such as "fault", and `owner` what was called. */
@@ -41,7 +47,7 @@ export function unknownChoice(
   const shown = choices.length > 20 ? [...choices.slice(0, 20), "…"] : choices;
   const meant = Object.hasOwn(synonyms, given) ? synonyms[given] : nearest(given, choices);
   const problem = `Unknown ${kind} ${JSON.stringify(given)}${owner ? ` for ${owner}` : ""}.`;
-  const guess = meant !== undefined && choices.includes(meant) ? ` Did you mean "${meant}"?` : "";
+  const guess = didYouMean(choices.find((choice) => choice === meant));
   const advice =
     choices.length === 0 ? " There are none to choose from." : `${guess}\nChoose from: ${shown.join(", ")}`;
   return new RmcError(`unknown-${kind.replaceAll(" ", "-")}`, problem + advice);

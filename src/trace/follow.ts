@@ -112,6 +112,7 @@ export class Follower {
     const names = [...new Set(this.stepper.bindings.map((binding) => binding.action))];
     const isKnown = names.some((name) => action === name || action.startsWith(`${name}(`));
     if (isKnown || names.length === 0) return `${labelOf({ action, args })} is not enabled.`;
-    return `No action called ${show(action)} is enabled; the nearest name is ${show(nearest(action, names))}.`;
+    const meant = nearest(action, names);
+    return `No action called ${show(action)} is enabled${meant === undefined ? "" : `; the nearest name is ${show(meant)}`}.`;
   }
 }

@@ -1,7 +1,7 @@
 // Reads values as people write them: keywords in any letter case, numbers in quotes, durations in words.
 import { z } from "zod";
 import { durationOf, FOREVER, lengthOf } from "../../models/workflow/workflow.ts";
-import { messageOf, nearest, unknownChoice } from "../errors.ts";
+import { didYouMean, messageOf, nearest, unknownChoice } from "../errors.ts";
 import { isPlainObject, show } from "../model/show.ts";
 
 const YES = ["true", "yes", "on"];
@@ -52,7 +52,7 @@ export function booleanOf(value: unknown): boolean | undefined {
 }
 
 export function notBoolean(field: string, value: unknown, others = ""): string {
-  const advice = typeof value === "string" ? ` Did you mean "${nearest(value, ["true", "false"])}"?` : "";
+  const advice = typeof value === "string" ? didYouMean(nearest(value, ["true", "false"])) : "";
   return `${field} must be true or false${others}; ${got(value)}.${advice}`;
 }
 
@@ -82,8 +82,8 @@ export function duration(field: string): z.ZodType<string> {
     const length = millisecondsIn(text);
     if (length !== undefined) return durationOf(length);
     const [, amount, unit] = /^(\d+(?:\.\d+)?)\s*([a-z]*)$/i.exec(text) ?? [];
-    const guess = unit ? `${amount} ${nearest(unit, TIME_UNITS)}` : amount && `${amount}h`;
-    const advice = guess ? ` Did you mean "${guess}"?` : "";
+    const meant = unit && nearest(unit, TIME_UNITS);
+    const advice = didYouMean(unit ? meant && `${amount} ${meant}` : amount && `${amount}h`);
     throw new Error(
       `${field} needs a duration with a unit, such as 24h or 3 days, or forever; ${got(value)}.${advice}`,
     );

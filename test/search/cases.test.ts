@@ -92,7 +92,7 @@ describe.each([Infinity, 0])("with a warm-up of %d states", (warmUp) => {
     [(s) => (s.list[s.o] = 1), "list[null] is 1"],
     [(s) => s.list.push(1), "list has 2 items"],
     [(s) => s.tags.add("b"), 'tags holds "b"'],
-    [(s) => (s.lost = 1), 'lost is not in the schema, where the nearest field is "list"'],
+    [(s) => (s.lsit = 1), 'lsit is not in the schema, where the nearest field is "list"'],
     [(s) => ({ ...s, n: 0 }), "returned a new state"],
     [() => Promise.resolve(), "is async"],
     [(s) => s.missing.field, "threw"],

@@ -236,7 +236,7 @@ describe("mistakes", () => {
   test.each([
     [/no initial state/, { init: [], next: () => [] }],
     [/`next` must be a function/, { init: 0 }],
-    [/Did you mean "fair"/, { init: 0, next: () => [], fairness: {} }],
+    [/Did you mean "fair"/, { init: 0, next: () => [], fiar: {} }],
     [/Did you mean "weak"/, { init: 0, next: () => [], fair: { up: "week" } }],
   ])("declaration: %s", (message, spec) => expect(() => system(spec)).toThrow(message));
 });

@@ -1,5 +1,5 @@
 // The loop that `rmc step` and `rmc learn` share: show the session, read a line, act on it.
-import { nearest, RmcError } from "../../errors.ts";
+import { didYouMean, nearest, RmcError } from "../../errors.ts";
 import { show } from "../../model/show.ts";
 import { renderColumns } from "../../report/table.ts";
 import { moveNamed, type Session } from "../session.ts";
@@ -102,7 +102,7 @@ function interpret(
   const guess = nearest(line, [...session.moves.map(({ label }) => label), ...commands.map(({ name }) => name)]);
   throw new RmcError(
     "unknown-command",
-    `Unknown action or command ${show(line.slice(0, 80))}. Did you mean "${guess}"? "help" lists the commands.`,
+    `Unknown action or command ${show(line.slice(0, 80))}.${didYouMean(guess)} "help" lists the commands.`,
   );
 }
 
