@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { EXIT } from "./command.ts";
 import { main } from "./program.ts";
+import { watchStreams } from "./streams.ts";
 import { printError } from "./terminal.ts";
 
 /** How long handles that a model left open, such as a timer, may keep the process after its verdict. */
@@ -16,6 +17,12 @@ function exitOnceFlushed(): void {
   process.stdout.write("", () => process.stderr.write("", () => process.exit()));
 }
 
+function refuseLostOutput({ message }: Error): void {
+  printError(`Could not write the result: ${message}`);
+  process.off("exit", refuseEarlyExit).exit(EXIT.error);
+}
+
+watchStreams(refuseLostOutput);
 process.on("exit", refuseEarlyExit);
 process.exitCode = await main(process.argv.slice(2));
 process.off("exit", refuseEarlyExit);

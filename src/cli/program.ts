@@ -36,7 +36,6 @@ Exit codes:
 /** Runs `rmc` with the given arguments, and gives its exit code. */
 export async function main(args: readonly string[]): Promise<number> {
   let code: number = EXIT.holds;
-  process.stdout.on("error", ignoreClosedPipe);
   try {
     const program = await createProgram(args[0] === "help" ? args[1] : args[0], (given) => {
       code = given;
@@ -75,11 +74,4 @@ async function createProgram(chosen: string | undefined, exit: (code: number) =>
 
 function stackOf(error: unknown): string {
   return (error instanceof Error && error.stack) || String(error);
-}
-
-/** `rmc … | head` closes stdout early, which changes no verdict. */
-function ignoreClosedPipe(error: NodeJS.ErrnoException): void {
-  if (error.code === "EPIPE") return;
-  printError(`Could not write the result: ${error.message}`);
-  process.exit(EXIT.error);
 }
