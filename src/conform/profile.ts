@@ -1,4 +1,8 @@
+import type { OutputKind } from "../node/output-file.ts";
 import type { ConformReport } from "./report.ts";
+
+const KIND = "rmc-runtime-profile";
+export const PROFILE_FILE: OutputKind = { name: "a profile", mark: ["kind", KIND] };
 
 /** The `runtime` settings of a workflow file that probes can measure. */
 export interface Runtime {
@@ -13,7 +17,7 @@ export interface Runtime {
 /** What `--profile` writes, and `rmc verify --runtime` reads. */
 export interface Profile {
   schema: 1;
-  kind: "rmc-runtime-profile";
+  kind: typeof KIND;
   framework: string;
   versions: Record<string, string>;
   runtime: Runtime;
@@ -28,7 +32,7 @@ export function toProfile({ framework, versions, probes }: ConformReport, measur
   const unexplained = probes
     .filter(({ id, verdict }) => verdict === "violates" && !accountsFor(runtime, id))
     .map(({ id, summary }) => ({ probe: id, summary }));
-  const profile = { schema: 1, kind: "rmc-runtime-profile", framework, versions, runtime } as const;
+  const profile = { schema: 1, kind: KIND, framework, versions, runtime } as const;
   return unexplained.length > 0 ? { ...profile, unexplained } : profile;
 }
 

@@ -1,12 +1,13 @@
 // The files of the explorer. The server holds them in memory, and an export writes the same ones.
-import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { contract } from "../../models/contract/index.ts";
 import { forkIntent } from "../../models/fork-intent.ts";
 import type { WorkflowFamily } from "../../models/workflow/index.ts";
-import { messageOf, RmcError } from "../errors.ts";
+import { RmcError } from "../errors.ts";
 import type { FamilyInfo, ModelSource } from "../model/family.ts";
+import { replaceFiles, writeProblem } from "../node/output-file.ts";
 import type { Session } from "../teach/session.ts";
 import type { Picture } from "../teach/subject.ts";
 import { modelScript } from "./model-script.ts";
@@ -33,9 +34,9 @@ export function exportSite(site: Site, folder: string): void {
     const clash = isEarlierExport ? undefined : [...site.keys()].find((name) => existsSync(join(folder, name)));
     if (clash) throw new Error(`it has its own ${clash}. Choose another folder.`);
     mkdirSync(folder, { recursive: true });
-    for (const [name, text] of site) writeFileSync(join(folder, name), text);
+    replaceFiles([...site].map(([name, text]) => [join(folder, name), text]));
   } catch (error) {
-    throw new RmcError("cannot-write", `Could not export to ${folder}: ${messageOf(error)}`, { cause: error });
+    throw new RmcError("cannot-write", `Could not export to ${folder}: ${writeProblem(error)}`, { cause: error });
   }
 }
 

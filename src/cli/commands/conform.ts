@@ -1,18 +1,18 @@
-import { accessSync, constants, writeFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
-import { dirname, resolve } from "node:path";
+import { resolve } from "node:path";
 import { Option } from "commander";
 import { type Baseline, changesFrom, readBaseline } from "../../conform/baseline.ts";
 import { Databases, postgresUrl, withoutPassword } from "../../conform/databases.ts";
 import { withLifetime } from "../../conform/lifetime.ts";
 import { PROBES } from "../../conform/probes/index.ts";
-import { type Runtime, toProfile } from "../../conform/profile.ts";
+import { PROFILE_FILE, type Runtime, toProfile } from "../../conform/profile.ts";
 import { type ConformReport, gravest, type Verdict } from "../../conform/report.ts";
 import { conform } from "../../conform/run.ts";
 import { builtInAdapters } from "../../conform/setup/catalog.ts";
 import { type Choice, prepare } from "../../conform/setup/prepare.ts";
 import { renderChanges, renderReport } from "../../conform/text.ts";
-import { messageOf, RmcError, unknownChoice } from "../../errors.ts";
+import { RmcError, unknownChoice } from "../../errors.ts";
+import { checkOutput, writeOutput } from "../../node/output-file.ts";
 import { printable, shellWord } from "../../report/style.ts";
 import { toMilliseconds } from "../../units.ts";
 import { type DefineCommand, EXIT } from "../command.ts";
@@ -81,7 +81,7 @@ async function run(options: Options): Promise<number> {
   if (options.profile && options.baseline && resolve(options.profile) === resolve(options.baseline)) {
     throw new RmcError("bad-option", "--profile would overwrite the baseline. Give it a file of its own.");
   }
-  if (options.profile !== undefined) writing(options.profile, (file) => accessSync(dirname(file), constants.W_OK));
+  if (options.profile !== undefined) checkOutput(options.profile, PROFILE_FILE);
   const { report, measured } = await probe(options);
 
   if (options.json) printJson(report);
@@ -134,18 +134,10 @@ function saveProfile(file: string, report: ConformReport, measured: Runtime): vo
     return;
   }
   const profile = toProfile(report, measured);
-  writing(file, () => writeFileSync(file, `${JSON.stringify(profile, null, 2)}\n`));
+  writeOutput(file, `${JSON.stringify(profile, null, 2)}\n`, PROFILE_FILE);
   const fields = Object.entries(profile.runtime).map((entry) => entry.join(": "));
   say(`Wrote ${file} (${fields.join(", ") || "these probes measure no setting"}).`);
   say(`Check a workflow on it with: rmc verify FILE --runtime ${shellWord(file)}`);
-}
-
-function writing(file: string, attempt: (file: string) => void): void {
-  try {
-    attempt(file);
-  } catch (error) {
-    throw new RmcError("cannot-write", `Cannot write the profile to ${file}: ${messageOf(error)}`);
-  }
 }
 
 function settingsOf({ set = [], durability }: Options): Record<string, string> {

@@ -1,8 +1,8 @@
-import { existsSync, writeFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parse } from "yaml";
-import { messageOf, RmcError } from "../../errors.ts";
+import { writeOutput } from "../../node/output-file.ts";
 import { printable, shellWord } from "../../report/style.ts";
 import { starterYaml } from "../../workflow/starter.ts";
 import type { DefineCommand } from "../command.ts";
@@ -18,13 +18,7 @@ export const define: DefineCommand = (command) => {
       const schema = schemaFrom(dirname(file));
       const yaml = starterYaml(schema);
       const text = /\.json$/i.test(file) ? `${JSON.stringify({ $schema: schema, ...parse(yaml) }, null, 2)}\n` : yaml;
-      try {
-        writeFileSync(file, text, { flag: "wx" });
-      } catch (error) {
-        const exists = (error as NodeJS.ErrnoException).code === "EEXIST";
-        const why = exists ? "it already exists. Give another name, as in: rmc init other.yaml" : messageOf(error);
-        throw new RmcError("cannot-write", `Cannot write ${file}: ${why}`);
-      }
+      writeOutput(file, text, { name: "a workflow" });
       print(printable(`Wrote ${file}. Put your own steps in it, then run: rmc verify ${shellWord(file)} --suggest`));
     });
 };

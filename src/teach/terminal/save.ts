@@ -1,5 +1,4 @@
-import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
-import { messageOf, RmcError } from "../../errors.ts";
+import { writeOutput } from "../../node/output-file.ts";
 import { counted, shellWord } from "../../report/style.ts";
 import { TRACE_FORMAT, traceFileText } from "../../trace/file.ts";
 import type { Session } from "../session.ts";
@@ -10,16 +9,6 @@ export function saveTrace(session: Session, source: string, path: string): strin
   const broken = session.properties.find(({ status }) => status === "violated");
   const trace = { ...session.trace, loop: broken?.loop };
   const text = traceFileText({ model: setup.instance.name, source, params, faults, property: broken?.id, trace });
-  try {
-    if (holdsOtherData(path)) throw new Error("it exists, and is not a trace. Choose another name.");
-    writeFileSync(path, text);
-  } catch (error) {
-    throw new RmcError("cannot-write", `Could not save to ${path}: ${messageOf(error)}`, { cause: error });
-  }
+  writeOutput(path, text, { name: "a trace", mark: ["format", TRACE_FORMAT] });
   return `Saved ${counted(trace.steps.length, "step")}. Run them again with: rmc replay ${shellWord(path)}`;
-}
-
-function holdsOtherData(path: string): boolean {
-  if (!existsSync(path) || statSync(path).size === 0) return false;
-  return !readFileSync(path).subarray(0, 100).includes(`"format": "${TRACE_FORMAT}"`);
 }

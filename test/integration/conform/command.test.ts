@@ -17,7 +17,7 @@ describe("wrong usage", () => {
     ["reference --install", "--install is for dbos, langgraph-js, mastra, openai-agents"],
     ["mastra --guard", "--guard is for"],
     ["dbos --postgres localhost", "--postgres needs a URL"],
-    ["reference --profile no/such/folder/profile.json", "Cannot write the profile"],
+    ["reference --profile no/such/folder/profile.json", "its folder does not exist"],
   ])("rmc conform %s", async (line, message) => {
     const { code, stdout, stderr } = await rmc(["conform", ...line.split(" ")]);
     expect(stderr).toContain(message);
