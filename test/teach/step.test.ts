@@ -38,7 +38,7 @@ test("a trace is saved, but never over another kind of file", async () => {
   writeFileSync(join(folder, "notes.txt"), "mine");
   const lines = ["save", "run", "crash", "run", "save notes.txt", "save no/folder.json", "save"];
   const { stderr } = await step(lines, ["--fault=replay-on-crash"], folder);
-  expect(stderr.match(/Could not save/g)).toHaveLength(2);
+  expect(stderr.match(/Cannot write/g)).toHaveLength(2);
   expect(readFileSync(join(folder, "notes.txt"), "utf8")).toBe("mine");
   expect(JSON.parse(readFileSync(join(folder, "trace.json"), "utf8")).trace.steps).toHaveLength(3);
   const replayed = await rmc(["replay", "trace.json"], { cwd: folder });
