@@ -1,13 +1,28 @@
 import parseDuration from "parse-duration";
 import { RmcError } from "./errors.ts";
 
+const DAY = 86_400_000;
+
 /** Milliseconds in a duration such as "90s" or "2 hours". `what` names the setting in the error. */
 export function toMilliseconds(text: string, what: string): number {
-  const parts = /^\s*(\d+(\.\d+)?\s*[a-z]+\s*)+$/i.test(text) ? (text.match(/[\d.]+\s*[a-z]+/gi) ?? []) : [];
-  const total = parts.reduce((sum, part) => sum + (parseDuration(part) ?? Number.NaN), 0);
+  const isWellFormed = /^\s*(\d+(\.\d+)?\s*[a-z]+\s*)+$/i.test(text);
+  const parts = [...(isWellFormed ? text.matchAll(/([\d.]+)\s*([a-z]+)/gi) : [])];
+  const units = parts.map(([, , unit]) => unit);
+  const doubtful = parts.find((_, index) => mayBeMonths(units, index))?.[1];
+  if (doubtful !== undefined) {
+    const advice = `Write ${doubtful}min for minutes, or ${doubtful}mo for months.`;
+    throw new RmcError("ambiguous-duration", `${what} is "${text}": minutes or months? ${advice}`);
+  }
+  const total = parts.reduce((sum, [part]) => sum + (parseDuration(part) ?? Number.NaN), 0);
   if (parts.length > 0 && Number.isFinite(total)) return total;
   const example = /^\s*\d+(\.\d+)?\s*$/.test(text) ? `${text.trim()}s` : "90s, 10m or 2h";
   throw new RmcError("bad-duration", `${what} needs a duration with a unit, such as ${example}; got "${text}".`);
+}
+
+/** Many tools write months as `M`. So may a small `m` be meant where months stand: after years, or before days. */
+function mayBeMonths(units: readonly string[], index: number): boolean {
+  const sizeAt = (at: number): number => parseDuration(`1${units[at] ?? "ms"}`) ?? 0;
+  return units[index] === "M" || (units[index] === "m" && (sizeAt(index - 1) > 31 * DAY || sizeAt(index + 1) >= DAY));
 }
 
 const SIZE_UNITS = "kmgt";

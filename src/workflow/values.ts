@@ -1,7 +1,7 @@
 // Reads values as people write them: keywords in any letter case, numbers in quotes, durations in words.
 import { z } from "zod";
 import { durationOf, FOREVER, lengthOf } from "../../models/workflow/workflow.ts";
-import { didYouMean, messageOf, nearest, unknownChoice } from "../errors.ts";
+import { didYouMean, messageOf, nearest, RmcError, unknownChoice } from "../errors.ts";
 import { isPlainObject, show } from "../model/show.ts";
 
 const YES = ["true", "yes", "on"];
@@ -79,7 +79,7 @@ export function duration(field: string): z.ZodType<string> {
   return reader((value) => {
     const text = typeof value === "string" || typeof value === "number" ? String(value).trim().slice(0, 80) : "";
     if (spelt(text, UNBOUNDED)) return FOREVER;
-    const length = millisecondsIn(text);
+    const length = millisecondsIn(text, field);
     if (length !== undefined) return durationOf(length);
     const [, amount, unit] = /^(\d+(?:\.\d+)?)\s*([a-z]*)$/i.exec(text) ?? [];
     const meant = unit && nearest(unit, TIME_UNITS);
@@ -90,12 +90,13 @@ export function duration(field: string): z.ZodType<string> {
   });
 }
 
-function millisecondsIn(text: string): number | undefined {
+function millisecondsIn(text: string, field: string): number | undefined {
   try {
-    const length = lengthOf(text.toLowerCase());
+    const length = lengthOf(text, field);
     return Number.isSafeInteger(length) ? length : undefined;
-  } catch {
-    return undefined;
+  } catch (error) {
+    if (error instanceof RmcError && error.code === "bad-duration") return undefined;
+    throw error;
   }
 }
 
