@@ -40,3 +40,9 @@ export function refuseStray(stray: readonly unknown[], { owner, refuse }: Signat
   const message = `${owner} was given an argument that it does not take: ${show(extra)}.`;
   throw refuse?.(message) ?? new RmcError("bad-option", message);
 }
+
+/** Refuses anything but true, false or nothing. */
+export function checkSwitch(name: string, value: unknown): void {
+  if (value === undefined || typeof value === "boolean") return;
+  throw new RmcError("bad-option", `${name} must be true or false; got ${show(value)}.`);
+}

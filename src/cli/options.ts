@@ -1,4 +1,5 @@
 // The options that choose and bound a search. They mean the same for every command that takes them.
+
 import type { Command } from "commander";
 import { RmcError, unknownChoice } from "../errors.ts";
 import { type Configuration, namesIn } from "../model/configure.ts";
@@ -7,6 +8,7 @@ import { type CheckOptions, MOST_WORKERS } from "../node/check.ts";
 import { shellWord } from "../report/style.ts";
 import { wholeNumber } from "../search/options.ts";
 import { toBytes, toMilliseconds } from "../units.ts";
+import { addStrictOption, type StrictFlags } from "./warnings.ts";
 
 export interface ChoiceFlags {
   readonly fault?: readonly string[];
@@ -14,7 +16,7 @@ export interface ChoiceFlags {
   readonly set?: readonly string[];
 }
 
-export interface SearchFlags extends ChoiceFlags {
+export interface SearchFlags extends ChoiceFlags, StrictFlags {
   readonly property?: readonly string[];
   readonly liveness?: boolean;
   readonly bail?: boolean;
@@ -41,8 +43,12 @@ export function addChoiceOptions(command: Command): Command {
     .option("--set <name=value>", "set a parameter, over the preset; repeat it", collect);
 }
 
+export function addCacheOption(command: Command): Command {
+  return command.option("--no-cache", "run the model's code for every step: slower, with the same result");
+}
+
 export function addSearchOptions(command: Command): Command {
-  return command
+  command
     .option("--property <id>", "check only this property; repeat it, or use commas", collect)
     .option("--no-liveness", "leave out the liveness properties")
     .option("--bail", "stop after the first level with a violation")
@@ -52,9 +58,9 @@ export function addSearchOptions(command: Command): Command {
     .option("--max-time <duration>", "stop after this long, such as 90s")
     .option("--max-memory <size>", "stay within this, such as 4G (default: 80% of what is free)")
     .option("--store <kind>", "exact, or fingerprint for 64 bits a state (default: exact)")
-    .option("--no-cache", "run the model's code for every step: slower, with the same result")
     .option("--checkpoint <dir>", "save the search in this folder, and continue from it")
     .option("--checkpoint-every <duration>", "time between saves (default: 60s)");
+  return addStrictOption(addCacheOption(command));
 }
 
 export function configurationOf(flags: ChoiceFlags, family: FamilyInfo): Configuration {

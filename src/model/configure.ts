@@ -12,8 +12,9 @@ import {
   type ParamValue,
 } from "./family.ts";
 import type { Model } from "./model.ts";
-import { thrownBy } from "./model-error.ts";
+import { ModelError, thrownBy } from "./model-error.ts";
 import { isPlainObject, show } from "./show.ts";
+import { strictCopy } from "./strict-reads.ts";
 
 /** Picks one model from a family. */
 export interface Configuration<T extends ModelTypes = ModelTypes> {
@@ -22,6 +23,20 @@ export interface Configuration<T extends ModelTypes = ModelTypes> {
   readonly params?: Partial<T["params"]>;
   readonly faults?: readonly T["fault"][];
 }
+
+/** The names in a `Configuration`. */
+export const CHOICES = ["preset", "params", "faults"];
+
+/** For `checkOptions`, in any function whose options include a `Configuration`. */
+export const CHOOSING = {
+  hint: 'Name each one, as in { faults: ["a-fault"] }.',
+  synonyms: {
+    ...{ parameters: "params", constants: "params", set: "params" },
+    ...{ property: "properties", invariants: "properties", only: "properties" },
+    ...{ timeout: "maxTime", timeLimit: "maxTime", depth: "maxDepth", maxSteps: "maxDepth", memory: "maxMemory" },
+    ...{ threads: "workers", failFast: "bail", noCache: "cache", runs: "walks", numRuns: "walks" },
+  },
+} as const;
 
 /** One model, with the choices that made it. */
 export interface Instance {
@@ -49,20 +64,17 @@ export function asFamily(subject: Checkable, name = "model"): Checkable & Family
 export function configure(subject: Checkable, configuration: Configuration = {}): Instance {
   const family = asFamily(subject) as AnyFamily;
   const params = paramsOf(family, configuration);
-  const problem = family.validate?.(params as never);
-  if (problem) throw new RmcError("bad-parameter", problem);
+  const readable = strictCopy(params, "parameter") as never;
+  requireValid(family, readable);
 
   const known = Object.keys(family.faults ?? {});
   const chosen = listOf(configuration.faults, "faults");
   for (const fault of chosen) if (!known.includes(fault)) throw unknownChoice("fault", fault, known);
   const switches = Object.fromEntries(known.map((fault) => [fault, chosen.includes(fault)]));
 
-  let built: Model;
-  try {
-    built = family.build({ params: params as never, faults: switches });
-  } catch (thrown) {
-    throw thrown instanceof RmcError ? thrown : thrownBy(`\`build\` of ${show(family.name)}`, thrown);
-  }
+  const built = called("build", family, () =>
+    family.build({ params: readable, faults: strictCopy(switches, "fault") }),
+  );
   if (built?.kind !== "model") {
     throw new RmcError("not-a-model", `\`build\` of ${show(family.name)} must return a model; got ${show(built)}.`);
   }
@@ -73,6 +85,27 @@ export function configure(subject: Checkable, configuration: Configuration = {})
     definition: built.definition,
     source: family.source,
   };
+}
+
+function requireValid(family: AnyFamily, params: Params): void {
+  const answerFor = (values: Params): unknown => called("validate", family, () => family.validate?.(values as never));
+  const answer = answerFor(params);
+  if (answer && typeof answer === "string") throw new RmcError("bad-parameter", answer);
+  // `false` is no complaint in `k < 1 && "too few"`, but is one from a predicate, which says true of the defaults.
+  if (!answer && (answer !== false || answerFor(family.params ?? {}) !== true)) return;
+  const rule = "must return a message that says what is wrong, or nothing";
+  const example = 'as in `k > 0 ? undefined : "k must be positive"`';
+  throw new RmcError("bad-model", `\`validate\` of ${show(family.name)} ${rule}, ${example}; got ${show(answer)}.`);
+}
+
+/** Runs a family's own code, and gives whatever it throws the user's line. */
+function called<T>(member: string, { name }: FamilyInfo, code: () => T): T {
+  try {
+    return code();
+  } catch (thrown) {
+    if (!(thrown instanceof RmcError)) throw thrownBy(`\`${member}\` of ${show(name)}`, thrown);
+    throw thrown instanceof ModelError ? thrown : new ModelError(thrown.code, thrown.message, thrown);
+  }
 }
 
 /** An optional array of names. */

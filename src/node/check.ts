@@ -2,7 +2,9 @@ import { availableParallelism } from "node:os";
 import { RmcError } from "../errors.ts";
 import { asFamily, configure } from "../model/configure.ts";
 import type { Checkable, ModelTypes } from "../model/family.ts";
+import { refuseStray } from "../options.ts";
 import type { Progress, Report, StopReason } from "../report/report.ts";
+import { underStrict } from "../report/warnings.ts";
 import { checkHere } from "../search/check-here.ts";
 import { Exploration } from "../search/exploration.ts";
 import { limitsOf, type SearchOptions, wholeNumber } from "../search/options.ts";
@@ -34,10 +36,12 @@ const NODE_OPTIONS = ["workers", "signal", "onProgress", "checkpoint", "checkpoi
 export async function check<T extends ModelTypes = ModelTypes>(
   subject: Checkable<T> | string | URL,
   options: NoInfer<CheckOptions<T>> = {},
+  ...stray: never[]
 ): Promise<Report<T["state"], T["property"]>> {
+  refuseStray(stray, { owner: "check" });
   const limits = limitsOf(options, NODE_OPTIONS);
   const { workers = Math.min(availableParallelism(), MOST_WORKERS), signal, onProgress, ...rest } = options;
-  const { checkpoint, checkpointEvery, ...search } = rest;
+  const { checkpoint, checkpointEvery, strict, ...search } = rest;
   wholeNumber("workers", workers, 1, MOST_WORKERS);
   const family = typeof subject === "string" || subject instanceof URL ? await loadModel(subject) : asFamily(subject);
   const instance = configure(family, search);
@@ -61,7 +65,7 @@ export async function check<T extends ModelTypes = ModelTypes>(
   }
   try {
     const assignment = source && { family, source, options: search };
-    return await drive(exploration, { assignment, onProgress, onPause: () => saver?.saveIfDue() });
+    return underStrict(await drive(exploration, { assignment, onProgress, onPause: () => saver?.saveIfDue() }), strict);
   } finally {
     saver?.close();
   }
@@ -71,6 +75,9 @@ export async function check<T extends ModelTypes = ModelTypes>(
 export function checkSync<T extends ModelTypes>(
   subject: Checkable<T>,
   options: NoInfer<SearchOptions<T>> = {},
+  ...stray: never[]
 ): Report<T["state"], T["property"]> {
-  return checkHere(subject, options, { budget: budgetFor(limitsOf(options).bytes, 1), mustStop: heapWatch() });
+  refuseStray(stray, { owner: "checkSync" });
+  const budget = budgetFor(limitsOf(options, [], "checkSync").bytes, 1);
+  return underStrict(checkHere(subject, options, { budget, mustStop: heapWatch() }), options.strict);
 }

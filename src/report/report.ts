@@ -20,6 +20,8 @@ export interface PropertyReport<S = unknown, P extends string = string> {
   readonly fairness?: readonly string[];
   /** A `leadsTo` whose premise never occurs. */
   readonly vacuous?: true;
+  /** A `deadlockFree` that would fail but for `steps` that change nothing, in the state that `after` leads to. */
+  readonly idle?: { readonly after: readonly string[]; readonly steps: readonly string[] };
 }
 
 /** The result of a search. It holds no timing, so it is the same on every run and for any number of workers. */
@@ -43,6 +45,7 @@ export interface Report<S = unknown, P extends string = string> {
   readonly properties: readonly PropertyReport<S, P>[];
   /** For each action, how many transitions it made. */
   readonly coverage: Readonly<Record<string, number>>;
+  /** Reasons why the verdict, though true, may say less than it seems to. */
   readonly warnings: readonly string[];
 }
 

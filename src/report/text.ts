@@ -1,6 +1,7 @@
 import type { PropertyReport, Report, StopReason, Verdict } from "./report.ts";
 import { counted, grouped, plain, printable, type Style } from "./style.ts";
 import { renderTrace, wrap } from "./trace-text.ts";
+import { renderWarnings, withWarnings } from "./warnings.ts";
 
 export interface TextOptions {
   readonly style?: Style;
@@ -31,7 +32,7 @@ export function renderReport(report: Report, options: TextOptions = {}): string 
     renderSubject(report, style),
     ...told.map((property) => renderCounterexample(property, options)),
     others.map((property) => headline(property, style, idWidth)).join("\n"),
-    report.warnings.map((warning) => `${style.yellow("warning:")} ${printable(warning)}`).join("\n"),
+    renderWarnings(report.warnings, style),
     summary(report, style, options.columns),
   ];
   return sections.filter((section) => section !== "").join("\n\n");
@@ -82,21 +83,26 @@ function waysToSaveMemory({ stoppedBy, properties, collisionOdds }: Report): str
     ...(properties.some(({ kind }) => kind === "liveness") ? ["--no-liveness"] : []),
     ...(collisionOdds === undefined ? ["--store fingerprint"] : []),
   ];
-  return stoppedBy === "max-memory" && flags.length > 0 ? `\nIt needs less with ${flags.join(" or ")}.` : "";
+  if (stoppedBy !== "max-memory") return "";
+  const less = flags.length > 0 ? `\nIt needs less with ${flags.join(" or ")}.` : "";
+  const heap =
+    "\nA system also needs room on the JavaScript heap, which NODE_OPTIONS=--max-old-space-size=MB enlarges.";
+  return collisionOdds === undefined ? less : less + heap;
 }
 
 function summary(report: Report, style: Style, columns = 100): string {
-  const { verdict, properties, stoppedBy, collisionOdds } = report;
+  const { verdict, properties, stoppedBy, collisionOdds, warnings } = report;
   const broken = properties.filter((property) => property.verdict === "violated").map(({ id }) => printable(id));
+  const all = properties.length > 1 && warnings.length === 0 ? `: all ${grouped(properties.length)} properties` : "";
   const conclusion = {
-    holds: properties.length === 1 ? "Holds." : `Holds: all ${counted(properties.length, "property", "properties")}.`,
+    holds: properties.length === 0 ? "Nothing to check." : `Holds${all}.`,
     violated: `Violated: ${broken.join(", ")}.`,
     inconclusive: "Inconclusive: no violation so far, but the search is not complete.",
   }[verdict];
   const size = `${counted(report.states, "state")}, ${counted(report.transitions, "transition")}, depth ${grouped(report.depth)}`;
   const fired = Object.entries(report.coverage).map(([action, count]) => `${printable(action)} ${grouped(count)}`);
   const lines = [
-    style.bold(style[COLOURS[verdict]](properties.length === 0 && !stoppedBy ? "Nothing to check." : conclusion)),
+    style.bold(style[COLOURS[verdict]](withWarnings(conclusion, warnings))),
     stoppedBy ? `${STOPS[stoppedBy]}${waysToSaveMemory(report)}\nCovered: ${size}.` : `Searched all ${size}.`,
   ];
   if (collisionOdds !== undefined) {

@@ -1,8 +1,11 @@
 // Turns what a search found into a report.
+
 import type { Instance } from "../model/configure.ts";
 import { type Binding, kindOf, type Property, type Stepper } from "../model/definition.ts";
 import { thrownBy } from "../model/model-error.ts";
+import { labelOf } from "../model/show.ts";
 import type { PropertyReport, Report, StopReason, Verdict } from "../report/report.ts";
+import { type Activity, warningsFor } from "../report/warnings.ts";
 import { copyOf } from "../trace/values.ts";
 import type { Ending } from "./levels.ts";
 import { type Run, traceOf } from "./replay.ts";
@@ -14,12 +17,12 @@ export interface Outcome {
   readonly loop?: number;
   readonly fairness?: readonly string[];
   readonly vacuous?: boolean;
-  /** For `deadlockFree`: some state that is not final has only steps that change nothing. */
-  readonly idle?: boolean;
+  /** For `deadlockFree`: a run to a state that is not final, and has only steps that change nothing. */
+  readonly idle?: Run;
 }
 
 export function propertyReport(stepper: Stepper, property: Property, outcome: Outcome): PropertyReport {
-  const { verdict, run, loop, fairness, vacuous } = outcome;
+  const { verdict, run, loop, fairness, vacuous, idle } = outcome;
   const trace = run && traceOf(stepper, run);
   for (const state of run?.states ?? []) letSetsSerialise(state);
   return defined({
@@ -31,6 +34,10 @@ export function propertyReport(stepper: Stepper, property: Property, outcome: Ou
     trace: trace && defined({ ...trace, loop }),
     fairness,
     vacuous: vacuous || undefined,
+    idle: idle && {
+      after: idle.transitions.map(labelOf),
+      steps: [...new Set(stepper.successors(idle.states.at(-1)).map(labelOf))],
+    },
   });
 }
 
@@ -47,30 +54,7 @@ export interface Findings extends Pick<Ending, "states" | "depth" | "fired"> {
 
 export function reportOf(findings: Findings): Report {
   const { instance, properties, stop, states, depth, fired } = findings;
-  const { dynamics, dropped = [] } = instance.definition;
-  const coverage = new Map<string, number>(dynamics.kind === "schema" ? dynamics.actions.map((a) => [a.name, 0]) : []);
-  findings.bindings.forEach(({ action }, binding) => {
-    coverage.set(action, (coverage.get(action) ?? 0) + (fired[binding] ?? 0));
-  });
-
-  const warnings: string[] = [];
-  if (properties.length === 0) warnings.push("No property was checked.");
-  for (const action of dropped) {
-    if (coverage.has(action)) continue;
-    warnings.push(`The action "${action}" was left out: \`.action\` gives a new model, and that one was never used.`);
-  }
-  for (const { id, vacuous } of properties) {
-    if (vacuous) warnings.push(`"${id}" holds vacuously: its premise never occurs.`);
-  }
-  for (const [action, count] of coverage)
-    if (count === 0 && !stop) warnings.push(`The action "${action}" never fired.`);
-
-  if (stop === "max-memory" && dynamics.kind === "system") {
-    warnings.push(
-      "A system keeps its states on the JavaScript heap. NODE_OPTIONS=--max-old-space-size=MB enlarges it.",
-    );
-  }
-
+  const actions = activityOf(findings);
   const violated = properties.some(({ verdict }) => verdict === "violated");
   return defined<Report>({
     schema: 1,
@@ -85,9 +69,32 @@ export function reportOf(findings: Findings): Report {
     depth,
     collisionOdds: findings.fingerprinted ? (states * (states - 1)) / 2 ** 65 : undefined,
     properties,
-    coverage: Object.fromEntries(coverage),
-    warnings,
+    coverage: coverageOf(actions),
+    warnings: warningsFor({ properties, actions: stop ? new Map() : actions }),
   });
+}
+
+/** What each action did, from the counts for its bindings. */
+export function activityOf({
+  instance: { definition },
+  bindings,
+  fired,
+  moved,
+}: Pick<Findings, "bindings" | "fired" | "moved"> & { instance: Pick<Instance, "definition"> }): Map<string, Activity> {
+  const declared = definition.dynamics.kind === "schema" ? definition.dynamics.actions : [];
+  const actions = new Map<string, Activity>(declared.map(({ name }) => [name, { fired: 0 }]));
+  bindings.forEach(({ action }, binding) => {
+    const others = actions.get(action);
+    actions.set(action, {
+      fired: (others?.fired ?? 0) + (fired[binding] ?? 0),
+      moved: moved && (others?.moved === true || moved[binding] > 0),
+    });
+  });
+  return actions;
+}
+
+export function coverageOf(actions: ReadonlyMap<string, Activity>): Report["coverage"] {
+  return Object.fromEntries([...actions].map(([action, { fired }]) => [action, fired]));
 }
 
 function explanationOf({ form, explain, predicate }: Property, run: Run | undefined): string | undefined {

@@ -1,7 +1,8 @@
 import { RmcError, unknownChoice } from "../errors.ts";
-import type { Configuration } from "../model/configure.ts";
+import { CHOICES, CHOOSING, type Configuration } from "../model/configure.ts";
 import type { ModelTypes } from "../model/family.ts";
 import { show } from "../model/show.ts";
+import { checkOptions, checkSwitch } from "../options.ts";
 import { toBytes, toMilliseconds } from "../units.ts";
 import type { Thresholds } from "./machine/learning.ts";
 
@@ -25,6 +26,8 @@ export interface SearchOptions<T extends ModelTypes = ModelTypes> extends Config
   readonly store?: "exact" | "fingerprint";
   /** `false` runs the model's code for every step, without the cache of transitions. The result is the same. */
   readonly cache?: boolean;
+  /** Throw the report's warnings as an error, unless something is violated. */
+  readonly strict?: boolean;
   /** @internal Lets tests reach the paths of large searches with small models. */
   readonly tuning?: Thresholds & { readonly eagerWorkers?: boolean };
 }
@@ -39,24 +42,16 @@ export interface Limits {
   readonly exact: boolean;
 }
 
-const NAMES = ["preset", "params", "faults", "properties", "liveness", "bail", "store", "cache"];
+const NAMES = [...CHOICES, "properties", "liveness", "bail", "store", "cache", "strict"];
 const BOUNDS = ["maxStates", "maxDepth", "maxTime", "maxMemory"];
 const STORES = ["exact", "fingerprint"];
 
-/** Checks the options. `others` names those that the caller handles itself. */
-export function limitsOf(options: SearchOptions, others: readonly string[] = []): Limits {
-  if (typeof options !== "object" || options === null) {
-    throw new RmcError("bad-option", `The options must be an object; got ${show(options)}.`);
-  }
-  const known = [...NAMES, ...BOUNDS, ...others];
-  const unknown = Object.keys(options).find((name) => !known.includes(name) && name !== "tuning");
-  if (unknown !== undefined) throw unknownChoice("option", unknown, known);
+/** Checks the options of the function `owner`. `others` names those that it handles itself. */
+export function limitsOf(options: SearchOptions, others: readonly string[] = [], owner = "check"): Limits {
+  checkOptions(options, { ...CHOOSING, owner, known: [...NAMES, ...BOUNDS, ...others], internal: ["tuning"] });
   const { maxTime, maxMemory, store = "exact" } = options;
   if (!STORES.includes(store)) throw unknownChoice("store", String(store), STORES);
-  for (const name of ["bail", "liveness", "cache"] as const) {
-    if (options[name] === undefined || typeof options[name] === "boolean") continue;
-    throw new RmcError("bad-option", `${name} must be true or false; got ${show(options[name])}.`);
-  }
+  for (const name of ["bail", "liveness", "cache", "strict"] as const) checkSwitch(name, options[name]);
   const milliseconds = typeof maxTime === "string" ? toMilliseconds(maxTime, "maxTime") : maxTime;
   return {
     bail: options.bail === true,

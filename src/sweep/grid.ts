@@ -80,13 +80,13 @@ function judge(family: Subject, preset: string | undefined, point: Params): { pa
   let refused: { params: Params; reason: string } | undefined;
   const validate = (params: Params): string | undefined => {
     const reason = family.validate?.(params);
-    if (reason) refused = { params, reason };
+    if (reason && typeof reason === "string") refused = { params: { ...params }, reason };
     return reason;
   };
   try {
     return { params: configure({ ...family, validate } as Subject, { preset, params: point }).params };
   } catch (error) {
-    if (refused) return refused;
+    if (refused && error instanceof RmcError && error.code === "bad-parameter") return refused;
     throw error;
   }
 }

@@ -6,6 +6,7 @@ import { HELD, propertiesOf } from "../../properties/workflow.ts";
 import type { Params } from "../model/family.ts";
 import { statesOf, type Trace } from "../model/trace.ts";
 import type { PropertyReport, Report, Verdict } from "../report/report.ts";
+import { isAboutAction } from "../report/warnings.ts";
 import { boundsOf } from "./bounds.ts";
 import type { Measured } from "./profile.ts";
 
@@ -73,7 +74,7 @@ export function workflowReport(workflow: Workflow, report: Report<WorkflowState>
     properties,
     // The user wrote no action, so one that never fired is no mistake of theirs.
     warnings: [
-      ...report.warnings.filter((warning) => !warning.endsWith("never fired.")),
+      ...report.warnings.filter((warning) => !isAboutAction(warning)),
       ...warningsOf(workflow),
       ...(profile?.warnings ?? []),
     ],

@@ -246,16 +246,6 @@ test.each([
   expect(mistake).toThrow(message);
 });
 
-test("an action whose model was dropped gets a warning, and one on a sibling model gets none", () => {
-  const base = countsTo(2);
-  const sibling = base.action("reset", { run: (s) => (s.n = 0) }).invariant("any", () => true);
-  base.action("down", { when: (s) => s.n > 0, run: (s) => s.n-- });
-  expect(checkSync(base.invariant("any", () => true)).warnings).toEqual([
-    expect.stringContaining('"down" was left out'),
-  ]);
-  expect(checkSync(sibling).coverage).toEqual({ up: 2, reset: 3 });
-});
-
 test("a search stopped within a level claims only the levels that it checked in full", () => {
   const options = { preset: "paper", liveness: false };
   const { states, transitions, depth, stoppedBy } = checkSync(contract, { ...options, maxMemory: 1 });

@@ -4,6 +4,7 @@ import { type DefineCommand, EXIT } from "../command.ts";
 import { addChoiceOptions, addSearchOptions, checkOptionsOf, commandLine, type SearchFlags } from "../options.ts";
 import { addTraceOptions, printReport, type TraceFlags, traceFormatOf } from "../output.ts";
 import { watchedCheck } from "../search.ts";
+import { settleWarnings } from "../warnings.ts";
 
 export const define: DefineCommand = (command, exit) => {
   command
@@ -18,6 +19,7 @@ export const define: DefineCommand = (command, exit) => {
     const reproduce = ({ id, kind }: PropertyReport): string =>
       commandLine(words, flags, ["--property", id, ...(kind === "invariant" ? ["--bail"] : [])]);
     await printReport(report, format, reproduce, { family, source: name });
+    settleWarnings(report, format, flags);
     exit(EXIT[report.verdict]);
   });
 };
