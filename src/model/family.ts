@@ -29,6 +29,8 @@ export interface ModelSource {
   readonly args?: readonly unknown[];
   /** A hash of the model's source files, by which a saved search notices that they were edited. */
   readonly digest?: string;
+  /** The path of the file that `url` was bundled from. */
+  readonly file?: string;
 }
 
 /** The part of a family that describes it. */

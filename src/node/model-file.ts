@@ -17,11 +17,12 @@ export async function importModelFile(path: string): Promise<Checkable & FamilyI
   if (!EXTENSIONS.includes(extname(path).toLowerCase())) {
     throw new RmcError("not-a-model", `${path} is not a model: expected a .ts, .js or .mjs file.`);
   }
-  const { code, digest } = await bundleModel(realpathSync(path));
+  const file = realpathSync(path);
+  const { code, digest } = await bundleModel(file);
   const url = `data:text/javascript;base64,${Buffer.from(code).toString("base64")}`;
   const exports = await importBundle(url, path);
   if (!isCheckable(exports.default)) throw notAModel(path, exports);
-  return { ...asFamily(exports.default, parse(path).name), source: { url, digest } };
+  return { ...asFamily(exports.default, parse(path).name), source: { url, digest, file } };
 }
 
 async function importBundle(url: string, path: string): Promise<Record<string, unknown>> {
