@@ -3,7 +3,15 @@ import { readFile } from "node:fs/promises";
 import { isBuiltin } from "node:module";
 import { dirname, extname, isAbsolute, join, resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import { type BuildFailure, build, type Loader, type Message, type Plugin, transform } from "esbuild";
+import {
+  type BuildFailure,
+  type BuildOptions,
+  build,
+  type Loader,
+  type Message,
+  type Plugin,
+  transform,
+} from "esbuild";
 import { RmcError } from "../errors.ts";
 
 const HERE = dirname(fileURLToPath(import.meta.url));
@@ -12,6 +20,17 @@ const STACKS = new URL("model-stacks.js", import.meta.url).href;
 const REQUIRED = "required-rmc";
 const SOURCE_FILE = /\.[cm]?[jt]sx?$/;
 const INSTALLED_SCRIPT = /[\\/]node_modules[\\/].*\.([cm]?js|node)$/;
+
+/** Follows imports as Node does: with no "module" condition or field. */
+export const AS_NODE = {
+  bundle: true,
+  format: "esm",
+  platform: "node",
+  target: `node${process.versions.node}`,
+  conditions: [],
+  mainFields: ["main"],
+  logLevel: "silent",
+} satisfies BuildOptions;
 
 export interface Bundle {
   readonly code: string;
@@ -32,18 +51,11 @@ export async function bundleModel(entry: string): Promise<Bundle> {
       outfile: join(folder, "bundle.mjs"),
       write: false,
       metafile: true,
-      bundle: true,
-      format: "esm",
-      platform: "node",
-      target: `node${process.versions.node}`,
-      // Resolve as Node does: no "module" condition or field.
-      conditions: [],
-      mainFields: ["main"],
+      ...AS_NODE,
       sourcemap: "external",
       sourcesContent: false,
       // Keeps the first line free for the preamble.
       banner: { js: "//" },
-      logLevel: "silent",
       plugins: [packages, ownLocation],
     });
     const files = Object.keys(metafile.inputs).filter((file) => !file.startsWith(`${REQUIRED}:`));

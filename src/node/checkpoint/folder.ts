@@ -1,10 +1,12 @@
 // The files of a saved search: a manifest, and the pieces of data that it lists. docs/large-searches.md has the format.
+import { randomBytes } from "node:crypto";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import type { XXHashAPI } from "xxhash-wasm";
 import { RmcError } from "../../errors.ts";
 import type { Params } from "../../model/family.ts";
 import type { Ledger } from "../../search/ledger.ts";
+import type { Packages } from "./packages.ts";
 
 export type Stream = "states" | "fingerprints" | "frontier" | "nodes" | "edges";
 
@@ -24,6 +26,8 @@ export interface Subject {
   readonly properties: readonly string[];
   readonly store: string;
   readonly identity: string;
+  /** Format 1 has none. */
+  readonly packages?: Packages;
 }
 
 export interface Manifest {
@@ -33,9 +37,12 @@ export interface Manifest {
 }
 
 const FORMAT = "rmc-search";
-const VERSION = 1;
+const VERSION = 2;
+const READABLE_VERSIONS: readonly unknown[] = [1, VERSION];
 const MANIFEST = "search.json";
-const PIECE = /^\d+-(states|fingerprints|frontier|nodes|edges)\.bin$/;
+/** The folder may hold the user's files too, so each of ours has a mark in its name. Those of format 1 have none. */
+const MARKED = /^(\d+-[a-z]+|search)\.rmc-[0-9a-f]{12}\.(bin|new)$/;
+const PIECE = /^\d+-(states|fingerprints|frontier|nodes|edges)(\.rmc-[0-9a-f]{12})?\.bin$/;
 /** A whole number of table slots, whatever their size. */
 const CHUNK_WORDS = 6 * 2 ** 17;
 
@@ -50,17 +57,18 @@ export class SaveFolder {
 
   readManifest(): Manifest | undefined {
     const path = join(this.path, MANIFEST);
-    if (!fs.existsSync(path)) return undefined;
+    if (!fs.lstatSync(path, { throwIfNoEntry: false })) return undefined;
+    if (!fs.statSync(path, { throwIfNoEntry: false })?.isFile()) throw this.foreign();
     const text = fs.readFileSync(path, "utf8");
     let file: { format?: unknown; version?: unknown; checksum?: unknown; search?: Manifest };
     try {
       file = JSON.parse(text) ?? {};
     } catch {
-      throw this.damaged(MANIFEST, "is not valid JSON");
+      throw text.includes(FORMAT) || text === "" ? this.damaged(MANIFEST, "is not valid JSON") : this.foreign();
     }
-    if (file.format !== FORMAT) throw this.damaged(MANIFEST, "is not an rmc search");
-    if (file.version !== VERSION) {
-      const versions = `format ${String(file.version)}, and this rmc reads format ${VERSION}`;
+    if (file.format !== FORMAT) throw this.foreign();
+    if (!READABLE_VERSIONS.includes(file.version)) {
+      const versions = `format ${String(file.version)}, and this rmc reads formats up to ${VERSION}`;
       throw new RmcError(
         "checkpoint-version",
         `The search in ${this.path} has ${versions}. Upgrade rmc to go on with it.`,
@@ -72,31 +80,34 @@ export class SaveFolder {
 
   /** Replaces the manifest in one step, after the pieces are on disk. Until then, the last save stands. */
   commit(search: Manifest): void {
-    const draft = join(this.path, `${MANIFEST}.new`);
+    const draft = join(this.path, markedName("search", "new"));
     const text = JSON.stringify({ format: FORMAT, version: VERSION, checksum: this.checksumOf(search), search });
-    withFile(draft, "w", (file) => {
+    withFile(draft, "wx", (file) => {
       fs.writeFileSync(file, `${text}\n`);
       fs.fsyncSync(file);
     });
     this.syncNames();
+    // Read only now, so that a file which has taken the manifest's name during the search is refused.
+    const replaced = this.readManifest()?.pieces ?? [];
     fs.renameSync(draft, join(this.path, MANIFEST));
     this.syncNames();
+    this.removeUnlisted(
+      replaced.map(({ file }) => file).filter((name) => PIECE.test(name)),
+      search,
+    );
   }
 
-  /** Removes the pieces that the manifest on disk does not list. */
+  /** Removes what a save that failed or was killed left behind. */
   sweep(): void {
-    const listed = new Set(this.readManifest()?.pieces.map(({ file }) => file));
-    for (const name of fs.readdirSync(this.path)) {
-      const isOurs = PIECE.test(name) || name === `${MANIFEST}.new`;
-      if (isOurs && !listed.has(name)) fs.rmSync(join(this.path, name), { force: true });
-    }
+    const ours = fs.readdirSync(this.path).filter((name) => MARKED.test(name));
+    this.removeUnlisted(ours, this.readManifest());
   }
 
   writePiece(stream: Stream, level: number, parts: Iterable<Int32Array>): Piece {
-    const name = `${level}-${stream}.bin`;
+    const name = markedName(`${level}-${stream}`, "bin");
     const hash = this.hasher.create64();
     let words = 0;
-    withFile(join(this.path, name), "w", (file) => {
+    withFile(join(this.path, name), "wx", (file) => {
       for (const part of parts) {
         for (let at = 0; at < part.length; at += CHUNK_WORDS) {
           const bytes = bytesOf(part.subarray(at, at + CHUNK_WORDS));
@@ -135,6 +146,11 @@ export class SaveFolder {
     }
   }
 
+  private removeUnlisted(names: readonly string[], manifest: Manifest | undefined): void {
+    const listed = new Set(manifest?.pieces.map(({ file }) => file));
+    for (const name of names) if (!listed.has(name)) fs.rmSync(join(this.path, name), { force: true });
+  }
+
   private checksumOf(search: unknown): string {
     return this.hasher.h64ToString(JSON.stringify(search ?? null));
   }
@@ -143,10 +159,19 @@ export class SaveFolder {
     if (process.platform !== "win32") withFile(this.path, "r", fs.fsyncSync);
   }
 
+  private foreign(): RmcError {
+    const problem = `${join(this.path, MANIFEST)} is not a saved search, and rmc will not replace it.`;
+    return new RmcError("checkpoint-foreign", `${problem} Use another folder.`);
+  }
+
   private damaged(file: string, problem: string): RmcError {
     const advice = "Nothing was changed. Restore the file, or use an empty folder to start again.";
     return new RmcError("checkpoint-damaged", `The search in ${this.path} is damaged: ${file} ${problem}. ${advice}`);
   }
+}
+
+function markedName(stem: string, extension: string): string {
+  return `${stem}.rmc-${randomBytes(6).toString("hex")}.${extension}`;
 }
 
 function withFile(path: string, flags: string, use: (file: number) => void): void {

@@ -6,7 +6,7 @@ import { RmcError } from "../../errors.ts";
 
 /** A lock from another machine cannot be asked whether it is alive, so it counts as dead after this long untouched. */
 const LEASE_MILLISECONDS = 120_000;
-const LOCK = /^lock\.(\d+)\.([0-9a-f-]+)\.(.*)$/;
+const LOCK = /^lock\.(\d+)\.([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\.(.*)$/;
 
 export interface Lock {
   renew(): void;

@@ -12,6 +12,7 @@ import { stillAgrees } from "./audit.ts";
 import { readPieces, writePieces } from "./contents.ts";
 import { type Piece, SaveFolder, type Subject } from "./folder.ts";
 import { lockFolder } from "./lock.ts";
+import { describeChange, packagesOf } from "./packages.ts";
 
 /** Saves a search as it stood at the start of the level that it is in. Call it only when no thread is at work. */
 export interface Saver {
@@ -61,8 +62,9 @@ export async function openSaver(
     if (search.depth === savedDepth) return;
     guarded(() => {
       try {
-        pieces = writePieces(folder, setting.store.views, search.ledger, pieces);
-        folder.commit({ subject, ledger: search.ledger, pieces });
+        const written = writePieces(folder, setting.store.views, search.ledger, pieces);
+        folder.commit({ subject, ledger: search.ledger, pieces: written });
+        pieces = written;
       } finally {
         folder.sweep();
       }
@@ -91,6 +93,7 @@ async function subjectOf({ instance, setting }: Exploration): Promise<Subject> {
     properties: setting.plan.goals.map(({ property }) => property.id),
     store: setting.limits.exact ? "exact" : "fingerprint",
     identity: await identityOf(instance),
+    packages: await packagesOf(instance),
   };
 }
 
@@ -108,6 +111,8 @@ function requireSame(saved: Subject, now: Subject, path: string): void {
     if (JSON.stringify(saved[field]) === JSON.stringify(now[field])) continue;
     throw mismatch(path, `with ${DIFFERENCES[field]}: ${show(saved[field])}, not ${show(now[field])}`);
   }
+  const change = saved.packages && describeChange(saved.packages, now.packages ?? {});
+  if (change) throw mismatch(path, change, "Install what it was saved with, or use another folder.");
   if (saved.identity !== now.identity) throw mismatch(path, EDITED);
 }
 
@@ -118,8 +123,11 @@ function requireWithin(limits: Limits, { levels }: Ledger, path: string): void {
   throw mismatch(path, `at depth ${depth}, with ${grouped(states)} states, which is already past the limit`);
 }
 
-function mismatch(path: string, difference: string): RmcError {
-  const advice = "Repeat the original command, or use another folder.";
+function mismatch(
+  path: string,
+  difference: string,
+  advice = "Repeat the original command, or use another folder.",
+): RmcError {
   return new RmcError("checkpoint-mismatch", `The search in ${path} was saved ${difference}. ${advice}`);
 }
 
