@@ -1,4 +1,6 @@
 // `rmc/adapter`: the adapter's side of docs/adapter-protocol.md.
+import { nearest } from "../errors.ts";
+import { checkOptions, refuseStray } from "../options.ts";
 import { Channel } from "./channel.ts";
 import {
   type Described,
@@ -11,6 +13,22 @@ import {
 } from "./protocol.ts";
 
 export type { Description, Request, Result, Step };
+
+const OPS: readonly Op[] = ["describe", "start", "resume", "recover", "fork", "inspect", "resolve"];
+const DESCRIBES: readonly (keyof Description)[] = [
+  "framework",
+  "versions",
+  "store",
+  "storage",
+  "settings",
+  "faults",
+  "durability",
+  "lease",
+  "namedForks",
+  "unsupported",
+  "documented",
+  "notes",
+];
 
 /** How an operation talks to the harness, which may kill or hold the process at any of these calls. */
 export interface Harness {
@@ -31,14 +49,24 @@ export type Adapter = {
 };
 
 /** Reads the request, performs it, and ends the process. */
-export async function serve(adapter: Adapter): Promise<never> {
+export async function serve(adapter: Adapter, ...stray: never[]): Promise<never> {
+  refuseStray(stray, { owner: "serve" });
   const channel = new Channel();
   const request = channel.readRequest();
   const deferred: (() => unknown)[] = [];
   const harness: Harness = {
-    point: (name) => channel.send({ type: "point", name }),
-    effect: (step, value) => channel.send({ type: "effect", step, value }),
-    defer: (cleanUp) => void deferred.unshift(cleanUp),
+    point(name, ...more: never[]) {
+      refuseStray(more, { owner: "harness.point" });
+      return channel.send({ type: "point", name });
+    },
+    effect(step, value, ...more: never[]) {
+      refuseStray(more, { owner: "harness.effect" });
+      return channel.send({ type: "effect", step, value });
+    },
+    defer(cleanUp, ...more: never[]) {
+      refuseStray(more, { owner: "harness.defer" });
+      deferred.unshift(cleanUp);
+    },
   };
   const result = await perform(adapter, request, harness).catch((error: unknown): Result => {
     console.error(error);
@@ -53,13 +81,21 @@ export async function serve(adapter: Adapter): Promise<never> {
 
 async function perform(adapter: Adapter, request: Request, harness: Harness): Promise<Result | Described> {
   if (request.op === "describe") {
-    return {
-      status: "described",
-      protocol: PROTOCOL,
-      ...(await adapter.describe(request as Request<"describe">)),
-    } as Described;
+    refuseMisspelt(adapter);
+    const answer = await adapter.describe(request as Request<"describe">);
+    if (!("status" in answer)) checkOptions({ ...answer }, { owner: "an adapter's description", known: DESCRIBES });
+    return { status: "described", protocol: PROTOCOL, ...answer } as Described;
   }
   const operation = adapter[request.op];
   if (!operation) return { status: "unsupported", message: `The adapter has no "${request.op}" operation.` };
   return operation.call(adapter, request as never, harness);
+}
+
+/** An adapter may have members of its own. But a misspelt operation would make its probes `unsupported`, and pass. */
+function refuseMisspelt(adapter: Adapter): void {
+  const missing = OPS.filter((op) => adapter[op] === undefined);
+  const slips = Object.entries(adapter).filter(
+    ([name, member]) => typeof member === "function" && !OPS.includes(name as Op) && nearest(name, missing),
+  );
+  checkOptions(Object.fromEntries(slips), { owner: "an adapter", known: OPS });
 }

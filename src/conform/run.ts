@@ -1,3 +1,4 @@
+import { checkOptions } from "../options.ts";
 import { Unsupported } from "./call.ts";
 import { AdapterFailure } from "./child.ts";
 import { describe, withDefaults } from "./describe.ts";
@@ -32,6 +33,7 @@ type Judgement = Pick<CaseReport, "verdict" | "summary" | "documented" | "stderr
 
 /** Runs the probes. Throws only for the user's mistakes and for an abort: an adapter's failure is a verdict. */
 export async function conform(given: Rig, plan: Plan): Promise<{ report: ConformReport; measured: Runtime }> {
+  checkOptions(plan, { owner: "conform", known: ["name", "probes", "racers", "jobs", "command", "onProbe"] });
   let description: Description = { framework: plan.name, versions: {}, store: "unknown", storage: "framework" };
   let breakdown: Judgement | null = null;
   try {

@@ -3,6 +3,7 @@ import { type Job, Queue } from "bullmq";
 import xxhash from "xxhash-wasm";
 import { RmcError } from "../../errors.ts";
 import type { Checkable, FamilyInfo } from "../../model/family.ts";
+import { checkOptions } from "../../options.ts";
 import { failure, type Result } from "../cell.ts";
 import type { Assignment } from "../pool.ts";
 import { causeOf, connect } from "./connection.ts";
@@ -31,7 +32,9 @@ interface Entry {
  * Has workers make every check. A job's id is a hash of all that decides its result, so queueing it again adds
  * nothing, and Redis holds the whole of a sweep's progress. A job may run twice, but has one result.
  */
-export async function sweepOnQueue({ url, family, isBuiltIn }: Destination, assignment: Assignment): Promise<void> {
+export async function sweepOnQueue(destination: Destination, assignment: Assignment): Promise<void> {
+  checkOptions(destination, { owner: "sweepOnQueue", known: ["url", "family", "isBuiltIn"] });
+  const { url, family, isBuiltIn } = destination;
   const { redis, address, close } = await connect(url, { commandTimeout: OUTAGE_MILLISECONDS });
   const queue = new Queue(queueName(family.name, isBuiltIn), { connection: redis, prefix: PREFIX });
   // An outage that lasts makes a command time out.

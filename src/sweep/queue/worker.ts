@@ -6,6 +6,7 @@ import { builtIn } from "../../../models/index.ts";
 import { RmcError } from "../../errors.ts";
 import type { Checkable, FamilyInfo } from "../../model/family.ts";
 import { loadModel } from "../../node/load.ts";
+import { checkOptions } from "../../options.ts";
 import type { Result } from "../cell.ts";
 import { CheckPool, type Resources } from "../pool.ts";
 import { type Origin, originOf } from "../task.ts";
@@ -34,6 +35,7 @@ interface Served {
 
 /** Makes checks from the queues until `signal` is aborted. */
 export async function serve(spec: WorkerSpec): Promise<void> {
+  checkOptions(spec, { owner: "a worker", known: ["url", "files", "threads", "bytes", "signal", "log"] });
   const { signal, log } = spec;
   const models = await loadModels(spec.files);
   const { redis, address, close } = await connect(spec.url);
