@@ -29,6 +29,7 @@ export const jobSchema = z.strictObject({
     maxDepth: count.optional(),
     maxTime: count.optional(),
     store: z.enum(["exact", "fingerprint"]).optional(),
+    cache: z.boolean().optional(),
   }),
 });
 
