@@ -62,6 +62,7 @@ async function createProgram(chosen: string | undefined, exit: (code: number) =>
     .description("A model checker for checkpoint, interrupt and resume.")
     .version(version)
     .addHelpText("after", EXIT_HELP)
+    .configureOutput({ outputError: (text) => printError(text.replace(/^error: /, "").trimEnd()) })
     .exitOverride();
   for (const [name, summary] of Object.entries(COMMANDS)) {
     const command = program.command(name).summary(summary);

@@ -1,4 +1,5 @@
 import picocolors from "picocolors";
+import { hidePasswords } from "../passwords.ts";
 import { printable, type Style } from "../report/style.ts";
 import { jsonOf } from "../trace/values.ts";
 
@@ -19,8 +20,8 @@ export function printJson(value: unknown): void {
   print(JSON.stringify(jsonOf(value), null, 2));
 }
 
-/** Writes an error to stderr. */
+/** Writes an error to stderr, without any password that the command was given. */
 export function printError(message: string): void {
-  const text = message.split("\n").map(printable).join("\n");
+  const text = hidePasswords(message, process.argv).split("\n").map(printable).join("\n");
   process.stderr.write(`${styleFor(process.stderr).red("error:")} ${text}\n`);
 }

@@ -5,6 +5,7 @@ import { createRequire } from "node:module";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { messageOf, RmcError } from "../errors.ts";
+import { isPasswordName, serverUrl } from "../passwords.ts";
 
 const CONNECT_SECONDS = 20;
 
@@ -22,16 +23,19 @@ interface Driver {
 
 /** Reads the value of `--postgres`. */
 export function postgresUrl(given: string): URL {
-  const url = URL.canParse(given) ? new URL(given) : null;
-  if (url && ["postgres:", "postgresql:"].includes(url.protocol)) return url;
-  throw new RmcError("bad-postgres-url", "--postgres needs a URL such as postgres://user@localhost:5432/postgres.");
+  return serverUrl(given, {
+    flag: "--postgres",
+    protocols: ["postgres:", "postgresql:"],
+    example: "postgres://user@localhost:5432/postgres",
+    code: "bad-postgres-url",
+  });
 }
 
 /** The URL as it may be shown and stored. */
 export function withoutPassword(url: URL): string {
   const shown = new URL(url);
   shown.password = "";
-  for (const name of ["password", "sslpassword"]) if (shown.searchParams.has(name)) shown.searchParams.delete(name);
+  for (const name of url.searchParams.keys()) if (isPasswordName(name)) shown.searchParams.delete(name);
   return shown.href;
 }
 

@@ -13,6 +13,7 @@ import { type Choice, prepare } from "../../conform/setup/prepare.ts";
 import { renderChanges, renderReport } from "../../conform/text.ts";
 import { RmcError, unknownChoice } from "../../errors.ts";
 import { checkOutput, writeOutput } from "../../node/output-file.ts";
+import { hidePasswords } from "../../passwords.ts";
 import { printable, shellWord } from "../../report/style.ts";
 import { toMilliseconds } from "../../units.ts";
 import { type DefineCommand, EXIT } from "../command.ts";
@@ -82,7 +83,8 @@ async function run(options: Options): Promise<number> {
     throw new RmcError("bad-option", "--profile would overwrite the baseline. Give it a file of its own.");
   }
   if (options.profile !== undefined) checkOutput(options.profile, PROFILE_FILE);
-  const { report, measured } = await probe(options);
+  const { report: raw, measured } = await probe(options);
+  const report = withoutPasswords(raw);
 
   if (options.json) printJson(report);
   else print(renderReport(report, styleFor(process.stdout), options.verbose ?? false));
@@ -116,6 +118,12 @@ function probe(options: Options): ReturnType<typeof conform> {
       { name: options.adapter, probes, racers, jobs, command, onProbe },
     ).finally(() => showProgress(""));
   });
+}
+
+/** An adapter may repeat the store's URL in any message. */
+function withoutPasswords(report: ConformReport): ConformReport {
+  const hide = (_: string, value: unknown) => (typeof value === "string" ? hidePasswords(value, process.argv) : value);
+  return JSON.parse(JSON.stringify(report, hide));
 }
 
 function compare(baseline: Baseline, report: ConformReport, { baseline: file = "", json }: Options): number {

@@ -1,8 +1,11 @@
+import { isIP } from "node:net";
 import { Redis, type RedisOptions } from "ioredis";
 import { messageOf, RmcError } from "../../errors.ts";
+import { serverUrl } from "../../passwords.ts";
 
 const CONNECT_MILLISECONDS = 3000;
 const RETRY_MILLISECONDS = 500;
+const EXAMPLE = "redis://localhost:6379 or rediss://:password@host/0";
 
 export interface Connection {
   readonly redis: Redis;
@@ -13,11 +16,13 @@ export interface Connection {
 }
 
 /** Connects at once or not at all. After that, a lost connection is made again. */
-export async function connect(url: string, options: Pick<RedisOptions, "commandTimeout"> = {}): Promise<Connection> {
-  const address = addressOf(url);
+export async function connect(given: string, options: Pick<RedisOptions, "commandTimeout"> = {}): Promise<Connection> {
+  const url = redisUrl(given);
+  const address = `${url.hostname}:${url.port || 6379}`;
   let established = false;
-  const redis = new Redis(url, {
+  const redis = new Redis(url.href, {
     ...options,
+    tls: tlsFor(url),
     lazyConnect: true,
     maxRetriesPerRequest: null,
     disconnectTimeout: 100,
@@ -52,14 +57,28 @@ export function unusable(address: string, error: unknown): RmcError {
 
 /** A name with several addresses fails with one error for each, and no message of its own. */
 export function causeOf(error: unknown): string {
-  return messageOf(error instanceof AggregateError ? error.errors[0] : error);
+  const message = messageOf(error instanceof AggregateError ? error.errors[0] : error);
+  // A server that does not know a command repeats its arguments, and those of AUTH are the password.
+  return message.replace(/, with args beginning with:.*/s, "");
 }
 
-function addressOf(url: string): string {
-  const parsed = URL.canParse(url) ? new URL(url) : undefined;
-  if (parsed && /^rediss?:$/.test(parsed.protocol) && parsed.hostname && /^\/?\d*$/.test(parsed.pathname)) {
-    return `${parsed.hostname}:${parsed.port || 6379}`;
+function redisUrl(given: string): URL {
+  const url = serverUrl(given, {
+    flag: "--redis",
+    protocols: ["redis:", "rediss:"],
+    example: EXAMPLE,
+    code: "bad-option",
+  });
+  if (!url.hostname || !/^\/?\d*$/.test(url.pathname)) {
+    throw new RmcError("bad-option", `--redis needs a URL such as ${EXAMPLE}.`);
   }
-  // It may hold a password, so it is not repeated.
-  throw new RmcError("bad-option", "--redis needs a URL such as redis://localhost:6379 or rediss://:password@host/0.");
+  // The scheme alone decides on TLS. To ioredis, `?tls=` would outrank it.
+  if (url.protocol === "rediss:") url.searchParams.delete("tls");
+  return url;
+}
+
+/** Node sends no server name unless it is given one, and hosts that share an address route by it. */
+function tlsFor({ protocol, hostname }: URL): RedisOptions["tls"] {
+  if (protocol !== "rediss:") return undefined;
+  return hostname.startsWith("[") || isIP(hostname) ? {} : { servername: hostname };
 }
