@@ -45,6 +45,8 @@ export interface FamilyInfo<Pa extends Params = Params, F extends string = strin
   readonly faults?: Readonly<Record<F, string>>;
   /** Lets `check(family)` use worker threads: usually `{ url: import.meta.url }`. */
   readonly source?: ModelSource;
+  /** @internal The parameters under which a trace ran, from those that it recorded, which may be fewer. */
+  readonly paramsOfTrace?: (recorded: Params) => Params;
 }
 
 export interface FamilySpec<S, P extends string, Pa extends Params, F extends string, Pr extends string>

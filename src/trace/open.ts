@@ -50,7 +50,8 @@ export function sourceFor({ model, source }: Recording, file: string): string {
 
 /** The model as the recording configured it, except where `given` says otherwise. */
 export function instanceFor(family: Checkable & FamilyInfo, recording: Recording, given: Configuration): Instance {
-  const params = { ...(given.preset === undefined ? recording.params : {}), ...given.params };
+  const recorded = family.paramsOfTrace?.(recording.params ?? {}) ?? recording.params;
+  const params = { ...(given.preset === undefined ? recorded : {}), ...given.params };
   const faults = given.faults?.length ? given.faults : recording.faults;
   try {
     return configure(family, { preset: given.preset, params, faults });
