@@ -1,19 +1,25 @@
 // The properties of a user's workflow.
 import { hasFired } from "../models/workflow/effects.ts";
+import { gatesIn } from "../models/workflow/order.ts";
 import type { Plan } from "../models/workflow/plan.ts";
 import type { State, WorkflowModel } from "../models/workflow/state.ts";
 import { isSettled, stuckSteps } from "../models/workflow/store.ts";
-import { firesOutside, isGated, type WorkflowStep } from "../models/workflow/workflow.ts";
+import { firesOutside, type WorkflowStep } from "../models/workflow/workflow.ts";
 
 /** What starts the id of a hold's witness. A hold is worth knowing of, but it breaks nothing. */
 export const HELD = "HELD:";
 
-/** The ids of a step's own properties. */
-export function propertiesOf(step: WorkflowStep): string[] {
-  return step.effect === "none" ? [] : [`EO:${step.id}`, ...(isGated(step) ? [`APPROVED:${step.id}`] : [])];
+/** For each step, the ids of its own properties. */
+export function propertiesIn(steps: readonly WorkflowStep[]): string[][] {
+  const gates = gatesIn(steps);
+  return steps.map(({ id, effect }) => [
+    ...(effect === "none" ? [] : [`EO:${id}`]),
+    ...(gates.get(id)?.length ? [`APPROVED:${id}`] : []),
+  ]);
 }
 
 export function withWorkflowProperties(run: WorkflowModel, plan: Plan): WorkflowModel {
+  const gates = gatesIn(plan.steps);
   let model = run;
   for (const step of plan.steps) {
     const { id } = step;
@@ -23,11 +29,13 @@ export function withWorkflowProperties(run: WorkflowModel, plan: Plan): Workflow
       summary: `The effect of ${id} never happens twice.`,
       explain: () => `${id} fires twice`,
     });
-    if (!isGated(step)) continue;
-    model = model.invariant(`APPROVED:${id}`, (s) => s.approvals[id].granted || !hasFired(s, step), {
+    const approvals = gates.get(id) ?? [];
+    if (approvals.length === 0) continue;
+    const unanswered = (s: State): string | undefined => approvals.find((gate) => !s.approvals[gate].granted);
+    model = model.invariant(`APPROVED:${id}`, (s) => !hasFired(s, step) || unanswered(s) === undefined, {
       name: "approved first",
-      summary: `The effect of ${id} happens only after its own answer.`,
-      explain: () => `${id} fires without its own answer`,
+      summary: `The effect of ${id} happens only after each approval that it lies behind has had its own answer.`,
+      explain: (s) => `${id} fires though nobody has approved ${unanswered(s) === id ? "it" : unanswered(s)}`,
     });
   }
   return model.eventuallyAlways("LIVE", (s) => isSettled(plan, s), {

@@ -28,7 +28,7 @@ function twelve(effect: StepInput["effect"], runtime: WorkflowInput["runtime"] =
   ];
   return {
     steps: steps.map((step) => ({ ...step, effect })),
-    runtime: { workers: 2, deliveries: 2, crashes: 2, ...runtime },
+    runtime: { workers: 2, deliveries: 2, answers: "by-id", crashes: 2, ...runtime },
   };
 }
 

@@ -17,3 +17,4 @@ steps:
 runtime:
   workers: 2
   crashes: 0
+  freezes: 0

@@ -8,3 +8,4 @@ runtime:
   workers: 2
   deliveries: 2
   crashes: 0
+  freezes: 0

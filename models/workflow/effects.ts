@@ -2,7 +2,7 @@
 import type { Plan, PlannedStep } from "./plan.ts";
 import type { State, WorkflowState } from "./state.ts";
 import { isSaved } from "./store.ts";
-import { hasLapsingKey } from "./workflow.ts";
+import { hasLapsingKey, hasStableKey } from "./workflow.ts";
 
 export function hasFired(s: State, step: PlannedStep): boolean {
   return s.branches[step.branch].fired > step.position;
@@ -19,7 +19,7 @@ export function hasLapsed(plan: Plan, s: State, step: PlannedStep): boolean {
 /** A step's effect reaches its receiver, which drops a repeat while it remembers the key. */
 export function deliver(plan: Plan, s: WorkflowState, step: PlannedStep): void {
   if (!hasFired(s, step)) s.branches[step.branch].fired = step.position + 1;
-  else if (step.effect !== "keyed" || hasLapsed(plan, s, step)) s.repeated = step.id;
+  else if (!hasStableKey(step) || hasLapsed(plan, s, step)) s.repeated = step.id;
 }
 
 /** A wait of the longest length allowed passes for these keys. A shorter one could only make fewer of them lapse. */

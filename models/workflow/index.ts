@@ -1,11 +1,13 @@
 import { withHoldWitnesses, withWorkflowProperties } from "../../properties/workflow.ts";
-import type { Family, ParamValue } from "../../src/model/family.ts";
+import type { Family, Params, ParamValue } from "../../src/model/family.ts";
 import { family } from "../../src/model/index.ts";
-import { answerActions, FAULTS, type Faults, failureActions } from "./events.ts";
+import { durationOf, lengthOf } from "./duration.ts";
+import { failureActions } from "./failures.ts";
+import { answerActions, FAULTS, type Faults, startActions } from "./messages.ts";
 import { Plan } from "./plan.ts";
 import { emptyModel, type WorkflowModel, type WorkflowState } from "./state.ts";
 import { workActions } from "./work.ts";
-import { durationOf, lengthOf, RUNTIME_FIELDS, type Workflow, type WorkflowRuntime } from "./workflow.ts";
+import { hasApproval, RUNTIME_FIELDS, startsOf, type Workflow, type WorkflowRuntime } from "./workflow.ts";
 
 export type WorkflowFault = keyof typeof FAULTS;
 export type WorkflowFamily = Family<WorkflowState, string, Record<string, ParamValue>, WorkflowFault, never> & {
@@ -22,7 +24,7 @@ export function workflowFamily(workflow: Workflow, findHolds = false): WorkflowF
   const made = family({
     name: workflow.name,
     summary: "a workflow under crashes, repeated answers and rival workers",
-    params: prefixed<ParamValue>({ ...workflow.runtime }),
+    params: prefixed<ParamValue>({ ...workflow.runtime, starts: startsOf(workflow) }),
     about: prefixed(RUNTIME_FIELDS),
     faults: FAULTS,
     source: { url: import.meta.url, export: "workflowFamily", args: [workflow, findHolds] },
@@ -32,11 +34,16 @@ export function workflowFamily(workflow: Workflow, findHolds = false): WorkflowF
       return findHolds ? withHoldWitnesses(checked, plan) : checked;
     },
   });
-  return { ...made, workflow };
+  return { ...made, workflow, paramsOfTrace: (recorded) => paramsOfTrace(workflow, recorded) };
 }
 
 export function modelOf(plan: Plan, faults: Faults): WorkflowModel {
-  const actions = [...workActions(plan), ...answerActions(plan, faults), ...failureActions(plan)];
+  const actions = [
+    ...workActions(plan),
+    ...startActions(plan),
+    ...answerActions(plan, faults),
+    ...failureActions(plan),
+  ];
   return withWorkflowProperties(
     actions.reduce((model, add) => add(model), emptyModel(plan)),
     plan,
@@ -48,7 +55,16 @@ export function withParams(workflow: Workflow, params: Readonly<Record<string, P
   const settings = Object.entries(params).map(([name, value]) => [name.slice(PREFIX.length), value]);
   const runtime: WorkflowRuntime = { ...workflow.runtime, ...Object.fromEntries(settings) };
   const maxOutage = durationOf(lengthOf(runtime.maxOutage, "runtime.maxOutage"));
-  return { ...workflow, runtime: { ...runtime, maxOutage } };
+  // Until it is set, the count of starts follows `deliveries` as it does in the file.
+  const starts = runtime.starts === startsOf(workflow) ? workflow.runtime.starts : runtime.starts;
+  return { ...workflow, runtime: { ...runtime, maxOutage, starts } };
+}
+
+/** A trace that names no count of starts had one start, whatever `deliveries` says. */
+function paramsOfTrace(workflow: Workflow, recorded: Params): Params {
+  if (!Object.hasOwn(recorded, "runtime.deliveries")) return recorded;
+  const starts = recorded["runtime.starts"] ?? 1;
+  return { ...recorded, "runtime.starts": starts, ...(!hasApproval(workflow) && { "runtime.deliveries": starts }) };
 }
 
 function prefixed<T>(fields: Readonly<Record<string, T>>): Record<string, T> {

@@ -1,8 +1,10 @@
+import { FOREVER, lengthOf } from "./duration.ts";
+import { inOrderOfNeed } from "./order.ts";
 import {
+  type Behaviour,
+  canRunTwice,
   hasLapsingKey,
   hasLeases,
-  lengthOf,
-  type Workflow,
   type WorkflowRuntime,
   type WorkflowStep,
 } from "./workflow.ts";
@@ -36,7 +38,8 @@ export class Plan {
   /** Milliseconds in the unit of a key's age. It divides every wait, unless that would overflow the count. */
   private readonly tick: number;
 
-  constructor({ steps, runtime }: Workflow) {
+  constructor(workflow: Behaviour) {
+    const { steps, runtime } = workflow;
     const branches: PlannedStep[][] = [];
     for (const step of inOrderOfNeed(steps)) {
       const continued = branches.findIndex((chain) => step.needs.includes(chain[chain.length - 1].id));
@@ -49,12 +52,12 @@ export class Plan {
     this.branches = branches;
     this.steps = [...this.byId.values()];
     this.approvals = this.steps.filter((step) => step.approval);
-    this.keyed = this.steps.filter((step) => hasLapsingKey(step) && !outlivesEveryWait(step, runtime));
+    this.keyed = this.steps.filter((step) => hasLapsingKey(step) && !outlivesEveryWait(step, workflow));
     this.workers = Array.from({ length: runtime.workers }, (_, index) => index + 1);
 
     const waits = [runtime.maxOutage, ...steps.flatMap(({ approval }) => (approval ? [approval.maxWait] : []))];
     const lives = steps.filter(hasLapsingKey).map((step) => step.keyTtl);
-    for (const duration of [...waits, ...lives]) this.lengths.set(duration, lengthOf(duration));
+    for (const duration of [...waits, ...lives, FOREVER]) this.lengths.set(duration, lengthOf(duration));
     const divisor = waits
       .map((wait) => lengthOf(wait))
       .filter(Number.isFinite)
@@ -81,25 +84,14 @@ export class Plan {
  * Whether a key is sure to outlive the waits since its first use, so that no state need hold its age. When answers
  * are saved and a crashed step is taken up again at once, those waits are only the outages.
  */
-function outlivesEveryWait(step: WorkflowStep, runtime: WorkflowRuntime): boolean {
+function outlivesEveryWait(step: WorkflowStep, workflow: Behaviour): boolean {
+  const { runtime } = workflow;
   const { durability, recovery, claim, crashes, freezes, workers, maxOutage } = runtime;
   const isTakenUp = durability === "sync" && recovery === "continue" && (claim === "none" || hasLeases(runtime));
-  if (!isTakenUp || step.fires === "before-approval" || runtime.inDoubt === "hold") return false;
+  if (!isTakenUp || canRunTwice(workflow) || step.fires === "before-approval" || runtime.inDoubt === "hold")
+    return false;
   const outages = crashes + (workers > 1 ? freezes : 0);
   return outages === 0 || outages * lengthOf(maxOutage) <= lengthOf(step.keyTtl);
-}
-
-/** The steps in the file's order, but each after those that it needs. */
-function inOrderOfNeed(steps: readonly WorkflowStep[]): Set<WorkflowStep> {
-  const byId = new Map(steps.map((step) => [step.id, step]));
-  const ordered = new Set<WorkflowStep>();
-  const add = (step: WorkflowStep): void => {
-    if (ordered.has(step)) return;
-    for (const need of step.needs) add(byId.get(need) as WorkflowStep);
-    ordered.add(step);
-  };
-  steps.forEach(add);
-  return ordered;
 }
 
 function gcd(a: number, b: number): number {

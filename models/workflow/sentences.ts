@@ -1,9 +1,10 @@
 // The sentences of a counterexample, in the user's own step names.
+
+import { FOREVER } from "./duration.ts";
 import { ageOf, hasFired, hasLapsed } from "./effects.ts";
 import type { Plan, PlannedStep } from "./plan.ts";
 import type { Place, State } from "./state.ts";
-import { isSaved } from "./store.ts";
-import { FOREVER } from "./workflow.ts";
+import { firstIdle, isSaved } from "./store.ts";
 
 export function sayRead(plan: Plan, after: State, worker: number): string {
   const { step: id, waits } = after.workers[worker];
@@ -29,7 +30,8 @@ export function sayFire(plan: Plan, before: State, after: State, worker: number)
   const fires = `worker ${worker} ${isStale ? "wakes without its lease and " : ""}fires ${step.id}`;
   if (!hasFired(before, step)) return fires;
   if (after.repeated === null) return `${fires} again, and the receiver drops the repeat`;
-  return step.effect === "keyed" ? `${fires} again, and the receiver has forgotten the key` : `${fires} again`;
+  if (step.effect !== "keyed") return `${fires} again`;
+  return `${fires} again, ${step.key === "stable" ? "and the receiver has forgotten the key" : "with a new key"}`;
 }
 
 export function sayPark(plan: Plan, before: State, after: State, worker: number): string {
@@ -53,6 +55,11 @@ export function sayCheckpoint(plan: Plan, before: State, worker: number): string
   const { next, step } = before.workers[worker];
   if (next === "checkpoint") return `worker ${worker} checkpoints after ${step}`;
   return `worker ${worker} saves ${unsaved(plan, before, worker)}`;
+}
+
+export function sayStart(plan: Plan, before: State, after: State, worker: number): string {
+  const does = plan.runtime.runs === "by-id" ? "joins the same run" : "begins another run";
+  return `the starting message arrives again, and worker ${worker} ${does}${lapses(plan, before, after, FOREVER)}`;
 }
 
 export function sayAnswer(plan: Plan, before: State, after: State, worker: number, step: PlannedStep): string {
@@ -85,6 +92,13 @@ export function sayFreeze(plan: Plan, before: State, after: State, worker: numbe
   const expires = before.branches.some(({ owner }, index) => owner === worker && after.branches[index].owner === null);
   const lapse = lapses(plan, before, after, plan.runtime.maxOutage);
   return `worker ${worker} freezes${moment(before, worker)}${expires ? ", and its lease expires" : ""}${lapse}`;
+}
+
+export function saySeemDead(plan: Plan, before: State, after: State, worker: number): string {
+  const task = plan.runtime.recovery === "replay" ? "replay from the first step" : "continue";
+  const recovery = `recovery takes it for dead and sends worker ${firstIdle(plan, before)} to ${task}`;
+  const lapse = lapses(plan, before, after, plan.runtime.maxOutage);
+  return `worker ${worker} freezes${moment(before, worker)}; ${recovery}${lapse}`;
 }
 
 export function sayRecover(plan: Plan, worker: number): string {

@@ -1,7 +1,8 @@
 import { type DeepReadonly, type Model, model, t } from "../../src/model/index.ts";
 import type { Plan } from "./plan.ts";
+import { canRunTwice, startsOf } from "./workflow.ts";
 
-/** What a worker does next. It is `idle` until an answer wakes it, and `down` after a crash. */
+/** What a worker does next. It is `idle` until a message or a recovery wakes it, and `down` after a crash. */
 export const PLACES = [
   "idle",
   "read",
@@ -65,6 +66,8 @@ export interface WorkflowState {
   approvals: Record<string, Approval>;
   /** The keys that have aged and may be sent again, by id. An age is the waits since first use, in the plan's ticks. */
   keys: { step: string; age: number }[];
+  /** Times that the start has arrived. It is left out where the start arrives only once. */
+  starts?: number;
   crashes: number;
   freezes: number;
   /** The step whose effect the last action repeated. The next action clears it, so no history builds up. */
@@ -76,6 +79,14 @@ export type WorkflowModel = Model<WorkflowState, string>;
 
 export function freshWorker(plan: Plan, next: Place): Worker {
   return { next, step: null, waits: false, answer: null, ahead: plan.branches.map(() => 0) };
+}
+
+export function freshBranch(): Branch {
+  return { saved: 0, fired: 0, intended: 0, held: null, claim: "free", owner: null };
+}
+
+export function freshApproval(): Approval {
+  return { parked: false, asked: false, granted: false, stored: false, copies: 0 };
 }
 
 /** The schema and the initial state, in which worker 1 is about to start the run. */
@@ -102,24 +113,24 @@ export function emptyModel(plan: Plan): WorkflowModel {
   const copies = t.int(0, runtime.deliveries - 1);
   const approval = t.struct({ parked: t.bool, asked: t.bool, granted: t.bool, stored: t.bool, copies });
   const key = t.struct({ step: id, age: t.int(0, Math.max(0, ...plan.keyed.map((keyed) => plan.lapseOf(keyed)))) });
-  const unasked = { parked: false, asked: false, granted: false, stored: false, copies: 0 };
+  const starts = startsOf(plan);
   return model({
     state: {
       workers: t.record(workers, worker),
       branches: t.array(branch, branches.length),
       approvals: t.struct(Object.fromEntries(plan.approvals.map(({ id }) => [id, approval]))),
       keys: t.list(key, mostAgedKeys(plan)),
+      ...(starts > 1 && { starts: t.int(1, starts) }),
       crashes: t.int(0, runtime.crashes),
       freezes: t.int(0, runtime.freezes),
       repeated: step,
     },
     init: {
       workers: Object.fromEntries(workers.map((w) => [w, freshWorker(plan, w === 1 ? "read" : "idle")])),
-      branches: branches.map(
-        (): Branch => ({ saved: 0, fired: 0, intended: 0, held: null, claim: "free", owner: null }),
-      ),
-      approvals: Object.fromEntries(plan.approvals.map(({ id }) => [id, unasked])),
+      branches: branches.map(freshBranch),
+      approvals: Object.fromEntries(plan.approvals.map(({ id }) => [id, freshApproval()])),
       keys: [],
+      ...(starts > 1 && { starts: 1 }),
       crashes: 0,
       freezes: 0,
       repeated: null,
@@ -128,7 +139,8 @@ export function emptyModel(plan: Plan): WorkflowModel {
 }
 
 /** Unless records pile up unsaved or are forgotten, a key is in play only at the head of a branch or in a worker. */
-function mostAgedKeys({ runtime, keyed, branches }: Plan): number {
-  if (runtime.durability === "exit" || runtime.recovery === "replay") return keyed.length;
+function mostAgedKeys(plan: Plan): number {
+  const { runtime, keyed, branches } = plan;
+  if (runtime.durability === "exit" || runtime.recovery === "replay" || canRunTwice(plan)) return keyed.length;
   return Math.min(keyed.length, branches.length * (runtime.durability === "async" ? 2 : 1) + runtime.workers);
 }

@@ -35,6 +35,11 @@ export function hasWork(plan: Plan, s: State, worker: number): boolean {
   return plan.branches.some((_, branch) => readyStep(plan, s, worker, branch) !== undefined);
 }
 
+/** Idle workers are all alike, so work always goes to the first of them. */
+export function firstIdle(plan: Plan, s: State): number | undefined {
+  return plan.workers.find((worker) => s.workers[worker].next === "idle");
+}
+
 export function hasUnsavedRecord(s: State, worker: number): boolean {
   return s.workers[worker].ahead.some((count) => count > 0);
 }

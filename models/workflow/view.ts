@@ -6,6 +6,9 @@ import type { Place, State } from "./state.ts";
 import { isSaved } from "./store.ts";
 import type { Workflow, WorkflowStep } from "./workflow.ts";
 
+/** The actions in which a worker fails. */
+export const MISHAPS = ["crash", "freeze", "seem-dead"];
+
 export interface StepView extends WorkflowStep {
   /** The row to draw it in. */
   readonly branch: number;

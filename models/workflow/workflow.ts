@@ -1,21 +1,21 @@
 // A workflow as the model takes it: a file's content with every default filled in. It is plain data.
-import { toMilliseconds } from "../../src/units.ts";
+import { type Duration, FOREVER } from "./duration.ts";
 
 export const EFFECTS = ["none", "plain", "keyed", "transactional"] as const;
+export const KEYS = ["stable", "per-attempt"] as const;
 export const FIRES = ["after-approval", "before-approval"] as const;
+export const ANSWERS = ["bare", "by-id"] as const;
+export const RUNS = ["per-start", "by-id"] as const;
 export const DURABILITIES = ["sync", "async", "exit"] as const;
 export const RECOVERIES = ["continue", "replay", "none"] as const;
 export const CLAIMS = ["none", "write-path", "read-path"] as const;
 export const IN_DOUBT = ["retry", "hold"] as const;
 
-/** A length of time with its unit, such as "24h", or "forever". */
-export type Duration = string;
-export const FOREVER = "forever";
-
 export interface WorkflowStep {
   readonly id: string;
   readonly needs: readonly string[];
   readonly effect: (typeof EFFECTS)[number];
+  readonly key: (typeof KEYS)[number];
   readonly keyTtl: Duration;
   readonly approval: false | { readonly maxWait: Duration };
   readonly fires: (typeof FIRES)[number];
@@ -24,6 +24,10 @@ export interface WorkflowStep {
 export interface WorkflowRuntime {
   readonly workers: number;
   readonly deliveries: number;
+  readonly answers: (typeof ANSWERS)[number];
+  /** Its default depends on the rest of the workflow, so read it with `startsOf`. */
+  readonly starts?: number;
+  readonly runs: (typeof RUNS)[number];
   readonly crashes: number;
   readonly freezes: number;
   readonly maxOutage: Duration;
@@ -37,6 +41,8 @@ export interface WorkflowRuntime {
 
 export interface Workflow {
   readonly name: string;
+  /** A program wrote it, and no person has confirmed it, so it cannot pass. */
+  readonly draft?: boolean;
   readonly steps: readonly WorkflowStep[];
   readonly runtime: WorkflowRuntime;
 }
@@ -44,6 +50,8 @@ export interface Workflow {
 export const DEFAULT_RUNTIME: WorkflowRuntime = {
   workers: 1,
   deliveries: 1,
+  answers: "bare",
+  runs: "per-start",
   crashes: 1,
   freezes: 1,
   maxOutage: FOREVER,
@@ -58,7 +66,10 @@ export const DEFAULT_RUNTIME: WorkflowRuntime = {
 /** What each runtime setting means, and which values it takes. */
 export const RUNTIME_FIELDS = {
   workers: { summary: "Processes that share the store.", min: 1, max: 8 },
-  deliveries: { summary: "Times that one answer may arrive.", min: 1, max: 8 },
+  deliveries: { summary: "Times that one answer may arrive. With no approval, it counts the start.", min: 1, max: 8 },
+  answers: { summary: "Whether an answer opens whichever question is waiting, or names its own.", choices: ANSWERS },
+  starts: { summary: "Times that the message which starts the run may arrive.", min: 1, max: 8 },
+  runs: { summary: "Whether each start begins a run of its own, or finds the run by its id.", choices: RUNS },
   crashes: { summary: "Crashes in one run, each between any two actions of a worker.", min: 0, max: 8 },
   freezes: { summary: "Times in one run that a worker stalls while another can overtake it.", min: 0, max: 8 },
   maxOutage: { summary: "The longest that a worker stays down or frozen." },
@@ -70,44 +81,49 @@ export const RUNTIME_FIELDS = {
   inDoubt: { summary: "An effect that may have fired is retried, or held for an operator.", choices: IN_DOUBT },
 } as const;
 
-/** Milliseconds in a duration. `what` names the setting in the error. */
-export function lengthOf(duration: Duration, what = "This"): number {
-  return duration === FOREVER ? Number.POSITIVE_INFINITY : Math.round(toMilliseconds(duration, what));
-}
-
-const UNITS = [
-  ["h", 3_600_000],
-  ["m", 60_000],
-  ["s", 1000],
-  ["ms", 1],
-] as const;
-const DAY = 86_400_000;
-
-/** The one spelling of a length of time. One day stays "24h", as people say it. */
-export function durationOf(milliseconds: number): Duration {
-  if (milliseconds === Number.POSITIVE_INFINITY) return FOREVER;
-  if (milliseconds > DAY && milliseconds % DAY === 0) return `${milliseconds / DAY}d`;
-  const [unit, size] = UNITS.find(([, size]) => milliseconds % size === 0) ?? UNITS[3];
-  return `${milliseconds / size}${unit}`;
-}
-
-/** Whether a step has an effect that only its own answer may open. */
-export function isGated(step: WorkflowStep): boolean {
-  return step.effect !== "none" && step.approval !== false && step.fires === "after-approval";
-}
-
 /** Whether a step's effect happens outside the store, which leaves a window before its record. */
 export function firesOutside(step: WorkflowStep): boolean {
   return step.effect === "plain" || step.effect === "keyed";
 }
 
-export function hasLapsingKey(step: WorkflowStep): boolean {
-  return step.effect === "keyed" && step.keyTtl !== FOREVER;
+/** Whether the receiver knows a repeat for one, as long as it remembers the key. */
+export function hasStableKey(step: WorkflowStep): boolean {
+  return step.effect === "keyed" && step.key === "stable";
 }
 
-/** A freeze is left out where it can change nothing: it matters to a rival worker, through a lease or a key's age. */
-export function canFreeze({ steps, runtime }: Omit<Workflow, "name">): boolean {
-  return runtime.workers > 1 && runtime.freezes > 0 && (hasLeases(runtime) || steps.some(hasLapsingKey));
+export function hasLapsingKey(step: WorkflowStep): boolean {
+  return hasStableKey(step) && step.keyTtl !== FOREVER;
+}
+
+/** All that decides how a workflow behaves. */
+export type Behaviour = Pick<Workflow, "steps" | "runtime">;
+
+export function hasApproval({ steps }: Behaviour): boolean {
+  return steps.some((step) => step.approval);
+}
+
+/** With no approval, the start is the only message that `deliveries` can mean. */
+export function startsOf(workflow: Behaviour): number {
+  return workflow.runtime.starts ?? (hasApproval(workflow) ? 1 : workflow.runtime.deliveries);
+}
+
+export function canRunTwice(workflow: Behaviour): boolean {
+  return startsOf(workflow) > 1 && workflow.runtime.runs === "per-start";
+}
+
+/** Whether a copy of one answer can meet another question. */
+export function hasSpareAnswers({ steps, runtime }: Behaviour): boolean {
+  return runtime.deliveries > 1 && steps.filter((step) => step.approval).length > 1;
+}
+
+/** A freeze matters only if another worker can act meanwhile. */
+export function canFreeze({ workers, freezes }: WorkflowRuntime): boolean {
+  return workers > 1 && freezes > 0;
+}
+
+/** Whether recovery can send a second worker after a run whose first is alive. */
+export function canSeemDead(runtime: WorkflowRuntime): boolean {
+  return canFreeze(runtime) && runtime.recovery !== "none";
 }
 
 export function hasLeases(runtime: WorkflowRuntime): boolean {

@@ -1,38 +1,100 @@
-import { canFreeze, FOREVER, type Workflow } from "../../models/workflow/workflow.ts";
+// What a pass covers, and what it takes for granted.
+import { type Duration, FOREVER, inWords } from "../../models/workflow/duration.ts";
+import { besideApprovals } from "../../models/workflow/order.ts";
+import {
+  canRunTwice,
+  hasApproval,
+  hasStableKey,
+  startsOf,
+  type Workflow,
+  type WorkflowStep,
+} from "../../models/workflow/workflow.ts";
 import { counted } from "../report/style.ts";
+import { inertSettings, type Setting } from "./inert.ts";
+
+type Matters = (name: Setting) => boolean;
 
 const MOST_NAMED = 6;
+const CHOICES = ["answers", "runs", "durability", "recovery", "reenters", "claim", "lease", "inDoubt"] as const;
 
-/** What a pass covers, and what it takes for granted. */
 export function boundsOf(workflow: Workflow): string[] {
-  const { steps, runtime } = workflow;
-  const { workers, deliveries, crashes, freezes, maxOutage } = runtime;
-  const failures = [
-    crashes === 0 ? "no crash" : `up to ${counted(crashes, "crash", "crashes")}`,
-    ...(canFreeze(workflow) ? [`up to ${counted(freezes, "freeze")}`] : []),
+  const inert = inertSettings(workflow);
+  const matters: Matters = (name) => !inert.has(name);
+  const choices = CHOICES.filter(matters).map((name) => `${name} ${workflow.runtime[name]}`);
+  return [
+    `Every order of events with ${limitsOf(workflow, matters).join(", ")}.`,
+    ...(choices.length > 0 ? [`A runtime with ${choices.join(", ")}.`] : []),
+    ...ofAnswers(workflow),
+    ...ofKeys(workflow),
+    ...ofStore(workflow, matters),
   ];
-  const limits = [counted(workers, "worker"), ...failures];
-  if (crashes > 0 || canFreeze(workflow)) {
-    limits.push(maxOutage === FOREVER ? "outages of any length" : `outages of up to ${maxOutage} each`);
-  }
-  if (steps.some((step) => step.approval)) {
-    limits.push(deliveries === 1 ? "each answer delivered once" : `each answer delivered up to ${deliveries} times`);
-  }
-  const settings = (["durability", "recovery", "reenters", "claim", "lease", "inDoubt"] as const).map(
-    (name) => `${name} ${runtime[name]}`,
-  );
-  const bounds = [`Every order of events with ${limits.join(", ")}.`, `A runtime with ${settings.join(", ")}.`];
+}
 
+function limitsOf(workflow: Workflow, matters: Matters): string[] {
+  const { workers, deliveries, crashes, freezes, maxOutage } = workflow.runtime;
+  const upTo = (count: number, noun: string, plural?: string): string =>
+    count === 0 ? `no ${noun}` : `up to ${counted(count, noun, plural)}`;
+  const delivered = (what: string, times: number): string =>
+    `${what} delivered ${times === 1 ? "once" : `up to ${times} times`}`;
+  const isBounded = matters("maxOutage") && maxOutage !== FOREVER;
+  const outages = isBounded ? `outages of up to ${inWords(maxOutage)} each` : "outages of any length";
+  return [
+    counted(matters("workers") ? workers : 1, "worker"),
+    upTo(crashes, "crash", "crashes"),
+    ...(matters("freezes") ? [upTo(freezes, "freeze")] : []),
+    ...(crashes > 0 || (matters("freezes") && freezes > 0) ? [outages] : []),
+    delivered("the start", startsOf(workflow)),
+    ...(hasApproval(workflow) ? [delivered("each answer", deliveries)] : []),
+  ];
+}
+
+function ofAnswers(workflow: Workflow): string[] {
+  if (!hasApproval(workflow)) return [];
+  const { steps, runtime } = workflow;
+  const waits = byDuration(steps, ({ approval }) => (approval ? approval.maxWait : FOREVER));
+  const when = waits === "" ? "in the end" : `within its maxWait (${waits})`;
+  const sentences = [`Every answer is assumed to be yes, and to come ${when}. No rejection or timeout is checked.`];
+  if (runtime.answers === "bare" && besideApprovals(steps).some((step) => step.approval)) {
+    sentences.push("An answer is assumed to open one waiting step at a time; --fault shared-answer opens them all.");
+  }
   const early = steps.filter((step) => step.effect !== "none" && step.fires === "before-approval");
-  if (early.length > 0)
-    bounds.push(`No approval guards the effect of ${listed(early.map(({ id }) => id))}: it fires first.`);
-  if (workers > 1 && steps.some((step) => step.effect === "transactional")) {
-    bounds.push("The store keeps one record for a step, and rolls back a second transaction on it.");
+  if (early.length > 0) sentences.push(`The effect of ${namesOf(early)} does not wait for its own approval.`);
+  return sentences;
+}
+
+function ofKeys(workflow: Workflow): string[] {
+  const keyed = workflow.steps.filter(hasStableKey);
+  if (keyed.length === 0) return [];
+  const where = canRunTwice(workflow) ? "on every attempt and in every run" : "on every attempt";
+  const lives = byDuration(keyed, ({ keyTtl }) => keyTtl);
+  const kept = lives === "" ? "for good" : `for its keyTtl (${lives})`;
+  return [
+    `${keyed.length > 1 ? "Each" : "The"} key of ${namesOf(keyed)} is assumed to be the same ${where}, and to be remembered ${kept}.`,
+  ];
+}
+
+function ofStore({ steps, runtime }: Workflow, matters: Matters): string[] {
+  const sentences: string[] = [];
+  if (!matters("workers")) return sentences;
+  if (steps.some((step) => step.effect === "transactional")) {
+    sentences.push("The store keeps one record for a step, and rolls back a second transaction on it.");
   }
-  if (workers > 1 && runtime.claim === "read-path" && runtime.lease && runtime.inDoubt === "hold") {
-    bounds.push("The store refuses an intent from a worker whose lease has expired.");
+  if (runtime.claim === "read-path" && matters("lease") && runtime.lease && runtime.inDoubt === "hold") {
+    sentences.push("The store refuses an intent from a worker whose lease has expired.");
   }
-  return bounds;
+  return sentences;
+}
+
+/** Such as "3 days for a and b; 1 hour for c". It leaves out the steps that have no bound. */
+function byDuration(steps: readonly WorkflowStep[], durationOf: (step: WorkflowStep) => Duration): string {
+  const durations = [...new Set(steps.map(durationOf))].filter((duration) => duration !== FOREVER);
+  return durations
+    .map((duration) => `${inWords(duration)} for ${namesOf(steps.filter((step) => durationOf(step) === duration))}`)
+    .join("; ");
+}
+
+function namesOf(steps: readonly WorkflowStep[]): string {
+  return listed(steps.map(({ id }) => id));
 }
 
 /** "a, b and c". A long list is cut short in the middle. */

@@ -1,8 +1,23 @@
 // The changes that a suggestion is made of, and what each costs.
-import { durationOf, FOREVER, lengthOf, type Workflow, type WorkflowStep } from "../../models/workflow/workflow.ts";
+import { durationOf, FOREVER, lengthOf } from "../../models/workflow/duration.ts";
+import { canRunTwice, type Workflow, type WorkflowStep } from "../../models/workflow/workflow.ts";
 import type { Change } from "./report.ts";
 
+/** The only cure for an answer that opens another's question, and a cure for nothing else. */
+export const ADDRESS_ANSWERS: Change = {
+  kind: "answers",
+  params: { "runtime.answers": "by-id" },
+  summary: "make each answer name its question",
+  price: "whoever answers must send the question's id back",
+};
+
 const RUNTIME_CHANGES = [
+  {
+    kind: "runs",
+    params: { "runtime.runs": "by-id" },
+    summary: "name the run after its starting message, so that a repeat finds it",
+    price: "each message needs an id, and the store must keep finished runs",
+  },
   {
     kind: "claim",
     params: { "runtime.claim": "read-path" },
@@ -36,12 +51,13 @@ const RUNTIME_CHANGES = [
 ] as const satisfies readonly Change[];
 
 /** Every set of changes to the runtime that would alter it, the smallest first. */
-export function runtimeChangeSets({ runtime }: Workflow): Change[][] {
+export function runtimeChangeSets(workflow: Workflow): Change[][] {
+  const { runtime } = workflow;
   const current = new Map(Object.entries(runtime).map(([name, value]) => [`runtime.${name}`, value]));
   const sets: Change[][] = [[]];
   for (const change of RUNTIME_CHANGES) {
     const isNew = Object.entries(change.params).some(([name, value]) => current.get(name) !== value);
-    if (isNew) sets.push(...sets.map((set) => [...set, change]));
+    if (isNew && (change.kind !== "runs" || canRunTwice(workflow))) sets.push(...sets.map((set) => [...set, change]));
   }
   const has = (set: Change[], kind: Change["kind"]): boolean => set.some((change) => change.kind === kind);
   return sets
@@ -51,18 +67,37 @@ export function runtimeChangeSets({ runtime }: Workflow): Change[][] {
 
 /** The changes to one step's key that might stop a repeat, the mildest first. The last is a key that never lapses. */
 export function keyChanges(workflow: Workflow, step: WorkflowStep): Change[] {
-  const [effect, keyTtl] = [`steps.${step.id}.effect`, `steps.${step.id}.keyTtl`];
+  const [effect, key, keyTtl] = ["effect", "key", "keyTtl"].map((field) => `steps.${step.id}.${field}`);
+  const source = `the ids of the step and the ${canRunTwice(workflow) ? "starting message" : "run"}`;
   if (step.effect !== "keyed") {
+    const summary = `send an idempotency key, made from ${source}`;
     const price = "the receiver must remember each key for good";
-    return [{ kind: "key", step: step.id, params: { [effect]: "keyed" }, summary: "send an idempotency key", price }];
+    return [{ kind: "key", step: step.id, params: { [effect]: "keyed" }, summary, price }];
   }
-  return livesFor(workflow, step).map((life) => ({
-    kind: "key-life",
+  const longer = livesFor(workflow, step).map(
+    (life): Change => ({
+      kind: "key-life",
+      step: step.id,
+      params: { [keyTtl]: life },
+      summary: life === FOREVER ? "keep the key for good" : `keep the key for ${life}`,
+      price: "the receiver must remember each key for longer",
+    }),
+  );
+  if (step.key === "stable") return longer;
+  const stable: Change = {
+    kind: "stable-key",
     step: step.id,
-    params: { [keyTtl]: life },
-    summary: life === FOREVER ? "keep the key for good" : `keep the key for ${life}`,
-    price: "the receiver must remember each key for longer",
+    params: { [key]: "stable" },
+    summary: `make the key from ${source}, not anew for each attempt`,
+    price: "every attempt must send the same request",
+  };
+  const both = longer.map(({ params, summary, price }) => ({
+    ...stable,
+    params: { ...stable.params, ...params },
+    summary: `${stable.summary}, and ${summary}`,
+    price: `${stable.price}, and ${price}`,
   }));
+  return [stable, ...both];
 }
 
 export function moveChanges({ id, fires }: WorkflowStep): Change[] {

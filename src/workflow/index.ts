@@ -1,7 +1,9 @@
 // The workflow checker's part of the library. Importing it loads neither the parser nor the model.
+import { refuseStray } from "../options.ts";
+import { underStrict } from "../report/warnings.ts";
+import type { VerifyOptions } from "./options.ts";
 import type { WorkflowReport } from "./report.ts";
 import type { WorkflowInput } from "./schema.ts";
-import type { VerifyOptions } from "./verify.ts";
 
 export { fromLangGraph, type WorkflowDraft } from "./langgraph.ts";
 export type { VerifyOptions, WorkflowInput, WorkflowReport };
@@ -10,6 +12,10 @@ export type { VerifyOptions, WorkflowInput, WorkflowReport };
 export async function verify(
   workflow: string | URL | WorkflowInput,
   options: VerifyOptions = {},
+  ...stray: never[]
 ): Promise<WorkflowReport> {
-  return (await import("./verify.ts")).verifyWorkflow(workflow, options);
+  refuseStray(stray, { owner: "verify" });
+  (await import("./options.ts")).checkVerifyOptions(options);
+  const { strict, ...rest } = options;
+  return underStrict(await (await import("./verify.ts")).verifyWorkflow(workflow, rest), strict);
 }

@@ -11,9 +11,12 @@ export async function loadWorkflow(file: string | URL): Promise<Workflow> {
   return parseWorkflow(await readText(path), path);
 }
 
-/** The model of a workflow file, as a family that worker threads can build too. */
+/** The model of a workflow file, as a family that worker threads can build too. Only `verify` can doubt a pass. */
 export async function loadWorkflowModel(path: string): Promise<WorkflowFamily> {
-  return workflowFamily(await loadWorkflow(path));
+  const workflow = await loadWorkflow(path);
+  if (!workflow.draft) return workflowFamily(workflow);
+  const advice = "Check each step against your code, then remove draft: true. Until then, only rmc verify takes it.";
+  throw new RmcError("draft-workflow", `${path} is a draft. ${advice}`);
 }
 
 /** The text of a small file, in UTF-8 or UTF-16. No more is read than the limit allows. */

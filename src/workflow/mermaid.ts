@@ -1,9 +1,10 @@
 import type { WorkflowState } from "../../models/workflow/state.ts";
 import type { PropertyReport } from "../report/report.ts";
+import { withWarnings } from "../report/warnings.ts";
 import { focusOf, type WorkflowReport } from "./report.ts";
 import { type Line, storyOf } from "./story.ts";
 
-const OFF_STAGE = ["crash", "freeze", "recover", "rest", "run", "take-over"];
+const OFF_STAGE = ["crash", "freeze", "seem-dead", "recover", "rest", "run", "start-again", "take-over"];
 
 /** A counterexample as a Mermaid sequence diagram, with a lane for each worker. */
 export function renderSequence(report: WorkflowReport, property: PropertyReport<WorkflowState> | undefined): string {
@@ -17,7 +18,7 @@ export function renderSequence(report: WorkflowReport, property: PropertyReport<
     ...(steps.some((step) => step.approval) ? ["actor A as approver"] : []),
     ...[...workers, "S as store", "R as receiver"].map((lane) => `participant ${lane}`),
     ...story.map(arrowOf),
-    `Note over W1,R: ${escaped(ending)}`,
+    `Note over W1,R: ${escaped(withWarnings(ending, report.warnings).replace(/\.$/, ""))}`,
   ];
   return ["sequenceDiagram", ...lines.map((line) => `  ${line}`)].join("\n");
 }
@@ -27,7 +28,7 @@ function arrowOf({ action, worker, text }: Line): string {
   const said = escaped(text.replace(/^worker \d+ /, ""));
   if (worker === undefined) return `Note over S: ${said}`;
   if (OFF_STAGE.includes(action)) return `Note over ${lane}: ${said}`;
-  if (action === "answer" || action === "redeliver") return `A->>${lane}: ${said}`;
+  if (["answer", "redeliver", "misdeliver"].includes(action)) return `A->>${lane}: ${said}`;
   if (action === "read") return `S-->>${lane}: ${said}`;
   return `${lane}->>${action === "fire" ? "R" : "S"}: ${said}`;
 }

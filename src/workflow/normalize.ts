@@ -1,5 +1,6 @@
 // From what a user wrote to a workflow: defaults are filled in, and the steps are checked against each other.
-import { DEFAULT_RUNTIME, FOREVER, type Workflow, type WorkflowStep } from "../../models/workflow/workflow.ts";
+import { FOREVER } from "../../models/workflow/duration.ts";
+import { DEFAULT_RUNTIME, type Workflow, type WorkflowStep } from "../../models/workflow/workflow.ts";
 import { unknownChoice } from "../errors.ts";
 import { isPlainObject } from "../model/show.ts";
 import { byPath, type Locate, type Problem, readWith, refusal } from "./problems.ts";
@@ -21,6 +22,7 @@ export function normalizeWorkflow(data: unknown, { name = "workflow", locate = b
       id: step.id,
       needs: [...new Set(step.needs ?? (index === 0 ? [] : [all[index - 1].id as string]))],
       effect: step.effect ?? "plain",
+      key: step.key ?? "stable",
       keyTtl: step.keyTtl ?? FOREVER,
       approval: step.approval ?? false,
       fires: step.fires ?? "after-approval",
@@ -30,7 +32,8 @@ export function normalizeWorkflow(data: unknown, { name = "workflow", locate = b
   if (problems.length === 0) problems.push(...circleIn(steps));
   if (problems.length > 0) throw refusal(problems, locate);
   const given = Object.entries(file.runtime ?? {}).filter(([, value]) => value !== undefined);
-  return { name: file.name ?? name, steps, runtime: { ...DEFAULT_RUNTIME, ...Object.fromEntries(given) } };
+  const runtime = { ...DEFAULT_RUNTIME, ...Object.fromEntries(given) };
+  return { name: file.name ?? name, ...(file.draft && { draft: true }), steps, runtime };
 }
 
 /** A top-level key that starts with "x-" is the user's own, usually a home for anchors. */
@@ -39,7 +42,7 @@ function withoutExtensions(data: unknown): unknown {
 }
 
 function problemsOf(steps: readonly WorkflowStep[], index: number, locate: Locate): Problem[] {
-  const { id, needs, effect, keyTtl, approval, fires } = steps[index];
+  const { id, needs, effect, key, keyTtl, approval, fires } = steps[index];
   const ids = steps.map((step) => step.id);
   const problems: Problem[] = [];
   const refuse = (message: string, ...path: PropertyKey[]): void => {
@@ -52,6 +55,9 @@ function problemsOf(steps: readonly WorkflowStep[], index: number, locate: Locat
   if (unknown >= 0) {
     const others = ids.filter((other) => other !== id);
     refuse(unknownChoice("step", needs[unknown], others).message, "needs", unknown);
+  }
+  if (key !== "stable" && effect !== "keyed") {
+    refuse(`"${id}" has a key, but its effect is ${effect}. Write effect: keyed, or remove key.`, "key");
   }
   if (keyTtl !== FOREVER && effect !== "keyed") {
     refuse(`"${id}" has a keyTtl, but its effect is ${effect}. Write effect: keyed, or remove keyTtl.`, "keyTtl");

@@ -1,5 +1,6 @@
 // Settings that win over a workflow's own: `runtime.workers`, `steps.pay.effect`.
-import { FOREVER, RUNTIME_FIELDS, type Workflow, type WorkflowStep } from "../../models/workflow/workflow.ts";
+import { FOREVER } from "../../models/workflow/duration.ts";
+import { RUNTIME_FIELDS, type Workflow, type WorkflowStep } from "../../models/workflow/workflow.ts";
 import { RmcError, unknownChoice } from "../errors.ts";
 import type { Params } from "../model/family.ts";
 import { normalizeWorkflow } from "./normalize.ts";
@@ -8,7 +9,7 @@ import { runtimeSchema, stepSchema } from "./schema.ts";
 import { spelt } from "./values.ts";
 
 const RUNTIME_NAMES = Object.keys(RUNTIME_FIELDS);
-const STEP_NAMES = ["effect", "keyTtl", "approval", "approval.maxWait", "fires"];
+const STEP_NAMES = ["effect", "key", "keyTtl", "approval", "approval.maxWait", "fires"];
 
 export function withOverrides(workflow: Workflow, settings: Params): Workflow {
   const runtime = { ...workflow.runtime };
@@ -34,7 +35,7 @@ export function withOverrides(workflow: Workflow, settings: Params): Workflow {
 /** Taking away a key takes away its life, and taking away an approval leaves nothing to fire before. */
 function impliedBy({ effect, approval }: Partial<WorkflowStep> = {}): Partial<WorkflowStep> {
   return {
-    ...(effect !== undefined && effect !== "keyed" && { keyTtl: FOREVER }),
+    ...(effect !== undefined && effect !== "keyed" && { key: "stable", keyTtl: FOREVER }),
     ...(approval === false && { fires: "after-approval" }),
   };
 }

@@ -15,8 +15,8 @@ export interface Measured {
   readonly settings: Params;
   /** A sentence that says what was measured, and what was not. */
   readonly note: string;
-  /** The violations that probes found and that no setting expresses. */
-  readonly warnings: readonly string[];
+  /** A sentence for each violation that a probe found and that no setting expresses. */
+  readonly doubts: readonly string[];
 }
 
 export async function loadProfile(file: string): Promise<Measured> {
@@ -37,12 +37,16 @@ export async function loadProfile(file: string): Promise<Measured> {
   const missing = MEASURABLE.filter((name) => !names.includes(name));
   const framework = typeof data.framework === "string" ? data.framework : file;
   const measured = `Measured on ${framework}: ${names.join(", ") || "nothing"}.`;
-  const unexplained = Array.isArray(data.unexplained) ? data.unexplained.filter(isPlainObject) : [];
+  const unexplained = data.unexplained ?? [];
+  if (!Array.isArray(unexplained) || !unexplained.every((entry) => typeof entry?.probe === "string")) {
+    const message = `unexplained must be a list of { probe, summary }; ${got(unexplained)}.`;
+    throw refusal([{ path: ["unexplained"], message }], locate);
+  }
   return {
-    warnings: unexplained.map(
-      ({ probe, summary }) =>
-        `${framework} also fails the probe ${probe}, which this check does not cover: ${summary}.`,
-    ),
+    doubts: unexplained.map(({ probe, summary }) => {
+      const found = `${framework} fails the probe ${probe}, which no setting expresses${summary ? `: ${summary}` : ""}.`;
+      return `${found} If that cannot touch your workflow, remove the entry from ${file}.`;
+    }),
     settings: Object.fromEntries(Object.entries(runtime).map(([name, value]) => [`runtime.${name}`, value])),
     note: missing.length > 0 ? `${measured} Not measured, so only assumed: ${missing.join(", ")}.` : measured,
   };

@@ -1,13 +1,14 @@
 import { Plan } from "../../models/workflow/plan.ts";
 import type { WorkflowState } from "../../models/workflow/state.ts";
 import { stuckSteps } from "../../models/workflow/store.ts";
-import type { Workflow } from "../../models/workflow/workflow.ts";
-import { HELD, propertiesOf } from "../../properties/workflow.ts";
+import { startsOf, type Workflow } from "../../models/workflow/workflow.ts";
+import { HELD, propertiesIn } from "../../properties/workflow.ts";
 import type { Params } from "../model/family.ts";
 import { statesOf, type Trace } from "../model/trace.ts";
 import type { PropertyReport, Report, Verdict } from "../report/report.ts";
 import { isAboutAction } from "../report/warnings.ts";
 import { boundsOf } from "./bounds.ts";
+import { inertWarnings } from "./inert.ts";
 import type { Measured } from "./profile.ts";
 
 export interface StepReport {
@@ -21,7 +22,18 @@ export interface StepReport {
 }
 
 export interface Change {
-  readonly kind: "key" | "key-life" | "move" | "claim" | "lease" | "hold" | "sync" | "recovery";
+  readonly kind:
+    | "key"
+    | "stable-key"
+    | "key-life"
+    | "move"
+    | "answers"
+    | "runs"
+    | "claim"
+    | "lease"
+    | "hold"
+    | "sync"
+    | "recovery";
   readonly step?: string;
   /** The change as `params`, or as `--set` takes it. */
   readonly params: Params;
@@ -42,19 +54,29 @@ export interface WorkflowReport extends Report<WorkflowState> {
   readonly steps: readonly StepReport[];
   /** What a verdict of `holds` covers and assumes, as sentences. */
   readonly bounds: readonly string[];
+  /** Why not even a complete search can give a pass, as sentences. Each makes what would hold inconclusive. */
+  readonly doubts: readonly string[];
   /** If they were asked for. Fewest changes first; none if nothing is violated. */
   readonly suggestions?: readonly Suggestion[];
   /** Whether every search for a suggestion ran to its end. */
   readonly suggestionsComplete?: boolean;
 }
 
+const DRAFT =
+  "This is a draft: a program wrote it without running your code. Check each step against the code, then remove draft: true.";
+
 /** The report of a workflow, from that of its model. The witnesses of holds move from the properties to the steps. */
 export function workflowReport(workflow: Workflow, report: Report<WorkflowState>, profile?: Measured): WorkflowReport {
-  const byId = new Map(report.properties.map((property) => [property.id, property]));
-  const properties = report.properties.filter(({ id }) => !id.startsWith(HELD));
+  const doubts = [...(workflow.draft ? [DRAFT] : []), ...(profile?.doubts ?? [])];
+  const properties = report.properties
+    .filter(({ id }) => !id.startsWith(HELD))
+    .map((found) => (doubts.length > 0 && found.verdict === "holds" ? undecided(found) : found));
+  const byId = new Map([...report.properties, ...properties].map((property) => [property.id, property]));
+  const complete = report.complete && doubts.length === 0;
   const stuck = stuckIn(workflow, byId.get("LIVE"));
-  const steps = workflow.steps.map((step): StepReport => {
-    const own = propertiesOf(step);
+  const owned = propertiesIn(workflow.steps);
+  const steps = workflow.steps.map((step, index): StepReport => {
+    const own = owned[index];
     const verdicts = own.map((id) => byId.get(id)?.verdict ?? "unchecked");
     const violates = own.filter((id) => byId.get(id)?.verdict === "violated");
     if (stuck.includes(step.id)) violates.push("LIVE");
@@ -62,7 +84,7 @@ export function workflowReport(workflow: Workflow, report: Report<WorkflowState>
     const hold = byId.get(HELD + step.id)?.trace;
     return {
       id: step.id,
-      verdict: violates.length > 0 ? "violated" : (open ?? "holds"),
+      verdict: violates.length > 0 ? "violated" : (open ?? (doubts.length > 0 ? "inconclusive" : "holds")),
       violates,
       ...(hold && { hold }),
     };
@@ -70,17 +92,18 @@ export function workflowReport(workflow: Workflow, report: Report<WorkflowState>
   const isViolated = properties.some(({ verdict }) => verdict === "violated");
   return {
     ...report,
-    verdict: isViolated ? "violated" : report.complete ? "holds" : "inconclusive",
+    verdict: isViolated ? "violated" : complete ? "holds" : "inconclusive",
+    complete,
     properties,
     // The user wrote no action, so one that never fired is no mistake of theirs.
     warnings: [
       ...report.warnings.filter((warning) => !isAboutAction(warning)),
-      ...warningsOf(workflow),
-      ...(profile?.warnings ?? []),
+      ...inertWarnings(workflow, Object.keys(profile?.settings ?? {})),
     ],
-    workflow,
+    workflow: { ...workflow, runtime: { ...workflow.runtime, starts: startsOf(workflow) } },
     steps,
     bounds: [...boundsOf(workflow), ...(profile ? [profile.note] : [])],
+    doubts,
   };
 }
 
@@ -95,6 +118,6 @@ function stuckIn(workflow: Workflow, live: PropertyReport<WorkflowState> | undef
   return last ? stuckSteps(new Plan(workflow), last).map(({ id }) => id) : [];
 }
 
-function warningsOf({ runtime }: Workflow): string[] {
-  return runtime.lease && runtime.claim === "none" ? ["lease has no effect while claim is none."] : [];
+function undecided(property: PropertyReport<WorkflowState>): PropertyReport<WorkflowState> {
+  return { ...property, verdict: "inconclusive" };
 }

@@ -1,13 +1,16 @@
 // The fields of a workflow file. Nothing here fills in a default, so what a user wrote can be told from what is implied.
 import { z } from "zod";
+import { FOREVER } from "../../models/workflow/duration.ts";
 import {
+  ANSWERS,
   CLAIMS,
   DURABILITIES,
   EFFECTS,
   FIRES,
-  FOREVER,
   IN_DOUBT,
+  KEYS,
   RECOVERIES,
+  RUNS,
   RUNTIME_FIELDS,
   type Workflow,
   type WorkflowRuntime,
@@ -22,6 +25,7 @@ export const MOST_STEPS = 200;
 export interface WorkflowInput {
   readonly version?: 1;
   readonly name?: Workflow["name"];
+  readonly draft?: Workflow["draft"];
   readonly steps: readonly StepInput[];
   readonly runtime?: Partial<WorkflowRuntime>;
 }
@@ -34,7 +38,7 @@ export interface StepInput extends Partial<Omit<WorkflowStep, "approval">> {
 const belong = (names: readonly string[], where: string): Record<string, string> =>
   Object.fromEntries(names.map((field) => [field, where]));
 
-const STEP_FIELDS = ["needs", "effect", "keyTtl", "approval", "fires"] as const;
+const STEP_FIELDS = ["needs", "effect", "key", "keyTtl", "approval", "fires"] as const;
 const IN_RUNTIME = belong(Object.keys(RUNTIME_FIELDS), "under runtime");
 const IN_STEP = belong(STEP_FIELDS, "in a step");
 
@@ -61,11 +65,13 @@ export const stepSchema = fields(
     id: name("id").optional(),
     needs: needs.optional(),
     effect: keyword("effect", EFFECTS).optional(),
+    key: keyword("key", KEYS).optional(),
     keyTtl: duration("keyTtl").optional(),
     approval: approval.transform((value) => value ?? (false as const)).optional(),
     fires: keyword("fires", FIRES).optional(),
   },
   { ...IN_RUNTIME, maxWait: "under approval, as in approval: { maxWait: 3d }" },
+  { name: "id", dependsOn: "needs", after: "needs", idempotent: "effect", ttl: "keyTtl", interrupt: "approval" },
 );
 
 export const runtimeSchema = fields(
@@ -73,6 +79,9 @@ export const runtimeSchema = fields(
   {
     workers: count("workers", RUNTIME_FIELDS.workers).optional(),
     deliveries: count("deliveries", RUNTIME_FIELDS.deliveries).optional(),
+    answers: keyword("answers", ANSWERS).optional(),
+    starts: count("starts", RUNTIME_FIELDS.starts).optional(),
+    runs: keyword("runs", RUNS).optional(),
     crashes: count("crashes", RUNTIME_FIELDS.crashes).optional(),
     freezes: count("freezes", RUNTIME_FIELDS.freezes).optional(),
     maxOutage: duration("maxOutage").optional(),
@@ -84,6 +93,7 @@ export const runtimeSchema = fields(
     inDoubt: keyword("inDoubt", IN_DOUBT).optional(),
   },
   IN_STEP,
+  { replicas: "workers", concurrency: "workers", duplicates: "deliveries", lock: "claim" },
 );
 
 const steps = z.preprocess((value, context) => {
@@ -98,6 +108,7 @@ export const fileSchema = fields(
   "a workflow",
   {
     name: name("name").optional(),
+    draft: flag("draft").optional(),
     steps: steps.optional(),
     // A `runtime:` whose lines are all commented out sets nothing.
     runtime: runtimeSchema.nullish(),
@@ -105,4 +116,5 @@ export const fileSchema = fields(
     $schema: z.unknown().optional(),
   },
   { ...IN_RUNTIME, ...IN_STEP },
+  { nodes: "steps", tasks: "steps", jobs: "steps" },
 );

@@ -16,6 +16,7 @@ steps:
     approval: { maxWait: 3d } # or true, if an answer may take any time
     effect: keyed
     keyTtl: 24h # how long the receiver remembers the key; forever by default
+    # key: per-attempt # if each attempt makes a new key; stable by default
     # fires: before-approval # if the effect comes ahead of the wait, in the same step
 
   - id: notify
@@ -24,7 +25,10 @@ steps:
 # These are the defaults. rmc conform --profile measures the last six on a real framework.
 runtime:
   workers: 1 # processes that share the store
-  deliveries: 1 # times that one answer may arrive
+  deliveries: 1 # times that one answer may arrive; with no approval, times that the start may
+  answers: bare # bare (it opens whichever question is waiting); by-id (it names its question)
+  # starts: 2 # times that the message which starts the run may arrive, such as a webhook that is sent again
+  runs: per-start # per-start (each start begins a run of its own); by-id (a repeated start finds the first run)
   crashes: 1 # each may strike between any two of read, claim, effect, record and checkpoint
   freezes: 1 # times that a worker stalls while another can overtake it
   maxOutage: forever # the longest that a worker stays down or frozen, such as 1h

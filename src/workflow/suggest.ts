@@ -3,9 +3,9 @@
 // Whether a step's effect repeats depends on the runtime and on that step's own fields. So only the runtime's changes
 // are tried in every combination. Under each, all the steps that still fail try their own changes side by side, one
 // each in a search. A set is suggested only after a complete search of exactly that set.
-import type { Workflow, WorkflowStep } from "../../models/workflow/workflow.ts";
+import { hasSpareAnswers, type Workflow, type WorkflowStep } from "../../models/workflow/workflow.ts";
 import type { Report } from "../report/report.ts";
-import { keyChanges, moveChanges, runtimeChangeSets } from "./changes.ts";
+import { ADDRESS_ANSWERS, keyChanges, moveChanges, runtimeChangeSets } from "./changes.ts";
 import { withOverrides } from "./overrides.ts";
 import type { Change, Suggestion } from "./report.ts";
 
@@ -40,7 +40,9 @@ export async function suggest(workflow: Workflow, judge: Judge, known?: Report):
   // Keys are only ever added or lengthened, so a beaten set stays beaten. A move may yet give way to a key.
   const trialIfPromising: Trial = async (changes) =>
     isInterrupted || (isBeaten(changes) && changes.every(({ kind }) => kind !== "move")) ? undefined : trial(changes);
-  for (const base of runtimeChangeSets(workflow)) {
+  const isMisread = workflow.runtime.answers === "bare" && hasSpareAnswers(workflow) && lacksApproval(await trial([]));
+  for (const others of runtimeChangeSets(workflow)) {
+    const base = isMisread ? [ADDRESS_ANSWERS, ...others] : others;
     for (const optionsOf of [moveFirst, keysFirst]) {
       const mended = await mendSteps(workflow, base, optionsOf, trialIfPromising);
       if (mended && !isBeaten(mended.changes)) found.push(mended);
@@ -50,6 +52,10 @@ export async function suggest(workflow: Workflow, judge: Judge, known?: Report):
     suggestions: found.filter(({ changes }) => changes.length > 0).sort((a, b) => a.changes.length - b.changes.length),
     suggestionsComplete: [...reports.values()].every((report) => report.complete),
   };
+}
+
+function lacksApproval({ properties }: Report): boolean {
+  return properties.some(({ id, verdict }) => id.startsWith("APPROVED:") && verdict === "violated");
 }
 
 /** Moves each failing step on to its next option, until everything holds or no step's change can help. */

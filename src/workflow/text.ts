@@ -1,13 +1,16 @@
 // A workflow's report for people.
+import { FOREVER } from "../../models/workflow/duration.ts";
 import type { WorkflowState } from "../../models/workflow/state.ts";
-import { FOREVER, type WorkflowStep } from "../../models/workflow/workflow.ts";
-import { propertiesOf } from "../../properties/workflow.ts";
+import { MISHAPS } from "../../models/workflow/view.ts";
+import type { WorkflowStep } from "../../models/workflow/workflow.ts";
+import { propertiesIn } from "../../properties/workflow.ts";
 import type { Params } from "../model/family.ts";
 import type { Trace } from "../model/trace.ts";
 import type { PropertyReport } from "../report/report.ts";
 import { counted, printable, type Style } from "../report/style.ts";
 import { renderColumns } from "../report/table.ts";
 import { markOf } from "../report/text.ts";
+import { renderWarnings, withWarnings } from "../report/warnings.ts";
 import { listed } from "./bounds.ts";
 import { type Change, focusOf, type StepReport, type WorkflowReport } from "./report.ts";
 import { type Line, storyOf } from "./story.ts";
@@ -31,11 +34,17 @@ export function renderWorkflowReport(report: WorkflowReport, options: TextOption
     ...renderCounterexamples(report, options),
     renderHold(report, style),
     ...renderSuggestions(report, options),
-    report.warnings.map((warning) => `${style.yellow("warning:")} ${printable(warning)}`).join("\n"),
+    renderWarnings(report.warnings, style),
+    renderDoubts(report, style),
     renderSummary(report, options),
   ]
     .filter((section) => section !== "")
     .join("\n\n");
+}
+
+/** One line for each reason why the workflow cannot pass. */
+export function renderDoubts({ doubts }: WorkflowReport, style: Style): string {
+  return doubts.map((doubt) => `${markOf("inconclusive", style)} ${printable(doubt)}`).join("\n");
 }
 
 function renderSteps({ workflow, steps, properties }: WorkflowReport, style: Style): string {
@@ -44,10 +53,11 @@ function renderSteps({ workflow, steps, properties }: WorkflowReport, style: Sty
     const verdict = byId.get(id)?.verdict;
     return verdict ? `${markOf(verdict, style)} ${printable(id)}` : style.dim(`- ${printable(id)}`);
   };
+  const owned = propertiesIn(workflow.steps);
   const rows = steps.map((step, index) => {
     const written = workflow.steps[index];
     const mark = step.verdict === "unchecked" ? style.dim("-") : markOf(step.verdict, style);
-    return [`${mark} ${style.bold(printable(step.id))}`, style.dim(describe(written)), outcomeOf(step, written)];
+    return [`${mark} ${style.bold(printable(step.id))}`, style.dim(describe(written)), outcomeOf(step, owned[index])];
   });
   const live = byId.get("LIVE");
   const isHeld = steps.some((step) => step.hold);
@@ -60,19 +70,19 @@ function renderSteps({ workflow, steps, properties }: WorkflowReport, style: Sty
   return `${renderColumns(rows)}\n  ${badge("LIVE")}  ${ending}`;
 }
 
-function describe({ effect, keyTtl, approval, fires }: WorkflowStep): string {
-  const kind = effect === "none" ? "no effect" : keyTtl === FOREVER ? effect : `keyed for ${keyTtl}`;
+function describe({ effect, key, keyTtl, approval, fires }: WorkflowStep): string {
+  const life = key === "per-attempt" ? " per attempt" : keyTtl === FOREVER ? "" : ` for ${keyTtl}`;
+  const kind = effect === "none" ? "no effect" : effect + life;
   if (!approval) return kind;
   return effect === "none" ? `${kind}, approval` : `${kind}, ${fires.replace("-", " ")}`;
 }
 
-function outcomeOf({ id, verdict, violates, hold }: StepReport, written: WorkflowStep): string {
-  const own = propertiesOf(written);
+function outcomeOf({ id, verdict, violates, hold }: StepReport, own: readonly string[]): string {
   const words = [
     ...(verdict === "holds" && own.length > 0 ? ["never fires twice"] : []),
     ...(verdict === "holds" && own.length > 1 ? ["only when approved"] : []),
     ...(violates.includes(`EO:${id}`) ? ["can fire twice"] : []),
-    ...(violates.includes(`APPROVED:${id}`) ? ["can fire without its own answer"] : []),
+    ...(violates.includes(`APPROVED:${id}`) ? ["can fire unapproved"] : []),
     ...(violates.includes("LIVE") ? ["can be left unfinished"] : []),
     ...(verdict === "inconclusive" ? ["not decided"] : verdict === "unchecked" ? ["not checked"] : []),
     ...(hold ? ["may be held for an operator"] : []),
@@ -109,7 +119,7 @@ function renderHold({ steps }: WorkflowReport, style: Style): string {
 function renderLanes(trace: Trace<WorkflowState>, focus: readonly string[], style: Style): string {
   const workers = Object.keys(trace.initial.workers).map(Number);
   const markIn = ({ action, worker, state }: Line, lane: number): string => {
-    if (lane === worker) return action === "crash" || action === "freeze" ? style.yellow("✗") : style.cyan("●");
+    if (lane === worker) return MISHAPS.includes(action) ? style.yellow("✗") : style.cyan("●");
     return ["idle", "down"].includes(state.workers[lane].next) ? style.dim("·") : style.dim("│");
   };
   const story = storyOf(trace, focus);
@@ -125,7 +135,7 @@ function renderLanes(trace: Trace<WorkflowState>, focus: readonly string[], styl
 }
 
 function renderSuggestions(report: WorkflowReport, { style, command }: TextOptions): string[] {
-  const { suggestions, suggestionsComplete, verdict } = report;
+  const { suggestions, suggestionsComplete, verdict, doubts } = report;
   if (suggestions === undefined || verdict !== "violated") return [];
   const blocks = suggestions.slice(0, MOST_SUGGESTED).map(({ changes, states }, index) => {
     const params: Params = Object.assign({}, ...changes.map((change) => change.params));
@@ -136,7 +146,7 @@ function renderSuggestions(report: WorkflowReport, { style, command }: TextOptio
   });
   const headline =
     blocks.length > 0
-      ? "Any one of these makes everything hold:"
+      ? `Any one of these ${doubts.length > 0 ? "ends every violation found" : "makes everything hold"}:`
       : "No set of the known changes was found to make everything hold.";
   const more = suggestions.length - blocks.length;
   return [
@@ -152,25 +162,20 @@ function renderChanges(changes: readonly Change[], style: Style): string[] {
   const summaries = [...new Set(changes.map(({ summary }) => summary))];
   return summaries.flatMap((summary) => {
     const alike = changes.filter((change) => change.summary === summary);
-    const [[name, value]] = Object.entries(alike[0].params);
+    const edits = Object.entries(alike[0].params).map(([name, value]) => `${name.split(".").at(-1)}: ${value}`);
     const where = listed(alike.map(({ step }) => step ?? "runtime"));
-    const edit = style.cyan(`${name.split(".").at(-1)}: ${value}`);
+    const edit = style.cyan(edits.join(", "));
     return [`${style.bold(printable(where))}: ${summary} (${edit})`, `  price: ${alike[0].price}`];
   });
 }
 
 function renderSummary(report: WorkflowReport, { style, command }: TextOptions): string {
-  const { verdict, properties, stoppedBy, collisionOdds } = report;
-  const broken = properties.filter((property) => property.verdict === "violated").map(({ id }) => id);
-  const conclusion = {
-    holds: style.green(`Holds: ${printable(listed(properties.map(({ id }) => id))) || "nothing was checked"}.`),
-    violated: style.red(`Violated: ${printable(listed(broken))}.`),
-    inconclusive: style.yellow("Inconclusive: no violation so far, but the search is not complete."),
-  }[verdict];
+  const { verdict, stoppedBy, collisionOdds } = report;
+  const colour = { holds: style.green, violated: style.red, inconclusive: style.yellow }[verdict];
   const states = counted(report.states, "state");
   const stop = stoppedBy === "interrupted" ? "was interrupted" : `stopped at --${stoppedBy}`;
   return [
-    style.bold(conclusion),
+    style.bold(colour(printable(conclusionOf(report)))),
     stoppedBy ? `The search ${stop} after ${states}. A complete one covers:` : `Searched all ${states}. That covers:`,
     ...report.bounds.map((bound) => `  ${printable(bound)}`),
     ...(collisionOdds === undefined
@@ -180,4 +185,17 @@ function renderSummary(report: WorkflowReport, { style, command }: TextOptions):
       ? [style.dim(printable(`For fixes: ${command("--suggest")}`))]
       : []),
   ].join("\n");
+}
+
+function conclusionOf({ verdict, properties, stoppedBy, doubts, warnings }: WorkflowReport): string {
+  const ids = listed(properties.filter((property) => property.verdict === verdict).map(({ id }) => id));
+  if (verdict === "violated") return withWarnings(`Violated: ${ids}.`, warnings);
+  if (verdict === "holds") {
+    return warnings.length === 0
+      ? `Holds: ${ids}.`
+      : `${withWarnings("Holds.", warnings)} Checked: ${ids || "nothing"}.`;
+  }
+  const why =
+    doubts.length > 0 && !stoppedBy ? "what was searched may not be what you run" : "the search is not complete";
+  return withWarnings(`Inconclusive: no violation so far, but ${why}.`, warnings);
 }

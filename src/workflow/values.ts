@@ -1,7 +1,7 @@
 // Reads values as people write them: keywords in any letter case, numbers in quotes, durations in words.
 import { z } from "zod";
-import { durationOf, FOREVER, lengthOf } from "../../models/workflow/workflow.ts";
-import { didYouMean, messageOf, nearest, RmcError, unknownChoice } from "../errors.ts";
+import { durationOf, FOREVER, lengthOf } from "../../models/workflow/duration.ts";
+import { didYouMean, messageOf, nearest, RmcError, type Synonyms, unknownChoice } from "../errors.ts";
 import { isPlainObject, show } from "../model/show.ts";
 
 const YES = ["true", "yes", "on"];
@@ -111,11 +111,15 @@ export function name(field: string): z.ZodType<string> {
   });
 }
 
-/** An object with these fields and no others. `elsewhere` says where a field of another object belongs. */
+/**
+ * An object with these fields and no others. `elsewhere` says where a field of another object belongs, and `synonyms`
+ * has our name for what other tools call otherwise.
+ */
 export function fields<S extends z.ZodRawShape>(
   what: string,
   shape: S,
   elsewhere: Readonly<Record<string, string>> = {},
+  synonyms: Synonyms = {},
 ): z.ZodType<z.output<z.ZodObject<S>>> {
   const known = Object.keys(shape);
   return z.preprocess((value, context) => {
@@ -129,7 +133,11 @@ export function fields<S extends z.ZodRawShape>(
       else if (key !== undefined) result[key] = item;
       else if (stray !== undefined)
         refuse(`${stray} is not a field of ${what}. It belongs ${elsewhere[stray]}.`, given);
-      else refuse(unknownChoice("key", given.slice(0, 80), known).message, given);
+      else {
+        const other = spelt(given, Object.keys(synonyms));
+        const ours = other === undefined ? {} : { [given]: synonyms[other] };
+        refuse(unknownChoice("key", given.slice(0, 80), known, { synonyms: ours }).message, given);
+      }
     }
     return result;
   }, z.object(shape));

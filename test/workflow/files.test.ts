@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { DEFAULT_RUNTIME, EFFECTS, FIRES, RUNTIME_FIELDS } from "../../models/workflow/workflow.ts";
+import { DEFAULT_RUNTIME, EFFECTS, FIRES, KEYS, RUNTIME_FIELDS } from "../../models/workflow/workflow.ts";
 import { loadWorkflow } from "../../src/workflow/load.ts";
 import { parseWorkflow } from "../../src/workflow/parse.ts";
 import { MOST_STEPS } from "../../src/workflow/schema.ts";
@@ -23,7 +23,7 @@ runtime:
   lease: true
 `;
 
-const plainStep = { effect: "plain", keyTtl: "forever", approval: false, fires: "after-approval" };
+const plainStep = { effect: "plain", key: "stable", keyTtl: "forever", approval: false, fires: "after-approval" };
 const REFUND = {
   name: "refund",
   steps: [
@@ -87,6 +87,12 @@ describe("a mistake is refused with its line", () => {
     ["effect: none", "needs: [notify]", /line 4: .*quote needs notify needs pay needs quote/],
     ["24h", "24", /line 8: keyTtl needs a duration with a unit.*Did you mean "24h"/],
     ["24h", "24 huors", /line 8: .*Did you mean "24 hours"/],
+    ["24h", "6M", /line 8: keyTtl is "6M": minutes or months/],
+    ["24h", "24 bananas", /line 8: keyTtl needs a duration with a unit.*got "24 bananas".$/],
+    ["effect: none", "key: per-attempt", /line 4: "quote" has a key, but its effect is plain/],
+    ["needs:", "depends_on:", /line 10: Unknown key "depends_on". Did you mean "needs"/],
+    ["needs:", "colour:", /line 10: Unknown key "colour".\nChoose from/],
+    ["name: refund", "draft: perhaps", /line 1: draft must be true or false/],
     ["24h", "-1h", /line 8: keyTtl needs a duration/],
     ["workers: 2", "workers: 0", /line 12: .*The nearest valid value is 1/],
     ["workers: 2", "workers: 2.5", /line 12: workers must be a whole number/],
@@ -141,13 +147,13 @@ test("the JSON Schema has the fields, choices, ranges and defaults that the pars
   const { definitions, properties } = JSON.parse(readFileSync(join(root, "schemas/workflow.schema.json"), "utf8"));
   const step = definitions.step.properties;
   expect(Object.keys(step).sort()).toEqual(Object.keys(REFUND.steps[0]).sort());
-  expect([step.effect.enum.toSorted(), step.fires.enum]).toEqual([EFFECTS.toSorted(), FIRES]);
+  expect([step.effect.enum.toSorted(), step.fires.enum, step.key.enum]).toEqual([EFFECTS.toSorted(), FIRES, KEYS]);
   expect(properties.steps.maxItems).toBe(MOST_STEPS);
   expect(Object.keys(definitions.runtime.properties)).toEqual(Object.keys(RUNTIME_FIELDS));
   for (const [name, field] of Object.entries(definitions.runtime.properties)) {
     expect({ summary: field.description, min: field.minimum, max: field.maximum, choices: field.enum }).toEqual(
       RUNTIME_FIELDS[name],
     );
-    expect(field.default ?? "forever").toBe(DEFAULT_RUNTIME[name]);
+    expect(field.default ?? (field.$ref && "forever")).toBe(DEFAULT_RUNTIME[name]);
   }
 });

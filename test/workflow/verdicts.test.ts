@@ -71,10 +71,10 @@ describe("beyond the table", () => {
     ["a key survives a replay", keyed, { crashes: 1, recovery: "replay" }, []],
     ["without recovery the run stops", {}, { crashes: 1, recovery: "none" }, ["LIVE"]],
     ["until a repeated answer wakes it", {}, { crashes: 1, recovery: "none", deliveries: 2 }, [...EO, "LIVE"]],
-    ["one answer wakes one worker", {}, { workers: 3 }, []],
+    ["one answer wakes one worker", {}, { workers: 3, freezes: 0 }, []],
     ["a lease lets an idle worker take over", {}, { workers: 2, ...leased }, EO],
     ["but not if nobody freezes", {}, { ...race, ...leased, freezes: 0 }, []],
-    ["a lease without a claim does nothing", {}, { workers: 2, lease: true }, []],
+    ["a lease without a claim does nothing", {}, { workers: 2, lease: true }, EO],
     ["a hold is no claim", {}, { ...race, inDoubt: "hold" }, EO],
     ["a claim, a lease and a hold need no key", {}, { ...race, ...leased, inDoubt: "hold", crashes: 2 }, []],
     ["a step has one record, so one transaction", transactional, { ...race, crashes: 1 }, []],
@@ -108,8 +108,8 @@ describe("parallel approvals with a join", () => {
     "two workers both run the join, unless they claim it, under %s",
     (durability) => {
       expect(broken(steps, { durability })).toEqual([]);
-      expect(broken(steps, { durability, workers: 2 })).toEqual(EO);
-      expect(broken(steps, { durability, ...race, claim: "read-path" })).toEqual([]);
+      expect(broken(steps, { durability, workers: 2, freezes: 0 })).toEqual(EO);
+      expect(broken(steps, { durability, ...race, claim: "read-path", answers: "by-id" })).toEqual([]);
     },
   );
 
@@ -118,6 +118,6 @@ describe("parallel approvals with a join", () => {
   });
 
   test("APPROVED fails when one answer opens both", () => {
-    expect(broken(steps, {}, ["shared-answer"])).toEqual(["APPROVED:legal", "APPROVED:finance"]);
+    expect(broken(steps, {}, ["shared-answer"])).toEqual(["APPROVED:legal", "APPROVED:finance", "APPROVED:pay"]);
   });
 });

@@ -87,6 +87,20 @@ describe("suggestions", () => {
       { steps: [{ id: "quote" }, ...pay().steps], runtime: { workers: 2, deliveries: 2 } },
       ["key+key", "claim+lease+hold"],
     ],
+    ["a repeated start", example("webhook"), ["key", "runs"]],
+    [
+      "a repeated start on two workers",
+      { steps: [{ id: "pay" }], runtime: { workers: 2, deliveries: 2, crashes: 0 } },
+      ["key", "runs+claim"],
+    ],
+    ["a living owner", pay({}, { workers: 2, crashes: 0 }), ["key", "claim"]],
+    ["a key for each attempt", pay({ effect: "keyed", key: "per-attempt" }, {}), ["stable-key", "hold"]],
+    ["a short key for each attempt", pay({ ...day, key: "per-attempt" }, {}), ["stable-key", "hold"]],
+    [
+      "a stale answer, and a crash",
+      { steps: [{ id: "review", approval: true, effect: "none" }, ...pay().steps], runtime: { deliveries: 2 } },
+      ["answers+key", "answers+hold"],
+    ],
     ["no recovery", pay({ effect: "keyed" }, { recovery: "none" }), ["recovery"]],
   ])("for %s hold, and need each of their changes", async (_, workflow, expected) => {
     const report = await verify(workflow, { suggest: true });
@@ -122,7 +136,9 @@ describe("the command", () => {
     expect(stdout).toContain("│   ●   worker 2 reads the approval before worker 1 records pay");
     const fixed = await rmc(/Verified in \d+ states: rmc (.*)/.exec(stdout)[1].split(" "));
     expect(fixed.code).toBe(0);
-    expect(fixed.stdout).toContain("2 workers, no crash, each answer delivered up to 2 times");
+    expect(fixed.stdout).toContain(
+      "2 workers, no crash, no freeze, the start delivered once, each answer delivered up to 2 times",
+    );
   });
 
   test("exports a sequence diagram", async () => {

@@ -1,15 +1,17 @@
-import { FAULTS } from "../../../models/workflow/events.ts";
 import { workflowFamily } from "../../../models/workflow/index.ts";
+import { FAULTS } from "../../../models/workflow/messages.ts";
 import { RmcError } from "../../errors.ts";
 import { renderSequence } from "../../workflow/mermaid.ts";
+import type { VerifyOptions } from "../../workflow/options.ts";
 import type { WorkflowReport } from "../../workflow/report.ts";
-import { renderWorkflowReport } from "../../workflow/text.ts";
-import { type VerifyOptions, verifyWorkflow } from "../../workflow/verify.ts";
+import { renderDoubts, renderWorkflowReport } from "../../workflow/text.ts";
+import { verifyWorkflow } from "../../workflow/verify.ts";
 import { type DefineCommand, EXIT } from "../command.ts";
 import { addSearchOptions, checkOptionsOf, collect, commandLine, type SearchFlags } from "../options.ts";
 import { addFormatOptions, type FormatFlags, formatOf, noteOtherTraces, printExport } from "../output.ts";
 import { interruptible, watchedCheck } from "../search.ts";
 import { print, printJson, styleFor } from "../terminal.ts";
+import { settleWarnings } from "../warnings.ts";
 
 interface Flags extends SearchFlags, FormatFlags {
   readonly suggest?: boolean;
@@ -38,6 +40,10 @@ export const define: DefineCommand = (command, exit) => {
     }
     const report = await interruptible((signal) => verifyWorkflow(file, { ...optionsOf(flags), signal }, watchedCheck));
     await show(report, format, file, flags);
+    if (format !== "text" && report.doubts.length > 0) {
+      process.stderr.write(`${renderDoubts(report, styleFor(process.stderr))}\n`);
+    }
+    settleWarnings(report, format, flags);
     exit(EXIT[report.verdict]);
   });
 };

@@ -1,8 +1,8 @@
 // What the contract's model leaves out: an effect and its record are two actions, and there is more than one worker.
+import { FOREVER } from "../../../models/workflow/duration.ts";
 import { workflowFamily } from "../../../models/workflow/index.ts";
 import {
   DEFAULT_RUNTIME,
-  FOREVER,
   type Workflow,
   type WorkflowRuntime,
   type WorkflowStep,
@@ -16,7 +16,9 @@ function paying(
 ): Pick<Lesson, "family" | "picture" | "properties" | "broken"> {
   const workflow: Workflow = {
     name: "refund",
-    steps: [{ id: "pay", needs: [], effect: "plain", keyTtl: FOREVER, approval, fires: "after-approval" }],
+    steps: [
+      { id: "pay", needs: [], effect: "plain", key: "stable", keyTtl: FOREVER, approval, fires: "after-approval" },
+    ],
     runtime: { ...DEFAULT_RUNTIME, ...runtime },
   };
   return {
@@ -53,7 +55,7 @@ export const workflowLessons: readonly Lesson[] = [
       "Each worker is careful: it reads the store, and pays only if there is no record. Nothing will crash.",
     ],
     challenge: "Get both workers to pay.",
-    ...paying({ maxWait: FOREVER }, { workers: 2, deliveries: 2, crashes: 0 }),
+    ...paying({ maxWait: FOREVER }, { workers: 2, deliveries: 2, crashes: 0, freezes: 0 }),
     repaired: { params: { "runtime.claim": "read-path" } },
     repair: "A worker must now claim the step in the store before it runs it, and only one claim can succeed.",
     moral: "What a worker read may be stale by the time it acts. Checking is not enough: claim first, and then fire.",

@@ -1,6 +1,6 @@
 import { withParams } from "../../../../models/workflow/index.ts";
 import type { WorkflowState } from "../../../../models/workflow/state.ts";
-import { type LaneView, type StepView, stepOf, viewOf } from "../../../../models/workflow/view.ts";
+import { type LaneView, MISHAPS, type StepView, stepOf, viewOf } from "../../../../models/workflow/view.ts";
 import type { Workflow } from "../../../../models/workflow/workflow.ts";
 import { statesOf, type Trace } from "../../../model/trace.ts";
 import type { Session } from "../../../teach/session.ts";
@@ -14,7 +14,6 @@ const STATUSES: Readonly<Record<StepView["status"], [string, Tone]>> = {
   held: ["held for an operator", "warn"],
   recorded: ["done", "good"],
 };
-const MISHAPS = ["crash", "freeze"];
 
 /** A workflow's steps, a lane for what each worker did, the store and the effect ledger. Parallel steps share a column. */
 export function WorkflowPicture({ session, workflow }: { session: Session; workflow: Workflow }) {

@@ -1,0 +1,43 @@
+// The files in fixtures/stored were written by, or for, the release 93fd4f4.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { verify } from "../../src/workflow/index.ts";
+import { rmc, root } from "../support/cli.ts";
+
+const cwd = join(root, "test/workflow/fixtures/stored");
+const read = (name) => JSON.parse(readFileSync(join(cwd, name), "utf8"));
+
+test.each(["crash", "rivals"])("each counterexample in the report on %s replays, state for state", async (name) => {
+  const { properties, workflow } = read(`${name}.report.json`);
+  const traced = properties.filter(({ trace }) => trace);
+  expect(traced.length).toBeGreaterThan(0);
+  for (const { id, trace } of traced) {
+    const { stdout } = await rmc(["replay", `${name}.report.json`, `${name}.yaml`, "--property", id, "--json"], {
+      cwd,
+    });
+    const steps = trace.steps.map(({ text, ...step }) => step);
+    expect(JSON.parse(stdout)).toMatchObject({ trace: { ...trace, steps }, violated: expect.arrayContaining([id]) });
+  }
+  expect((await verify(workflow)).verdict).toBe("violated");
+});
+
+test("an exported trace replays, though its deliveries would count the start", async () => {
+  const { code, stdout } = await rmc(["replay", "crash.itf.json", "crash.yaml"], { cwd });
+  expect([code, stdout]).toEqual([1, expect.stringContaining("worker 1 fires charge again")]);
+});
+
+test("the starter keeps its verdicts", async () => {
+  const { steps, warnings } = await verify(join(cwd, "starter.yaml"));
+  expect([steps.map(({ violates }) => violates), warnings]).toEqual([[[], ["EO:pay"], ["EO:notify"]], []]);
+});
+
+test("a profile keeps its settings and every violation", async () => {
+  const { runtime, unexplained } = read("profile.json");
+  const report = await verify({ steps: [{ id: "charge", effect: "keyed" }] }, { runtime: join(cwd, "profile.json") });
+  expect(report).toMatchObject({
+    verdict: "inconclusive",
+    workflow: { runtime },
+    doubts: unexplained.map(({ probe }) => expect.stringContaining(probe)),
+  });
+});
