@@ -1,5 +1,7 @@
 // Drafts a workflow from a compiled LangGraph.js graph. It reads the graph's builder, and runs none of its nodes.
+import { besideApprovals, type Placed } from "../../models/workflow/order.ts";
 import { RmcError } from "../errors.ts";
+import { refuseStray } from "../options.ts";
 import { printable } from "../report/style.ts";
 import type { StepInput, WorkflowInput } from "./schema.ts";
 
@@ -11,8 +13,17 @@ export interface WorkflowDraft {
   readonly yaml: string;
 }
 
+interface Runnable {
+  readonly func?: unknown;
+}
+
+interface Branch {
+  readonly path?: Runnable;
+  readonly ends?: Record<string, string>;
+}
+
 interface NodeSpec {
-  readonly runnable?: { readonly func?: unknown };
+  readonly runnable?: Runnable;
   readonly ends?: readonly string[];
   readonly subgraphs?: readonly unknown[];
   readonly retryPolicy?: unknown;
@@ -23,7 +34,7 @@ interface Builder {
   readonly nodes: Readonly<Record<string, NodeSpec>>;
   readonly edges: ReadonlySet<readonly [string, string]>;
   readonly waitingEdges?: ReadonlySet<readonly [readonly string[], string]>;
-  readonly branches?: Readonly<Record<string, Record<string, { readonly ends?: Record<string, string> }>>>;
+  readonly branches?: Readonly<Record<string, Record<string, Branch>>>;
 }
 
 interface Compiled {
@@ -34,16 +45,22 @@ interface Compiled {
   readonly retryPolicy?: unknown;
 }
 
-type Edge = { readonly from: string; readonly to: string; readonly joins?: boolean };
+/** The edges of one join share their `join`, which lists its sources. */
+type Edge = { readonly from: string; readonly to: string; readonly join?: readonly string[] };
 type Warn = (warning: string) => void;
 
 const START = "__start__";
 const END = "__end__";
-/** A call of `interrupt`, also as bundlers write it: `(0, langgraph.interrupt)(…)`. */
-const INTERRUPT = /\binterrupt\d*\)?\s*\(/g;
+/** A call of `interrupt` or a new `NodeInterrupt`, also as bundlers write them: `(0, langgraph.interrupt)(…)`. */
+const INTERRUPT = /\b(?:interrupt|NodeInterrupt|GraphInterrupt)(?:\$?\d+)?\)?\s*\(/g;
+const JUMP = /\b(?:goto|Send\d*)\b/;
 
-/** Drafts a workflow from the result of `graph.compile()`. Read its warnings before you trust a verdict on it. */
-export function fromLangGraph(compiledGraph: object): WorkflowDraft {
+/**
+ * Drafts a workflow from the result of `graph.compile()`. The draft can be violated, but it cannot pass until a person
+ * has checked it against the code and removed its `draft: true`.
+ */
+export function fromLangGraph(compiledGraph: object, ...stray: never[]): WorkflowDraft {
+  refuseStray(stray, { owner: "fromLangGraph" });
   const graph = compiledGraph as Compiled;
   if (!(graph?.builder?.edges instanceof Set)) {
     const advice = "It needs the result of compile() on a StateGraph; an entrypoint has no edges to read.";
@@ -51,35 +68,44 @@ export function fromLangGraph(compiledGraph: object): WorkflowDraft {
   }
   const warnings = [
     "A graph does not say what its nodes do. Each effect is drafted as plain: mark those that are none, keyed or transactional.",
-    "An interrupt() is found only in a node's own source. Add the approvals that a helper or a tool asks for.",
-    "The runtime is LangGraph's default, on one worker. Set workers and deliveries to match your deployment.",
+    "An interrupt or a goto is found only in the source of a node or a router. Look for those that a helper or a tool makes.",
+    "The runtime is LangGraph's default, on one worker. Set workers, deliveries and starts to match your deployment.",
   ];
   const warn: Warn = (warning) => warnings.push(warning);
   const needs = needsOf(graph.builder, edgesOf(graph.builder, warn), warn);
   const pausesAfter = (id: string): boolean => isAmong(id, graph.interruptAfter);
-  const steps = [...needs].flatMap(([id, before]): StepInput[] => {
+  const steps = [...needs].flatMap(([id, before]): (StepInput & Placed)[] => {
     const step = { id, needs: before.map((need) => (pausesAfter(need) ? `after ${need}` : need)) };
     const pause = { id: `after ${id}`, needs: [id], effect: "none", approval: true } as const;
-    return [{ ...step, ...(waits(graph, id, warn) && { approval: true }) }, ...(pausesAfter(id) ? [pause] : [])];
+    return [{ ...step, ...approvalOf(graph, id, warn) }, ...(pausesAfter(id) ? [pause] : [])];
   });
-  const workflow = { name: graph.name ?? "workflow", steps, runtime: { durability: "async" } } as const;
+  if (besideApprovals(steps).some((step) => step.approval)) {
+    warn(
+      "Several interrupts can wait at once, and a resume that names no id opens them all. Try --fault shared-answer.",
+    );
+  }
+  const workflow = { name: graph.name ?? "workflow", draft: true, steps, runtime: { durability: "async" } } as const;
   return { workflow, warnings, yaml: yamlOf(workflow, warnings) };
 }
 
 function edgesOf({ nodes, edges, waitingEdges, branches = {} }: Builder, warn: Warn): Edge[] {
   const all: Edge[] = [...edges].map(([from, to]) => ({ from, to }));
-  for (const [sources, to] of waitingEdges ?? []) all.push(...sources.map((from) => ({ from, to, joins: true })));
+  for (const [sources, to] of waitingEdges ?? []) all.push(...sources.map((from) => ({ from, to, join: sources })));
   const choose = (from: string, targets: readonly string[], how: string): void => {
     warn(`${how} from ${from} to ${targets.join(" or ")} is not carried over: the draft runs every target, once.`);
     all.push(...targets.map((to) => ({ from, to })));
   };
-  for (const [from, { ends, errorHandlerNode }] of Object.entries(nodes)) {
+  for (const [from, { runnable, ends, errorHandlerNode }] of Object.entries(nodes)) {
     if (ends?.length) choose(from, ends, "The conditional edge (a Command)");
+    else if (JUMP.test(sourceOf(runnable))) {
+      warn(`${from} seems to return a goto, which is not carried over. Its target runs besides, and so may run twice.`);
+    }
     if (errorHandlerNode) choose(from, [errorHandlerNode], "The conditional edge (on an error)");
   }
   const unlisted: string[] = [];
   for (const [from, conditions] of Object.entries(branches)) {
-    for (const { ends } of Object.values(conditions)) {
+    for (const { path, ends } of Object.values(conditions)) {
+      if (JUMP.test(sourceOf(path))) warn(`The router of ${from} seems to fan out. The draft runs each target once.`);
       if (ends) choose(from, [...new Set(Object.values(ends))], "The conditional edge");
       else unlisted.push(from);
     }
@@ -119,9 +145,10 @@ function needsOf({ nodes }: Builder, edges: readonly Edge[], warn: Warn): Map<st
       .map((id) => {
         const incoming = kept.filter(({ to }) => to === id);
         const sources = [...new Set(incoming.map(({ from }) => from))];
-        if (sources.length > 1 && incoming.some(({ joins }) => !joins)) {
+        const triggers = [...new Set(incoming.map(({ from, join }) => (join ? `[${join.join(", ")}]` : from)))];
+        if (triggers.length > 1) {
           warn(
-            `${id} has separate edges from ${sources.join(" and ")}, and can run once for each. The draft joins them.`,
+            `${id} has separate edges from ${triggers.join(" and ")}, and can run once for each. The draft joins them.`,
           );
         }
         return [id, sources.filter((from) => from !== START)];
@@ -129,17 +156,28 @@ function needsOf({ nodes }: Builder, edges: readonly Edge[], warn: Warn): Map<st
   );
 }
 
-/** Whether a node waits for an answer. */
-function waits(graph: Compiled, id: string, warn: Warn): boolean {
+/** Whether a node waits for an answer, and where. */
+function approvalOf(graph: Compiled, id: string, warn: Warn): Pick<StepInput, "approval" | "fires"> {
   const { runnable, subgraphs, retryPolicy = graph.retryPolicy } = graph.builder.nodes[id];
   if (subgraphs?.length)
     warn(`${id} is a subgraph, drafted as one step. Its own steps and approvals are not carried over.`);
   if (retryPolicy) warn(`The retry policy of ${id} is not carried over. A retry can repeat an effect with no crash.`);
-  const calls = String(runnable?.func ?? "").match(INTERRUPT)?.length ?? 0;
-  if (calls > 0) warn(`${id} calls interrupt(). If its effect comes before that call, add fires: before-approval.`);
-  if (calls > 1)
-    warn(`${id} has ${calls} calls of interrupt(), drafted as one approval. Code between them runs again.`);
-  return calls > 0 || isAmong(id, graph.interruptBefore);
+  const pauses = pausesIn(runnable);
+  if (pauses > 0) warn(`${id} interrupts itself. If its effect comes before that, add fires: before-approval.`);
+  if (pauses > 1) warn(`${id} has ${pauses} interrupts, drafted as one approval. Code between them runs again.`);
+  if (Object.values(graph.builder.branches?.[id] ?? {}).some(({ path }) => pausesIn(path) > 0)) {
+    warn(`The router of ${id} interrupts. A router is part of its node, so resuming runs all of ${id} again.`);
+    return { approval: true, fires: "before-approval" };
+  }
+  return pauses > 0 || isAmong(id, graph.interruptBefore) ? { approval: true } : {};
+}
+
+function pausesIn(runnable: Runnable | undefined): number {
+  return sourceOf(runnable).match(INTERRUPT)?.length ?? 0;
+}
+
+function sourceOf(runnable: Runnable | undefined): string {
+  return String(runnable?.func ?? "");
 }
 
 function isAmong(id: string, ids: Compiled["interruptBefore"]): boolean {
@@ -152,12 +190,14 @@ function yamlOf({ name, steps, runtime }: WorkflowInput, warnings: readonly stri
   return [
     ...warnings.map((warning) => `# ${printable(warning)}`),
     `name: ${quoted(name)}`,
+    "draft: true # Remove this line once you have checked each step against the code. Until then, nothing passes.",
     "steps:",
-    ...steps.flatMap(({ id, needs = [], effect = "plain", approval }) => [
+    ...steps.flatMap(({ id, needs = [], effect = "plain", approval, fires }) => [
       `  - id: ${quoted(id)}`,
       `    needs: [${needs.map(quoted).join(", ")}]`,
       `    effect: ${effect}`,
       ...(approval ? ["    approval: true"] : []),
+      ...(fires ? [`    fires: ${fires}`] : []),
     ]),
     "runtime:",
     `  durability: ${runtime?.durability}`,

@@ -5,8 +5,9 @@ import { fromLangGraph, verify } from "../../../src/workflow/index.ts";
 import { normalizeWorkflow } from "../../../src/workflow/normalize.ts";
 import { parseWorkflow } from "../../../src/workflow/parse.ts";
 
-const { Annotation, Command, END, entrypoint, interrupt, MemorySaver, START, StateGraph } = (await loadPackages())
-  .langgraph;
+const { Annotation, Command, END, entrypoint, interrupt, MemorySaver, NodeInterrupt, Send, START, StateGraph } = (
+  await loadPackages()
+).langgraph;
 
 const pass = () => ({});
 
@@ -37,8 +38,9 @@ test("parallel approvals and their join carry over, and the file says the same",
     { id: "pay", needs: ["legal", '財務 #"1"'] },
   ]);
   expect(draft.warnings.join("\n")).not.toContain("not carried over");
+  expect(draft.warnings.at(-1)).toContain("--fault shared-answer");
   expect(parseWorkflow(draft.yaml)).toEqual(normalizeWorkflow(draft.workflow));
-  expect(await verify(draft.workflow, { params: { "runtime.crashes": 0 } })).toMatchObject({
+  expect(await verify({ ...draft.workflow, draft: false }, { params: { "runtime.crashes": 0 } })).toMatchObject({
     model: "contract",
     verdict: "holds",
   });
@@ -102,6 +104,88 @@ test("static interrupts become approvals", () => {
     { id: "a", needs: [] },
     { id: "after a", needs: ["a"], effect: "none", approval: true },
     { id: "b", needs: ["after a"], approval: true },
+  ]);
+});
+
+const thread = { configurable: { thread_id: "1" } };
+const CALM = { params: { "runtime.crashes": 0 } };
+const chain = (...ids) => ids.slice(1).map((id, index) => [ids[index], id]);
+const jump = () => new Command({ goto: "charge" });
+const hidden = () => jump();
+
+test.each([
+  ["a goto beside an edge", jump, chain(START, "x", "y", "z", "charge"), "x seems to return a goto"],
+  ["a goto from a helper", hidden, chain(START, "x", "y", "z", "charge"), "Look for those that a helper"],
+  [
+    "two joins",
+    pass,
+    [...chain(START, "x", "y", "z"), [["x", "y"], "charge"], [["y", "z"], "charge"]],
+    "charge has separate edges from",
+  ],
+  ["two edges", pass, [...chain(START, "x", "y", "z", "charge"), ["x", "charge"]], "charge has separate edges from"],
+])("a graph that charges twice through %s does not pass", async (_, x, edges, warning) => {
+  let charges = 0;
+  const graph = graphOf({ x, y: pass, z: pass, charge: () => void charges++ }, edges).compile();
+  const { workflow, warnings } = fromLangGraph(graph);
+  await graph.invoke({ value: 1 });
+  expect([charges, (await verify(workflow, CALM)).verdict]).toEqual([2, "inconclusive"]);
+  expect(warnings.join("\n")).toContain(warning);
+});
+
+test("a router that fans out is named", () => {
+  const graph = graphOf({ split: pass, each: pass }, [[START, "split"]]);
+  graph.addConditionalEdges("split", () => [1, 2].map((value) => new Send("each", { value })), ["each"]);
+  expect(fromLangGraph(graph.compile()).yaml).toContain("# The router of split seems to fan out");
+});
+
+test("a thrown NodeInterrupt is an approval, and one in a router comes after the node's effect", async () => {
+  let [isAllowed, fired] = [false, 0];
+  const gate = () => {
+    if (!isAllowed) throw new NodeInterrupt("Ask first.");
+    return {};
+  };
+  const inNode = graphOf({ gate }, [[START, "gate"]]).compile({ checkpointer: new MemorySaver() });
+  expect(await inNode.invoke({ value: 1 }, thread)).toHaveProperty("__interrupt__");
+  expect(fromLangGraph(inNode).workflow.steps).toEqual([{ id: "gate", needs: [], approval: true }]);
+
+  const route = () => {
+    if (!isAllowed) throw new NodeInterrupt("Ask first.");
+    return END;
+  };
+  const inRouter = graphOf({ pay: () => void fired++ }, [[START, "pay"]])
+    .addConditionalEdges("pay", route, [END])
+    .compile({ checkpointer: new MemorySaver() });
+  await inRouter.invoke({ value: 1 }, thread);
+  isAllowed = true;
+  await inRouter.invoke(null, thread);
+  const { workflow, yaml } = fromLangGraph(inRouter);
+  expect([(await verify(workflow, CALM)).steps[0].violates, fired]).toEqual([["EO:pay"], 2]);
+  expect(parseWorkflow(yaml)).toEqual(normalizeWorkflow(workflow));
+});
+
+test("the verdict on a start that is sent twice is what LangGraph does", async () => {
+  let fired = 0;
+  const graph = graphOf({ pay: () => void fired++ }, [[START, "pay"]]).compile({ checkpointer: new MemorySaver() });
+  for (const value of [1, 1]) await graph.invoke({ value }, thread);
+  const report = await verify(fromLangGraph(graph).workflow, { params: { ...CALM.params, "runtime.starts": 2 } });
+  expect([report.steps[0].violates, fired]).toEqual([["EO:pay"], 2]);
+});
+
+test.each([
+  ["bare", () => "yes", ["first", "second"], ["APPROVED:second"]],
+  ["by-id", (id) => ({ [id]: "yes" }), ["first"], []],
+])("the verdict on a %s answer that is sent twice is what LangGraph does", async (answers, resume, ran, violates) => {
+  const opened = [];
+  const asking = (id) => () => void (interrupt(id) && opened.push(id));
+  const graph = graphOf({ first: asking("first"), second: asking("second") }, chain(START, "first", "second")).compile({
+    checkpointer: new MemorySaver(),
+  });
+  const [{ id }] = (await graph.invoke({ value: 1 }, thread)).__interrupt__;
+  for (const _ of [1, 2]) await graph.invoke(new Command({ resume: resume(id) }), thread);
+  const params = { ...CALM.params, "runtime.deliveries": 2, "runtime.answers": answers };
+  expect([opened, (await verify(fromLangGraph(graph).workflow, { params })).steps[1].violates]).toEqual([
+    ran,
+    violates,
   ]);
 });
 
