@@ -45,9 +45,9 @@ export function unknownChoice(
   { synonyms = {}, owner }: { readonly synonyms?: Synonyms; readonly owner?: string } = {},
 ): RmcError {
   const shown = choices.length > 20 ? [...choices.slice(0, 20), "…"] : choices;
-  const meant = Object.hasOwn(synonyms, given) ? synonyms[given] : nearest(given, choices);
+  const isSynonym = Object.hasOwn(synonyms, given) && choices.includes(synonyms[given]);
+  const guess = didYouMean(isSynonym ? synonyms[given] : nearest(given, choices));
   const problem = `Unknown ${kind} ${JSON.stringify(given)}${owner ? ` for ${owner}` : ""}.`;
-  const guess = didYouMean(choices.find((choice) => choice === meant));
   const advice =
     choices.length === 0 ? " There are none to choose from." : `${guess}\nChoose from: ${shown.join(", ")}`;
   return new RmcError(`unknown-${kind.replaceAll(" ", "-")}`, problem + advice);

@@ -7,6 +7,8 @@ import { isPlainObject, show } from "./model/show.ts";
 export interface Signature {
   /** Names it in errors, as in "checkSync". */
   readonly owner: string;
+  /** Added to the error for a stray argument, or for something that is no object of options at all. */
+  readonly hint?: string;
   /** Makes the error, if it is not to be a plain `RmcError`. */
   readonly refuse?: (message: string) => Error;
 }
@@ -14,30 +16,32 @@ export interface Signature {
 export interface OptionsSignature extends Signature {
   readonly known: readonly string[];
   readonly synonyms?: Synonyms;
+  /** For an idea that is no option here, a sentence that says where it belongs. */
+  readonly elsewhere?: Readonly<Record<string, string>>;
   /** Accepted, but never suggested. */
   readonly internal?: readonly string[];
-  /** Added to the error for something that is no object of options at all. */
-  readonly hint?: string;
 }
 
 /** Refuses anything but an object that has only known keys. */
 export function checkOptions(given: unknown, signature: OptionsSignature): void {
-  const { owner, known, synonyms, internal = [], hint, refuse } = signature;
+  const { owner, known, synonyms, elsewhere = {}, internal = [], hint, refuse } = signature;
   if (!isPlainObject(given)) {
     const message = `The options of ${owner} must be an object; got ${show(given)}.${hint ? ` ${hint}` : ""}`;
     throw refuse?.(message) ?? new RmcError("bad-option", message);
   }
   const key = Object.keys(given).find((name) => !known.includes(name) && !internal.includes(name));
   if (key === undefined) return;
-  const error = unknownChoice("option", key, known, { synonyms, owner });
+  const error = Object.hasOwn(elsewhere, key)
+    ? new RmcError("unknown-option", `Unknown option ${show(key)} for ${owner}. ${elsewhere[key]}`)
+    : unknownChoice("option", key, known, { synonyms, owner });
   throw refuse?.(error.message) ?? error;
 }
 
 /** Refuses the arguments that came after a function's last. Pass its rest parameter, declared as `...stray: never[]`. */
-export function refuseStray(stray: readonly unknown[], { owner, refuse }: Signature): void {
+export function refuseStray(stray: readonly unknown[], { owner, hint, refuse }: Signature): void {
   const extra = stray.find((argument) => argument !== undefined);
   if (extra === undefined) return;
-  const message = `${owner} was given an argument that it does not take: ${show(extra)}.`;
+  const message = `Too many arguments for ${owner}: nothing takes ${show(extra)}.${hint ? ` ${hint}` : ""}`;
   throw refuse?.(message) ?? new RmcError("bad-option", message);
 }
 

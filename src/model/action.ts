@@ -1,5 +1,7 @@
 import { unknownChoice } from "../errors.ts";
+import { checkOptions } from "../options.ts";
 import { requireFunction } from "./callbacks.ts";
+import { declaredAt } from "./declaration.ts";
 import type { Action, Args, Fairness } from "./definition.ts";
 import { ModelError } from "./model-error.ts";
 import { isPlainObject, show } from "./show.ts";
@@ -36,15 +38,21 @@ export interface ActionSpec<S, E extends Each> {
 
 const MAX_BINDINGS = 100_000;
 const FAIRNESS = ["weak", "strong"];
+const SYNONYMS = {
+  ...{ guard: "when", if: "when", cond: "when", condition: "when", enabled: "when", pre: "when", precondition: "when" },
+  ...{ effect: "run", do: "run", apply: "run", update: "run", next: "run", body: "run", action: "run" },
+  ...{ args: "each", params: "each", for: "each", forEach: "each", choose: "each" },
+  ...{ fairness: "fair", label: "say", describe: "say", description: "say", explain: "say" },
+};
 
 /** Checks an action as the user wrote it, against the actions that the model already has. */
 export function defineAction(name: string, spec: unknown, others: readonly Action[], site: Error): Action {
   const owner = `the action ${show(name)}`;
-  const refuse = (message: string): ModelError => new ModelError("bad-model", message, site);
+  const { refuse } = declaredAt(site, owner);
   if (typeof name !== "string" || name === "") throw refuse(`An action needs a name first; got ${show(name)}.`);
   if (others.some((other) => other.name === name)) throw refuse(`The model declares ${owner} twice.`);
   if (!isPlainObject(spec)) throw refuse(`Expected { when, run } for ${owner}; got ${show(spec)}.`);
-  refuseUnknownKeys("action option", spec, ["each", "fair", "when", "run", "say"], site);
+  checkOptions(spec, { owner, refuse, known: ["each", "fair", "when", "run", "say"], synonyms: SYNONYMS });
   for (const key of ["when", "run", "say"]) {
     if (key === "run" || spec[key] !== undefined) requireFunction(spec[key], `\`${key}\` of ${owner}`, site);
   }
@@ -65,12 +73,6 @@ export function defineAction(name: string, spec: unknown, others: readonly Actio
 export function requireFairness(value: unknown, site: Error): void {
   if (FAIRNESS.includes(value as string)) return;
   throw new ModelError("bad-model", unknownChoice("fairness", String(value), FAIRNESS).message, site);
-}
-
-/** A misspelt option in plain JavaScript would otherwise be dropped, and change what is checked. */
-export function refuseUnknownKeys(kind: string, spec: object, known: readonly string[], site?: Error): void {
-  const key = Object.keys(spec).find((given) => !known.includes(given));
-  if (key !== undefined) throw new ModelError("bad-model", unknownChoice(kind, key, known).message, site);
 }
 
 function combinations(each: Each): Args[] {

@@ -15,6 +15,7 @@ import type { Model } from "./model.ts";
 import { ModelError, thrownBy } from "./model-error.ts";
 import { isPlainObject, show } from "./show.ts";
 import { strictCopy } from "./strict-reads.ts";
+import { type Addition, refuseThrownAway, subjectOf } from "./unused.ts";
 
 /** Picks one model from a family. */
 export interface Configuration<T extends ModelTypes = ModelTypes> {
@@ -46,6 +47,8 @@ export interface Instance {
   readonly faults: readonly string[];
   readonly definition: Definition;
   readonly source?: ModelSource;
+  /** What was added to a model that nothing used, and is not in this one, where no source tells whether that was meant. */
+  readonly leftOut?: readonly string[];
 }
 
 type AnyFamily = Family<unknown, string, Params, string, string>;
@@ -78,13 +81,21 @@ export function configure(subject: Checkable, configuration: Configuration = {})
   if (built?.kind !== "model") {
     throw new RmcError("not-a-model", `\`build\` of ${show(family.name)} must return a model; got ${show(built)}.`);
   }
+  const { definition, unused } = built;
+  const leftOut = refuseThrownAway(unused).filter((addition) => !has(definition, addition));
   return {
     name: family.name,
     params,
     faults: known.filter((fault) => switches[fault]),
-    definition: built.definition,
+    definition,
     source: family.source,
+    leftOut: leftOut.map(subjectOf),
   };
+}
+
+function has({ dynamics, properties }: Definition, { method, name }: Addition): boolean {
+  if (method !== "action") return properties.some(({ id }) => id === name);
+  return dynamics.kind === "schema" && dynamics.actions.some((action) => action.name === name);
 }
 
 function requireValid(family: AnyFamily, params: Params): void {

@@ -95,6 +95,4 @@ export type Dynamics = SchemaDynamics | SystemDynamics;
 export interface Definition {
   readonly dynamics: Dynamics;
   readonly properties: readonly Property[];
-  /** Actions whose resulting model nobody has used. All the models that stem from one `model()` share this set. */
-  readonly dropped?: Set<string>;
 }

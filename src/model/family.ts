@@ -1,7 +1,7 @@
-import { refuseUnknownKeys } from "./action.ts";
+import { checkOptions, refuseStray } from "../options.ts";
 import { requireFunction } from "./callbacks.ts";
+import { declaredAt } from "./declaration.ts";
 import type { Model } from "./model.ts";
-import { ModelError } from "./model-error.ts";
 import { isPlainObject, show } from "./show.ts";
 
 export type ParamValue = number | boolean | string;
@@ -83,6 +83,16 @@ export interface Checkable<T extends ModelTypes = ModelTypes> {
 }
 
 const OPTIONS = ["name", "summary", "params", "about", "presets", "faults", "source", "validate", "build"];
+const SYNONYMS = {
+  parameters: "params",
+  constants: "params",
+  defaults: "params",
+  description: "summary",
+  model: "build",
+};
+/** What `about` can say of a parameter of each type, beside its summary. */
+const LIMITS: Readonly<Record<string, readonly string[]>> = { number: ["min", "max"], string: ["choices"] };
+const ABOUT_SYNONYMS = { minimum: "min", maximum: "max", enum: "choices", values: "choices", description: "summary" };
 
 /** Declares a model with parameters, presets and faults that can be switched on. */
 export function family<
@@ -91,11 +101,16 @@ export function family<
   Pa extends Params = Record<never, never>,
   F extends string = never,
   Pr extends string = never,
->(spec: FamilySpec<S, P, Pa, F, Pr>): Family<S, P, Pa, F, Pr> {
+>(spec: FamilySpec<S, P, Pa, F, Pr>, ...stray: never[]): Family<S, P, Pa, F, Pr> {
   const site = new Error();
-  const refuse = (message: string): ModelError => new ModelError("bad-model", message, site);
+  const { owner, refuse } = declaredAt(site, "family");
   if (!isPlainObject(spec) || typeof spec.name !== "string") throw refuse("family needs { name, build }.");
-  refuseUnknownKeys("family option", spec, OPTIONS, site);
+  checkOptions(spec, { owner, refuse, known: OPTIONS, synonyms: SYNONYMS });
+  refuseStray(stray, { owner, refuse });
+  if (spec.validate !== undefined) requireFunction(spec.validate, `\`validate\` of ${show(spec.name)}`, site);
+  if (spec.source !== undefined) {
+    checkOptions(spec.source, { owner: "`source`", refuse, known: ["url", "export", "args", "digest"] });
+  }
   requireFunction(spec.build, `\`build\` of ${show(spec.name)}`, site);
   if (spec.faults !== undefined && !isPlainObject(spec.faults)) {
     throw refuse(`\`faults\` must map each name to a sentence; got ${show(spec.faults)}.`);
@@ -104,7 +119,30 @@ export function family<
     if (["number", "boolean", "string"].includes(typeof value)) continue;
     throw refuse(`The parameter ${show(name)} must default to a number, a boolean or a string; got ${show(value)}.`);
   }
+  checkParameters(spec, refuse);
   return { ...spec, kind: "family" };
+}
+
+/** Refuses whatever `about` or a preset says that would have no effect. */
+function checkParameters(
+  { params = {}, about = {}, presets = {} }: FamilyInfo,
+  refuse: (message: string) => Error,
+): void {
+  const known = Object.keys(params);
+  for (const [name, values] of Object.entries(presets)) {
+    checkOptions(values, { owner: `the preset ${show(name)}`, refuse, known });
+  }
+  checkOptions(about, { owner: "`about`", refuse, known });
+  for (const [name, info = {}] of Object.entries(about)) {
+    const type = typeof params[name];
+    const owner = `the ${type} parameter ${show(name)}`;
+    checkOptions(info, { owner, refuse, known: ["summary", ...(LIMITS[type] ?? [])], synonyms: ABOUT_SYNONYMS });
+    const bound = [info.min, info.max].find((value) => value !== undefined && typeof value !== "number");
+    if (bound !== undefined) throw refuse(`The bounds of ${owner} must be numbers; got ${show(bound)}.`);
+    if (info.choices !== undefined && !Array.isArray(info.choices)) {
+      throw refuse(`\`choices\` of ${owner} must be an array; got ${show(info.choices)}.`);
+    }
+  }
 }
 
 export function isCheckable(value: unknown): value is Checkable {

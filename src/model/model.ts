@@ -1,10 +1,13 @@
-import { type ActionSpec, type DeepReadonly, defineAction, type Each, refuseUnknownKeys } from "./action.ts";
-import { requireFunction } from "./callbacks.ts";
-import type { Definition, Predicate, Property, PropertyForm } from "./definition.ts";
+import { checkOptions, refuseStray } from "../options.ts";
+import { type ActionSpec, type DeepReadonly, defineAction, type Each } from "./action.ts";
+import { declaredAt, INIT, PROPERTIES_CHAINED } from "./declaration.ts";
+import type { Definition, PropertyForm } from "./definition.ts";
 import { misfit } from "./misfit.ts";
 import { ModelError } from "./model-error.ts";
+import { defineProperty } from "./property.ts";
 import { type Fields, type StateOf, t } from "./schema.ts";
 import { isPlainObject, show } from "./show.ts";
+import type { Addition } from "./unused.ts";
 
 /** A condition on a state. It must be pure. */
 export type Condition<S> = (state: DeepReadonly<S>) => boolean;
@@ -19,96 +22,106 @@ export interface PropertyOptions<S> {
   readonly explain?: (state: DeepReadonly<S>) => string;
 }
 
+type Rest<S> = [options?: PropertyOptions<S>];
+
 /** A model with states `S` and property ids `P`. Each method gives a new model, and leaves this one as it was. */
 export class Model<S = unknown, P extends string = string> {
   readonly kind = "model";
   /** Carries types only. */
   declare readonly types?: { state: S; property: P; params: Record<string, never>; fault: never; preset: never };
   private readonly declared: Definition;
-  private readonly newAction: string | undefined;
+  /** The call that made this model. */
+  private readonly addition: Addition | undefined;
+  /**
+   * All the models that stem from one `model()` or `system()` share this.
+   * @internal
+   */
+  readonly unused: Set<Addition>;
 
   /** @internal */
-  constructor(definition: Definition, newAction?: string) {
+  constructor(definition: Definition, unused = new Set<Addition>(), addition?: Addition) {
     this.declared = definition;
-    this.newAction = newAction;
-    if (newAction !== undefined) definition.dropped?.add(newAction);
+    this.unused = addition ? unused.add(addition) : unused;
+    this.addition = addition;
   }
 
   /**
-   * Every use of a model reads this, and so shows that its last action was not dropped.
+   * Every use of a model reads this, and so shows that it was not thrown away.
    * @internal
    */
   get definition(): Definition {
-    if (this.newAction !== undefined) this.declared.dropped?.delete(this.newAction);
+    if (this.addition) this.unused.delete(this.addition);
     return this.declared;
   }
 
+  /**
+   * The page's bundle calls this on a result that its source throws away.
+   * @internal
+   */
+  thrownAwayAt(place: string): void {
+    if (this.addition) this.addition.fate = { thrownAwayAt: place };
+  }
+
   /** Adds an action. Among equally short counterexamples, the one shown prefers actions declared earlier. */
-  action<const E extends Each = Record<never, never>>(name: string, spec: ActionSpec<S, E>): Model<S, P> {
-    const { dynamics } = this.definition;
-    const site = new Error();
-    if (dynamics.kind !== "schema") throw new ModelError("bad-model", "A system gets its actions from `next`.", site);
-    const actions = [...dynamics.actions, defineAction(name, spec, dynamics.actions, site)];
-    return new Model({ ...this.definition, dynamics: { ...dynamics, actions } }, name);
+  action<const E extends Each = Record<never, never>>(
+    name: string,
+    spec: ActionSpec<S, E>,
+    ...stray: never[]
+  ): Model<S, P> {
+    return this.withAction(name, spec, stray);
   }
 
   /** The condition is true in every reachable state. */
-  invariant<const I extends string>(id: I, holds: Condition<S>, options?: PropertyOptions<S>): Model<S, P | I> {
-    return this.with("invariant", id, [holds], options);
+  invariant<const I extends string>(id: I, holds: Condition<S>, ...rest: Rest<S>): Model<S, P | I> {
+    return this.with("invariant", id, [holds], rest);
   }
 
   /** The condition is true in some reachable state. The report gives a shortest witness. */
-  reachable<const I extends string>(id: I, goal: Condition<S>, options?: PropertyOptions<S>): Model<S, P | I> {
-    return this.with("reachable", id, [goal], options);
+  reachable<const I extends string>(id: I, goal: Condition<S>, ...rest: Rest<S>): Model<S, P | I> {
+    return this.with("reachable", id, [goal], rest);
   }
 
   /** Every reachable state has an enabled action, or is final. */
-  deadlockFree<const I extends string>(id: I, isFinal?: Condition<S>, options?: PropertyOptions<S>): Model<S, P | I> {
-    return this.with("deadlockFree", id, [isFinal ?? (() => false)], options);
+  deadlockFree<const I extends string>(id: I, isFinal?: Condition<S>, ...rest: Rest<S>): Model<S, P | I> {
+    return this.with("deadlockFree", id, [isFinal ?? (() => false)], rest);
   }
 
   /** Every fair run reaches a state where the condition is true. */
-  eventually<const I extends string>(id: I, goal: Condition<S>, options?: PropertyOptions<S>): Model<S, P | I> {
-    return this.with("eventually", id, [goal], options);
+  eventually<const I extends string>(id: I, goal: Condition<S>, ...rest: Rest<S>): Model<S, P | I> {
+    return this.with("eventually", id, [goal], rest);
   }
 
   /** In every fair run, the condition is true again and again. */
-  alwaysEventually<const I extends string>(id: I, goal: Condition<S>, options?: PropertyOptions<S>): Model<S, P | I> {
-    return this.with("alwaysEventually", id, [goal], options);
+  alwaysEventually<const I extends string>(id: I, goal: Condition<S>, ...rest: Rest<S>): Model<S, P | I> {
+    return this.with("alwaysEventually", id, [goal], rest);
   }
 
   /** In every fair run, the condition is true from some point on. */
-  eventuallyAlways<const I extends string>(id: I, goal: Condition<S>, options?: PropertyOptions<S>): Model<S, P | I> {
-    return this.with("eventuallyAlways", id, [goal], options);
+  eventuallyAlways<const I extends string>(id: I, goal: Condition<S>, ...rest: Rest<S>): Model<S, P | I> {
+    return this.with("eventuallyAlways", id, [goal], rest);
   }
 
   /** In every fair run, whenever the premise is true, the goal is true then or later. */
-  leadsTo<const I extends string>(
-    id: I,
-    premise: Condition<S>,
-    goal: Condition<S>,
-    options?: PropertyOptions<S>,
-  ): Model<S, P | I> {
-    return this.with("leadsTo", id, [goal, premise], options);
+  leadsTo<const I extends string>(id: I, premise: Condition<S>, goal: Condition<S>, ...rest: Rest<S>): Model<S, P | I> {
+    return this.with("leadsTo", id, [goal, premise], rest);
   }
 
-  private with<Q extends string>(form: PropertyForm, id: string, tests: unknown[], options: object = {}): Model<S, Q> {
+  private withAction(name: string, spec: unknown, stray: readonly unknown[]): Model<S, P> {
+    const { dynamics } = this.definition;
+    const site = new Error();
+    if (dynamics.kind !== "schema") throw new ModelError("bad-model", "A system gets its actions from `next`.", site);
+    const action = defineAction(name, spec, dynamics.actions, site);
+    refuseStray(stray, declaredAt(site, `the action ${show(name)}`));
+    const definition = { ...this.definition, dynamics: { ...dynamics, actions: [...dynamics.actions, action] } };
+    return new Model(definition, this.unused, { method: "action", name, site });
+  }
+
+  private with<Q extends string>(form: PropertyForm, id: string, tests: unknown[], rest: unknown[]): Model<S, Q> {
     const { properties } = this.definition;
     const site = new Error();
-    const owner = `The property ${show(id)}`;
-    if (typeof id !== "string" || id === "") {
-      throw new ModelError("bad-model", `\`${form}\` needs an id first; got ${show(id)}.`, site);
-    }
-    if (properties.some((other) => other.id === id)) {
-      throw new ModelError("bad-model", `${owner} is declared twice.`, site);
-    }
-    refuseUnknownKeys("property option", options, ["name", "summary", "explain"], site);
-    const [predicate, premise] = tests.map((test): Predicate => {
-      requireFunction(test, owner, site);
-      return { owner, site, test: test as Predicate["test"] };
-    });
-    const property: Property = { ...options, id, form, predicate, premise };
-    return new Model({ ...this.definition, properties: [...properties, property] });
+    const property = defineProperty(form, id, tests, rest, properties, site);
+    const definition = { ...this.definition, properties: [...properties, property] };
+    return new Model(definition, this.unused, { method: form, name: id, site });
   }
 }
 
@@ -119,11 +132,16 @@ export interface ModelSpec<F extends Fields> {
   readonly init: NoInfer<DeepReadonly<StateOf<F>> | readonly DeepReadonly<StateOf<F>>[]>;
 }
 
+const SYNONYMS = { ...INIT, schema: "state", vars: "state", variables: "state", fields: "state" };
+const CHAINED = { ...PROPERTIES_CHAINED, actions: "Add each one by chaining, as in .action(name, { when, run })." };
+
 /** Starts a model from the schema of its state. Add actions and properties by chaining. */
-export function model<const F extends Fields>(spec: ModelSpec<F>): Model<StateOf<F>, never> {
+export function model<const F extends Fields>(spec: ModelSpec<F>, ...stray: never[]): Model<StateOf<F>, never> {
   const site = new Error();
   if (!isPlainObject(spec)) throw new ModelError("bad-model", `model needs { state, init }; got ${show(spec)}.`, site);
-  refuseUnknownKeys("model option", spec, ["state", "init"], site);
+  const signature = declaredAt(site, "model");
+  checkOptions(spec, { ...signature, known: ["state", "init"], synonyms: SYNONYMS, elsewhere: CHAINED });
+  refuseStray(stray, signature);
   const shape = t.struct(spec.state);
   const initial: unknown[] = Array.isArray(spec.init) ? [...spec.init] : [spec.init];
   if (spec.init === undefined || initial.length === 0) {
@@ -133,5 +151,5 @@ export function model<const F extends Fields>(spec: ModelSpec<F>): Model<StateOf
     const problem = misfit(shape, state);
     if (problem) throw new ModelError("out-of-range", `An initial state does not fit the schema: ${problem}.`, site);
   }
-  return new Model({ dynamics: { kind: "schema", shape, initial, actions: [] }, properties: [], dropped: new Set() });
+  return new Model({ dynamics: { kind: "schema", shape, initial, actions: [] }, properties: [] });
 }

@@ -1,3 +1,4 @@
+import { refuseStray } from "../options.ts";
 import { ModelError } from "./model-error.ts";
 import { show } from "./show.ts";
 
@@ -35,7 +36,8 @@ export const t = {
   bool: { kind: "bool", ...SCALAR } as Schema<boolean>,
 
   /** A whole number from `min` to `max`, both included. */
-  int(min: number, max: number): Schema<number> {
+  int(min: number, max: number, ...stray: never[]): Schema<number> {
+    refuseStray(stray, { owner: "t.int", refuse });
     const call = `t.int(${show(min)}, ${show(max)})`;
     if (!Number.isSafeInteger(min) || !Number.isSafeInteger(max)) refuse(`${call} needs two whole numbers.`);
     if (min > max) refuse(`${call} is empty: the least value comes first.`);
@@ -54,36 +56,46 @@ export const t = {
   },
 
   /** A value, or `null` for none. */
-  optional<T>(of: Schema<T>): Schema<T | null> {
+  optional<T>(of: Schema<T>, ...stray: never[]): Schema<T | null> {
+    refuseStray(stray, { owner: "t.optional", refuse });
     const inner = shapeOf(of, "t.optional");
     return inner.kind === "optional" ? inner : limited({ kind: "optional", of: inner, ...around(inner, 1) });
   },
 
   /** An object with exactly these fields. */
-  struct<const F extends Fields>(fields: F): Schema<StateOf<F>> {
+  struct<const F extends Fields>(fields: F, ...stray: never[]): Schema<StateOf<F>> {
+    refuseStray(stray, { owner: "t.struct", refuse });
     if (typeof fields !== "object" || fields === null) refuse(`Expected an object of schemas; got ${show(fields)}.`);
     return struct(Object.entries(fields));
   },
 
   /** An array of exactly `length` items. */
-  array<T>(of: Schema<T>, length: number): Schema<T[]> {
+  array<T>(of: Schema<T>, length: number, ...stray: never[]): Schema<T[]> {
+    refuseStray(stray, { owner: "t.array", refuse });
     return sequence("array", of, length);
   },
 
   /** An array of at most `maxLength` items. */
-  list<T>(of: Schema<T>, maxLength: number): Schema<T[]> {
+  list<T>(of: Schema<T>, maxLength: number, ...stray: never[]): Schema<T[]> {
+    refuseStray(stray, { owner: "t.list", refuse });
     return sequence("list", of, maxLength);
   },
 
   /** An object with one value for each key. */
-  record<const K extends string | number, T>(keys: readonly K[], of: Schema<T>): Schema<Record<K, T>> {
+  record<const K extends string | number, T>(
+    keys: readonly K[],
+    of: Schema<T>,
+    ...stray: never[]
+  ): Schema<Record<K, T>> {
+    refuseStray(stray, { owner: "t.record", refuse });
     if (!Array.isArray(keys)) refuse(`t.record needs an array of keys first; got ${show(keys)}.`);
     refuseRepeats("t.record", keys.map(String));
     return struct(keys.map((key) => [String(key), of]));
   },
 
   /** A native `Set` of booleans, whole numbers or enum values. */
-  set<T extends Scalar>(of: Schema<T>): Schema<Set<T>> {
+  set<T extends Scalar>(of: Schema<T>, ...stray: never[]): Schema<Set<T>> {
+    refuseStray(stray, { owner: "t.set", refuse });
     const members = membersOf(shapeOf(of, "t.set"));
     return { kind: "set", members, size: members.length, depth: 1 };
   },

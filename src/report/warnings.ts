@@ -12,9 +12,12 @@ export interface Activity {
 }
 
 export interface Observations {
-  readonly properties: readonly Pick<PropertyReport, "id" | "vacuous" | "idle">[];
+  /** Left out where properties are beside the point, as in a test of an implementation. */
+  readonly properties?: readonly Pick<PropertyReport, "id" | "vacuous" | "idle">[];
   /** Empty after a search that stopped early, where an action may only have lacked the chance. */
   readonly actions: ReadonlyMap<string, Activity>;
+  /** The instance's `leftOut`. */
+  readonly leftOut?: readonly string[];
   /** How far the observations reach, if not to every state, as in "in these walks". */
   readonly scope?: string;
 }
@@ -28,10 +31,13 @@ export interface Warned {
 const ABOUT_ACTION = 'The action "';
 const LABELS_SHOWN = 8;
 
-export function warningsFor({ properties, actions, scope }: Observations): string[] {
+export function warningsFor({ properties, actions, leftOut = [], scope }: Observations): string[] {
   const within = scope === undefined ? "" : ` ${scope}`;
-  const warnings = properties.length === 0 ? ["No property was checked."] : [];
-  for (const { id, vacuous, idle } of properties) {
+  const warnings = properties?.length === 0 ? ["No property was checked."] : [];
+  for (const subject of leftOut) {
+    warnings.push(`${subject} is not in this model: it was added to another, which nothing has used.`);
+  }
+  for (const { id, vacuous, idle } of properties ?? []) {
     if (vacuous) warnings.push(`"${id}" holds vacuously: its premise never occurs${within}.`);
     if (!idle) continue;
     const where = idle.after.length === 0 ? "An initial state" : `The state after ${abridged(idle.after, " → ")}`;

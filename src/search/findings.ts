@@ -70,7 +70,7 @@ export function reportOf(findings: Findings): Report {
     collisionOdds: findings.fingerprinted ? (states * (states - 1)) / 2 ** 65 : undefined,
     properties,
     coverage: coverageOf(actions),
-    warnings: warningsFor({ properties, actions: stop ? new Map() : actions }),
+    warnings: warningsFor({ properties, actions: stop ? new Map() : actions, leftOut: instance.leftOut }),
   });
 }
 

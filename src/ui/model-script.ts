@@ -1,9 +1,12 @@
 // Bundles the model that `rmc ui` was given, so that the page and its workers can run it.
+import { readFile } from "node:fs/promises";
+import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { type BuildFailure, build, type Plugin } from "esbuild";
 import { RmcError } from "../errors.ts";
 import type { Configuration } from "../model/configure.ts";
 import type { ModelSource } from "../model/family.ts";
+import { callsIn } from "../node/calls/parse.ts";
 import type { Subject } from "../teach/subject.ts";
 import { asFunction } from "./script.ts";
 
@@ -30,6 +33,27 @@ const ownPackages: Plugin = {
   },
 };
 
+const ADDS = /^(action|invariant|reachable|deadlockFree|eventually|alwaysEventually|eventuallyAlways|leadsTo)$/;
+
+/** A fault that is switched on in the page may reach a line that throws a model away, and no source is there to read. */
+const markThrownAway: Plugin = {
+  name: "mark-thrown-away",
+  setup(bundler) {
+    bundler.onLoad({ filter: /\.[cm]?[jt]sx?$/ }, async ({ path }) => {
+      if (path.includes("node_modules") || path.startsWith(join(here, "../.."))) return undefined;
+      const { code, calls } = callsIn(await readFile(path, "utf8"), path);
+      const marked = calls.filter(({ method = "", result }) => result === "thrown away" && ADDS.test(method));
+      if (marked.length === 0) return undefined;
+      let contents = code;
+      for (const { from, end } of marked.reverse()) {
+        const place = JSON.stringify([basename(path), ...from].join(":"));
+        contents = `${contents.slice(0, end)}?.thrownAwayAt?.(${place})${contents.slice(end)}`;
+      }
+      return { contents, loader: "js" };
+    });
+  },
+};
+
 /** The text of a script that declares `rmcModel`. */
 export async function modelScript(source: ModelSource, about: Omit<SiteModel, "family">): Promise<string> {
   const { url, export: name = "default", args } = source;
@@ -41,7 +65,7 @@ export async function modelScript(source: ModelSource, about: Omit<SiteModel, "f
     const { outputFiles = [] } = await build({
       ...asFunction("rmcModel"),
       stdin: { contents, resolveDir: here },
-      plugins: [ownPackages],
+      plugins: [ownPackages, markThrownAway],
       write: false,
       logLevel: "silent",
     });

@@ -1,5 +1,7 @@
 // Apart from ../index.ts, because importing this starts the hash function, which a model with a schema never needs.
-import { refuseUnknownKeys, requireFairness } from "../action.ts";
+import { checkOptions, refuseStray } from "../../options.ts";
+import { requireFairness } from "../action.ts";
+import { declaredAt, INIT, PROPERTIES_CHAINED } from "../declaration.ts";
 import type { Fairness } from "../definition.ts";
 import { Model } from "../model.ts";
 import { ModelError } from "../model-error.ts";
@@ -15,12 +17,21 @@ export interface SystemSpec<S> {
   readonly fair?: Readonly<Record<string, Fairness>>;
 }
 
+const SYNONYMS = { ...INIT, fairness: "fair", step: "next", successors: "next", transitions: "next", actions: "next" };
+
 /** Starts a model from code that has no schema, such as a reducer. Add properties by chaining. */
-export function system<S>(spec: SystemSpec<S>): Model<S, never> {
+export function system<S>(spec: SystemSpec<S>, ...stray: never[]): Model<S, never> {
   const site = new Error();
-  const refuse = (message: string): ModelError => new ModelError("bad-model", message, site);
+  const { owner, refuse } = declaredAt(site, "system");
   if (!isPlainObject(spec)) throw refuse(`system needs { init, next }; got ${show(spec)}.`);
-  refuseUnknownKeys("system option", spec, ["init", "next", "fair"], site);
+  checkOptions(spec, {
+    owner,
+    refuse,
+    known: ["init", "next", "fair"],
+    synonyms: SYNONYMS,
+    elsewhere: PROPERTIES_CHAINED,
+  });
+  refuseStray(stray, { owner, refuse });
   const { init, next, fair = {} } = spec;
   if (typeof next !== "function") throw refuse(`\`next\` must be a function; got ${show(next)}.`);
   if (!isPlainObject(fair)) throw refuse(`\`fair\` must map labels to "weak" or "strong"; got ${show(fair)}.`);

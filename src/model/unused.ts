@@ -1,0 +1,38 @@
+// `.action` and the properties each give a new model. If nobody keeps it, the model that is checked lacks what the
+// user wrote. Only the source tells that from a model which is kept for another check.
+import { fateOf } from "#fate";
+import { ModelError } from "./model-error.ts";
+
+/** A call that gave a model which nothing has used yet. */
+export interface Addition {
+  /** The method that was called, and the name or id that it was given. */
+  readonly method: string;
+  readonly name: string;
+  /** Its stack has two frames of the model's own, and then the caller's. */
+  readonly site: Error;
+  fate?: Fate;
+}
+
+/** What the caller did with a result. It is unknown where there is no source to read, as in a REPL. */
+export type Fate = "kept" | "unknown" | { readonly thrownAwayAt: string };
+
+/** Refuses a result that was thrown away. Gives those of which that cannot be told, and forgets those that were kept. */
+export function refuseThrownAway(unused: Set<Addition>): Addition[] {
+  for (const addition of unused) {
+    addition.fate ??= fateOf(addition);
+    if (addition.fate === "kept") unused.delete(addition);
+    else if (addition.fate !== "unknown") throw thrownAway(addition, addition.fate.thrownAwayAt);
+  }
+  return [...unused];
+}
+
+/** Such as `The action "pay"`. */
+export function subjectOf({ method, name }: Addition): string {
+  return `The ${method === "action" ? "action" : "property"} ${JSON.stringify(name)}`;
+}
+
+function thrownAway(addition: Addition, place: string): ModelError {
+  const call = `.${addition.method}`;
+  const problem = `${subjectOf(addition)} was thrown away: \`${call}\` gives a new model, and leaves the old one as it was.`;
+  return new ModelError("thrown-away", `${problem} Keep the result, as in \`m = m${call}(…)\`.\n    at ${place}`);
+}
