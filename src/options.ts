@@ -50,3 +50,9 @@ export function checkSwitch(name: string, value: unknown): void {
   if (value === undefined || typeof value === "boolean") return;
   throw new RmcError("bad-option", `${name} must be true or false; got ${show(value)}.`);
 }
+
+/** Refuses anything but an `AbortSignal` or nothing. Its controller, given by mistake, would never stop anything. */
+export function checkSignal(signal: unknown): void {
+  if (signal === undefined || typeof (signal as Partial<AbortSignal> | null)?.aborted === "boolean") return;
+  throw new RmcError("bad-option", `signal must be an AbortSignal, such as controller.signal; got ${show(signal)}.`);
+}

@@ -14,7 +14,7 @@ export interface PolicyResult {
 }
 
 /** Searches the fork-intent model under every policy, without the flag and with it. */
-export function checkEveryPolicy(): PolicyResult[] {
+export function checkEveryPolicy(cache?: boolean): PolicyResult[] {
   return [false, true].flatMap((flag) =>
     Array.from({ length: 2 ** viewsOf(flag).length }, (_, number): PolicyResult => {
       const branching = branchingViews(number, flag);
@@ -23,7 +23,7 @@ export function checkEveryPolicy(): PolicyResult[] {
         policy: Object.fromEntries(
           viewsOf(flag).map((view) => [view, branching.includes(view) ? "new branch" : "inert"]),
         ),
-        report: checkHere(forkIntent, { params: { flag, policy: number } }),
+        report: checkHere(forkIntent, { params: { flag, policy: number }, cache }),
       };
     }),
   );

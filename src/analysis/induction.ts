@@ -9,6 +9,8 @@ import type { Params } from "../model/family.ts";
 import { Rules } from "../model/rules.ts";
 import type { Trace } from "../model/trace.ts";
 import { grouped } from "../report/style.ts";
+import { warningsFor } from "../report/warnings.ts";
+import { activityOf } from "../search/findings.ts";
 import { machineFor } from "../search/machine/choose.ts";
 import { Batch, hasBit } from "../search/machine/machine.ts";
 import { traceOf, unrepeatable } from "../search/replay.ts";
@@ -34,6 +36,7 @@ export interface InductionReport {
   readonly states: number;
   readonly transitions: number;
   readonly obligations: readonly Obligation[];
+  readonly warnings: readonly string[];
 }
 
 const MOST_STATES = 20_000_000;
@@ -75,6 +78,7 @@ export function induct(configuration: Configuration, maxStates = MOST_STATES): I
   const words = new Int32Array(mover.width);
   const successors = new Batch(mover.width);
   const none = new Batch(mover.width);
+  const fired = rules.bindings.map(() => 0);
   let states = 0;
   let transitions = 0;
   for (const state of statesSatisfying(bounds)) {
@@ -83,6 +87,7 @@ export function induct(configuration: Configuration, maxStates = MOST_STATES): I
     mover.expand(words, 0, successors);
     states++;
     transitions += successors.count;
+    for (let position = 0; position < successors.count; position++) fired[successors.bindings[position]]++;
     if (!six.every((_, bit) => hasBit(mover.truth, bit))) failures.sufficient ??= failure("sufficient", six, state);
     for (let position = 0; position < successors.count && !failures.preserved; position++) {
       judge.expand(successors.words, position * mover.width, none);
@@ -95,7 +100,9 @@ export function induct(configuration: Configuration, maxStates = MOST_STATES): I
     (id): Obligation => failures[id] ?? { id, verdict: "holds" },
   );
   const verdict = obligations.every((obligation) => obligation.verdict === "holds") ? "holds" : "violated";
-  return { schema: 1, model: name, params, faults, verdict, bounded: true, states, transitions, obligations };
+  const actions = activityOf({ instance: { definition }, bindings: rules.bindings, fired });
+  const findings = { states, transitions, obligations, warnings: warningsFor({ actions }) };
+  return { schema: 1, model: name, params, faults, verdict, bounded: true, ...findings };
 }
 
 function requireFeasible(states: number, limit: number): void {

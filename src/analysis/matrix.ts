@@ -4,6 +4,7 @@ import type { PropertyReport, Report } from "../report/report.ts";
 import { grouped, printable, type Style } from "../report/style.ts";
 import { renderColumns } from "../report/table.ts";
 import { renderSubject } from "../report/text.ts";
+import { mergedWarnings, renderWarnings, type Warned } from "../report/warnings.ts";
 
 /** The faults of each row of a matrix: none, and then each one alone. */
 export function singleFaults(family: FamilyInfo): string[][] {
@@ -22,6 +23,10 @@ export function isolatingFaults(rows: readonly Report[]): Map<string, string[]> 
   return new Map([...found].filter(([, faults]) => faults.length > 0));
 }
 
+export function matrixWarnings(rows: readonly Pick<Report, "faults" | "verdict" | "warnings">[]): Required<Warned> {
+  return mergedWarnings(rows, ({ faults }) => faults.join(", ") || "no fault");
+}
+
 export function renderMatrix(rows: readonly Report[], style: Style): string {
   const paint = (cell: string): string =>
     cell.startsWith("✗") ? style.red(cell) : cell === "?" ? style.yellow(cell) : style.dim(cell);
@@ -33,6 +38,8 @@ export function renderMatrix(rows: readonly Report[], style: Style): string {
   const isolated = [...isolatingFaults(rows)].map(([id, faults]) => [printable(id), printable(faults.join(", "))]);
   const sections = [renderSubject(rows[0], style), table, style.dim(legendOf(rows))];
   if (isolated.length > 0) sections.push(`${isolationTitle(rows)}\n${renderColumns(isolated)}`);
+  const { warnings } = matrixWarnings(rows);
+  if (warnings.length > 0) sections.push(renderWarnings(warnings, style));
   return sections.join("\n\n");
 }
 

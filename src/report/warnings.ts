@@ -38,7 +38,7 @@ export function warningsFor({ properties, actions, leftOut = [], scope }: Observ
     warnings.push(`${subject} is not in this model: it was added to another, which nothing has used.`);
   }
   for (const { id, vacuous, idle } of properties ?? []) {
-    if (vacuous) warnings.push(`"${id}" holds vacuously: its premise never occurs${within}.`);
+    if (vacuous) warnings.push(`"${id}" holds vacuously${within}: its premise never occurs.`);
     if (!idle) continue;
     const where = idle.after.length === 0 ? "An initial state" : `The state after ${abridged(idle.after, " → ")}`;
     warnings.push(
@@ -58,8 +58,14 @@ export function isAboutAction(warning: string): boolean {
   return warning.startsWith(ABOUT_ACTION);
 }
 
-/** The warnings of several searches, each given once. `nameOf` says which search had one that not all of them had. */
-export function mergedWarnings<R extends Warned>(results: readonly R[], nameOf: (result: R) => string): string[] {
+/**
+ * The warnings of several searches, each given once. `nameOf` says which search had one that not all of them had. The
+ * verdict is only for `strict`, which spares the warnings if every search that had one found a violation.
+ */
+export function mergedWarnings<R extends Warned>(
+  results: readonly R[],
+  nameOf: (result: R) => string,
+): Required<Warned> {
   const sources = new Map<string, R[]>();
   for (const result of results) {
     for (const warning of result.warnings ?? []) {
@@ -67,11 +73,13 @@ export function mergedWarnings<R extends Warned>(results: readonly R[], nameOf: 
       else sources.set(warning, [result]);
     }
   }
-  return [...sources].map(([warning, some]) => {
+  const warnings = [...sources].map(([warning, some]) => {
     if (some.length === results.length) return warning;
     const which = some.length > 1 ? `${some.length} of ${results.length} checks, the first with` : "the check with";
     return `${warning} (In ${which} ${nameOf(some[0])}.)`;
   });
+  const isHollow = results.some((result) => refusedWarnings(result).length > 0);
+  return { verdict: isHollow ? "holds" : "violated", warnings };
 }
 
 /** One line for each warning. */
@@ -81,7 +89,10 @@ export function renderWarnings(warnings: readonly string[], style: Style): strin
 
 /** A verdict's sentence with the count of its warnings, as in "Holds, with 2 warnings." */
 export function withWarnings(sentence: string, warnings: readonly string[]): string {
-  return warnings.length === 0 ? sentence : sentence.replace(/\.?$/, `, with ${counted(warnings.length, "warning")}.`);
+  if (warnings.length === 0) return sentence;
+  const count = `, with ${counted(warnings.length, "warning")}`;
+  // The list of what is violated stays next to its word, where people and scripts look for it.
+  return sentence.replace(sentence.startsWith("Violated") ? /\.?$/ : /[:.]|$/, (mark) => count + (mark || "."));
 }
 
 /** The warnings that `strict` refuses. A violation is never hollow, so it stays the result. */

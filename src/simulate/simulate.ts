@@ -1,22 +1,24 @@
-import { type Configuration, configure, type Instance } from "../model/configure.ts";
+import { CHOICES, CHOOSING, type Configuration, configure, type Instance } from "../model/configure.ts";
 import { kindOf, type Property, type Stepper } from "../model/definition.ts";
 import type { Checkable, ModelTypes } from "../model/family.ts";
 import { ModelError } from "../model/model-error.ts";
 import { labelOf } from "../model/show.ts";
 import { stepperFor } from "../model/stepper.ts";
+import { checkOptions, checkSignal } from "../options.ts";
 import type { Report } from "../report/report.ts";
-import { type Outcome, propertyReport } from "../search/findings.ts";
+import { underStrict, warningsFor } from "../report/warnings.ts";
+import { coverageOf, type Outcome, propertyReport } from "../search/findings.ts";
 import { limitsOf, type SearchOptions, wholeNumber } from "../search/options.ts";
 import { planFor } from "../search/plan.ts";
 import { traceOf } from "../search/replay.ts";
 import { settles } from "../search/safety.ts";
-import { refuseUnknown } from "../testing/known.ts";
+import { Hollows } from "./hollows.ts";
 import { type Random, seeded } from "./random.ts";
 import { Walk } from "./walk.ts";
 
 export interface SimulateOptions<T extends ModelTypes = ModelTypes>
   extends Configuration<T>,
-    Pick<SearchOptions<T>, "properties" | "liveness" | "maxTime"> {
+    Pick<SearchOptions<T>, "properties" | "liveness" | "maxTime" | "strict"> {
   /** The same seed gives the same walks. By default a random one, which the report gives. */
   readonly seed?: number;
   /** By default 1,000, or with `maxTime` as many as fit. */
@@ -44,14 +46,15 @@ export interface SimulationReport<S = unknown, P extends string = string>
 
 export const LARGEST_SEED = 2 ** 32 - 1;
 export const LONGEST_WALK = 1_000_000;
-const OPTIONS = "preset params faults properties liveness maxTime seed walks maxDepth bail signal".split(" ");
+const OPTIONS = [...CHOICES, ..."properties liveness maxTime seed walks maxDepth bail signal strict".split(" ")];
 /** Milliseconds between turns of the event loop, in which a signal can arrive. */
 const SLICE = 50;
 
 export async function takeWalks(subject: Checkable, options: SimulateOptions = {}): Promise<SimulationReport> {
-  refuseUnknown("option", Object.keys(options), OPTIONS);
-  const { maxTime, bail, liveness, signal } = options;
-  const deadline = performance.now() + limitsOf({ maxTime, bail, liveness }).milliseconds;
+  checkOptions(options, { ...CHOOSING, owner: "simulate", known: OPTIONS });
+  const { maxTime, bail, liveness, signal, strict } = options;
+  checkSignal(signal);
+  const deadline = performance.now() + limitsOf({ maxTime, bail, liveness, strict }).milliseconds;
   const seed = wholeNumber("seed", options.seed ?? Math.floor(Math.random() * LARGEST_SEED), 0, LARGEST_SEED);
   const most = Number.MAX_SAFE_INTEGER;
   const walks = wholeNumber("walks", options.walks ?? (Number.isFinite(deadline) ? most : 1000), 1, most);
@@ -67,7 +70,7 @@ export async function takeWalks(subject: Checkable, options: SimulateOptions = {
     await new Promise((resume) => setTimeout(resume));
     pause = performance.now() + SLICE;
   }
-  return simulation.report(seed);
+  return underStrict(simulation.report(seed), strict);
 }
 
 class Simulation {
@@ -77,16 +80,15 @@ class Simulation {
   private readonly stepper: Stepper;
   /** For each property, the shortest counterexample or witness so far. */
   private readonly found = new Map<Property, Outcome>();
-  private readonly fired: Map<string, number>;
+  private readonly hollows: Hollows;
   private readonly counts = { walks: 0, steps: 0, depth: 0 };
 
   constructor(instance: Instance, properties: readonly Property[], random: Random) {
-    const { dynamics } = instance.definition;
     this.instance = instance;
     this.properties = properties;
     this.random = random;
     this.stepper = stepperFor(instance.definition);
-    this.fired = new Map(dynamics.kind === "schema" ? dynamics.actions.map(({ name }) => [name, 0]) : []);
+    this.hollows = new Hollows(instance.definition, this.stepper, properties);
   }
 
   /** Yields after each state, where the caller may stop. */
@@ -104,15 +106,14 @@ class Simulation {
   }
 
   report(seed: number): SimulationReport {
-    const { name: model, params, faults } = this.instance;
+    const { name: model, params, faults, leftOut } = this.instance;
     const verdict = this.isViolated() ? "violated" : "inconclusive";
     const properties = this.properties.map((property) =>
-      propertyReport(this.stepper, property, this.found.get(property) ?? { verdict: "inconclusive" }),
+      propertyReport(this.stepper, property, this.found.get(property) ?? this.hollows.outcomeOf(property)),
     );
-    const idle = [...this.fired].filter(([, count]) => count === 0);
-    const warnings = idle.map(([action]) => `The action "${action}" never fired in these walks.`);
-    if (properties.length === 0) warnings.unshift("No property was checked.");
-    const findings = { properties, coverage: Object.fromEntries(this.fired), warnings };
+    const { actions } = this.hollows;
+    const warnings = warningsFor({ properties, actions, leftOut, scope: "in these walks" });
+    const findings = { properties, coverage: coverageOf(actions), warnings };
     return { schema: 1, model, params, faults, verdict, complete: false, seed, ...this.counts, ...findings };
   }
 
@@ -122,10 +123,11 @@ class Simulation {
       const settled = open.filter((property) => settles(this.stepper, property, walk.states.at(-1)));
       for (const property of settled) this.keep(property, walk);
       if (settled.length > 0) open = open.filter((property) => !settled.includes(property));
+      this.hollows.noteState(walk.states.at(-1));
       yield;
       const step = walk.transitions.length < maxDepth && walk.step();
       if (!step) break;
-      this.fired.set(step.action, (this.fired.get(step.action) ?? 0) + 1);
+      this.hollows.noteStep(walk);
       this.counts.steps++;
       this.counts.depth = Math.max(this.counts.depth, walk.transitions.length);
     }

@@ -1,5 +1,6 @@
 import { counted, grouped, plain, printable } from "../report/style.ts";
 import { markOf, renderCounterexample, renderSubject, type TextOptions } from "../report/text.ts";
+import { renderWarnings, withWarnings } from "../report/warnings.ts";
 import type { SimulationReport } from "./simulate.ts";
 
 /** The result of random walks, for people. */
@@ -15,8 +16,10 @@ export function renderSimulation(report: SimulationReport, options: TextOptions 
   });
   const conclusion =
     broken.length > 0
-      ? style.red(`Violated: ${printable(broken.map(({ id }) => id).join(", "))}. A shorter trace may exist.`)
-      : style.yellow("Inconclusive: no violation seen, but random walks can miss one.");
+      ? style.red(
+          `${withWarnings(`Violated: ${printable(broken.map(({ id }) => id).join(", "))}.`, report.warnings)} A shorter trace may exist.`,
+        )
+      : style.yellow(withWarnings("Inconclusive: no violation seen, but random walks can miss one.", report.warnings));
   const { walks, steps, depth, seed, coverage } = report;
   const fired = Object.entries(coverage).map(([action, count]) => `${printable(action)} ${grouped(count)}`);
   const summary = [
@@ -28,7 +31,7 @@ export function renderSimulation(report: SimulationReport, options: TextOptions 
     renderSubject(report, style),
     ...broken.map((property) => renderCounterexample(property, options)),
     lines.join("\n"),
-    report.warnings.map((warning) => `${style.yellow("warning:")} ${printable(warning)}`).join("\n"),
+    renderWarnings(report.warnings, style),
     summary.join("\n"),
   ];
   return sections.filter((section) => section !== "").join("\n\n");

@@ -37,6 +37,8 @@ export interface Result {
   readonly depth?: number;
   readonly collisionOdds?: number;
   readonly properties: readonly PropertyResult[];
+  /** Left out if there is none. */
+  readonly warnings?: readonly string[];
 }
 
 export type Cell = Choice & Result;
@@ -55,7 +57,8 @@ export function resultOf(report: Report): Result {
   const properties = report.properties.map(({ id, kind, verdict, trace, vacuous }) => {
     return { id, kind, verdict, steps: verdict === "violated" ? trace?.steps.length : undefined, vacuous };
   });
-  return { verdict, complete, stoppedBy, states, transitions, depth, collisionOdds, properties };
+  const warnings = report.warnings.length > 0 ? report.warnings : undefined;
+  return { verdict, complete, stoppedBy, states, transitions, depth, collisionOdds, properties, warnings };
 }
 
 /** A property's verdict in a cell. If the model has no such property there, nothing breaks it. */

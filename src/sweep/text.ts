@@ -1,5 +1,6 @@
 import { counted, grouped, printable, type Style } from "../report/style.ts";
 import { renderColumns } from "../report/table.ts";
+import { mergedWarnings, renderWarnings, type Warned } from "../report/warnings.ts";
 import { type Cell, type Choice, propertyIds } from "./cell.ts";
 import type { Breach, Sweep } from "./summary.ts";
 
@@ -42,7 +43,14 @@ export function renderSweep(sweep: Sweep, style: Style, command: (breach: Breach
   }
   notes.push(...cautions(cells).map((caution) => style.yellow(caution)));
   if (notes.length > 0) sections.push(notes.join("\n"));
+  const { warnings } = sweepWarnings(sweep);
+  if (warnings.length > 0) sections.push(renderWarnings(warnings, style));
   return sections.join("\n\n");
+}
+
+export function sweepWarnings(sweep: Sweep): Required<Warned> {
+  const searched = sweep.cells.filter(({ states }) => states !== undefined);
+  return mergedWarnings(searched, (cell) => describe(sweep, cell));
 }
 
 /** Why some checks failed, if any did. */
@@ -57,11 +65,9 @@ export function describeErrors(sweep: Sweep): string | undefined {
 function cautions(cells: readonly Cell[]): string[] {
   const stopped = cells.filter(({ stoppedBy }) => stoppedBy);
   const reasons = [...new Set(stopped.map(({ stoppedBy }) => stoppedBy))].join(", ");
-  const vacuous = new Set(cells.flatMap(({ properties }) => properties.filter((p) => p.vacuous).map(({ id }) => id)));
   const odds = cells.reduce((sum, { collisionOdds = 0 }) => sum + collisionOdds, 0);
   return [
     stopped.length > 0 && `${counted(stopped.length, "check")} stopped early or did not run: ${reasons}.`,
-    vacuous.size > 0 && `In some cells the premise of ${printable([...vacuous].join(", "))} never occurs.`,
     odds > 0 && `The chance that any check mistook two states for one is ${odds.toExponential(1)}.`,
   ].filter((caution) => caution !== false);
 }

@@ -22,7 +22,7 @@ export type Hint =
 export const PATIENCE = { maxStates: 2_000_000, maxTime: 20_000 } as const;
 
 /** Searches from the end of `run`. If an invariant can break, that is found first, and liveness is not judged. */
-export function hintFor(stepper: Stepper, { dynamics, properties }: Definition, run: Run): Hint {
+export function hintFor(stepper: Stepper, { dynamics, properties }: Definition, run: Run, cache?: boolean): Hint {
   const state = run.states.at(-1);
   const open = properties.flatMap((property) => stillToCheck(stepper, property, run));
   if (open.length === 0) return { verdict: "holds", states: 0 };
@@ -30,7 +30,7 @@ export function hintFor(stepper: Stepper, { dynamics, properties }: Definition, 
     dynamics: startingIn(dynamics, state),
     properties: open.map((property, index) => ({ ...property, id: String(index) })),
   });
-  const { states, complete, properties: reports } = checkHere(fromHere, { ...PATIENCE, bail: true });
+  const { states, complete, properties: reports } = checkHere(fromHere, { ...PATIENCE, bail: true, cache });
   const [nearest] = reports
     .flatMap(({ id, trace }) => (trace ? [{ property: open[Number(id)].id, trace }] : []))
     .sort((a, b) => a.trace.steps.length - b.trace.steps.length);

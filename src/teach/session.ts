@@ -1,11 +1,12 @@
 import { RmcError, unknownChoice } from "../errors.ts";
-import { asFamily, type Configuration, configure, type Instance } from "../model/configure.ts";
+import { asFamily, CHOICES, CHOOSING, type Configuration, configure, type Instance } from "../model/configure.ts";
 import type { Stepper } from "../model/definition.ts";
 import type { Checkable, FamilyInfo, ModelTypes, Params } from "../model/family.ts";
 import { show } from "../model/show.ts";
 import { stepperFor } from "../model/stepper.ts";
 import type { Trace } from "../model/trace.ts";
-import { wholeNumber } from "../search/options.ts";
+import { checkOptions, checkSwitch, refuseStray } from "../options.ts";
+import { type SearchOptions, wholeNumber } from "../search/options.ts";
 import type { Run } from "../search/replay.ts";
 import { type Hint, hintFor } from "./hint.ts";
 import { History, type Move } from "./history.ts";
@@ -19,7 +20,11 @@ export interface Setup {
   /** Which of the initial states the run begins in, from 0, and how many there are. */
   readonly start: number;
   readonly starts: number;
+  readonly cache: boolean | undefined;
 }
+
+/** The model to step through. `cache` is for the searches behind `hint`. */
+export type SessionOptions<T extends ModelTypes = ModelTypes> = Configuration<T> & Pick<SearchOptions, "cache">;
 
 /**
  * A walk through a model by hand, with every branch that was tried. A session never changes: each method gives a new
@@ -39,9 +44,13 @@ export class Session<S = unknown> {
   /** Begins in the model's first initial state. */
   static start<T extends ModelTypes>(
     subject: Checkable<T>,
-    configuration: Configuration<NoInfer<T>> = {},
+    options: SessionOptions<NoInfer<T>> = {},
+    ...stray: never[]
   ): Session<T["state"]> {
-    const setup = setupOf(asFamily(subject), configuration, 0);
+    checkOptions(options, { ...CHOOSING, owner: "Session.start", known: [...CHOICES, "cache"] });
+    checkSwitch("cache", options.cache);
+    refuseStray(stray, { owner: "Session.start" });
+    const setup = setupOf(asFamily(subject), options, 0);
     return new Session(setup, History.begin(setup.stepper, setup.stepper.initial()[0]));
   }
 
@@ -103,7 +112,8 @@ export class Session<S = unknown> {
   }
 
   /** Takes the move with this label, such as `resume(B)` or `resume B`. An action's name takes its first move. */
-  take(name: string): Session<S> {
+  take(name: string, ...stray: never[]): Session<S> {
+    refuseStray(stray, { owner: "take", hint: 'Put the arguments into the label, as in take("resume(B)").' });
     const { history, setup } = this;
     const { edges } = history.at(history.now);
     const edge = moveNamed(edges, name);
@@ -112,37 +122,43 @@ export class Session<S = unknown> {
     throw new RmcError("not-enabled", `${show(name)} is not enabled here. ${enabled}`);
   }
 
-  undo(): Session<S> {
+  undo(...stray: never[]): Session<S> {
+    refuseStray(stray, { owner: "undo" });
     if (this.position === 0) throw new RmcError("nothing-to-undo", "There is no step to undo.");
     return this.goTo(this.position - 1);
   }
 
-  redo(): Session<S> {
+  redo(...stray: never[]): Session<S> {
+    refuseStray(stray, { owner: "redo" });
     if (this.position === this.timeline.length) throw new RmcError("nothing-to-redo", "There is no step to redo.");
     return this.goTo(this.position + 1);
   }
 
   /** Moves along the timeline, to the state after this many steps. */
-  goTo(position: number): Session<S> {
+  goTo(position: number, ...stray: never[]): Session<S> {
+    refuseStray(stray, { owner: "goTo" });
     const line = this.history.line();
     return new Session(this.setup, this.history.visit(line[wholeNumber("The step", position, 0, line.length - 1)]));
   }
 
   /** Moves to the end of one of `branches`. */
-  switchBranch(index: number): Session<S> {
+  switchBranch(index: number, ...stray: never[]): Session<S> {
+    refuseStray(stray, { owner: "switchBranch" });
     const tips = this.history.tips();
     return new Session(this.setup, this.history.visit(tips[wholeNumber("The branch", index, 0, tips.length - 1)]));
   }
 
   /** Begins again with no history, in the initial state with this index. */
-  restart(start = this.setup.start): Session<S> {
+  restart(start = this.setup.start, ...stray: never[]): Session<S> {
+    refuseStray(stray, { owner: "restart" });
     const { stepper, starts } = this.setup;
     const state = stepper.initial()[wholeNumber("The initial state", start, 0, starts - 1)];
     return new Session({ ...this.setup, start }, History.begin(stepper, state));
   }
 
   /** Switches a fault on if it is off, and off if it is on. See `reconfigure`. */
-  switchFault(fault: string): Session<S> {
+  switchFault(fault: string, ...stray: never[]): Session<S> {
+    refuseStray(stray, { owner: "switchFault" });
     const { faults } = this;
     return this.reconfigure({
       faults: faults.includes(fault) ? faults.filter((on) => on !== fault) : [...faults, fault],
@@ -153,22 +169,30 @@ export class Session<S = unknown> {
    * Changes some parameters, or the set of faults, and takes the same steps again. Where a step is no longer enabled,
    * the first move of its action stands in; where there is none, the branch ends.
    */
-  reconfigure({ params, faults = this.faults }: Omit<Configuration, "preset">): Session<S> {
-    const setup = setupOf(this.setup.family, { params: { ...this.params, ...params }, faults }, this.setup.start);
+  reconfigure(changes: Omit<Configuration, "preset">, ...stray: never[]): Session<S> {
+    checkOptions(changes, { ...CHOOSING, owner: "reconfigure", known: ["params", "faults"] });
+    refuseStray(stray, { owner: "reconfigure" });
+    const { params, faults = this.faults } = changes;
+    const { family, start, cache } = this.setup;
+    const setup = setupOf(family, { params: { ...this.params, ...params }, faults, cache }, start);
     return new Session(setup, this.history.replayedIn(setup.stepper, setup.stepper.initial()[setup.start]));
   }
 
   /** Searches, in this thread, for a shortest way on to a violation: of these properties, or of any not yet violated. */
-  hint(ids: readonly string[] = []): Hint {
-    const { stepper, instance } = this.setup;
+  hint(ids: readonly string[] = [], ...stray: never[]): Hint {
+    refuseStray(stray, { owner: "hint" });
+    const { stepper, instance, cache } = this.setup;
     const known = this.properties.map(({ id }) => id);
+    if (!Array.isArray(ids)) {
+      throw new RmcError("bad-option", `hint takes an array of property ids, as in hint(["EO"]); got ${show(ids)}.`);
+    }
     for (const id of ids) if (!known.includes(id)) throw unknownChoice("property", id, known);
     const violated = this.properties.filter(({ status }) => status === "violated").map(({ id }) => id);
     const already = violated.find((id) => ids.includes(id));
     if (already !== undefined) return { verdict: "violated", states: 0, property: already, steps: [] };
     const isWanted = (id: string): boolean => (ids.length > 0 ? ids.includes(id) : !violated.includes(id));
     const properties = instance.definition.properties.filter(({ id }) => isWanted(id));
-    return hintFor(stepper, { ...instance.definition, properties }, this.run());
+    return hintFor(stepper, { ...instance.definition, properties }, this.run(), cache);
   }
 
   private run(): Run {
@@ -192,9 +216,9 @@ export function moveNamed<M extends Move>(moves: readonly M[], name: string): M 
   );
 }
 
-function setupOf(family: Checkable & FamilyInfo, configuration: Configuration, start: number): Setup {
-  const instance = configure(family, configuration);
+function setupOf(family: Checkable & FamilyInfo, options: SessionOptions, start: number): Setup {
+  const instance = configure(family, options);
   const stepper = stepperFor(instance.definition);
   const starts = stepper.initial().length;
-  return { family, instance, stepper, start: start < starts ? start : 0, starts };
+  return { family, instance, stepper, start: start < starts ? start : 0, starts, cache: options.cache };
 }

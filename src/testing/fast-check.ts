@@ -1,17 +1,18 @@
 // Arbitraries for fast-check: "rmc/fast-check".
 import * as fc from "fast-check";
 import { about, type ContractFault, type ContractParams, faults } from "../../models/contract/options.ts";
-import { type Configuration, configure, listOf } from "../model/configure.ts";
+import { unknownChoice } from "../errors.ts";
+import { CHOICES, CHOOSING, type Configuration, configure, listOf } from "../model/configure.ts";
 import type { Stepper, Transition } from "../model/definition.ts";
 import type { Checkable, ModelTypes } from "../model/family.ts";
 import { labelOf } from "../model/show.ts";
 import { stepperFor } from "../model/stepper.ts";
 import type { Trace } from "../model/trace.ts";
+import { checkOptions, refuseStray } from "../options.ts";
 import { wholeNumber } from "../search/options.ts";
 import { traceOf } from "../search/replay.ts";
 import { scatter } from "../simulate/random.ts";
 import { copyOf } from "../trace/values.ts";
-import { refuseUnknown } from "./known.ts";
 
 export interface TraceOptions<T extends ModelTypes = ModelTypes> extends Configuration<T> {
   /** By default 30. */
@@ -25,8 +26,11 @@ export interface TraceOptions<T extends ModelTypes = ModelTypes> extends Configu
 export function traces<T extends ModelTypes>(
   subject: Checkable<T>,
   options: NoInfer<TraceOptions<T>> = {},
+  ...stray: never[]
 ): fc.Arbitrary<Trace<T["state"]>> {
-  refuseUnknown("option", Object.keys(options), ["preset", "params", "faults", "maxSteps"]);
+  const synonyms = { ...CHOOSING.synonyms, maxLength: "maxSteps", maxDepth: "maxSteps" };
+  checkOptions(options, { ...CHOOSING, owner: "traces", known: [...CHOICES, "maxSteps"], synonyms });
+  refuseStray(stray, { owner: "traces" });
   const maxLength = wholeNumber("maxSteps", options.maxSteps ?? 30, 0, 100_000);
   const stepper = stepperFor(configure(subject, options).definition);
   const starts = stepper.initial();
@@ -83,12 +87,15 @@ const SIZES: Readonly<Record<Size, number>> = { tasks: 4, values: 2, resumes: 2,
 /** Valid options for checking `contract`. They shrink towards the smallest run with no fault. */
 export function contractConfigurations(
   bounds: ContractBounds = {},
+  ...stray: never[]
 ): fc.Arbitrary<{ params: ContractParams; faults: ContractFault[] }> {
+  const owner = "contractConfigurations";
+  checkOptions(bounds, { owner, known: ["max", "faults", "maxFaults"] });
+  checkOptions(bounds.max ?? {}, { owner: `\`max\` of ${owner}`, known: Object.keys(SIZES) });
+  refuseStray(stray, { owner });
   const all = Object.keys(faults) as ContractFault[];
   const offered = [...new Set(listOf(bounds.faults ?? all, "faults"))] as ContractFault[];
-  refuseUnknown("option", Object.keys(bounds), ["max", "faults", "maxFaults"]);
-  refuseUnknown("parameter", Object.keys(bounds.max ?? {}), Object.keys(SIZES));
-  refuseUnknown("fault", offered, all);
+  for (const fault of offered) if (!all.includes(fault)) throw unknownChoice("fault", fault, all);
   const maxFaults = wholeNumber("maxFaults", bounds.maxFaults ?? 2, 0, all.length);
   const size = (name: Size): fc.Arbitrary<number> => {
     const { min, max } = about[name];

@@ -1,40 +1,32 @@
 // Model-based testing: drives real code along every transition of its model, and compares the two after each step.
-import { messageOf, RmcError } from "../errors.ts";
-import type { DeepReadonly } from "../model/action.ts";
-import { type Configuration, configure } from "../model/configure.ts";
-import type { Args, Stepper } from "../model/definition.ts";
+import { RmcError } from "../errors.ts";
+import { CHOICES, CHOOSING, type Configuration, configure, type Instance } from "../model/configure.ts";
+import type { Stepper } from "../model/definition.ts";
 import type { Checkable, ModelTypes, Params } from "../model/family.ts";
-import { userLine } from "../model/model-error.ts";
-import { isPlainObject, labelOf, show } from "../model/show.ts";
+import { labelOf } from "../model/show.ts";
 import { stepperFor } from "../model/stepper.ts";
 import type { Trace } from "../model/trace.ts";
+import { checkOptions, checkSignal } from "../options.ts";
 import type { Verdict } from "../report/report.ts";
-import { wholeNumber } from "../search/options.ts";
+import { underStrict, warningsFor } from "../report/warnings.ts";
+import { activityOf } from "../search/findings.ts";
+import { limitsOf, type SearchOptions, wholeNumber } from "../search/options.ts";
 import { traceOf } from "../search/replay.ts";
-import { describeDifference, differences, differencesInPart } from "../trace/compare.ts";
 import { type Route, type StateGraph, stateGraph } from "../trace/graph.ts";
-import { copyOf } from "../trace/values.ts";
 import { coveringRoutes } from "./cover.ts";
-import { refuseUnknown } from "./known.ts";
-import { shorten } from "./shorten.ts";
+import { attemptWith, checkDriver, type Driver, type Failure, type Hang } from "./driver.ts";
+import { Patience, Stopped } from "./patience.ts";
+import { type Attempt, shorten } from "./shorten.ts";
 
-/** Connects a model to real code. Each of the three steps may be async. */
-export interface Driver<S = unknown> {
-  /** Starts the implementation afresh, in this initial state of the model. */
-  reset(initial: S): unknown;
-  /** Does to the implementation what the model's action stands for. */
-  apply(action: string, args: Args): unknown;
-  /** The implementation's state, to compare with the model's. With a schema, some of its fields are enough. */
-  observe(): unknown;
-  /** What `observe` should give in a state of the model, if not that state. */
-  expected?(state: DeepReadonly<S>): unknown;
-}
-
-export interface ImplementationOptions<T extends ModelTypes = ModelTypes> extends Configuration<T> {
+export interface ImplementationOptions<T extends ModelTypes = ModelTypes>
+  extends Configuration<T>,
+    Pick<SearchOptions<T>, "maxTime" | "strict"> {
   /** A larger model is tested only near its start, and cannot pass. By default 100,000. */
   readonly maxStates?: number;
   /** The most traces to run in search of a shorter divergence. By default 2,000. */
   readonly shrinkRuns?: number;
+  /** Aborting it ends the test, with a report of what is known. */
+  readonly signal?: AbortSignal;
 }
 
 export interface Divergence<S = unknown> {
@@ -43,8 +35,8 @@ export interface Divergence<S = unknown> {
   readonly reason: string;
   /** Whether every shorter trace was tried. */
   readonly shortest: boolean;
-  /** Whether it happened again when the trace was run once more. */
-  readonly repeatable: boolean;
+  /** Whether it happened again when the trace was run once more. Missing if a limit came first. */
+  readonly repeatable?: boolean;
 }
 
 export interface ImplementationReport<S = unknown> {
@@ -60,14 +52,17 @@ export interface ImplementationReport<S = unknown> {
   readonly traces: number;
   readonly steps: number;
   readonly divergence?: Divergence<S>;
+  readonly stoppedBy?: Stopped["reason"];
+  /** The call to the driver that had not returned when the test was stopped, and the model's run up to it. */
+  readonly pending?: { readonly call: string; readonly trace: Trace<S> };
+  readonly warnings: readonly string[];
 }
 
-interface Failure {
-  readonly route: Route;
-  readonly reason: string;
-}
+type Findings = Omit<ImplementationReport, "schema" | "model" | "params" | "faults" | "verdict">;
+/** Filled in as the test goes on, so that it is right wherever a limit ends it. */
+type Draft = { -readonly [K in keyof Findings]: Findings[K] };
 
-const OPTIONS = ["preset", "params", "faults", "maxStates", "shrinkRuns"];
+const OPTIONS = [...CHOICES, "maxStates", "shrinkRuns", "maxTime", "signal", "strict"];
 const MOST_STATES = 5_000_000;
 
 export async function driveImplementation(
@@ -75,35 +70,76 @@ export async function driveImplementation(
   driver: Driver,
   options: ImplementationOptions = {},
 ): Promise<ImplementationReport> {
-  refuseUnknown("option", Object.keys(options), OPTIONS);
-  const missing = (["reset", "apply", "observe"] as const).find((name) => typeof driver?.[name] !== "function");
-  if (missing) throw new RmcError("bad-driver", `A driver needs reset, apply and observe, but has no ${missing}.`);
+  checkOptions(options, { ...CHOOSING, owner: "checkImplementation", known: OPTIONS });
+  checkDriver(driver);
+  const { maxTime, signal, strict } = options;
+  checkSignal(signal);
+  const { milliseconds } = limitsOf({ maxTime, strict });
   const maxStates = wholeNumber("maxStates", options.maxStates ?? 100_000, 1, MOST_STATES);
   const shrinkRuns = wholeNumber("shrinkRuns", options.shrinkRuns ?? 2000, 0, Number.MAX_SAFE_INTEGER);
 
-  const { name: model, params, faults, definition } = configure(subject, options);
-  const stepper = stepperFor(definition);
-  const graph = stateGraph(stepper, maxStates);
-  refuseAmbiguity(graph);
-  const attempt = attemptWith(driver, graph, definition.dynamics.kind === "schema" && !driver.expected);
-  const transitions = graph.edges.reduce((sum, out) => sum + out.length, 0);
-  const counts = { states: graph.states.length, transitions, traces: 0, steps: 0 };
+  const instance = configure(subject, options);
+  const stepper = stepperFor(instance.definition);
+  const draft: Draft = { states: 0, transitions: 0, traces: 0, steps: 0, warnings: [] };
+  const patience = new Patience(milliseconds, signal);
+  let isComplete = false;
+  try {
+    const graph = stateGraph(stepper, maxStates, () => patience.check());
+    refuseAmbiguity(graph);
+    draft.states = graph.states.length;
+    draft.transitions = graph.edges.reduce((sum, out) => sum + out.length, 0);
+    draft.warnings = warningsOf(instance, stepper, graph);
+    const inPart = instance.definition.dynamics.kind === "schema" && !driver.expected;
+    const traceTo = (route: Route): Trace => traceAlong(stepper, graph, route);
+    const onHang = ({ call, route }: Hang): void => {
+      draft.pending = { call, trace: traceTo(route) };
+    };
+    await cover(graph, attemptWith(driver, { graph, inPart, patience, onHang }), { draft, shrinkRuns, traceTo });
+    isComplete = graph.complete;
+  } catch (thrown) {
+    if (!(thrown instanceof Stopped)) throw thrown;
+    draft.stoppedBy = thrown.reason;
+  } finally {
+    patience.close();
+  }
+  const { name: model, params, faults } = instance;
+  const verdict = draft.divergence ? "violated" : isComplete ? "holds" : "inconclusive";
+  return underStrict({ schema: 1, model, params, faults, verdict, ...draft }, strict);
+}
+
+/** Takes every transition, or stops at the first divergence and shortens it. */
+async function cover(
+  graph: StateGraph,
+  attempt: Attempt<Failure>,
+  { draft, shrinkRuns, traceTo }: { draft: Draft; shrinkRuns: number; traceTo: (route: Route) => Trace },
+): Promise<void> {
+  const keep = ({ route, reason }: Failure, shortest: boolean): Divergence => {
+    draft.divergence = { trace: traceTo(route), reason, shortest };
+    return draft.divergence;
+  };
   for (const route of coveringRoutes(graph)) {
     const first = await attempt(route);
-    counts.traces++;
-    counts.steps += (first?.route ?? route).edges.length;
+    draft.traces++;
+    draft.steps += (first?.route ?? route).edges.length;
     if (!first) continue;
+    keep(first, false);
     const { failure, shortest } = await shorten(graph, first, attempt, shrinkRuns);
+    const divergence = keep(failure, shortest);
     const repeatable = (await attempt(failure.route))?.route.edges.length === failure.route.edges.length;
-    const divergence = {
-      trace: traceAlong(stepper, graph, failure.route),
-      reason: failure.reason,
-      shortest,
-      repeatable,
-    };
-    return { schema: 1, model, params, faults, verdict: "violated", ...counts, divergence };
+    draft.divergence = { ...divergence, repeatable };
+    return;
   }
-  return { schema: 1, model, params, faults, verdict: graph.complete ? "holds" : "inconclusive", ...counts };
+}
+
+/** An action that never fires in the model is never tried on the implementation. */
+function warningsOf(instance: Instance, { bindings }: Stepper, { edges, complete }: StateGraph): string[] {
+  const [fired, moved] = [bindings.map(() => 0), bindings.map(() => 0)];
+  for (const { binding, from, to } of edges.flat()) {
+    fired[binding]++;
+    if (from !== to) moved[binding]++;
+  }
+  const actions = complete ? activityOf({ instance, bindings, fired, moved }) : new Map();
+  return warningsFor({ actions, leftOut: instance.leftOut });
 }
 
 /** Only a system can give two outcomes one label, and then `apply` could not know which is meant. */
@@ -115,45 +151,6 @@ function refuseAmbiguity({ edges }: StateGraph): void {
     const problem = `The action "${labelOf(twin)}" leads from one state to two, so a driver cannot tell which is meant.`;
     throw new RmcError("ambiguous-action", `${problem} Give each outcome its own label.`);
   }
-}
-
-function attemptWith(
-  driver: Driver,
-  graph: StateGraph,
-  inPart: boolean,
-): (route: Route) => Promise<Failure | undefined> {
-  // A field that was observed once is always compared, so that one which goes missing is noticed.
-  const watched: Record<string, undefined> = {};
-  function disagreement(state: unknown, observed: unknown): string | undefined {
-    const isEmpty = observed === undefined || (inPart && Object.keys({ ...watched, ...Object(observed) }).length === 0);
-    if (isEmpty)
-      throw new RmcError("bad-driver", `\`observe\` gave ${show(observed)}, which would agree with anything.`);
-    const isPart = inPart && isPlainObject(observed);
-    if (isPart) for (const name of Object.keys(observed)) watched[name] = undefined;
-    const found = isPart
-      ? differencesInPart(state, { ...watched, ...observed })
-      : differences(driver.expected ? driver.expected(copyOf(state)) : state, observed);
-    return found.map((difference) => describeDifference(difference, "the implementation")).join("; ") || undefined;
-  }
-
-  return async ({ start, edges }) => {
-    await driver.reset(copyOf(graph.states[start]));
-    for (let steps = 0; steps <= edges.length; steps++) {
-      const edge = edges[steps - 1];
-      const fail = (reason: string): Failure => ({ route: { start, edges: edges.slice(0, steps) }, reason });
-      let observed: unknown;
-      try {
-        if (edge) await driver.apply(edge.action, edge.args);
-        observed = await driver.observe();
-      } catch (thrown) {
-        const line = userLine(thrown);
-        return fail(`the implementation threw: ${messageOf(thrown)}${line ? ` (at ${line})` : ""}`);
-      }
-      const reason = disagreement(graph.states[edge?.to ?? start], observed);
-      if (reason !== undefined) return fail(reason);
-    }
-    return undefined;
-  };
 }
 
 function traceAlong(stepper: Stepper, { states }: StateGraph, { start, edges }: Route): Trace {

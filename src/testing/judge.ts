@@ -1,10 +1,12 @@
 // What the matchers decide, apart from any test runner.
+
 import { RmcError, unknownChoice } from "../errors.ts";
 import { isPlainObject, show } from "../model/show.ts";
 import type { PropertyReport, Report, Verdict } from "../report/report.ts";
-import { counted, printable } from "../report/style.ts";
+import { counted, plain, printable } from "../report/style.ts";
 import { renderCounterexample, renderReport } from "../report/text.ts";
 import { renderTrace } from "../report/trace-text.ts";
+import { renderWarnings } from "../report/warnings.ts";
 import type { SimulationReport } from "../simulate/simulate.ts";
 import { renderSimulation } from "../simulate/text.ts";
 import { type LogReport, renderLogReport } from "../trace/log.ts";
@@ -18,11 +20,18 @@ export interface Judgement {
   /** The steps in the shortest counterexample, if there is one. */
   readonly steps: number | undefined;
   readonly describe: () => string;
+  /** The report's warnings as text, the first time that it is judged. Otherwise empty. */
+  readonly warnings: string;
 }
+
+const warned = new WeakSet<AnyReport>();
 
 /** Throws if there is no verdict to give, so that neither an assertion nor its negation can pass. */
 export function judge(received: unknown, id: string | undefined): Judgement {
   const report = asReport(received);
+  if (id !== undefined && typeof id !== "string") {
+    throw new RmcError("bad-option", `A matcher takes the id of one property first; got ${show(id)}.`);
+  }
   const property = id === undefined ? undefined : propertyOf(report, id);
   const { verdict } = property ?? report;
   if (verdict === "inconclusive") {
@@ -36,7 +45,9 @@ export function judge(received: unknown, id: string | undefined): Judgement {
     throw new RmcError("inconclusive", "No property was checked, so the report shows nothing either way.");
   }
   const describe = (): string => (property?.trace ? renderCounterexample(property, {}) : render(report));
-  return { verdict, steps: stepsOf(report, property), describe };
+  const warnings = "warnings" in report && !warned.has(report) ? renderWarnings(report.warnings, plain) : "";
+  warned.add(report);
+  return { verdict, steps: stepsOf(report, property), describe, warnings };
 }
 
 function asReport(received: unknown): AnyReport {
@@ -70,7 +81,13 @@ function render(report: AnyReport): string {
   return "properties" in report ? renderReport(report) : renderImplementation(report);
 }
 
-function renderImplementation({ verdict, states, transitions, traces, divergence }: ImplementationReport): string {
+function renderImplementation(report: ImplementationReport): string {
+  const { verdict, states, transitions, traces, divergence, stoppedBy, pending } = report;
+  if (!divergence && stoppedBy) {
+    const stop = `The test ${stoppedBy === "max-time" ? "reached maxTime" : "was interrupted"}`;
+    if (!pending) return `${stop} after ${counted(traces, "trace")}.`;
+    return `${stop} while ${printable(pending.call)} had not returned.\n\n${renderTrace(pending.trace)}`;
+  }
   if (!divergence) {
     const agreed = `The implementation agreed on ${counted(transitions, "transition")}, in ${counted(traces, "trace")}.`;
     return verdict === "holds"
@@ -81,7 +98,11 @@ function renderImplementation({ verdict, states, transitions, traces, divergence
   return [
     `✗ The implementation diverges from the model after ${counted(trace.steps.length, "step")}: ${printable(reason)}`,
     renderTrace(trace),
-    ...(shortest ? [] : ["A shorter divergence may exist. Raise shrinkRuns to look further."]),
-    ...(repeatable ? [] : ["It did not happen again: the implementation varies, or `reset` leaves something behind."]),
+    ...(shortest
+      ? []
+      : [`A shorter divergence may exist. Raise ${stoppedBy ? "maxTime" : "shrinkRuns"} to look further.`]),
+    ...(repeatable !== false
+      ? []
+      : ["It did not happen again: the implementation varies, or `reset` leaves something behind."]),
   ].join("\n\n");
 }

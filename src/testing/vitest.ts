@@ -1,9 +1,10 @@
 // Importing "rmc/vitest" adds `toHold` and `toViolate` to vitest's `expect`.
 import { expect } from "vitest";
-import { RmcError } from "../errors.ts";
-import { isPlainObject, show } from "../model/show.ts";
+import { show } from "../model/show.ts";
+import { checkOptions, refuseStray } from "../options.ts";
 import { counted } from "../report/style.ts";
-import { judge } from "./judge.ts";
+import { wholeNumber } from "../search/options.ts";
+import { type Judgement, judge } from "./judge.ts";
 
 /** The property ids of a report, or of a promise of one. */
 type PropertyOf<T> = Awaited<T> extends { readonly properties: readonly { readonly id: infer P }[] } ? P : string;
@@ -22,25 +23,40 @@ declare module "vitest" {
   }
 }
 
+const ONE_EACH = "Write one assertion for each property.";
+
 expect.extend({
-  toHold(received: unknown, id?: string) {
-    const { verdict, describe } = judge(received, id);
+  toHold(received: unknown, id?: string, ...stray: unknown[]) {
+    refuseStray(stray, { owner: "toHold", hint: `${ONE_EACH} \`strict\` is an option of the check.` });
+    const { verdict, describe } = judgeAloud(received, id);
     const pass = verdict === "holds";
     return { pass, message: () => `Expected ${subjectOf(id)} ${pass ? "not " : ""}to hold.\n\n${describe()}\n` };
   },
 
-  toViolate(received: unknown, id?: string, violation: Violation = {}) {
-    if (!isPlainObject(violation) || Object.keys(violation).some((key) => key !== "steps")) {
-      throw new RmcError("bad-option", `toViolate takes a property and then { steps }; got ${show(violation)}.`);
-    }
-    const wanted = violation.steps as number | undefined;
-    const { verdict, steps, describe } = judge(received, id);
+  toViolate(received: unknown, id?: string, violation: Violation = {}, ...stray: unknown[]) {
+    checkOptions(violation, {
+      owner: "toViolate",
+      known: ["steps"],
+      synonyms: { length: "steps", depth: "steps" },
+      hint: ONE_EACH,
+    });
+    refuseStray(stray, { owner: "toViolate" });
+    const wanted = violation.steps;
+    if (wanted !== undefined) wholeNumber("steps", wanted, 0, Number.MAX_SAFE_INTEGER);
+    const { verdict, steps, describe } = judgeAloud(received, id);
     const pass = verdict === "violated" && (wanted === undefined || wanted === steps);
     const length = wanted === undefined ? "" : ` in ${counted(wanted, "step")}`;
     const claim = `Expected ${subjectOf(id)} ${pass ? "not " : ""}to be violated${length}.`;
     return { pass, message: () => `${claim}\n\n${describe()}\n` };
   },
 });
+
+/** A test that passes shows no message, so the warnings go to its console. */
+function judgeAloud(received: unknown, id: string | undefined): Judgement {
+  const judgement = judge(received, id);
+  if (judgement.warnings !== "") console.warn(judgement.warnings);
+  return judgement;
+}
 
 function subjectOf(id: string | undefined): string {
   return id === undefined ? "the model" : show(id);

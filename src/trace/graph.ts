@@ -23,8 +23,8 @@ export interface StateGraph {
   numberOf(state: unknown): number | undefined;
 }
 
-/** The `maxStates` states that are nearest the start, and every edge among them. */
-export function stateGraph(stepper: Stepper, maxStates: number): StateGraph {
+/** The `maxStates` states that are nearest the start, and every edge among them. `onState` may throw to stop. */
+export function stateGraph(stepper: Stepper, maxStates: number, onState?: () => void): StateGraph {
   const numbers = new Map<string, number>();
   const states: unknown[] = [];
   const parents: (Edge | undefined)[] = [];
@@ -40,6 +40,7 @@ export function stateGraph(stepper: Stepper, maxStates: number): StateGraph {
   const initial = states.length;
   const edges: Edge[][] = [];
   for (let from = 0; from < states.length; from++) {
+    onState?.();
     edges[from] = stepper.successors(states[from]).flatMap(({ binding, action, args, state }) => {
       const to = add(state);
       if (to === undefined) return [];

@@ -4,9 +4,9 @@ import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { type BuildFailure, build, type Plugin } from "esbuild";
 import { RmcError } from "../errors.ts";
-import type { Configuration } from "../model/configure.ts";
 import type { ModelSource } from "../model/family.ts";
 import { callsIn } from "../node/calls/parse.ts";
+import type { SessionOptions } from "../teach/session.ts";
 import type { Subject } from "../teach/subject.ts";
 import { asFunction } from "./script.ts";
 
@@ -14,7 +14,7 @@ import { asFunction } from "./script.ts";
 export interface SiteModel extends Subject {
   readonly name: string;
   /** What the page opens with, unless its address says otherwise. */
-  readonly configuration: Configuration;
+  readonly configuration: SessionOptions;
 }
 
 const here = fileURLToPath(new URL(".", import.meta.url));
@@ -33,7 +33,9 @@ const ownPackages: Plugin = {
   },
 };
 
-const ADDS = /^(action|invariant|reachable|deadlockFree|eventually|alwaysEventually|eventuallyAlways|leadsTo)$/;
+const ADDITIONS = "action invariant reachable deadlockFree eventually alwaysEventually eventuallyAlways leadsTo".split(
+  " ",
+);
 
 /** A fault that is switched on in the page may reach a line that throws a model away, and no source is there to read. */
 const markThrownAway: Plugin = {
@@ -41,8 +43,10 @@ const markThrownAway: Plugin = {
   setup(bundler) {
     bundler.onLoad({ filter: /\.[cm]?[jt]sx?$/ }, async ({ path }) => {
       if (path.includes("node_modules") || path.startsWith(join(here, "../.."))) return undefined;
-      const { code, calls } = callsIn(await readFile(path, "utf8"), path);
-      const marked = calls.filter(({ method = "", result }) => result === "thrown away" && ADDS.test(method));
+      const text = await readFile(path, "utf8");
+      if (!ADDITIONS.some((method) => text.includes(`.${method}`))) return undefined;
+      const { code, calls } = callsIn(text, path);
+      const marked = calls.filter(({ method = "", result }) => result === "thrown away" && ADDITIONS.includes(method));
       if (marked.length === 0) return undefined;
       let contents = code;
       for (const { from, end } of marked.reverse()) {

@@ -19,8 +19,8 @@ export type Site = ReadonlyMap<string, string>;
 const SIGNATURE = '<meta name="generator" content="rmc ui"';
 
 /** The site that opens with a session's model, parameters and faults. `named` is the model's name or path. */
-export async function siteFor({ setup: { family }, params, faults }: Session, named: string): Promise<Site> {
-  const about = { name: family.name, picture: pictureFor(family), configuration: { params, faults } };
+export async function siteFor({ setup: { family, cache }, params, faults }: Session, named: string): Promise<Site> {
+  const about = { name: family.name, picture: pictureFor(family), configuration: { params, faults, cache } };
   const assets = new URL("assets/", import.meta.url);
   const site = new Map(readdirSync(assets).map((name) => [name, readFileSync(new URL(name, assets), "utf8")]));
   return site.set("model.js", await modelScript(sourceOf(family, named), about));

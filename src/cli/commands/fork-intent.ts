@@ -1,5 +1,6 @@
 import { checkEveryPolicy, renderPolicies } from "../../analysis/fork-intent.ts";
 import type { DefineCommand } from "../command.ts";
+import { addCacheOption, type SearchFlags } from "../options.ts";
 import { addFormatOptions, type FormatFlags, formatOf, textOptions } from "../output.ts";
 import { print, printJson } from "../terminal.ts";
 
@@ -7,9 +8,9 @@ const FORMATS = ["text", "json"];
 
 export const define: DefineCommand = (command) => {
   command.description("Search every server policy, to show that FD and CO need a message to say what it intends.");
-  addFormatOptions(command, FORMATS).action((flags: FormatFlags) => {
+  addFormatOptions(addCacheOption(command), FORMATS).action((flags: FormatFlags & SearchFlags) => {
     const format = formatOf(flags, FORMATS);
-    const policies = checkEveryPolicy();
+    const policies = checkEveryPolicy(flags.cache);
     if (format === "json") printJson({ schema: 1, policies });
     else print(renderPolicies(policies, textOptions()));
   });

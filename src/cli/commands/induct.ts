@@ -4,10 +4,12 @@ import { asFamily } from "../../model/configure.ts";
 import { counted, type Style } from "../../report/style.ts";
 import { markOf, renderSubject } from "../../report/text.ts";
 import { renderTrace } from "../../report/trace-text.ts";
+import { renderWarnings, withWarnings } from "../../report/warnings.ts";
 import { type DefineCommand, EXIT } from "../command.ts";
 import { addChoiceOptions, configurationOf, countOf, type SearchFlags } from "../options.ts";
 import { addFormatOptions, type FormatFlags, formatOf, textOptions } from "../output.ts";
 import { print, printJson } from "../terminal.ts";
+import { addStrictOption, settleWarnings } from "../warnings.ts";
 
 const FORMATS = ["text", "json"];
 const CLAIMS = {
@@ -22,12 +24,13 @@ export const define: DefineCommand = (command, exit) => {
     "--max-states <n>",
     "refuse bounds with more states than this (default: 20,000,000)",
   );
-  addFormatOptions(command, FORMATS).action((flags: SearchFlags & FormatFlags) => {
+  addFormatOptions(addStrictOption(command), FORMATS).action((flags: SearchFlags & FormatFlags) => {
     const format = formatOf(flags, FORMATS);
     const limit = flags.maxStates === undefined ? undefined : countOf(flags.maxStates, "--max-states", 1);
     const report = induct(configurationOf(flags, asFamily(contract)), limit);
     if (format === "json") printJson(report);
     else print(render(report, textOptions()));
+    settleWarnings(report, format, flags);
     exit(EXIT[report.verdict]);
   });
 };
@@ -39,12 +42,14 @@ function render(report: InductionReport, { style, columns }: { style: Style; col
     const story = renderTrace(trace, style, columns, { showStart: true });
     return `${claim}\n\n${story}\n\n  Now this is false: ${broken}.\n  The start satisfies the invariant, though a run need not reach it.\n`;
   };
-  const conclusion =
-    report.verdict === "holds" ? style.green("Inductive within these bounds.") : style.red("Not inductive.");
+  const { verdict, warnings } = report;
+  const conclusion = withWarnings(verdict === "holds" ? "Inductive within these bounds." : "Not inductive.", warnings);
   const summary = [
-    style.bold(conclusion),
+    style.bold(verdict === "holds" ? style.green(conclusion) : style.red(conclusion)),
     `Checked ${counted(report.states, "state")} that satisfy the invariant, and ${counted(report.transitions, "step")} from them.`,
     "This check is bounded: it covers these parameters only, and is not a proof for all sizes.",
   ];
-  return [renderSubject(report, style), report.obligations.map(line).join("\n"), summary.join("\n")].join("\n\n");
+  const claims = report.obligations.map(line).join("\n");
+  const sections = [renderSubject(report, style), claims, renderWarnings(warnings, style), summary.join("\n")];
+  return sections.filter((section) => section !== "").join("\n\n");
 }

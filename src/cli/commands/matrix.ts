@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { renderMatrix, renderMatrixMarkdown, singleFaults } from "../../analysis/matrix.ts";
+import { matrixWarnings, renderMatrix, renderMatrixMarkdown, singleFaults } from "../../analysis/matrix.ts";
 import { configure } from "../../model/configure.ts";
 import { loadModel } from "../../node/load.ts";
 import type { Report } from "../../report/report.ts";
@@ -8,6 +8,7 @@ import { addChoiceOptions, addSearchOptions, checkOptionsOf, type SearchFlags } 
 import { addFormatOptions, type FormatFlags, formatOf } from "../output.ts";
 import { interruptible, watchedCheck } from "../search.ts";
 import { print, printJson, styleFor } from "../terminal.ts";
+import { settleWarnings } from "../warnings.ts";
 
 const FORMATS = ["text", "markdown", "json"];
 
@@ -34,6 +35,7 @@ export const define: DefineCommand = (command, exit) => {
     });
     if (format === "json") printJson({ rows });
     else print(format === "text" ? renderMatrix(rows, styleFor(process.stdout)) : renderMatrixMarkdown(rows));
+    settleWarnings(matrixWarnings(rows), format, flags);
     if (rows.some(({ stoppedBy }) => stoppedBy !== undefined && stoppedBy !== "bail")) exit(EXIT.inconclusive);
   });
 };

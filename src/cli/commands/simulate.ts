@@ -6,6 +6,7 @@ import { addChoiceOptions, checkOptionsOf, collect, commandLine, countOf, type S
 import { addTraceOptions, printExport, type TraceFlags, textOptions, traceFormatOf } from "../output.ts";
 import { interruptible } from "../search.ts";
 import { print, printJson } from "../terminal.ts";
+import { addStrictOption, settleWarnings } from "../warnings.ts";
 
 interface Flags extends SearchFlags, TraceFlags {
   readonly seed?: string;
@@ -26,7 +27,7 @@ export const define: DefineCommand = (command, exit) => {
     .option("--property <id>", "check only this property; repeat it, or use commas", collect)
     .option("--no-liveness", "leave out the liveness properties")
     .option("--bail", "stop after the first walk with a violation");
-  addTraceOptions(command).action(async (name: string, flags: Flags) => {
+  addTraceOptions(addStrictOption(command)).action(async (name: string, flags: Flags) => {
     const format = traceFormatOf(flags);
     const count = (text: string | undefined, flag: string, least: number, most?: number): number | undefined =>
       text === undefined ? undefined : countOf(text, flag, least, most);
@@ -47,6 +48,7 @@ export const define: DefineCommand = (command, exit) => {
     if (format === "text") print(renderSimulation(report, { ...textOptions(), command: reproduce }));
     else if (format === "json") printJson(report);
     else await printExport(report, format, { family, source: name });
+    settleWarnings(report, format, flags);
     exit(EXIT[report.verdict]);
   });
 };

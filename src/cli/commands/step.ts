@@ -5,7 +5,7 @@ import { stepCommands } from "../../teach/terminal/commands.ts";
 import { converse } from "../../teach/terminal/converse.ts";
 import { withDialogue } from "../../teach/terminal/dialogue.ts";
 import type { DefineCommand } from "../command.ts";
-import { addChoiceOptions, type ChoiceFlags, configurationOf } from "../options.ts";
+import { addCacheOption, addChoiceOptions, configurationOf, type SearchFlags } from "../options.ts";
 
 export const define: DefineCommand = (command) => {
   command
@@ -13,9 +13,9 @@ export const define: DefineCommand = (command) => {
       'Step through a model by hand. Use the arrow keys, or pipe in one action or command a line; "help" lists them.',
     )
     .argument("[model]", "a built-in model, a .ts, .js or .mjs file, or a workflow file", "contract");
-  addChoiceOptions(command).action(async (name: string, flags: ChoiceFlags) => {
+  addCacheOption(addChoiceOptions(command)).action(async (name: string, flags: SearchFlags) => {
     const family = await loadModel(name);
-    const session = Session.start(family, configurationOf(flags, family));
+    const session = Session.start(family, { ...configurationOf(flags, family), cache: flags.cache });
     const { starts } = session.setup;
     const title = session.faults.length === 0 ? family.name : `${family.name}, with ${session.faults.join(", ")}`;
     await withDialogue(async (dialogue) => {

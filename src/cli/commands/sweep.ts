@@ -14,7 +14,7 @@ import { sweepHere } from "../../sweep/pool.ts";
 import { SweepProgress } from "../../sweep/progress.ts";
 import { type Breach, summarise } from "../../sweep/summary.ts";
 import { originOf } from "../../sweep/task.ts";
-import { describeErrors, renderSweep } from "../../sweep/text.ts";
+import { describeErrors, renderSweep, sweepWarnings } from "../../sweep/text.ts";
 import { type DefineCommand, EXIT } from "../command.ts";
 import {
   addSearchOptions,
@@ -28,6 +28,7 @@ import {
 import { addFormatOptions, type FormatFlags, formatOf } from "../output.ts";
 import { interruptible } from "../search.ts";
 import { print, printJson, styleFor } from "../terminal.ts";
+import { settleWarnings } from "../warnings.ts";
 
 interface SweepFlags extends SearchFlags, FormatFlags {
   readonly combine: string;
@@ -85,6 +86,7 @@ export const define: DefineCommand = (command, exit) => {
     if (format === "json") printJson(sweep);
     else print(format === "csv" ? sweepCsv(sweep) : renderSweep(sweep, styleFor(process.stdout), explore));
     const errors = describeErrors(sweep);
+    settleWarnings(sweepWarnings(sweep), format, errors ? {} : flags);
     if (errors) throw new RmcError("check-failed", errors);
     if (cells.some(({ stoppedBy }) => stoppedBy !== undefined && stoppedBy !== "bail")) exit(EXIT.inconclusive);
   });

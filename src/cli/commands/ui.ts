@@ -8,13 +8,14 @@ import { Session } from "../../teach/session.ts";
 import { serve, USUAL_PORT } from "../../ui/server.ts";
 import { exportSite, siteFor } from "../../ui/site.ts";
 import type { DefineCommand } from "../command.ts";
-import { addChoiceOptions, type ChoiceFlags, configurationOf, countOf } from "../options.ts";
+import { addCacheOption, addChoiceOptions, type ChoiceFlags, configurationOf, countOf } from "../options.ts";
 import { interruptible } from "../search.ts";
 import { print } from "../terminal.ts";
 
 interface Flags extends ChoiceFlags {
   readonly port?: string;
   readonly open: boolean;
+  readonly cache: boolean;
   readonly export?: string;
 }
 
@@ -24,14 +25,17 @@ export const define: DefineCommand = (command) => {
       "Explore a model in the browser: step through it, see its states and its faults, and take the lessons.",
     )
     .argument("[model]", "a built-in model, a .ts, .js or .mjs file, or a workflow file", "contract");
-  addChoiceOptions(command)
+  addCacheOption(addChoiceOptions(command))
     .option("--port <n>", `listen on this port of 127.0.0.1; 0 for any (default: ${USUAL_PORT}, or any if it is busy)`)
     .option("--no-open", "do not open a browser")
     .addOption(new Option("--export <dir>", "write a static site to this folder, and serve nothing").conflicts("port"))
     .action(async (name: string, flags: Flags) => {
       const port = flags.port === undefined ? undefined : countOf(flags.port, "--port", 0, 65535);
       const family = await loadModel(name);
-      const site = await siteFor(Session.start(family, configurationOf(flags, family)), name);
+      const site = await siteFor(
+        Session.start(family, { ...configurationOf(flags, family), cache: flags.cache }),
+        name,
+      );
       if (flags.export !== undefined) {
         exportSite(site, flags.export);
         return print(printable(`Open ${join(flags.export, "index.html")}, or put its folder on any web server.`));

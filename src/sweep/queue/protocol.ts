@@ -51,6 +51,7 @@ export const resultSchema = z.object({
       vacuous: z.literal(true).optional(),
     }),
   ),
+  warnings: z.array(z.string()).optional(),
 });
 
 /** Each model has a queue of its own, so workers with different files can share a server. */

@@ -2,7 +2,9 @@
 import { countOf } from "../../cli/options.ts";
 import { counted, printable } from "../../report/style.ts";
 import { renderTrace } from "../../report/trace-text.ts";
-import type { Hint } from "../hint.ts";
+import { renderWarnings } from "../../report/warnings.ts";
+import { checkHere } from "../../search/check-here.ts";
+import { type Hint, PATIENCE } from "../hint.ts";
 import type { Session } from "../session.ts";
 import { hintSentence } from "../words.ts";
 import type { Command, Outcome } from "./converse.ts";
@@ -47,7 +49,9 @@ export function stepCommands(screen: Screen, source: string): Command[] {
       about: "the next step on a shortest path to a violation",
       run(session, property) {
         const hint = session.hint(property === "" ? [] : [property]);
-        return hintOutcome(hint, hintSentence(hint));
+        const outcome = hintOutcome(hint, hintSentence(hint));
+        const warnings = hint.verdict === "holds" ? renderWarnings(warningsOf(session), screen.style) : "";
+        return { ...outcome, message: [outcome.message, warnings].filter(Boolean).join("\n") };
       },
     },
     ...historyCommands,
@@ -104,6 +108,11 @@ export function stepCommands(screen: Screen, source: string): Command[] {
       run: (session, path) => ({ message: printable(saveTrace(session, source, path || "trace.json")) }),
     },
   ];
+}
+
+/** They come from a search of the whole model: from the present state, an action may rightly never fire again. */
+function warningsOf({ setup: { family, cache }, params, faults }: Session): readonly string[] {
+  return checkHere(family, { ...PATIENCE, params, faults, cache }).warnings;
 }
 
 function switchFault(before: Session, name: string): Outcome {

@@ -4,6 +4,7 @@ import { STATUS_WORDS } from "../../../teach/words.ts";
 import type { Bench } from "../bench.ts";
 import type { Finding, Findings, Reply } from "../worker/jobs.ts";
 import { Icon } from "./icon.tsx";
+import { Warnings } from "./warnings.tsx";
 
 const ICONS = { intact: "check", met: "check", pending: "dots", violated: "cross" } as const;
 
@@ -35,6 +36,7 @@ export function Properties({ bench, check, play }: PropertiesProps) {
           );
         })}
       </ul>
+      <Warnings warnings={check.value?.warnings} />
       <p class={check.error ? "searched failed" : "searched"} role="status">
         {check.error ?? (check.value ? searched(check.value) : "The checker is searching every run…")}
       </p>

@@ -1,7 +1,9 @@
+import { matrixWarnings } from "../../../analysis/matrix.ts";
 import { counted, grouped } from "../../../report/style.ts";
 import type { Session } from "../../../teach/session.ts";
 import type { Route } from "../../route.ts";
 import { Icon } from "../parts/icon.tsx";
+import { Warnings } from "../parts/warnings.tsx";
 import { useJob } from "../use-job.ts";
 import type { Finding, Findings } from "../worker/jobs.ts";
 
@@ -54,6 +56,7 @@ export function Matrix({ session, play }: { session: Session; play: Play }) {
           </tbody>
         </table>
       </div>
+      {isDone && <Warnings warnings={matrixWarnings(rows).warnings} />}
       <p class={error ? "searched failed" : "searched"} role="status">
         {error ?? (isDone ? `With ${settings.join(", ") || "no parameters"}.` : `Searching row ${rows.length + 1}…`)}
         {rows.some(({ complete }) => !complete) &&

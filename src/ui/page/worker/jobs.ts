@@ -32,7 +32,7 @@ export interface Finding extends Pick<PropertyReport, "id" | "verdict" | "explan
   readonly route?: Route;
 }
 
-export interface Findings extends Pick<Report, "faults" | "verdict" | "complete" | "states"> {
+export interface Findings extends Pick<Report, "faults" | "verdict" | "complete" | "states" | "warnings"> {
   readonly properties: readonly Finding[];
 }
 
@@ -44,10 +44,10 @@ export const jobs = {
 
   hint: (session: Session, { properties }: Request): Hint => session.hint(properties),
 
-  matrix({ setup: { family }, params }: Session, _: Request, tell: (rows: Findings[]) => void): Findings[] {
+  matrix({ setup: { family, cache }, params }: Session, _: Request, tell: (rows: Findings[]) => void): Findings[] {
     const rows: Findings[] = [];
     for (const faults of singleFaults(family)) {
-      rows.push(check(Session.start(family, { params, faults }), ROW_PATIENCE));
+      rows.push(check(Session.start(family, { params, faults, cache }), ROW_PATIENCE));
       tell(rows);
     }
     return rows;
@@ -62,8 +62,8 @@ export const jobs = {
 };
 
 function check({ setup, params, faults }: Session, options: Parameters<typeof checkHere>[1]): Findings {
-  const { stepper, family } = setup;
-  const { verdict, complete, states, properties } = checkHere(family, { ...options, params, faults });
+  const { stepper, family, cache } = setup;
+  const { verdict, complete, states, properties, warnings } = checkHere(family, { ...options, params, faults, cache });
   const startKeys = stepper.initial().map((state) => stepper.key(state));
   const findings = properties.map(({ id, verdict, explanation, trace }) => ({
     id,
@@ -71,5 +71,5 @@ function check({ setup, params, faults }: Session, options: Parameters<typeof ch
     explanation,
     route: trace && { start: startKeys.indexOf(stepper.key(trace.initial)), steps: labelsAlong(stepper, trace) },
   }));
-  return { faults, verdict, complete, states, properties: findings };
+  return { faults, verdict, complete, states, properties: findings, warnings };
 }

@@ -9,8 +9,13 @@ import { jobs, type Reply, type Request } from "./jobs.ts";
 self.onmessage = async ({ data: request }: MessageEvent<Request>) => {
   const reply = (message: Reply): void => self.postMessage(message);
   try {
-    const { family } = request.lesson === undefined ? await rmcModel() : lessonNamed(request.lesson);
-    const start = Session.start(family, { params: request.params, faults: request.faults });
+    const site = await rmcModel();
+    const { family } = request.lesson === undefined ? site : lessonNamed(request.lesson);
+    const start = Session.start(family, {
+      params: request.params,
+      faults: request.faults,
+      cache: site.configuration.cache,
+    });
     const session = request.route ? follow(start, request.route) : start;
     const value = jobs[request.job](session, request, (early) => reply({ value: early, isDone: false }));
     reply({ value, isDone: true });
