@@ -51,7 +51,7 @@ describe.each([
 
 test("notice a missing await and a misspelt option", () => {
   expect(() => expect(Promise.resolve(sound)).not.toViolate()).toThrow("Is an `await` missing?");
-  expect(() => expect(broken).toViolate("EO", { step: 9 })).toThrow("{ steps }");
+  expect(() => expect(broken).toViolate("EO", { step: 9 })).toThrow('Did you mean "steps"');
 });
 
 test("take the reports of the other tools", async () => {

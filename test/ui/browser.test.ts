@@ -120,6 +120,13 @@ describe.skipIf(chromiumPath === undefined && process.env.CI !== "true")("the pa
     expect(await page.locator("main :is(img, i, u, em)").count()).toBe(0);
   });
 
+  test("warnings are shown, and a fault that reaches a thrown-away action is an error", async () => {
+    const page = await open(await exported("test/ui/fixtures/hollow.mjs", "--no-cache"));
+    await sees(page.getByRole("note"), '"ring" never fired');
+    await page.getByRole("checkbox").click();
+    await sees(page, /"knock" was thrown away.*hollow\.mjs:\d+/s);
+  });
+
   test("the page answers while a search is still running, and claims no pass", async () => {
     const page = await open(await exported("test/ui/fixtures/endless.mjs"));
     await page.getByRole("button", { name: "Hint" }).click();
