@@ -1,118 +1,178 @@
-import { nearest, RmcError } from "../errors.ts";
-import type { Args, Stepper, Transition } from "../model/definition.ts";
-import { labelOf, show } from "../model/show.ts";
+import { impure } from "../model/callbacks.ts";
+import type { Binding, Definition, Stepper, Transition } from "../model/definition.ts";
+import { labelOf } from "../model/show.ts";
 import type { Run } from "../search/replay.ts";
-import { type Difference, describeDifference, differences, differencesInPart } from "./compare.ts";
-
-/** What a record says of one step. Whatever it leaves out may be anything. */
-export interface Sighting {
-  /** A name such as `resume`, or a whole label such as `resume(A)`. */
-  readonly action?: string;
-  readonly args?: Args;
-  /** The state after the step. */
-  readonly state?: unknown;
-}
+import { type Difference, differences, differencesInPart } from "./compare.ts";
+import { describeClosest, whyNotEnabled } from "./mismatch.ts";
+import { Moves, type Successors } from "./moves.ts";
+import { type Candidate, Pool, stepsOf } from "./pool.ts";
+import type { Sighting } from "./recording.ts";
 
 export interface Following {
   /** What is being followed, for messages: "the trace" or "the log". */
   readonly place: string;
-  /** Whether a recorded state may leave fields out. */
-  readonly partial?: boolean;
+  /** Whether a recorded state may leave fields out, and spell them in any letter case. */
+  readonly loose?: boolean;
   /** Actions that may happen without being recorded. */
   readonly hidden?: readonly string[];
+  /** Bytes for the trails of rival candidates. */
+  readonly trailBytes?: number;
 }
 
-interface Candidate {
-  readonly state: unknown;
-  readonly came?: { readonly from: Candidate; readonly by: Transition };
+/** The candidates after one more step. */
+interface Advance {
+  readonly pool: Pool;
+  /** What their trails may have grown by. */
+  readonly bytes: number;
+  /** Why there are none. */
+  readonly whyEmpty: () => string;
 }
 
-const MAX_CANDIDATES = 100_000;
-const LISTED = 12;
+const TRAIL_BYTES = 64 * 2 ** 20;
 
-/** Follows a record through a model. A record can be vague, so it keeps every state that the model could be in. */
+/**
+ * Follows a record through a model. A record can be vague, so it keeps every state that the model could be in. Their
+ * trails would grow as states times lines, so past a budget it forgets them, and later finds again the one that it needs.
+ */
 export class Follower {
   private readonly stepper: Stepper;
-  private readonly following: Following;
-  private candidates: readonly Candidate[];
+  private readonly moves: Moves;
+  private readonly following: Required<Following>;
+  private pool: Pool;
+  /** The run up to the last line that left only one candidate. */
+  private settled: { readonly start: unknown; readonly steps: Transition[] } | undefined;
+  /** The lines since then, and what their trails take. */
+  private open: Sighting[] = [];
+  private bytes = 0;
+  private hasForgotten = false;
 
-  constructor(stepper: Stepper, following: Following) {
+  constructor(definition: Definition, stepper: Stepper, following: Following) {
     this.stepper = stepper;
-    this.following = following;
-    this.candidates = stepper.initial().map((state) => ({ state }));
+    this.moves = new Moves(definition, stepper);
+    this.following = { loose: false, hidden: [], trailBytes: TRAIL_BYTES, ...following };
+    this.pool = new Pool(following.place);
   }
 
-  /** Keeps the initial states that match. Says why if none does. */
-  start(state: unknown): string | undefined {
-    return this.narrow(this.candidates, state);
+  /** Begins at the initial states, or at those that match `state`. Says why if none does. */
+  start(state?: unknown): string | undefined {
+    const initial = this.stepper.initial();
+    const found = initial.map((each) => this.compare(each, state));
+    this.pool = this.poolOf(initial.filter((_, index) => found[index].length === 0));
+    return this.pool.byKey.size > 0 ? undefined : describeClosest(found, this.following.place);
   }
 
   /** Takes one step. Says why if the model cannot, and then stays where it was. */
-  step({ action, args, state }: Sighting): string | undefined {
-    const moves = this.moves();
-    const isNamed = (move: Transition): boolean =>
-      (action === undefined || move.action === action || labelOf(move) === action) &&
-      differencesInPart(move.args, args ?? {}).length === 0;
-    const named = moves.filter(({ came }) => isNamed(came.by));
-    if (named.length > 0) return this.narrow(named, state);
-
-    const enabled = [...new Set(moves.map(({ came }) => labelOf(came.by)))];
-    const listed = enabled.slice(0, LISTED).join(", ") + (enabled.length > LISTED ? ", …" : "");
-    const others = enabled.length === 0 ? "No action is enabled there." : `Enabled there: ${listed}.`;
-    return action === undefined ? others : `${this.whyNot(action, args)} ${others}`;
+  step(sighting: Sighting): string | undefined {
+    if (this.bytes > this.following.trailBytes) {
+      this.pool.forget();
+      this.hasForgotten = true;
+    }
+    const { pool, bytes, whyEmpty } = this.advance(this.pool, sighting);
+    if (pool.byKey.size === 0) return whyEmpty();
+    this.pool = pool;
+    this.bytes += bytes;
+    this.open.push(sighting);
+    if (pool.byKey.size === 1) this.settle();
+    return undefined;
   }
 
   /** One run of the model that fits everything so far. */
   run(): Run {
-    const transitions: Transition[] = [];
-    let at = this.candidates[0];
-    for (; at.came; at = at.came.from) transitions.push(at.came.by);
-    transitions.reverse();
-    return { states: [at.state, ...transitions.map(({ state }) => state)], transitions };
+    const { start, steps } = this.sinceSettled();
+    const transitions = [...(this.settled?.steps ?? []), ...steps];
+    return { states: [(this.settled ?? { start }).start, ...transitions.map(({ state }) => state)], transitions };
   }
 
-  /** Every step from the candidates, and from the states that hidden actions lead to. */
-  private moves(): Required<Candidate>[] {
-    const { hidden = [] } = this.following;
-    const reached = new Map(this.candidates.map((candidate) => [this.stepper.key(candidate.state), candidate]));
-    const moves: Required<Candidate>[] = [];
-    for (const from of reached.values()) {
-      for (const by of this.stepper.successors(from.state)) {
-        const move = { state: by.state, came: { from, by } };
-        moves.push(move);
-        const key = hidden.includes(by.action) ? this.stepper.key(by.state) : undefined;
-        if (key !== undefined && !reached.has(key)) reached.set(key, move);
-      }
-      if (reached.size <= MAX_CANDIDATES) continue;
-      const problem = `More than the limit of ${MAX_CANDIDATES} states fit ${this.following.place} at once.`;
-      throw new RmcError("too-vague", `${problem} Record more of each step, or hide fewer actions.`);
-    }
-    return moves;
+  private settle(): void {
+    const { start, steps } = this.sinceSettled();
+    this.settled ??= { start, steps: [] };
+    for (const step of steps) this.settled.steps.push(step);
+    this.pool.forget(true);
+    [this.open, this.bytes, this.hasForgotten] = [[], 0, false];
   }
 
-  private narrow(options: readonly Candidate[], state: unknown): string | undefined {
-    const compare = this.following.partial ? differencesInPart : differences;
-    const fitting = new Map<string, Candidate>();
+  private sinceSettled(): { start: unknown; steps: Transition[] } {
+    const [[key, first]] = this.pool.byKey;
+    return {
+      start: first.anchor,
+      steps: this.hasForgotten ? this.retrace(first.anchor, this.open, key) : stepsOf(first),
+    };
+  }
+
+  /** Steps from `start` to the state with `key`. As in Hirschberg's algorithm, it finds the middle and then each half. */
+  private retrace(start: unknown, lines: readonly Sighting[], key: string): Transition[] {
+    const middle = lines.length >> 1;
+    let pool = this.poolOf([start]);
+    let [bytes, hasForgotten] = [0, false];
+    let firstHalves = new Map<string, Candidate>();
+    lines.forEach((line, index) => {
+      if (index === middle) firstHalves = new Map(pool.byKey);
+      hasForgotten ||= bytes > this.following.trailBytes;
+      if (hasForgotten || index === middle) pool.forget(index === middle);
+      const next = this.advance(pool, line);
+      [pool, bytes] = [next.pool, bytes + next.bytes];
+    });
+    const end = pool.byKey.get(key);
+    if (end === undefined) throw impure("An action");
+    const middleKey = this.stepper.key(end.anchor);
+    if (!hasForgotten) return [...stepsOf(firstHalves.get(middleKey) as Candidate), ...stepsOf(end)];
+    // Only the steps are kept while the halves are worked on.
+    firstHalves.clear();
+    pool.byKey.clear();
+    return [
+      ...this.retrace(start, lines.slice(0, middle), middleKey),
+      ...this.retrace(end.anchor, lines.slice(middle), key),
+    ];
+  }
+
+  /** Each step is judged as it is made, so that only those that fit are held, and the limits are met at once. */
+  private advance(from: Pool, sighting: Sighting): Advance {
+    const { stepper, following } = this;
+    const { place, hidden } = following;
+    const isNamed = this.testFor(sighting);
+    const successors = this.successorsFor(sighting, isNamed);
+    const pool = new Pool(place);
+    const reached = hidden.length === 0 ? from : new Pool(place);
+    for (const [key, candidate] of reached === from ? [] : from.byKey) reached.add(key, candidate);
     let fewest: Difference[] | undefined;
-    for (const option of options) {
-      const found = state === undefined ? [] : compare(option.state, state);
-      if (found.length < (fewest?.length ?? Number.POSITIVE_INFINITY)) fewest = found;
-      const key = found.length === 0 ? this.stepper.key(option.state) : undefined;
-      if (key !== undefined && !fitting.has(key)) fitting.set(key, option);
+    for (const { state, anchor, trail } of reached.byKey.values()) {
+      for (const step of successors(state)) {
+        const next = { state: step.state, anchor, trail: { step, before: trail } };
+        if (hidden.includes(step.action)) reached.add(stepper.key(step.state), next);
+        if (!isNamed(step)) continue;
+        const found = this.compare(step.state, sighting.state);
+        if (found.length === 0) pool.add(stepper.key(step.state), next);
+        else if (fewest === undefined || found.length < fewest.length) fewest = found;
+      }
     }
-    if (fitting.size > 0) {
-      this.candidates = [...fitting.values()];
-      return undefined;
+    function* enabled(): Generator<Transition> {
+      for (const { state } of reached.byKey.values()) yield* stepper.successors(state);
     }
-    const told = (fewest ?? []).slice(0, 3).map((difference) => describeDifference(difference, this.following.place));
-    return `${told.join("; ")}.`;
+    const whyEmpty = (): string =>
+      fewest ? describeClosest([fewest], place) : whyNotEnabled(sighting, enabled(), stepper);
+    return { pool, bytes: pool.bytes + reached.bytes - from.bytes, whyEmpty };
   }
 
-  private whyNot(action: string, args: Args = {}): string {
-    const names = [...new Set(this.stepper.bindings.map((binding) => binding.action))];
-    const isKnown = names.some((name) => action === name || action.startsWith(`${name}(`));
-    if (isKnown || names.length === 0) return `${labelOf({ action, args })} is not enabled.`;
-    const meant = nearest(action, names);
-    return `No action called ${show(action)} is enabled${meant === undefined ? "" : `; the nearest name is ${show(meant)}`}.`;
+  private testFor({ action, args }: Sighting): (step: Pick<Binding, "action" | "args">) => boolean {
+    return (step) =>
+      (action === undefined || step.action === action || labelOf(step) === action) &&
+      (args === undefined || differencesInPart(step.args, args, this.following.loose).length === 0);
+  }
+
+  private successorsFor({ action }: Sighting, isNamed: (binding: Binding) => boolean): Successors {
+    const { hidden } = this.following;
+    if (action === undefined) return (state) => this.stepper.successors(state);
+    return this.moves.among([action, ...hidden], (binding) => hidden.includes(binding.action) || isNamed(binding));
+  }
+
+  private compare(modelled: unknown, recorded: unknown): Difference[] {
+    if (recorded === undefined) return [];
+    return this.following.loose ? differencesInPart(modelled, recorded, true) : differences(modelled, recorded);
+  }
+
+  private poolOf(states: readonly unknown[]): Pool {
+    const pool = new Pool(this.following.place);
+    for (const state of states) pool.add(this.stepper.key(state), { state, anchor: state });
+    return pool;
   }
 }

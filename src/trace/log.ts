@@ -1,17 +1,17 @@
-import { RmcError } from "../errors.ts";
-import { type Configuration, configure, listOf } from "../model/configure.ts";
+import { RmcError, unknownChoice } from "../errors.ts";
+import { CHOICES, CHOOSING, type Configuration, configure, listOf } from "../model/configure.ts";
 import type { Args } from "../model/definition.ts";
 import type { Checkable, ModelTypes, Params } from "../model/family.ts";
-import { isPlainObject, show } from "../model/show.ts";
+import { show } from "../model/show.ts";
 import { stepperFor } from "../model/stepper.ts";
 import type { Trace } from "../model/trace.ts";
+import { checkOptions } from "../options.ts";
 import { counted, plain, printable, type Style } from "../report/style.ts";
 import { markOf } from "../report/text.ts";
 import { renderTrace } from "../report/trace-text.ts";
 import { traceOf } from "../search/replay.ts";
-import { refuseUnknown } from "../testing/known.ts";
-import { Follower, type Sighting } from "./follow.ts";
-import { parseJson } from "./read.ts";
+import { Follower } from "./follow.ts";
+import { sightingOf } from "./log-entry.ts";
 
 /** One line of a log: a label such as `resume(A)`, an object, or an object as JSON. Other fields are ignored. */
 export type LogEntry = string | { readonly action: string; readonly args?: Args; readonly state?: unknown };
@@ -39,24 +39,23 @@ export interface LogReport<S = unknown> {
   readonly mismatch?: { readonly line: number; readonly reason: string };
 }
 
-const OPTIONS = ["preset", "params", "faults", "hidden"];
-
 export async function followLog(subject: Checkable, log: Log, options: LogOptions = {}): Promise<LogReport> {
-  refuseUnknown("option", Object.keys(options), OPTIONS);
+  checkOptions(options, { ...CHOOSING, owner: "checkLog", known: [...CHOICES, "hidden"] });
   const { name: model, params, faults, definition } = configure(subject, options);
   const stepper = stepperFor(definition);
   const hidden = listOf(options.hidden, "hidden");
   if (definition.dynamics.kind === "schema") {
     const names = definition.dynamics.actions.map(({ name }) => name);
-    refuseUnknown("action", hidden, names);
+    for (const name of hidden) if (!names.includes(name)) throw unknownChoice("action", name, names);
   }
 
-  const follower = new Follower(stepper, { place: "the log", partial: true, hidden });
+  const follower = new Follower(definition, stepper, { place: "the log", loose: true, hidden });
+  follower.start();
   let [line, entries] = [0, 0];
   const report = (verdict: LogReport["verdict"]): LogReport => {
     return { schema: 1, model, params, faults, verdict, entries, trace: traceOf(stepper, follower.run()) };
   };
-  for await (const entry of typeof log === "string" ? log.split(/\r\n|\r|\n/) : log) {
+  for await (const entry of linesOf(log)) {
     line++;
     const sighting = sightingOf(entry, line);
     if (sighting === undefined) continue;
@@ -68,21 +67,11 @@ export async function followLog(subject: Checkable, log: Log, options: LogOption
   return report("holds");
 }
 
-/** Gives nothing for a blank line or a comment. */
-function sightingOf(entry: unknown, line: number): Sighting | undefined {
-  const refuse = (cause: string): RmcError => new RmcError("bad-log", `Line ${line} of the log is damaged: ${cause}.`);
-  if (typeof entry === "string") {
-    const text = entry.trim();
-    if (/^($|#|\/\/)/.test(text)) return undefined;
-    if (text.startsWith("[")) throw refuse("a log has one entry on each line, and is not a JSON array");
-    if (!/^["{]/.test(text)) return { action: text };
-    const parsed = parseJson(text, refuse);
-    return typeof parsed === "string" ? { action: parsed } : sightingOf(parsed, line);
-  }
-  if (!isPlainObject(entry) || typeof entry.action !== "string") throw refuse(`${show(entry)} names no \`action\``);
-  const args = entry.args ?? {};
-  if (!isPlainObject(args)) throw refuse(`\`args\` is ${show(args)}, but must be an object`);
-  return { action: entry.action, args, state: entry.state };
+function linesOf(log: Log): Iterable<LogEntry> | AsyncIterable<LogEntry> {
+  if (typeof log === "string") return log.split(/\r\n|\r|\n/);
+  const isIterable = typeof log === "object" && log !== null && (Symbol.iterator in log || Symbol.asyncIterator in log);
+  if (isIterable) return log;
+  throw new RmcError("bad-log", `A log is one text, or an iterable of lines or objects; got ${show(log)}.`);
 }
 
 export function renderLogReport({ entries, trace, mismatch }: LogReport, style: Style = plain): string {

@@ -1,10 +1,10 @@
 import { messageOf, RmcError } from "../errors.ts";
 import type { Params } from "../model/family.ts";
 import { isPlainObject, show } from "../model/show.ts";
+import { printable } from "../report/style.ts";
 import { TRACE_FORMAT, TRACE_SCHEMA } from "./file.ts";
-import type { Sighting } from "./follow.ts";
-import { itfTrace } from "./read-itf.ts";
-import { damaged, type RecordedTrace, type Recording } from "./recording.ts";
+import { foreignItf, ownItf } from "./itf/read.ts";
+import { damaged, type OwnTrace, type Recording, type Sighting } from "./recording.ts";
 
 type Json = Record<string, unknown>;
 
@@ -29,7 +29,8 @@ export function parseJson(text: string, refuse: (cause: string) => RmcError): un
   try {
     value = JSON.parse(text);
   } catch (error) {
-    throw refuse(messageOf(error));
+    // The message quotes the text.
+    throw refuse(printable(messageOf(error)));
   }
   let level = [value];
   for (let depth = 0; level.length > 0; depth++) {
@@ -46,9 +47,9 @@ function foreign(cause: string): RmcError {
 
 function fromItf(file: Json): Recording {
   const ours = isPlainObject(file["#meta"]) ? file["#meta"].rmc : undefined;
-  if (!isPlainObject(ours)) return { traces: [itfTrace(file, false)] };
+  if (!isPlainObject(ours)) return { traces: [foreignItf(file)] };
   const property = optionalText(ours.property, "property");
-  return { ...headerOf(ours), traces: [{ ...itfTrace(file, ours.whole === true), property }] };
+  return { ...headerOf(ours), traces: [{ ...ownItf(file, ours.whole === true), property }] };
 }
 
 function fromReport(report: Json, properties: readonly unknown[]): Recording {
@@ -60,7 +61,8 @@ function fromReport(report: Json, properties: readonly unknown[]): Recording {
   }
   const isBroken = ({ verdict }: Json): boolean => verdict === "violated";
   const ordered = [...traced.filter(isBroken), ...traced.filter((property) => !isBroken(property))];
-  return { ...header, traces: ordered.map(({ trace, id }) => traceOf(trace, id)) };
+  const warnings = Array.isArray(report.warnings) ? report.warnings.filter((each) => typeof each === "string") : [];
+  return { ...header, warnings, traces: ordered.map(({ trace, id }) => traceOf(trace, id)) };
 }
 
 function headerOf({ schema, model, source, params = {}, faults = [] }: Json): Omit<Recording, "traces"> {
@@ -78,7 +80,7 @@ function headerOf({ schema, model, source, params = {}, faults = [] }: Json): Om
   return { model, source: optionalText(source, "source"), params: params as Params, faults };
 }
 
-function traceOf(trace: unknown, property: unknown): RecordedTrace {
+function traceOf(trace: unknown, property: unknown): OwnTrace {
   if (!isPlainObject(trace) || !("initial" in trace) || !Array.isArray(trace.steps)) {
     throw damaged("`trace` must have `initial` and `steps`");
   }

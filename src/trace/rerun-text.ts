@@ -1,16 +1,30 @@
 import { counted, plain, printable } from "../report/style.ts";
 import { renderCounterexample, type TextOptions } from "../report/text.ts";
 import { renderTrace } from "../report/trace-text.ts";
+import { renderWarnings, withWarnings } from "../report/warnings.ts";
 import type { Rerun } from "./rerun.ts";
 
-/** Replayed traces, for people: each as a story, then what they break. */
-export function renderReruns(reruns: readonly Rerun[], options: TextOptions): string {
+/** Replayed traces, for people: each as a story, then the warnings, then what they break. */
+export function renderReruns(reruns: readonly Rerun[], warnings: readonly string[], options: TextOptions): string {
   const { style = plain } = options;
   const broken = new Set(reruns.flatMap(({ violations }) => violations.map(({ id }) => printable(id))));
-  const conclusion = broken.size > 0 ? style.red(`Violated: ${[...broken].join(", ")}.`) : "No property is broken.";
+  const conclusion =
+    broken.size > 0
+      ? style.red(`Violated: ${[...broken].join(", ")}.`)
+      : withWarnings("No property is broken.", warnings);
   const steps = reruns.reduce((sum, { trace }) => sum + trace.steps.length, 0);
-  const summary = `Replayed ${counted(reruns.length, "trace")}, ${counted(steps, "step")}; the model agrees with each.`;
-  return [...reruns.map((rerun) => renderRerun(rerun, options)), `${style.bold(conclusion)}\n${summary}`].join("\n\n");
+  const stutters = reruns.reduce((sum, each) => sum + each.stutters, 0);
+  const summary = [
+    style.bold(conclusion),
+    `Replayed ${counted(reruns.length, "trace")}, ${counted(steps, "step")}; the model agrees with each.`,
+    ...(stutters > 0 ? [`Left out ${counted(stutters, "step")} that changed nothing.`] : []),
+  ];
+  const sections = [
+    ...reruns.map((rerun) => renderRerun(rerun, options)),
+    renderWarnings(warnings, style),
+    summary.join("\n"),
+  ];
+  return sections.filter((section) => section !== "").join("\n\n");
 }
 
 function renderRerun({ property, trace, violations }: Rerun, options: TextOptions): string {

@@ -1,16 +1,25 @@
-import { RmcError } from "../errors.ts";
 import type { Definition, Property, Stepper } from "../model/definition.ts";
 import { kindOf } from "../model/definition.ts";
-import { show } from "../model/show.ts";
 import { stepperFor } from "../model/stepper.ts";
 import type { Trace } from "../model/trace.ts";
 import type { PropertyReport } from "../report/report.ts";
+import { printable } from "../report/style.ts";
 import { propertyReport } from "../search/findings.ts";
 import { breaks, whyFair } from "../search/liveness/confirm.ts";
 import { type Run, traceOf } from "../search/replay.ts";
 import { settles } from "../search/safety.ts";
 import { Follower } from "./follow.ts";
-import { damaged, type RecordedTrace } from "./recording.ts";
+import { followForeign } from "./itf/follow.ts";
+import {
+  type Followed,
+  loopOf,
+  notInitial,
+  notTaken,
+  type OwnTrace,
+  openLoop,
+  type RecordedTrace,
+} from "./recording.ts";
+import { unfairLoop, warningsAbout } from "./warnings.ts";
 
 /** A recorded trace, as today's model runs it. */
 export interface Rerun {
@@ -19,48 +28,82 @@ export interface Rerun {
   readonly trace: Trace;
   /** Each property that it breaks, with the part of the trace that does so. */
   readonly violations: readonly PropertyReport[];
+  /** How many recorded steps changed nothing and were left out. */
+  readonly stutters: number;
+  readonly warnings: readonly string[];
 }
 
 /** Runs every step again and judges every property afresh. Throws if the model cannot do what was recorded. */
 export function rerun(definition: Definition, recorded: RecordedTrace): Rerun {
   const stepper = stepperFor(definition);
-  const follower = new Follower(stepper, { place: "the trace" });
-  refuseMisfit("Its first state is not an initial state", follower.start(recorded.initial));
-  recorded.steps.forEach((step, index) => {
-    refuseMisfit(`Step ${index + 1} cannot be taken`, follower.step(step));
+  const followed = "states" in recorded ? followForeign(stepper, recorded) : followOwn(definition, stepper, recorded);
+  const { loop, stutters, doubts } = followed;
+  const { properties } = definition;
+  const endangered = properties.filter(
+    (property) =>
+      kindOf(property) === "liveness" && loop !== undefined && breaks(stepper, property, followed.run, loop),
+  );
+  const fair = endangered.length > 0 ? fairLasso(stepper, followed) : undefined;
+  const violations = properties.flatMap((property) => {
+    if (kindOf(property) === "invariant") return brokenInvariant(stepper, property, followed.run) ?? [];
+    return fair && endangered.includes(property)
+      ? propertyReport(stepper, property, { verdict: "violated", loop, ...fair })
+      : [];
   });
-  const loop = closedLoop(stepper, follower, recorded);
+  const trace = traceOf(stepper, fair?.run ?? followed.run);
+  const { property } = recorded;
+  return {
+    // One that the model lacks is only the file's own text, and goes into exports.
+    property: properties.some(({ id }) => id === property) ? property : property && printable(property),
+    trace: loop === undefined ? trace : { ...trace, loop },
+    violations,
+    stutters,
+    warnings: [...warningsAbout(doubts), ...(fair ? [] : endangered.map(({ id }) => unfairLoop(id)))],
+  };
+}
+
+function followOwn(definition: Definition, stepper: Stepper, recorded: OwnTrace): Followed {
+  const follower = new Follower(definition, stepper, { place: "the trace" });
+  const misfit = follower.start(recorded.initial);
+  if (misfit !== undefined) throw notInitial(misfit);
+  recorded.steps.forEach((step, index) => {
+    const reason = follower.step(step);
+    if (reason !== undefined) throw notTaken(index + 1, reason);
+  });
+  const loop = loopOf(recorded.loop, recorded.steps.length);
+  if (loop !== undefined) {
+    const { states } = follower.run();
+    const isClosed = stepper.key(states[loop]) === stepper.key(states.at(-1));
+    if (!isClosed && follower.step({ state: states[loop] }) !== undefined) throw openLoop(loop);
+  }
   const run = follower.run();
-  const violations = definition.properties.flatMap((property) => violationOf(stepper, property, run, loop) ?? []);
-  const trace = traceOf(stepper, run);
-  return { property: recorded.property, trace: loop === undefined ? trace : { ...trace, loop }, violations };
+  return { run, loop, choices: run.transitions.map((step) => [step]), stutters: 0, doubts: [] };
 }
 
-function refuseMisfit(what: string, reason: string | undefined): void {
-  if (reason === undefined) return;
-  const advice = "The model has changed since the trace was made, or the trace was edited or is another model's.";
-  throw new RmcError("outdated-trace", `The trace does not fit the model. ${what}: ${reason}\n${advice}`);
+/**
+ * The lasso with the reasons why it is fair, if it can be. Where a step of its loop could be one of several actions,
+ * an endless run may take them in turn, so the loop is repeated until each fair one has been taken.
+ */
+function fairLasso(
+  stepper: Stepper,
+  { run, loop = 0, choices }: Followed,
+): { run: Run; fairness: string[] } | undefined {
+  const asShown = whyFair(stepper, run, loop);
+  if (asShown) return { run, fairness: asShown };
+  const fairChoices = choices.slice(loop).map((steps) => steps.filter(({ binding }) => stepper.bindings[binding].fair));
+  const rounds = fairChoices.reduce((most, steps) => Math.max(most, steps.length), 1);
+  const round = (turn: number) => fairChoices.map((steps, index) => steps[turn] ?? run.transitions[loop + index]);
+  const transitions = [
+    ...run.transitions.slice(0, loop),
+    ...Array.from({ length: rounds }, (_, turn) => round(turn)).flat(),
+  ];
+  const repeated = { states: [run.states[0], ...transitions.map(({ state }) => state)], transitions };
+  const fairness = whyFair(stepper, repeated, loop);
+  return fairness && { run: repeated, fairness };
 }
 
-/** Some tools leave out the step that closes a loop, so it is added if the model has one. */
-function closedLoop(stepper: Stepper, follower: Follower, { loop, steps }: RecordedTrace): number | undefined {
-  if (loop === undefined) return undefined;
-  if (typeof loop !== "number" || !Number.isInteger(loop) || loop < 0 || loop > steps.length) {
-    throw damaged(`\`loop\` is ${show(loop)}, but must be the number of a state, from 0 to ${steps.length}`);
-  }
-  const { states } = follower.run();
-  const isClosed = stepper.key(states[loop]) === stepper.key(states.at(-1));
-  if (isClosed || follower.step({ state: states[loop] }) === undefined) return loop;
-  throw damaged(`its last state does not lead back to state ${loop}, where the loop starts`);
-}
-
-function violationOf(stepper: Stepper, property: Property, run: Run, loop?: number): PropertyReport | undefined {
-  if (kindOf(property) === "invariant") {
-    const steps = run.states.findIndex((state) => settles(stepper, property, state));
-    const prefix = { states: run.states.slice(0, steps + 1), transitions: run.transitions.slice(0, steps) };
-    return steps < 0 ? undefined : propertyReport(stepper, property, { verdict: "violated", run: prefix });
-  }
-  if (kindOf(property) === "reachable" || loop === undefined || !breaks(stepper, property, run, loop)) return undefined;
-  const fairness = whyFair(stepper, run, loop);
-  return fairness && propertyReport(stepper, property, { verdict: "violated", run, loop, fairness });
+function brokenInvariant(stepper: Stepper, property: Property, run: Run): PropertyReport | undefined {
+  const steps = run.states.findIndex((state) => settles(stepper, property, state));
+  const prefix = { states: run.states.slice(0, steps + 1), transitions: run.transitions.slice(0, steps) };
+  return steps < 0 ? undefined : propertyReport(stepper, property, { verdict: "violated", run: prefix });
 }

@@ -1,6 +1,6 @@
 import { Readable } from "node:stream";
 import { expect, test } from "vitest";
-import { checkLog, contract, system } from "../../src/index.ts";
+import { checkLog, contract, model, system, t } from "../../src/index.ts";
 import { rmc } from "../support/cli.ts";
 import { counter, project } from "../support/models.ts";
 
@@ -50,6 +50,29 @@ test("a choice that the log leaves open is settled by a later line", async () =>
   expect((await checkLog(forked, "go\nend")).trace).toMatchObject({ initial: 1, steps: [{ state: 3 }, { state: 4 }] });
 });
 
+test("keys take any letter case, at every depth", async () => {
+  const log = (served) => [
+    '{"ACTION": "run"}',
+    { Action: "interrupt", Args: null },
+    { action: "resume", ARGS: { V: "B" }, State: { Next: 3, Branches: [{ Supplied: "B", SERVED: served }] } },
+  ];
+  expect(await checkLog(contract, log("B"))).toMatchObject({ verdict: "holds", entries: 3 });
+  const { mismatch } = await checkLog(contract, log("A"));
+  expect(mismatch).toEqual({ line: 3, reason: 'branches[0].served is "B" in the model, but "A" in the log.' });
+});
+
+test.each([
+  [{ id: 1, ID: 0 }, "holds"],
+  [{ ID: 1 }, "violated"],
+  [{ Id: 1 }, "violated"],
+  [{ up: true, UP: false }, "violated"],
+  [{ Up: false, UP: true }, "violated"],
+])("where letter case matters, the state %j is not guessed at", async (state, verdict) => {
+  const twins = model({ state: { id: t.int(0, 1), ID: t.int(0, 1), up: t.bool }, init: { id: 0, ID: 0, up: true } });
+  const subject = twins.action("go", { run: (s) => Object.assign(s, { id: 1 }) });
+  expect((await checkLog(subject, [{ action: "go", state }])).verdict).toBe(verdict);
+});
+
 test("hidden actions may happen between lines", async () => {
   const log = [{ action: "down", state: { n: 2 } }];
   expect((await checkLog(counter(), log)).verdict).toBe("violated");
@@ -61,6 +84,10 @@ test.each([
   ['[\n"up"\n]', {}, "is not a JSON array"],
   ['up\n{"action": "up"', {}, "Line 2 of the log is damaged"],
   ['{"event": "up"}', {}, "names no `action`"],
+  ['{"action": "up", "state": {}, "STATE": {}}', {}, 'both "state" and "STATE"'],
+  ["up", { hiden: ["down"] }, 'Unknown option "hiden" for checkLog'],
+  ["up", ["down"], "must be an object"],
+  [{ action: "up" }, {}, "A log is one text"],
   ["up", { hidden: ["dwn"] }, 'Did you mean "down"'],
 ])("%j with %j is an error", async (log, options, message) => {
   await expect(checkLog(counter(), log, options)).rejects.toThrow(message);

@@ -2,11 +2,12 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { checkSync, contract } from "../../src/index.ts";
-import { instanceFor, readText, sourceFor } from "../../src/trace/open.ts";
+import { instanceFor, readText } from "../../src/trace/open.ts";
 import { readRecording } from "../../src/trace/read.ts";
 import { rerun } from "../../src/trace/rerun.ts";
 import { rmc } from "../support/cli.ts";
 import { project } from "../support/models.ts";
+import { fixture } from "./support.ts";
 
 const report = JSON.stringify(checkSync(contract, { faults: ["replay-on-crash"] }));
 const edited = (change) => {
@@ -61,14 +62,6 @@ describe("a bad file gets a message that names the cause", () => {
     };
     expect(replay).toThrow(expect.objectContaining({ code, message: expect.stringContaining(message) }));
   });
-
-  test.each([
-    [{ model: "job" }, "does not say which file"],
-    [{ model: "contract", source: "gone.ts" }, "made from gone.ts, which is not there"],
-    [{}, "rmc replay t.json MODEL"],
-  ])("naming %j", (recording, message) => {
-    expect(() => sourceFor(recording, "t.json")).toThrow(message);
-  });
 });
 
 test.each(["utf8", "utf16le"])("a file saved as %s with a byte order mark is read", async (encoding) => {
@@ -76,7 +69,20 @@ test.each(["utf8", "utf16le"])("a file saved as %s with a byte order mark is rea
   expect(await readText(join(folder, "t.json"))).toBe(report);
 });
 
+test.each(["report.json", "trace.json", "trace.itf.json"])(
+  "a %s that was stored with schema 1 replays",
+  async (name) => {
+    const { code, stdout } = await rmc(["replay", "-"], { input: fixture(`schema-1/${name}`) });
+    expect([code, stdout]).toEqual([1, expect.stringMatching(/stays here forever.*Violated: LIVE\./s)]);
+  },
+);
+
 describe("rmc replay", () => {
+  test("passes on the warnings of a report", async () => {
+    const { stdout } = await rmc(["replay", "-"], { input: edited((r) => r.warnings.push("Hollow.")) });
+    expect(stdout).toContain("warning: From the search that made the report: Hollow.");
+  });
+
   test("runs each trace of a report, and exits 1", async () => {
     const { code, stdout } = await rmc(["replay", "-"], { input: report });
     expect([code, stdout]).toEqual([1, expect.stringMatching(/✗ PC.*✗ EO.*✗ CO.*Replayed 3 traces/s)]);
@@ -89,12 +95,12 @@ describe("rmc replay", () => {
     expect(drawn).toMatchObject({ code: 1, stdout: expect.stringMatching(/^flowchart TD/), stderr: "" });
   });
 
-  test("finds a user's model from its ITF, and judges the trace by the model as it is now", async () => {
+  test("judges a trace by the model as it is now", async () => {
     const text = (step, most) => `import { system } from "rmc";
       export default system({ init: 0, next: (n) => (n < 3 ? [["up", n + ${step}]] : []) }).invariant("low", (n) => n < ${most});`;
     const cwd = project({ "m.ts": text(1, 2) });
     writeFileSync(join(cwd, "t.itf.json"), (await rmc(["explore", "m.ts", "--format", "itf"], { cwd })).stdout);
-    const replay = () => rmc(["replay", join(cwd, "t.itf.json")]);
+    const replay = () => rmc(["replay", "t.itf.json", "m.ts"], { cwd });
     expect((await replay()).code).toBe(1);
     writeFileSync(join(cwd, "m.ts"), text(1, 9));
     expect(await replay()).toMatchObject({ code: 0, stdout: expect.stringContaining("low, which it does not break") });

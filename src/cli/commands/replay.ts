@@ -2,24 +2,37 @@ import { extname } from "node:path";
 import { RmcError, unknownChoice } from "../../errors.ts";
 import { namesIn } from "../../model/configure.ts";
 import { loadModel } from "../../node/load.ts";
+import { printable } from "../../report/style.ts";
 import { renderSubject } from "../../report/text.ts";
+import { warningsFor } from "../../report/warnings.ts";
 import { exportGraph, exportTrace } from "../../trace/export.ts";
 import { traceFileText } from "../../trace/file.ts";
 import { followLog, renderLogReport } from "../../trace/log.ts";
-import { instanceFor, readText, sourceFor } from "../../trace/open.ts";
+import { builtInFor, instanceFor, readText } from "../../trace/open.ts";
 import { readRecording } from "../../trace/read.ts";
 import type { RecordedTrace } from "../../trace/recording.ts";
 import { rerun } from "../../trace/rerun.ts";
 import { renderReruns } from "../../trace/rerun-text.ts";
+import { fromReport } from "../../trace/warnings.ts";
 import { type DefineCommand, EXIT } from "../command.ts";
 import { addChoiceOptions, type ChoiceFlags, collect, configurationOf } from "../options.ts";
 import { addTraceOptions, noteOtherTraces, type TraceFlags, textOptions, traceFormatOf } from "../output.ts";
 import { print, printJson } from "../terminal.ts";
+import { addStrictOption, type StrictFlags, settleWarnings } from "../warnings.ts";
 
-interface Flags extends ChoiceFlags, TraceFlags {
+interface Flags extends ChoiceFlags, TraceFlags, StrictFlags {
   readonly property?: string;
   readonly log?: boolean;
   readonly hidden?: readonly string[];
+}
+
+interface Request {
+  readonly file: string;
+  readonly model: string | undefined;
+  readonly flags: Flags;
+  readonly format: string;
+  /** The arguments of `rmc`. */
+  readonly typed: readonly string[];
 }
 
 const LOG_EXTENSIONS = [".jsonl", ".ndjson", ".log"];
@@ -28,22 +41,23 @@ export const define: DefineCommand = (command, exit) => {
   command
     .description("Run a saved trace again, or check that a log of actions is a behaviour of a model.")
     .argument("<file>", "a report from --json, a saved trace, ITF or a log; - for standard input")
-    .argument("[model]", "a built-in model or a file (default: the one that the trace names)");
+    .argument("[model]", "a built-in model or a file (default: the built-in one that the trace names)");
   addChoiceOptions(command)
     .option("--property <id>", "replay only this property's trace")
     .option("--log", `the file is a log, with one action a line (implied by ${LOG_EXTENSIONS.join(", ")})`)
     .option("--hidden <action>", "an action that the log leaves out; repeat it, or use commas", collect);
-  addTraceOptions(command).action(async (file: string, model: string | undefined, flags: Flags) => {
+  addTraceOptions(addStrictOption(command)).action(async (file: string, model: string | undefined, flags: Flags) => {
     const isLog = flags.log === true || LOG_EXTENSIONS.includes(extname(file).toLowerCase());
-    const broken = await (isLog ? replayLog : replayTraces)(file, model, flags, traceFormatOf(flags));
+    const request = { file, model, flags, format: traceFormatOf(flags), typed: command.parent?.args ?? [] };
+    const broken = await (isLog ? replayLog : replayTraces)(request);
     exit(broken ? EXIT.violated : EXIT.holds);
   });
 };
 
-async function replayTraces(file: string, model: string | undefined, flags: Flags, format: string): Promise<boolean> {
+async function replayTraces({ file, model, flags, format, typed }: Request): Promise<boolean> {
   if (flags.hidden) throw new RmcError("bad-option", "--hidden applies only to a log.");
   const recording = readRecording(await readText(file));
-  const source = model ?? sourceFor(recording, file);
+  const source = model ?? builtInFor(recording, file, typed);
   const family = await loadModel(source);
   const instance = instanceFor(family, recording, configurationOf(flags, family));
   const traces = chosen(recording.traces, flags.property);
@@ -51,26 +65,32 @@ async function replayTraces(file: string, model: string | undefined, flags: Flag
 
   const reruns = (format === "text" ? traces : traces.slice(0, 1)).map((trace) => rerun(instance.definition, trace));
   const broken = reruns.some(({ violations }) => violations.length > 0);
+  const warnings = [
+    ...warningsFor({ properties: instance.definition.properties, actions: new Map() }),
+    ...new Set(reruns.flatMap((each) => each.warnings)),
+    ...(recording.warnings ?? []).map(fromReport),
+  ];
   if (format === "text") {
-    print(`${renderSubject(subject, textOptions().style)}\n\n${renderReruns(reruns, textOptions())}`);
-    return broken;
+    print(`${renderSubject(subject, textOptions().style)}\n\n${renderReruns(reruns, warnings, textOptions())}`);
+  } else {
+    const [{ property, trace, violations }] = reruns;
+    const saved = { ...subject, property, trace };
+    if (format === "json") printJson({ ...JSON.parse(traceFileText(saved)), violated: violations.map(({ id }) => id) });
+    else print(format === "graph" ? exportGraph(instance.definition, saved) : exportTrace(saved, format, broken));
+    noteOtherTraces(traces.map((each) => each.property ?? ""));
   }
-  const [{ property, trace, violations }] = reruns;
-  const saved = { ...subject, property, trace };
-  if (format === "json") printJson({ ...JSON.parse(traceFileText(saved)), violated: violations.map(({ id }) => id) });
-  else print(format === "graph" ? exportGraph(instance.definition, saved) : exportTrace(saved, format, broken));
-  noteOtherTraces(traces.map((each) => each.property ?? ""));
+  settleWarnings({ verdict: broken ? "violated" : "holds", warnings }, format, flags);
   return broken;
 }
 
 function chosen(traces: readonly RecordedTrace[], id: string | undefined): readonly RecordedTrace[] {
   const matching = traces.filter(({ property }) => id === undefined || property === id);
   if (matching.length > 0) return matching;
-  const ids = traces.flatMap(({ property }) => property ?? []);
+  const ids = traces.flatMap(({ property }) => property ?? []).map(printable);
   throw unknownChoice("traced property", String(id), ids);
 }
 
-async function replayLog(file: string, model: string | undefined, flags: Flags, format: string): Promise<boolean> {
+async function replayLog({ file, model, flags, format }: Request): Promise<boolean> {
   if (flags.property) throw new RmcError("bad-option", "--property applies only to a trace.");
   if (format !== "text" && format !== "json") throw unknownChoice("format for a log", format, ["text", "json"]);
   const family = await loadModel(model ?? "contract");
