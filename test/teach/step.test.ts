@@ -50,6 +50,7 @@ test("a workflow file is stepped through, and a run that is stuck replays", asyn
   writeFileSync(join(folder, "flow.yaml"), "steps: [{ id: pay }]\nruntime: { recovery: none }");
   const { stdout } = await step(["read", "crash", "recover", "save"], ["flow.yaml"], folder);
   expect(stdout).toContain("LIVE is violated");
-  const replayed = await rmc(["replay", "trace.json"], { cwd: folder });
+  expect(stdout).toContain("rmc replay trace.json flow.yaml");
+  const replayed = await rmc(["replay", "trace.json", "flow.yaml"], { cwd: folder });
   expect(replayed).toMatchObject({ code: 1, stdout: expect.stringContaining("LIVE") });
 });

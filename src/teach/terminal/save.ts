@@ -1,3 +1,4 @@
+import { builtIn } from "../../../models/index.ts";
 import { writeOutput } from "../../node/output-file.ts";
 import { counted, shellWord } from "../../report/style.ts";
 import { TRACE_FORMAT, traceFileText } from "../../trace/file.ts";
@@ -10,5 +11,6 @@ export function saveTrace(session: Session, source: string, path: string): strin
   const trace = { ...session.trace, loop: broken?.loop };
   const text = traceFileText({ model: setup.instance.name, source, params, faults, property: broken?.id, trace });
   writeOutput(path, text, { name: "a trace", mark: ["format", TRACE_FORMAT] });
-  return `Saved ${counted(trace.steps.length, "step")}. Run them again with: rmc replay ${shellWord(path)}`;
+  const words = Object.hasOwn(builtIn, source) ? [path] : [path, source];
+  return `Saved ${counted(trace.steps.length, "step")}. Run them again with: rmc replay ${words.map(shellWord).join(" ")}`;
 }
