@@ -27,6 +27,8 @@ export interface ModelSource {
   readonly export?: string;
   /** Plain data. */
   readonly args?: readonly unknown[];
+  /** @internal Parameters, and fields within `args`, that a saved search leaves unsaid while they have these values. */
+  readonly implied?: Params;
   /** A hash of the model's source files, by which a saved search notices that they were edited. */
   readonly digest?: string;
   /** The path of the file that `url` was bundled from. */
@@ -109,7 +111,12 @@ export function family<
   refuseStray(stray, { owner, refuse });
   if (spec.validate !== undefined) requireFunction(spec.validate, `\`validate\` of ${show(spec.name)}`, site);
   if (spec.source !== undefined) {
-    checkOptions(spec.source, { owner: "`source`", refuse, known: ["url", "export", "args", "digest"] });
+    checkOptions(spec.source, {
+      owner: "`source`",
+      refuse,
+      known: ["url", "export", "args", "digest"],
+      internal: ["implied"],
+    });
   }
   requireFunction(spec.build, `\`build\` of ${show(spec.name)}`, site);
   if (spec.faults !== undefined && !isPlainObject(spec.faults)) {

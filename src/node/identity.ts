@@ -25,8 +25,24 @@ export async function identityOf({ params, faults, definition, source }: Instanc
   // A built-in model is known by its behaviour, so that a release which only rewords it can still go on with a search.
   const code = source?.digest ?? (source?.url.startsWith(BUILT_IN) ? "" : functionsOf(definition));
   const goals = properties.map(({ id, form }) => [id, form]);
-  const parts = [params, faults, source?.args, outline, goals, code, behaviourOf(definition)];
+  const parts = [
+    stated(params, source),
+    faults,
+    stated(source?.args ?? null, source),
+    outline,
+    goals,
+    code,
+    behaviourOf(definition),
+  ];
   return (await xxhash()).h64ToString(JSON.stringify(parts));
+}
+
+/** Plain data without the values that its model implies, so that a search outlives a new setting at its default. */
+export function stated<T>(data: T, source: Instance["source"]): T {
+  const implied = source?.implied;
+  return implied
+    ? JSON.parse(JSON.stringify(data, (key, value) => (implied[key] === value ? undefined : value)))
+    : data;
 }
 
 function functionsOf({ dynamics, properties }: Definition): string[] {

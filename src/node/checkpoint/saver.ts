@@ -7,7 +7,7 @@ import type { Exploration } from "../../search/exploration.ts";
 import type { Ledger } from "../../search/ledger.ts";
 import { type Limits, wholeNumber } from "../../search/options.ts";
 import { toMilliseconds } from "../../units.ts";
-import { identityOf } from "../identity.ts";
+import { identityOf, stated } from "../identity.ts";
 import { stillAgrees } from "./audit.ts";
 import { readPieces, writePieces } from "./contents.ts";
 import { type Piece, SaveFolder, type Subject } from "./folder.ts";
@@ -88,7 +88,7 @@ async function subjectOf({ instance, setting }: Exploration): Promise<Subject> {
   }
   return {
     model: instance.name,
-    params: instance.params,
+    params: stated(instance.params, instance.source),
     faults: instance.faults,
     properties: setting.plan.goals.map(({ property }) => property.id),
     store: setting.limits.exact ? "exact" : "fingerprint",
