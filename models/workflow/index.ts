@@ -15,6 +15,13 @@ export type WorkflowFamily = Family<WorkflowState, string, Record<string, ParamV
 };
 
 const PREFIX = "runtime.";
+/** The settings that a saved search need not name. Where one of them matters, it adds an action, which the search does name. */
+const IMPLIED = {
+  key: "stable",
+  answers: "bare",
+  runs: "per-start",
+  ...prefixed<ParamValue>({ answers: "bare", runs: "per-start", starts: 1 }),
+};
 
 /**
  * The model of a parsed workflow. Its parameters are the runtime's settings, such as `runtime.workers`. With
@@ -27,7 +34,7 @@ export function workflowFamily(workflow: Workflow, findHolds = false): WorkflowF
     params: prefixed<ParamValue>({ ...workflow.runtime, starts: startsOf(workflow) }),
     about: prefixed(RUNTIME_FIELDS),
     faults: FAULTS,
-    source: { url: import.meta.url, export: "workflowFamily", args: [workflow, findHolds] },
+    source: { url: import.meta.url, export: "workflowFamily", args: [workflow, findHolds], implied: IMPLIED },
     build({ params, faults }) {
       const plan = new Plan(withParams(workflow, params));
       const checked = modelOf(plan, faults);

@@ -1,9 +1,9 @@
 // The files in fixtures/stored were written by, or for, the release 93fd4f4.
-import { readFileSync } from "node:fs";
+import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { verify } from "../../src/workflow/index.ts";
-import { rmc, root } from "../support/cli.ts";
+import { rmc, root, scratch } from "../support/cli.ts";
 
 const cwd = join(root, "test/workflow/fixtures/stored");
 const read = (name) => JSON.parse(readFileSync(join(cwd, name), "utf8"));
@@ -30,6 +30,15 @@ test("an exported trace replays, though its deliveries would count the start", a
 test("the starter keeps its verdicts", async () => {
   const { steps, warnings } = await verify(join(cwd, "starter.yaml"));
   expect([steps.map(({ violates }) => violates), warnings]).toEqual([[[], ["EO:pay"], ["EO:notify"]], []]);
+});
+
+test("a saved search goes on, unless the workflow can do more than it has searched", async () => {
+  const checkpoint = scratch();
+  cpSync(join(cwd, "order-search"), checkpoint, { recursive: true });
+  const file = join(cwd, "order.yaml");
+  await expect(verify(file, { checkpoint, params: { "runtime.starts": 2 } })).rejects.toThrow(/other parameters/);
+  await expect(verify(file, { checkpoint, maxDepth: 2 })).rejects.toThrow(/saved at depth 6/);
+  expect(await verify(file, { checkpoint })).toEqual(await verify(file));
 });
 
 test("a profile keeps its settings and every violation", async () => {
