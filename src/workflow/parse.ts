@@ -9,6 +9,8 @@ import { folded } from "./values.ts";
 export const MOST_BYTES = 256 * 1024;
 const MOST_VALUES = 50_000;
 const MOST_NESTING = 32;
+/** What comes along when text is copied from a chat or from code, and what the parser has no clear words for. */
+const PASTED = /^[ \t]*(?:(```)|\/[/*])/m;
 
 /** Reads the text of a workflow file. `file` names it in errors, and names a workflow that has no `name`. */
 export function parseWorkflow(text: string, file = "workflow"): Workflow {
@@ -43,7 +45,12 @@ export function parseData(text: string, file: string, ifEmpty: string): { data: 
   });
   const [error] = [...document.errors, ...document.warnings];
   if (error?.code === "MULTIPLE_DOCS") throw refuse(error.pos[0], "A second document starts here; a file holds one.");
-  if (error) throw refuse(error.pos[0], `This is not valid YAML or JSON: ${error.message}.`);
+  if (error) {
+    const pasted = PASTED.exec(source);
+    if (pasted?.[1]) throw refuse(pasted.index, "This is a Markdown fence. Remove the lines that start with ```.");
+    if (pasted) throw refuse(pasted.index, "Neither YAML nor JSON has this kind of comment. Start it with #.");
+    throw refuse(error.pos[0], `This is not valid YAML or JSON: ${error.message}.`);
+  }
   const { contents } = document;
   if (contents === null || (isScalar(contents) && contents.value === null)) {
     throw refuse(0, `The file is empty. ${ifEmpty}`);

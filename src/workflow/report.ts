@@ -63,7 +63,7 @@ export interface WorkflowReport extends Report<WorkflowState> {
 }
 
 const DRAFT =
-  "This is a draft: a program wrote it without running your code. Check each step against the code, then remove draft: true.";
+  "A program drafted this file without running your code. Check each step against the code, then remove draft: true.";
 
 /** The report of a workflow, from that of its model. The witnesses of holds move from the properties to the steps. */
 export function workflowReport(workflow: Workflow, report: Report<WorkflowState>, profile?: Measured): WorkflowReport {

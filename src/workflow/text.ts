@@ -187,15 +187,11 @@ function renderSummary(report: WorkflowReport, { style, command }: TextOptions):
   ].join("\n");
 }
 
-function conclusionOf({ verdict, properties, stoppedBy, doubts, warnings }: WorkflowReport): string {
+function conclusionOf({ verdict, properties, stoppedBy, doubts, warnings, workflow }: WorkflowReport): string {
   const ids = listed(properties.filter((property) => property.verdict === verdict).map(({ id }) => id));
+  const doubt = workflow.draft ? "this is a draft" : "the runtime fails a probe that the search does not cover";
+  const why = stoppedBy || doubts.length === 0 ? "the search is not complete" : doubt;
   if (verdict === "violated") return withWarnings(`Violated: ${ids}.`, warnings);
-  if (verdict === "holds") {
-    return warnings.length === 0
-      ? `Holds: ${ids}.`
-      : `${withWarnings("Holds.", warnings)} Checked: ${ids || "nothing"}.`;
-  }
-  const why =
-    doubts.length > 0 && !stoppedBy ? "what was searched may not be what you run" : "the search is not complete";
-  return withWarnings(`Inconclusive: no violation so far, but ${why}.`, warnings);
+  if (verdict === "inconclusive") return withWarnings(`Inconclusive: no violation so far, but ${why}.`, warnings);
+  return warnings.length === 0 ? `Holds: ${ids}.` : `${withWarnings("Holds.", warnings)} Checked: ${ids || "nothing"}.`;
 }

@@ -106,6 +106,8 @@ describe("a mistake is refused with its line", () => {
     ["[pay]", "*nowhere", /line 10: The alias \*nowhere/],
     ["name: refund", "version: 2", /line 1: version/],
     ["runtime:", "---\nruntime:", /line 11: A second document/],
+    ["name: refund", "```yaml\nname: refund", /line 1: This is a Markdown fence/],
+    [TEXT, '// mine\n{\n  "steps": [{ "id": "a" }]\n}', /line 1: .* this kind of comment/],
     [TEXT, "", /line 1: The file is empty/],
     [TEXT, "# nothing\n", /line 1: The file is empty/],
     [TEXT, "steps: []", /line 1: steps must list a step/],

@@ -126,11 +126,11 @@ test.each([
   [[{ suggest: "yes" }], /suggest must be true or false/],
   [["--suggest"], /must be an object/],
   [[null], /must be an object/],
-  [[{}, { suggest: true }], /an argument that it does not take/],
+  [[{}, { suggest: true }], /Too many arguments/],
 ])("verify refuses the arguments %j", async (args, message) => {
   await expect(verify(SAFE, ...args)).rejects.toThrow(message);
 });
 
 test("fromLangGraph takes no options", () => {
-  expect(() => fromLangGraph({}, { name: "a" })).toThrow(/an argument that it does not take/);
+  expect(() => fromLangGraph({}, { name: "a" })).toThrow(/Too many arguments/);
 });
