@@ -3,6 +3,7 @@ import { EXIT } from "./command.ts";
 import { main } from "./program.ts";
 import { watchStreams } from "./streams.ts";
 import { printError } from "./terminal.ts";
+import { finishWatch } from "./watch.ts";
 
 /** How long handles that a model left open, such as a timer, may keep the process after its verdict. */
 const GRACE_MILLISECONDS = 500;
@@ -26,4 +27,5 @@ watchStreams(refuseLostOutput);
 process.on("exit", refuseEarlyExit);
 process.exitCode = await main(process.argv.slice(2));
 process.off("exit", refuseEarlyExit);
+finishWatch();
 setTimeout(exitOnceFlushed, GRACE_MILLISECONDS).unref();

@@ -5,6 +5,7 @@ import { ModelError } from "../model/model-error.ts";
 import type { Trace } from "../model/trace.ts";
 import { type DefineCommand, EXIT } from "./command.ts";
 import { printError, styleFor } from "./terminal.ts";
+import { startWatchdog } from "./watch.ts";
 
 /** Every command, with its line in the help. Only the one that runs is loaded, from `commands/<name>.ts`. */
 const COMMANDS: Readonly<Record<string, string>> = {
@@ -25,6 +26,11 @@ const COMMANDS: Readonly<Record<string, string>> = {
   conform: "probe a real framework",
   guard: "list and settle effects in doubt",
 };
+
+/** The commands that run no model, and so need no watchdog. */
+const UNWATCHED = ["init", "conform", "guard"];
+/** A built-in model always returns, so `explore` starts the watchdog for one only if the search lasts this long. */
+const UNWATCHED_MILLISECONDS = 400;
 
 const EXIT_HELP = `
 Exit codes:
@@ -69,8 +75,18 @@ async function createProgram(chosen: string | undefined, exit: (code: number) =>
     if (name !== chosen) continue;
     const { define } = (await import(`./commands/${name}.js`)) as { define: DefineCommand };
     define(command, exit);
+    if (!UNWATCHED.includes(name)) command.hook("preAction", watch);
   }
   return program;
+}
+
+async function watch(command: Command): Promise<void> {
+  const { maxTime: given, checkpoint } = command.opts<{ maxTime?: string; checkpoint?: string }>();
+  const maxTime = given === undefined ? undefined : (await import("../units.ts")).toMilliseconds(given, "--max-time");
+  const start = (): Promise<void> => startWatchdog({ maxTime, checkpoint });
+  const namesFile = command.args.some((arg) => arg.includes("."));
+  if (command.name() === "explore" && !namesFile) setTimeout(start, UNWATCHED_MILLISECONDS).unref();
+  else await start();
 }
 
 function stackOf(error: unknown): string {

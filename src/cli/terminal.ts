@@ -2,6 +2,7 @@ import picocolors from "picocolors";
 import { hidePasswords } from "../passwords.ts";
 import { printable, type Style } from "../report/style.ts";
 import { jsonOf } from "../trace/values.ts";
+import { beginPrinting } from "./watch.ts";
 
 /** Colour for a terminal, none for a pipe. NO_COLOR turns it off, and FORCE_COLOR on. */
 export function styleFor(stream: NodeJS.WriteStream): Style {
@@ -12,6 +13,7 @@ export function styleFor(stream: NodeJS.WriteStream): Style {
 
 /** Writes a result to stdout. */
 export function print(text: string): void {
+  beginPrinting();
   process.stdout.write(`${text}\n`);
 }
 

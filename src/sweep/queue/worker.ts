@@ -15,7 +15,8 @@ import { jobSchema, modelHash, PREFIX, queueName, REFUSED } from "./protocol.ts"
 
 /** A dead worker's job goes to another when its lock lapses. One that outlives four workers is given up. */
 const RECOVERY = { lockDuration: 10_000, stalledInterval: 2500, maxStalledCount: 3, runRetryDelay: 1000 };
-const GOODBYE_MILLISECONDS = 3000;
+/** To hand checks back. SIGTERM must end the process within a second, and a lock that is left lapses. */
+const GOODBYE_MILLISECONDS = 500;
 
 export interface WorkerSpec extends Resources {
   readonly url: string;

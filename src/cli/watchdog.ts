@@ -1,0 +1,141 @@
+// Ends a command that cannot end itself, because the model's code does not return. It runs on a thread of its own.
+import { writeSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { modelFrames, renderFrames } from "../node/stuck/frames.ts";
+import { GRACE_MILLISECONDS, PulseListener, TICK_MILLISECONDS } from "../node/stuck/pulse.ts";
+import { interruptMainThread, stacksOfThreads } from "../node/stuck/stacks.ts";
+import { printable } from "../report/style.ts";
+import { FLAG, type Orders, STOP_EVENT } from "./watch.ts";
+
+const CAUSES = { SIGINT: "Ctrl-C", SIGTERM: "SIGTERM" } as const;
+/** npm passes a terminal's Ctrl-C on to its child, which has had it already. Only a later signal is surely a second. */
+const ECHO_MILLISECONDS = 500;
+/** How long rmc's own code has for its report after SIGTERM. */
+const WIND_DOWN_MILLISECONDS = 700;
+/** How long a wait may last in which no code of the model shows: a slow import, or a long garbage collection. */
+const PATIENCE_MILLISECONDS = 3000;
+/** Writing a large save to disk is such a wait too. */
+const SAVING_MILLISECONDS = 120_000;
+/** From the order to exit until SIGKILL, for a main thread that answers and for one that does not. */
+const EXIT_MILLISECONDS = { answering: 2000, silent: 100 };
+const CLEAR_LINE_AND_SHOW_CURSOR = "\r\u001b[2K\u001b[?25h";
+
+/** What the process is doing. */
+interface Sighting {
+  /** The model's calls, if any thread is in its code. */
+  readonly frames: readonly string[];
+  /** Whether the main thread is out of reach, in native code or in a system call. */
+  readonly isBlocked: boolean;
+}
+
+/** A signal that rmc is still answering. */
+interface Request {
+  readonly cause: string;
+  readonly at: number;
+  /** Whether it is more than a single Ctrl-C, which waits for a slow action. */
+  readonly insists: boolean;
+}
+
+export class Watchdog {
+  private readonly orders: Orders;
+  private readonly pulse: PulseListener;
+  private request: Request | undefined;
+  private blockedSince: number | undefined;
+  private hasAdvised = false;
+  private isStopping = false;
+
+  constructor(orders: Orders) {
+    this.orders = orders;
+    this.pulse = new PulseListener(orders.pulse);
+  }
+
+  async run(): Promise<void> {
+    for (;;) {
+      await sleep(TICK_MILLISECONDS);
+      this.pulse.tick();
+      if (this.pulse.isStalled) await this.lookIntoStall();
+      else this.blockedSince = undefined;
+    }
+  }
+
+  async onSignal(name: keyof typeof CAUSES): Promise<void> {
+    const { request: earlier } = this;
+    const [cause, now] = [CAUSES[name], performance.now()];
+    const mustWait = earlier ? now - earlier.at < ECHO_MILLISECONDS : this.isSet("graceful");
+    if (!mustWait) return this.stop(cause, await look());
+    this.request = { cause, at: earlier?.at ?? now, insists: name === "SIGTERM" || earlier !== undefined };
+    if (name !== "SIGTERM" || this.orders.checkpoint !== undefined) return;
+    await sleep(WIND_DOWN_MILLISECONDS);
+    return this.stop(cause, await look());
+  }
+
+  /** rmc's own code is left to finish, since it is saving the search or making the report. */
+  private async lookIntoStall(): Promise<void> {
+    const { request, pulse } = this;
+    const isUnanswered = request !== undefined && performance.now() - request.at > GRACE_MILLISECONDS;
+    const isOverdue = pulse.milliseconds > (this.orders.maxTime ?? Number.POSITIVE_INFINITY) + GRACE_MILLISECONDS;
+    const cause = isUnanswered && request.insists ? request.cause : isOverdue ? "--max-time" : undefined;
+    if (cause === undefined && (!isUnanswered || this.hasAdvised)) return;
+
+    const sighting = await look();
+    if (cause !== undefined) {
+      if (sighting.frames.length > 0 || this.hasWaitedTooLong(sighting)) this.stop(cause, sighting);
+    } else if (sighting.frames.length > 0) {
+      this.hasAdvised = true;
+      this.say(
+        `Waiting for the model's code to return:\n${renderFrames(sighting.frames)}\nPress Ctrl-C again to quit.`,
+      );
+    }
+  }
+
+  private hasWaitedTooLong({ isBlocked }: Sighting): boolean {
+    if (this.isSet("printing")) return false;
+    if (!this.pulse.hasStarted) return this.pulse.milliseconds > PATIENCE_MILLISECONDS;
+    this.blockedSince = isBlocked ? (this.blockedSince ?? performance.now()) : undefined;
+    const patience = this.orders.checkpoint === undefined ? PATIENCE_MILLISECONDS : SAVING_MILLISECONDS;
+    return this.blockedSince !== undefined && performance.now() - this.blockedSince > patience;
+  }
+
+  private stop(cause: string, sighting: Sighting): void {
+    if (this.isStopping) return;
+    if (!this.isSet("finished")) this.say(this.farewell(cause, sighting));
+    this.isStopping = true;
+    interruptMainThread(`process.emit("${STOP_EVENT}")`);
+    setTimeout(
+      () => process.kill(process.pid, "SIGKILL"),
+      EXIT_MILLISECONDS[sighting.isBlocked ? "silent" : "answering"],
+    );
+  }
+
+  private farewell(cause: string, { frames, isBlocked }: Sighting): string {
+    const { checkpoint, maxTime } = this.orders;
+    const stopped = `Inconclusive: stopped by ${cause}`;
+    const lines = [`${stopped}.`];
+    if (frames.length > 0) lines[0] = `${stopped}, in the model's code:\n${renderFrames(frames)}`;
+    else if (isBlocked) lines[0] = `${stopped}, in a system call or in native code.`;
+    else if (maxTime !== undefined && !this.pulse.hasStarted) lines[0] = `${stopped}, while the model was loading.`;
+    if (frames.length > 0 && this.pulse.isStalled) lines.push("Look there for an endless loop, or for a slow call.");
+    if (checkpoint !== undefined) lines.push(`Any earlier save in ${printable(checkpoint)} still stands.`);
+    return lines.join("\n");
+  }
+
+  /** A worker's `process.stderr` goes through the main thread, which may be the one that is stuck. */
+  private say(text: string): void {
+    if (this.isStopping) return;
+    try {
+      writeSync(2, `${this.orders.onTerminal ? CLEAR_LINE_AND_SHOW_CURSOR : ""}${text}\n`);
+    } catch {
+      // With nobody to read it, the process must end all the same.
+    }
+  }
+
+  private isSet(flag: keyof typeof FLAG): boolean {
+    return Atomics.load(this.orders.flags, FLAG[flag]) > 0;
+  }
+}
+
+async function look(): Promise<Sighting> {
+  const stacks = await stacksOfThreads();
+  const frames = [...stacks.values()].map(modelFrames).find(({ length }) => length > 0) ?? [];
+  return { frames, isBlocked: !stacks.has(0) };
+}
