@@ -2,7 +2,8 @@ import { availableParallelism } from "node:os";
 import { Piscina } from "piscina";
 import { messageOf } from "../errors.ts";
 import { budgetFor } from "../node/memory.ts";
-import { type Bounds, type Choice, failure, type OnResult, type Result } from "./cell.ts";
+import { type Bounds, type Choice, failure, NOT_RUN, type OnResult, type Result } from "./cell.ts";
+import { CheckWatch } from "./check-watch.ts";
 import type { Origin, Task } from "./task.ts";
 
 /** What one machine may use. */
@@ -18,6 +19,7 @@ export class CheckPool {
   readonly threads: number;
   private readonly budget: number;
   private readonly pool: Piscina<Task, Result>;
+  private readonly watches = new Set<CheckWatch>();
   private closed = false;
 
   constructor({ threads = availableParallelism(), bytes = Number.POSITIVE_INFINITY }: Resources) {
@@ -37,10 +39,17 @@ export class CheckPool {
   /** Gives nothing if the pool was closed first. */
   async check(origin: Origin, options: Choice & Bounds): Promise<Result | undefined> {
     if (this.closed) return undefined;
+    const watch = new CheckWatch(options);
+    const { pulse, signal } = watch;
+    this.watches.add(watch);
     try {
-      return await this.pool.run({ origin, options, budget: this.budget });
+      return await this.pool.run({ origin, options, budget: this.budget, pulse }, { signal });
     } catch (error) {
-      return this.closed ? undefined : failure(`The thread failed: ${messageOf(error)}`);
+      if (this.closed) return undefined;
+      return signal.aborted ? { ...NOT_RUN, stoppedBy: "max-time" } : failure(`The thread failed: ${messageOf(error)}`);
+    } finally {
+      watch.end();
+      this.watches.delete(watch);
     }
   }
 
@@ -48,6 +57,7 @@ export class CheckPool {
   async close(): Promise<void> {
     if (this.closed) return;
     this.closed = true;
+    await Promise.all([...this.watches].map((watch) => watch.giveUpIfStuck()));
     await this.pool.destroy();
   }
 }

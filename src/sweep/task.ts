@@ -1,8 +1,10 @@
+import { threadId } from "node:worker_threads";
 import { builtIn } from "../../models/index.ts";
 import { RmcError } from "../errors.ts";
 import type { FamilyInfo, ModelSource } from "../model/family.ts";
 import { heapWatch } from "../node/memory.ts";
 import { importSource } from "../node/source.ts";
+import { Pulse } from "../node/stuck/pulse.ts";
 import { checkHere } from "../search/check-here.ts";
 import { type Bounds, type Choice, failure, type Result, resultOf } from "./cell.ts";
 
@@ -20,13 +22,21 @@ export interface Task {
   readonly options: Choice & Bounds;
   /** Bytes for states. */
   readonly budget: number;
+  /** The cells of a `Pulse`. */
+  readonly pulse: Int32Array;
 }
 
 /** An error in the model is that cell's result, so that the other cells are not lost with it. */
-export async function runTask({ origin, options, budget }: Task): Promise<Result> {
+export async function runTask({ origin, options, budget, pulse: cells }: Task): Promise<Result> {
   try {
     const subject = await (typeof origin === "string" ? builtIn[origin]() : importSource(origin));
-    return resultOf(checkHere(subject, options, { budget, mustStop: heapWatch() }));
+    const [pulse, heapIsFull] = [new Pulse(cells), heapWatch()];
+    const mustStop = (): "max-memory" | undefined => {
+      pulse.beat();
+      return heapIsFull();
+    };
+    pulse.start(threadId);
+    return resultOf(checkHere(subject, options, { budget, mustStop }));
   } catch (error) {
     if (error instanceof RmcError) return failure(error.message);
     throw error;

@@ -81,9 +81,9 @@ function tableOf(sweep: Sweep, style: Style): string {
     if (property?.verdict === "holds") return style.dim("✓");
     return property || cell.states === undefined ? style.yellow("?") : "";
   };
-  const size = ({ verdict, states, complete }: Cell): string => {
+  const size = ({ verdict, states, complete, stoppedBy }: Cell): string => {
     if (states !== undefined) return grouped(states) + (complete ? "" : "+");
-    return verdict === "error" ? style.red("error") : "not run";
+    return verdict === "error" ? style.red("error") : stoppedBy === "max-time" ? "stuck" : "not run";
   };
   const rows = sweep.cells.map((cell) => [
     ...varied.map((name) => printable(String(cell.params[name]))),
