@@ -125,7 +125,7 @@ test.each([
     "6:4",
   ],
   ["m.js", `console.error(import.meta.url.length)\r\n/* é😀 */ m.invariant("off", (s) => !s.on)\r`, "4:13"],
-  ["m.tsx", `export const view = () => <b>{1}</b>;\nif (m) m.invariant("off", (s) => !s.on);`, "4:10"],
+  ["old (2)/m.tsx", `export const view = () => <b>{1}</b>;\nif (m) m.invariant("off", (s) => !s.on);`, "4:10"],
 ])("rmc explore names the line in %s", async (name, lines, place) => {
   const cwd = project({ [name]: `import { model, t } from "rmc";\nconst m = ${START};\n${lines}\nexport default m;` });
   const { code, stdout, stderr } = await rmc(["explore", name], { cwd });

@@ -6,7 +6,8 @@ import type { Addition, Fate } from "../../model/unused.ts";
 import { type Call, callsIn, type Position } from "./parse.ts";
 
 const OWN_FRAMES = 2;
-const FRAME = /^\s+at (?:async )?(?:.*? \()?(.+):(\d+):(\d+)\)?$/;
+/** A path may have brackets of its own, so one follows a function's name only in a frame that ends with a bracket. */
+const FRAME = /^\s+at (?:async )?(?:.*? \((?=.*\)$))?(.+):(\d+):(\d+)\)?$/;
 /** These hand a callback's results to their own caller, or to nobody. */
 const PASSES_ON = /^\s+at Array\.(forEach|map|flatMap|reduce|reduceRight) |^\s+at (Set|Map)\.forEach /;
 
