@@ -12,7 +12,8 @@ import { grouped } from "../report/style.ts";
 import { warningsFor } from "../report/warnings.ts";
 import { activityOf } from "../search/findings.ts";
 import { machineFor } from "../search/machine/choose.ts";
-import { Batch, hasBit } from "../search/machine/machine.ts";
+import { DirectMachine } from "../search/machine/direct.ts";
+import { Batch, hasBit, type Machine } from "../search/machine/machine.ts";
 import { traceOf, unrepeatable } from "../search/replay.ts";
 
 export interface Obligation {
@@ -42,7 +43,7 @@ export interface InductionReport {
 const MOST_STATES = 20_000_000;
 
 /** Checks that the invariant holds at first, survives every step, and implies the six properties. */
-export function induct(configuration: Configuration, maxStates = MOST_STATES): InductionReport {
+export function induct(configuration: Configuration, maxStates = MOST_STATES, cache = true): InductionReport {
   const { name, params, faults, definition } = configure(contract, configuration);
   const bounds = params as ContractParams;
   requireFeasible(countSatisfying(bounds), maxStates);
@@ -73,8 +74,10 @@ export function induct(configuration: Configuration, maxStates = MOST_STATES): I
     Record<Obligation["id"], Obligation>
   >;
 
-  const mover = machineFor(definition, six);
-  const judge = machineFor({ dynamics: { ...dynamics, actions: [] }, properties: [] }, clauses);
+  const machineOf = (moves: SchemaDynamics, tests: readonly Predicate[]): Machine | DirectMachine =>
+    cache ? machineFor({ dynamics: moves, properties: [] }, tests) : new DirectMachine(new Rules(moves), tests);
+  const mover = machineOf(dynamics, six);
+  const judge = machineOf({ ...dynamics, actions: [] }, clauses);
   const words = new Int32Array(mover.width);
   const successors = new Batch(mover.width);
   const none = new Batch(mover.width);

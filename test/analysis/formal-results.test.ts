@@ -29,6 +29,11 @@ test.each(Object.keys(contract.faults))("%s breaks the induction in one step", (
   expect(preserved.trace.steps).toHaveLength(1);
 });
 
+test("the induction gives the same report without the cache", async () => {
+  const { stdout } = await rmc(["induct", "--preset", "tiny", "--no-cache", "--json"]);
+  expect(JSON.parse(stdout)).toEqual(induct({ preset: "tiny" }));
+});
+
 test("rmc induct says that it is bounded, prints the breaking step, and refuses absurd bounds", async () => {
   expect(await rmc(["induct", "--preset", "tiny"])).toMatchObject({
     code: 0,

@@ -6,7 +6,7 @@ import { markOf, renderSubject } from "../../report/text.ts";
 import { renderTrace } from "../../report/trace-text.ts";
 import { renderWarnings, withWarnings } from "../../report/warnings.ts";
 import { type DefineCommand, EXIT } from "../command.ts";
-import { addChoiceOptions, configurationOf, countOf, type SearchFlags } from "../options.ts";
+import { addCacheOption, addChoiceOptions, configurationOf, countOf, type SearchFlags } from "../options.ts";
 import { addFormatOptions, type FormatFlags, formatOf, textOptions } from "../output.ts";
 import { print, printJson } from "../terminal.ts";
 import { addStrictOption, settleWarnings } from "../warnings.ts";
@@ -24,10 +24,10 @@ export const define: DefineCommand = (command, exit) => {
     "--max-states <n>",
     "refuse bounds with more states than this (default: 20,000,000)",
   );
-  addFormatOptions(addStrictOption(command), FORMATS).action((flags: SearchFlags & FormatFlags) => {
+  addFormatOptions(addStrictOption(addCacheOption(command)), FORMATS).action((flags: SearchFlags & FormatFlags) => {
     const format = formatOf(flags, FORMATS);
     const limit = flags.maxStates === undefined ? undefined : countOf(flags.maxStates, "--max-states", 1);
-    const report = induct(configurationOf(flags, asFamily(contract)), limit);
+    const report = induct(configurationOf(flags, asFamily(contract)), limit, flags.cache);
     if (format === "json") printJson(report);
     else print(render(report, textOptions()));
     settleWarnings(report, format, flags);
