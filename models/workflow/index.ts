@@ -28,10 +28,12 @@ const IMPLIED = {
  * `findHolds`, it also has a `reachable` property for each step that might be held for an operator.
  */
 export function workflowFamily(workflow: Workflow, findHolds = false): WorkflowFamily {
+  // The first spread only gives the order.
+  const settings = { ...RUNTIME_FIELDS, ...workflow.runtime, starts: startsOf(workflow) };
   const made = family({
     name: workflow.name,
     summary: "a workflow under crashes, repeated answers and rival workers",
-    params: prefixed<ParamValue>({ ...workflow.runtime, starts: startsOf(workflow) }),
+    params: prefixed<ParamValue>(settings),
     about: prefixed(RUNTIME_FIELDS),
     faults: FAULTS,
     source: { url: import.meta.url, export: "workflowFamily", args: [workflow, findHolds], implied: IMPLIED },
@@ -62,8 +64,9 @@ export function withParams(workflow: Workflow, params: Readonly<Record<string, P
   const settings = Object.entries(params).map(([name, value]) => [name.slice(PREFIX.length), value]);
   const runtime: WorkflowRuntime = { ...workflow.runtime, ...Object.fromEntries(settings) };
   const maxOutage = durationOf(lengthOf(runtime.maxOutage, "runtime.maxOutage"));
-  // Until it is set, the count of starts follows `deliveries` as it does in the file.
-  const starts = runtime.starts === startsOf(workflow) ? workflow.runtime.starts : runtime.starts;
+  // A parameter at its default may not have been set at all, so `deliveries` can still raise the count of starts.
+  const unset = { ...workflow, runtime: { ...runtime, starts: workflow.runtime.starts } };
+  const starts = runtime.starts === startsOf(workflow) ? Math.max(runtime.starts, startsOf(unset)) : runtime.starts;
   return { ...workflow, runtime: { ...runtime, maxOutage, starts } };
 }
 

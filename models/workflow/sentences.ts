@@ -95,8 +95,8 @@ export function sayFreeze(plan: Plan, before: State, after: State, worker: numbe
 }
 
 export function saySeemDead(plan: Plan, before: State, after: State, worker: number): string {
-  const task = plan.runtime.recovery === "replay" ? "replay from the first step" : "continue";
-  const recovery = `recovery takes it for dead and sends worker ${firstIdle(plan, before)} to ${task}`;
+  const task = plan.runtime.recovery === "replay" ? " to replay the run" : "";
+  const recovery = `it seems dead, so recovery sends worker ${firstIdle(plan, before)}${task}`;
   const lapse = lapses(plan, before, after, plan.runtime.maxOutage);
   return `worker ${worker} freezes${moment(before, worker)}; ${recovery}${lapse}`;
 }

@@ -1,8 +1,9 @@
 // Repeated starts and answers, and a recovery that comes while the owner lives.
 import { describe, expect, test } from "vitest";
+import { workflowFamily } from "../../models/workflow/index.ts";
 import { check } from "../../src/node/check.ts";
 import { verify } from "../../src/workflow/index.ts";
-import { root } from "../support/cli.ts";
+import { normalizeWorkflow } from "../../src/workflow/normalize.ts";
 
 const run = (steps, runtime, options) => verify({ steps, runtime: { crashes: 0, ...runtime } }, options);
 const failed = ({ properties }) => properties.filter(({ verdict }) => verdict !== "holds");
@@ -46,9 +47,15 @@ describe("a start that arrives twice", () => {
     const params = { "runtime.deliveries": 2 };
     const report = await run([{ id: "charge" }], {}, { params });
     expect([report.verdict, report.workflow.runtime.starts]).toEqual(["violated", 2]);
-    const file = `${root}/test/workflow/fixtures/stored/crash.yaml`;
-    expect((await check(file, { params: { "runtime.crashes": 0, "runtime.deliveries": 1 } })).verdict).toBe("holds");
-    expect((await check(file, { params: { "runtime.crashes": 0, "runtime.deliveries": 3 } })).verdict).toBe("violated");
+    const verdictOf = async (runtime, settings) => {
+      const family = workflowFamily(
+        normalizeWorkflow({ steps: [{ id: "charge" }], runtime: { crashes: 0, ...runtime } }),
+      );
+      return (await check(family, { params: settings })).verdict;
+    };
+    expect(await verdictOf({}, params)).toBe("violated");
+    expect(await verdictOf({ deliveries: 2 }, { "runtime.starts": 1 })).toBe("holds");
+    expect(await verdictOf({ deliveries: 2 }, { "runtime.starts": 2, "runtime.deliveries": 1 })).toBe("violated");
   });
 });
 
@@ -70,7 +77,7 @@ describe("a frozen owner", () => {
 
   test("is the story", async () => {
     expect(await story([{ id: "charge" }], { workers: 2 })).toContain(
-      "worker 1 freezes before it records charge; recovery takes it for dead and sends worker 2 to continue",
+      "worker 1 freezes before it records charge; it seems dead, so recovery sends worker 2",
     );
   });
 });
