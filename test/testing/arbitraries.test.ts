@@ -2,7 +2,6 @@ import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { checkSync, contract, system } from "../../src/index.ts";
 import { contractConfigurations, traces } from "../../src/testing/fast-check.ts";
-import "../../src/testing/vitest.ts";
 import { counter } from "../support/models.ts";
 
 const NEXT = { up: (n) => (n < 5 ? n + 1 : "off"), down: (n) => (n > 0 ? n - 1 : "off"), clear: () => 0 };
@@ -50,7 +49,7 @@ test("every contract configuration can be checked, and those with no fault hold"
   const isChecked = (options) => checkSync(contract, options).complete;
   fc.assert(fc.property(contractConfigurations(), isChecked), { seed: 1, numRuns: 30 });
   const holds = (options) => {
-    expect(checkSync(contract, options)).toHold();
+    expect(checkSync(contract, options).verdict).toBe("holds");
   };
   fc.assert(fc.property(contractConfigurations({ faults: [] }), holds), { seed: 1, numRuns: 30 });
 });
