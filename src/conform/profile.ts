@@ -41,6 +41,6 @@ function accountsFor(
   { claim = "read-path", recovery = "continue", durability = "sync" }: Runtime,
   probe: string,
 ): boolean {
-  if (probe === "race" || probe === "late-joiner") return claim !== "read-path";
+  if (["race", "late-joiner", "frozen-winner"].includes(probe)) return claim !== "read-path";
   return /^crash-(after|before|sweep)/.test(probe) && (recovery !== "continue" || durability !== "sync");
 }

@@ -3,12 +3,21 @@ import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { changesFrom, readBaseline } from "../../src/conform/baseline.ts";
 import { postgresUrl, withoutPassword } from "../../src/conform/databases.ts";
+import { toProfile } from "../../src/conform/profile.ts";
 import { root } from "../support/cli.ts";
 import { written } from "./support.ts";
 
 it("a password is never shown", () => {
   const url = postgresUrl("postgres://app:secret@localhost/db?sslmode=require&password=secret");
   expect(withoutPassword(url)).toBe("postgres://app@localhost/db?sslmode=require");
+});
+
+it.each([
+  ["none", undefined],
+  ["read-path", [{ probe: "frozen-winner", summary: "paid twice" }]],
+])("a profile with the claim %s explains a frozen winner only if recovery can overtake it", (claim, unexplained) => {
+  const report = { probes: [{ id: "frozen-winner", verdict: "violates", summary: "paid twice" }] };
+  expect(toProfile(report, { claim }).unexplained).toEqual(unexplained);
 });
 
 describe("a baseline", () => {
