@@ -86,7 +86,9 @@ describe.skipIf(skipRedis)("a sweep on Redis", { timeout: 180_000 }, () => {
   });
 
   test("gives up when Redis stays away, while a worker waits for it", async () => {
-    const { redis, coordinator } = await stuckSweep();
+    const { redis, coordinator, stuck } = await stuckSweep();
+    // It could take the last check below, and has no thread to make it on.
+    stuck.child.kill("SIGKILL");
     const idle = worker(redis.url);
     await eventually(() => idle.output.stderr).toContain("Waiting at");
     await redis.down();
