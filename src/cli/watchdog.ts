@@ -16,15 +16,15 @@ const WIND_DOWN_MILLISECONDS = 700;
 const PATIENCE_MILLISECONDS = 3000;
 /** Writing a large save to disk is such a wait too. */
 const SAVING_MILLISECONDS = 120_000;
-/** From the order to exit until SIGKILL, for a main thread that answers and for one that does not. */
-const EXIT_MILLISECONDS = { answering: 2000, silent: 100 };
+/** From the order to exit until SIGKILL. */
+const EXIT_MILLISECONDS = 2000;
 const CLEAR_LINE_AND_SHOW_CURSOR = "\r\u001b[2K\u001b[?25h";
 
 /** What the process is doing. */
 interface Sighting {
   /** The model's calls, if any thread is in its code. */
   readonly frames: readonly string[];
-  /** Whether the main thread is out of reach, in native code or in a system call. */
+  /** Whether, failing that, a thread is out of reach, in native code or in a system call. */
   readonly isBlocked: boolean;
 }
 
@@ -100,11 +100,11 @@ export class Watchdog {
     if (this.isStopping) return;
     if (!this.isSet("finished")) this.say(this.farewell(cause, sighting));
     this.isStopping = true;
+    const kill = (): void => void process.kill(process.pid, "SIGKILL");
+    // An orderly exit needs the main thread, which then waits for every other.
+    if (sighting.isBlocked) kill();
     interruptMainThread(`process.emit("${STOP_EVENT}")`);
-    setTimeout(
-      () => process.kill(process.pid, "SIGKILL"),
-      EXIT_MILLISECONDS[sighting.isBlocked ? "silent" : "answering"],
-    );
+    setTimeout(kill, EXIT_MILLISECONDS);
   }
 
   private farewell(cause: string, { frames, isBlocked }: Sighting): string {
@@ -135,7 +135,7 @@ export class Watchdog {
 }
 
 async function look(): Promise<Sighting> {
-  const stacks = await stacksOfThreads();
-  const frames = [...stacks.values()].map(modelFrames).find(({ length }) => length > 0) ?? [];
-  return { frames, isBlocked: !stacks.has(0) };
+  const stacks = [...(await stacksOfThreads()).values()];
+  const frames = stacks.map((stack) => modelFrames(stack ?? "")).find(({ length }) => length > 0) ?? [];
+  return { frames, isBlocked: frames.length === 0 && stacks.includes(undefined) };
 }

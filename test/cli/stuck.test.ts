@@ -94,17 +94,20 @@ describe("SIGTERM ends an endless loop", () => {
     expect(JSON.parse((await run(command, cwd, { env }).done).stdout)).toMatchObject({ verdict: "holds", states: 10 });
   });
 
-  test("or, with SIGKILL, a system call that never returns", async () => {
-    const wait =
-      'require("node:child_process").execSync("mkfifo pipe"); writeSync(2, "reading"); require("node:fs").readFileSync("pipe");';
-    const running = run("explore stuck.ts", project({ stepping: "true", wait }));
-    await running.says("reading");
-    running.child.kill("SIGTERM");
-    expect(await running.done).toMatchObject({
-      signal: "SIGKILL",
-      stderr: expect.stringContaining("in a system call"),
-    });
-  });
+  test.each(["isMainThread", "!isMainThread"])(
+    "or, with SIGKILL, a system call that never returns, if %s",
+    async (stepping) => {
+      const wait =
+        'require("node:child_process").execSync("mkfifo pipe"); writeSync(2, "reading"); require("node:fs").readFileSync("pipe");';
+      const running = run("explore stuck.ts --workers 2 --no-cache", project({ stepping, wait, top: 50_000_000 }));
+      await running.says("reading");
+      running.child.kill("SIGTERM");
+      expect(await running.done).toMatchObject({
+        signal: "SIGKILL",
+        stderr: expect.stringContaining("in a system call"),
+      });
+    },
+  );
 });
 
 test("one Ctrl-C says what it waits for, and a second quits", async () => {

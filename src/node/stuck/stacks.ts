@@ -10,11 +10,11 @@ const TAKE_STACK = `((limit) => {
 })(Error.stackTraceLimit)`;
 
 /** The stacks of the other threads, by id, with 0 for the main one. A thread that waits in native code has none. */
-export function stacksOfThreads(): Promise<Map<number, string>> {
+export function stacksOfThreads(): Promise<Map<number, string | undefined>> {
   const session = new Session();
   if (isMainThread) session.connect();
   else session.connectToMainThread();
-  const stacks = new Map<number, string>();
+  const stacks = new Map<number, string | undefined>(isMainThread ? [] : [[0, undefined]]);
   const workers = new Map<string, number>();
   const ask = { method: "Runtime.evaluate", params: { expression: TAKE_STACK } };
 
@@ -31,7 +31,7 @@ export function stacksOfThreads(): Promise<Map<number, string>> {
       });
     }
     const finishIfAnswered = (): void => {
-      if (areAllAsked && [...workers.values()].every((thread) => stacks.has(thread))) finish();
+      if (areAllAsked && ![...stacks.values()].includes(undefined)) finish();
     };
     const keep = (thread: number | undefined, answer: Partial<Runtime.EvaluateReturnType> | undefined): void => {
       if (thread !== undefined && answer) stacks.set(thread, String(answer.result?.value));
@@ -41,6 +41,7 @@ export function stacksOfThreads(): Promise<Map<number, string>> {
       const thread = Number(/\d+/.exec(workerInfo.title));
       if (thread === threadId) return;
       workers.set(sessionId, thread);
+      stacks.set(thread, undefined);
       session.post("NodeWorker.sendMessageToWorker", { sessionId, message: JSON.stringify({ id: 1, ...ask }) });
     });
     session.on("NodeWorker.receivedMessageFromWorker", ({ params: { sessionId, message } }) =>
