@@ -5,7 +5,7 @@ import { serverUrl } from "../../passwords.ts";
 
 const CONNECT_MILLISECONDS = 3000;
 const RETRY_MILLISECONDS = 500;
-const EXAMPLE = "redis://localhost:6379 or rediss://:password@host/0";
+const EXAMPLE = "redis://localhost:6379 or, for TLS, rediss://host:6380/0";
 
 export interface Connection {
   readonly redis: Redis;
