@@ -6,8 +6,8 @@ import { root } from "./project.mjs";
 
 const dist = join(root, "dist");
 const ENTRIES = ["src/cli/commands/explore.js", "models/contract/index.js", "workers/search.js"];
-/** What stays apart: the error classes and the link to the watchdog, which must exist only once. */
-const SHARED = ["src/errors.js", "src/model/model-error.js", "src/cli/watch.js"];
+/** What must exist only once, and so stays apart: the error classes, the watch on chance and the link to the watchdog. */
+const SHARED = ["src/errors.js", "src/model/model-error.js", "src/model/checks/chance.js", "src/cli/watch.js"];
 
 for (const entry of ENTRIES.map((path) => join(dist, path))) {
   const keepShared = ({ path, resolveDir, kind }) => {

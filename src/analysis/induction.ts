@@ -12,8 +12,7 @@ import { grouped } from "../report/style.ts";
 import { warningsFor } from "../report/warnings.ts";
 import { activityOf } from "../search/findings.ts";
 import { machineFor } from "../search/machine/choose.ts";
-import { DirectMachine } from "../search/machine/direct.ts";
-import { Batch, hasBit, type Machine } from "../search/machine/machine.ts";
+import { Batch, hasBit } from "../search/machine/machine.ts";
 import { traceOf, unrepeatable } from "../search/replay.ts";
 
 export interface Obligation {
@@ -74,10 +73,8 @@ export function induct(configuration: Configuration, maxStates = MOST_STATES, ca
     Record<Obligation["id"], Obligation>
   >;
 
-  const machineOf = (moves: SchemaDynamics, tests: readonly Predicate[]): Machine | DirectMachine =>
-    cache ? machineFor({ dynamics: moves, properties: [] }, tests) : new DirectMachine(new Rules(moves), tests);
-  const mover = machineOf(dynamics, six);
-  const judge = machineOf({ ...dynamics, actions: [] }, clauses);
+  const mover = machineFor(definition, six, { cache });
+  const judge = machineFor({ dynamics: { ...dynamics, actions: [] }, properties: [] }, clauses, { cache });
   const words = new Int32Array(mover.width);
   const successors = new Batch(mover.width);
   const none = new Batch(mover.width);

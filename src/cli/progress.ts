@@ -42,7 +42,7 @@ export class ProgressLine {
       printable(this.label),
       counted(now.states, "state"),
       PHASES[now.phase] || `${grouped(rate)}/s`,
-      `depth ${grouped(now.depth)}`,
+      now.trace ? `step ${grouped(now.trace.step)} of ${grouped(now.trace.steps)}` : `depth ${grouped(now.depth)}`,
       formatBytes(process.memoryUsage.rss()),
       formatDuration(now.milliseconds),
     ];

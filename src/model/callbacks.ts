@@ -1,6 +1,6 @@
 // The rules that every callback of a model must keep.
 import type { Predicate } from "./definition.ts";
-import { ModelError, thrownBy } from "./model-error.ts";
+import { Alarm, ModelError, thrownBy } from "./model-error.ts";
 import { show } from "./show.ts";
 
 /** Refuses anything but an ordinary function. `owner` is a phrase such as `The property "EO"`. */
@@ -31,18 +31,9 @@ export function mutatedBy(owner: string, site: Error): ModelError {
 }
 
 /** The error for code that does not repeat itself. */
-export function impure(owner: string): ModelError {
-  const advice = "A model must not use Math.random, the clock, or anything else that changes. Use `each` for a choice.";
-  return new ModelError(
-    "nondeterministic",
-    `${owner} gave different results for the same state, so no trace of it would replay. ${advice}`,
-  );
-}
-
-/** The error for a guard or a predicate that threw, perhaps because it wrote to a frozen state. */
-export function thrownByCondition(owner: string, thrown: unknown, site: Error): ModelError {
-  const wrote = thrown instanceof TypeError && /read.?only|not extensible|Cannot delete/.test(thrown.message);
-  return wrote ? mutatedBy(owner, thrown) : thrownBy(owner, thrown, site);
+export function impure(owner: string, site?: Error): Alarm {
+  const advice = "A model must not use chance, the clock, or a variable that changes. Use `each` for a choice.";
+  return new Alarm("nondeterministic", `${owner} gave different results for the same state. ${advice}`, site);
 }
 
 /** Evaluates a predicate. Whether it changed the state is for the caller to check. */
@@ -51,7 +42,7 @@ export function evaluate({ test, owner, site }: Predicate, state: unknown): bool
   try {
     result = test(state);
   } catch (thrown) {
-    throw thrownByCondition(owner, thrown, site);
+    throw thrownBy(owner, thrown, site);
   }
   if (typeof result !== "boolean") throw notBoolean(result, owner, site);
   return result;

@@ -6,8 +6,12 @@ import type { Shape } from "./schema.ts";
 export interface Codec extends Layout {
   /** Writes a state at `words[at]`. Gives false, and writes nothing, if the state does not fit the schema. */
   readonly pack: (state: unknown, words: Int32Array, at: number) => boolean;
+  /** A second `pack`, for states that hold proxies or other stand-ins. Meeting those would slow the first for good. */
+  readonly packUnusual: Codec["pack"];
   /** A fresh state that shares nothing with any other. */
   readonly unpack: (words: Int32Array, at: number) => object;
+  /** Whether `state` has all the values of `sound`, which fits the schema. It is quick, and overlooks added fields. */
+  readonly matches: (state: unknown, sound: object) => boolean;
 }
 
 const cached = recentCache<Codec>(64);
@@ -31,7 +35,9 @@ export function codecFor(shape: Shape): Codec {
       const ${words.map((word) => `w${word} = words[at + ${word}]`).join(", ")};
       return ${source.unpack(layout.root)};
     }`;
-    const make = new Function("tables", "setOf", `"use strict"; return { pack: ${pack}, unpack: ${unpack} };`);
+    const matches = `(state, sound) => { ${matching(shape, "state", "sound", 0)} return true; }`;
+    const functions = `{ pack: ${pack}, packUnusual: ${pack}, unpack: ${unpack}, matches: ${matches} }`;
+    const make = new Function("tables", "setOf", `"use strict"; return ${functions};`);
     return { ...layout, ...make(source.tables, setOf) };
   });
 }
@@ -117,6 +123,29 @@ class Source {
 
   private table(value: unknown): string {
     return `tables[${this.tables.push(value) - 1}]`;
+  }
+}
+
+/** Statements that give false unless two expressions have equal values. Only the second surely fits `shape`. */
+function matching(shape: Shape, left: string, right: string, depth: number): string {
+  const [a, b, i] = [`a${depth}`, `b${depth}`, `i${depth}`];
+  const block = (body: string): string =>
+    `{ const ${a} = ${left}, ${b} = ${right}; if (typeof ${a} !== "object" || ${a} === null) return false; ${body} }\n`;
+  const inner = (of: Shape, key: string): string => matching(of, `${a}[${key}]`, `${b}[${key}]`, depth + 1);
+  switch (shape.kind) {
+    case "optional":
+      return `if (${right} === null) { if (${left} !== null) return false; } else { ${matching(shape.of, left, right, depth)} }`;
+    case "struct":
+      return block(shape.fields.map(([name, field]) => inner(field, JSON.stringify(name))).join(""));
+    case "array":
+    case "list":
+      return block(`if (${a}.length !== ${b}.length) return false;
+        for (let ${i} = 0; ${i} < ${b}.length; ${i}++) { ${inner(shape.of, i)} }`);
+    case "set":
+      return block(`if (!(${a} instanceof Set) || ${a}.size !== ${b}.size) return false;
+        for (const ${i} of ${b}) if (!${a}.has(${i})) return false;`);
+    default:
+      return `if (${left} !== ${right}) return false;`;
   }
 }
 

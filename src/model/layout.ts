@@ -1,4 +1,5 @@
 import type { Scalar, Shape } from "./schema.ts";
+import { pathTo } from "./show.ts";
 
 /** A run of bits inside one 32-bit word of a packed state. */
 export interface Cell {
@@ -7,16 +8,29 @@ export interface Cell {
   readonly bits: number;
 }
 
-/** Where each part of a state lives. It mirrors the schema, with arrays and lists unrolled. */
+/**
+ * Where each part of a state lives. It mirrors the schema, with arrays and lists unrolled. An object's `path` is such
+ * as `jobs[].tags`, and so is the same for every item of an array.
+ */
 export type Place =
   | { readonly kind: "bool"; readonly cell: Cell }
   | { readonly kind: "int"; readonly cell: Cell; readonly min: number; readonly max: number }
   | { readonly kind: "enum"; readonly cell: Cell; readonly values: readonly string[] }
   | { readonly kind: "optional"; readonly present: Cell; readonly of: Place }
-  | { readonly kind: "struct"; readonly fields: ReadonlyMap<string, Place> }
-  | { readonly kind: "array"; readonly items: readonly Place[] }
-  | { readonly kind: "list"; readonly length: Cell; readonly items: readonly Place[] }
-  | { readonly kind: "set"; readonly parts: readonly { readonly cell: Cell; readonly members: readonly Scalar[] }[] };
+  | {
+      readonly kind: "struct";
+      readonly path: string;
+      readonly fields: ReadonlyMap<string, Place>;
+      /** Those of its fields that hold objects. */
+      readonly objects: readonly (readonly [string, Place])[];
+    }
+  | { readonly kind: "array"; readonly path: string; readonly items: readonly Place[] }
+  | { readonly kind: "list"; readonly path: string; readonly length: Cell; readonly items: readonly Place[] }
+  | {
+      readonly kind: "set";
+      readonly path: string;
+      readonly parts: readonly { readonly cell: Cell; readonly members: readonly Scalar[] }[];
+    };
 
 export interface Layout {
   readonly root: Place;
@@ -45,7 +59,7 @@ export function layOut(shape: Shape): Layout {
     return { word, shift, bits };
   }
 
-  function place(of: Shape): Place {
+  function place(of: Shape, path: string): Place {
     switch (of.kind) {
       case "bool":
         return { kind: "bool", cell: cellFor(2) };
@@ -54,16 +68,24 @@ export function layOut(shape: Shape): Layout {
       case "enum":
         return { kind: "enum", cell: cellFor(of.values.length), values: of.values };
       case "optional":
-        return { kind: "optional", present: cellFor(2), of: place(of.of) };
-      case "struct":
-        return { kind: "struct", fields: new Map(of.fields.map(([name, field]) => [name, place(field)])) };
+        return { kind: "optional", present: cellFor(2), of: place(of.of, path) };
+      case "struct": {
+        const fields = of.fields.map(([name, field]) => [name, place(field, pathTo(path, name))] as const);
+        return {
+          kind: "struct",
+          path,
+          fields: new Map(fields),
+          objects: fields.filter(([, one]) => holdsObjects(one)),
+        };
+      }
       case "array":
-        return { kind: "array", items: Array.from({ length: of.length }, () => place(of.of)) };
+        return { kind: "array", path, items: Array.from({ length: of.length }, () => place(of.of, `${path}[]`)) };
       case "list":
         return {
           kind: "list",
+          path,
           length: cellFor(of.length + 1),
-          items: Array.from({ length: of.length }, () => place(of.of)),
+          items: Array.from({ length: of.length }, () => place(of.of, `${path}[]`)),
         };
       case "set": {
         const parts = [];
@@ -71,13 +93,17 @@ export function layOut(shape: Shape): Layout {
           const members = of.members.slice(from, from + SET_PART);
           parts.push({ cell: cellFor(2 ** members.length), members });
         }
-        return { kind: "set", parts };
+        return { kind: "set", path, parts };
       }
     }
   }
 
-  const root = place(shape);
+  const root = place(shape, "");
   return { root, width: used.length };
+}
+
+export function holdsObjects(place: Place | undefined): boolean {
+  return place !== undefined && "path" in (place.kind === "optional" ? place.of : place);
 }
 
 /** The mask of a cell's value, before it is shifted into place. */

@@ -14,6 +14,29 @@ export class ModelError extends RmcError {
   }
 }
 
+/** Where a search was when it raised an alarm: a packed state, and perhaps a binding that was taken from it. */
+export interface Scene {
+  readonly words: readonly number[];
+  readonly binding?: number;
+}
+
+/**
+ * A spot check found that the search cannot be trusted. Unlike another error of a model, it need not happen again at
+ * the same state, so it ends the search at once.
+ */
+export class Alarm extends ModelError {
+  #scene: Scene | undefined;
+
+  get scene(): Scene | undefined {
+    return this.#scene;
+  }
+
+  at(scene: Scene | undefined): this {
+    this.#scene = scene;
+    return this;
+  }
+}
+
 /** The error for user code that threw. `owner` is a phrase such as `The action "pay"`. */
 export function thrownBy(owner: string, thrown: unknown, site?: Error): ModelError {
   const where = userLine(thrown) ? thrown : site;
@@ -26,7 +49,7 @@ const OWN_SOURCE = import.meta.url.replace(/^file:\/\//, "").replace(/model\/[^/
 export function userLine(error: unknown): string | undefined {
   if (!(error instanceof Error)) return undefined;
   for (const frame of (error.stack ?? "").split("\n")) {
-    const place = /^\s+at (?:async )?(?:.*? \()?(.+:\d+:\d+)\)?$/.exec(frame)?.[1];
+    const place = /^\s+at (?:async )?(?:.*? \((?=.*\)$))?(.+:\d+:\d+)\)?$/.exec(frame)?.[1];
     if (!place || /^node:|^eval |node_modules/.test(place) || place.includes(OWN_SOURCE)) continue;
     return place.startsWith("file://") ? decodeURIComponent(place.slice("file://".length)) : place;
   }

@@ -2,11 +2,12 @@ import { availableParallelism } from "node:os";
 import { RmcError } from "../errors.ts";
 import { asFamily, configure } from "../model/configure.ts";
 import type { Checkable, ModelTypes } from "../model/family.ts";
-import { refuseStray } from "../options.ts";
+import { checkSignal, refuseStray } from "../options.ts";
 import type { Progress, Report, StopReason } from "../report/report.ts";
 import { underStrict } from "../report/warnings.ts";
 import { checkHere } from "../search/check-here.ts";
 import { Exploration } from "../search/exploration.ts";
+import { isCacheMismatch } from "../search/machine/mismatch.ts";
 import { limitsOf, type SearchOptions, wholeNumber } from "../search/options.ts";
 import type { Saver } from "./checkpoint/saver.ts";
 import { drive } from "./drive.ts";
@@ -42,6 +43,7 @@ export async function check<T extends ModelTypes = ModelTypes>(
   const limits = limitsOf(options, NODE_OPTIONS);
   const { workers = Math.min(availableParallelism(), MOST_WORKERS), signal, onProgress, ...rest } = options;
   const { checkpoint, checkpointEvery, strict, ...search } = rest;
+  checkSignal(signal);
   wholeNumber("workers", workers, 1, MOST_WORKERS);
   const family = typeof subject === "string" || subject instanceof URL ? await loadModel(subject) : asFamily(subject);
   const instance = configure(family, search);
@@ -51,24 +53,30 @@ export async function check<T extends ModelTypes = ModelTypes>(
   const heapIsFull = heapWatch();
   const mustStop = (): StopReason | undefined => (signal?.aborted ? "interrupted" : heapIsFull());
   const budget = budgetFor(limits.bytes, threads);
-  let saver: Saver | undefined;
-  const exploration = new Exploration(instance, search, limits, {
-    threads,
-    budget,
-    mustStop,
-    onStop: () => saver?.save(),
-  });
-  if (checkpoint !== undefined) {
-    saver = await (await import("./checkpoint/saver.ts")).openSaver(exploration, checkpoint, checkpointEvery);
-  } else if (checkpointEvery !== undefined) {
+  if (checkpoint === undefined && checkpointEvery !== undefined) {
     throw new RmcError("bad-option", "A time between saves was given, but no checkpoint folder to save in.");
   }
-  try {
-    const assignment = source && { family, source, options: search };
-    return underStrict(await drive(exploration, { assignment, onProgress, onPause: () => saver?.saveIfDue() }), strict);
-  } finally {
-    saver?.close();
-  }
+  const started = performance.now();
+  const attempt = async (chosen: SearchOptions, afresh: boolean): Promise<Report> => {
+    let saver: Saver | undefined;
+    const host = { threads, budget, started, mustStop, onStop: () => saver?.save() };
+    const exploration = new Exploration(instance, chosen, limits, host);
+    if (checkpoint !== undefined) {
+      const { openSaver } = await import("./checkpoint/saver.ts");
+      saver = await openSaver(exploration, checkpoint, checkpointEvery, afresh);
+    }
+    try {
+      const assignment = source && { family, source, options: chosen };
+      return await drive(exploration, { assignment, onProgress, onPause: () => saver?.saveIfDue() });
+    } finally {
+      saver?.close();
+    }
+  };
+  const report = await attempt(search, false).catch((error: unknown) => {
+    if (!isCacheMismatch(error)) throw error;
+    return attempt({ ...search, cache: false }, true);
+  });
+  return underStrict(report, strict);
 }
 
 /** Checks a model in this thread, and returns when it is done. */

@@ -1,6 +1,7 @@
 import { realpathSync } from "node:fs";
 import { extname, parse } from "node:path";
 import { RmcError } from "../errors.ts";
+import { importWatched } from "../model/checks/chance.ts";
 import { asFamily } from "../model/configure.ts";
 import { type Checkable, type FamilyInfo, isCheckable } from "../model/family.ts";
 import { ModelError, thrownBy } from "../model/model-error.ts";
@@ -27,7 +28,7 @@ export async function importModelFile(path: string): Promise<Checkable & FamilyI
 
 async function importBundle(url: string, path: string): Promise<Record<string, unknown>> {
   try {
-    return await import(url);
+    return await importWatched(url);
   } catch (thrown) {
     if (thrown instanceof ModelError) throw thrown;
     if (thrown instanceof RmcError) throw new ModelError(thrown.code, thrown.message, thrown);

@@ -1,9 +1,10 @@
 import { RmcError } from "../errors.ts";
+import { importWatched } from "../model/checks/chance.ts";
 import { type Checkable, isCheckable, type ModelSource } from "../model/family.ts";
 
 /** Imports the model that a source names. */
 export async function importSource({ url, export: name = "default", args }: ModelSource): Promise<Checkable> {
-  const exported: unknown = ((await import(url)) as Record<string, unknown>)[name];
+  const exported: unknown = (await importWatched(url))[name];
   const subject: unknown = args && typeof exported === "function" ? exported(...args) : exported;
   if (isCheckable(subject)) return subject;
   throw new RmcError("not-a-model", `The ${name} export of ${url} is not a model, a system or a family.`);

@@ -59,4 +59,6 @@ export interface Progress {
   readonly threads: number;
   /** The invariants found broken so far, with the steps in their shortest counterexamples. */
   readonly violations: readonly { readonly id: string; readonly steps: number }[];
+  /** While a counterexample is being replayed: how far that has got. */
+  readonly trace?: { readonly step: number; readonly steps: number };
 }

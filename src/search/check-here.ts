@@ -2,6 +2,7 @@ import { configure } from "../model/configure.ts";
 import type { Checkable } from "../model/family.ts";
 import type { Progress, Report } from "../report/report.ts";
 import { Exploration, type Host } from "./exploration.ts";
+import { isCacheMismatch } from "./machine/mismatch.ts";
 import { limitsOf, type SearchOptions } from "./options.ts";
 
 export interface LocalHost extends Partial<Omit<Host, "threads">> {
@@ -15,5 +16,10 @@ export function checkHere(subject: Checkable, options: SearchOptions = {}, host:
   const limits = limitsOf(options);
   const budget = host.budget ?? Math.min(limits.bytes, MODEST_BUDGET);
   const exploration = new Exploration(configure(subject, options), options, limits, { ...host, budget, threads: 1 });
-  return exploration.runHere(() => host.onProgress?.(exploration.progress()));
+  try {
+    return exploration.runHere(() => host.onProgress?.(exploration.progress()));
+  } catch (error) {
+    if (!isCacheMismatch(error)) throw error;
+    return checkHere(subject, { ...options, cache: false }, { ...host, started: exploration.started });
+  }
 }

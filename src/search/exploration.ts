@@ -1,6 +1,10 @@
+import { watchChance } from "../model/checks/chance.ts";
 import type { Instance } from "../model/configure.ts";
 import { kindOf } from "../model/definition.ts";
+import { Alarm, ModelError } from "../model/model-error.ts";
 import type { Progress, Report, StopReason } from "../report/report.ts";
+import { counted } from "../report/style.ts";
+import { errorOf, traced } from "./failures.ts";
 import { type Outcome, propertyReport, reportOf } from "./findings.ts";
 import { LevelSearch, type Setting } from "./levels.ts";
 import { judgeLiveness } from "./liveness/judge.ts";
@@ -8,8 +12,10 @@ import { machineFor } from "./machine/choose.ts";
 import { wordsFor } from "./machine/machine.ts";
 import type { Limits, SearchOptions } from "./options.ts";
 import { brokenGoals, depthOf, type Goal, type Plan, planFor } from "./plan.ts";
-import { errorOf, settlingRuns } from "./safety.ts";
+import { isUnproven } from "./replay.ts";
+import { Evidence } from "./safety.ts";
 import { Store } from "./store/store.ts";
+import { Tracer } from "./tracer.ts";
 import { Visitor } from "./visitor.ts";
 import type { Work } from "./work.ts";
 
@@ -23,12 +29,14 @@ export interface Host {
   readonly mustStop?: () => StopReason | undefined;
   /** Called as soon as the search has stopped early, while the store is still whole. */
   readonly onStop?: () => void;
+  /** When the check began, by `performance.now()`, if that was before this search. */
+  readonly started?: number;
 }
 
 /** One thread's visitor for a model. Every thread builds its own, in the same way. */
 export function visitorFor(instance: Instance, plan: Plan, options: SearchOptions): Visitor {
-  const machine = machineFor(instance.definition, plan.predicates, options.tuning);
-  return new Visitor(machine, options.store !== "fingerprint", wordsFor(plan.predicates.length));
+  const machine = machineFor(instance.definition, plan.predicates, options);
+  return new Visitor(machine, options.store !== "fingerprint", plan);
 }
 
 /** One check of one model, from the first state to the report. It uses neither threads nor files itself. */
@@ -37,10 +45,12 @@ export class Exploration {
   readonly setting: Setting;
   readonly search: LevelSearch;
   phase: Progress["phase"] = "search";
+  readonly started: number;
   private readonly host: Host;
-  private readonly started = performance.now();
+  private readonly tracer: Tracer;
 
   constructor(instance: Instance, options: SearchOptions, limits: Limits, host: Host) {
+    this.started = host.started ?? performance.now();
     const plan = planFor(instance.definition, options);
     const visitor = visitorFor(instance, plan, options);
     const store = new Store({
@@ -56,6 +66,7 @@ export class Exploration {
     this.host = host;
     this.setting = { plan, limits, store, visitor, threads: host.threads, mustStop };
     this.search = new LevelSearch(this.setting);
+    this.tracer = new Tracer(this.setting, () => this.milliseconds - limits.milliseconds);
   }
 
   get milliseconds(): number {
@@ -75,34 +86,59 @@ export class Exploration {
         id: goal.property.id,
         steps: depthOf(goal, sightings),
       })),
+      ...(this.tracer.progress && { trace: this.tracer.progress }),
     };
   }
 
+  /** If it throws an error for which `isCacheMismatch` is true, the caller must search again without the cache. */
   *run(): Work<Report> {
-    const { setting, instance } = this;
-    const { stepper } = setting.visitor.machine;
+    const { setting, search, tracer } = this;
+    try {
+      return yield* this.decide();
+    } catch (error) {
+      this.phase = "traces";
+      if (isUnproven(error)) setting.visitor.machine.distrust?.();
+      if (!(error instanceof Alarm)) throw error;
+      throw (yield* tracer.attempt(traced(setting, search.ledger, tracer, error))) ?? error;
+    }
+  }
+
+  private *decide(): Work<Report> {
+    const { setting, instance, tracer } = this;
+    const { machine } = setting.visitor;
     const ending = yield* this.search.run();
     const { ledger } = this.search;
     this.phase = "traces";
-    if (ending.failure) throw yield* errorOf(setting, ledger, ending);
+    const { failure } = ending;
+    if (failure) {
+      const error = yield* tracer.attempt(errorOf(setting, ledger, tracer, failure));
+      throw error ?? new ModelError(failure.code, failure.message);
+    }
+    machine.recheck();
     if (ending.stop) this.host.onStop?.();
-    const runs = yield* settlingRuns(setting, ledger);
+    const evidence = new Evidence();
+    yield* tracer.attempt(evidence.gather(setting, ledger, tracer, !ending.stop), ending.stop);
 
     this.phase = "liveness";
-    const liveness = ending.stop ? { outcomes: undefined, stop: ending.stop } : yield* judgeLiveness(setting, ledger);
+    const stop = ending.stop ?? tracer.stop;
+    const liveness = stop ? { outcomes: undefined, stop } : yield* judgeLiveness(setting, ledger, tracer);
     if (liveness.stop && !ending.stop) this.host.onStop?.();
     const outcomeOf = (goal: Goal): Outcome => {
       const kind = kindOf(goal.property);
-      const run = runs.get(goal);
       if (kind === "liveness") return liveness.outcomes?.get(goal) ?? { verdict: "inconclusive" };
-      if (!run && ending.stop) return { verdict: "inconclusive" };
-      return { verdict: (kind === "reachable") === (run !== undefined) ? "holds" : "violated", run };
+      const depth = depthOf(goal, ledger.sightings);
+      if (depth < 0 && ending.stop) return { verdict: "inconclusive" };
+      const verdict = (kind === "reachable") === depth >= 0 ? "holds" : "violated";
+      const run = evidence.settling.get(goal);
+      if (depth < 0 || run) return { verdict, run, idle: evidence.idle.get(goal) };
+      return { verdict, explanation: `the check was stopped before its ${counted(depth, "step")} were traced` };
     };
     return reportOf({
       ...ending,
       instance,
-      bindings: stepper.bindings,
-      properties: setting.plan.goals.map((goal) => propertyReport(stepper, goal.property, outcomeOf(goal))),
+      bindings: machine.stepper.bindings,
+      moved: ledger.moved,
+      properties: setting.plan.goals.map((goal) => propertyReport(machine.stepper, goal.property, outcomeOf(goal))),
       stop: liveness.stop,
       fingerprinted: !setting.limits.exact || instance.definition.dynamics.kind !== "schema",
     });
@@ -112,12 +148,18 @@ export class Exploration {
   runHere(onPause?: () => void, slice = 50): Report {
     const work = this.run();
     let deadline = performance.now() + slice;
-    for (let step = work.next([]); ; ) {
-      if (step.done) return step.value;
-      step = work.next(step.value ? [this.setting.visitor.run(step.value, deadline)] : []);
-      if (performance.now() <= deadline) continue;
-      onPause?.();
-      deadline = performance.now() + slice;
+    // Watching costs a microsecond to start, which a deep search would otherwise pay at each level.
+    const stop = watchChance();
+    try {
+      for (let step = work.next([]); ; ) {
+        if (step.done) return step.value;
+        step = work.next(step.value ? [this.setting.visitor.run(step.value, deadline)] : []);
+        if (performance.now() <= deadline) continue;
+        onPause?.();
+        deadline = performance.now() + slice;
+      }
+    } finally {
+      stop();
     }
   }
 }

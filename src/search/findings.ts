@@ -14,6 +14,8 @@ import { type Run, traceOf } from "./replay.ts";
 export interface Outcome {
   readonly verdict: Verdict;
   readonly run?: Run;
+  /** Why a violation has no run. */
+  readonly explanation?: string;
   readonly loop?: number;
   readonly fairness?: readonly string[];
   readonly vacuous?: boolean;
@@ -30,7 +32,7 @@ export function propertyReport(stepper: Stepper, property: Property, outcome: Ou
     kind: kindOf(property),
     name: property.name,
     verdict,
-    explanation: verdict === "violated" ? explanationOf(property, run) : undefined,
+    explanation: verdict === "violated" ? (outcome.explanation ?? explanationOf(property, run)) : undefined,
     trace: trace && defined({ ...trace, loop }),
     fairness,
     vacuous: vacuous || undefined,

@@ -6,6 +6,7 @@ export interface Sightings {
   readonly everTrue: number[];
   readonly everFalse: number[];
   readonly stuckFalse: number[];
+  readonly idleFalse: number[];
 }
 
 /** What the finished levels add up to. With the store, it is all that a search needs in order to go on. */
@@ -14,6 +15,8 @@ export interface Ledger {
   readonly levels: number[];
   /** For each binding, how many states enabled it. */
   readonly fired: number[];
+  /** For each binding, 1 if it has changed a state. */
+  readonly moved: number[];
   readonly sightings: Sightings;
   /** Edges in the graph. */
   edges: number;
@@ -24,14 +27,26 @@ export function emptyLedger(predicates: number): Ledger {
   return {
     levels: [0],
     fired: [],
-    sightings: { everTrue: never(), everFalse: never(), stuckFalse: never() },
+    moved: [],
+    sightings: { everTrue: never(), everFalse: never(), stuckFalse: never(), idleFalse: never() },
     edges: 0,
   };
 }
 
-/** Seeing something twice changes nothing, so this is safe for a level that is cut short and done again. */
-export function addSightings(sightings: Sightings, tally: Tally, depth: number): void {
-  for (const kind of ["everTrue", "everFalse", "stuckFalse"] as const) {
+/** A ledger from a save. One that does not say which steps changed nothing gives no warning about those that it took. */
+export function restoredLedger(saved: Ledger): Ledger {
+  const { sightings, fired, moved = fired.map((count) => Math.sign(count)) } = saved;
+  const { idleFalse = sightings.stuckFalse.map(() => -1) } = sightings;
+  return { ...saved, moved, sightings: { ...sightings, idleFalse } };
+}
+
+/** It is idempotent, so it is safe for a level that is cut short and done again. */
+export function addSightings({ sightings, moved }: Ledger, tally: Tally, depth: number): void {
+  for (const binding of tally.moved) {
+    while (moved.length <= binding) moved.push(0);
+    moved[binding] = 1;
+  }
+  for (const kind of ["everTrue", "everFalse", "stuckFalse", "idleFalse"] as const) {
     const depths = sightings[kind];
     for (let bit = 0; bit < depths.length; bit++) if (depths[bit] < 0 && hasBit(tally[kind], bit)) depths[bit] = depth;
   }

@@ -1,4 +1,5 @@
 import { RmcError } from "../errors.ts";
+import { Alarm } from "../model/model-error.ts";
 import type { StopReason } from "../report/report.ts";
 import { addCounts, addSightings, emptyLedger, type Ledger } from "./ledger.ts";
 import { Batch } from "./machine/machine.ts";
@@ -105,7 +106,7 @@ export class LevelSearch {
     const { store, threads, visitor, mustStop } = this.setting;
     const { control } = store.views;
     const { depth } = this;
-    const { levels, sightings } = this.ledger;
+    const { levels } = this.ledger;
     const end = levels[depth + 1];
     const chunk = Math.min(
       visitor.machine.retained ? HEAP_CHUNK : LARGEST_CHUNK,
@@ -124,7 +125,8 @@ export class LevelSearch {
       redo = [];
       let needs = 0;
       for (const tally of tallies) {
-        addSightings(sightings, tally, depth);
+        if (tally.alarm) throw new Alarm(tally.alarm.code, tally.alarm.message).at(tally.alarm.scene);
+        addSightings(this.ledger, tally, depth);
         addCounts(pass.fired, tally.fired);
         if (pass.failure?.in !== "predicate") pass.failure = tally.failure ?? pass.failure;
         redo.push(...tally.left);

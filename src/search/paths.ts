@@ -1,4 +1,4 @@
-import { ModelError } from "../model/model-error.ts";
+import { Alarm, ModelError } from "../model/model-error.ts";
 import type { Setting } from "./levels.ts";
 import { Batch, hasBit, setBit, wordsFor } from "./machine/machine.ts";
 import type { Work } from "./work.ts";
@@ -9,7 +9,12 @@ export type Path = readonly number[];
 /** What is known of a state as it is visited. `error` is what the model threw there, if anything. */
 export interface Visit {
   readonly truth: Int32Array;
+  /** The state is at `words[at]`. */
+  readonly words: Int32Array;
+  readonly at: number;
+  /** It has no successor, or none but itself. */
   readonly stuck: boolean;
+  readonly idle: boolean;
   readonly error?: ModelError;
   readonly predicatesFailed?: boolean;
 }
@@ -26,7 +31,7 @@ export interface Finding {
   readonly stray?: Path;
 }
 
-const VISITS_PER_PAUSE = 2 ** 14;
+const VISITS_PER_PAUSE = 32;
 
 /**
  * For each target, finds the first shortest path in the order that initial states and bindings were declared.
@@ -93,10 +98,13 @@ function inspect({ visitor: { machine } }: Setting, stack: Batch, at: number): V
   const { words, count } = stack;
   const { truth } = machine;
   const error = errorOf(() => machine.expand(words, at, stack));
-  if (error === undefined) return { truth, stuck: stack.count === count };
+  if (error === undefined) {
+    return { truth, words, at, stuck: stack.count === count, idle: stack.isIdle(count, stack.count, words, at) };
+  }
   stack.count = count;
   const inPredicate = errorOf(() => machine.test(words, at));
-  return { truth, stuck: false, error: inPredicate ?? error, predicatesFailed: inPredicate !== undefined };
+  const predicatesFailed = inPredicate !== undefined;
+  return { truth, words, at, stuck: false, idle: false, error: inPredicate ?? error, predicatesFailed };
 }
 
 function errorOf(run: () => void): ModelError | undefined {
@@ -104,7 +112,7 @@ function errorOf(run: () => void): ModelError | undefined {
     run();
     return undefined;
   } catch (error) {
-    if (error instanceof ModelError) return error;
+    if (error instanceof ModelError && !(error instanceof Alarm)) return error;
     throw error;
   }
 }

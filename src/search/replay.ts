@@ -1,6 +1,6 @@
 import { impure } from "../model/callbacks.ts";
 import type { Predicate, Stepper, Transition } from "../model/definition.ts";
-import type { ModelError } from "../model/model-error.ts";
+import { ModelError } from "../model/model-error.ts";
 import { labelOf } from "../model/show.ts";
 import type { Step, Trace } from "../model/trace.ts";
 import type { Path } from "./paths.ts";
@@ -15,9 +15,18 @@ export interface Run {
 const REPEATS = 8;
 const SHORT_RUN = 200;
 const PROBED_STATES = 200;
+const UNPROVEN = new WeakSet<ModelError>();
 
 /** Runs a path again through the careful stepper, and throws if the model does not repeat itself. */
-export function replay(stepper: Stepper, [start, ...positions]: Path): Run {
+export function replay(stepper: Stepper, path: Path): Run {
+  for (const steps = replaySteps(stepper, path); ; ) {
+    const step = steps.next();
+    if (step.done) return step.value;
+  }
+}
+
+/** `replay`, with a pause after each step. */
+export function* replaySteps(stepper: Stepper, [start, ...positions]: Path): Generator<number, Run> {
   const states = [stepper.initial()[start]];
   const transitions: Transition[] = [];
   for (const position of positions) {
@@ -26,8 +35,8 @@ export function replay(stepper: Stepper, [start, ...positions]: Path): Run {
     if (transition === undefined) throw unrepeatable(stepper, [], states);
     const culprit = positions.length <= SHORT_RUN ? fickleAction(stepper, state, REPEATS) : undefined;
     if (culprit) throw impure(culprit);
-    transitions.push(transition);
     states.push(transition.state);
+    yield transitions.push(transition);
   }
   return { states, transitions };
 }
@@ -44,7 +53,7 @@ export function traceOf(stepper: Stepper, { states, transitions }: Run): Trace {
 /** The error for a path whose last step led somewhere new the second time. */
 export function strayed(stepper: Stepper, path: Path): ModelError {
   const last = replay(stepper, path).transitions.at(-1);
-  return last ? impure(`The action "${labelOf(last)}"`) : impure("The initial state");
+  return unproven(impure(last ? `The action "${labelOf(last)}"` : "The initial state"));
 }
 
 /** The error for a finding that could not be reproduced. It looks near `suspects` for the function to blame. */
@@ -64,9 +73,18 @@ export function unrepeatable(
     for (const next of stepper.successors(state)) states.set(stepper.key(next.state), next.state);
   }
   const actions = [...new Set(stepper.bindings.map(({ action }) => `"${action}"`))];
-  return impure(
-    actions.length === 1 ? `The action ${actions[0]} or a property` : `One of ${actions.join(", ")} or a property`,
-  );
+  const owner = actions.length === 1 ? `The action ${actions[0]}` : `One of ${actions.join(", ")}`;
+  return unproven(impure(`${owner} or a property`));
+}
+
+/** Marks an error that blames the model only because a finding did not repeat. The cache may be to blame instead. */
+export function unproven(error: ModelError): ModelError {
+  UNPROVEN.add(error);
+  return error;
+}
+
+export function isUnproven(error: unknown): boolean {
+  return error instanceof ModelError && UNPROVEN.has(error);
 }
 
 function fickleAction(stepper: Stepper, state: unknown, repeats: number): string | undefined {

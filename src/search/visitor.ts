@@ -1,38 +1,49 @@
-import { ModelError } from "../model/model-error.ts";
-import { BATCH_STATES, type Expansion } from "./machine/expansion.ts";
+import { watchChance } from "../model/checks/chance.ts";
+import { Alarm, ModelError } from "../model/model-error.ts";
+import { BATCH_STATES, type Expansion, LONGEST_RUN } from "./machine/expansion.ts";
 import type { Machine } from "./machine/machine.ts";
+import { Observer } from "./observer.ts";
+import type { Plan } from "./plan.ts";
 import { Inserter } from "./store/inserter.ts";
 import { moveShard, shardsOf, shardWords } from "./store/table.ts";
 import { CONTROL, type GraphViews, type StoreViews, withOneShape } from "./store/views.ts";
 import type { Job, RehashJob, Tally, VisitJob } from "./work.ts";
 
+/** After this many milliseconds on one chunk, a thread looks at the limits before it goes on with the rest. */
+const LONGEST_CHUNK = 50;
+
 /** One thread's part in a search. */
 export class Visitor {
   readonly machine: Machine;
   readonly inserter: Inserter;
-  private readonly truthWords: number;
+  private readonly observer: Observer;
+  /** How many states it takes at once. It keeps them few while they are slow, so that other threads get the rest. */
+  private stride = 1;
   private scratch = new Int32Array(0);
 
-  constructor(machine: Machine, exact: boolean, truthWords: number) {
+  constructor(machine: Machine, exact: boolean, plan: Plan) {
     this.machine = machine;
     this.inserter = new Inserter(machine.width, exact);
-    this.truthWords = truthWords;
+    this.observer = new Observer(machine, plan);
   }
 
   /** Works on a job until none of it is left. At `deadline`, by `performance.now()`, it halts every thread's round. */
   run(job: Job, deadline = Number.POSITIVE_INFINITY): Tally {
-    const zeros = (): number[] => new Array(this.truthWords).fill(0);
-    const tally: Tally = {
-      fired: new Array(this.machine.stepper.bindings.length).fill(0),
-      everTrue: zeros(),
-      everFalse: zeros(),
-      stuckFalse: zeros(),
-      failure: undefined,
-      left: [],
-      needs: 0,
-    };
-    if (job.kind === "rehash") this.rehash(job);
-    else this.visit(job, tally, deadline);
+    const tally = this.observer.emptyTally();
+    if (job.kind === "rehash") {
+      this.rehash(job);
+      return tally;
+    }
+    const stop = watchChance();
+    try {
+      this.visit(job, tally, deadline);
+    } catch (error) {
+      if (!(error instanceof Alarm)) throw error;
+      tally.alarm = { code: error.code, message: error.message, scene: error.scene };
+      Atomics.store(job.views.control, CONTROL.halt, 1);
+    } finally {
+      stop();
+    }
     return tally;
   }
 
@@ -50,39 +61,47 @@ export class Visitor {
     const views = withOneShape(job.views);
     const { control } = views;
     const redo = [...job.redo];
+    let now = performance.now();
     while (Atomics.load(control, CONTROL.halt) === 0) {
+      const chunk = Math.min(job.chunk, this.stride);
       const range = redo.pop();
-      const from = range ? range[0] : Atomics.add(control, CONTROL.cursor, job.chunk);
+      const from = range ? range[0] : Atomics.add(control, CONTROL.cursor, chunk);
       if (from >= job.end) break;
-      const to = range ? range[1] : Math.min(from + job.chunk, job.end);
-      const going = job.kind === "look" ? this.look(views, from, to, tally) : this.expand(views, from, to, tally);
-      if (!going || control[CONTROL.count] > job.stateLimit || performance.now() > deadline) {
-        Atomics.store(control, CONTROL.halt, 1);
-      }
+      const to = range ? range[1] : Math.min(from + chunk, job.end);
+      const began = now;
+      const reached = this[job.kind](views, from, to, tally, began + LONGEST_CHUNK);
+      now = performance.now();
+      this.stride = now - began > LONGEST_RUN ? Math.ceil((reached - from + 1) / 2) : 2 * Math.max(chunk, to - from);
+      if (reached < to) redo.push([reached, to]);
+      const isStuck = tally.needs > 0 || tally.failure?.in === (job.kind === "look" ? "predicate" : "action");
+      if (isStuck || control[CONTROL.count] > job.stateLimit || now > deadline) Atomics.store(control, CONTROL.halt, 1);
     }
     tally.left.push(...redo);
   }
 
-  private expand(views: StoreViews, from: number, to: number, tally: Tally): boolean {
+  /** Gives the index of the first state that it did not finish. */
+  private expand(views: StoreViews, from: number, to: number, tally: Tally, deadline: number): number {
     const { words, base } = views.current;
-    for (let first = from; first < to; ) {
+    let first = from;
+    for (let isLate = false; first < to && !isLate; ) {
+      const at = (first - base) * views.width;
       let expansion: Expansion;
       try {
-        expansion = this.machine.expandRun(words, (first - base) * views.width, Math.min(to - first, BATCH_STATES));
+        expansion = this.machine.expandRun(words, at, Math.min(to - first, BATCH_STATES));
       } catch (error) {
-        tally.failure = { in: "action", message: modelMessage(error) };
-        return false;
+        tally.failure = failureIn("action", error);
+        break;
       }
-      this.noteAll(tally, expansion);
+      this.observer.noteStates(tally, expansion, words, at);
       if (!this.store(views, first, expansion)) {
-        tally.left.push([first, to]);
-        tally.needs = expansion.count;
-        return false;
+        tally.needs = Math.max(1, expansion.count);
+        break;
       }
-      this.countFired(tally, expansion);
+      this.observer.noteSteps(tally, expansion, words, at);
       first += expansion.parents;
+      isLate = expansion.calledAt > deadline;
     }
-    return true;
+    return first;
   }
 
   private store(views: StoreViews, first: number, expansion: Expansion): boolean {
@@ -112,57 +131,36 @@ export class Visitor {
   }
 
   /** Like `expand`, but it stores nothing, and goes on past an action that fails. */
-  private look({ current, width }: StoreViews, from: number, to: number, tally: Tally): boolean {
-    const { machine } = this;
-    for (let index = from; index < to; index++) {
+  private look({ current, width }: StoreViews, from: number, to: number, tally: Tally, deadline: number): number {
+    const { machine, observer } = this;
+    const { words } = current;
+    let index = from;
+    for (let isLate = false; index < to && !isLate; index++) {
       const at = (index - current.base) * width;
       try {
-        const expansion = machine.expandRun(current.words, at, 1);
-        this.noteAll(tally, expansion);
-        this.countFired(tally, expansion);
+        const expansion = machine.expandRun(words, at, 1);
+        observer.noteStates(tally, expansion, words, at);
+        observer.noteSteps(tally, expansion, words, at);
+        isLate = expansion.calledAt > deadline;
       } catch (error) {
-        tally.failure = { in: "action", message: modelMessage(error) };
+        tally.failure = failureIn("action", error);
         try {
-          machine.test(current.words, at);
+          machine.test(words, at);
         } catch (inPredicate) {
-          tally.failure = { in: "predicate", message: modelMessage(inPredicate) };
-          return false;
+          tally.failure = failureIn("predicate", inPredicate);
+          break;
         }
-        for (let word = 0; word < this.truthWords; word++) {
-          tally.everTrue[word] |= machine.truth[word];
-          tally.everFalse[word] |= ~machine.truth[word];
-        }
+        observer.noteTruth(tally);
+        isLate = performance.now() > deadline;
       }
     }
-    return true;
-  }
-
-  private noteAll(tally: Tally, { parents, marks, markWords }: Expansion): void {
-    for (let word = 0; word < this.truthWords; word++) {
-      let everTrue = 0;
-      let everFalse = 0;
-      let stuckFalse = 0;
-      for (let mark = 0, before = 0; mark < parents * markWords; mark += markWords) {
-        const truth = marks[mark + 1 + word];
-        everTrue |= truth;
-        everFalse |= ~truth;
-        stuckFalse |= marks[mark] === before ? ~truth : 0;
-        before = marks[mark];
-      }
-      tally.everTrue[word] |= everTrue;
-      tally.everFalse[word] |= everFalse;
-      tally.stuckFalse[word] |= stuckFalse;
-    }
-  }
-
-  private countFired({ fired }: Tally, { count, bindings }: Expansion): void {
-    while (fired.length < this.machine.stepper.bindings.length) fired.push(0);
-    for (let position = 0; position < count; position++) fired[bindings[position]]++;
+    return index;
   }
 }
 
 /** A model's error is only noted here. It is raised again, with a trace, from the first state that causes it. */
-function modelMessage(error: unknown): string {
-  if (error instanceof ModelError) return error.message;
+function failureIn(part: "action" | "predicate", error: unknown): Tally["failure"] {
+  if (error instanceof ModelError && !(error instanceof Alarm))
+    return { in: part, code: error.code, message: error.message };
   throw error;
 }

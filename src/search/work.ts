@@ -1,4 +1,5 @@
 // The search is a generator that yields jobs. Whoever drives it runs each job, on one thread or on many.
+import type { Scene } from "../model/model-error.ts";
 import type { Table } from "./store/table.ts";
 import type { StoreViews } from "./store/views.ts";
 
@@ -11,6 +12,7 @@ export interface VisitJob {
   readonly kind: "expand" | "look";
   readonly views: StoreViews;
   readonly end: number;
+  /** The most states to take at once. */
   readonly chunk: number;
   /** Halt once more states than this are stored. */
   readonly stateLimit: number;
@@ -30,6 +32,12 @@ export interface RehashJob {
 
 export type Job = VisitJob | RehashJob;
 
+/** An error as data, which can cross threads. */
+interface Thrown {
+  readonly code: string;
+  readonly message: string;
+}
+
 /** What one thread saw in one round. The bit sets are over the plan's predicates. */
 export interface Tally {
   /** For each binding, how many states enabled it. */
@@ -38,8 +46,13 @@ export interface Tally {
   readonly everFalse: number[];
   /** False in a state that has no successor. */
   readonly stuckFalse: number[];
+  /** False in a state whose every successor is itself. Noted only for `deadlockFree`. */
+  readonly idleFalse: number[];
+  /** The bindings that this thread first saw change a state. */
+  readonly moved: number[];
   /** The model threw, and in which part. */
-  failure: { readonly in: "action" | "predicate"; readonly message: string } | undefined;
+  failure: (Thrown & { readonly in: "action" | "predicate" }) | undefined;
+  alarm: (Thrown & { readonly scene: Scene | undefined }) | undefined;
   /** What was taken but left, and the room that it needs. */
   left: Range[];
   needs: number;

@@ -95,33 +95,33 @@ test("a matcher that passes prints the warnings, once for each report", async ()
   expect(warn.mock.calls).toEqual(Array(2).fill(['warning: The action "never" never fired.']));
 });
 
-describe.each([["walks", (subject, options = {}) => simulate(subject, { ...options, seed: 1, walks: 20 })]])(
-  "in %s",
-  (_, reportOn) => {
-    test("an action is warned of if none of its bindings ever changed the state", async () => {
-      const subject = counter()
-        .action("copy", { run: ({ n }) => void n++ })
-        .action("add", { each: { by: [0, 1] }, when: (s) => s.n < 3, run: (s, { by }) => (s.n += by) })
-        .invariant("any", () => true);
-      expect((await reportOn(subject)).warnings).toEqual([expect.stringContaining('"copy" never changed the state')]);
-    });
+describe.each([
+  ["a search", (subject, options = {}) => check(subject, options)],
+  ["walks", (subject, options = {}) => simulate(subject, { ...options, seed: 1, walks: 20 })],
+])("in %s", (_, reportOn) => {
+  test("an action is warned of if none of its bindings ever changed the state", async () => {
+    const subject = counter()
+      .action("copy", { run: ({ n }) => void n++ })
+      .action("add", { each: { by: [0, 1] }, when: (s) => s.n < 3, run: (s, { by }) => (s.n += by) })
+      .invariant("any", () => true);
+    expect((await reportOn(subject)).warnings).toEqual([expect.stringContaining('"copy" never changed the state')]);
+  });
 
-    test("deadlockFree is warned of if only steps that change nothing hold it up", async () => {
-      const queue = family({
-        name: "queue",
-        params: { final: 3 },
-        build: ({ params }) =>
-          model({ state: { taken: t.int(0, 2) }, init: { taken: 0 } })
-            .action("take", { run: (s) => (s.taken = Math.min(s.taken + 1, 2)) })
-            .action("peek", { each: { n: [0, 1] }, when: (s) => s.taken === 1, run: (s, { n }) => (s.taken += n) })
-            .deadlockFree("live", (s) => s.taken === params.final),
-      });
-      const { warnings, properties } = await reportOn(queue);
-      expect(warnings).toEqual([
-        expect.stringMatching(/"live" is held up only by steps that change nothing.*but take\./),
-      ]);
-      expect(properties[0].idle).toEqual({ after: ["take", expect.any(String)], steps: ["take"] });
-      expect((await reportOn(queue, { params: { final: 2 } })).warnings).toEqual([]);
+  test("deadlockFree is warned of if only steps that change nothing hold it up", async () => {
+    const queue = family({
+      name: "queue",
+      params: { final: 3 },
+      build: ({ params }) =>
+        model({ state: { taken: t.int(0, 2) }, init: { taken: 0 } })
+          .action("take", { run: (s) => (s.taken = Math.min(s.taken + 1, 2)) })
+          .action("peek", { each: { n: [0, 1] }, when: (s) => s.taken === 1, run: (s, { n }) => (s.taken += n) })
+          .deadlockFree("live", (s) => s.taken === params.final),
     });
-  },
-);
+    const { warnings, properties } = await reportOn(queue);
+    expect(warnings).toEqual([
+      expect.stringMatching(/"live" is held up only by steps that change nothing.*but take\./),
+    ]);
+    expect(properties[0].idle).toEqual({ after: ["take", expect.any(String)], steps: ["take"] });
+    expect((await reportOn(queue, { params: { final: 2 } })).warnings).toEqual([]);
+  });
+});

@@ -22,6 +22,8 @@ const CHARS_PER_CALL = 4096;
 export class Encoder {
   /** Bytes in the last encoding. */
   length = 0;
+  /** A hash of the sorting that the last encoding took. It tells apart equal values whose members are in another order. */
+  order = 0;
   /** After `hash`, the last encoding's xxHash64. */
   readonly fingerprint = new Int32Array(2);
   private readonly wholeFingerprint = new BigUint64Array(this.fingerprint.buffer);
@@ -32,6 +34,7 @@ export class Encoder {
   /** Gives false if the value is not data, or is too deep, or if `length` went over `MAX_BYTES`. */
   encode(value: unknown): boolean {
     this.length = 0;
+    this.order = 0;
     return this.value(value, 0) && this.length <= MAX_BYTES;
   }
 
@@ -71,7 +74,7 @@ export class Encoder {
     if (kind === undefined || depth > MAX_DEPTH || this.length > MAX_BYTES) return false;
     this.tag(kind.tag);
     if (kind === OBJECT) {
-      for (const key of sortedKeys(value)) {
+      for (const key of this.sortedKeys(value)) {
         this.string(TAG.string, key);
         if (!this.value((value as Record<string, unknown>)[key], depth)) return false;
       }
@@ -115,10 +118,34 @@ export class Encoder {
     }
     if (sorted) return;
     let to = length;
+    this.noteOrder(start);
     for (const member of order.sort(compare)) {
+      this.noteOrder(member);
       for (let from = bounds[member]; from < bounds[member + 1]; from++) bytes[to++] = bytes[from];
     }
     bytes.copyWithin(start, length, to);
+  }
+
+  /** For a few keys, insertion sort is several times faster than the built-in one. */
+  private sortedKeys(value: object): string[] {
+    const keys = Object.keys(value);
+    if (keys.length > FEW_KEYS) {
+      const sorted = [...keys.keys()].sort((a, b) => (keys[a] < keys[b] ? -1 : 1));
+      for (const index of sorted) this.noteOrder(index);
+      return sorted.map((index) => keys[index]);
+    }
+    for (let index = 1; index < keys.length; index++) {
+      const key = keys[index];
+      let to = index;
+      for (; to > 0 && keys[to - 1] > key; to--) keys[to] = keys[to - 1];
+      keys[to] = key;
+      this.noteOrder(to);
+    }
+    return keys;
+  }
+
+  private noteOrder(position: number): void {
+    this.order = Math.imul(this.order + position + 1, 0x9e3779b1);
   }
 
   private tag(tag: number): void {
@@ -160,19 +187,6 @@ function writeNatural(bytes: Uint8Array, start: number, value: number): number {
   for (; rest > 127; rest >>>= 7) bytes[at++] = rest | 128;
   bytes[at] = rest;
   return at + 1;
-}
-
-/** For a few keys, insertion sort is several times faster than the built-in one. */
-function sortedKeys(value: object): string[] {
-  const keys = Object.keys(value);
-  if (keys.length > FEW_KEYS) return keys.sort();
-  for (let index = 1; index < keys.length; index++) {
-    const key = keys[index];
-    let to = index;
-    for (; to > 0 && keys[to - 1] > key; to--) keys[to] = keys[to - 1];
-    keys[to] = key;
-  }
-  return keys;
 }
 
 function recordName({ constructor: type }: object): string {

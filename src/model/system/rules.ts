@@ -1,4 +1,6 @@
 import { evaluate, refusePromise } from "../callbacks.ts";
+import { readings, type Trial, watchChance } from "../checks/chance.ts";
+import { Steadiness } from "../checks/steadiness.ts";
 import type { Binding, Fairness, Predicate, Stepper, Transition } from "../definition.ts";
 import { ModelError, thrownBy } from "../model-error.ts";
 import { show } from "../show.ts";
@@ -17,11 +19,18 @@ const NEXT = "`next`";
 const NO_ARGS = Object.freeze({});
 const MAX_LABELS = 100_000;
 const MAX_SUCCESSORS = 1_000_000;
+/** A label may carry data, so only this many count as code that has not been met. */
+const MOST_REPEATED = 200;
 
 /** Runs a system's `next`, and turns each way that it can misbehave into an error. A label is a binding. */
 export class SystemRules implements Stepper {
   readonly bindings: Binding[] = [];
   readonly encoder = new Encoder();
+  readonly steadiness = new Steadiness();
+  /** Whether calls are tested for steadiness. It is off while the trace to a known fault is found. */
+  isTesting = true;
+  /** The labels and predicates whose code has been repeated. */
+  private readonly met = new Set<unknown>();
   private readonly source: SystemSource;
   private readonly initialKeys: readonly string[];
   private readonly bindingOf = new Map<string, number>();
@@ -41,21 +50,52 @@ export class SystemRules implements Stepper {
   }
 
   successors(state: unknown): Transition[] {
-    const key = this.key(state);
     const transitions: Transition[] = [];
-    this.forEachSuccessor(state, (binding, next) => {
-      transitions.push({ binding, action: this.bindings[binding].action, args: NO_ARGS, state: next });
+    this.carefully(state, undefined, () => {
+      this.forEachSuccessor(state, (binding, next) => {
+        transitions.push({ binding, action: this.bindings[binding].action, args: NO_ARGS, state: next });
+      });
+      return [NEXT, ...transitions.map(({ binding }) => binding)];
     });
-    if (!this.hasKey(state, key)) throw this.mutation(NEXT, state);
     for (const { action, state: next } of transitions) this.requireData(next, action);
     return transitions;
   }
 
   test(predicate: Predicate, state: unknown): boolean {
-    const key = this.key(state);
-    const result = evaluate(predicate, state);
-    if (!this.hasKey(state, key)) throw this.mutation(predicate.owner, state, predicate.site);
+    let result = false;
+    this.carefully(state, predicate, () => {
+      result = evaluate(predicate, state);
+      return [predicate];
+    });
     return result;
+  }
+
+  /** A predicate on a state, or else `next`, which then shows `onStep` each successor while that is in the encoder. */
+  trialOf(state: unknown, predicate?: Predicate, onStep?: (next: unknown) => void): Trial {
+    const { encoder, bindings } = this;
+    const steps = (): string => {
+      const found = new Set<string>();
+      this.forEachSuccessor(state, (binding, next) => {
+        if (!encoder.encode(next)) return;
+        encoder.hash();
+        found.add(`${binding} ${encoder.fingerprint[0]} ${encoder.fingerprint[1]}`);
+        onStep?.(next);
+      });
+      return [...found].sort().join();
+    };
+    const run = (): string => {
+      try {
+        return predicate ? String(evaluate(predicate, state)) : steps();
+      } catch {
+        return "threw";
+      }
+    };
+    const blame = (...outcomes: string[]): string => {
+      const [one, other] = outcomes.map((outcome) => new Set(outcome.split(",")));
+      const odd = [...one, ...other].find((step) => /^\d/.test(step) && one.has(step) !== other.has(step));
+      return odd === undefined ? NEXT : `The step ${show(bindings[Number.parseInt(odd, 10)].action)}`;
+    };
+    return { run, blame: predicate ? () => predicate.owner : blame, site: predicate?.site ?? this.source.site };
   }
 
   key(state: unknown): string {
@@ -93,6 +133,27 @@ export class SystemRules implements Stepper {
     const advice = "Change a copy instead, such as `{ ...state }` or `structuredClone(state)`.";
     const message = `${owner} changed the state, which it may only read. It is now ${show(state)}. ${advice}`;
     return new ModelError("mutation", message, site);
+  }
+
+  /** Makes a call of a predicate, or else of `next`. `call` gives a key for each piece of code that it is known to run. */
+  private carefully(state: unknown, predicate: Predicate | undefined, call: () => readonly unknown[]): void {
+    const { met, steadiness } = this;
+    const key = this.key(state);
+    const before = readings.total;
+    const stop = watchChance();
+    try {
+      const pieces = call();
+      if (!this.hasKey(state, key)) throw this.mutation(predicate?.owner ?? NEXT, state, predicate?.site);
+      const isNew = met.size < MOST_REPEATED && pieces.some((piece) => !met.has(piece));
+      if (!this.isTesting || (!isNew && readings.total === before)) return;
+      const trial = this.trialOf(state, predicate);
+      if (readings.total !== before) steadiness.tryFates(isNew ? trial : predicate, trial);
+      if (!isNew) return;
+      for (const piece of pieces) met.add(piece);
+      steadiness.establish(trial, trial.run());
+    } finally {
+      stop();
+    }
   }
 
   private hasKey(state: unknown, key: string): boolean {

@@ -1,4 +1,4 @@
-import { ModelError } from "../../model/model-error.ts";
+import { Alarm, ModelError } from "../../model/model-error.ts";
 import type { Ledger } from "../../search/ledger.ts";
 import type { Setting } from "../../search/levels.ts";
 import { Batch, hasBit } from "../../search/machine/machine.ts";
@@ -23,7 +23,7 @@ export function stillAgrees(
     try {
       machine.expand(views.next.words, index * width, successors);
     } catch (error) {
-      if (error instanceof ModelError) return false;
+      if (error instanceof ModelError && !(error instanceof Alarm)) return false;
       throw error;
     }
     for (let bit = 0; bit < plan.predicates.length; bit++) {

@@ -97,6 +97,15 @@ export class SaveFolder {
     );
   }
 
+  /** Deletes a save, the manifest first. */
+  discard({ pieces }: Manifest): void {
+    fs.rmSync(join(this.path, MANIFEST));
+    this.removeUnlisted(
+      pieces.map(({ file }) => file).filter((name) => PIECE.test(name)),
+      undefined,
+    );
+  }
+
   /** Removes what a save that failed or was killed left behind. */
   sweep(): void {
     const ours = fs.readdirSync(this.path).filter((name) => MARKED.test(name));

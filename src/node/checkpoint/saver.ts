@@ -4,7 +4,7 @@ import { RmcError } from "../../errors.ts";
 import { show } from "../../model/show.ts";
 import { grouped } from "../../report/style.ts";
 import type { Exploration } from "../../search/exploration.ts";
-import type { Ledger } from "../../search/ledger.ts";
+import { type Ledger, restoredLedger } from "../../search/ledger.ts";
 import { type Limits, wholeNumber } from "../../search/options.ts";
 import { toMilliseconds } from "../../units.ts";
 import { identityOf, stated } from "../identity.ts";
@@ -21,11 +21,15 @@ export interface Saver {
   close(): void;
 }
 
-/** Takes a folder for a search, and puts the search where the save in it left off, if there is one. */
+/**
+ * Takes a folder for a search, and puts the search where the save in it left off, if there is one. With
+ * `afresh`, that save is known to be unsound, and is deleted instead.
+ */
 export async function openSaver(
   exploration: Exploration,
   path: string,
   every: number | string = "60s",
+  afresh = false,
 ): Promise<Saver> {
   const given = typeof every === "string" ? toMilliseconds(every, "checkpointEvery") : every;
   const interval = wholeNumber("checkpointEvery", Math.ceil(given), 0, Number.MAX_SAFE_INTEGER);
@@ -43,10 +47,11 @@ export async function openSaver(
       const manifest = folder.readManifest();
       if (manifest === undefined) return;
       requireSame(manifest.subject, subject, path);
+      if (afresh) return folder.discard(manifest);
       requireWithin(setting.limits, manifest.ledger, path);
       readPieces(folder, setting, manifest);
       if (!stillAgrees(setting, manifest.ledger)) throw mismatch(path, EDITED);
-      search.ledger = manifest.ledger;
+      search.ledger = restoredLedger(manifest.ledger);
       pieces = manifest.pieces;
     });
   } catch (error) {

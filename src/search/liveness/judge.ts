@@ -5,7 +5,8 @@ import type { Ledger } from "../ledger.ts";
 import type { Setting } from "../levels.ts";
 import { Batch } from "../machine/machine.ts";
 import type { Goal } from "../plan.ts";
-import { replay, unrepeatable } from "../replay.ts";
+import { unrepeatable } from "../replay.ts";
+import type { Tracer } from "../tracer.ts";
 import type { Work } from "../work.ts";
 import { breaks, whyFair } from "./confirm.ts";
 import { Graph } from "./graph.ts";
@@ -18,7 +19,7 @@ interface Judgement {
 }
 
 /** Decides the liveness properties, after a complete search. */
-export function* judgeLiveness(setting: Setting, { levels, sightings }: Ledger): Work<Judgement> {
+export function* judgeLiveness(setting: Setting, { levels, sightings }: Ledger, tracer: Tracer): Work<Judgement> {
   const outcomes = new Map<Goal, Outcome>();
   const graph = graphOf(setting, levels);
   if (graph === undefined) return { outcomes };
@@ -36,7 +37,10 @@ export function* judgeLiveness(setting: Setting, { levels, sightings }: Ledger):
       if (stop) return { outcomes, stop };
     }
     const vacuous = goal.premiseBit >= 0 && sightings.everTrue[goal.premiseBit] < 0;
-    outcomes.set(goal, step.value ? confirmed(setting, goal, step.value) : { verdict: "holds", vacuous });
+    const holds: Outcome = { verdict: "holds", vacuous };
+    const outcome = step.value ? yield* tracer.attempt(confirmed(setting, tracer, goal, step.value)) : holds;
+    if (outcome === undefined) return { outcomes, stop: tracer.stop };
+    outcomes.set(goal, outcome);
   }
   return { outcomes };
 }
@@ -52,9 +56,14 @@ function graphOf({ store, visitor: { machine, inserter } }: Setting, levels: rea
   return new Graph(views.graph, levels, initial, machine.stepper.bindings);
 }
 
-function confirmed({ visitor, plan }: Setting, { property }: Goal, { path, loop }: Lasso): Outcome {
+function* confirmed(
+  { visitor, plan }: Setting,
+  tracer: Tracer,
+  { property }: Goal,
+  { path, loop }: Lasso,
+): Work<Outcome> {
   const { stepper } = visitor.machine;
-  const run = replay(stepper, path);
+  const run = yield* tracer.replay(path);
   const fairness = breaks(stepper, property, run, loop) ? whyFair(stepper, run, loop) : undefined;
   if (fairness === undefined) throw unrepeatable(stepper, plan.predicates, run.states);
   return { verdict: "violated", run, loop, fairness };

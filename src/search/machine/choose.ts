@@ -9,8 +9,9 @@ import { SystemMachine } from "./system.ts";
 export function machineFor(
   { dynamics }: Definition,
   predicates: readonly Predicate[],
-  thresholds: Thresholds = {},
+  { cache = true, tuning = {} }: { readonly cache?: boolean; readonly tuning?: Thresholds } = {},
 ): Machine {
   if (dynamics.kind === "system") return new SystemMachine(dynamics.stepper(), predicates);
+  const thresholds = cache ? tuning : { warmUp: Number.POSITIVE_INFINITY };
   return new LearningMachine(new DirectMachine(new Rules(dynamics), predicates), thresholds);
 }

@@ -10,6 +10,8 @@ export const ON = -2;
 
 const ARENA_WORDS = 2 ** 22;
 const TEST_BITS = 6;
+/** Added to a leaf that must be audited before it is used. The sum is below every other link. */
+const UNAUDITED = -2 * ARENA_WORDS;
 
 /**
  * One decision tree for each predicate and binding, all in one array so that walking them allocates nothing.
@@ -17,6 +19,7 @@ const TEST_BITS = 6;
  * - `arena[f]` links to the root of tree f.
  * - A positive link is the offset of a test: `word << 16 | mask << 5 | shift`, then one link for each value.
  * - A link below ON is minus the offset of a patch: for each word, the bits to keep and then the bits to set.
+ * - A link below UNAUDITED is an entry that `walk` does not give until a plain run has confirmed it.
  */
 export class Forest {
   readonly arena = new Int32Array(ARENA_WORDS);
@@ -30,10 +33,14 @@ export class Forest {
   lastSteps = 0;
   /** Called when a tree first tests some bit. */
   onNewBit: (tree: number) => void = () => {};
+  /** Called when leaves that `walk` has given may no longer be used. */
+  onReopened: () => void = () => {};
   /** For each tree, every bit that it tests, as a state's worth of words. */
   private readonly tested: Int32Array;
   private readonly width: number;
   private used: number;
+  /** Where the latest walk ended. */
+  private lastLink = 0;
 
   constructor(trees: number, width: number) {
     this.width = width;
@@ -58,17 +65,52 @@ export class Forest {
     return this.tested.subarray(tree * this.width, (tree + 1) * this.width);
   }
 
-  /** A tree's leaf for a state, or UNKNOWN. */
+  /** A tree's confirmed leaf for a state, or UNKNOWN. */
   walk(tree: number, state: Int32Array): number {
     const { arena } = this;
-    let link = arena[tree];
+    let at = tree;
+    let link = arena[at];
     let steps = 0;
     for (; link > 0; steps++) {
       const test = arena[link];
-      link = arena[link + 1 + ((state[test >> 16] >> test) & (test >> 5) & 255)];
+      at = link + 1 + ((state[test >> 16] >> test) & (test >> 5) & 255);
+      link = arena[at];
     }
     this.lastSteps = steps;
-    return link;
+    this.lastLink = at;
+    return link < UNAUDITED ? UNKNOWN : link;
+  }
+
+  /** A tree's leaf for a state, confirmed or not, or UNKNOWN. */
+  entryFor(tree: number, state: Int32Array): number {
+    this.walk(tree, state);
+    return this.lastEntry;
+  }
+
+  /** The leaf at which the latest walk ended, confirmed or not, or UNKNOWN. */
+  get lastEntry(): number {
+    const link = this.arena[this.lastLink];
+    return link < UNAUDITED ? link - UNAUDITED : link;
+  }
+
+  /** Lets `walk` give the entry for a state. */
+  confirm(tree: number, state: Int32Array): void {
+    const leaf = this.entryFor(tree, state);
+    this.arena[this.lastLink] = leaf;
+  }
+
+  /** Undoes `confirm`. */
+  reopen(tree: number, state: Int32Array): void {
+    const leaf = this.entryFor(tree, state);
+    this.arena[this.lastLink] = leaf + UNAUDITED;
+  }
+
+  /** Whether two leaves mean the same for a state. */
+  agree(one: number, other: number, state: Int32Array): boolean {
+    if (one >= ON || other >= ON) return one === other;
+    const { arena } = this;
+    const patched = (link: number, i: number): number => (state[i] & arena[2 * i - link]) | arena[2 * i + 1 - link];
+    return state.every((_, word) => patched(one, word) === patched(other, word));
   }
 
   /** A link to a new patch that keeps nothing. */
@@ -85,8 +127,8 @@ export class Forest {
     }
   }
 
-  /** Adds the path that `reads` took on a state, unless it contradicts the tree. */
-  learn(tree: number, reads: readonly Cell[], state: Int32Array, leaf: number): void {
+  /** Adds the path that `reads` took on a state, to be audited. Gives false if it contradicts the tree. */
+  learn(tree: number, reads: Iterable<Cell>, state: Int32Array, leaf: number): boolean {
     const { arena } = this;
     let link = tree;
     this.paths[tree]++;
@@ -99,11 +141,13 @@ export class Forest {
           arena[arena[link]] = test;
           this.addReader(tree, word, mask << (shift + low));
         }
-        if (arena[link] < 0 || arena[arena[link]] !== test) return;
+        if (arena[link] < 0 || arena[arena[link]] !== test) return false;
         link = arena[link] + 1 + ((state[word] >>> (shift + low)) & mask);
       }
     }
-    if (arena[link] === UNKNOWN) arena[link] = leaf;
+    if (arena[link] !== UNKNOWN) return false;
+    arena[link] = leaf + UNAUDITED;
+    return true;
   }
 
   /** All that it has learned, for other threads: `paths`, `tested`, and then the arena. */

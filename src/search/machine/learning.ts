@@ -1,6 +1,4 @@
-import { impure } from "../../model/callbacks.ts";
 import type { Stepper } from "../../model/definition.ts";
-import { labelOf } from "../../model/show.ts";
 import type { DirectMachine } from "./direct.ts";
 import { Expansion } from "./expansion.ts";
 import { Forest } from "./forest.ts";
@@ -21,8 +19,12 @@ interface Learner {
   readonly walk: Walk;
 }
 
-const LONGEST_AUDIT_GAP = 2 ** 17;
-const WARM_UP_STATES = 200;
+/** The gap between audits of a whole state is this share of the states so far, within these bounds. */
+const AUDIT_GAP = { share: 1 / 8, least: 16, most: 2 ** 16 };
+/** Every entry is audited afresh when the search has grown by this factor, and by this many states for each entry. */
+const REOPEN = { factor: 8, statesPerEntry: 16 };
+/** The warm-up lasts this many states, or fewer if their callbacks times their values come to more than `work`. */
+const WARM_UP = { states: 200, work: 4_000_000 };
 /** Walking this many steps takes about as long as compiling a shortcut. */
 const TOIL_FOR_SHORTCUT = 200_000;
 
@@ -38,13 +40,13 @@ export class LearningMachine implements Machine {
   private readonly direct: DirectMachine;
   private readonly expansion: Expansion;
   private readonly toilForShortcut: number;
-  private auditGap = 16;
-  private untilAudit = 16;
+  private untilAudit = AUDIT_GAP.least;
+  private reopenedAt = 0;
   private warmUp: number;
   private learner: Learner | undefined;
   private readonly trees: number;
 
-  constructor(direct: DirectMachine, { warmUp = WARM_UP_STATES, toilForShortcut = TOIL_FOR_SHORTCUT }: Thresholds) {
+  constructor(direct: DirectMachine, { warmUp, toilForShortcut = TOIL_FOR_SHORTCUT }: Thresholds) {
     this.toilForShortcut = toilForShortcut;
     this.direct = direct;
     this.width = direct.width;
@@ -52,7 +54,10 @@ export class LearningMachine implements Machine {
     this.truth = direct.truth;
     this.expansion = new Expansion(direct.width, direct.truth.length, direct.stepper.bindings.length);
     this.trees = direct.predicates.length + direct.stepper.bindings.length;
-    this.warmUp = Forest.suits(this.trees, this.width) ? warmUp : Number.POSITIVE_INFINITY;
+    const affordable = Math.ceil(WARM_UP.work / (this.trees * direct.stepper.calls.shape.size));
+    this.warmUp = Forest.suits(this.trees, this.width)
+      ? (warmUp ?? Math.min(WARM_UP.states, affordable))
+      : Number.POSITIVE_INFINITY;
   }
 
   initial(batch: Batch): void {
@@ -85,8 +90,20 @@ export class LearningMachine implements Machine {
     const { parents } = expansion;
     teacher.visits += parents;
     this.untilAudit -= parents;
-    if (this.untilAudit === 0) this.audit(words, at + (parents - 1) * this.width, expansion.firstOf(parents - 1));
+    if (this.untilAudit === 0) this.audit(teacher, words, at + (parents - 1) * this.width);
     return expansion;
+  }
+
+  recheck(): void {
+    this.direct.stepper.checks.recheck();
+  }
+
+  distrust(): void {
+    this.learner?.teacher.distrust();
+  }
+
+  endChecks(): void {
+    this.direct.stepper.checks.end();
   }
 
   shareLessons(): Int32Array | undefined {
@@ -94,31 +111,30 @@ export class LearningMachine implements Machine {
   }
 
   adoptLessons(lessons: Int32Array): void {
-    if (this.learner) return;
+    if (this.learner || this.warmUp === Number.POSITIVE_INFINITY) return;
     this.learner = this.startLearning();
     this.learner.forest.adopt(lessons);
   }
 
-  /** Compares what the trees just gave with a plain run, which catches most models that are not as pure as they seem. */
-  private audit(words: Int32Array, at: number, first: number): void {
+  /** Compares all that the trees gave for the last state of the run with a plain run, and examines that state. */
+  private audit(teacher: Teacher, words: Int32Array, at: number): void {
     const { direct, expansion, width, truth } = this;
-    this.auditGap = Math.min(2 * this.auditGap, LONGEST_AUDIT_GAP);
-    this.untilAudit = this.auditGap;
-    this.learner?.teacher.forget();
-    const outcomesIn = ({ words, bindings, count }: Batch, from: number): Map<string, string> => {
-      const outcomes = new Map(direct.predicates.map(({ owner }, bit) => [owner + hasBit(truth, bit), owner]));
-      for (let i = from; i < count; i++) {
-        const owner = `The action "${labelOf(direct.stepper.bindings[bindings[i]])}"`;
-        outcomes.set(`${bindings[i]} ${words.subarray(i * width, (i + 1) * width).join()}`, owner);
-      }
-      return outcomes;
+    const { visits, entries } = teacher;
+    this.untilAudit = Math.min(AUDIT_GAP.most, Math.max(AUDIT_GAP.least, Math.floor(visits * AUDIT_GAP.share)));
+    teacher.forget();
+    const summaryOf = ({ words, bindings, count }: Batch, from: number): string => {
+      const predicates = direct.predicates.map((_, bit) => hasBit(truth, bit));
+      return `${predicates} ${bindings.subarray(from, count)} ${words.subarray(from * width, count * width)}`;
     };
-    const learned = outcomesIn(expansion, first);
-    const plainBatch = new Batch(width);
-    direct.expand(words, at, plainBatch);
-    const plain = outcomesIn(plainBatch, 0);
-    const odd = [...learned, ...plain].find(([outcome]) => !learned.has(outcome) || !plain.has(outcome));
-    if (odd) throw impure(odd[1]);
+    const learned = summaryOf(expansion, expansion.firstOf(expansion.parents - 1));
+    const plain = new Batch(width);
+    // The states since the last audit count as one call each, which is about what they cost.
+    direct.stepper.checks.earn(this.untilAudit);
+    direct.expand(words, at, plain);
+    if (summaryOf(plain, 0) !== learned) teacher.distrust();
+    if (visits < REOPEN.factor * this.reopenedAt || visits - this.reopenedAt < REOPEN.statesPerEntry * entries) return;
+    this.reopenedAt = visits;
+    teacher.reopen();
   }
 
   private startLearning(): Learner {

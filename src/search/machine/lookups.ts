@@ -11,12 +11,14 @@ const SLOT_BITS = { least: 8, most: 15 };
 
 /** One lookup for each tree. It walks the tree, until that has cost `toilForShortcut` steps and earned a shortcut. */
 export function lookupsFor(forest: Forest, teacher: Teacher, toilForShortcut: number): Lookup[] {
+  const slots = new Map<number, Int32Array>();
   const walker = (tree: number): Lookup => {
     let toil = 0;
+    slots.delete(tree);
     const lookUp: Lookup = () => {
       const leaf = forest.walk(tree, teacher.state);
       if (forest.lastSteps > 1) toil += forest.lastSteps - 1;
-      if (toil > toilForShortcut) lookups[tree] = shortcutFor(forest, teacher, tree);
+      if (toil > toilForShortcut) lookups[tree] = shortcutFor(forest, teacher, tree, slots);
       return leaf === UNKNOWN ? teacher.answer(tree) : leaf;
     };
     // V8 would inline a plain closure into the walker, and compile the walker again when the first shortcut came.
@@ -26,6 +28,9 @@ export function lookupsFor(forest: Forest, teacher: Teacher, toilForShortcut: nu
   forest.onNewBit = (tree) => {
     lookups[tree] = walker(tree);
   };
+  forest.onReopened = () => {
+    for (const own of slots.values()) own.fill(UNKNOWN);
+  };
   return lookups;
 }
 
@@ -34,12 +39,13 @@ export function lookupsFor(forest: Forest, teacher: Teacher, toilForShortcut: nu
  * for the one before, whereas this takes a few independent instructions however deep the tree is. It is valid until
  * the tree first tests another bit.
  */
-function shortcutFor(forest: Forest, teacher: Teacher, tree: number): Lookup {
+function shortcutFor(forest: Forest, teacher: Teacher, tree: number, allSlots: Map<number, Int32Array>): Lookup {
   const keys = [...forest.testedBy(tree)].flatMap((mask, word) => (mask === 0 ? [] : [`state[${word}] & ${mask}`]));
   const wanted = Math.ceil(Math.log2(SLOTS_PER_PATH * forest.paths[tree]));
   const bits = Math.min(SLOT_BITS.most, Math.max(SLOT_BITS.least, wanted));
   // A slot is a leaf, and then the words that led to it.
   const slots = fixedArray((keys.length + 1) << bits);
+  allSlots.set(tree, slots);
   const each = (text: (index: number) => string, separator: string): string => times(keys.length, text, separator);
   const source = `
     const { forest, teacher, slots } = parts;

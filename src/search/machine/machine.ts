@@ -31,6 +31,14 @@ export class Batch {
     return this.count++ * this.width;
   }
 
+  /** Whether there are states from number `from` up to `to`, and all of them equal the one at `words[at]`. */
+  isIdle(from: number, to: number, words: Int32Array, at: number): boolean {
+    const { width } = this;
+    for (let state = from; state < to; state++)
+      if (!isSameState(this.words, state * width, words, at, width)) return false;
+    return from < to;
+  }
+
   append({ words, bindings, count }: Batch): void {
     this.reserve(count);
     const to = this.count * this.width;
@@ -56,15 +64,32 @@ export interface Machine {
   expand(words: Int32Array, at: number, batch: Batch): void;
   /**
    * Expands the states from `words[at]` on, until it has done `most`, which is at most `BATCH_STATES`, or has that many
-   * successors. The result is valid until the machine is next used.
+   * successors, or is overdue. The result is valid until the machine is next used.
    */
   expandRun(words: Int32Array, at: number, most: number): Expansion;
+  /** Call at the end of a search. Throws if the model has changed its mind since the start. */
+  recheck(): void;
+  /** Call when a finding does not replay. Throws if the cache may be why. */
+  distrust?(): void;
+  /** Stops the spot checks, so that the trace to one that failed can be found. */
+  endChecks?(): void;
   /** What it has learned about the model, if anything, in shared memory. */
   shareLessons?(): Int32Array | undefined;
   /** Starts from the lessons of another thread's machine for the same model, unless it has begun its own. */
   adoptLessons?(lessons: Int32Array): void;
   /** Bytes that the machine itself keeps for the states that it has seen. */
   retained?(): number;
+}
+
+export function isSameState(
+  one: ArrayLike<number>,
+  at: number,
+  other: Int32Array,
+  otherAt: number,
+  width: number,
+): boolean {
+  for (let word = 0; word < width; word++) if (one[at + word] !== other[otherAt + word]) return false;
+  return true;
 }
 
 export function hasBit(bits: ArrayLike<number>, bit: number): boolean {

@@ -8,7 +8,7 @@ const PAGE_STATES = 4096;
 export class StatesByFingerprint {
   private slots = new Int32Array(64 * SLOT_WORDS);
   private mask = 63;
-  private count = 0;
+  count = 0;
   private readonly pages: unknown[][] = [];
 
   /** With room for the next doubling. */
@@ -17,7 +17,15 @@ export class StatesByFingerprint {
   }
 
   get(words: Int32Array, at: number): unknown {
-    const number = this.slots[this.find(words, at) + 2] - 1;
+    return this.at(this.numberOf(words, at));
+  }
+
+  /** States are numbered in the order that they were added. One that is not here has -1. */
+  numberOf(words: Int32Array, at: number): number {
+    return this.slots[this.find(words, at) + 2] - 1;
+  }
+
+  at(number: number): unknown {
     return number < 0 ? undefined : this.pages[Math.floor(number / PAGE_STATES)][number % PAGE_STATES];
   }
 

@@ -1,16 +1,19 @@
 import { evaluate } from "../../model/callbacks.ts";
+import { Allowance } from "../../model/checks/allowance.ts";
+import { readings } from "../../model/checks/chance.ts";
 import type { Predicate, Stepper, Transition } from "../../model/definition.ts";
-import { ModelError } from "../../model/model-error.ts";
+import { Alarm, ModelError } from "../../model/model-error.ts";
 import { show } from "../../model/show.ts";
 import type { SystemRules } from "../../model/system/rules.ts";
 import { Expansion } from "./expansion.ts";
 import { type Batch, type Machine, setBit, wordsFor } from "./machine.ts";
 import { StatesByFingerprint } from "./system-states.ts";
+import { dependsOnOrder, Twins } from "./twins.ts";
 
 /** This many states go through the careful stepper, which looks at everything and knows whom to blame. */
 const CAREFUL_STATES = 500;
-/** This many states that were seen before are checked to behave as they did then. */
-const COMPARED_TWINS = 500;
+/** So do the first states that take each label, and this many of those that read chance. After that, a sample does. */
+const FIRST = { firings: 2, labels: 200, chances: 64 };
 /** An estimate of what a state costs on the heap: this much, and then so much for each byte of its encoding. */
 const HEAP_BYTES = { state: 32, encoded: 4 } as const;
 
@@ -24,7 +27,12 @@ export class SystemMachine implements Machine {
   private readonly expansion: Expansion;
   private readonly states = new StatesByFingerprint();
   private careful = CAREFUL_STATES;
-  private twins = COMPARED_TWINS;
+  private readonly twins: Twins;
+  private readonly allowance = new Allowance(0);
+  private readonly firings: number[] = [];
+  private chances = 0;
+  /** Whether the state being visited took a label that has hardly been taken before. */
+  private isNovel = false;
   private heapBytes = 0;
   /** An error after which no state can be trusted, not even for a trace. States share parts, so a mutation is one. */
   private spoiled: ModelError | undefined;
@@ -34,6 +42,7 @@ export class SystemMachine implements Machine {
     this.predicates = predicates;
     this.truth = new Int32Array(wordsFor(predicates.length));
     this.expansion = new Expansion(this.width, this.truth.length, 0);
+    this.twins = new Twins(rules, predicates, this.states);
     this.stepper = {
       bindings: rules.bindings,
       initial: () => rules.initial(),
@@ -61,15 +70,26 @@ export class SystemMachine implements Machine {
     return this.expansion.fill(this, words, at, most);
   }
 
+  recheck(): void {
+    this.rules.steadiness.recheck();
+  }
+
+  endChecks(): void {
+    this.rules.isTesting = false;
+  }
+
   retained(): number {
-    return this.heapBytes + this.states.bytes;
+    return this.heapBytes + this.states.bytes + this.twins.bytes;
   }
 
   private visit(words: Int32Array, at: number, batch: Batch | undefined): void {
     if (this.spoiled) throw this.spoiled;
     const { rules, predicates, truth } = this;
-    const state = this.states.get(words, at);
+    const number = this.states.numberOf(words, at);
+    const state = this.states.at(number);
+    const before = readings.total;
     let failure: unknown;
+    this.isNovel = false;
     try {
       if (this.careful-- > 0) this.runCarefully(state, batch !== undefined);
       for (let bit = 0; bit < predicates.length; bit++) setBit(truth, bit, evaluate(predicates[bit], state));
@@ -81,7 +101,21 @@ export class SystemMachine implements Machine {
       this.spoiled = isMutation(failure) ? failure : this.blame(state);
       throw this.spoiled;
     }
-    if (failure !== undefined) throw failure;
+    try {
+      if (failure !== undefined) throw failure;
+      if (batch && rules.isTesting) this.spotCheck(state, number, readings.total !== before);
+    } catch (error) {
+      throw error instanceof Alarm ? error.at({ words: [words[at], words[at + 1]] }) : error;
+    }
+  }
+
+  private spotCheck(state: unknown, number: number, readChance: boolean): void {
+    const isAffordable = this.allowance.earn(1);
+    if (this.careful < 0 && (this.isNovel || (readChance && (this.chances++ < FIRST.chances || isAffordable)))) {
+      this.runCarefully(state, true);
+      this.allowance.spend(4, 0);
+    }
+    this.twins.noteExpanded(number, this.isNovel);
   }
 
   private runCarefully(state: unknown, expands: boolean): void {
@@ -107,22 +141,11 @@ export class SystemMachine implements Machine {
     batch.words[to + 1] = encoder.fingerprint[1];
     if (this.states.add(encoder.fingerprint, state)) {
       this.heapBytes += HEAP_BYTES.state + HEAP_BYTES.encoded * encoder.length;
-    } else if (binding >= 0 && this.twins-- > 0) this.compareTwins(state, this.states.get(batch.words, to));
-  }
-
-  /** Code that depends on the order of a Set or a Map would have behaviour that the search never sees. */
-  private compareTwins(state: unknown, twin: unknown): void {
-    if (show(state) === show(twin)) return;
-    try {
-      this.inSearchOrder(state);
-      const fickle = this.predicates.find((one) => this.rules.test(one, state) !== this.rules.test(one, twin));
-      if (fickle) throw dependsOnOrder(fickle.owner, state, twin);
-    } catch (error) {
-      // Any other error is raised, with its trace, if the search goes as far as this state.
-      if (!(error instanceof ModelError && ["mutation", "order-dependent"].includes(error.code))) return;
-      this.spoiled = error;
-      throw error;
-    }
+      this.twins.noteStored(this.states.count - 1);
+    } else this.twins.noteDropped(state, this.states.numberOf(batch.words, to), binding);
+    if (binding < 0 || binding >= FIRST.labels || this.firings[binding] === FIRST.firings) return;
+    this.firings[binding] = (this.firings[binding] ?? 0) + 1;
+    this.isNovel = true;
   }
 
   /** Leaves a state's fingerprint in the encoder, or gives false if it is not data. */
@@ -148,14 +171,8 @@ export class SystemMachine implements Machine {
     const agree = new Set(wanted).size === own.size && wanted.every((key) => own.has(key));
     if (agree) return wanted.map((key) => own.get(key) as Transition);
     if (show(twin) === show(state)) return transitions;
-    throw dependsOnOrder("`next`", state, twin);
+    throw dependsOnOrder("`next`", rules.trialOf(twin).site, twin, state);
   }
-}
-
-function dependsOnOrder(owner: string, state: unknown, twin: unknown): ModelError {
-  const problem = `${owner} gave different results for ${show(twin)} and ${show(state)}, which count as one state.`;
-  const advice = "The order of keys, of a Set and of a Map is ignored. Where order matters, use an array.";
-  return new ModelError("order-dependent", `${problem} ${advice}`);
 }
 
 function isAt(fingerprint: Int32Array, words: Int32Array, at: number): boolean {

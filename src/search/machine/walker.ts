@@ -78,9 +78,12 @@ export function walkerFor(predicates: number, parts: Parts): Walk {
     }
     return function walk(words, at, most) {
       let parent = 0, count = 0;
+      expansion.begin();
       for (; parent < most && count < ${BATCH_STATES}; parent++, at += ${width}) {
         count = step(words, at, parent * ${markWords}, count);
-        if (teacher.view !== null) teacher.finish();
+        if (!teacher.hasRun) continue;
+        teacher.finish();
+        if (expansion.isOverdue()) most = 0;
       }
       expansion.parents = parent;
       expansion.count = count;

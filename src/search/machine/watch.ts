@@ -1,51 +1,83 @@
+import { type Callback, type Calls, isRule } from "../../model/calls.ts";
+import type { ObjectPlace } from "../../model/checks/parts.ts";
 import { setOf } from "../../model/codec.ts";
 import { type Cell, forEachCell, type Layout, maskOf, type Place } from "../../model/layout.ts";
 
 type Container = Record<string, unknown>;
 
+/** How a callback used a state. A pure function that read the same values would do the same, whatever the rest is. */
+export interface Footprint {
+  /** The answer of the predicate or the guard. */
+  holds: boolean;
+  /** The cells that were read, in order. */
+  readonly reads: Set<Cell>;
+  /** The bits that an action assigned to, and the state that it left. */
+  readonly written: Int32Array;
+  readonly successor: Int32Array;
+  /** The objects that it got hold of, and the names that it read but they lack. */
+  readonly objects: ObjectPlace[];
+  readonly missing: [target: object, key: string | symbol][];
+  storesObject: boolean;
+  /** Whether some use of the state could not be seen. */
+  isSpoiled: boolean;
+}
+
 const INSPECT = Symbol.for("nodejs.util.inspect.custom");
 const UNREAD = Symbol("unread");
 
 /**
- * A state that notes how it is used. It looks like plain data, but decodes each part only when that is first read.
- * A pure function that read the same values would do the same thing again, whatever the rest of the state is.
+ * Runs a callback as a plain run does, with one copy of the state for the guard and another for the action, and notes
+ * what it touches. Gives nothing if that could not all be seen. `structuredClone` and Node's `inspect` go round a proxy,
+ * and code may catch what they throw, so a call to either spoils the run.
  */
-export class WatchedState {
+export function footprintOf(calls: Calls, callback: Callback, state: Int32Array): Footprint | undefined {
+  const { codec } = calls;
+  const words = state.slice();
+  const footprint = emptyFootprint(codec.width);
+  const original = globalThis.structuredClone;
+  globalThis.structuredClone = (value, options) => {
+    footprint.isSpoiled = true;
+    return original(value, options);
+  };
+  try {
+    const view = new WatchedState(codec, words, footprint);
+    footprint.holds = calls.holds(callback, view.state);
+    view.close();
+    if (view.hasChanged) return undefined;
+    if (footprint.holds && isRule(callback)) {
+      const draft = new WatchedState(codec, words, footprint);
+      calls.run(callback, draft.state);
+      draft.close();
+      if (!codec.packUnusual(draft.state, footprint.successor, 0)) return undefined;
+    }
+    return footprint.isSpoiled ? undefined : footprint;
+  } catch {
+    return undefined;
+  } finally {
+    globalThis.structuredClone = original;
+  }
+}
+
+function emptyFootprint(width: number): Footprint {
+  const [written, successor] = [new Int32Array(width), new Int32Array(width)];
+  const lists = { reads: new Set<Cell>(), objects: [], missing: [] };
+  return { ...lists, written, successor, holds: false, storesObject: false, isSpoiled: false };
+}
+
+/** A state that notes how it is used. It looks like plain data, but decodes each part only when that is first read. */
+class WatchedState {
   readonly state: object;
-  /** The cells that were read, in order. */
-  readonly reads: Cell[] = [];
-  /** The bits that were assigned to. */
-  readonly written: Int32Array;
-  private spoiled = false;
   private readonly words: Int32Array;
+  /** A memoised function may keep the state and read it later, so it stays true to `words` after this is gone. */
+  private footprint: Footprint | undefined;
   /** Sets are native, and not proxies, so each is kept beside the members that it started with. */
   private readonly sets: [Set<unknown>, unknown[]][] = [];
   private readonly assigned: unknown[] = [];
 
-  constructor(layout: Layout, words: Int32Array) {
+  constructor(layout: Layout, words: Int32Array, footprint: Footprint) {
     this.words = words;
-    this.written = new Int32Array(layout.width);
+    this.footprint = footprint;
     this.state = this.decode(layout.root) as object;
-  }
-
-  /**
-   * Runs code that uses the state, and says whether every use could be seen. `structuredClone` and Node's `inspect`
-   * go round a proxy, and code may catch what they throw, so a call to either spoils the run.
-   */
-  observe(run: () => void): boolean {
-    const original = globalThis.structuredClone;
-    globalThis.structuredClone = (value, options) => {
-      this.spoil();
-      return original(value, options);
-    };
-    try {
-      run();
-    } catch {
-      this.spoil();
-    } finally {
-      globalThis.structuredClone = original;
-    }
-    return !this.spoiled;
   }
 
   get hasChanged(): boolean {
@@ -55,8 +87,8 @@ export class WatchedState {
     );
   }
 
-  /** Call after an action. An object that was moved carries its old bits along, so those count as read. */
-  settle(): void {
+  /** Call after the callback. An object that was moved carries its old bits along, so those count as read. */
+  close(): void {
     const seen = new Set<unknown>();
     const pending = [...this.assigned];
     while (pending.length > 0) {
@@ -65,23 +97,26 @@ export class WatchedState {
       seen.add(value);
       pending.push(...Object.values(value));
     }
+    if (this.footprint && seen.size > 0) this.footprint.storesObject = true;
+    this.footprint = undefined;
   }
 
   private read(cell: Cell): number {
-    if (cell.bits > 0) this.reads.push(cell);
+    if (cell.bits > 0) this.footprint?.reads.add(cell);
     return (this.words[cell.word] >> cell.shift) & maskOf(cell);
   }
 
   private readonly spoil = (): string => {
-    this.spoiled = true;
+    if (this.footprint) this.footprint.isSpoiled = true;
     return "";
   };
 
   private readonly write = (cell: Cell): void => {
-    this.written[cell.word] |= maskOf(cell) << cell.shift;
+    if (this.footprint) this.footprint.written[cell.word] |= maskOf(cell) << cell.shift;
   };
 
   private decode(place: Place): unknown {
+    if ("path" in place) this.footprint?.objects.push(place);
     switch (place.kind) {
       case "bool":
         return this.read(place.cell) === 1;
@@ -116,6 +151,7 @@ export class WatchedState {
     return this.proxy(new Array(length).fill(UNREAD) as unknown as Container, (key) => items[Number(key)]);
   }
 
+  /** `inspect` looks at the target itself, and finds a hook there that the proxy hides from everyone else. */
   private proxy(target: Container, placeOf: (key: string) => Place | undefined): object {
     const load = (key: string | symbol): void => {
       if (target[key as string] === UNREAD) target[key as string] = this.decode(placeOf(key as string) as Place);
@@ -136,14 +172,18 @@ export class WatchedState {
     };
     Object.defineProperty(target, INSPECT, { value: this.spoil, configurable: true });
     return new Proxy(target, {
-      get(_, key) {
+      get: (_, key) => {
         load(key);
-        return target[key as string];
+        const value = key === INSPECT ? undefined : target[key as string];
+        if (value === undefined) this.footprint?.missing.push([target, key]);
+        return value;
       },
       getOwnPropertyDescriptor(_, key) {
         load(key);
-        return Reflect.getOwnPropertyDescriptor(target, key);
+        return key === INSPECT ? undefined : Reflect.getOwnPropertyDescriptor(target, key);
       },
+      has: (_, key) => key !== INSPECT && key in target,
+      ownKeys: () => Reflect.ownKeys(target).filter((key) => key !== INSPECT),
       set(_, key, value) {
         change(key, value);
         return Reflect.set(target, key, value);
@@ -154,6 +194,7 @@ export class WatchedState {
       },
       defineProperty: refuse,
       preventExtensions: refuse,
+      setPrototypeOf: refuse,
     });
   }
 }

@@ -1,0 +1,175 @@
+// Notices when a model's code reads Math.random or a clock, and finds out whether its result depends on that.
+import { Alarm } from "../model-error.ts";
+
+type Source = "Math.random" | "the clock";
+type Read = (...args: unknown[]) => unknown;
+
+/** One call of a model's code on one state, which can be made again. `run` gives its whole outcome as a text. */
+export interface Trial {
+  readonly run: () => string;
+  /** A phrase that names the code to blame for two outcomes that differ. */
+  readonly blame: (one: string, other: string) => string;
+  readonly site: Error;
+}
+
+/** Readings that are made up, in place of one source's real ones. */
+interface Fate {
+  readonly source: Source;
+  readonly next: () => number;
+  /** Its stack leads to the first reading. */
+  where?: Error;
+}
+
+/** How often each source has been read while it was watched. Compare `total` before and after a call. */
+export const readings = { total: 0, "Math.random": 0, "the clock": 0 };
+
+/** The first two fates are the extremes, and the others are spread evenly between them. */
+export const FATES = 32;
+/** After this many readings an extreme gives way, so that a loop which waits for another value ends. */
+const STUBBORN_READINGS = 64;
+const YEAR = 365 * 24 * 3600 * 1000;
+
+let fate: Fate | undefined;
+let watchers = 0;
+let undo: (() => void)[] = [];
+const standIns = new WeakMap<object, object>();
+
+/** Counts readings until the result is called. The real functions still answer, and are put back afterwards. */
+export function watchChance(): () => void {
+  if (watchers++ === 0) undo = [...replaceFunctions(), ...replaceDate()];
+  return stopWatching;
+}
+
+/** Imports a model while watching, because a library may keep its own reference to `Math.random` as it loads. */
+export async function importWatched(url: string): Promise<Record<string, unknown>> {
+  const restorers = replaceFunctions();
+  try {
+    return await import(url);
+  } finally {
+    for (const restore of restorers) restore();
+  }
+}
+
+/**
+ * Runs code, and if it reads a source, runs it again under each of the given fates of that source. Throws if the
+ * outcome changes. Code that only logs the time passes.
+ */
+export function requireFateless({ run, blame, site }: Trial, fates: readonly number[]): void {
+  const before = { ...readings };
+  const outcome = run();
+  const sources = (["Math.random", "the clock"] as const).filter((source) => readings[source] !== before[source]);
+  for (const source of sources) {
+    for (const number of fates) {
+      const tried: Fate = { source, next: source === "the clock" ? clockOf(number) : diceOf(number) };
+      const other = under(tried, run);
+      if (other !== outcome) throw dependsOn(tried, blame(outcome, other), site);
+    }
+  }
+}
+
+function under(tried: Fate, run: () => string): string {
+  fate = tried;
+  try {
+    return run();
+  } finally {
+    fate = undefined;
+  }
+}
+
+function dependsOn({ source, where }: Fate, owner: string, site: Error): Alarm {
+  const advice =
+    source === "the clock"
+      ? "Keep the time in the state, and let an action advance it."
+      : "Make each outcome a step of its own, as `each` does, so that all of them are tried.";
+  const problem = `${owner} gave different results for the same state: it depends on ${source}.`;
+  return new Alarm("nondeterministic", `${problem} ${advice}`, where ?? site);
+}
+
+function diceOf(number: number): () => number {
+  let draws = 0;
+  return () => {
+    draws++;
+    if (number < 2 && draws <= STUBBORN_READINGS) return number * (1 - 2 ** -53);
+    return draws === 1 ? (number - 1.5) / (FATES - 2) : scattered(number * 7919 + draws);
+  };
+}
+
+/** The first stands still at the epoch, and the second races through a later century. */
+function clockOf(number: number): () => number {
+  let now = number < 2 ? number * 200 * YEAR : Math.floor(scattered(number) * 100 * YEAR);
+  const tick = number < 2 ? number * YEAR : 7 ** (number % 10);
+  let ticks = 0;
+  return () => {
+    now += ticks++ < STUBBORN_READINGS ? tick : YEAR;
+    return now;
+  };
+}
+
+/** A number from 0 up to 1 that looks unrelated to `seed`. */
+function scattered(seed: number): number {
+  const mixed = Math.imul(seed, 0x9e3779b1);
+  return (Math.imul(mixed ^ (mixed >>> 15), 0x85ebca6b) >>> 0) / 2 ** 32;
+}
+
+/** Notes a reading, and gives the value to make up for it, if any. */
+function reading(source: Source): number | undefined {
+  readings.total++;
+  readings[source]++;
+  if (fate?.source !== source) return undefined;
+  fate.where ??= new Error();
+  return fate.next();
+}
+
+function stopWatching(): void {
+  if (--watchers === 0) for (const restore of undo) restore();
+}
+
+function replaceFunctions(): (() => void)[] {
+  const timer = Object.hasOwn(performance, "now") ? performance : Object.getPrototypeOf(performance);
+  const { process } = globalThis as { process?: { hrtime: object } };
+  const restorers = [
+    replace(Math, "random", RANDOM),
+    replace(Date, "now", MILLISECONDS),
+    replace(timer, "now", MILLISECONDS),
+  ];
+  if (process) restorers.push(replace(process.hrtime, "bigint", NANOSECONDS), replace(process, "hrtime", SECONDS));
+  return restorers;
+}
+
+/** Both names change together, so that `date.constructor === Date` stays true. */
+function replaceDate(): (() => void)[] {
+  return [replace(Date.prototype, "constructor", DATE), replace(globalThis, "Date", DATE)];
+}
+
+/** A proxy keeps the function's name, members and prototype. A test's fake timer, set meanwhile, is left in place. */
+function replace(holder: object, key: string, handler: ProxyHandler<Read>): () => void {
+  const real = Reflect.get(holder, key) as Read;
+  if (!standIns.has(real)) {
+    const made = new Proxy(real, handler);
+    standIns.set(real, made).set(made, made);
+  }
+  const standIn = standIns.get(real);
+  Reflect.set(holder, key, standIn);
+  return () => Reflect.get(holder, key) === standIn && Reflect.set(holder, key, real);
+}
+
+function answering(source: Source, convert: (value: number) => unknown): ProxyHandler<Read> {
+  return {
+    apply(real, self, args) {
+      const value = reading(source);
+      return value === undefined ? Reflect.apply(real, self, args) : convert(value);
+    },
+  };
+}
+
+const RANDOM = answering("Math.random", Number);
+const MILLISECONDS = answering("the clock", Number);
+const NANOSECONDS = answering("the clock", (now) => BigInt(now) * 1_000_001n);
+const SECONDS = answering("the clock", (now) => [Math.floor(now / 1000), (now % 1000) * 1_000_001]);
+const DATE: ProxyHandler<Read> = {
+  ...answering("the clock", (now) => String(new Date(now))),
+  construct(real, args, type) {
+    const now = args.length === 0 ? reading("the clock") : undefined;
+    return Reflect.construct(real, now === undefined ? args : [now], type);
+  },
+};

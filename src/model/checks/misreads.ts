@@ -1,0 +1,87 @@
+// A misspelt field reads as `undefined`, which quietly makes a condition false.
+import { didYouMean, nearest } from "../../errors.ts";
+import { type Callback, ownerOf } from "../calls.ts";
+import { Alarm } from "../model-error.ts";
+import type { Shape } from "../schema.ts";
+import { show } from "../show.ts";
+import { isProbe, isReadByUser } from "../strict-reads.ts";
+import type { Part } from "./parts.ts";
+
+interface Misread {
+  readonly target: object;
+  readonly key: string;
+  readonly site: Error;
+}
+
+/** The one whose state is being read. The traps are shared by all models, so that V8 meets few kinds of object. */
+let listener: Misreads | undefined;
+
+const TRAP: ProxyHandler<object> = {
+  get(prototype, key, target: object): unknown {
+    if (key in prototype || !listener?.isSuspect(target, key)) return Reflect.get(prototype, key, target);
+    listener.note({ target, key, site: new Error() });
+    return undefined;
+  },
+};
+const [OBJECT, ARRAY, SET] = [Object.prototype, Object.create(Array.prototype), Object.create(Set.prototype)].map(
+  (prototype: object) => new Proxy(prototype, TRAP),
+);
+
+/** Finds reads of a field that the schema has nowhere. */
+export class Misreads {
+  /** A name from elsewhere in the schema may be asked on purpose, as in `s.at[s.owner]` while there is no owner. */
+  private readonly allowed = new Set(["null", "undefined", "true", "false", ""]);
+  private found: Misread | undefined;
+
+  constructor(shape: Shape) {
+    for (const pending = [shape]; pending.length > 0; ) {
+      const next = pending.pop() as Shape;
+      if ("of" in next) pending.push(next.of);
+      if (next.kind === "struct") for (const [, field] of next.fields) pending.push(field);
+      const names =
+        next.kind === "struct" ? next.fields.map(([name]) => name) : next.kind === "enum" ? next.values : [];
+      for (const name of next.kind === "set" ? next.members : names) this.allowed.add(String(name));
+    }
+  }
+
+  /** Whether reading this name, which `target` lacks, could be a slip. */
+  isSuspect(target: object, key: string | symbol): key is string {
+    if (typeof key === "symbol" || this.allowed.has(key) || !Number.isNaN(Number(key))) return false;
+    return !isProbe(key) || (key === "length" && target instanceof Set);
+  }
+
+  /** Gives a state and its parts prototypes that report here. A field that is there is still read at full speed. */
+  arm(state: object, parts: readonly Part[]): void {
+    listener = this;
+    Object.setPrototypeOf(state, OBJECT);
+    for (const { value, place } of parts) {
+      Object.setPrototypeOf(value, place.kind === "struct" ? OBJECT : place.kind === "set" ? SET : ARRAY);
+    }
+  }
+
+  /** A stack is slow, so a name that a library asks for is not looked into again. */
+  note(misread: Misread): void {
+    if (isReadByUser(misread.site)) this.found ??= misread;
+    else if (misread.key !== "length") this.allowed.add(misread.key);
+  }
+
+  /** Call after a callback has run on an armed state. */
+  requireNone(callback: Callback): void {
+    const { found } = this;
+    this.found = undefined;
+    if (found) throw noSuchField(callback, found);
+  }
+}
+
+function noSuchField(callback: Callback, { target, key, site }: Misread): Alarm {
+  const problem = `${ownerOf(callback)} reads ${show(key)}`;
+  if (Array.isArray(target) || target instanceof Set) {
+    const [kind, count, type] = Array.isArray(target) ? ["an array", "length", Array] : ["a Set", "size", Set];
+    const isCount = ["length", "size", "count"].includes(key);
+    const guess = isCount ? count : nearest(key, [count, ...Object.getOwnPropertyNames(type.prototype)]);
+    return new Alarm("unknown-field", `${problem} of ${kind}, which has no such member.${didYouMean(guess)}`, site);
+  }
+  const fields = Object.keys(target);
+  const advice = didYouMean(nearest(key, fields)) || ` The fields there are ${show(fields)}.`;
+  return new Alarm("unknown-field", `${problem}, but the schema has no such field.${advice}`, site);
+}

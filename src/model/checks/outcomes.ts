@@ -1,0 +1,73 @@
+import { type Callback, type Calls, isRule } from "../calls.ts";
+import type { Part } from "./parts.ts";
+
+/** A way to build a state. All the variants of one packed state are equal as values. */
+export type Variant = () => object;
+
+export const THREW = "threw";
+
+/** A callback's whole answer as a text: "false", "true", the words of a successor, or THREW. */
+export type Outcome = string;
+
+/** Runs callbacks on one state, built in several ways, so that their outcomes can be compared. */
+export class Outcomes {
+  /** How many callbacks it has run. */
+  count = 0;
+  /** The state as the latest action left it. */
+  draft: object = {};
+  private readonly calls: Calls;
+  private readonly next: Int32Array;
+
+  constructor(calls: Calls) {
+    this.calls = calls;
+    this.next = new Int32Array(calls.codec.width);
+  }
+
+  /** `view` is for the guard or the predicate, which only reads, so several callbacks can share one. */
+  of(callback: Callback, variant: Variant, view = variant()): Outcome {
+    const { calls, next } = this;
+    this.count++;
+    try {
+      if (!calls.holds(callback, view)) return "false";
+      if (!isRule(callback)) return "true";
+      this.draft = variant();
+      // `calls.run` would word an error for what is thrown, which takes longer than all the rest.
+      callback.source.run(this.draft, callback.args);
+      return calls.codec.packUnusual(this.draft, next, 0) ? next.join() : THREW;
+    } catch {
+      return THREW;
+    } finally {
+      if (isRule(callback)) for (const [, snapshot] of callback.objects) snapshot.restore();
+    }
+  }
+
+  /** Whether a predicate or a guard is true, without running the action. */
+  holds(callback: Callback, view: object): boolean {
+    this.count++;
+    try {
+      return this.calls.holds(callback, view);
+    } catch {
+      return false;
+    }
+  }
+
+  ofAll(callbacks: readonly Callback[], variant: Variant): Outcome[] {
+    const view = variant();
+    return callbacks.map((callback) => this.of(callback, variant, view));
+  }
+}
+
+/** One state under examination, with what each callback gives on a plain copy of it. */
+export interface Examination {
+  readonly outcomes: Outcomes;
+  readonly callbacks: readonly Callback[];
+  readonly plain: Variant;
+  readonly expected: readonly Outcome[];
+  /** Those of one plain copy, to look at. */
+  readonly parts: readonly Part[];
+  readonly isQuick: boolean;
+}
+
+export function hasSuccessor(outcome: Outcome): boolean {
+  return outcome !== "false" && outcome !== "true" && outcome !== THREW;
+}

@@ -1,0 +1,39 @@
+/** Is told of each read and write through a veil, before it happens. It may throw. */
+export type Onlooker = (target: object, key: string | symbol, writes: boolean) => void;
+
+const SET_WRITERS: readonly unknown[] = ["add", "delete", "clear"];
+
+/** An object that acts as `value` does and shares its contents, but is not `===` to it. Nor is any object inside it. */
+export function veil(value: object, onlooker: Onlooker): object {
+  const veils = new Map<object, object>();
+  const cover = (target: object): object => {
+    const known = veils.get(target);
+    if (known) return known;
+    const proxy = new Proxy(target, handler);
+    veils.set(target, proxy).set(proxy, proxy);
+    return proxy;
+  };
+  const handler: ProxyHandler<object> = {
+    get(target, key) {
+      const isSet = target instanceof Set;
+      onlooker(target, key, isSet && SET_WRITERS.includes(key));
+      const part: unknown = Reflect.get(target, key);
+      // The methods of a Set refuse a proxy.
+      if (typeof part === "function") return isSet && key !== "constructor" ? part.bind(target) : part;
+      return typeof part === "object" && part !== null ? cover(part) : part;
+    },
+    set(target, key, part) {
+      onlooker(target, key, true);
+      return Reflect.set(target, key, part);
+    },
+    deleteProperty(target, key) {
+      onlooker(target, key, true);
+      return Reflect.deleteProperty(target, key);
+    },
+    preventExtensions(target) {
+      onlooker(target, "", true);
+      return Reflect.preventExtensions(target);
+    },
+  };
+  return cover(value);
+}
