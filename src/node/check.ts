@@ -12,7 +12,7 @@ import { limitsOf, type SearchOptions, wholeNumber } from "../search/options.ts"
 import type { Saver } from "./checkpoint/saver.ts";
 import { drive } from "./drive.ts";
 import { loadModel } from "./load.ts";
-import { budgetFor, heapWatch } from "./memory.ts";
+import { budgetFor, heapGauge, heapWatch } from "./memory.ts";
 
 export interface CheckOptions<T extends ModelTypes = ModelTypes> extends SearchOptions<T> {
   /** Threads to search on, the calling one included. By default, one for each core. */
@@ -53,13 +53,14 @@ export async function check<T extends ModelTypes = ModelTypes>(
   const heapIsFull = heapWatch();
   const mustStop = (): StopReason | undefined => (signal?.aborted ? "interrupted" : heapIsFull());
   const budget = budgetFor(limits.bytes, threads);
+  const heapBytes = heapGauge();
   if (checkpoint === undefined && checkpointEvery !== undefined) {
     throw new RmcError("bad-option", "A time between saves was given, but no checkpoint folder to save in.");
   }
   const started = performance.now();
   const attempt = async (chosen: SearchOptions, afresh: boolean): Promise<Report> => {
     let saver: Saver | undefined;
-    const host = { threads, budget, started, mustStop, onStop: () => saver?.save() };
+    const host = { threads, budget, heapBytes, started, mustStop, onStop: () => saver?.save() };
     const exploration = new Exploration(instance, chosen, limits, host);
     if (checkpoint !== undefined) {
       const { openSaver } = await import("./checkpoint/saver.ts");
@@ -87,5 +88,8 @@ export function checkSync<T extends ModelTypes>(
 ): Report<T["state"], T["property"]> {
   refuseStray(stray, { owner: "checkSync" });
   const budget = budgetFor(limitsOf(options, [], "checkSync").bytes, 1);
-  return underStrict(checkHere(subject, options, { budget, mustStop: heapWatch() }), options.strict);
+  return underStrict(
+    checkHere(subject, options, { budget, heapBytes: heapGauge(), mustStop: heapWatch() }),
+    options.strict,
+  );
 }

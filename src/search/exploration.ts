@@ -25,6 +25,8 @@ export interface Host {
   readonly threads: number;
   /** Bytes for states. */
   readonly budget: number;
+  /** How much the JavaScript heap has grown, where that can be measured. */
+  readonly heapBytes?: () => number;
   /** Asked now and then whether to stop. */
   readonly mustStop?: () => StopReason | undefined;
   /** Called as soon as the search has stopped early, while the store is still whole. */
@@ -62,9 +64,10 @@ export class Exploration {
     });
     const mustStop = (): StopReason | undefined =>
       host.mustStop?.() ?? (this.milliseconds > limits.milliseconds ? "max-time" : undefined);
+    const retained = (): number => visitor.machine.retained?.(host.heapBytes?.()) ?? 0;
     this.instance = instance;
     this.host = host;
-    this.setting = { plan, limits, store, visitor, threads: host.threads, mustStop };
+    this.setting = { plan, limits, store, visitor, threads: host.threads, retained, mustStop };
     this.search = new LevelSearch(this.setting);
     this.tracer = new Tracer(this.setting, () => this.milliseconds - limits.milliseconds);
   }

@@ -17,6 +17,8 @@ export interface Setting {
   /** The calling thread's visitor. */
   readonly visitor: Visitor;
   readonly threads: number;
+  /** Bytes of the budget that the machine holds, outside the store. */
+  readonly retained: () => number;
   /** Asked between rounds whether the search must stop now. */
   readonly mustStop: () => StopReason | undefined;
 }
@@ -134,7 +136,7 @@ export class LevelSearch {
       }
       if (pass.failure && (kind === "expand" || pass.failure.in === "predicate")) return pass;
       if (store.count > stateLimit) return { ...pass, stop: "max-states" };
-      const retained = visitor.machine.retained?.() ?? 0;
+      const retained = this.setting.retained();
       const fits = needs > 0 ? yield* store.makeRoom(needs * tallies.length, retained) : retained <= store.spare;
       if (!fits) return { ...pass, stop: "max-memory", isPartial: true };
     }

@@ -11,6 +11,8 @@ import type { Job, RehashJob, Tally, VisitJob } from "./work.ts";
 
 /** After this many milliseconds on one chunk, a thread looks at the limits before it goes on with the rest. */
 const LONGEST_CHUNK = 50;
+/** Memory is looked at between rounds, so one lasts only this many milliseconds where states fill the heap. */
+const HEAP_ROUND = 3;
 
 /** One thread's part in a search. */
 export class Visitor {
@@ -36,7 +38,7 @@ export class Visitor {
     }
     const stop = watchChance();
     try {
-      this.visit(job, tally, deadline);
+      this.visit(job, tally, this.machine.retained ? Math.min(deadline, performance.now() + HEAP_ROUND) : deadline);
     } catch (error) {
       if (!(error instanceof Alarm)) throw error;
       tally.alarm = { code: error.code, message: error.message, scene: error.scene };

@@ -2,7 +2,7 @@ import { threadId } from "node:worker_threads";
 import { builtIn } from "../../models/index.ts";
 import { RmcError } from "../errors.ts";
 import type { FamilyInfo, ModelSource } from "../model/family.ts";
-import { heapWatch } from "../node/memory.ts";
+import { heapGauge, heapWatch } from "../node/memory.ts";
 import { importSource } from "../node/source.ts";
 import { Pulse } from "../node/stuck/pulse.ts";
 import { checkHere } from "../search/check-here.ts";
@@ -36,7 +36,7 @@ export async function runTask({ origin, options, budget, pulse: cells }: Task): 
       return heapIsFull();
     };
     pulse.start(threadId);
-    return resultOf(checkHere(subject, options, { budget, mustStop }));
+    return resultOf(checkHere(subject, options, { budget, heapBytes: heapGauge(), mustStop }));
   } catch (error) {
     if (error instanceof RmcError) return failure(error.message);
     throw error;

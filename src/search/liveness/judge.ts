@@ -24,7 +24,7 @@ export function* judgeLiveness(setting: Setting, { levels, sightings }: Ledger, 
   const graph = graphOf(setting, levels);
   if (graph === undefined) return { outcomes };
   const cyclic = graph.mayHaveCycle();
-  if (graph.size * LASSO_BYTES[cyclic ? "cyclic" : "acyclic"] > setting.store.spare) {
+  if (graph.size * LASSO_BYTES[cyclic ? "cyclic" : "acyclic"] > setting.store.spare - setting.retained()) {
     return { outcomes, stop: "max-memory" };
   }
   for (const goal of setting.plan.goals) {

@@ -78,7 +78,7 @@ export interface Machine {
   /** Starts from the lessons of another thread's machine for the same model, unless it has begun its own. */
   adoptLessons?(lessons: Int32Array): void;
   /** Bytes that the machine itself keeps for the states that it has seen. */
-  retained?(): number;
+  retained?(measuredHeap?: number): number;
 }
 
 export function isSameState(

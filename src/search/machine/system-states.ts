@@ -1,5 +1,7 @@
 const SLOT_WORDS = 3;
 const PAGE_STATES = 4096;
+/** The share of slots in use at which the table doubles, and from which it claims the memory for that. */
+const LOAD = { most: 0.7, nearlyMost: 0.66 };
 
 /**
  * A Map stops at 2^24 entries, and grows in leaps that can overrun the heap. This is an open-addressed table off the
@@ -11,9 +13,9 @@ export class StatesByFingerprint {
   count = 0;
   private readonly pages: unknown[][] = [];
 
-  /** With room for the next doubling. */
+  /** With room for a doubling that is near. */
   get bytes(): number {
-    return 3 * this.slots.byteLength;
+    return (this.count > LOAD.nearlyMost * this.mask ? 3 : 1) * this.slots.byteLength;
   }
 
   get(words: Int32Array, at: number): unknown {
@@ -36,7 +38,7 @@ export class StatesByFingerprint {
     if (this.count % PAGE_STATES === 0) this.pages.push([]);
     this.pages[this.pages.length - 1].push(state);
     this.fill(slot, fingerprint, 0, ++this.count);
-    if (this.count > 0.7 * this.mask) this.grow();
+    if (this.count > LOAD.most * this.mask) this.grow();
     return true;
   }
 

@@ -14,7 +14,7 @@ import { dependsOnOrder, Twins } from "./twins.ts";
 const CAREFUL_STATES = 500;
 /** So do the first states that take each label, and this many of those that read chance. After that, a sample does. */
 const FIRST = { firings: 2, labels: 200, chances: 64 };
-/** An estimate of what a state costs on the heap: this much, and then so much for each byte of its encoding. */
+/** What a state costs on a heap that cannot be measured: this much, and then so much for each byte of its encoding. */
 const HEAP_BYTES = { state: 32, encoded: 4 } as const;
 
 /** Runs a system. The search sees each state as its fingerprint, and the state itself is kept here. */
@@ -78,8 +78,8 @@ export class SystemMachine implements Machine {
     this.rules.isTesting = false;
   }
 
-  retained(): number {
-    return this.heapBytes + this.states.bytes + this.twins.bytes;
+  retained(measuredHeap = this.heapBytes): number {
+    return measuredHeap + this.states.bytes + this.twins.bytes;
   }
 
   private visit(words: Int32Array, at: number, batch: Batch | undefined): void {
