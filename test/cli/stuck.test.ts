@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
@@ -97,9 +98,10 @@ describe("SIGTERM ends an endless loop", () => {
   test.each(["isMainThread", "!isMainThread"])(
     "or, with SIGKILL, a system call that never returns, if %s",
     async (stepping) => {
-      const wait =
-        'require("node:child_process").execSync("mkfifo pipe"); writeSync(2, "reading"); require("node:fs").readFileSync("pipe");';
-      const running = run("explore stuck.ts --workers 2 --no-cache", project({ stepping, wait, top: 50_000_000 }));
+      const wait = 'writeSync(2, "reading"); require("node:fs").readFileSync("pipe");';
+      const cwd = project({ stepping, wait, top: 50_000_000 });
+      execFileSync("mkfifo", ["pipe"], { cwd });
+      const running = run("explore stuck.ts --workers 2 --no-cache", cwd);
       await running.says("reading");
       running.child.kill("SIGTERM");
       expect(await running.done).toMatchObject({

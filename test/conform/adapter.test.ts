@@ -16,7 +16,7 @@ async function resumeProbeOf(members) {
 test.each([
   [`${describing()}, recovr() {}`, 'Did you mean "recover"?'],
   [describing("namedFork: true"), 'Did you mean "namedForks"?'],
-  [`${describing()}, start: (_, harness) => harness.effect("pay", "a", "b")`, "harness.effect was given an argument"],
+  [`${describing()}, start: (_, harness) => harness.effect("pay", "a", "b")`, "Too many arguments for harness.effect"],
 ])("a slip in an adapter is an error: %s", async (members, message) => {
   expect(await resumeProbeOf(members)).toMatchObject({ verdict: "error", summary: expect.stringContaining(message) });
 });
