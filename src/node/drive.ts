@@ -21,7 +21,7 @@ export interface Driving {
 const SLICE = 100;
 const SHORT_SLICE = 10;
 /** Threads start when a search has run this long, or has found this many states. */
-const HIRE_AFTER = { milliseconds: 100, states: 20_000 };
+const HIRE_AFTER = { milliseconds: 250, states: 20_000 };
 /** A round takes a few tenths of a millisecond to hand out, so a level must be this large or this slow to be shared. */
 const SHARE_FROM = { milliseconds: 2, states: 4096 };
 

@@ -101,8 +101,8 @@ describe("a planted fault", () => {
   });
 });
 
-it("a violation that no setting expresses goes from the profile into the verifier's warnings", async () => {
+it("a violation that no setting expresses goes from the profile into the verifier's doubts", async () => {
   const { profile } = await profiled(["reference", "--fault", "double-consume", "--probe", "stray-resume"]);
-  const { warnings } = await verify({ steps: [{ id: "pay" }] }, { runtime: written(JSON.stringify(profile)) });
-  expect(warnings).toEqual([expect.stringMatching(/fails the probe stray-resume.*pay fired/)]);
+  const { doubts } = await verify({ steps: [{ id: "pay" }] }, { runtime: written(JSON.stringify(profile)) });
+  expect(doubts).toEqual([expect.stringMatching(/fails the probe stray-resume.*pay fired/)]);
 });
