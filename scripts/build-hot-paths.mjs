@@ -1,44 +1,26 @@
 // Node takes a millisecond or more to import each module, and a search needs about ninety. So the entries whose
 // start-up matters have those modules folded into them, in place. The build runs this after tsc.
+import { readFileSync } from "node:fs";
 import { isBuiltin } from "node:module";
 import { dirname, join, relative, resolve, sep } from "node:path";
 import { build } from "esbuild";
 import { root } from "./project.mjs";
 
 const dist = join(root, "dist");
-const ENTRIES = ["src/cli/main.js", "src/cli/commands/explore.js", "models/contract/index.js", "workers/search.js"];
+/** These run only as part of the command. The others are in the library too, which a browser or a bundler may load. */
+const COMMAND = ["src/cli/main.js", "src/cli/commands/explore.js"];
+const LIBRARY = ["models/contract/index.js", "workers/search.js"];
 /** What must exist only once, and so stays apart: the error classes, the watch on chance and the link to the watchdog. */
 const SHARED = ["src/errors.js", "src/model/model-error.js", "src/model/checks/chance.js", "src/cli/watch.js"];
-/** To import one of these CommonJS packages, Node scans its source, and to import a built-in it loads every lazy part. */
+/** Small packages that are folded in too, each with the file of its licence. */
+const FOLDED = { "fastest-levenshtein": "LICENSE.md", "parse-duration": "License" };
+/** To import CommonJS, Node first scans its source, and to import a built-in it loads every lazy part. */
 const REQUIRED = ["commander", "picocolors"];
-
 const REQUIRE = `import { createRequire as requireFrom } from "node:module";
 const require = requireFrom(import.meta.url);`;
 
-const requireInstead = {
-  name: "require-instead",
-  setup({ onResolve, onLoad }) {
-    onResolve({ filter: /^[^.#]/ }, ({ path, kind }) => {
-      if (kind === "entry-point") return undefined;
-      const applies = kind === "import-statement" && (isBuiltin(path) || REQUIRED.includes(path));
-      return applies ? { path, namespace: "required" } : { path, external: true };
-    });
-    onLoad({ filter: /./, namespace: "required" }, ({ path }) => ({ contents: `module.exports = require("${path}");` }));
-  },
-};
-
-function keepShared(entry) {
-  const resolveShared = ({ path, resolveDir, kind }) => {
-    const target = resolve(resolveDir, path);
-    if (kind !== "dynamic-import" && !SHARED.includes(relative(dist, target).replaceAll(sep, "/"))) return undefined;
-    return { path: `./${relative(dirname(entry), target).replaceAll(sep, "/")}`, external: true };
-  };
-  return { name: "keep-shared", setup: ({ onResolve }) => onResolve({ filter: /^\.\.?\// }, resolveShared) };
-}
-
-for (const entry of [...ENTRIES, ...SHARED].map((path) => join(dist, path))) {
-  // The rest is also part of the library, which a browser or a bundler may load.
-  const isCommand = entry.startsWith(join(dist, "src/cli"));
+for (const path of [...COMMAND, ...LIBRARY, ...SHARED]) {
+  const [entry, isCommand] = [join(dist, path), COMMAND.includes(path)];
   await build({
     entryPoints: [entry],
     outfile: entry,
@@ -47,10 +29,45 @@ for (const entry of [...ENTRIES, ...SHARED].map((path) => join(dist, path))) {
     bundle: true,
     format: "esm",
     platform: "node",
-    packages: "external",
+    mainFields: ["module", "main"],
     minifySyntax: true,
     logLevel: "warning",
     banner: isCommand ? { js: REQUIRE } : {},
-    plugins: [keepShared(entry), ...(isCommand ? [requireInstead] : [])],
+    plugins: [keepShared(entry), keepPackages(isCommand), keepLicences()],
   });
+}
+
+function keepShared(entry) {
+  const resolveOwn = ({ path, resolveDir, kind }) => {
+    const target = resolve(resolveDir, path);
+    if (kind !== "dynamic-import" && !SHARED.includes(relative(dist, target).replaceAll(sep, "/"))) return undefined;
+    return { path: `./${relative(dirname(entry), target).replaceAll(sep, "/")}`, external: true };
+  };
+  return { name: "keep-shared", setup: ({ onResolve }) => onResolve({ filter: /^\.\.?\// }, resolveOwn) };
+}
+
+function keepPackages(mayRequire) {
+  const resolvePackage = ({ path, kind }) => {
+    if (kind === "entry-point" || Object.hasOwn(FOLDED, path)) return undefined;
+    const isRequired = mayRequire && kind === "import-statement" && (isBuiltin(path) || REQUIRED.includes(path));
+    return isRequired ? { path, namespace: "required" } : { path, external: true };
+  };
+  const load = ({ path }) => ({ contents: `module.exports = require("${path}");` });
+  return {
+    name: "keep-packages",
+    setup({ onResolve, onLoad }) {
+      onResolve({ filter: /^[^.#]/ }, resolvePackage);
+      onLoad({ filter: /./, namespace: "required" }, load);
+    },
+  };
+}
+
+function keepLicences() {
+  const setup = ({ onLoad }) => {
+    for (const [name, file] of Object.entries(FOLDED)) {
+      const notice = `/*! ${name}\n${readFileSync(join(root, "node_modules", name, file), "utf8")}*/\n`;
+      onLoad({ filter: new RegExp(name) }, ({ path }) => ({ contents: notice + readFileSync(path, "utf8") }));
+    }
+  };
+  return { name: "keep-licences", setup };
 }

@@ -73,7 +73,9 @@ async function createProgram(chosen: string | undefined, exit: (code: number) =>
   for (const [name, summary] of Object.entries(COMMANDS)) {
     const command = program.command(name).summary(summary);
     if (name !== chosen) continue;
-    const { define } = (await import(new URL(`commands/${name}.js`, import.meta.url).href)) as { define: DefineCommand };
+    const { define } = (await import(new URL(`commands/${name}.js`, import.meta.url).href)) as {
+      define: DefineCommand;
+    };
     define(command, exit);
     if (!UNWATCHED.includes(name)) command.hook("preAction", watch);
   }
