@@ -78,10 +78,12 @@ export class Twins {
     this.expanded = Math.max(this.expanded, number + 1);
     allowance.earn(1);
     if (isNovel) allowance.renew();
-    for (const twin of waiting.get(number) ?? []) if (isNovel || allowance.isOpen) this.compare(twin);
-    waiting.delete(number);
-    while (due.length > 0 && allowance.isOpen) this.compare(due.pop() as Twin);
-    due.length = 0;
+    const twins = waiting.get(number);
+    if (twins) {
+      for (const twin of twins) if (isNovel || allowance.isOpen) this.compare(twin);
+      waiting.delete(number);
+    }
+    for (let twin = due.pop(); twin; twin = due.pop()) if (allowance.isOpen) this.compare(twin);
   }
 
   private offer(twin: Twin): void {
