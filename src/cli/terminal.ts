@@ -24,6 +24,12 @@ export function printJson(value: unknown): void {
 
 /** Writes an error to stderr, without any password that the command was given. */
 export function printError(message: string): void {
-  const text = hidePasswords(message, process.argv).split("\n").map(printable).join("\n");
+  const settings = Object.entries(process.env).flatMap(([name, value = ""]) =>
+    name.startsWith("RMC_") ? [value] : [],
+  );
+  const text = hidePasswords(message, [...process.argv, ...settings])
+    .split("\n")
+    .map(printable)
+    .join("\n");
   process.stderr.write(`${styleFor(process.stderr).red("error:")} ${text}\n`);
 }

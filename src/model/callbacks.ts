@@ -4,9 +4,9 @@ import { Alarm, ModelError, thrownBy } from "./model-error.ts";
 import { show } from "./show.ts";
 
 /** Refuses anything but an ordinary function. `owner` is a phrase such as `The property "EO"`. */
-export function requireFunction(value: unknown, owner: string, site: Error): void {
+export function requireFunction(value: unknown, owner: string, site: Error, advice = ""): void {
   if (typeof value !== "function") {
-    throw new ModelError("bad-model", `${owner} must be a function; got ${show(value)}.`, site);
+    throw new ModelError("bad-model", `${owner} must be a function; got ${show(value)}.${advice}`, site);
   }
   if (/Async|Generator/.test(value.constructor.name)) throw notSynchronous(owner, site);
 }

@@ -15,6 +15,8 @@ export interface Codec extends Layout {
 }
 
 const cached = recentCache<Codec>(64);
+/** V8's time to optimise a function grows with the square of its branches: 15 s for one that packs 1,000 values. */
+const PIECE_CHARS = 6000;
 
 /**
  * Generates straight-line code for one schema, which is many times faster than walking the schema for each state.
@@ -67,27 +69,26 @@ class Source {
       case "struct":
         return block(
           `typeof ${v} !== "object" || ${v} === null || Object.keys(${v}).length !== ${place.fields.size}`,
-          [...place.fields].map(([name, field]) => inner(field, `${v}[${JSON.stringify(name)}]`)).join(""),
+          inPieces([...place.fields].map(([name, field]) => inner(field, `${v}[${JSON.stringify(name)}]`))),
         );
       case "array":
         return block(
           `${notArray(v)} || ${v}.length !== ${place.items.length}`,
-          place.items.map((item, index) => inner(item, `${v}[${index}]`)).join(""),
+          inPieces(place.items.map((item, index) => inner(item, `${v}[${index}]`))),
         );
       case "list": {
-        const items = place.items.map(
-          (item, i) => `if (${v}.length === ${i}) break ${v}; ${inner(item, `${v}[${i}]`)}`,
-        );
+        const length = `length${depth}`;
+        const items = place.items.map((item, i) => `if (${length} > ${i}) ${inner(item, `${v}[${i}]`)}`);
         return block(
           `${notArray(v)} || ${v}.length > ${place.items.length}`,
-          `${put(place.length, `${v}.length`)} ${v}: { ${items.join("")} }`,
+          `const ${length} = ${v}.length; ${put(place.length, length)} ${inPieces(items)}`,
         );
       }
       case "set": {
         const tests = place.parts.flatMap(({ cell, members }) =>
           members.map((member, bit) => `if (${v}.has(${JSON.stringify(member)})) { n++; ${put(cell, `${1 << bit}`)} }`),
         );
-        return block(`!(${v} instanceof Set)`, `n = 0; ${tests.join("\n")} if (n !== ${v}.size) return false;`);
+        return block(`!(${v} instanceof Set)`, `n = 0; ${inPieces(tests)} if (n !== ${v}.size) return false;`);
       }
     }
   }
@@ -124,6 +125,18 @@ class Source {
   private table(value: unknown): string {
     return `tables[${this.tables.push(value) - 1}]`;
   }
+}
+
+/** Joins statements that may return false. If they are long, each few get a function of their own. */
+function inPieces(statements: readonly string[]): string {
+  const whole = statements.join("");
+  if (whole.length < 2 * PIECE_CHARS) return whole;
+  const pieces = [""];
+  for (const statement of statements) {
+    if (pieces[pieces.length - 1].length > PIECE_CHARS) pieces.push("");
+    pieces[pieces.length - 1] += statement;
+  }
+  return pieces.map((piece) => `if (!(() => { ${piece} return true; })()) return false;`).join("\n");
 }
 
 /** Statements that give false unless two expressions have equal values. Only the second surely fits `shape`. */

@@ -21,6 +21,8 @@ export type Place =
       readonly kind: "struct";
       readonly path: string;
       readonly fields: ReadonlyMap<string, Place>;
+      /** The keys of an unpacked value, joined. JavaScript puts whole numbers first. */
+      readonly keyOrder: string;
       /** Those of its fields that hold objects. */
       readonly objects: readonly (readonly [string, Place])[];
     }
@@ -75,6 +77,7 @@ export function layOut(shape: Shape): Layout {
           kind: "struct",
           path,
           fields: new Map(fields),
+          keyOrder: Object.keys(Object.fromEntries(fields)).join(),
           objects: fields.filter(([, one]) => holdsObjects(one)),
         };
       }

@@ -2,7 +2,7 @@ import { checkOptions, refuseStray } from "../options.ts";
 import { requireFunction } from "./callbacks.ts";
 import { declaredAt } from "./declaration.ts";
 import type { Predicate, Property, PropertyForm } from "./definition.ts";
-import { show } from "./show.ts";
+import { isPlainObject, show } from "./show.ts";
 
 const OPTIONS = {
   known: ["name", "summary", "explain"],
@@ -31,7 +31,7 @@ export function defineProperty(
   if (typeof id !== "string" || id === "") throw refuse(`\`${form}\` needs an id first; got ${show(id)}.`);
   if (others.some((other) => other.id === id)) throw refuse(`${owner} is declared twice.`);
   const [predicate, premise] = tests.map((test): Predicate => {
-    requireFunction(test, owner, site);
+    requireFunction(test, owner, site, isPlainObject(test) ? " Pass the condition itself, as in `(s) => s.done`." : "");
     return { owner, site, test: test as Predicate["test"] };
   });
   checkOptions(options, {

@@ -21,8 +21,13 @@ export function isProbe(key: string | symbol): boolean {
  * first.
  */
 export function isReadByUser(site: Error): boolean {
+  return readerOf(site) !== undefined;
+}
+
+/** The user's line that made such a read, if it was the user's. */
+export function readerOf(site: Error): string | undefined {
   const reader = site.stack?.split("\n").filter((line) => /^\s+at /.test(line))[1];
-  return userLine(Object.assign(new Error(), { stack: reader })) !== undefined;
+  return userLine(Object.assign(new Error(), { stack: reader }));
 }
 
 /** Says that there is no such name. `kind` is a noun such as "fault". */

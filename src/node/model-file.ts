@@ -6,6 +6,7 @@ import { asFamily } from "../model/configure.ts";
 import { type Checkable, type FamilyInfo, isCheckable } from "../model/family.ts";
 import { ModelError, thrownBy } from "../model/model-error.ts";
 import { show } from "../model/show.ts";
+import { readerOf } from "../model/strict-reads.ts";
 import { bundleModel } from "./model-bundle.ts";
 
 const EXTENSIONS = [".ts", ".mts", ".cts", ".tsx", ".js", ".mjs", ".cjs", ".jsx"];
@@ -21,14 +22,20 @@ export async function importModelFile(path: string): Promise<Checkable & FamilyI
   const file = realpathSync(path);
   const { code, digest } = await bundleModel(file);
   const url = `data:text/javascript;base64,${Buffer.from(code).toString("base64")}`;
-  const exports = await importBundle(url, path);
+  const exports = await importBundle(url, path, file);
   if (!isCheckable(exports.default)) throw notAModel(path, exports);
   return { ...asFamily(exports.default, parse(path).name), source: { url, digest, file } };
 }
 
-async function importBundle(url: string, path: string): Promise<Record<string, unknown>> {
+async function importBundle(url: string, path: string, file: string): Promise<Record<string, unknown>> {
+  // What the model imports may well draw a number for an id, but the model's own file does so to make the model.
+  const refuseOwnDraw = (site: Error): void => {
+    if (!readerOf(site)?.startsWith(`${file}:`)) return;
+    const advice = "Give `init` a list of states, or make the choice a parameter or an `each`, so that all are tried.";
+    throw new ModelError("nondeterministic", `The model depends on Math.random as it loads. ${advice}`, site);
+  };
   try {
-    return await importWatched(url);
+    return await importWatched(url, refuseOwnDraw);
   } catch (thrown) {
     if (thrown instanceof ModelError) throw thrown;
     if (thrown instanceof RmcError) throw new ModelError(thrown.code, thrown.message, thrown);

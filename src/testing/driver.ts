@@ -1,4 +1,5 @@
 // Runs a route of the model on a driver, and compares the two after each step.
+import { distance } from "fastest-levenshtein";
 import { didYouMean, messageOf, nearest, RmcError } from "../errors.ts";
 import type { DeepReadonly } from "../model/action.ts";
 import type { Args } from "../model/definition.ts";
@@ -43,10 +44,16 @@ export function checkDriver(driver: Driver): void {
     if (typeof value === "function") continue;
     const refuse = (message: string): RmcError => new RmcError("bad-driver", message);
     if (value !== undefined) throw refuse(`\`${member}\` of the driver must be a function; got ${show(value)}.`);
-    const slip = theirs.find((name) => nearest(name, [member]));
+    const slip = theirs.find((name) => isSlipFor(member, name));
     if (slip) throw refuse(`The driver has a method ${show(slip)}, which rmc never calls.${didYouMean(member)}`);
     if (member !== "expected") throw refuse(`A driver needs reset, apply and observe, but has no ${member}.`);
   }
+}
+
+/** Two changed letters may well make another word, as `executed` is beside `expected`. */
+function isSlipFor(member: string, name: string): boolean {
+  const isOtherWord = name.length === member.length && [...name].some((letter) => !member.includes(letter));
+  return nearest(name, [member]) !== undefined && (!isOtherWord || distance(name.toLowerCase(), member) < 2);
 }
 
 /** The names of an object's methods, those of its class included. No getter is run. */

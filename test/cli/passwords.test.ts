@@ -110,3 +110,13 @@ describe("a connection to Redis", () => {
     expect(message).not.toMatch(LEAK);
   });
 });
+
+test.each([
+  "host=127.0.0.1 port=1 password=7391Zebra",
+  "Host=127.0.0.1;Password=7391Zebra",
+  "u:7391Zebra@127.0.0.1:1/db",
+])("the setting RMC_GUARD_STORE=%s shows no password", async (store) => {
+  const { code, stderr } = await rmc(["guard", "list"], { cwd: scratch(), env: { RMC_GUARD_STORE: store } });
+  expect(code).toBe(2);
+  expect(stderr).not.toMatch(LEAK);
+});

@@ -70,6 +70,7 @@ describe.each([0, 1200])("at step %i", (late) => {
       (s) => s.tags.delete([...s.tags][0]),
       (s) => (s.n = [...s.tags][1] === "b" ? 1 : 2),
       (s) => (s.n = [...s.tags].join() === [...s.others].join() ? 1 : 2),
+      ...["acb", "bac", "bca", "cab", "cba"].map((order) => (s) => (s.n = [...s.tags].join("") === order ? 1 : 2)),
     ])("is refused in %s", (run) => {
       const built = step(tagged, "pick", run, (s) => s.tags.size === 3);
       refuses(built, "order-dependent", '"pick" depends on the order of');
@@ -85,6 +86,25 @@ describe.each([0, 1200])("at step %i", (late) => {
       (s) => (s.n = [...s.tags].filter((tag) => s.others.has(tag)).length),
       (s) => Object.assign(s, { others: new Set([...s.tags].reverse()) }),
     ])("does not matter to %s", (run) => accepts(step(tagged, "use", run)));
+  });
+
+  describe("the order of keys", () => {
+    const touch = (s) => {
+      const { id } = s.held;
+      delete s.held.id;
+      s.held.id = id;
+    };
+    const touching = step(holding, "touch", touch, (s) => s.held !== null);
+    const headed = (built) => built.invariant("by id", (s) => Object.keys(s.held ?? JOB)[0] === "id");
+
+    test("is refused once an action changes it", () => {
+      refuses(headed(touching), "order-dependent", "the keys of held");
+    });
+
+    test("does not matter while it stays as declared, nor between copies", () => {
+      accepts(headed(holding));
+      accepts(touching.invariant("a copy", (s) => !s.held || JSON.stringify(s.held) === JSON.stringify(s.queue[0])));
+    });
   });
 
   describe("the identity of objects", () => {
@@ -158,7 +178,11 @@ describe.each([0, 1200])("at step %i", (late) => {
 
     test.each([
       [() => Math.random() < 1e-9, "Math.random"],
-      [() => Math.floor(Math.random() * 10) === 4, "Math.random"],
+      [() => Math.floor(Math.random() * 500) === 42, "Math.random"],
+      [() => Math.random() < 0.05 && Math.random() > 0.95, "Math.random"],
+      [() => new Date().getUTCHours() === 3, "the clock"],
+      [() => new Date().getUTCMinutes() === 30, "the clock"],
+      [() => process.uptime() > 1e7, "the clock"],
       [() => Date.now() - started > 3_600_000, "the clock"],
       [() => new Date().getFullYear() < 2000, "the clock"],
       [() => performance.now() > 1e10, "the clock"],
@@ -194,6 +218,7 @@ describe.each([0, 1200])("at step %i", (late) => {
       [(s) => s.clok > 0, 'reads "clok", but the schema has no such field. Did you mean "clock"?'],
       [(s) => s.phase.active === true, 'The fields there are ["busy"]'],
       [(s) => s.queue.size > 0, 'of an array, which has no such member. Did you mean "length"?'],
+      [(s) => s.tags[0] === "a", "of a Set, which has no such member."],
       [(s) => s.tags.length > 0, 'of a Set, which has no such member. Did you mean "size"?'],
     ])("is refused in %s", (reads, words) => {
       const built = step(base, "use", (s) => (s.n = reads(s) ? 1 : 2));
@@ -208,7 +233,33 @@ describe.each([0, 1200])("at step %i", (late) => {
     ])("is no slip in %s", (run) => accepts(step(base, "use", run)));
   });
 
+  test("a misspelt argument is refused, but not one that another action has", () => {
+    const send = (s, { fail }) => (s.n = fail ? 2 : 1);
+    const built = step(base, "send", send, () => true, { fails: [true] });
+    refuses(built, "unknown-argument", 'Did you mean "fails"?');
+    accepts(step(built, "retry", send, () => true, { fail: [true] }));
+  });
+
+  test("an `each` value that is an instance may fill a cache, but not change a field", () => {
+    class Order {
+      tries = 0;
+      get label() {
+        this.text ??= "order";
+        return this.text;
+      }
+    }
+    const using = (run) => step(base, "use", run, () => true, { v: [new Order()] });
+    accepts(using((s, { v }) => (s.n = v.label.length % 2)));
+    refuses(
+      using((s, { v }) => (s.n = v.tries = 1)),
+      "mutation",
+      "changed its `each` value v",
+    );
+  });
+
   test.each([
+    [new Date(0), (s, { v }) => (s.n = v.setTime(1))],
+    [new Uint8Array(1), (s, { v }) => (s.n = v.fill(1)[0])],
     [{ id: 1, tries: 0 }, (s, { v }) => void Object.assign(Object.assign(s, { held: v }).held, { tries: 1 })],
     [[[1]], (s, { v }) => (s.n = v[0].pop() ?? 0)],
     [new Set("a"), (s, { v }) => void Object.assign(s, { tags: v }).tags.add("b")],

@@ -71,3 +71,35 @@ test("a system may read a field that a state lacks", () => {
   const built = system({ init: {}, next: (s) => [["set", { done: !s.done }]] });
   expect(checkSync(built.invariant("no error", (s) => s.error === undefined)).states).toBe(3);
 });
+
+test.each(["acb", "bac", "bca", "cab", "cba", "dbac"])("the order %s of a Set is reached", (order) => {
+  const built = system({
+    init: new Set(),
+    next: (s) => [...order].sort().map((member) => [`add ${member}`, new Set([...s, member])]),
+  });
+  expect(() => checkSync(built.invariant("other", (s) => [...s].join("") !== order))).toThrow(/use an array/);
+});
+
+describe("a reducer's steps may be filtered by `next !== state`", () => {
+  const initial = { n: 0 };
+  const reducing = (fair, top) =>
+    system({
+      init: initial,
+      fair,
+      next: (s) =>
+        [
+          ["reset", s.n < 2 ? initial : s],
+          ["copy", s.n === 1 ? { n: 0 } : s],
+          ["add", s.n < top ? { n: s.n + 1 } : s],
+        ].filter(([, next]) => next !== s),
+    });
+
+  test("where that changes no property", () => {
+    const report = checkSync(reducing({}, 3).invariant("small", (s) => s.n < 3));
+    expect(report.properties[0].trace.steps.map(({ action }) => action)).toEqual(["add", "add", "add"]);
+  });
+
+  test("but not where the step is fair", () => {
+    expect(() => checkSync(reducing({ reset: "weak" }, 3).invariant("any", () => true))).toThrow(/identity/);
+  });
+});

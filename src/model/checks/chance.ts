@@ -23,13 +23,20 @@ interface Fate {
 /** How often each source has been read while it was watched. Compare `total` before and after a call. */
 export const readings = { total: 0, "Math.random": 0, "the clock": 0 };
 
-/** The first two fates are the extremes, and the others are spread evenly between them. */
-export const FATES = 32;
+/** How many fates a source has. The first two are its extremes, and the others are spread evenly between them. */
+const FATES = { "Math.random": 1024, "the clock": 128 };
+/** Multiples of an irrational number spread evenly, so each later draw has one of these to step by. */
+const STRIDES = [2, 3, 5, 7, 11, 13, 17, 19].map(Math.sqrt);
 /** After this many readings an extreme gives way, so that a loop which waits for another value ends. */
 const STUBBORN_READINGS = 64;
 const YEAR = 365 * 24 * 3600 * 1000;
 
+/** How often `structuredClone` has been called while it was watched. */
+export const clones = { total: 0 };
+
 let fate: Fate | undefined;
+/** While a model loads, this hears of each draw. The second frame of the site's stack is the caller's. */
+let onDraw: ((site: Error) => void) | undefined;
 let watchers = 0;
 let undo: (() => void)[] = [];
 const standIns = new WeakMap<object, object>();
@@ -41,24 +48,29 @@ export function watchChance(): () => void {
 }
 
 /** Imports a model while watching, because a library may keep its own reference to `Math.random` as it loads. */
-export async function importWatched(url: string): Promise<Record<string, unknown>> {
+export async function importWatched(url: string, listener?: typeof onDraw): Promise<Record<string, unknown>> {
   const restorers = replaceFunctions();
+  onDraw = listener;
   try {
     return await import(url);
   } finally {
+    onDraw = undefined;
     for (const restore of restorers) restore();
   }
 }
 
 /**
- * Runs code, and if it reads a source, runs it again under each of the given fates of that source. Throws if the
- * outcome changes. Code that only logs the time passes.
+ * Runs code, and if it reads a source, runs it again under each fate of that source, or given a `sample`, under the
+ * extremes and one more. Throws if the outcome changes. Code that only logs the time passes.
  */
-export function requireFateless({ run, blame, site }: Trial, fates: readonly number[]): void {
+export function requireFateless({ run, blame, site }: Trial, sample?: number): void {
   const before = { ...readings };
   const outcome = run();
   const sources = (["Math.random", "the clock"] as const).filter((source) => readings[source] !== before[source]);
   for (const source of sources) {
+    const others = FATES[source] - 2;
+    const fates =
+      sample === undefined ? Array(FATES[source]).keys() : [0, 1, 2 + Math.floor(scattered(sample) * others)];
     for (const number of fates) {
       const tried: Fate = { source, next: source === "the clock" ? clockOf(number) : diceOf(number) };
       const other = under(tried, run);
@@ -90,17 +102,23 @@ function diceOf(number: number): () => number {
   return () => {
     draws++;
     if (number < 2 && draws <= STUBBORN_READINGS) return number * (1 - 2 ** -53);
-    return draws === 1 ? (number - 1.5) / (FATES - 2) : scattered(number * 7919 + draws);
+    if (draws === 1) return (number - 1.5) / (FATES["Math.random"] - 2);
+    return draws - 2 < STRIDES.length ? (number * STRIDES[draws - 2]) % 1 : scattered(number * 7919 + draws);
   };
 }
 
-/** The first stands still at the epoch, and the second races through a later century. */
+/**
+ * The first stands still at the epoch, and the second races through a later century. Between them, the others start at
+ * every month, day, hour, minute and second.
+ */
 function clockOf(number: number): () => number {
-  let now = number < 2 ? number * 200 * YEAR : Math.floor(scattered(number) * 100 * YEAR);
+  const year = 1970 + Math.floor(scattered(number) * 100);
+  const start = Date.UTC(year, number % 12, 1 + (number % 31), number % 24, number % 60, number % 60, number * 7);
+  let now = number < 2 ? number * 200 * YEAR : start;
   const tick = number < 2 ? number * YEAR : 7 ** (number % 10);
   let ticks = 0;
   return () => {
-    now += ticks++ < STUBBORN_READINGS ? tick : YEAR;
+    if (ticks++ > 0) now += ticks <= STUBBORN_READINGS ? tick : YEAR;
     return now;
   };
 }
@@ -131,9 +149,11 @@ function replaceFunctions(): (() => void)[] {
     replace(Math, "random", RANDOM),
     replace(Date, "now", MILLISECONDS),
     replace(timer, "now", MILLISECONDS),
+    replace(globalThis, "structuredClone", CLONE),
   ];
-  if (process) restorers.push(replace(process.hrtime, "bigint", NANOSECONDS), replace(process, "hrtime", SECONDS));
-  return restorers;
+  if (!process) return restorers;
+  restorers.push(replace(process.hrtime, "bigint", NANOSECONDS), replace(process, "hrtime", SECONDS));
+  return [...restorers, replace(process, "uptime", MILLISECONDS)];
 }
 
 /** Both names change together, so that `date.constructor === Date` stays true. */
@@ -156,6 +176,7 @@ function replace(holder: object, key: string, handler: ProxyHandler<Read>): () =
 function answering(source: Source, convert: (value: number) => unknown): ProxyHandler<Read> {
   return {
     apply(real, self, args) {
+      if (source === "Math.random") onDraw?.(new Error());
       const value = reading(source);
       return value === undefined ? Reflect.apply(real, self, args) : convert(value);
     },
@@ -166,6 +187,13 @@ const RANDOM = answering("Math.random", Number);
 const MILLISECONDS = answering("the clock", Number);
 const NANOSECONDS = answering("the clock", (now) => BigInt(now) * 1_000_001n);
 const SECONDS = answering("the clock", (now) => [Math.floor(now / 1000), (now % 1000) * 1_000_001]);
+/** It is no source of chance, but the cache must know of its calls, and a model may keep a reference to it too. */
+const CLONE: ProxyHandler<Read> = {
+  apply(real, self, args) {
+    clones.total++;
+    return Reflect.apply(real, self, args);
+  },
+};
 const DATE: ProxyHandler<Read> = {
   ...answering("the clock", (now) => String(new Date(now))),
   construct(real, args, type) {

@@ -1,6 +1,6 @@
 // A misspelt field reads as `undefined`, which quietly makes a condition false.
 import { didYouMean, nearest } from "../../errors.ts";
-import { type Callback, ownerOf } from "../calls.ts";
+import { type Callback, type Calls, isRule, ownerOf, type Rule } from "../calls.ts";
 import { Alarm } from "../model-error.ts";
 import type { Shape } from "../schema.ts";
 import { show } from "../show.ts";
@@ -27,13 +27,18 @@ const [OBJECT, ARRAY, SET] = [Object.prototype, Object.create(Array.prototype), 
   (prototype: object) => new Proxy(prototype, TRAP),
 );
 
-/** Finds reads of a field that the schema has nowhere. */
+/** Finds reads of a field that the schema has nowhere, and of an argument that no action has. */
 export class Misreads {
   /** A name from elsewhere in the schema may be asked on purpose, as in `s.at[s.owner]` while there is no owner. */
   private readonly allowed = new Set(["null", "undefined", "true", "false", ""]);
+  /** One function may serve several actions, and so ask one for the argument of another. */
+  private readonly argumentNames: ReadonlySet<string>;
+  private readonly armedRules = new Map<Callback, Rule>();
+  private readonly armedArguments = new Set<object>();
   private found: Misread | undefined;
 
-  constructor(shape: Shape) {
+  constructor({ shape, rules }: Calls) {
+    this.argumentNames = new Set(rules.flatMap(({ args }) => Object.keys(args)));
     for (const pending = [shape]; pending.length > 0; ) {
       const next = pending.pop() as Shape;
       if ("of" in next) pending.push(next.of);
@@ -46,6 +51,8 @@ export class Misreads {
 
   /** Whether reading this name, which `target` lacks, could be a slip. */
   isSuspect(target: object, key: string | symbol): key is string {
+    if (this.armedArguments.has(target)) return !isProbe(key) && !this.argumentNames.has(key as string);
+    if (target instanceof Set && key === "0") return true;
     if (typeof key === "symbol" || this.allowed.has(key) || !Number.isNaN(Number(key))) return false;
     return !isProbe(key) || (key === "length" && target instanceof Set);
   }
@@ -59,6 +66,17 @@ export class Misreads {
     }
   }
 
+  /** The same callback, with arguments that report here. */
+  armed(callback: Callback): Callback {
+    if (!isRule(callback)) return callback;
+    const known = this.armedRules.get(callback);
+    if (known) return known;
+    const rule = { ...callback, args: Object.freeze(Object.setPrototypeOf({ ...callback.args }, OBJECT)) };
+    this.armedRules.set(callback, rule);
+    this.armedArguments.add(rule.args);
+    return rule;
+  }
+
   /** A stack is slow, so a name that a library asks for is not looked into again. */
   note(misread: Misread): void {
     if (isReadByUser(misread.site)) this.found ??= misread;
@@ -69,8 +87,15 @@ export class Misreads {
   requireNone(callback: Callback): void {
     const { found } = this;
     this.found = undefined;
-    if (found) throw noSuchField(callback, found);
+    if (found) throw (this.armedArguments.has(found.target) ? noSuchArgument : noSuchField)(callback, found);
   }
+}
+
+function noSuchArgument(callback: Callback, { target, key, site }: Misread): Alarm {
+  const names = Object.keys(target);
+  const advice = didYouMean(nearest(key, names)) || ` It has ${names.length > 0 ? show(names) : "none"}.`;
+  const problem = `${ownerOf(callback)} reads the argument ${show(key)}, which is not in its \`each\`.`;
+  return new Alarm("unknown-argument", problem + advice, site);
 }
 
 function noSuchField(callback: Callback, { target, key, site }: Misread): Alarm {
@@ -82,6 +107,7 @@ function noSuchField(callback: Callback, { target, key, site }: Misread): Alarm 
     return new Alarm("unknown-field", `${problem} of ${kind}, which has no such member.${didYouMean(guess)}`, site);
   }
   const fields = Object.keys(target);
-  const advice = didYouMean(nearest(key, fields)) || ` The fields there are ${show(fields)}.`;
+  const optional = `If it may be absent, declare it with t.optional, or ask with \`${show(key)} in\` first.`;
+  const advice = didYouMean(nearest(key, fields)) || ` The fields there are ${show(fields)}. ${optional}`;
   return new Alarm("unknown-field", `${problem}, but the schema has no such field.${advice}`, site);
 }

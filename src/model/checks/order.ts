@@ -8,11 +8,13 @@ import { type Part, partsOf } from "./parts.ts";
 
 type Order = (members: unknown[]) => unknown[];
 
-/** With the schema's own order, these put each of three members first and last. */
+/** These are all the orders of three members. */
 const ORDERS: readonly Order[] = [
   (members) => members.reverse(),
   (members) => [...members.slice(1), members[0]],
   (members) => [members.at(-1), ...members.slice(0, -1)],
+  ([first, second, ...others]) => [second, first, ...others],
+  (members) => [...members.slice(0, -2), ...members.slice(-2).reverse()],
   (members) => members,
 ];
 
@@ -21,7 +23,7 @@ export function requireOrderless(root: Place, { outcomes, callbacks, plain, expe
   const sets = setsIn(parts);
   if (sets.length === 0) return;
   // Neighbours take different orders, since code may compare two sets member by member.
-  const orderOf = (round: number, set: number): Order => ORDERS[(round + 3 * set) % ORDERS.length];
+  const orderOf = (round: number, set: number): Order => ORDERS[(round + (ORDERS.length - 1) * set) % ORDERS.length];
   const inRound =
     (round: number, only?: number): Variant =>
     () => {

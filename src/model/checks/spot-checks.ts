@@ -3,6 +3,7 @@ import { Alarm } from "../model-error.ts";
 import { Allowance } from "./allowance.ts";
 import { readings, type Trial, watchChance } from "./chance.ts";
 import { requireIdentityBlind } from "./identity.ts";
+import { KeyOrders } from "./key-orders.ts";
 import { Misreads } from "./misreads.ts";
 import { requireOrderless } from "./order.ts";
 import { type Examination, hasSuccessor, type Outcome, Outcomes, THREW, type Variant } from "./outcomes.ts";
@@ -21,6 +22,7 @@ const FIRST_CHANCES = 64;
  */
 export class SpotChecks {
   readonly sharing = new Sharing();
+  readonly keyOrders = new KeyOrders();
   readonly misreads: Misreads;
   private readonly calls: Calls;
   private readonly outcomes: Outcomes;
@@ -36,9 +38,13 @@ export class SpotChecks {
     this.calls = calls;
     this.outcomes = new Outcomes(calls);
     this.allowance = new Allowance(FREE_WORK / (calls.shape.size + 8));
-    this.misreads = new Misreads(calls.shape);
+    this.misreads = new Misreads(calls);
     this.hasFired = new Uint8Array(calls.rules.length);
-    for (const state of initial.slice(0, 64)) this.sharing.noteInitial(this.partsOf(state as object));
+    for (const state of initial.slice(0, 64)) {
+      const parts = this.partsOf(state as object);
+      this.sharing.noteInitial(parts);
+      this.keyOrders.note(parts);
+    }
   }
 
   /** Takes note of plain calls, and says whether a spot check is affordable. */
@@ -59,7 +65,7 @@ export class SpotChecks {
 
   /**
    * Throws an `Alarm` if one of the callbacks is at fault on the state at `words[at]`. Says whether one of them shared
-   * an object. Given what they have just given, it takes a quicker look at the actions.
+   * an object or reordered its keys. Given what they have just given, it takes a quicker look at the actions.
    */
   examine(callbacks: readonly Callback[], words: Int32Array, at: number, known?: readonly Outcome[]): boolean {
     if (this.isOver) return false;
@@ -76,6 +82,7 @@ export class SpotChecks {
       // The search itself reports a callback that throws.
       if (expected.includes(THREW)) return false;
       requireOrderless(root, examination);
+      this.keyOrders.requireIgnored(root, examination);
       requireIdentityBlind(root, this.sharing, examination);
       return shared;
     } catch (error) {
@@ -109,14 +116,18 @@ export class SpotChecks {
         return state;
       };
     const [armed, unarmed] = [noted(true), noted(false)];
-    const shares = (outcome: Outcome): boolean =>
-      hasSuccessor(outcome) && sharing.noteStep(before, this.partsOf(outcomes.draft));
+    const shares = (outcome: Outcome): boolean => {
+      if (!hasSuccessor(outcome)) return false;
+      const after = this.partsOf(outcomes.draft);
+      const isReordered = this.keyOrders.note(after);
+      return sharing.noteStep(before, after) || isReordered;
+    };
     const view = armed();
     let shared = false;
     callbacks.forEach((callback, index) => {
       const author = isRule(callback) ? callback.source : callback;
       const readingsBefore = readings.total;
-      const outcome = outcomes.of(callback, armed, view);
+      const outcome = outcomes.of(misreads.armed(callback), armed, view);
       misreads.requireNone(callback);
       if (shares(outcome)) shared = true;
       if (readings.total !== readingsBefore) steadiness.tryFates(author, this.trialOf(callback, plain));

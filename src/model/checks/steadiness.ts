@@ -1,5 +1,5 @@
 import { impure } from "../callbacks.ts";
-import { FATES, readings, requireFateless, type Trial } from "./chance.ts";
+import { readings, requireFateless, type Trial } from "./chance.ts";
 
 /** Chance from a source that cannot be watched shows only in repeats. A fair coin survives these once in 16 million. */
 const REPEATS = 24;
@@ -32,10 +32,8 @@ export class Steadiness {
   /** Throws if the outcome depends on Math.random or the clock. The caller watches chance. */
   tryFates(author: unknown, trial: Trial): void {
     const trials = this.trials.get(author) ?? 0;
-    const fates =
-      trials < FULL_TRIALS ? Array.from({ length: FATES }, (_, n) => n) : [0, 1, 2 + (trials % (FATES - 2))];
     const before = readings.total;
-    requireFateless(trial, fates);
+    requireFateless(trial, trials < FULL_TRIALS ? undefined : trials);
     if (readings.total !== before) this.trials.set(author, trials + 1);
   }
 }

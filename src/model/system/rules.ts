@@ -70,18 +70,25 @@ export class SystemRules implements Stepper {
     return result;
   }
 
-  /** A predicate on a state, or else `next`, which then shows `onStep` each successor while that is in the encoder. */
+  /**
+   * A predicate on a state, or else `next`, which then shows `onStep` each successor while that is in the encoder. An
+   * unfair step that changes nothing matters to no property, unless it is all that keeps a state from being a deadlock.
+   */
   trialOf(state: unknown, predicate?: Predicate, onStep?: (next: unknown) => void): Trial {
-    const { encoder, bindings } = this;
+    const { bindings } = this;
     const steps = (): string => {
       const found = new Set<string>();
+      const own = this.fingerprintOf(state);
+      let idles = false;
       this.forEachSuccessor(state, (binding, next) => {
-        if (!encoder.encode(next)) return;
-        encoder.hash();
-        found.add(`${binding} ${encoder.fingerprint[0]} ${encoder.fingerprint[1]}`);
+        const fingerprint = this.fingerprintOf(next);
+        if (fingerprint === undefined) return;
+        // A reducer's `next !== state` lets such a step through for one copy of a state, and not for another.
+        if (fingerprint === own && bindings[binding].fair === undefined) idles = true;
+        else found.add(`${binding} ${fingerprint}`);
         onStep?.(next);
       });
-      return [...found].sort().join();
+      return idles && found.size === 0 ? "idle" : [...found].sort().join();
     };
     const run = (): string => {
       try {
@@ -154,6 +161,13 @@ export class SystemRules implements Stepper {
     } finally {
       stop();
     }
+  }
+
+  /** The state is left in the encoder. One that is not data has no fingerprint. */
+  private fingerprintOf(state: unknown): string | undefined {
+    if (!this.encoder.encode(state)) return undefined;
+    this.encoder.hash();
+    return this.encoder.fingerprint.join(" ");
   }
 
   private hasKey(state: unknown, key: string): boolean {

@@ -167,9 +167,8 @@ export class SystemMachine implements Machine {
     if (twin === undefined || twin === state) return transitions;
     const keyOf = (transition: Transition): string => `${transition.binding} ${rules.key(transition.state)}`;
     const own = new Map(transitions.map((transition) => [keyOf(transition), transition]));
-    const wanted = rules.successors(twin).map(keyOf);
-    const agree = new Set(wanted).size === own.size && wanted.every((key) => own.has(key));
-    if (agree) return wanted.map((key) => own.get(key) as Transition);
+    const agree = rules.trialOf(twin).run() === rules.trialOf(state).run();
+    if (agree) return rules.successors(twin).map((transition) => own.get(keyOf(transition)) ?? transition);
     if (show(twin) === show(state)) return transitions;
     throw dependsOnOrder("`next`", rules.trialOf(twin).site, twin, state);
   }

@@ -168,11 +168,11 @@ export class Teacher {
   }
 
   private givesCause({ objects, missing, storesObject }: Footprint): boolean {
-    const { sharing, misreads } = this.rules.checks;
+    const { sharing, keyOrders, misreads } = this.rules.checks;
     return (
       storesObject ||
       missing.some(([target, key]) => misreads.isSuspect(target, key)) ||
-      objects.some(({ kind, path }) => kind === "set" || sharing.involves(path))
+      objects.some((place) => place.kind === "set" || sharing.involves(place.path) || keyOrders.involves(place))
     );
   }
 

@@ -19,7 +19,8 @@ interface Twin {
 const FREE_CALLS = 20_000;
 /** A twin in the same order may still differ in which objects it shares. Some of those are followed for a few steps. */
 const SAMPLE = { perLabel: 64, thenEvery: 2048, reach: 3 };
-const MOST_WAITING = { states: 20_000, twinsEach: 3 };
+/** While few states wait, each may have a twin for every other order of four members. */
+const MOST_WAITING = { states: 20_000, twinsEach: 3, fewStates: 500, twinsEachOfFew: 24 };
 const MOST_REMEMBERED = 100_000;
 
 /**
@@ -96,9 +97,10 @@ export class Twins {
     const others = this.waiting.get(number);
     if (others === undefined) {
       if (this.waiting.size < MOST_WAITING.states) this.waiting.set(number, [twin]);
-    } else if (others.length < MOST_WAITING.twinsEach && others.every((other) => other.order !== order)) {
-      others.push(twin);
+      return;
     }
+    const most = this.waiting.size < MOST_WAITING.fewStates ? MOST_WAITING.twinsEachOfFew : MOST_WAITING.twinsEach;
+    if (others.length < most && others.every((other) => other.order !== order)) others.push(twin);
   }
 
   private compare(twin: Twin): void {

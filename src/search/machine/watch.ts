@@ -1,4 +1,5 @@
 import { type Callback, type Calls, isRule } from "../../model/calls.ts";
+import { clones } from "../../model/checks/chance.ts";
 import type { ObjectPlace } from "../../model/checks/parts.ts";
 import { setOf } from "../../model/codec.ts";
 import { type Cell, forEachCell, type Layout, maskOf, type Place } from "../../model/layout.ts";
@@ -17,6 +18,7 @@ export interface Footprint {
   /** The objects that it got hold of, and the names that it read but they lack. */
   readonly objects: ObjectPlace[];
   readonly missing: [target: object, key: string | symbol][];
+  /** Whether it put an object into the state, or may have changed the order of one's keys. */
   storesObject: boolean;
   /** Whether some use of the state could not be seen. */
   isSpoiled: boolean;
@@ -28,17 +30,13 @@ const UNREAD = Symbol("unread");
 /**
  * Runs a callback as a plain run does, with one copy of the state for the guard and another for the action, and notes
  * what it touches. Gives nothing if that could not all be seen. `structuredClone` and Node's `inspect` go round a proxy,
- * and code may catch what they throw, so a call to either spoils the run.
+ * and code may catch what they throw, so a call to either spoils the run. The caller watches chance.
  */
 export function footprintOf(calls: Calls, callback: Callback, state: Int32Array): Footprint | undefined {
   const { codec } = calls;
   const words = state.slice();
   const footprint = emptyFootprint(codec.width);
-  const original = globalThis.structuredClone;
-  globalThis.structuredClone = (value, options) => {
-    footprint.isSpoiled = true;
-    return original(value, options);
-  };
+  const clonesBefore = clones.total;
   try {
     const view = new WatchedState(codec, words, footprint);
     footprint.holds = calls.holds(callback, view.state);
@@ -50,11 +48,9 @@ export function footprintOf(calls: Calls, callback: Callback, state: Int32Array)
       draft.close();
       if (!codec.packUnusual(draft.state, footprint.successor, 0)) return undefined;
     }
-    return footprint.isSpoiled ? undefined : footprint;
+    return footprint.isSpoiled || clones.total !== clonesBefore ? undefined : footprint;
   } catch {
     return undefined;
-  } finally {
-    globalThis.structuredClone = original;
   }
 }
 
@@ -188,8 +184,9 @@ class WatchedState {
         change(key, value);
         return Reflect.set(target, key, value);
       },
-      deleteProperty(_, key) {
+      deleteProperty: (_, key) => {
         change(key);
+        if (this.footprint) this.footprint.storesObject = true;
         return Reflect.deleteProperty(target, key);
       },
       defineProperty: refuse,
