@@ -143,6 +143,7 @@ describe("a driver", () => {
       return { n: this.n };
     }
     resetAll() {}
+    executed() {}
   }
 
   test("may have members of its own", async () => {
