@@ -140,8 +140,8 @@ export class Effects {
     this.#claim.checkOpen();
     let intent: Intent | undefined;
     const stored = await this.#claim.revise(
-      resultKey(effect.key),
-      ({ run, entry }, claimant) => {
+      [resultKey(effect.key)],
+      ({ run, entries: [entry] }, claimant) => {
         const decision = begin(run, { ...effect, isRecorded: entry !== null }, anchors, claimant);
         if (isRefusal(decision)) {
           if (decision.intent) this.#missed.set(effect.key, decision.intent);
@@ -153,20 +153,20 @@ export class Effects {
       { durable: true },
     );
     if (intent) this.#missed.set(effect.key, intent);
-    return stored.entry;
+    return stored.entries[0];
   }
 
   /** Stores a result unless one is there, and gives whichever stands. It rides out an outage as long as a lease. */
   async #record(key: string, result: string): Promise<string> {
-    const options = { entry: [resultKey(key), result] as const, durable: true };
+    const options = { entries: [[resultKey(key), result] as const], durable: true };
     for (let waited = 0, pause = FIRST_PAUSE; ; waited += pause, pause = Math.min(pause * 2, 1000)) {
       try {
         const stored = await this.#claim.revise(
-          resultKey(key),
-          ({ run, revision, entry }) => (entry === null && revision !== null ? close(run, key) : null),
+          [resultKey(key)],
+          ({ run, revision, entries: [entry] }) => (entry === null && revision !== null ? close(run, key) : null),
           options,
         );
-        return stored.entry ?? result;
+        return stored.entries[0] ?? result;
       } catch (error) {
         if (waited >= this.#claim.settings.lease) throw error;
         await sleep(pause);

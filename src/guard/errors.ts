@@ -38,6 +38,9 @@ const REASONS: Readonly<Record<Exclude<RefusalCode, "in-doubt">, string>> = {
   "needs-fork": "would run a step again, and its effects with it. If that is what you want, ask for a fork.",
   unfinished: "has an unfinished call that performed an effect. Recover the run first, or fork to leave it behind.",
   "out-of-order": "was given a checkpoint that does not follow the one committed last.",
+  pruned:
+    "finished and its records were pruned, so a repeat of its effects could not be told from a new request. Use a " +
+    "new id, or delete the run through the guard to free this one.",
   "missing-checkpoint":
     "had a checkpoint that is no longer stored, so going on could repeat effects. Restore it, fork from an " +
     "earlier one, or delete the run through the guard.",

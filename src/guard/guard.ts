@@ -1,12 +1,12 @@
 // The guard for code that has no framework. It keeps the checkpoints in the guard's own store.
 import { randomUUID } from "node:crypto";
-import { Claim } from "./claim.ts";
+import { claimRun, claimToRemove } from "./admission.ts";
 import type { Request } from "./core/admit.ts";
 import { ROOT, type Run } from "./core/run.ts";
 import { GuardError } from "./errors.ts";
 import { checkKeys, checkName, digestOf, type GuardOptions, type Settings, settingsFrom } from "./options.ts";
 import { type Checkpoint, checkpointKey, decode, encode, type GuardedRun, RunInProgress } from "./run.ts";
-import { load } from "./store.ts";
+import { load } from "./versions.ts";
 
 /** What a caller does while it holds the claim. It goes on from `run.state`, wherever that stands. */
 export type Work<State, T> = (run: GuardedRun<State>) => T | Promise<T>;
@@ -60,7 +60,7 @@ export function createGuard<State = unknown>(options: GuardOptions<State>): Guar
       return { state: checkpoint && decode<State>(checkpoint.state), question: isWaiting ? head : undefined };
     },
     async forget(id) {
-      await (await Claim.takeToRemove(settings, checkName(id, "A run's id"))).remove();
+      await (await claimToRemove(settings, checkName(id, "A run's id"))).remove();
     },
   };
 }
@@ -84,7 +84,7 @@ async function perform<State, T>(
       checkpoint,
     };
   };
-  const { claim, found } = await Claim.take(settings, id, survey, forkName);
+  const { claim, found } = await claimRun(settings, id, survey, forkName);
 
   let run: RunInProgress<State> | undefined;
   let result: T;
@@ -112,6 +112,6 @@ async function headOf(settings: Settings, id: string, run: Run): Promise<Checkpo
 }
 
 async function checkpointAt({ store }: Settings, id: string, checkpoint: string): Promise<Checkpoint | undefined> {
-  const { entry } = await load(store, id, checkpointKey(checkpoint));
+  const [entry] = (await load(store, id, [checkpointKey(checkpoint)])).entries;
   return entry === null ? undefined : (JSON.parse(entry) as Checkpoint);
 }

@@ -1,5 +1,6 @@
 export type { EffectFunction, EffectOptions } from "./effect.ts";
 export { GuardError, type GuardErrorCode } from "./errors.ts";
+export type { GuardEvent } from "./events.ts";
 export { createGuard, type Guard } from "./guard.ts";
 export { listEffects, type OpenEffect, type Resolution, resolveEffect } from "./operator.ts";
 export type { GuardOptions } from "./options.ts";

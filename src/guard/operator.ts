@@ -1,8 +1,9 @@
 import { type EffectStatus, resolve, statusOf } from "./core/effects.ts";
-import type { Run } from "./core/run.ts";
 import { encodeResult, resultKey } from "./effect.ts";
 import { allowed, GuardError } from "./errors.ts";
-import { load, type Store, save, unavailable } from "./store.ts";
+import { decodeRecord } from "./record.ts";
+import { type Store, unavailable } from "./store.ts";
+import { load, save } from "./versions.ts";
 
 /** An effect whose intent is recorded and whose outcome is not. */
 export interface OpenEffect {
@@ -24,7 +25,7 @@ export type Resolution = { happened: true; result?: unknown } | { happened: fals
 /** Every effect in the store whose outcome is not recorded, oldest first. */
 export async function listEffects(store: Store): Promise<OpenEffect[]> {
   const effects = (await store.unsettled().catch(unavailable)).flatMap(({ run: id, record, now }) => {
-    const run = JSON.parse(record) as Run;
+    const run = decodeRecord(id, record).run;
     return run.open.map((intent) => {
       const { key, name, attempts } = intent;
       const startedAt = new Date(intent.startedAt).toISOString();
@@ -39,14 +40,14 @@ export async function resolveEffect(store: Store, key: string, resolution: Resol
   if (typeof resolution?.happened !== "boolean") {
     throw new GuardError("bad-usage", "Say whether the effect happened: { happened: true } or { happened: false }.");
   }
-  const entry = resolution.happened ? ([resultKey(key), encodeResult(resolution.result)] as const) : null;
+  const entries = resolution.happened ? [[resultKey(key), encodeResult(resolution.result)] as const] : [];
   const effect = (await listEffects(store)).find((open) => open.key === key);
   while (effect) {
     const stored = await load(store, effect.run);
     const intent = stored.run.open.find((open) => open.key === key);
     if (!intent) break;
     const run = allowed(effect.run, resolve(stored.run, intent, stored.now));
-    if (await save(store, effect.run, stored, run, { entry, durable: true })) return effect;
+    if (await save(store, effect.run, stored, run, { entries, durable: true })) return effect;
   }
   throw new GuardError("bad-usage", `No open effect has the key ${JSON.stringify(key)}. It may be settled already.`);
 }

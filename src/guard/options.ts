@@ -3,6 +3,7 @@ import type { StandardSchemaV1 } from "@standard-schema/spec";
 import { messageOf } from "../errors.ts";
 import { toMilliseconds } from "../units.ts";
 import { GuardError } from "./errors.ts";
+import { type Emit, emitterFor, type GuardEvent } from "./events.ts";
 import type { Store } from "./store.ts";
 
 /** Milliseconds, or text with a unit, such as "30s" or "24h". */
@@ -17,12 +18,15 @@ export interface GuardOptions<State> {
   validate?: Validator<State>;
   /** How long a run stays claimed after its owner was last heard from. The default is 30 seconds. */
   lease?: Duration;
+  /** Hears of claims, takeovers, refusals, replays and doubts. Nothing that it does or throws changes a run. */
+  onEvent?: (event: GuardEvent) => unknown;
 }
 
 /** The options, checked. */
 export interface Settings {
   readonly store: Store;
   readonly lease: number;
+  readonly emit: Emit;
   /** Rejects with "invalid-state". Null if there is no validator. */
   readonly validate: ((state: unknown) => Promise<void>) | null;
 }
@@ -33,7 +37,7 @@ const LONGEST_LEASE = 24 * 3600_000;
 const LONGEST_NAME = 512;
 
 export function settingsFrom<State>(options: GuardOptions<State>): Settings {
-  checkKeys(options, ["store", "validate", "lease"]);
+  checkKeys(options, ["store", "validate", "lease", "onEvent"]);
   const { store, validate, lease: given = DEFAULT_LEASE } = options;
   if (typeof store?.unsettled !== "function") {
     throw new GuardError("bad-usage", "The guard needs a store, from sqliteStore, postgresStore or memoryStore.");
@@ -42,7 +46,8 @@ export function settingsFrom<State>(options: GuardOptions<State>): Settings {
   if (lease < SHORTEST_LEASE || lease > LONGEST_LEASE) {
     throw new GuardError("bad-usage", `lease must be from ${SHORTEST_LEASE} ms to 24 hours; got ${lease} ms.`);
   }
-  return { store, lease, validate: validate === undefined ? null : checker(validate as Validator<unknown>) };
+  const emit = emitterFor(options.onEvent);
+  return { store, lease, emit, validate: validate === undefined ? null : checker(validate as Validator<unknown>) };
 }
 
 /** A misspelt option would switch off a safeguard without a word. */

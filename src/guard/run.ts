@@ -121,7 +121,7 @@ export class RunInProgress<State> implements GuardedRun<State> {
     await claim.settings.validate?.(decode(checkpoint.state));
     await claim.change(
       (run) => fenced(run, claim.owner) ?? mayCommit(run.anchors[ROOT], this.#head) ?? anchor(run, { [ROOT]: id }),
-      { entry: [checkpointKey(id), JSON.stringify(checkpoint)], durable: true },
+      { entries: [[checkpointKey(id), JSON.stringify(checkpoint)]], durable: true },
     );
     this.state = decode<State>(checkpoint.state);
     this.#head = id;

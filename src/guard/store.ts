@@ -1,23 +1,19 @@
-import { randomUUID } from "node:crypto";
+// What a store does. It keeps a row and some entries for each run, and knows nothing of what they mean.
 import { messageOf } from "../errors.ts";
-import { NEW_RUN, type Run } from "./core/run.ts";
 import { GuardError } from "./errors.ts";
-
-/** The version of the tables, and of the records in them. */
-export const STORE_VERSION = 1;
 
 /**
  * Where claims and effects are kept. Every process that works on a run must use the same one. Make one with
  * `sqliteStore`, `postgresStore` or `memoryStore`.
  */
 export interface Store {
-  /** Closes the connection if the store opened it. One that was handed in stays open. */
+  /** Closes the connections that the store opened. One that was handed in stays open. */
   close(): Promise<void>;
   /**
-   * A run's row and one of its entries, as of one moment.
+   * A run's row, with the entries that have one of `keys` or begin with `prefix`, as of one moment.
    * @internal
    */
-  read(run: string, entry: string | null): Promise<Reading>;
+  read(run: string, keys: readonly string[], prefix?: string): Promise<Reading>;
   /**
    * Makes the whole change if the row is still at the expected revision, and says whether it was.
    * @internal
@@ -29,10 +25,20 @@ export interface Store {
    */
   remove(run: string, revision: string): Promise<boolean>;
   /**
-   * The rows that were last written with `hasOpen`.
+   * Every row that was last written with `isUnsettled`, and every unfinished one of the first format.
    * @internal
    */
-  unsettled(): Promise<{ run: string; record: string; now: number }[]>;
+  unsettled(): Promise<Row[]>;
+  /**
+   * Up to `limit` rows whose record begins with `prefix`: those that follow the run `after` in the store's own order.
+   * @internal
+   */
+  page(prefix: string, after: string, limit: number): Promise<Row[]>;
+  /**
+   * Replaces each row that is still at its expected revision and removes its entries. Gives the runs that were.
+   * @internal
+   */
+  clear(rows: readonly Replacement[]): Promise<string[]>;
 }
 
 export interface Reading {
@@ -40,7 +46,14 @@ export interface Reading {
   now: number;
   revision: string | null;
   record: string | null;
-  entry: string | null;
+  entries: ReadonlyMap<string, string>;
+}
+
+export interface Row {
+  now: number;
+  run: string;
+  revision: string;
+  record: string;
 }
 
 export interface Change {
@@ -49,49 +62,23 @@ export interface Change {
   expected: string | null;
   revision: string;
   record: string;
-  hasOpen: boolean;
-  entry: Entry | null;
+  /** Whether the run has an owner, an unfinished call or an open effect. Such rows are indexed. */
+  isUnsettled: boolean;
+  /** No key comes twice. */
+  entries: readonly Entry[];
   /** Whether it must be on disk before the store answers. */
   durable: boolean;
 }
 
-/** A value that belongs to a run: the result of an effect, the receipt for a fork, or a checkpoint. */
-export type Entry = readonly [key: string, value: string];
-
-/** A run as it was at one revision. Revisions are random, so none comes round again, even after a run is removed. */
-export interface Version {
-  readonly run: Run;
-  readonly revision: string | null;
+export interface Replacement {
+  run: string;
+  expected: string;
+  revision: string;
+  record: string;
 }
 
-export interface Snapshot extends Version {
-  readonly now: number;
-  readonly entry: string | null;
-}
-
-export async function load(store: Store, id: string, entry: string | null = null): Promise<Snapshot> {
-  const reading = await store.read(id, entry).catch(unavailable);
-  const run = reading.record === null ? NEW_RUN : (JSON.parse(reading.record) as Run);
-  return { run, revision: reading.revision, now: reading.now, entry: reading.entry };
-}
-
-export interface SaveOptions {
-  entry?: Entry | null;
-  durable?: boolean;
-}
-
-/** Replaces `from` with `run`. Gives null if someone else has replaced it first. */
-export async function save(
-  store: Store,
-  id: string,
-  from: Version,
-  run: Run,
-  { entry = null, durable = false }: SaveOptions = {},
-): Promise<Version | null> {
-  const revision = randomUUID();
-  const row = { run: id, expected: from.revision, revision, record: JSON.stringify(run), hasOpen: run.open.length > 0 };
-  return (await store.write({ ...row, entry, durable }).catch(unavailable)) ? { run, revision } : null;
-}
+/** A value that belongs to a run, such as the result of an effect or a checkpoint. Writing null deletes it. */
+export type Entry = readonly [key: string, value: string | null];
 
 /** Gives any failure of a store's driver one code. */
 export function unavailable(error: unknown): never {

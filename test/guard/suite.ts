@@ -84,44 +84,6 @@ export function storeSuite(name, open) {
   const inWindow = (fired, options) => (run, hang) =>
     run.effect("pay", (key) => fired.push({ key, answer: run.answer }) && hang().then(() => "late"), options);
 
-  describe(`${name}: rows`, () => {
-    const change = (run, expected, revision, more = {}) => ({
-      ...{ run, expected, revision, record: `{"r":"${revision}"}`, hasOpen: false, entry: null, durable: false },
-      ...more,
-    });
-
-    test("a write needs the present revision, and takes its entry with it or not at all", async () => {
-      const [store, run] = [await open(), randomUUID()];
-      expect(await store.read(run, "k")).toMatchObject({ revision: null, record: null, entry: null });
-      expect(await store.write(change(run, "a", "b"))).toBe(false);
-      expect(await store.write(change(run, null, "a", { entry: ["k", "1"], durable: true }))).toBe(true);
-      expect(await store.write(change(run, null, "b", { entry: ["k", "2"] }))).toBe(false);
-      expect(await store.write(change(run, "z", "b", { entry: ["k", "3"] }))).toBe(false);
-      expect(await store.read(run, "k")).toMatchObject({ revision: "a", record: '{"r":"a"}', entry: "1" });
-      expect(await store.remove(run, "z")).toBe(false);
-      expect(await store.remove(run, "a")).toBe(true);
-      expect(await store.write(change(run, null, "c"))).toBe(true);
-      expect(await store.read(run, "k")).toMatchObject({ revision: "c", entry: null });
-    });
-
-    test("of many writes from one revision, one succeeds", async () => {
-      const run = randomUUID();
-      const stores = await Promise.all(Array.from({ length: 8 }, open));
-      const first = await Promise.all(stores.map((store, index) => store.write(change(run, null, `a${index}`))));
-      const from = `a${first.indexOf(true)}`;
-      const second = await Promise.all(stores.map((store, index) => store.write(change(run, from, `b${index}`))));
-      expect([first, second].map((all) => all.filter(Boolean).length)).toEqual([1, 1]);
-    });
-
-    test("text stays text", async () => {
-      const guard = createGuard({ store: await open() });
-      const id = `'; DROP TABLE rmc_guard_runs; -- $1 ? 💸 ${randomUUID()}`;
-      const state = { text: "\0 \ud800 '\"\\" };
-      await guard.run(id, async (run) => run.commit(await run.effect(id, () => state)));
-      expect((await guard.read(id)).state).toEqual(state);
-    });
-  });
-
   describe(`${name}: claims`, () => {
     test("one of many racers takes the answer, and the others run nothing", async () => {
       const { id, question, fired, pay } = await parked();

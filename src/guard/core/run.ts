@@ -23,6 +23,10 @@ export interface Run {
   readonly firstAnswered: { readonly at: string | null; readonly question: string } | null;
   /** Effects whose intent is recorded and whose outcome is not. */
   readonly open: readonly Intent[];
+  /** Where the last call left it: with nothing more to run, or waiting for a caller. Null if that is not known. */
+  readonly standing: "waiting" | "finished" | null;
+  /** Whether its entries were deleted, so that nothing tells a repeat from a new request. */
+  readonly isPruned: boolean;
 }
 
 export type Anchors = Readonly<Record<string, string>>;
@@ -79,6 +83,7 @@ export type RefusalCode =
   | "unfinished"
   | "in-doubt"
   | "out-of-order"
+  | "pruned"
   | "missing-checkpoint";
 
 export interface Refusal {
@@ -102,6 +107,8 @@ export const NEW_RUN: Run = {
   actedAt: null,
   firstAnswered: null,
   open: [],
+  standing: null,
+  isPruned: false,
 };
 
 export function isRefusal(decision: object): decision is Refusal {

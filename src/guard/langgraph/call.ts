@@ -1,5 +1,5 @@
 // One call to run a guarded graph, from its claim to the input that LangGraph is given.
-import { Claim, type Survey } from "../claim.ts";
+import { claimRun, type Survey } from "../admission.ts";
 import type { Request } from "../core/admit.ts";
 import { type Call, ROOT, type Run } from "../core/run.ts";
 import { GuardError } from "../errors.ts";
@@ -46,7 +46,7 @@ export async function openCall(
     const request = await forkRequest(inner, graph, at(root, address ?? position.head), message, receipt);
     return { request, position, isAlone };
   };
-  const { claim, found, isRetry } = await Claim.take(settings, thread, survey, forkName);
+  const { claim, found, isRetry } = await claimRun(settings, thread, survey, forkName);
 
   const session = new Session(claim, inner, graph, "run");
   try {

@@ -1,8 +1,8 @@
-import { Claim, receiptKeyOf, type Survey } from "../claim.ts";
+import { claimRun, claimToRemove, receiptKeyOf, type Survey } from "../admission.ts";
 import { type Anchors, type Outcome, ROOT, type Run } from "../core/run.ts";
 import { GuardError } from "../errors.ts";
 import { checkName, type GuardOptions, type Settings, settingsFrom } from "../options.ts";
-import { load } from "../store.ts";
+import { load } from "../versions.ts";
 import { findHead, type Head } from "./head.ts";
 import { positionOf } from "./questions.ts";
 import { messageOf } from "./request.ts";
@@ -97,7 +97,7 @@ export async function edit<T>(
       head,
     };
   };
-  const { claim, found } = await Claim.take(settings, threadOf(config), survey, name);
+  const { claim, found } = await claimRun(settings, threadOf(config), survey, name);
   const session = new Session(claim, inner, update?.graph ?? null, "edit");
   let result: T;
   try {
@@ -128,7 +128,7 @@ async function read({ inner, settings }: Guarded, config: Config): Promise<Tuple
 }
 
 async function deleteThread({ inner, settings }: Guarded, thread: string): Promise<void> {
-  const claim = await Claim.takeToRemove(settings, threadOf({ configurable: { thread_id: thread } }));
+  const claim = await claimToRemove(settings, threadOf({ configurable: { thread_id: thread } }));
   try {
     await claim.confirm();
     await inner.deleteThread(thread);

@@ -112,7 +112,10 @@ export class Session {
   async finish(outcome: Outcome = "finished", entry: Entry | null = null): Promise<void> {
     await this.writes.drain();
     if (this.writes.failure) throw await this.fail(this.writes.failure.error);
-    await this.claim.release(outcome, Object.fromEntries(this.#heads), { entry, durable: this.#isEdit });
+    await this.claim.release(outcome, Object.fromEntries(this.#heads), {
+      entries: entry ? [entry] : [],
+      durable: this.#isEdit,
+    });
   }
 
   /** Releases the claim after an error, and gives the error to report: a refused write explains whatever followed. */

@@ -1,12 +1,35 @@
 // What the two SQL stores share.
 import { createRequire } from "node:module";
 import { join } from "node:path";
+import { checkOptions, refuseStray } from "../../options.ts";
 import { GuardError } from "../errors.ts";
-import { STORE_VERSION } from "../store.ts";
+import { signatureOf } from "../usage.ts";
+
+/** The version of the tables. Each record in them has a format of its own: see record.ts. */
+export const TABLES_VERSION = 1;
+
+/** Picks the rows of format 1 that have an owner or an unfinished call, and that `has_open` does not mark. */
+export const UNFINISHED_IN_FORMAT_1 = `substr(record, 1, 1) = '{' AND record NOT LIKE '%"owner":null,%"call":null,%'`;
 
 export interface SqlStoreOptions {
   /** Whether to create the guard's tables if they are missing. The default is true. */
   create?: boolean;
+}
+
+export function checkStoreOptions(owner: string, options: SqlStoreOptions, known: string[], stray: unknown[]): void {
+  // The usual check would show a stray value, and here it may well be a password.
+  const hidden = (value: unknown): unknown => (value === undefined ? value : "…");
+  const signature = signatureOf(owner);
+  checkOptions(options?.constructor === Object ? options : hidden(options), { ...signature, known });
+  refuseStray(stray.map(hidden), signature);
+  if (options.create !== undefined && typeof options.create !== "boolean") {
+    throw new GuardError("bad-usage", "create must be true or false.");
+  }
+}
+
+/** The first text that sorts after everything that begins with `prefix`, which must end in ASCII. */
+export function endOf(prefix: string): string {
+  return prefix.slice(0, -1) + String.fromCharCode(prefix.charCodeAt(prefix.length - 1) + 1);
 }
 
 /** Loads an optional driver: the one installed beside rmc, or else the one in the current project. */
@@ -23,13 +46,13 @@ export function loadDriver<T>(name: string): T {
   throw new GuardError("bad-usage", `This store needs the package ${name}. Install it with: npm install ${name}`);
 }
 
-export function noTables(): GuardError {
-  return new GuardError("bad-usage", "That database has no rmc_guard tables, so no guard has used it.");
+export function noTables(where = ""): GuardError {
+  return new GuardError("bad-usage", `That database has no rmc_guard tables${where}, so no guard has used it.`);
 }
 
 export function checkVersion(found: unknown): void {
-  if (found === STORE_VERSION) return;
-  const message = `The guard's tables are at version ${found}, and this rmc reads version ${STORE_VERSION}. Upgrade rmc.`;
+  if (Number(found) === TABLES_VERSION) return;
+  const message = `The guard's tables are at version ${found}, and this rmc reads version ${TABLES_VERSION}. Upgrade rmc.`;
   throw new GuardError("unsupported", message);
 }
 

@@ -1,34 +1,64 @@
-import type { Store } from "../store.ts";
+import { checkOptions, refuseStray } from "../../options.ts";
+import { GuardError } from "../errors.ts";
+import type { Row, Store } from "../store.ts";
+import { signatureOf } from "../usage.ts";
 
-interface Row {
+interface Kept {
   revision: string;
   record: string;
-  hasOpen: boolean;
+  isUnsettled: boolean;
   entries: Map<string, string>;
 }
 
 /** A store for tests. It guards only the callers that share this very object, and ends with the process. */
-export function memoryStore({ now = Date.now }: { now?: () => number } = {}): Store {
-  const rows = new Map<string, Row>();
+export function memoryStore(options: { now?: () => number } = {}, ...stray: never[]): Store {
+  const signature = signatureOf("memoryStore");
+  checkOptions(options, { ...signature, known: ["now"], synonyms: { clock: "now" } });
+  refuseStray(stray, signature);
+  const { now = Date.now } = options;
+  if (typeof now !== "function") throw new GuardError("bad-usage", "now must be a function that gives milliseconds.");
+
+  const runs = new Map<string, Kept>();
+  const rowsWhere = (isWanted: (kept: Kept, run: string) => boolean): Row[] =>
+    [...runs]
+      .filter(([run, kept]) => isWanted(kept, run))
+      .map(([run, { revision, record }]) => ({ now: now(), run, revision, record }));
   return {
-    async read(run, key) {
-      const row = rows.get(run);
-      const entry = key === null ? undefined : row?.entries.get(key);
-      return { now: now(), revision: row?.revision ?? null, record: row?.record ?? null, entry: entry ?? null };
+    async read(run, keys, prefix) {
+      const kept = runs.get(run);
+      const all = kept?.entries ?? new Map<string, string>();
+      const more = prefix === undefined ? [] : [...all.keys()].filter((key) => key.startsWith(prefix));
+      const found = [...keys, ...more].filter((key) => all.has(key));
+      const entries = new Map(found.map((key) => [key, all.get(key) as string]));
+      return { now: now(), revision: kept?.revision ?? null, record: kept?.record ?? null, entries };
     },
-    async write({ run, expected, revision, record, hasOpen, entry }) {
-      const row = rows.get(run);
-      if ((row?.revision ?? null) !== expected) return false;
-      const entries = row?.entries ?? new Map<string, string>();
-      if (entry) entries.set(...entry);
-      rows.set(run, { revision, record, hasOpen, entries });
+    async write({ run, expected, revision, record, isUnsettled, entries: changes }) {
+      const kept = runs.get(run);
+      if ((kept?.revision ?? null) !== expected) return false;
+      const entries = kept?.entries ?? new Map<string, string>();
+      for (const [key, value] of changes) {
+        if (value === null) entries.delete(key);
+        else entries.set(key, value);
+      }
+      runs.set(run, { revision, record, isUnsettled, entries });
       return true;
     },
     async remove(run, revision) {
-      return rows.get(run)?.revision === revision && rows.delete(run);
+      return runs.get(run)?.revision === revision && runs.delete(run);
     },
     async unsettled() {
-      return [...rows].filter(([, row]) => row.hasOpen).map(([run, { record }]) => ({ run, record, now: now() }));
+      return rowsWhere(({ isUnsettled }) => isUnsettled);
+    },
+    async page(prefix, after, limit) {
+      const rows = rowsWhere(({ record }, run) => run > after && record.startsWith(prefix));
+      return rows.sort((a, b) => (a.run < b.run ? -1 : 1)).slice(0, limit);
+    },
+    async clear(rows) {
+      const unchanged = rows.filter(({ run, expected }) => runs.get(run)?.revision === expected);
+      for (const { run, revision, record } of unchanged) {
+        runs.set(run, { revision, record, isUnsettled: false, entries: new Map() });
+      }
+      return unchanged.map(({ run }) => run);
     },
     async close() {},
   };

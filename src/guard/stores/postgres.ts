@@ -1,106 +1,124 @@
 import { GuardError } from "../errors.ts";
-import { type Reading, STORE_VERSION, type Store } from "../store.ts";
-import { checkVersion, lazily, loadDriver, noTables, type SqlStoreOptions } from "./driver.ts";
+import type { Row, Store } from "../store.ts";
+import { Connections, type PostgresPool } from "./connections.ts";
+import { checkStoreOptions, endOf, lazily, type SqlStoreOptions, UNFINISHED_IN_FORMAT_1 } from "./driver.ts";
+import { setUp } from "./postgres-tables.ts";
 
-/** The part of a node-postgres `Pool` that the store uses. */
-export interface PostgresPool {
-  query(query: { name?: string; text: string; values?: unknown[] }): Promise<{ rows: unknown[] }>;
-  end(): Promise<void>;
+export interface PostgresStoreOptions extends SqlStoreOptions {
+  /** The schema for the guard's tables. The default is the first in the connection's `search_path`. */
+  schema?: string;
 }
 
-/** One query, and so one transaction. The lock makes processes that start together take turns. */
-const TABLES = `
-  SELECT pg_advisory_xact_lock(hashtext('rmc_guard_version'));
-  CREATE TABLE IF NOT EXISTS rmc_guard_version (version integer PRIMARY KEY);
-  INSERT INTO rmc_guard_version SELECT ${STORE_VERSION} WHERE NOT EXISTS (SELECT FROM rmc_guard_version);
-  CREATE TABLE IF NOT EXISTS rmc_guard_runs (
-    run text PRIMARY KEY, revision text NOT NULL, record text NOT NULL, has_open boolean NOT NULL
-  );
-  CREATE INDEX IF NOT EXISTS rmc_guard_runs_open ON rmc_guard_runs (run) WHERE has_open;
-  CREATE TABLE IF NOT EXISTS rmc_guard_entries (
-    run text NOT NULL REFERENCES rmc_guard_runs ON DELETE CASCADE, key text NOT NULL, value text NOT NULL,
-    PRIMARY KEY (run, key)
-  )`;
+const NOW = "round(extract(epoch FROM clock_timestamp()) * 1000)::text";
 
-const NOW = "round(extract(epoch FROM clock_timestamp()) * 1000)::float8";
-
-/** Unless $5 asks for a durable write, this one transaction commits without waiting for the disk. */
-const RETURNING = "RETURNING run, CASE WHEN NOT $5 THEN set_config('synchronous_commit', 'off', true) END";
-const INSERT = `INSERT INTO rmc_guard_runs VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING ${RETURNING}`;
-const UPDATE = `UPDATE rmc_guard_runs SET revision = $2, record = $3, has_open = $4
-                WHERE run = $1 AND revision = $6 ${RETURNING}`;
-
-const withEntry = (write: string, key: string, value: string): string =>
-  `WITH written AS (${write}) INSERT INTO rmc_guard_entries SELECT run, ${key}, ${value} FROM written
-   ON CONFLICT (run, key) DO UPDATE SET value = excluded.value RETURNING run`;
+/** Decides whether this one transaction waits for the disk, whatever the database's setting. */
+const commitMode = (isDurable: string): string => `set_config('synchronous_commit', CASE
+  WHEN NOT ${isDurable} THEN 'off' WHEN current_setting('synchronous_commit') = 'remote_apply' THEN 'remote_apply'
+  ELSE 'on' END, true)`;
 
 /** Each operation is one statement, so a frozen client never holds a lock that would keep a successor out. */
-const SQL = {
-  read: `SELECT ${NOW} AS now, revision, record,
-           (SELECT value FROM rmc_guard_entries WHERE run = $1 AND key = $2) AS entry
-         FROM (SELECT) one LEFT JOIN rmc_guard_runs ON run = $1`,
-  insert: INSERT,
-  update: UPDATE,
-  insertWithEntry: withEntry(INSERT, "$6", "$7"),
-  updateWithEntry: withEntry(UPDATE, "$7", "$8"),
-  remove: "DELETE FROM rmc_guard_runs WHERE run = $1 AND revision = $2 RETURNING run",
-  unsettled: `SELECT run, record, ${NOW} AS now FROM rmc_guard_runs WHERE has_open`,
-};
+function statementsFor(schema: string) {
+  const [runs, entries] = [`${schema}.rmc_guard_runs`, `${schema}.rmc_guard_entries`];
+  const read = `SELECT ${NOW} AS now, revision, record FROM (SELECT) one LEFT JOIN ${runs} ON run = $1`;
+  const withEntries = (condition: string): string =>
+    `${read} UNION ALL SELECT NULL, key, value FROM ${entries} WHERE run = $1 AND (${condition})`;
+  const returning = `RETURNING run, ${commitMode("$5")}`;
+  const insert = `INSERT INTO ${runs} SELECT $1, $2, $3, $4 WHERE $6::text IS NULL ON CONFLICT DO NOTHING ${returning}`;
+  const update = `UPDATE ${runs} SET revision = $2, record = $3, has_open = $4
+                  WHERE run = $1 AND revision = $6 ${returning}`;
+  const andEntries = (write: string): string => `
+    WITH written AS (${write}),
+      deleted AS (DELETE FROM ${entries} WHERE run = $1 AND key = ANY ($9) AND EXISTS (SELECT FROM written)),
+      put AS (
+        INSERT INTO ${entries} SELECT run, key, value FROM written, unnest($7::text[], $8::text[]) entry (key, value)
+        ON CONFLICT (run, key) DO UPDATE SET value = excluded.value
+      )
+    SELECT run FROM written`;
+  const rows = `SELECT (SELECT ${NOW}) AS now, run, revision, record FROM ${runs}`;
+  return {
+    read,
+    readKeys: withEntries("key = ANY ($2)"),
+    readRange: withEntries(`key = ANY ($2) OR key COLLATE "C" >= $3 AND key COLLATE "C" < $4`),
+    insert,
+    update,
+    insertWithEntries: andEntries(insert),
+    updateWithEntries: andEntries(update),
+    remove: `DELETE FROM ${runs} WHERE run = $1 AND revision = $2 RETURNING ${commitMode("true")}`,
+    // Every run passes through the first index. Only a plain index scan marks the dead entries that this leaves there.
+    unsettled: `SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off; SET LOCAL jit = off;
+      ${rows} WHERE has_open UNION ALL ${rows} WHERE ${UNFINISHED_IN_FORMAT_1} AND NOT has_open`,
+    page: `${rows} WHERE starts_with(record, $1) AND run > $2 ORDER BY run LIMIT $3`,
+    clear: `
+      WITH cleared AS (
+        UPDATE ${runs} r SET revision = given.revision, record = given.record, has_open = false
+        FROM unnest($1::text[], $2::text[], $3::text[], $4::text[]) given (run, expected, revision, record)
+        WHERE r.run = given.run AND r.revision = given.expected RETURNING r.run
+      ), deleted AS (DELETE FROM ${entries} WHERE run = ANY (ARRAY(SELECT run FROM cleared)))
+      SELECT run FROM cleared`,
+  };
+}
 
-const TIMEOUT = 10_000;
+type Statement = keyof ReturnType<typeof statementsFor>;
+
+/** The first row of a reading has the clock. In the others, `revision` and `record` hold an entry's key and value. */
+type ReadRow = Record<"now" | "revision" | "record", string | null>;
+
+/** For an operator's statements, which may have to pass over the whole table. */
+const LONG_TIMEOUT = 600_000;
 
 /**
  * A store in PostgreSQL, for several hosts. Give it a connection URL, or a node-postgres `Pool` such as a
- * checkpointer's own. Its tables go in the first schema of the connection's `search_path`.
+ * checkpointer's. Either way it opens connections of its own.
  */
-export function postgresStore(database: string | PostgresPool, { create = true }: SqlStoreOptions = {}): Store {
-  const pool = typeof database === "string" ? connect(database) : database;
-  if (typeof pool?.query !== "function") {
-    throw new GuardError("bad-usage", "postgresStore needs a connection URL, or a node-postgres Pool.");
+export function postgresStore(
+  database: string | PostgresPool,
+  options: PostgresStoreOptions = {},
+  ...stray: never[]
+): Store {
+  checkStoreOptions("postgresStore", options, ["create", "schema"], stray);
+  const { create = true, schema } = options;
+  if (
+    schema !== undefined &&
+    !(typeof schema === "string" && /^[^\0]+$/.test(schema) && Buffer.byteLength(schema) < 64)
+  ) {
+    throw new GuardError("bad-usage", "schema must be a name of 1 to 63 bytes.");
   }
-  const ready = lazily(() => setUp(pool, create));
-  const query = async (name: keyof typeof SQL, values: unknown[]): Promise<unknown[]> => {
-    await ready();
-    return (await pool.query({ name: `rmc_guard_${name}`, text: SQL[name], values })).rows;
-  };
+  const connections = Connections.to(database);
+  const ready = lazily(async () => statementsFor(await setUp(connections, schema, create)));
+  const query = async <T>(name: Statement, values: unknown[], timeout?: number): Promise<T[]> =>
+    connections.query<T>((await ready())[name], values, timeout);
+  const list = async (name: Statement, values: unknown[]): Promise<Row[]> =>
+    (await query<Row>(name, values, LONG_TIMEOUT)).map((row) => ({ ...row, now: Number(row.now) }));
+
   return {
-    async read(run, entry) {
-      return (await query("read", [run, entry]))[0] as Reading;
+    async read(run, keys, prefix) {
+      const rows = await (prefix !== undefined
+        ? query<ReadRow>("readRange", [run, keys, prefix, endOf(prefix)])
+        : keys.length > 0
+          ? query<ReadRow>("readKeys", [run, keys])
+          : query<ReadRow>("read", [run]));
+      const { now, revision, record } = rows.find((row) => row.now !== null) as ReadRow;
+      const entries = rows.filter((row) => row.now === null).map((row) => [row.revision, row.record]);
+      return { now: Number(now), revision, record, entries: new Map(entries as [string, string][]) };
     },
-    async write({ run, expected, revision, record, hasOpen, entry, durable }) {
-      const values = [run, revision, record, hasOpen, durable, ...(expected === null ? [] : [expected])];
+    async write({ run, expected, revision, record, isUnsettled, entries, durable }) {
       const name = expected === null ? "insert" : "update";
-      return (await query(entry ? `${name}WithEntry` : name, [...values, ...(entry ?? [])])).length === 1;
+      const row = [run, revision, record, isUnsettled, durable, expected];
+      if (entries.length === 0) return (await query(name, row)).length === 1;
+      const put = entries.filter(([, value]) => value !== null);
+      const deleted = entries.filter(([, value]) => value === null).map(([key]) => key);
+      const values = [...row, put.map(([key]) => key), put.map(([, value]) => value), deleted];
+      return (await query(`${name}WithEntries`, values)).length === 1;
     },
     async remove(run, revision) {
       return (await query("remove", [run, revision])).length === 1;
     },
-    async unsettled() {
-      return (await query("unsettled", [])) as { run: string; record: string; now: number }[];
+    unsettled: () => list("unsettled", []),
+    page: (prefix, after, limit) => list("page", [prefix, after, limit]),
+    async clear(rows) {
+      const columns = (["run", "expected", "revision", "record"] as const).map((name) => rows.map((row) => row[name]));
+      return (await query<{ run: string }>("clear", columns, LONG_TIMEOUT)).map(({ run }) => run);
     },
-    async close() {
-      if (pool !== database) await pool.end();
-    },
+    close: () => connections.close(),
   };
-}
-
-function connect(connectionString: string): PostgresPool {
-  // Given an empty URL, the driver would pick a database from the environment.
-  if (connectionString.trim() === "") throw new GuardError("bad-usage", "postgresStore was given an empty URL.");
-  type Pool = PostgresPool & { on(event: "error", listener: () => void): unknown };
-  const { Pool } = loadDriver<{ Pool: new (options: object) => Pool }>("pg");
-  const timeouts = { connectionTimeoutMillis: TIMEOUT, query_timeout: TIMEOUT };
-  const pool = new Pool({ connectionString, allowExitOnIdle: true, ...timeouts });
-  // The pool drops an idle connection that breaks, and the next query reports an outage. Unheard, it would crash.
-  pool.on("error", () => {});
-  return pool;
-}
-
-async function setUp(pool: PostgresPool, create: boolean): Promise<void> {
-  const value = async (text: string): Promise<unknown> => Object.values((await pool.query({ text })).rows[0] ?? {})[0];
-  if (!(await value("SELECT to_regclass('rmc_guard_version') IS NOT NULL"))) {
-    if (!create) throw noTables();
-    await pool.query({ text: TABLES });
-  }
-  checkVersion(await value("SELECT version FROM rmc_guard_version"));
 }

@@ -1,7 +1,18 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { GuardError } from "../errors.ts";
-import { type Change, type Reading, STORE_VERSION, type Store } from "../store.ts";
-import { checkVersion, lazily, loadDriver, noTables, type SqlStoreOptions } from "./driver.ts";
+import type { Change, Reading, Replacement, Row, Store } from "../store.ts";
+import {
+  checkStoreOptions,
+  checkVersion,
+  endOf,
+  lazily,
+  loadDriver,
+  noTables,
+  type SqlStoreOptions,
+  TABLES_VERSION,
+  UNFINISHED_IN_FORMAT_1,
+} from "./driver.ts";
+import { discreetly } from "./secrets.ts";
 
 /** The part of a better-sqlite3 `Database` that the store uses. */
 export interface SqliteDatabase {
@@ -19,63 +30,75 @@ interface Statement {
 
 const TABLES = `
   CREATE TABLE rmc_guard_version (version INTEGER NOT NULL);
-  INSERT INTO rmc_guard_version VALUES (${STORE_VERSION});
+  INSERT INTO rmc_guard_version VALUES (${TABLES_VERSION});
   CREATE TABLE rmc_guard_runs (
     run TEXT PRIMARY KEY, revision TEXT NOT NULL, record TEXT NOT NULL, has_open INTEGER NOT NULL
   ) WITHOUT ROWID;
   CREATE INDEX rmc_guard_runs_open ON rmc_guard_runs (run) WHERE has_open;
   CREATE TABLE rmc_guard_entries (run TEXT NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (run, key));`;
 
+const INDEX = `CREATE INDEX IF NOT EXISTS rmc_guard_runs_unfinished ON rmc_guard_runs (run)
+               WHERE ${UNFINISHED_IN_FORMAT_1}`;
+
 const NOW = "round(unixepoch('subsec') * 1000)";
+const ROWS = `SELECT ${NOW} AS now, run, revision, record FROM rmc_guard_runs`;
 
 const SQL = {
-  read: `SELECT ${NOW} AS now, revision, record,
-           (SELECT value FROM rmc_guard_entries WHERE run = r.run AND key = ?) AS entry
-         FROM (SELECT 1) LEFT JOIN rmc_guard_runs r ON run = ?`,
+  read: `SELECT ${NOW} AS now, revision, record FROM (SELECT 1) LEFT JOIN rmc_guard_runs ON run = ?`,
+  readEntry: "SELECT key, value FROM rmc_guard_entries WHERE run = ? AND key = ?",
+  readRange: "SELECT key, value FROM rmc_guard_entries WHERE run = ? AND key >= ? AND key < ?",
   insert: "INSERT INTO rmc_guard_runs (revision, record, has_open, run) VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING",
   update: "UPDATE rmc_guard_runs SET revision = ?, record = ?, has_open = ? WHERE run = ? AND revision = ?",
   putEntry: "INSERT OR REPLACE INTO rmc_guard_entries VALUES (?, ?, ?)",
+  removeEntry: "DELETE FROM rmc_guard_entries WHERE run = ? AND key = ?",
   remove: "DELETE FROM rmc_guard_runs WHERE run = ? AND revision = ?",
   removeEntries: "DELETE FROM rmc_guard_entries WHERE run = ?",
-  unsettled: `SELECT run, record, ${NOW} AS now FROM rmc_guard_runs WHERE has_open`,
+  unsettled: `${ROWS} WHERE has_open UNION ALL ${ROWS} WHERE ${UNFINISHED_IN_FORMAT_1} AND NOT has_open`,
+  page: `${ROWS} WHERE record >= ? AND record < ? AND run > ? ORDER BY run LIMIT ?`,
 };
 
 type Statements = Record<keyof typeof SQL, Statement>;
 
-/** SQLite's `synchronous` level at which a commit waits for the disk. */
-const FULL = 2;
+/** SQLite's `synchronous` levels: at the first a power cut cannot damage the file, and at the second a commit waits. */
+const [NORMAL, FULL] = [1, 2];
 
 /**
  * A store in an SQLite file, for the processes of one host. Give it a path, or a better-sqlite3 `Database` such as a
  * checkpointer's own. It puts the file in WAL mode.
  */
-export function sqliteStore(database: string | SqliteDatabase, { create = true }: SqlStoreOptions = {}): Store {
-  const db = typeof database === "string" ? open(database, create) : database;
-  if (typeof db?.prepare !== "function") {
-    throw new GuardError("bad-usage", "sqliteStore needs the path of a file, or a better-sqlite3 Database.");
-  }
+export function sqliteStore(
+  database: string | SqliteDatabase,
+  options: SqlStoreOptions = {},
+  ...stray: never[]
+): Store {
+  checkStoreOptions("sqliteStore", options, ["create"], stray);
+  const { create = true } = options;
+  const db = typeof database === "string" ? open(database, create) : checked(database);
   const ready = lazily(() => setUp(db, create));
+  const writing = async <T>(work: (sql: Statements) => T): Promise<T> => {
+    const sql = await ready();
+    checkNoTransaction(db);
+    return work(sql);
+  };
   return {
-    async read(run, entry) {
-      return (await ready()).read.get(entry, run) as Reading;
-    },
-    async write(change) {
+    async read(run, keys, prefix) {
       const sql = await ready();
-      if (db.inTransaction) throw new Error("its connection is inside a transaction, which could yet be rolled back");
-      const write = (): boolean => (change.entry ? atomically(db, () => apply(sql, change)) : apply(sql, change));
-      return change.durable ? durably(db, write) : write();
+      const work = (): Reading => read(sql, run, keys, prefix);
+      return db.inTransaction || (keys.length === 0 && prefix === undefined)
+        ? work()
+        : atomically(db, work, "DEFERRED");
     },
-    async remove(run, revision) {
-      const sql = await ready();
-      return atomically(db, () => {
-        const isRemoved = sql.remove.run(run, revision).changes === 1;
-        if (isRemoved) sql.removeEntries.run(run);
-        return isRemoved;
-      });
-    },
-    async unsettled() {
-      return (await ready()).unsettled.all() as { run: string; record: string; now: number }[];
-    },
+    write: (change) =>
+      writing((sql) => {
+        const work = (): boolean => apply(sql, change);
+        const whole = change.entries.length > 0 ? () => atomically(db, work) : work;
+        return change.durable ? durably(db, whole) : whole();
+      }),
+    remove: (run, revision) => writing((sql) => durably(db, () => atomically(db, () => remove(sql, run, revision)))),
+    unsettled: async () => (await ready()).unsettled.all() as Row[],
+    page: async (prefix, after, limit) => (await ready()).page.all(prefix, endOf(prefix), after, limit) as Row[],
+    clear: (rows) =>
+      writing((sql) => atomically(db, () => rows.filter((row) => clear(sql, row)).map(({ run }) => run))),
     async close() {
       if (db !== database) db.close();
     },
@@ -85,12 +108,33 @@ export function sqliteStore(database: string | SqliteDatabase, { create = true }
 function open(path: string, create: boolean): SqliteDatabase {
   // To SQLite an empty path means a private, temporary database, which would guard nothing.
   if (path.trim() === "") throw new GuardError("bad-usage", "sqliteStore was given an empty path.");
-  const Database = loadDriver<new (path: string, options: object) => SqliteDatabase>("better-sqlite3");
+  const Database = loadDriver<new (path: string, options?: object) => SqliteDatabase>("better-sqlite3");
+  // A faulty SQLite must not touch the file, even to close it.
+  checked(new Database(":memory:")).close();
   try {
     return new Database(path, { fileMustExist: !create });
   } catch (cause) {
-    throw new GuardError("store-unavailable", `Cannot open ${path}: ${(cause as Error).message}`, { cause });
+    const name = discreetly(path, "the SQLite file, whose name is not shown as it looks like a URL with a password");
+    throw new GuardError("store-unavailable", `Cannot open ${name}: ${(cause as Error).message}`, { cause });
   }
+}
+
+/** Refuses an SQLite with the WAL-reset bug: https://sqlite.org/wal.html#walresetbug */
+function checked(db: SqliteDatabase): SqliteDatabase {
+  if (typeof db?.prepare !== "function" || typeof db.inTransaction !== "boolean") {
+    throw new GuardError("bad-usage", "sqliteStore needs the path of a file, or a better-sqlite3 Database.");
+  }
+  const version = String(one(db, "SELECT sqlite_version()"));
+  if (version.localeCompare("3.51.3", "en", { numeric: true }) >= 0) return db;
+  throw new GuardError(
+    "unsupported",
+    `This better-sqlite3 has SQLite ${version}, which can corrupt a file that several connections write. SQLite ` +
+      "3.51.3 fixed that. Install better-sqlite3 12.8.0 or later: npm install better-sqlite3@^12.8.0",
+  );
+}
+
+function checkNoTransaction(db: SqliteDatabase): void {
+  if (db.inTransaction) throw new Error("its connection is inside a transaction, which could yet be rolled back");
 }
 
 async function setUp(db: SqliteDatabase, create: boolean): Promise<Statements> {
@@ -98,9 +142,11 @@ async function setUp(db: SqliteDatabase, create: boolean): Promise<Statements> {
   if (create) await useWal(db);
   if (!exists()) {
     if (!create) throw noTables();
+    checkNoTransaction(db);
     atomically(db, () => exists() || db.exec(TABLES));
   }
   checkVersion(one(db, "SELECT version FROM rmc_guard_version"));
+  if (create) db.exec(INDEX);
   return Object.fromEntries(Object.entries(SQL).map(([name, sql]) => [name, db.prepare(sql)])) as Statements;
 }
 
@@ -117,15 +163,38 @@ async function useWal(db: SqliteDatabase): Promise<void> {
   }
 }
 
-function apply(sql: Statements, { run, expected, revision, record, hasOpen, entry }: Change): boolean {
-  const row = [revision, record, Number(hasOpen), run];
-  const { changes } = expected === null ? sql.insert.run(...row) : sql.update.run(...row, expected);
-  if (changes === 1 && entry) sql.putEntry.run(run, ...entry);
-  return changes === 1;
+function read(sql: Statements, run: string, keys: readonly string[], prefix: string | undefined): Reading {
+  const named = keys.flatMap((key) => sql.readEntry.get(run, key) ?? []);
+  const ranged = prefix === undefined ? [] : sql.readRange.all(run, prefix, endOf(prefix));
+  const entries = ([...named, ...ranged] as { key: string; value: string }[]).map(({ key, value }) => [key, value]);
+  return { ...(sql.read.get(run) as Reading), entries: new Map(entries as [string, string][]) };
 }
 
-function atomically<T>(db: SqliteDatabase, work: () => T): T {
-  db.exec("BEGIN IMMEDIATE");
+function apply(sql: Statements, { run, expected, revision, record, isUnsettled, entries }: Change): boolean {
+  const row = [revision, record, Number(isUnsettled), run];
+  const { changes } = expected === null ? sql.insert.run(...row) : sql.update.run(...row, expected);
+  if (changes === 0) return false;
+  for (const [key, value] of entries) {
+    if (value === null) sql.removeEntry.run(run, key);
+    else sql.putEntry.run(run, key, value);
+  }
+  return true;
+}
+
+function remove(sql: Statements, run: string, revision: string): boolean {
+  const isRemoved = sql.remove.run(run, revision).changes === 1;
+  if (isRemoved) sql.removeEntries.run(run);
+  return isRemoved;
+}
+
+function clear(sql: Statements, { run, expected, revision, record }: Replacement): boolean {
+  const isReplaced = sql.update.run(revision, record, 0, run, expected).changes === 1;
+  if (isReplaced) sql.removeEntries.run(run);
+  return isReplaced;
+}
+
+function atomically<T>(db: SqliteDatabase, work: () => T, lock: "IMMEDIATE" | "DEFERRED" = "IMMEDIATE"): T {
+  db.exec(`BEGIN ${lock}`);
   try {
     const result = work();
     db.exec("COMMIT");
@@ -142,7 +211,7 @@ function durably<T>(db: SqliteDatabase, work: () => T): T {
   try {
     return work();
   } finally {
-    db.exec(`PRAGMA synchronous = ${level}`);
+    db.exec(`PRAGMA synchronous = ${Math.max(level, NORMAL)}`);
   }
 }
 

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { folder } from "../../../bench/guard/packages.ts";
 import { createGuard, listEffects, postgresStore, sqliteStore } from "../../../src/guard/index.ts";
+import { rowsSuite } from "../../guard/rows.ts";
 import { refused, storeSuite, whenFree } from "../../guard/suite.ts";
 import { rmc } from "../../support/cli.ts";
 import { skipPostgres } from "../../support/postgres.ts";
@@ -33,10 +34,12 @@ describe.each(KINDS)("%s", (kind) => {
   });
   afterAll(() => Promise.all(connections.map(({ close }) => close())));
 
-  storeSuite(kind, async () => {
+  const open = async () => {
     connections.push(connect(where));
     return connections.at(-1).store;
-  });
+  };
+  rowsSuite(kind, open);
+  storeSuite(kind, open);
 
   test("many connections can make the tables at once", async () => {
     const fresh = await databases.create(kind);

@@ -1,0 +1,115 @@
+// Group commit for one run. Decisions that wait together share one read and one write, so an owner's parallel effects
+// neither spoil each other's revision nor wait for the disk one by one.
+import type { Refusal, Run } from "./core/run.ts";
+import { allowed } from "./errors.ts";
+import type { Entry, Store } from "./store.ts";
+import { load, type SaveOptions, type Snapshot, save, type Version } from "./versions.ts";
+
+/** What to store, with any entries that depend on it; or why not; or null if there is nothing to store. */
+export type Decision = Run | { readonly run: Run; readonly entries: readonly Entry[] } | Refusal | null;
+
+export interface Proposal extends SaveOptions {
+  /** The entries to read, along with the record and the clock. With null, the last known record will do. */
+  readonly keys: readonly string[] | null;
+  /** Called again whenever another writer comes first. */
+  decide(stored: Snapshot): Decision;
+}
+
+interface Waiting {
+  readonly proposal: Proposal;
+  resolve(stored: Snapshot): void;
+  reject(error: unknown): void;
+}
+
+/** A moment on this host. One clock stops while the machine sleeps and the other can be set back, so it keeps both. */
+export type Moment = readonly [steady: number, wall: number];
+
+export const moment = (): Moment => [performance.now(), Date.now()];
+export const since = ([steady, wall]: Moment): number => Math.max(performance.now() - steady, Date.now() - wall);
+
+/** Keeps a statement, and the time for which it holds the row, within bounds. */
+const LARGEST_BATCH = 1000;
+
+export class Batcher {
+  /** The run, as it was last read or written. */
+  version: Version;
+  /** From just before the store's clock was read for the lease last written, which therefore lasts at least as long. */
+  leasedAt: Moment;
+  readonly #store: Store;
+  readonly #id: string;
+  readonly #waiting: Waiting[] = [];
+  #isDraining = false;
+
+  constructor(store: Store, id: string, version: Version, leasedAt: Moment) {
+    this.#store = store;
+    this.#id = id;
+    this.version = version;
+    this.leasedAt = leasedAt;
+  }
+
+  /** Resolves, once the decision is stored, to what it was made on. Proposals take effect in the order given. */
+  propose(proposal: Proposal): Promise<Snapshot> {
+    if (!this.#isDraining) void Promise.resolve().then(() => this.#drain());
+    this.#isDraining = true;
+    return new Promise((resolve, reject) => this.#waiting.push({ proposal, resolve, reject }));
+  }
+
+  async #drain(): Promise<void> {
+    while (this.#waiting.length > 0) {
+      const batch = this.#waiting.splice(0, LARGEST_BATCH);
+      try {
+        let mustRead = batch.some(({ proposal }) => proposal.keys !== null);
+        while (!(await this.#attempt(batch, mustRead))) mustRead = true;
+      } catch (error) {
+        for (const { reject } of batch) reject(error);
+      }
+    }
+    this.#isDraining = false;
+  }
+
+  /** Gives false if another writer came first. */
+  async #attempt(batch: readonly Waiting[], mustRead: boolean): Promise<boolean> {
+    const readAt = moment();
+    const values = mustRead ? await this.#read(batch) : new Map<string, string | null>();
+    const from = this.version;
+    const written: Entry[] = [];
+    let { run } = from;
+    let isChanged = false;
+    let durable = false;
+    // A refusal may rest on an earlier decision of this batch, so nobody hears anything until all of it is stored.
+    const replies = batch.map(({ proposal, resolve, reject }) => {
+      try {
+        const stored = { ...from, run, entries: (proposal.keys ?? []).map((key) => values.get(key) ?? null) };
+        const decision = allowed(this.#id, proposal.decide(stored));
+        if (decision !== null) {
+          const made = "entries" in decision ? decision : { run: decision, entries: [] };
+          for (const entry of [...(proposal.entries ?? []), ...made.entries]) {
+            values.set(...entry);
+            written.push(entry);
+          }
+          run = made.run;
+          isChanged = true;
+          durable ||= proposal.durable === true;
+        }
+        return () => resolve(stored);
+      } catch (error) {
+        return () => reject(error);
+      }
+    });
+    if (isChanged) {
+      const version = await save(this.#store, this.#id, from, run, { entries: written, durable });
+      if (!version) return false;
+      this.version = version;
+      if (mustRead && run.expires > from.run.expires) this.leasedAt = readAt;
+    }
+    for (const reply of replies) reply();
+    return true;
+  }
+
+  async #read(batch: readonly Waiting[]): Promise<Map<string, string | null>> {
+    const keys = [...new Set(batch.flatMap(({ proposal }) => proposal.keys ?? []))];
+    const { entries, ...version } = await load(this.#store, this.#id, keys, this.version);
+    this.version = version;
+    return new Map(keys.map((key, index) => [key, entries[index]]));
+  }
+}
