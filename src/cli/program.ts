@@ -24,7 +24,7 @@ const COMMANDS: Readonly<Record<string, string>> = {
   init: "write a starter workflow file",
   verify: "check your own workflow",
   conform: "probe a real framework",
-  guard: "list and settle effects in doubt",
+  guard: "list guarded runs, settle effects in doubt, and prune",
 };
 
 /** The commands that run no model, and so need no watchdog. */

@@ -39,6 +39,7 @@ export class Batcher {
   readonly #id: string;
   readonly #waiting: Waiting[] = [];
   #isDraining = false;
+  #readAt = performance.now();
 
   constructor(store: Store, id: string, version: Version, leasedAt: Moment) {
     this.#store = store;
@@ -71,7 +72,7 @@ export class Batcher {
   async #attempt(batch: readonly Waiting[], mustRead: boolean): Promise<boolean> {
     const readAt = moment();
     const values = mustRead ? await this.#read(batch) : new Map<string, string | null>();
-    const from = this.version;
+    const from = mustRead ? this.version : this.#aged();
     const written: Entry[] = [];
     let { run } = from;
     let isChanged = false;
@@ -99,17 +100,23 @@ export class Batcher {
     if (isChanged) {
       const version = await save(this.#store, this.#id, from, run, { entries: written, durable });
       if (!version) return false;
-      this.version = version;
+      this.version = { ...version, now: this.version.now };
       if (mustRead && run.expires > from.run.expires) this.leasedAt = readAt;
     }
     for (const reply of replies) reply();
     return true;
   }
 
+  /** The last version, with the store's clock moved on by the whole seconds since it was read. It only dates a write. */
+  #aged(): Version {
+    return { ...this.version, now: this.version.now + Math.floor((performance.now() - this.#readAt) / 1000) * 1000 };
+  }
+
   async #read(batch: readonly Waiting[]): Promise<Map<string, string | null>> {
     const keys = [...new Set(batch.flatMap(({ proposal }) => proposal.keys ?? []))];
     const { entries, ...version } = await load(this.#store, this.#id, keys, this.version);
     this.version = version;
+    this.#readAt = performance.now();
     return new Map(keys.map((key, index) => [key, entries[index]]));
   }
 }

@@ -1,8 +1,12 @@
+// The effects whose outcome is not recorded, and how an operator settles them.
+import { checkOptions, refuseStray } from "../options.ts";
 import { type EffectStatus, resolve, statusOf } from "./core/effects.ts";
 import { encodeResult, resultKey } from "./effect.ts";
 import { allowed, GuardError } from "./errors.ts";
-import { decodeRecord } from "./record.ts";
-import { type Store, unavailable } from "./store.ts";
+import { unsettledRuns } from "./listing.ts";
+import type { Store } from "./store.ts";
+import { discreetly } from "./stores/secrets.ts";
+import { checkStore, signatureOf } from "./usage.ts";
 import { load, save } from "./versions.ts";
 
 /** An effect whose intent is recorded and whose outcome is not. */
@@ -23,23 +27,28 @@ export interface OpenEffect {
 export type Resolution = { happened: true; result?: unknown } | { happened: false };
 
 /** Every effect in the store whose outcome is not recorded, oldest first. */
-export async function listEffects(store: Store): Promise<OpenEffect[]> {
-  const effects = (await store.unsettled().catch(unavailable)).flatMap(({ run: id, record, now }) => {
-    const run = decodeRecord(id, record).run;
-    return run.open.map((intent) => {
+export async function listEffects(store: Store, ...stray: never[]): Promise<OpenEffect[]> {
+  checkStore(store, "listEffects");
+  refuseStray(stray, signatureOf("listEffects"));
+  const effects = (await unsettledRuns(store)).flatMap(({ id, run, now }) =>
+    run.open.map((intent) => {
       const { key, name, attempts } = intent;
       const startedAt = new Date(intent.startedAt).toISOString();
       return { key, run: id, name, status: statusOf(run, intent, now), attempts, startedAt };
-    });
-  });
+    }),
+  );
   return effects.sort((a, b) => a.startedAt.localeCompare(b.startedAt) || a.key.localeCompare(b.key));
 }
 
 /** Settles an effect that is not running, and gives it as it was. It does not run anything: recover the run next. */
-export async function resolveEffect(store: Store, key: string, resolution: Resolution): Promise<OpenEffect> {
-  if (typeof resolution?.happened !== "boolean") {
-    throw new GuardError("bad-usage", "Say whether the effect happened: { happened: true } or { happened: false }.");
-  }
+export async function resolveEffect(
+  store: Store,
+  key: string,
+  resolution: Resolution,
+  ...stray: never[]
+): Promise<OpenEffect> {
+  checkStore(store, "resolveEffect");
+  checkResolution(resolution, stray);
   const entries = resolution.happened ? [[resultKey(key), encodeResult(resolution.result)] as const] : [];
   const effect = (await listEffects(store)).find((open) => open.key === key);
   while (effect) {
@@ -49,5 +58,15 @@ export async function resolveEffect(store: Store, key: string, resolution: Resol
     const run = allowed(effect.run, resolve(stored.run, intent, stored.now));
     if (await save(store, effect.run, stored, run, { entries, durable: true })) return effect;
   }
-  throw new GuardError("bad-usage", `No open effect has the key ${JSON.stringify(key)}. It may be settled already.`);
+  const shown = JSON.stringify(discreetly(String(key)));
+  throw new GuardError("bad-usage", `No open effect has the key ${shown}. It may be settled already.`);
+}
+
+function checkResolution(resolution: Resolution, stray: unknown[]): void {
+  if (typeof resolution?.happened !== "boolean") {
+    throw new GuardError("bad-usage", "Say whether the effect happened: { happened: true } or { happened: false }.");
+  }
+  const signature = signatureOf("resolveEffect");
+  checkOptions(resolution, { ...signature, known: ["happened", "result"], synonyms: { value: "result" } });
+  refuseStray(stray, signature);
 }

@@ -1,7 +1,42 @@
+// Checks of what an operator's code passes.
+import { messageOf } from "../errors.ts";
 import type { Signature } from "../options.ts";
+import { toMilliseconds } from "../units.ts";
 import { GuardError } from "./errors.ts";
+import type { Store } from "./store.ts";
 
 /** For `checkOptions` and `refuseStray`, so that a mistake in a call of the guard has the guard's own code. */
 export function signatureOf(owner: string): Signature {
   return { owner, refuse: (message) => new GuardError("bad-usage", message) };
+}
+
+/** What was passed in its place is not shown: it is most often a URL. */
+export function checkStore(store: Store, owner: string): void {
+  if (typeof store?.unsettled === "function") return;
+  throw new GuardError("bad-usage", `${owner} needs a store first, from sqliteStore, postgresStore or memoryStore.`);
+}
+
+export function checkFlag(value: unknown, name: string): void {
+  if (value !== undefined && typeof value !== "boolean") {
+    throw new GuardError("bad-usage", `${name} must be true or false.`);
+  }
+}
+
+/** Longer than this, a number is a date that was meant as the cut-off, and would match nothing. */
+const THIRTY_YEARS = 30 * 365 * 86_400_000;
+
+/** The milliseconds in an `olderThan`. Unlike a lease, it may be 0. */
+export function ageOf(olderThan: unknown, what = "olderThan"): number {
+  if (typeof olderThan === "number" && olderThan >= 0 && olderThan < THIRTY_YEARS) return olderThan;
+  if (typeof olderThan !== "string") {
+    throw new GuardError("bad-usage", `${what} needs an age, not a date: text such as "30d", or milliseconds.`);
+  }
+  if (/\d\s*M(?![a-z])/.test(olderThan)) {
+    throw new GuardError("bad-usage", `In ${what}, M could mean months or minutes. Write mo or min.`);
+  }
+  try {
+    return toMilliseconds(olderThan, what);
+  } catch (error) {
+    throw new GuardError("bad-usage", messageOf(error));
+  }
 }

@@ -10,6 +10,8 @@ export interface Version {
   readonly revision: string | null;
   /** The store's clock, when the run was read or written. */
   readonly now: number;
+  /** When it last became unsettled or settled, if that is known. */
+  readonly since: number | null;
   /** The open intents that are kept as entries. */
   readonly spilled: readonly Intent[];
 }
@@ -30,21 +32,21 @@ export async function load(store: Store, id: string, keys: readonly string[] = [
     contents = contentsOf(id, reading, true) as Version;
   }
   const { revision, now, entries } = reading;
-  const { run, spilled } = contents;
-  return { run, spilled, revision, now, entries: keys.map((key) => entries.get(key) ?? null) };
+  const { run, since, spilled } = contents;
+  return { run, since, spilled, revision, now, entries: keys.map((key) => entries.get(key) ?? null) };
 }
 
 /** Null if the record needs intents that were not read with it. */
-function contentsOf(id: string, reading: Reading, hasIntents: boolean): Pick<Version, "run" | "spilled"> | null {
-  if (reading.record === null) return { run: NEW_RUN, spilled: [] };
-  const { run, isSpilled } = decodeRecord(id, reading.record);
-  if (!isSpilled) return { run, spilled: [] };
+function contentsOf(id: string, reading: Reading, hasIntents: boolean): Omit<Version, "revision" | "now"> | null {
+  if (reading.record === null) return { run: NEW_RUN, since: null, spilled: [] };
+  const { run, since, isSpilled } = decodeRecord(id, reading.record);
+  if (!isSpilled) return { run, since, spilled: [] };
   if (!hasIntents) return null;
   const open = [...reading.entries]
     .filter(([key]) => key.startsWith(INTENT))
     .map(([, value]) => JSON.parse(value) as Intent)
     .sort((a, b) => a.startedAt - b.startedAt || (a.key < b.key ? -1 : 1));
-  return { run: { ...run, open }, spilled: open };
+  return { run: { ...run, open }, since, spilled: open };
 }
 
 /** A run's entries whose keys begin with `prefix`. */
@@ -68,16 +70,19 @@ export async function save(
 ): Promise<Version | null> {
   const revision = randomUUID();
   const spilled = spills(run) ? run.open : [];
+  const isUnsettled = labelOf(run) === "unsettled";
+  // Renewals and failed recoveries do not make an unfinished call any younger.
+  const since = (isUnsettled && labelOf(from.run) === "unsettled" ? from.since : null) ?? from.now;
   const change = {
     run: id,
     expected: from.revision,
     revision,
-    record: encodeRecord(run, from.now),
-    isUnsettled: labelOf(run) === "unsettled",
+    record: encodeRecord(run, since),
+    isUnsettled,
     entries: [...new Map([...entries, ...intentEntries(from.spilled, spilled)])],
     durable,
   };
-  return (await store.write(change).catch(unavailable)) ? { run, revision, now: from.now, spilled } : null;
+  return (await store.write(change).catch(unavailable)) ? { run, revision, now: from.now, since, spilled } : null;
 }
 
 /** Deletes the intents that have gone, then writes those that have come. It is quick if the rest keep their order. */

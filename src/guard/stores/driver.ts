@@ -3,7 +3,7 @@ import { createRequire } from "node:module";
 import { join } from "node:path";
 import { checkOptions, refuseStray } from "../../options.ts";
 import { GuardError } from "../errors.ts";
-import { signatureOf } from "../usage.ts";
+import { checkFlag, signatureOf } from "../usage.ts";
 
 /** The version of the tables. Each record in them has a format of its own: see record.ts. */
 export const TABLES_VERSION = 1;
@@ -22,9 +22,7 @@ export function checkStoreOptions(owner: string, options: SqlStoreOptions, known
   const signature = signatureOf(owner);
   checkOptions(options?.constructor === Object ? options : hidden(options), { ...signature, known });
   refuseStray(stray.map(hidden), signature);
-  if (options.create !== undefined && typeof options.create !== "boolean") {
-    throw new GuardError("bad-usage", "create must be true or false.");
-  }
+  checkFlag(options.create, "create");
 }
 
 /** The first text that sorts after everything that begins with `prefix`, which must end in ASCII. */

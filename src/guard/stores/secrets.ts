@@ -5,7 +5,7 @@ import { GuardError } from "../errors.ts";
 
 /** Whether a text that was meant as something else, such as a path or a key, could be a connection string. */
 export function mayHoldPassword(text: string): boolean {
-  return /:\/\/|@|(password|pwd)\s*=|postgres\w*:|:.*:/i.test(text);
+  return /:\/\/|@|(password|pwd)\s*=|.{2}:/i.test(text);
 }
 
 /** The text, unless it could be a connection string. */

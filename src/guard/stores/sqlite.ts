@@ -54,7 +54,7 @@ const SQL = {
   remove: "DELETE FROM rmc_guard_runs WHERE run = ? AND revision = ?",
   removeEntries: "DELETE FROM rmc_guard_entries WHERE run = ?",
   unsettled: `${ROWS} WHERE has_open UNION ALL ${ROWS} WHERE ${UNFINISHED_IN_FORMAT_1} AND NOT has_open`,
-  page: `${ROWS} WHERE record >= ? AND record < ? AND run > ? ORDER BY run LIMIT ?`,
+  page: `${ROWS} WHERE substr(record, 1, ?) = ? AND run > ? ORDER BY run LIMIT ?`,
 };
 
 type Statements = Record<keyof typeof SQL, Statement>;
@@ -96,7 +96,7 @@ export function sqliteStore(
       }),
     remove: (run, revision) => writing((sql) => durably(db, () => atomically(db, () => remove(sql, run, revision)))),
     unsettled: async () => (await ready()).unsettled.all() as Row[],
-    page: async (prefix, after, limit) => (await ready()).page.all(prefix, endOf(prefix), after, limit) as Row[],
+    page: async (prefix, after, limit) => (await ready()).page.all(prefix.length, prefix, after, limit) as Row[],
     clear: (rows) =>
       writing((sql) => atomically(db, () => rows.filter((row) => clear(sql, row)).map(({ run }) => run))),
     async close() {

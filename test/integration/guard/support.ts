@@ -4,11 +4,11 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll } from "vitest";
 import { loadPackages } from "../../../bench/guard/packages.ts";
-import { skipPostgres, startPostgres } from "../../support/postgres.ts";
+import { startPostgres } from "../../support/postgres.ts";
 
 export const packages = await loadPackages();
 
-export const KINDS = skipPostgres ? ["sqlite"] : ["sqlite", "postgres"];
+export const KINDS = ["sqlite", "postgres"];
 
 /** For one test file: `create(kind)` gives the path or URL of a new, empty database. */
 export function useDatabases() {
@@ -26,7 +26,7 @@ export function useDatabases() {
     },
   };
   beforeAll(async () => {
-    if (!skipPostgres) databases.server = await startPostgres({ fsync: "off" });
+    databases.server = await startPostgres({ fsync: "off" });
   });
   afterAll(async () => {
     await databases.server?.stop();
