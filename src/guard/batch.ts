@@ -2,13 +2,19 @@
 // neither spoil each other's revision nor wait for the disk one by one.
 import type { Refusal, Run } from "./core/run.ts";
 import { allowed } from "./errors.ts";
+import { OpenIntents } from "./intents.ts";
 import type { Entry, Store } from "./store.ts";
 import { load, type SaveOptions, type Snapshot, save, type Version } from "./versions.ts";
 
 /** What to store, with any entries that depend on it; or why not; or null if there is nothing to store. */
 export type Decision = Run | { readonly run: Run; readonly entries: readonly Entry[] } | Refusal | null;
 
-export interface Proposal extends SaveOptions {
+export interface DecisionOptions extends SaveOptions {
+  /** The key of the one effect that it concerns. It is then shown no other open intent, and changes no other. */
+  readonly about?: string;
+}
+
+export interface Proposal extends DecisionOptions {
   /** The entries to read, along with the record and the clock. With null, the last known record will do. */
   readonly keys: readonly string[] | null;
   /** Called again whenever another writer comes first. */
@@ -38,6 +44,7 @@ export class Batcher {
   readonly #store: Store;
   readonly #id: string;
   readonly #waiting: Waiting[] = [];
+  readonly #open = new OpenIntents();
   #isDraining = false;
   #readAt = performance.now();
 
@@ -75,12 +82,14 @@ export class Batcher {
     const from = mustRead ? this.version : this.#aged();
     const written: Entry[] = [];
     let { run } = from;
+    this.#open.set(run.open);
     let isChanged = false;
     let durable = false;
     // A refusal may rest on an earlier decision of this batch, so nobody hears anything until all of it is stored.
     const replies = batch.map(({ proposal, resolve, reject }) => {
       try {
-        const stored = { ...from, run, entries: (proposal.keys ?? []).map((key) => values.get(key) ?? null) };
+        const entries = (proposal.keys ?? []).map((key) => values.get(key) ?? null);
+        const stored = { ...from, run: { ...run, open: this.#open.get(proposal.about) }, entries };
         const decision = allowed(this.#id, proposal.decide(stored));
         if (decision !== null) {
           const made = "entries" in decision ? decision : { run: decision, entries: [] };
@@ -89,6 +98,7 @@ export class Batcher {
             written.push(entry);
           }
           run = made.run;
+          this.#open.set(run.open, proposal.about);
           isChanged = true;
           durable ||= proposal.durable === true;
         }
@@ -98,6 +108,7 @@ export class Batcher {
       }
     });
     if (isChanged) {
+      run = { ...run, open: this.#open.get() };
       const version = await save(this.#store, this.#id, from, run, { entries: written, durable });
       if (!version) return false;
       this.version = { ...version, now: this.version.now };

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { Batcher, type Decision, moment, since } from "./batch.ts";
+import { Batcher, type Decision, type DecisionOptions, moment, since } from "./batch.ts";
 import { type Anchors, busy, type Claimant, type Outcome, type Run, release, renew } from "./core/run.ts";
 import { allowed, refusalError } from "./errors.ts";
 import { reportRefusal } from "./events.ts";
@@ -69,7 +69,7 @@ export class Claim {
   }
 
   /** Stores a decision that needs neither the clock nor an entry. It costs one round trip unless the record changed. */
-  async change(decide: (run: Run) => Decision, options?: SaveOptions): Promise<void> {
+  async change(decide: (run: Run) => Decision, options?: DecisionOptions): Promise<void> {
     await this.#batcher.propose({ ...options, keys: null, decide: ({ run }) => decide(run) });
   }
 
@@ -77,7 +77,7 @@ export class Claim {
   revise(
     keys: readonly string[],
     decide: (stored: Snapshot, claimant: Claimant) => Decision,
-    options?: SaveOptions,
+    options?: DecisionOptions,
   ): Promise<Snapshot> {
     const { owner, settings } = this;
     return this.#batcher.propose({

@@ -1,5 +1,6 @@
 // The PostgreSQL store's own connections. On the application's pool, an effect inside a transaction would wait for a
 // second connection while it holds the first, and a busy pool would keep a lease from being renewed.
+import { createHash } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { GuardError } from "../errors.ts";
 import { loadDriver } from "./driver.ts";
@@ -13,6 +14,8 @@ export interface PostgresPool {
 }
 
 interface Client {
+  /** What the other end said its process id was. */
+  readonly processID?: number;
   query(query: object): Promise<Result | Result[]>;
   release(destroy: boolean): void;
   on(event: "error", listener: () => void): unknown;
@@ -89,16 +92,15 @@ export class Connections {
     return connections;
   }
 
-  /**
-   * Sends one statement, or several that have no values, as one transaction, and gives the rows of the last. None is
-   * named, since a pooler in transaction mode may pass each to another server connection.
-   */
+  /** Sends one statement, or several that have no values, as one transaction, and gives the rows of the last. */
   async query<Row>(text: string, values: readonly unknown[] = [], timeout = TIMEOUT): Promise<Row[]> {
     const deadline = performance.now() + timeout;
     for (let longestPause = 1; ; longestPause = Math.min(longestPause * 2, 200)) {
       const client = await this.#connect();
       try {
-        const results = await client.query({ text, values, types: AS_TEXT, query_timeout: timeout });
+        // A slow statement is better planned afresh, for its own values.
+        const name = values.length > 0 && timeout === TIMEOUT && (await isDirect(client)) ? nameOf(text) : undefined;
+        const results = await client.query({ name, text, values, types: AS_TEXT, query_timeout: timeout });
         client.release(false);
         return ([results].flat().at(-1) as Result).rows as Row[];
       } catch (error) {
@@ -125,6 +127,26 @@ export class Connections {
       throw withoutNames(error);
     }
   }
+}
+
+const direct = new WeakMap<Client, boolean>();
+const names = new Map<string, string>();
+
+/**
+ * Whether a connection keeps its server process, and so its prepared statements. They spare the planning, which is most
+ * of what a statement here costs. A pooler may pass each statement to another process, and makes up a process id.
+ */
+async function isDirect(client: Client): Promise<boolean> {
+  if (!direct.has(client)) {
+    const { rows } = (await client.query({ text: "SELECT pg_backend_pid()::text AS id", types: AS_TEXT })) as Result;
+    direct.set(client, (rows[0] as { id: string }).id === String(client.processID));
+  }
+  return direct.get(client) === true;
+}
+
+function nameOf(text: string): string {
+  if (!names.has(text)) names.set(text, `rmc_guard_${createHash("sha256").update(text).digest("hex").slice(0, 16)}`);
+  return names.get(text) as string;
 }
 
 function openPool(Pool: PoolClass, options: Record<string, unknown>): Pool {

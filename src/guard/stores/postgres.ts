@@ -20,8 +20,8 @@ const commitMode = (isDurable: string): string => `set_config('synchronous_commi
 function statementsFor(schema: string) {
   const [runs, entries] = [`${schema}.rmc_guard_runs`, `${schema}.rmc_guard_entries`];
   const read = `SELECT ${NOW} AS now, revision, record FROM (SELECT) one LEFT JOIN ${runs} ON run = $1`;
-  const withEntries = (condition: string): string =>
-    `${read} UNION ALL SELECT NULL, key, value FROM ${entries} WHERE run = $1 AND (${condition})`;
+  const entriesWhere = `UNION ALL SELECT NULL, key, value FROM ${entries} WHERE run = $1 AND`;
+  const readKeys = `${read} ${entriesWhere} key = ANY ($2)`;
   const returning = `RETURNING run, ${commitMode("$5")}`;
   const insert = `INSERT INTO ${runs} SELECT $1, $2, $3, $4 WHERE $6::text IS NULL ON CONFLICT DO NOTHING ${returning}`;
   const update = `UPDATE ${runs} SET revision = $2, record = $3, has_open = $4
@@ -37,8 +37,8 @@ function statementsFor(schema: string) {
   const rows = `SELECT (SELECT ${NOW}) AS now, run, revision, record FROM ${runs}`;
   return {
     read,
-    readKeys: withEntries("key = ANY ($2)"),
-    readRange: withEntries(`key = ANY ($2) OR key COLLATE "C" >= $3 AND key COLLATE "C" < $4`),
+    readKeys,
+    readRange: `${readKeys} ${entriesWhere} key COLLATE "C" >= $3 AND key COLLATE "C" < $4`,
     insert,
     update,
     insertWithEntries: andEntries(insert),
