@@ -1,4 +1,4 @@
-// node dist/bench/guard/main.js [overhead] [grid] [--rounds N]
+// node dist/bench/guard/main.js [overhead] [parallel] [grid] [stuck] [--rounds N] [--against CHECKOUT]
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
@@ -8,7 +8,10 @@ import { build } from "esbuild";
 import { raceGrid } from "./grid.ts";
 import { measureOverhead } from "./overhead.ts";
 import { folder, loadPackages, type Packages } from "./packages.ts";
+import { timeParallel, timeStuck } from "./scale.ts";
+import { loadBuild } from "./workflow.ts";
 
+const PARTS = ["overhead", "parallel", "grid", "stuck"];
 const SIZES = [2, 3, 4, 8, 16];
 const RACES = 5;
 
@@ -22,16 +25,45 @@ function header(title: string, ...columns: string[]): void {
   console.log(`|${"---|".repeat(columns.length)}`);
 }
 
-async function overhead(packages: Packages, stores: Stores, rounds: number): Promise<void> {
-  const title = `Start, interrupt and resume a three-step graph: median of ${rounds}`;
-  header(title, "Store", "Durability", "Stock", "Guarded", "Overhead", "Each effect");
-  const ms = (time: number): string => `${time.toFixed(2)} ms`;
+const ms = (time: number): string => `${time.toFixed(2)} ms`;
+
+async function overhead(packages: Packages, stores: Stores, rounds: number, against?: string): Promise<void> {
+  const other = against === undefined ? undefined : await loadBuild(against);
+  const title = `A call that starts or resumes a three-step graph: median of ${rounds}`;
+  const compared = other ? ["Other build adds", "Other build's effect"] : [];
+  header(title, "Store", "Durability", "Stock call", "The guard adds", "Each effect adds", ...compared);
   for (const [name, where] of Object.entries(stores)) {
     for (const durability of ["sync", "async"]) {
-      const { stock, guarded, effect } = await measureOverhead(packages, where, durability, rounds);
-      row(name, durability, ms(stock), ms(guarded), `${((guarded / stock - 1) * 100).toFixed(1)}%`, ms(effect));
+      const { stock, added } = await measureOverhead(packages, where, durability, rounds, other);
+      row(name, durability, ms(stock), ...added.flatMap(({ call, effect }) => [ms(call), ms(effect)]));
     }
   }
+}
+
+/** Says whether the cost was in proportion. */
+async function parallel(packages: Packages, stores: Stores): Promise<boolean> {
+  header("Effects under one Promise.all: median of 7", "Store", "Under", "300", "3,000", "Ratio (at most 15)");
+  let isMet = true;
+  for (const [name, where] of Object.entries(stores)) {
+    for (const form of ["createGuard", "LangGraph.js"] as const) {
+      const [few, many] = await timeParallel(packages, where, form, [300, 3000]);
+      row(name, form, ms(few), ms(many), (many / few).toFixed(1));
+      isMet &&= many <= 15 * few;
+    }
+  }
+  return isMet;
+}
+
+/** Says whether the listing was quick enough. */
+async function stuck(packages: Packages, stores: Stores): Promise<boolean> {
+  header("Listing 100 stuck runs among a million finished ones", "Store", "First", "Median of 21 (under 100 ms)");
+  let isMet = true;
+  for (const [name, where] of Object.entries(stores)) {
+    const { first, usual } = await timeStuck(packages, where);
+    row(name, ms(first), ms(usual));
+    isMet &&= usual < 100;
+  }
+  return isMet;
 }
 
 /** Says whether the guarded effect fired exactly once in every race. */
@@ -61,11 +93,13 @@ async function startPostgres(scratch: string): Promise<{ url: string; stop(): Pr
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { rounds: { type: "string", default: "600" } },
+  options: { rounds: { type: "string", default: "600" }, against: { type: "string" } },
 });
 const rounds = Number(values.rounds);
-if (!(Number.isInteger(rounds) && rounds > 0) || positionals.some((name) => name !== "overhead" && name !== "grid")) {
-  console.error("Usage: node dist/bench/guard/main.js [overhead] [grid] [--rounds N]");
+if (!(Number.isInteger(rounds) && rounds > 0) || positionals.some((name) => !PARTS.includes(name))) {
+  console.error(
+    "Usage: node dist/bench/guard/main.js [overhead] [parallel] [grid] [stuck] [--rounds N] [--against CHECKOUT]",
+  );
   process.exit(2);
 }
 const isWanted = (name: string): boolean => positionals.length === 0 || positionals.includes(name);
@@ -80,8 +114,10 @@ try {
   const server = await startPostgres(scratch);
   try {
     const stores = { SQLite: join(scratch, "bench.db"), PostgreSQL: server.url };
-    if (isWanted("overhead")) await overhead(packages, stores, rounds);
+    if (isWanted("overhead")) await overhead(packages, stores, rounds, values.against);
+    if (isWanted("parallel") && !(await parallel(packages, stores))) process.exitCode = 1;
     if (isWanted("grid") && !(await grid(stores, scratch))) process.exitCode = 1;
+    if (isWanted("stuck") && !(await stuck(packages, stores))) process.exitCode = 1;
   } finally {
     await server.stop();
   }

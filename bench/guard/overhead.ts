@@ -1,31 +1,34 @@
-// What the guard adds to one interrupt and resume, and what each effect adds to that.
+// What the guard adds to a call, and what each effect adds to that.
 import { randomUUID } from "node:crypto";
 import type { Packages, Untyped } from "./packages.ts";
-import { buildWorkflow, openBackend } from "./workflow.ts";
+import { type Build, buildWorkflow, openBackend } from "./workflow.ts";
 
 export interface Overhead {
-  /** Median milliseconds for a start and a resume. */
+  /** Median milliseconds for a call with no guard. */
   stock: number;
-  guarded: number;
-  /** Milliseconds more for each effect. */
-  effect: number;
+  /** The milliseconds that each build's guard adds to a call, and for each effect. */
+  added: { call: number; effect: number }[];
 }
 
 const WARM_UP = 100;
+const CALLS = 2;
 const EFFECTS = 3;
 
-/** The variants take turns, in an order that rotates, so that a busy machine slows each of them alike. */
+/** The variants take turns, in a shuffled order, so that a busy machine slows each of them alike. */
 export async function measureOverhead(
   packages: Packages,
   where: string,
   durability: string,
   rounds: number,
+  other?: Build,
 ): Promise<Overhead> {
   const backend = await openBackend(packages, where);
+  const { db, pool } = backend.saver;
+  const builds = [backend];
+  if (other) builds.push({ ...backend, build: other, store: db ? other.sqliteStore(db) : other.postgresStore(pool) });
   const graphs = [
     buildWorkflow(packages, backend, null),
-    buildWorkflow(packages, backend, {}),
-    buildWorkflow(packages, backend, {}, { fire: () => {} }),
+    ...builds.flatMap((each) => [buildWorkflow(packages, each, {}), buildWorkflow(packages, each, {}, { fire() {} })]),
   ];
   const cycle = async (graph: Untyped): Promise<number> => {
     const config = { durability, configurable: { thread_id: randomUUID() } };
@@ -38,10 +41,8 @@ export async function measureOverhead(
   const times: number[][] = graphs.map(() => []);
   try {
     for (let round = -WARM_UP; round < rounds; round++) {
-      // Rotating forwards and backwards puts each variant after each of the others equally often.
-      const turn = round + WARM_UP;
-      for (const offset of turn % 2 === 0 ? [0, 1, 2] : [0, 2, 1]) {
-        const variant = (Math.floor(turn / 2) + offset) % graphs.length;
+      const lots = graphs.map(() => Math.random());
+      for (const variant of [...graphs.keys()].sort((a, b) => lots[a] - lots[b])) {
         const time = await cycle(graphs[variant]);
         if (round >= 0) times[variant].push(time);
       }
@@ -49,10 +50,14 @@ export async function measureOverhead(
   } finally {
     await backend.close();
   }
-  const [stock, guarded, withEffects] = times.map(median);
-  return { stock, guarded, effect: (withEffects - guarded) / EFFECTS };
+  const [stock, ...guarded] = times.map(median);
+  const added = builds.map((_build, index) => {
+    const [bare, withEffects] = guarded.slice(2 * index);
+    return { call: (bare - stock) / CALLS, effect: (withEffects - bare) / EFFECTS };
+  });
+  return { stock: stock / CALLS, added };
 }
 
-function median(values: readonly number[]): number {
+export function median(values: readonly number[]): number {
   return values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
 }

@@ -48,11 +48,11 @@ const graphs = {
 };
 
 async function perform(call: Call): Promise<Reply> {
-  const { thread, answer, input = null, configurable } = call;
+  const { thread, answer, input = null, configurable, interruptBefore } = call;
   calls.set(thread, call);
   try {
     const message = answer === undefined ? input : new packages.langgraph.Command({ resume: answer });
-    const config = { durability: "sync", configurable: { thread_id: thread, ...configurable } };
+    const config = { durability: "sync", interruptBefore, configurable: { thread_id: thread, ...configurable } };
     const state = await graphs[call.stock ? "stock" : "guarded"].invoke(message, config);
     return state.__interrupt__ ? "parked" : "done";
   } catch (error) {

@@ -20,6 +20,8 @@ export interface Call {
   configurable?: object;
   /** Run it without the guard. */
   stock?: boolean;
+  /** The nodes that have a static breakpoint before them. */
+  interruptBefore?: Step[];
   /** "hold" waits for `go` with the event loop turning. "freeze" is SIGSTOP, until `thaw`. */
   stop?: { at: string; how: "kill" | "freeze" | "hold" };
 }

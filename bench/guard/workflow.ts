@@ -1,28 +1,43 @@
 // The workflow that the guard is measured on: quote, wait for an answer and pay, then notify.
-import { type EffectOptions, postgresStore, type Store, sqliteStore } from "../../src/guard/index.ts";
-import { effect, guardGraph, guardSaver } from "../../src/guard/langgraph/index.ts";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import type { EffectOptions, Store } from "../../src/guard/index.ts";
+import * as core from "../../src/guard/index.ts";
+import * as forLangGraph from "../../src/guard/langgraph/index.ts";
 import type { Packages, Untyped } from "./packages.ts";
 
 export type Step = "quote" | "pay" | "notify";
 
+const THIS_BUILD = { ...core, ...forLangGraph };
+
+export type Build = typeof THIS_BUILD;
+
+/** The guard of another checkout, which must be built. */
+export async function loadBuild(checkout: string): Promise<Build> {
+  const load = (file: string): Promise<Build> => import(pathToFileURL(join(checkout, "dist/src/guard", file)).href);
+  return { ...(await load("index.js")), ...(await load("langgraph/index.js")) };
+}
+
 export interface Backend {
+  build: Build;
   saver: Untyped;
-  /** In the saver's own database, on its connection. */
+  /** In the saver's own database. */
   store: Store;
   close(): Promise<void>;
 }
 
 /** `where` is an SQLite file or a PostgreSQL URL. */
-export async function openBackend(packages: Packages, where: string): Promise<Backend> {
+export async function openBackend(packages: Packages, where: string, build = THIS_BUILD): Promise<Backend> {
   if (!where.startsWith("postgres://")) {
     const saver = packages.SqliteSaver.fromConnString(where);
     saver.setup();
-    return { saver, store: sqliteStore(saver.db), close: async () => void saver.db.close() };
+    return { build, saver, store: build.sqliteStore(saver.db), close: async () => void saver.db.close() };
   }
   const pool = new packages.pg.Pool({ connectionString: where }).on("error", () => {});
   const saver = new packages.PostgresSaver(pool);
   await saver.setup();
-  return { saver, store: postgresStore(pool), close: () => pool.end() };
+  const store = build.postgresStore(pool);
+  return { build, saver, store, close: () => store.close().then(() => pool.end()) };
 }
 
 export interface Hooks {
@@ -37,7 +52,7 @@ const OPTIONS: Record<Step, EffectOptions> = { quote: {}, pay: {}, notify: { ide
 /** With `guard`, the graph is guarded and each effect goes through `effect`. */
 export function buildWorkflow(
   { langgraph }: Packages,
-  { saver, store }: Backend,
+  { build: { effect, guardGraph, guardSaver }, saver, store }: Backend,
   guard: { lease?: number } | null,
   { point, fire }: Hooks = {},
 ): Untyped {
