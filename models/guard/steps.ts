@@ -49,7 +49,9 @@ export function headOf({ run, log }: World, faults: Faults): Checkpoint {
   const anchor = run.anchors[ROOT];
   const index = log.findIndex(({ id }) => id === anchor);
   if (index === -1 && run.copyOf !== null) return forkStart(anchor);
-  const head = faults["no-anchor"] ? log.at(-1)?.id : chooseHead(anchor, index !== -1, log.slice(index + 1).reverse());
+  const head = faults["no-anchor"]
+    ? log.at(-1)?.id
+    : chooseHead(run, anchor, index !== -1, log.slice(index + 1).reverse());
   return log.find(({ id }) => id === head) as Checkpoint;
 }
 
@@ -87,7 +89,7 @@ function claim(world: World, name: string, call: (typeof CALLS)[number], faults:
     call === "recovers"
       ? { kind: "recover", at: null }
       : call === "forks"
-        ? { kind: "fork", digest: "fork", receipt, from: QUESTION.id, to, answer, payload: null }
+        ? { kind: "fork", digest: "fork", receipt, from: QUESTION.id, to, answer, passes: false, payload: null }
         : { kind: "answer", at: null, digest: answer, answers: answer, payload: null };
 
   let stored = world.run;
@@ -152,6 +154,9 @@ function proceed(world: World, name: string, caller: Caller, faults: Faults): Pa
         scope: [at.id],
         keyLife,
         isRecorded: results.includes(key) && !faults["no-replay"],
+        input: null,
+        recordedInput: null,
+        pass: { isLive: true, isAsking: false, doubt: null, unmet: null },
       };
       const decision = begin(faults["retries-in-doubt"] ? close(run, key) : run, effect, anchors, claimant(owner));
       // The step catches an in-doubt error and tries to go on, as a tool node or an error handler would.

@@ -79,7 +79,7 @@ export const namesOf = ({ callers }: Params): string[] => ["a", "b", "c"].slice(
 
 export function initial(params: Params): World {
   return {
-    run: { ...NEW_RUN, anchors: { [ROOT]: QUESTION.id } },
+    run: { ...NEW_RUN, asked: [], anchors: { [ROOT]: QUESTION.id } },
     results: [],
     forkReceipt: null,
     log: [QUESTION],

@@ -1,33 +1,41 @@
 // Takes a claim for a request, by the core's rules.
 import { Claim } from "./claim.ts";
 import { admit, inDoubt, type Position, type Request } from "./core/admit.ts";
-import { ROOT, type Run } from "./core/run.ts";
+import { type Call, ROOT, type Run } from "./core/run.ts";
 import { allowed } from "./errors.ts";
 import type { Settings } from "./options.ts";
+import type { Entry } from "./store.ts";
 
 /** What a caller wants, and where it found the run. Whatever else it adds comes back with the claim. */
 export interface Survey {
   readonly request: Request;
   readonly position: Position;
+  /** Sees the call that the core has admitted, before it is stored. It may add to it, or throw. */
+  amend?(call: Call): Call;
 }
 
 /** The entry that holds the digest of the call which made a fork. */
 export const receiptKeyOf = (forkName: string): string => `fork:${forkName}`;
 
-/** Claims a run, or throws the reason why not. */
+/** The entry that marks an input as one that must start no other turn. */
+export const spentKeyOf = (digest: string): string => `input:${digest}`;
+
+/** Claims a run, or throws the reason why not. `survey` gets the entry at `key`: the receipt, if it is for a fork. */
 export async function claimRun<S extends Survey>(
   settings: Settings,
   id: string,
-  survey: (run: Run, forkReceipt: string | null) => Promise<S>,
-  forkName: string | null = null,
+  survey: (run: Run, entry: string | null) => Promise<S>,
+  key: string | null = null,
 ): Promise<{ claim: Claim; found: S; isRetry: boolean }> {
-  const keys = forkName === null ? [] : [receiptKeyOf(forkName)];
+  const keys = key === null ? [] : [key];
   const { claim, decision } = await Claim.take(settings, id, keys, async (stored, claimant) => {
     const found = await survey(stored.run, stored.entries[0] ?? null);
-    const { request, position } = found;
-    const entries = request.kind === "fork" ? keys.map((key) => [key, request.digest] as const) : [];
-    const admission = allowed(id, admit(stored.run, request, position, claimant));
-    return { ...admission, found, entries, durable: entries.length > 0 };
+    const { request, position, amend } = found;
+    const { run, isRetry, spent = [] } = allowed(id, admit(stored.run, request, position, claimant));
+    const receipts = request.kind === "fork" ? keys.map((fork): Entry => [fork, request.digest]) : [];
+    const entries = [...receipts, ...spent.map((digest): Entry => [spentKeyOf(digest), "spent"])];
+    const call = run.call && (amend?.(run.call) ?? run.call);
+    return { run: { ...run, call }, isRetry, found, entries, durable: receipts.length > 0 };
   });
   return { claim, found: decision.found, isRetry: decision.isRetry };
 }

@@ -1,176 +1,336 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { refuseStray } from "../options.ts";
+import type { Attempt } from "./attempt.ts";
 import type { Claim } from "./claim.ts";
-import { begin, close, type Effect, mayFire, retract } from "./core/effects.ts";
+import { begin, mayFire, retract } from "./core/effects.ts";
 import { mayFinish } from "./core/order.ts";
-import { type Anchors, type Intent, isRefusal } from "./core/run.ts";
+import { isSameInput, mayBegin, mayEnd, mayGoOn, otherInput, type Pass } from "./core/replay.ts";
+import { type Anchors, type Intent, isRefusal, type Refusal } from "./core/run.ts";
+import { type EffectFunction, type EffectOptions, type Order, orderFrom } from "./effect-options.ts";
 import { allowed, GuardError, refusalError } from "./errors.ts";
-import { checkKeys, checkName, type Duration, digestOf, milliseconds } from "./options.ts";
+import { encodeResult, fire, isWithinEffect, record } from "./firing.ts";
+import { type EffectNote, resultKey } from "./journal.ts";
+import { errorFromJson, errorToJson, type Json } from "./json.ts";
+import { digestOf } from "./options.ts";
+import { signatureOf } from "./usage.ts";
 
-export interface EffectOptions {
-  /**
-   * Declares that the receiver acts once for each key, and for how long it remembers a key. Within that time, an
-   * attempt whose outcome is unknown is made again with the same key.
-   */
-  idempotentFor?: Duration;
-  /** Picks out errors which prove that the receiver did nothing. After any other, the outcome counts as unknown. */
-  didNotHappen?: (error: unknown) => boolean;
-}
-
-/** `key` is the same for every attempt at one effect. `token` grows with each claim on the run. */
-export type EffectFunction<T> = (key: string, claim: { token: number }) => T | Promise<T>;
+export type { EffectFunction, EffectOptions } from "./effect-options.ts";
+export { encodeResult } from "./firing.ts";
+export { resultKey } from "./journal.ts";
 
 /** Where in a run an effect is called. */
 export interface Site {
-  /** Equal whenever this step runs again, and for no other step. */
+  readonly attempt: Attempt;
+  /** What its key derives from: equal whenever this step runs again, and for no other step. */
   readonly step: string;
-  readonly scope: readonly string[];
-  /** The outermost task in `scope`. */
-  readonly outermost: string;
-  /** The names that this pass through the step has used. */
-  readonly used: Set<string>;
+  /** The tool call that it serves. `run` is a new object each time that middleware tries that call again. */
+  readonly tool?: { readonly id: string; readonly run: object };
   /** Resolves, once everything that led to this step is stored, to the checkpoints that it stands on. */
   anchors(): Promise<Anchors>;
 }
 
-export const resultKey = (key: string): string => `effect:${key}`;
+/** An effect that gave a task no outcome. Catching its error does not let that task go on. */
+interface Trouble {
+  readonly scope: readonly string[];
+  readonly error: GuardError;
+  readonly intent?: Intent;
+}
 
-/** Wrapped, so that `undefined` is a result like any other. */
-export const encodeResult = (result: unknown): string => JSON.stringify({ result });
+/** How a try at an effect came out. Unless it gave a result or an error, it waits for `hindrance` to lift. */
+type Outcome =
+  | { readonly result: string; readonly isReplay: boolean }
+  | { readonly error: unknown; readonly intent?: Intent; readonly isDeclined?: boolean }
+  | { readonly hindrance: Refusal };
 
-const FIRST_PAUSE = 20;
+const inputKey = (key: string): string => `about:${key}`;
+const PASSING = ["diverged", "unanswered"];
 
 /** Runs the effects of one claim. */
 export class Effects {
   readonly #claim: Claim;
-  readonly #running = new Map<string, { effect: Omit<Effect, "isRecorded">; outcome: Promise<string> }>();
-  /** The effects that were begun, here or before, and have given this claim no result. */
-  readonly #missed = new Map<string, Intent>();
+  readonly #running = new Map<string, { input: string | null; outcome: Promise<Outcome> }>();
+  /** By outermost task, then by key. */
+  readonly #troubles = new Map<string, Map<string, Trouble>>();
+
+  /** Whether an earlier claim left an effect open. */
+  readonly #hasInherited: boolean;
 
   constructor(claim: Claim) {
     this.#claim = claim;
+    this.#hasInherited = claim.run.open.length > 0;
   }
 
-  async run<T>(site: Site, name: string, fn: EffectFunction<T>, options: EffectOptions = {}): Promise<T> {
-    checkName(name, "An effect's name");
-    checkKeys(options, ["idempotentFor", "didNotHappen"]);
-    if (typeof fn !== "function") throw new GuardError("bad-usage", `Effect "${name}" needs a function to run.`);
-    const { idempotentFor } = options;
-    // The cap turns Infinity into a time that JSON can hold.
-    const keyLife =
-      idempotentFor === undefined ? null : Math.min(milliseconds(idempotentFor, "idempotentFor"), 2 ** 50);
-    if (site.used.has(name)) {
+  async run<T>(
+    site: Site,
+    name: string,
+    fn: EffectFunction<T>,
+    options?: EffectOptions,
+    ...stray: never[]
+  ): Promise<Json<T>> {
+    const { attempt } = site;
+    let order: Order;
+    let note: EffectNote;
+    try {
+      refuseStray(stray, signatureOf("effect"));
+      order = orderFrom(name, fn, options);
+      note = this.#noteFor(site, order);
+    } catch (error) {
+      throw error instanceof GuardError ? attempt.refuse(error) : error;
+    }
+    const waiters = attempt.chain.slice(
+      0,
+      attempt.chain.findIndex(({ place }) => place.call?.note.kind !== "subgraph") + 1,
+    );
+    for (const waiter of waiters) waiter.awaited++;
+    try {
+      return this.#deliver(attempt, note, await this.#outcome(site, order, note)) as Json<T>;
+    } finally {
+      for (const waiter of waiters) waiter.awaited--;
+    }
+  }
+
+  /** Why `attempt` may not give its output, nor have a handler stand in for it. */
+  objection(attempt: Attempt): GuardError | null {
+    const { task } = attempt.place;
+    const troubles = this.#troubles.get(attempt.outermost)?.values() ?? [];
+    const error = attempt.fault ?? [...troubles].find(({ scope }) => scope.includes(task))?.error;
+    if (error) return error;
+    if (attempt.awaited > 0)
+      return new GuardError(
+        "bad-usage",
+        "A step ended while one of its effects was still running. Await every effect.",
+      );
+    const inherited = this.#hasInherited ? mayFinish(this.#claim.run, [], task) : null;
+    const refusal =
+      inherited ?? mayEnd({ isLive: true, isAsking: attempt.isAsking, doubt: null, unmet: attempt.unmet });
+    return refusal && refusalError(this.#claim.id, refusal);
+  }
+
+  /** The guard's own error, if `error` is middleware's wrapping of it. */
+  doubtBehind({ outermost }: Attempt, error: unknown): GuardError | undefined {
+    const troubles = [...(this.#troubles.get(outermost)?.values() ?? [])];
+    return troubles.find((trouble) => trouble.error.message === (error as Error | null)?.message)?.error;
+  }
+
+  /** Throws if a checkpoint's step has an effect with no recorded outcome. */
+  checkSettled(checkpoint: string): void {
+    allowed(this.#claim.id, mayFinish(this.#claim.run, [], checkpoint));
+  }
+
+  /**
+   * Calls `release` once no effect is out with its receiver, so that none is taken for lost while it may yet come back.
+   * After `replayWait` it stops waiting, and leaves `release` to follow.
+   */
+  async whenIdle(release: () => Promise<void>): Promise<void> {
+    if (this.#running.size === 0) return release();
+    const idle = async (): Promise<void> => {
+      while (this.#running.size > 0) await Promise.all([...this.#running.values()].map(({ outcome }) => outcome));
+    };
+    const released = idle().then(release);
+    released.catch(() => {});
+    const timer = new AbortController();
+    const patience = sleep(this.#claim.settings.replayWait, undefined, timer).catch(() => {});
+    await Promise.race([released, patience]).finally(() => timer.abort());
+  }
+
+  /** Finds the effect in the journal by what it is, or gives it a key. */
+  #noteFor({ attempt, step, tool }: Site, { name, once }: Order): EffectNote {
+    const { journal, used } = attempt;
+    const { task } = attempt.place;
+    const label = JSON.stringify(once === null ? [name, tool?.id ?? null] : [name, null, once]);
+    let note = journal.find<EffectNote>(task, "effect", label);
+    if (!note) {
+      const { id } = this.#claim;
+      const plain = digestOf(id, step, name);
+      // Parallel tool calls run in one task, and may all use one name.
+      const own = journal.hasKey(task, plain) ? digestOf(id, step, name, tool?.id ?? null) : plain;
+      const key = once === null ? own : digestOf(id, null, name, once);
+      note = journal.add({
+        kind: "effect",
+        label,
+        name,
+        key,
+        isInner: isWithinEffect(this.#claim),
+        ...attempt.whereabouts,
+      });
+    }
+    const isToolRetry = tool !== undefined && used.get(note) !== tool.run && !this.#running.has(note.key);
+    if (used.has(note) && once === null && !isToolRetry) {
       const message = `This step already has an effect named "${name}". Give each its own name, such as "${name}:" + id.`;
       throw new GuardError("bad-usage", message);
     }
+    used.set(note, tool?.run);
+    return note;
+  }
 
-    const key = digestOf(this.#claim.id, site.step, name);
-    // Code that catches the doubt and calls a subgraph again reaches the same effect under a new key.
-    for (const intent of this.#missed.values()) {
-      const isTwin = intent.name === name && intent.key !== key && intent.scope.includes(site.outermost);
-      if (isTwin && !this.#running.has(intent.key)) throw refusalError(this.#claim.id, { refused: "in-doubt", intent });
-    }
-    const effect = { key, name, scope: site.scope, keyLife };
-    // A step that timed out and is tried again joins the attempt that it left running.
-    const outcome =
-      this.#running.get(key)?.outcome ??
-      this.#perform(effect, site, fn, options).finally(() => this.#running.delete(key));
-    this.#running.set(key, { effect, outcome });
-    site.used.add(name);
-    try {
-      const { result } = JSON.parse(await outcome) as { result: T };
-      this.#missed.delete(key);
-      return result;
-    } catch (error) {
-      site.used.delete(name);
-      throw error;
+  /** Tries the effect, and waits out whatever may only be a matter of order. */
+  async #outcome(site: Site, order: Order, note: EffectNote): Promise<Outcome> {
+    const { attempt } = site;
+    const declineAgain = (): Outcome => {
+      const error = errorFromJson(note.error);
+      if (order.didNotHappen(error)) return { error, isDeclined: true };
+      const recorded = `an error of effect ${JSON.stringify(note.name)}, which the step went on from`;
+      return {
+        hindrance: {
+          refused: "diverged",
+          recorded,
+          found: "a didNotHappen that does not know that error by its fields",
+        },
+      };
+    };
+    // The question that its error led to is still ahead, so the replay needs that error to get there.
+    if (note.ledTo !== undefined && attempt.answered <= note.ledTo && attempt.unmet !== null) return declineAgain();
+    const wasDeclined = note.error !== undefined && !attempt.journal.owed(note.task).has(note);
+    for (;;) {
+      const outcome = await this.#try(site, order, note);
+      if (!("hindrance" in outcome) || !PASSING.includes(outcome.hindrance.refused)) return outcome;
+      const isClear = (): boolean =>
+        attempt.anyFault !== null || !PASSING.includes(mayBegin(this.#passOf(attempt), note.name)?.refused ?? "");
+      if (await attempt.until(isClear, this.#claim.settings.replayWait)) continue;
+      // The rest of the record does not come up without this effect's error, so that is the path which was taken.
+      const hindrance = mayBegin(this.#passOf(attempt), note.name) ?? outcome.hindrance;
+      return wasDeclined && hindrance.refused === "diverged" ? declineAgain() : { hindrance };
     }
   }
 
-  /** Throws if a checkpoint's step, or a task, has an effect with no recorded outcome. */
-  checkSettled(checkpointOrTask: string): void {
-    const running = [...this.#running.values()].find(({ effect }) => effect.scope.includes(checkpointOrTask));
-    if (running) {
-      const message = `A step ended while its effect "${running.effect.name}" was still running. Await every effect.`;
-      throw new GuardError("bad-usage", message);
+  async #try(site: Site, order: Order, note: EffectNote): Promise<Outcome> {
+    const { attempt } = site;
+    const { key } = note;
+    for (;;) {
+      const hindrance = mayGoOn(this.#passOf(attempt));
+      if (hindrance) return { hindrance };
+      if (attempt.anyFault) return { error: attempt.anyFault };
+      // A retry joins the effect that a timed-out attempt left running, and so does a second call with one `once`.
+      const running = this.#running.get(key);
+      if (running && !isSameInput(running.input, order.input))
+        return { error: refusalError(this.#claim.id, otherInput(note.name, running.input, order.input)) };
+      const pending = running?.outcome ?? this.#perform(site, order, note).catch((error: unknown) => ({ error }));
+      if (running) attempt.meet(note);
+      else this.#running.set(key, { input: order.input, outcome: pending });
+      for (const each of attempt.chain) each.inFlight++;
+      const outcome: Outcome = await pending;
+      for (const each of attempt.chain) each.inFlight--;
+      if (!running) this.#running.delete(key);
+      if (running && "result" in outcome) return { ...outcome, isReplay: true };
+      if (!running || !("hindrance" in outcome)) return outcome;
     }
-    allowed(this.#claim.id, mayFinish(this.#claim.run, [...this.#missed.values()], checkpointOrTask));
   }
 
-  async #perform<T>(
-    effect: Omit<Effect, "isRecorded">,
-    site: Site,
-    fn: EffectFunction<T>,
-    { didNotHappen }: EffectOptions,
-  ): Promise<string> {
+  /** Hands an outcome to the code that called, and remembers what that code may not ignore. */
+  #deliver(attempt: Attempt, note: EffectNote, outcome: Outcome): unknown {
+    const { id, settings } = this.#claim;
+    const { key, name } = note;
+    const troubles = this.#troubles.get(attempt.outermost) ?? new Map<string, Trouble>();
+    if ("result" in outcome) {
+      troubles.delete(key);
+      attempt.declined.delete(note);
+      attempt.meet(note);
+      if (outcome.isReplay) settings.emit({ type: "replay", run: id, key, name });
+      return (JSON.parse(outcome.result) as { result: unknown }).result;
+    }
+    attempt.used.delete(note);
+    if ("hindrance" in outcome) {
+      const { hindrance } = outcome;
+      throw attempt.refuse(troubles.get(hindrance.intent?.key ?? "")?.error ?? refusalError(id, hindrance));
+    }
+    const { error, intent, isDeclined } = outcome;
+    if (isDeclined) {
+      troubles.delete(key);
+      attempt.declined.add(note);
+    } else if (intent || (error as GuardError | null)?.code === "store-unavailable") {
+      const doubt = error instanceof GuardError ? error : refusalError(id, { refused: "in-doubt", intent }, error);
+      this.#troubles.set(attempt.outermost, troubles.set(key, { scope: attempt.scope, error: doubt, intent }));
+      if (intent) settings.emit({ type: "doubt", run: id, key, name });
+    } else if (error instanceof GuardError) attempt.refuse(error);
+    if (!isDeclined) attempt.meet(note);
+    throw error;
+  }
+
+  #passOf(attempt: Attempt): Pass {
+    const troubles = [...(this.#troubles.get(attempt.outermost) ?? [])];
+    const doubt = troubles.find(([key, { intent }]) => intent && !this.#running.has(key))?.[1].intent;
+    return { ...attempt.pass, doubt: doubt ?? null };
+  }
+
+  async #perform(site: Site, order: Order, note: EffectNote): Promise<Outcome> {
     const claim = this.#claim;
-    const { key } = effect;
-    const recorded = await this.#begin(effect, await site.anchors());
-    if (recorded !== null) return recorded;
+    const { attempt } = site;
+    const { journal } = attempt;
+    const { key } = note;
+    const intent = await this.#begin(site, order, note);
+    if (!("key" in intent)) return intent;
 
-    const intent = this.#missed.get(key) as Intent;
     const takeBack = async (): Promise<void> => {
-      await claim.change((run) => retract(run, key, claim.owner), { durable: true });
-      if (intent.attempts === 1) this.#missed.delete(key);
+      await claim.change((run) => journal.write(retract(run, key, claim.owner), [note]), { durable: true });
+      if (intent.attempts === 1) journal.forgive(note);
     };
     try {
       await claim.confirm();
-      allowed(claim.id, mayFire(claim.run, intent));
     } catch (error) {
       await takeBack().catch(() => {});
       throw error;
     }
+    const hindrance = mayGoOn(this.#passOf(attempt));
+    if (hindrance) return takeBack().then(() => ({ hindrance }));
+    const tooLate = mayFire(claim.run, intent);
+    if (tooLate) return { error: refusalError(claim.id, tooLate), intent };
 
-    let result: T;
+    journal.owe(note);
+    attempt.meet(note);
+    const inDoubt = (cause: unknown): Outcome => ({
+      error: refusalError(claim.id, { refused: "in-doubt", intent }, cause),
+      intent,
+    });
+    let result: unknown;
     try {
-      result = await fn(key, { token: claim.run.token });
+      result = await fire(claim, key, () => order.fn(key, { token: claim.run.token }));
     } catch (error) {
-      if (didNotHappen?.(error) === true) await takeBack();
-      else if (effect.keyLife === null) throw refusalError(claim.id, { refused: "in-doubt", intent }, error);
-      throw error;
+      if (!order.didNotHappen(error)) return order.keyLife === null ? inDoubt(error) : { error, intent };
+      // It says nothing of an earlier attempt.
+      if (intent.attempts > 1) return { error, intent };
+      note.error = errorToJson(error);
+      return takeBack().then(() => ({ error, isDeclined: true }), inDoubt);
     }
-    try {
-      return await this.#record(key, encodeResult(result));
-    } catch (error) {
-      throw refusalError(claim.id, { refused: "in-doubt", intent }, error);
-    }
+    return record(claim, key, encodeResult(result)).then((stored) => ({ result: stored, isReplay: false }), inDoubt);
   }
 
-  /** Gives the recorded result, or stores the intent to fire and gives null. */
-  async #begin(effect: Omit<Effect, "isRecorded">, anchors: Anchors): Promise<string | null> {
-    this.#claim.checkOpen();
-    let intent: Intent | undefined;
-    const stored = await this.#claim.revise(
-      [resultKey(effect.key)],
-      ({ run, entries: [entry] }, claimant) => {
-        const decision = begin(run, { ...effect, isRecorded: entry !== null }, anchors, claimant);
+  /** Stores the intent to fire and gives it, or gives what stands in place of firing. */
+  async #begin(site: Site, { input, keyLife }: Order, note: EffectNote): Promise<Intent | Outcome> {
+    const claim = this.#claim;
+    const { attempt } = site;
+    const { key, name } = note;
+    const anchors = await site.anchors();
+    claim.checkOpen();
+    let found!: Intent | Outcome;
+    await claim.revise(
+      [resultKey(key), inputKey(key)],
+      ({ run, entries: [result, recordedInput] }, claimant) => {
+        const pass = this.#passOf(attempt);
+        const effect = {
+          key,
+          name,
+          scope: attempt.scope,
+          keyLife,
+          isRecorded: result !== null,
+          input,
+          recordedInput,
+          pass,
+        };
+        const decision = begin(run, effect, anchors, claimant);
         if (isRefusal(decision)) {
-          if (decision.intent) this.#missed.set(effect.key, decision.intent);
-          return decision;
+          const isOwn = decision.intent?.key === key;
+          const isFinal = isOwn || result !== null || run.open.some((open) => open.key === key);
+          const error = isFinal && decision.refused !== "step-ended" && refusalError(claim.id, decision);
+          found = error ? { error, intent: decision.intent } : { hindrance: decision };
+          return null;
         }
-        intent = decision.step === "fire" ? decision.intent : undefined;
-        return decision.step === "fire" ? decision.run : null;
+        found = decision.step === "fire" ? decision.intent : { result: result as string, isReplay: true };
+        if (decision.step === "replay") return null;
+        const notes = [note, ...attempt.markCalls()];
+        return attempt.journal.write(decision.run, notes, input === recordedInput ? [] : [[inputKey(key), input]]);
       },
       { durable: true },
     );
-    if (intent) this.#missed.set(effect.key, intent);
-    return stored.entries[0];
-  }
-
-  /** Stores a result unless one is there, and gives whichever stands. It rides out an outage as long as a lease. */
-  async #record(key: string, result: string): Promise<string> {
-    const options = { entries: [[resultKey(key), result] as const], durable: true };
-    for (let waited = 0, pause = FIRST_PAUSE; ; waited += pause, pause = Math.min(pause * 2, 1000)) {
-      try {
-        const stored = await this.#claim.revise(
-          [resultKey(key)],
-          ({ run, revision, entries: [entry] }) => (entry === null && revision !== null ? close(run, key) : null),
-          options,
-        );
-        return stored.entries[0] ?? result;
-      } catch (error) {
-        if (waited >= this.#claim.settings.lease) throw error;
-        await sleep(pause);
-      }
-    }
+    return found;
   }
 }

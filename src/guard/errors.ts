@@ -25,18 +25,30 @@ export class GuardError extends RmcError {
   }
 }
 
-const REASONS: Readonly<Record<Exclude<RefusalCode, "in-doubt">, string>> = {
+const REASONS: Readonly<Record<Exclude<RefusalCode, "in-doubt" | "diverged">, string>> = {
   busy: "is claimed by another caller. Try again when that call has ended, or its lease has.",
   "lease-lost": "is no longer claimed by this call, which has ended or was taken over. It may not go on.",
   "already-answered": "has already taken a different answer to that question. Recover the run to finish it, or fork.",
   "not-waiting":
     "is not waiting on that question: it was answered already, or never asked. If the run stopped short of " +
     "its question, recover it first. To give another answer on a new branch, fork.",
-  "ambiguous-answer": "has asked several questions at this checkpoint. Say which one each answer is for, by its id.",
-  duplicate: "has already carried out this very call. Read its state to see the result.",
+  "ambiguous-answer":
+    "has asked more than one question, so this answer could be a late copy of an earlier one. Say which question " +
+    "it is for: resume: { [interrupt.id]: answer }.",
+  duplicate:
+    "has already carried out this very call. Read its state to see the result. If it is a new input that only looks " +
+    "the same, give it a configurable.input_id of its own.",
+  unanswered:
+    "has a task that went on after a question with no answer. interrupt() pauses by throwing, so let its error " +
+    "through every catch around it.",
+  "step-ended":
+    "did not begin an effect, because the attempt that called it has ended: it timed out, was aborted, failed or " +
+    "returned first.",
   "fork-name-taken": "already has a fork of that name, made by a different call. Give each fork its own name.",
   "needs-fork": "would run a step again, and its effects with it. If that is what you want, ask for a fork.",
-  unfinished: "has an unfinished call that performed an effect. Recover the run first, or fork to leave it behind.",
+  unfinished:
+    "has taken an answer or performed an effect in a step or call that is not finished. Recover the run and answer " +
+    "what it still asks, or fork to leave that behind.",
   "out-of-order": "was given a checkpoint that does not follow the one committed last.",
   pruned:
     "finished and its records were pruned, so a repeat of its effects could not be told from a new request. Use a " +
@@ -47,8 +59,24 @@ const REASONS: Readonly<Record<Exclude<RefusalCode, "in-doubt">, string>> = {
 };
 
 /** The error for one of the core's refusals. */
-export function refusalError(run: string, { refused, retryAfter, intent }: Refusal, cause?: unknown): GuardError {
+export function refusalError(run: string, refusal: Refusal, cause?: unknown): GuardError {
+  const { refused, retryAfter, intent, pause, recorded, found } = refusal;
   const subject = `Run ${JSON.stringify(run)}`;
+  if (refused === "diverged") {
+    return new GuardError(
+      refused,
+      `${subject} was replayed and took another path, so it was stopped.\n  recorded: ${recorded}\n  replayed: ${found}\n` +
+        "Bring back the code and data that made the record and send the call again, or fork to leave the record " +
+        "behind. Make a choice that can vary, such as a model's, in an earlier step.",
+    );
+  }
+  if (pause !== undefined) {
+    return new GuardError(
+      refused,
+      `${subject} stands at a breakpoint, and this call could be a recovery or a late copy of an earlier approval. ` +
+        `To pass it, give configurable.checkpoint_id: "${pause}".`,
+    );
+  }
   if (refused !== "in-doubt") {
     return new GuardError(refused, `${subject} ${REASONS[refused]}`, retryAfter === undefined ? {} : { retryAfter });
   }

@@ -1,11 +1,15 @@
 // The guard for code that has no framework. It keeps the checkpoints in the guard's own store.
 import { randomUUID } from "node:crypto";
-import { claimRun, claimToRemove } from "./admission.ts";
+import { checkOptions, refuseStray } from "../options.ts";
+import { claimRun, claimToRemove, receiptKeyOf } from "./admission.ts";
 import type { Request } from "./core/admit.ts";
 import { ROOT, type Run } from "./core/run.ts";
-import { GuardError } from "./errors.ts";
-import { checkKeys, checkName, digestOf, type GuardOptions, type Settings, settingsFrom } from "./options.ts";
+import { GuardError, refusalError } from "./errors.ts";
+import { reportRefusal } from "./events.ts";
+import { Journal } from "./journal.ts";
+import { checkName, digestOf, type GuardOptions, type Settings, settingsFrom } from "./options.ts";
 import { type Checkpoint, checkpointKey, decode, encode, type GuardedRun, RunInProgress } from "./run.ts";
+import { signatureOf } from "./usage.ts";
 import { load } from "./versions.ts";
 
 /** What a caller does while it holds the claim. It goes on from `run.state`, wherever that stands. */
@@ -24,22 +28,28 @@ export interface Guard<State> {
   forget(id: string): Promise<void>;
 }
 
-export function createGuard<State = unknown>(options: GuardOptions<State>): Guard<State> {
-  const settings = settingsFrom(options);
+export function createGuard<State = unknown>(options: GuardOptions<State>, ...stray: never[]): Guard<State> {
+  refuseStray(stray, signatureOf("createGuard"));
+  const settings = settingsFrom(options, "createGuard");
+  const perform = <T>(id: string, work: Work<State, T>, request: RequestFor, forkName?: string): Promise<T> =>
+    claimAndWork(settings, id, work, request, forkName).catch((error: unknown) => {
+      reportRefusal(settings, id, error);
+      throw error;
+    });
   return {
     async run(id, work) {
-      return perform(settings, id, work, async () => ({ kind: "recover", at: null }));
+      return perform(id, work, async () => ({ kind: "recover", at: null }));
     },
     async resume(id, reply, work) {
-      checkKeys(reply, ["question", "answer"]);
+      checkOptions(reply, { ...signatureOf("resume"), known: ["question", "answer"] });
       const question = checkName(reply.question, "A question");
       const answer = encode(reply.answer, "An answer");
       const digest = digestOf(question, answer);
       const request: Request = { kind: "answer", at: question, digest, answers: answer, payload: null };
-      return perform(settings, id, work, async () => request);
+      return perform(id, work, async () => request);
     },
     async fork(id, fork, work) {
-      checkKeys(fork, ["name", "question", "answer"]);
+      checkOptions(fork, { ...signatureOf("fork"), known: ["name", "question", "answer"] });
       const name = checkName(fork.name, "A fork's name");
       const from = checkName(fork.question, "A question");
       const answer = encode(fork.answer, "An answer");
@@ -48,12 +58,13 @@ export function createGuard<State = unknown>(options: GuardOptions<State>): Guar
           throw new GuardError("bad-usage", `Run ${JSON.stringify(id)} never asked the question "${from}".`);
         }
         const digest = digestOf(name, from, answer);
-        return { kind: "fork", digest, receipt, from, to: randomUUID(), answer, payload: null };
+        return { kind: "fork", digest, receipt, from, to: randomUUID(), answer, passes: false, payload: null };
       };
-      return perform(settings, id, work, request, name);
+      return perform(id, work, request, name);
     },
     async read(id) {
       const { run } = await load(settings.store, checkName(id, "A run's id"));
+      if (run.isPruned) throw refusalError(id, { refused: "pruned" });
       const checkpoint = await headOf(settings, id, run);
       const head = run.anchors[ROOT];
       const isWaiting = checkpoint?.asks && !run.call?.answers[head];
@@ -65,12 +76,14 @@ export function createGuard<State = unknown>(options: GuardOptions<State>): Guar
   };
 }
 
-async function perform<State, T>(
+type RequestFor = (forkReceipt: string | null) => Promise<Request>;
+
+async function claimAndWork<State, T>(
   settings: Settings,
   id: string,
   work: Work<State, T>,
-  requestFor: (forkReceipt: string | null) => Promise<Request>,
-  forkName: string | null = null,
+  requestFor: RequestFor,
+  forkName?: string,
 ): Promise<T> {
   checkName(id, "A run's id");
   if (typeof work !== "function") throw new GuardError("bad-usage", "The last argument must be the function to run.");
@@ -84,25 +97,23 @@ async function perform<State, T>(
       checkpoint,
     };
   };
-  const { claim, found } = await claimRun(settings, id, survey, forkName);
+  const { claim, found } = await claimRun(settings, id, survey, forkName === undefined ? null : receiptKeyOf(forkName));
 
   let run: RunInProgress<State> | undefined;
   let result: T;
   try {
-    const hasMoved = claim.run.anchors[ROOT] !== found.position.head;
-    run = new RunInProgress<State>(claim, hasMoved ? await headOf(settings, id, claim.run) : found.checkpoint);
+    const head = claim.run.anchors[ROOT];
+    const checkpoint = head === found.position.head ? found.checkpoint : await headOf(settings, id, claim.run);
+    run = new RunInProgress<State>(claim, checkpoint, await Journal.open(claim, head));
     result = await work(run);
-    await run.finish();
+    await run.check();
   } catch (error) {
     const outcome = error instanceof GuardError && error.code === "invalid-state" ? "invalid" : "failed";
-    await run?.idle();
     // If this fails too, the lease ends by itself. The first error is the one to report.
-    await claim.release(outcome, claim.run.anchors).catch(() => {});
+    await (run?.release(outcome) ?? claim.release(outcome, claim.run.anchors)).catch(() => {});
     throw error;
   }
-  // An answer stays claimed until a checkpoint has moved past its question.
-  const isAnswerKept = claim.run.call?.answers[claim.run.anchors[ROOT]] !== undefined;
-  await claim.release(isAnswerKept ? "failed" : "finished", claim.run.anchors);
+  await run.release("finished");
   return result;
 }
 

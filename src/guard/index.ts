@@ -1,7 +1,9 @@
 export type { EffectFunction, EffectOptions } from "./effect.ts";
 export { GuardError, type GuardErrorCode } from "./errors.ts";
 export type { GuardEvent } from "./events.ts";
+export { effectKey } from "./firing.ts";
 export { createGuard, type Guard } from "./guard.ts";
+export type { Json } from "./json.ts";
 export { listEffects, type OpenEffect, type Resolution, resolveEffect } from "./operator.ts";
 export type { GuardOptions } from "./options.ts";
 export { type PruneOptions, pruneRuns } from "./prune.ts";

@@ -1,10 +1,12 @@
 import { createHash } from "node:crypto";
 import type { StandardSchemaV1 } from "@standard-schema/spec";
 import { messageOf } from "../errors.ts";
+import { checkOptions } from "../options.ts";
 import { toMilliseconds } from "../units.ts";
 import { GuardError } from "./errors.ts";
 import { type Emit, emitterFor, type GuardEvent } from "./events.ts";
 import type { Store } from "./store.ts";
+import { signatureOf } from "./usage.ts";
 
 /** Milliseconds, or text with a unit, such as "30s" or "24h". */
 export type Duration = number | string;
@@ -18,6 +20,11 @@ export interface GuardOptions<State> {
   validate?: Validator<State>;
   /** How long a run stays claimed after its owner was last heard from. The default is 30 seconds. */
   lease?: Duration;
+  /**
+   * How long a new effect waits for a replay to come to the recorded ones, beyond twice the time that they took to
+   * come up before. Then the replay has diverged. The default is 2 seconds.
+   */
+  replayWait?: Duration;
   /** Hears of claims, takeovers, refusals, replays and doubts. Nothing that it does or throws changes a run. */
   onEvent?: (event: GuardEvent) => unknown;
 }
@@ -26,18 +33,25 @@ export interface GuardOptions<State> {
 export interface Settings {
   readonly store: Store;
   readonly lease: number;
+  readonly replayWait: number;
   readonly emit: Emit;
   /** Rejects with "invalid-state". Null if there is no validator. */
   readonly validate: ((state: unknown) => Promise<void>) | null;
 }
 
 const DEFAULT_LEASE = 30_000;
+const DEFAULT_REPLAY_WAIT = 2000;
 const SHORTEST_LEASE = 30;
 const LONGEST_LEASE = 24 * 3600_000;
 const LONGEST_NAME = 512;
 
-export function settingsFrom<State>(options: GuardOptions<State>): Settings {
-  checkKeys(options, ["store", "validate", "lease", "onEvent"]);
+/** `owner` is the function that was given them, and `more` has the options that only it takes. */
+export function settingsFrom<State>(options: GuardOptions<State>, owner: string, more: string[] = []): Settings {
+  checkOptions(options, {
+    ...signatureOf(owner),
+    known: ["store", "validate", "lease", "replayWait", "onEvent", ...more],
+    synonyms: { schema: "validate", ttl: "lease", logger: "onEvent" },
+  });
   const { store, validate, lease: given = DEFAULT_LEASE } = options;
   if (typeof store?.unsettled !== "function") {
     throw new GuardError("bad-usage", "The guard needs a store, from sqliteStore, postgresStore or memoryStore.");
@@ -46,18 +60,15 @@ export function settingsFrom<State>(options: GuardOptions<State>): Settings {
   if (lease < SHORTEST_LEASE || lease > LONGEST_LEASE) {
     throw new GuardError("bad-usage", `lease must be from ${SHORTEST_LEASE} ms to 24 hours; got ${lease} ms.`);
   }
+  const replayWait = Math.min(milliseconds(options.replayWait ?? DEFAULT_REPLAY_WAIT, "replayWait"), LONGEST_LEASE);
   const emit = emitterFor(options.onEvent);
-  return { store, lease, emit, validate: validate === undefined ? null : checker(validate as Validator<unknown>) };
-}
-
-/** A misspelt option would switch off a safeguard without a word. */
-export function checkKeys(options: unknown, known: readonly string[]): void {
-  const choices = known.join(", ");
-  if (typeof options !== "object" || options === null) {
-    throw new GuardError("bad-usage", `Expected an object of options, from: ${choices}.`);
-  }
-  const unknown = Object.keys(options).find((key) => !known.includes(key));
-  if (unknown !== undefined) throw new GuardError("bad-usage", `Unknown option "${unknown}". Choose from: ${choices}.`);
+  return {
+    store,
+    lease,
+    replayWait,
+    emit,
+    validate: validate === undefined ? null : checker(validate as Validator<unknown>),
+  };
 }
 
 export function milliseconds(duration: Duration, what: string): number {

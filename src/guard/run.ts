@@ -1,10 +1,13 @@
 import { randomUUID } from "node:crypto";
 import { messageOf } from "../errors.ts";
+import { Attempt } from "./attempt.ts";
 import type { Claim } from "./claim.ts";
 import { mayCommit } from "./core/order.ts";
-import { anchor, fenced, ROOT } from "./core/run.ts";
+import { anchor, fenced, type Outcome, ROOT, release } from "./core/run.ts";
 import { type EffectFunction, type EffectOptions, Effects } from "./effect.ts";
 import { GuardError } from "./errors.ts";
+import { Journal } from "./journal.ts";
+import type { Json } from "./json.ts";
 
 /** A run, as the caller that holds its claim sees it. */
 export interface GuardedRun<State> {
@@ -19,7 +22,7 @@ export interface GuardedRun<State> {
   /** Commits `state` as a checkpoint that waits for an answer, and gives the id of its question. */
   ask(state: State): Promise<string>;
   /** Runs `fn` at most once between this checkpoint and the next, and gives its recorded result, as JSON. */
-  effect<T>(name: string, fn: EffectFunction<T>, options?: EffectOptions): Promise<T>;
+  effect<T>(name: string, fn: EffectFunction<T>, options?: EffectOptions): Promise<Json<T>>;
 }
 
 export interface Checkpoint {
@@ -43,6 +46,11 @@ export function encode(value: unknown, what: string): string {
   throw new GuardError("bad-usage", `${what} must be JSON, but ${reason}.`);
 }
 
+/** With no framework, a step is one task. */
+function attemptAt(journal: Journal): Attempt {
+  return new Attempt({ task: journal.step, checkpoint: journal.step, call: null }, journal);
+}
+
 export class RunInProgress<State> implements GuardedRun<State> {
   state: State | undefined;
   readonly #claim: Claim;
@@ -50,16 +58,17 @@ export class RunInProgress<State> implements GuardedRun<State> {
   #head: string;
   #asks: boolean;
   #answer: string | undefined;
-  #used = new Set<string>();
+  #attempt: Attempt;
   #commit: Promise<unknown> | null = null;
 
-  constructor(claim: Claim, checkpoint: Checkpoint | undefined) {
+  constructor(claim: Claim, checkpoint: Checkpoint | undefined, journal: Journal) {
     this.state = checkpoint && decode<State>(checkpoint.state);
     this.#claim = claim;
     this.#effects = new Effects(claim);
     this.#head = claim.run.anchors[ROOT];
     this.#asks = checkpoint?.asks ?? false;
     this.#answer = claim.run.call?.answers[this.#head]?.value;
+    this.#attempt = attemptAt(journal);
   }
 
   get question(): string | undefined {
@@ -78,33 +87,37 @@ export class RunInProgress<State> implements GuardedRun<State> {
     return this.#append(state, true);
   }
 
-  async effect<T>(name: string, fn: EffectFunction<T>, options?: EffectOptions): Promise<T> {
+  async effect<T>(name: string, fn: EffectFunction<T>, options?: EffectOptions, ...stray: never[]): Promise<Json<T>> {
     this.#checkMayAct();
     const head = this.#head;
-    const site = {
-      step: head,
-      scope: [head],
-      outermost: head,
-      used: this.#used,
-      anchors: async () => ({ [ROOT]: head }),
-    };
-    return this.#effects.run(site, name, fn, options);
+    const site = { attempt: this.#attempt, step: head, anchors: async () => ({ [ROOT]: head }) };
+    return this.#effects.run(site, name, fn, options, ...stray);
   }
 
-  /** Resolves when no commit is under way. */
-  async idle(): Promise<void> {
-    await this.#commit?.catch(() => {});
-  }
-
-  /** Throws unless the run may be left as it stands. */
-  async finish(): Promise<void> {
+  /** Throws unless the run may be left as it stands. It need not have replayed a step that it does not commit. */
+  async check(): Promise<void> {
     await this.#commit;
-    this.#effects.checkSettled(this.#head);
+    const objection = this.#effects.objection(this.#attempt);
+    if (objection && (objection.code !== "diverged" || this.#attempt.fault)) throw objection;
+  }
+
+  /** Gives up the claim, once no commit and no effect is under way. */
+  async release(outcome: Outcome): Promise<void> {
+    await this.#commit?.catch(() => {});
+    const claim = this.#claim;
+    this.#attempt.end(outcome === "finished" ? "returned" : "failed");
+    // An answer stays claimed until a checkpoint has moved past its question.
+    const ending = outcome === "finished" && this.#answer !== undefined ? "failed" : outcome;
+    const standing = this.#asks ? "waiting" : "finished";
+    await this.#effects.whenIdle(() =>
+      claim.end((run) => release({ ...run, standing }, claim.owner, ending, run.anchors)),
+    );
   }
 
   async #append(state: State, asks: boolean): Promise<string> {
     this.#checkMayAct();
-    this.#effects.checkSettled(this.#head);
+    const objection = this.#effects.objection(this.#attempt);
+    if (objection) throw objection;
     const stored = this.#store({ state: encode(state, "The state"), asks });
     this.#commit = stored;
     try {
@@ -127,7 +140,8 @@ export class RunInProgress<State> implements GuardedRun<State> {
     this.#head = id;
     this.#asks = checkpoint.asks;
     this.#answer = undefined;
-    this.#used = new Set();
+    this.#attempt.end("returned");
+    this.#attempt = attemptAt(new Journal(claim, id));
     return id;
   }
 

@@ -1,7 +1,7 @@
 import { describe, expect, test, vi } from "vitest";
 import { z } from "zod";
 import { chooseHead } from "../../src/guard/core/order.ts";
-import { createGuard, listEffects, memoryStore, postgresStore, sqliteStore } from "../../src/guard/index.ts";
+import { createGuard, memoryStore, postgresStore, sqliteStore } from "../../src/guard/index.ts";
 import { effect, guardGraph, guardSaver } from "../../src/guard/langgraph/index.ts";
 import { rmc, scratch } from "../support/cli.ts";
 import { latch, refused, storeSuite } from "./suite.ts";
@@ -49,7 +49,7 @@ test("an owner that stalls between its intent and a second attempt does not send
 
 describe("mistakes", () => {
   test.each([
-    [undefined, /object of options/],
+    [undefined, /must be an object/],
     [{}, /needs a store/],
     [{ store: shared, leese: 5 }, /Unknown option "leese"/],
     [{ store: shared, lease: "30" }, /needs a duration with a unit/],
@@ -78,12 +78,6 @@ describe("mistakes", () => {
   test("a commit that does not wait for an effect", async () => {
     const hasty = (run) => Promise.all([run.effect("pay", vi.fn()).catch(() => {}), run.commit(1)]);
     await expect(inRun(hasty)).rejects.toThrow(/Await every effect/);
-  });
-
-  test("a result that is not JSON leaves the effect in doubt", async () => {
-    const store = memoryStore();
-    await expect(inRun((run) => run.effect("pay", () => 1n), { store })).rejects.toThrow(/may or may not.*BigInt/);
-    expect(await listEffects(store)).toMatchObject([{ status: "in-doubt" }]);
   });
 
   test("a run that is used after its call has ended", async () => {
@@ -137,7 +131,9 @@ describe("the head", () => {
     ["is not on another branch, however new", true, "e<d d<a c<b", "c"],
     ["is the newest if the anchor was pruned", false, "e<d", "e"],
     ["is missing if the store has gone backwards", false, "", { refused: "missing-checkpoint" }],
-  ])("%s", (_name, isStored, newer, head) => expect(chooseHead("b", isStored, links(newer))).toEqual(head));
+  ])("%s", (_name, isStored, newer, head) =>
+    expect(chooseHead({ call: {} }, "b", isStored, links(newer))).toEqual(head),
+  );
 });
 
 describe("rmc guard", () => {

@@ -149,8 +149,10 @@ export function storeSuite(name, open) {
     test("each claim has a higher fencing token", async () => {
       const guard = createGuard({ store: await open() });
       const id = randomUUID();
-      const token = (name) => guard.run(id, (run) => run.effect(name, (_key, claim) => claim.token));
-      expect([await token("a"), await token("b"), await token("c")]).toEqual([1, 2, 3]);
+      const step = async (run) =>
+        run.commit([run.state ?? [], await run.effect("a", (_key, { token }) => token)].flat());
+      for (const _ of [1, 2, 3]) await guard.run(id, step);
+      expect((await guard.read(id)).state).toEqual([1, 2, 3]);
     });
 
     test("an answer stays claimed if the work returns without a checkpoint", async () => {

@@ -1,21 +1,43 @@
 // Who may run: the decision on every start, answer, fork and recovery.
-import { type Answer, busy, type Call, type Claimant, isRefusal, type Refusal, ROOT, type Run } from "./run.ts";
+import {
+  type Answer,
+  anchor,
+  busy,
+  type Call,
+  type Claimant,
+  isRefusal,
+  type Refusal,
+  ROOT,
+  type Run,
+  type Turn,
+} from "./run.ts";
 
 /** Where the stored checkpoints say that the run stands. */
 export interface Position {
   readonly head: string | null;
   /** The questions that are open there. */
   readonly waiting: readonly string[];
+  /** Questions that were asked before, if the run's record has not counted them and the request needs them. */
+  readonly asked?: readonly string[];
 }
 
 /** `at` is the checkpoint that the caller named, if any. Naming one is never taken as the wish to fork. */
 export type Request =
-  | { readonly kind: "recover"; readonly at: string | null }
-  /** `reruns`: it only amends the state, and the step that was due runs again after it. */
-  | { readonly kind: "input"; readonly at: string | null; readonly digest: string; readonly reruns: boolean }
-  | AnswerRequest
-  | ForkRequest
-  | EditRequest;
+  { readonly kind: "recover"; readonly at: string | null } | InputRequest | AnswerRequest | ForkRequest | EditRequest;
+
+export interface InputRequest {
+  readonly kind: "input";
+  readonly at: string | null;
+  readonly digest: string;
+  /** The digest of the name that its sender gave it. With one, its content does not say whether it is new. */
+  readonly id: string | null;
+  /** Whether an admission has listed `id`, or failing that `digest`, as spent. */
+  readonly isSpent: boolean;
+  /** It only amends the state, and the step that was due runs again after it. */
+  readonly reruns: boolean;
+  /** The input itself, encoded, for a recovery that finds no checkpoint of it. */
+  readonly payload: string | null;
+}
 
 /** A change to the stored state that runs no step. */
 export interface EditRequest {
@@ -45,6 +67,8 @@ export interface ForkRequest {
   readonly from: string;
   readonly to: string;
   readonly answer: string | null;
+  /** Whether the caller named `from`, which is the word to pass a breakpoint there. */
+  readonly passes: boolean;
   readonly payload: string | null;
 }
 
@@ -52,59 +76,102 @@ export interface Admission {
   readonly run: Run;
   /** The request repeats one that was admitted before, so its caller only finishes that one. */
   readonly isRetry: boolean;
+  /** The digests of inputs that must never start another turn. They are to be stored along with `run`. */
+  readonly spent?: readonly string[];
 }
 
 /** Claims the run for a request, or refuses it. */
 export function admit(stored: Run, request: Request, position: Position, claimant: Claimant): Admission | Refusal {
-  const admission = busy(stored, claimant.now) ?? decide(settle(stored, position.head), request, position);
+  const admission = busy(stored, claimant.now) ?? decide(settle(stored, position), request, position);
   if (isRefusal(admission)) return admission;
   const { owner, now, lease } = claimant;
   return { ...admission, run: { ...admission.run, token: stored.token + 1, owner, expires: now + lease } };
 }
 
-/** Anchors the head that was found, and forgets an input that never reached the checkpoints. */
-function settle(run: Run, head: string | null): Run {
-  const input = run.input?.from === head ? null : run.input;
-  if (head === (run.anchors[ROOT] ?? null)) return { ...run, input };
-  return { ...run, input, anchors: head === null ? {} : { [ROOT]: head }, copyOf: null };
+/** Anchors the head that was found, counts its questions, and forgets an input that was turned away before it. */
+function settle(stored: Run, { head, waiting, asked: history }: Position): Run {
+  const known = head === null ? [] : (stored.asked ?? history);
+  const asked = known ? [...new Set([...known, ...waiting])].slice(0, 2) : null;
+  const run = { ...(stored.call === null ? withoutUnapplied(stored, head) : stored), asked };
+  return head === (run.anchors[ROOT] ?? null) ? run : anchor(run, head === null ? {} : { [ROOT]: head });
 }
 
 function decide(run: Run, request: Request, position: Position): Admission | Refusal {
-  const { head, waiting } = position;
   switch (request.kind) {
     case "recover":
-      if (isElsewhere(request.at, head)) return { refused: "needs-fork" };
-      return fresh({ ...run, call: run.call ?? newCall("", head) });
-    case "input": {
-      const { digest } = request;
-      if (run.input?.digest === digest && run.call) return retry(run);
-      if (run.input?.digest === digest && waiting.length > 0) return { refused: "duplicate" };
-      if (isElsewhere(request.at, head) || (request.reruns && hasActed(run, head))) return { refused: "needs-fork" };
-      if (run.call?.acted) return inDoubt(run) ?? { refused: "unfinished" };
-      return inDoubt(run) ?? fresh({ ...run, input: { digest, from: head }, call: newCall(digest, head) });
-    }
+      return goOn(run, run.call ?? newCall("", position.head), request.at, position);
+    case "input":
+      return input(run, request, position);
     case "answer":
       return answer(run, request, position);
     case "fork":
-      return fork(run, request);
+      return fork(withoutUnapplied(run, position.head), request);
     case "edit":
-      return edit(run, request, head);
+      return edit(withoutUnapplied(run, position.head), request, position.head);
   }
+}
+
+/** Admits `call` to run the step that is due. It passes a breakpoint only if `at` names that very pause. */
+function goOn(run: Run, call: Call, at: string | null, { head, waiting }: Position): Admission | Refusal {
+  const isPause = at !== null && run.pauses.includes(at);
+  if (isElsewhere(at, head) && !isPause) return { refused: "needs-fork" };
+  // A subgraph may pause again and again at one root checkpoint, which then names only the first of those pauses.
+  const named = at === null ? [] : isPause || run.passedAt === head ? [at] : [at, ...run.pauses];
+  const isHeldUp = run.pauses.length > 0 && !run.pauses.some((pause) => named.includes(pause));
+  if (isHeldUp && run.call === null && waiting.length === 0)
+    return { refused: "ambiguous-answer", pause: run.pauses[0] };
+  if (at === null) return fresh({ ...run, call });
+  return fresh({ ...run, passedAt: head, call: { ...call, passes: [...new Set([...(call.passes ?? []), ...named])] } });
+}
+
+function input(stored: Run, request: InputRequest, position: Position): Admission | Refusal {
+  const { at, digest, id, reruns } = request;
+  const { head, waiting } = position;
+  const isThisTurn =
+    stored.input !== null && (id === null ? digestsOf(stored.input).includes(digest) : stored.input.id === id);
+  if (isThisTurn && stored.call) return retry(stored);
+  const isParked = waiting.length > 0 || stored.pauses.length > 0;
+  if (request.isSpent || (isThisTurn && (id !== null || isParked || hasFired(stored)))) return { refused: "duplicate" };
+
+  const run = withoutUnapplied(stored, head);
+  if (reruns ? hasActed(run, head) : isElsewhere(at, head)) return { refused: "needs-fork" };
+  // A new turn throws away the step that is under way, with the answers and results that only it knows of.
+  const isHalfAnswered = !reruns && run.firstAnswered?.at === head && !waiting.includes(run.firstAnswered.question);
+  const isHalfDone = run.call?.acted || holdsAnswer(run) || hasActed(run, head) || isHalfAnswered;
+  const refusal = inDoubt(run) ?? (isHalfDone ? { refused: "unfinished" as const } : null);
+  if (refusal) return refusal;
+
+  const call = { ...newCall(digest, head), payload: request.payload };
+  const admission = reruns ? goOn(run, call, at, position) : fresh({ ...run, call });
+  if (isRefusal(admission)) return admission;
+  const last = run.input && { ...run.input, hasFired: hasFired(run), replaces: null };
+  const amends = reruns && last && !last.hasFired ? digestsOf(last) : [];
+  const turn = { digest, from: head, id, hasFired: false, amends, replaces: last };
+  const spent = [...(last?.id ? [last.id] : []), ...(last?.hasFired ? digestsOf(last) : [])];
+  return { ...admission, run: { ...admission.run, input: turn }, spent };
+}
+
+/** Drops an input that was claimed and has not reached the checkpoints. Sent again, it is new. */
+function withoutUnapplied(run: Run, head: string | null): Run {
+  if (run.input?.from !== head) return run;
+  return { ...run, input: run.input.replaces ?? null, call: holdsAnswer(run) || run.call?.acted ? run.call : null };
 }
 
 function edit(run: Run, { at, forced, named }: EditRequest, head: string | null): Admission | Refusal {
   if (named?.receipt) return { refused: named.receipt === named.digest ? "duplicate" : "fork-name-taken" };
   // An edit makes a new checkpoint, from which steps would run again under new keys.
   if (!forced && (hasActed(run, head) || isElsewhere(at, head))) return inDoubt(run) ?? { refused: "needs-fork" };
-  return inDoubt(run) ?? fresh({ ...run, input: null });
+  if (!forced && holdsAnswer(run) && run.call?.from === head) return inDoubt(run) ?? { refused: "unfinished" };
+  return inDoubt(run) ?? fresh(run);
 }
 
-function answer(run: Run, request: AnswerRequest, { head, waiting }: Position): Admission | Refusal {
-  if (run.call?.digest === request.digest) return retry(run);
+function answer(stored: Run, request: AnswerRequest, { head, waiting }: Position): Admission | Refusal {
+  if (stored.call?.digest === request.digest) return retry(stored);
+  const run = withoutUnapplied(stored, head);
   if (isElsewhere(request.at, head) || waiting.length === 0) return { refused: "not-waiting" };
   // A subgraph or a node may ask one question after another at one checkpoint, which then names neither.
   const first = run.firstAnswered?.at === head ? run.firstAnswered : null;
-  const isSequel = request.at !== null && first !== null && first.question !== waiting[0];
+  const isSequel = request.at === null ? run.asked?.length !== 1 : first !== null && first.question !== waiting[0];
   if (typeof request.answers === "string" && (waiting.length > 1 || isSequel)) return { refused: "ambiguous-answer" };
   const given = typeof request.answers === "string" ? { [waiting[0]]: request.answers } : request.answers;
 
@@ -121,15 +188,20 @@ function answer(run: Run, request: AnswerRequest, { head, waiting }: Position): 
   if (request.payload !== null && request.payload !== payload) return { refused: "already-answered" };
   const acted = run.call?.acted ?? false;
   const firstAnswered = first ?? { at: head, question: Object.keys(given)[0] };
-  return fresh({ ...run, firstAnswered, call: { digest: request.digest, from: head, answers, payload, acted } });
+  const { passes, setting } = (holdsAnswer(run) && earlier) || ({} as Partial<Call>);
+  const call = { digest: request.digest, from: head, answers, payload, acted, ...(setting ? { passes, setting } : {}) };
+  return fresh({ ...run, firstAnswered, call });
 }
 
-function fork(run: Run, { digest, receipt, from, to, answer, payload }: ForkRequest): Admission | Refusal {
+function fork(run: Run, { digest, receipt, from, to, answer, passes, payload }: ForkRequest): Admission | Refusal {
   if (receipt !== null && receipt !== digest) return { refused: "fork-name-taken" };
   if (receipt !== null) return run.call?.digest === digest ? retry(run) : { refused: "duplicate" };
-  const call = { ...newCall(digest, to), answers: answer === null ? {} : { [to]: { value: answer } }, payload };
+  const answers = answer === null ? {} : { [to]: { value: answer } };
+  const call = { ...newCall(digest, to), answers, payload, passes: passes || answer !== null ? [to] : [] };
+  // Its answer is to a question of its own, which no later call will find waiting.
+  const asked = answer === null ? run.asked : [from, to];
   // The anchor moves with the claim, so a fork that dies at any later moment is the branch that recovery finishes.
-  return inDoubt(run) ?? fresh({ ...run, anchors: { [ROOT]: to }, copyOf: from, input: null, call });
+  return inDoubt(run) ?? fresh({ ...anchor(run, { [ROOT]: to }), copyOf: from, asked, call });
 }
 
 /** Nothing may take a run away from an effect whose outcome is unknown. */
@@ -139,6 +211,9 @@ export function inDoubt(run: Run): Refusal | null {
 
 const isElsewhere = (at: string | null, head: string | null): boolean => at !== null && at !== head;
 const hasActed = (run: Run, head: string | null): boolean => head !== null && run.actedAt === head;
+const holdsAnswer = (run: Run): boolean => Object.keys(run.call?.answers ?? {}).length > 0;
+const hasFired = (run: Run): boolean => run.input?.hasFired ?? run.actedAt !== null;
+const digestsOf = ({ digest, amends = [] }: Turn): string[] => [...amends, digest];
 const fresh = (run: Run): Admission => ({ run, isRetry: false });
 const retry = (run: Run): Admission => ({ run, isRetry: true });
 

@@ -1,4 +1,5 @@
 // When an effect may fire, and how its outcome is settled.
+import { isSameInput, mayBegin, mayGoOn, otherInput, type Pass } from "./replay.ts";
 import {
   type Anchors,
   anchor,
@@ -19,6 +20,10 @@ export interface Effect {
   readonly keyLife: number | null;
   /** Whether a result is stored under the key. */
   readonly isRecorded: boolean;
+  /** What it is about, encoded, and what it was about when it last began. */
+  readonly input: string | null;
+  readonly recordedInput: string | null;
+  readonly pass: Pass;
 }
 
 /** To fire, first store `run`, which holds the intent. */
@@ -34,20 +39,26 @@ export function begin(run: Run, effect: Effect, anchors: Anchors, claimant: Clai
   const { owner, now, lease } = claimant;
   const refusal = fenced(run, owner);
   if (refusal) return refusal;
+  const earlier = run.open.find((intent) => intent.key === key);
+  if ((effect.isRecorded || earlier) && !isSameInput(effect.recordedInput, effect.input))
+    return otherInput(name, effect.recordedInput, effect.input);
   if (effect.isRecorded) return { step: "replay" };
 
-  const earlier = run.open.find((intent) => intent.key === key);
+  // Another attempt under the same key is nothing new to the receiver, so it need not wait for the rest of the record.
+  const hindrance = earlier ? mayGoOn(effect.pass) : mayBegin(effect.pass, name);
+  if (hindrance) return hindrance;
   if (earlier && (keyLife === null || !isKeyAlive(earlier, now + lease)))
     return { refused: "in-doubt", intent: earlier };
   const intent: Intent = earlier
     ? { ...earlier, owner, attempts: earlier.attempts + 1 }
     : { key, name, scope, owner, attempts: 1, startedAt: now, keyExpires: keyLife === null ? null : now + keyLife };
   const call = run.call && { ...run.call, acted: true };
-  const open = [...close(run, key).open, intent];
+  const input = run.input && { ...run.input, hasFired: true };
+  const open = (earlier ? close(run, key) : run).open.concat(intent);
   return {
     step: "fire",
     intent,
-    run: { ...anchor(run, anchors), expires: now + lease, call, actedAt: anchors[ROOT], open },
+    run: { ...anchor(run, anchors), expires: now + lease, input, call, actedAt: anchors[ROOT], open },
   };
 }
 

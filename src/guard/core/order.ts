@@ -25,7 +25,7 @@ export function mayCommit(head: string | null, parent: string | null): Refusal |
  * checkpoint whose id sorts after the anchor's, newest first. One that does not descend from the anchor belongs to
  * another branch, or was on its way to the store when its writer lost the claim.
  */
-export function chooseHead(anchor: string, isStored: boolean, newer: readonly Link[]): string | Refusal {
+export function chooseHead(run: Run, anchor: string, isStored: boolean, newer: readonly Link[]): string | Refusal {
   const line = new Set([anchor]);
   let head = anchor;
   for (const { id, parent } of newer.toReversed()) {
@@ -34,8 +34,8 @@ export function chooseHead(anchor: string, isStored: boolean, newer: readonly Li
     head = id;
   }
   if (isStored || head !== anchor) return head;
-  // A store that prunes old checkpoints has moved past the anchor. One with nothing newer has lost data.
-  return newer[0]?.id ?? { refused: "missing-checkpoint" };
+  // A store that keeps only the last checkpoint may have moved past the anchor, but only in a call that never ended.
+  return (run.call !== null && newer[0]?.id) || { refused: "missing-checkpoint" };
 }
 
 /** Whether a run with no checkpoint left may start afresh. With a call or an effect unfinished, it has lost data. */

@@ -13,14 +13,24 @@ export interface Run {
   readonly anchors: Anchors;
   /** While the root anchor is the start of a fork, the checkpoint that it copies. */
   readonly copyOf: string | null;
-  /** The input that began the present turn, and the head that it was sent to. */
-  readonly input: { readonly digest: string; readonly from: string | null } | null;
+  /** The input that began the present turn. */
+  readonly input: Turn | null;
   /** The call that was admitted and has not finished. Recovery finishes it. */
   readonly call: Call | null;
   /** The root checkpoint at which an effect last began. */
   readonly actedAt: string | null;
   /** The first question that was answered at the root checkpoint where one last was. */
   readonly firstAnswered: { readonly at: string | null; readonly question: string } | null;
+  /** The first two questions that the run was found waiting on. Null if its history has not been counted. */
+  readonly asked: readonly string[] | null;
+  /** The checkpoints at which it stands at a static breakpoint: the root's, or those of subgraphs. */
+  readonly pauses: readonly string[];
+  /** The root checkpoint at which a caller last gave the word to pass a breakpoint. */
+  readonly passedAt: string | null;
+  /** The root checkpoint at which a subgraph's state was last edited. */
+  readonly editedAt: string | null;
+  /** The root checkpoint whose step last wrote to its journal. */
+  readonly journalAt: string | null;
   /** Effects whose intent is recorded and whose outcome is not. */
   readonly open: readonly Intent[];
   /** Where the last call left it: with nothing more to run, or waiting for a caller. Null if that is not known. */
@@ -30,6 +40,21 @@ export interface Run {
 }
 
 export type Anchors = Readonly<Record<string, string>>;
+
+export interface Turn {
+  /** Of the input's content. */
+  readonly digest: string;
+  /** The head that it was sent to. */
+  readonly from: string | null;
+  /** The digest of the name that its sender gave it. */
+  readonly id?: string | null;
+  /** Whether an effect has begun since. A record in format 1 does not say. */
+  readonly hasFired?: boolean;
+  /** The digests of the inputs that this one only amended. */
+  readonly amends?: readonly string[];
+  /** The turn that goes on if this input never reaches the checkpoints. */
+  readonly replaces?: Turn | null;
+}
 
 export interface Call {
   /** Equal for a call and its retries. */
@@ -42,6 +67,10 @@ export interface Call {
   readonly payload: string | null;
   /** Whether it has begun an effect. */
   readonly acted: boolean;
+  /** The checkpoints at whose breakpoints it may go on. */
+  readonly passes?: readonly string[];
+  /** The configuration that it was made with, encoded. Whoever finishes it uses the same. */
+  readonly setting?: string;
 }
 
 export interface Answer {
@@ -82,6 +111,9 @@ export type RefusalCode =
   | "needs-fork"
   | "unfinished"
   | "in-doubt"
+  | "diverged"
+  | "unanswered"
+  | "step-ended"
   | "out-of-order"
   | "pruned"
   | "missing-checkpoint";
@@ -92,6 +124,11 @@ export interface Refusal {
   readonly retryAfter?: number;
   /** With "in-doubt". */
   readonly intent?: Intent;
+  /** With "ambiguous-answer" at a static breakpoint: the checkpoint to name in order to pass it. */
+  readonly pause?: string;
+  /** With "diverged": what the record has, and what the replay came to in its place. */
+  readonly recorded?: string;
+  readonly found?: string;
 }
 
 export const ROOT = "";
@@ -106,6 +143,11 @@ export const NEW_RUN: Run = {
   call: null,
   actedAt: null,
   firstAnswered: null,
+  asked: null,
+  pauses: [],
+  passedAt: null,
+  editedAt: null,
+  journalAt: null,
   open: [],
   standing: null,
   isPruned: false,
@@ -136,7 +178,9 @@ export function renew(run: Run, { owner, now, lease }: Claimant): Run | Refusal 
 
 /** Moves the anchors up to checkpoints that are known to be stored. */
 export function anchor(run: Run, anchors: Anchors): Run {
-  return { ...run, anchors, copyOf: anchors[ROOT] === run.anchors[ROOT] ? run.copyOf : null };
+  if (anchors[ROOT] === run.anchors[ROOT]) return { ...run, anchors };
+  // What was kept for the old root checkpoint has served its purpose.
+  return { ...run, anchors, copyOf: null, pauses: [], call: run.call && { ...run.call, payload: null } };
 }
 
 /**

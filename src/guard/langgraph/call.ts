@@ -1,72 +1,138 @@
-// One call to run a guarded graph, from its claim to the input that LangGraph is given.
-import { claimRun, type Survey } from "../admission.ts";
-import type { Request } from "../core/admit.ts";
-import { type Call, ROOT, type Run } from "../core/run.ts";
-import { GuardError } from "../errors.ts";
-import { checkName } from "../options.ts";
+// One call to run a guarded graph, from its claim to the input that LangGraph is given, and on to how it ended.
+import { claimRun, receiptKeyOf, type Survey, spentKeyOf } from "../admission.ts";
+import { inDoubt, type Request } from "../core/admit.ts";
+import { type Call, type Refusal, ROOT, type Run } from "../core/run.ts";
+import { allowed, GuardError, refusalError } from "../errors.ts";
+import { checkName, digestOf } from "../options.ts";
 import { checkForkable, newCheckpointId } from "./fork.ts";
 import { findHead, type Head } from "./head.ts";
-import { positionOf } from "./questions.ts";
+import { isRejectedAnswer } from "./internals.ts";
+import { askedIn, positionOf } from "./questions.ts";
 import { forkAnswer, inputFor, type Message, messageOf, requestFor } from "./request.ts";
 import { type Guarded, rootOf, threadOf } from "./saver.ts";
 import { Session } from "./session.ts";
-import { at, type Config, checkpointOf, type Graph, type Saver } from "./types.ts";
+import { restore, settingOf } from "./setting.ts";
+import { at, type Config, checkpointOf, type Graph, type Saver, SENT } from "./types.ts";
+import { checkFirstUpdate, LostUpdate } from "./update.ts";
 
 export interface OpenCall {
   readonly session: Session;
   readonly input: unknown;
-  /** Whether no earlier call was left unfinished. */
-  readonly isAlone: boolean;
+  /** The caller's, or that of the call which it finishes. */
+  readonly config: Config;
+  /** Releases the claim after LangGraph threw nothing, or throws why the call failed all the same. */
+  finish(): Promise<void>;
+  /** Releases the claim after an error, and gives the error to report. */
+  fail(error: unknown): Promise<unknown>;
+}
+
+interface Found extends Survey {
+  readonly head?: Head;
+  /** The call that was left unfinished before this one. */
+  readonly earlier: Call | null;
 }
 
 /** Claims the thread for `input`, or throws the reason why not. */
-export async function openCall(
-  { inner, settings }: Guarded,
-  graph: Graph,
-  input: unknown,
-  config: Config,
-): Promise<OpenCall> {
-  const thread = threadOf(config);
-  const root = rootOf(config);
-  const address = checkpointOf(config);
-  const forkId = config.configurable?.fork_id;
-  const forkName = forkId === undefined ? null : checkName(forkId, "configurable.fork_id");
-  const message = await messageOf(inner, input, address, forkName);
+export async function openCall(guarded: Guarded, graph: Graph, input: unknown, given: Config): Promise<OpenCall> {
+  const { inner, settings } = guarded;
+  const thread = threadOf(given);
+  const root = rootOf(given);
+  const address = checkpointOf(given);
+  const forkName = nameIn(given, "fork_id");
+  const inputName = nameIn(given, "input_id");
+  const inputId = inputName === null ? null : digestOf("input_id", inputName, null);
+  const sent = (given.configurable?.[SENT] as (() => unknown) | undefined)?.();
+  const message = await messageOf(inner, input, address, forkName, sent);
   const locate = (run: Run): Promise<Head> => findHead(inner, root, run, run.anchors[ROOT]);
 
-  const survey = async (run: Run, receipt: string | null): Promise<Survey & { head?: Head; isAlone: boolean }> => {
-    const isAlone = run.call === null;
-    if (forkName === null) {
-      const head = await locate(run);
-      return { request: requestFor(input, message, address), position: positionOf(head.tuple), head, isAlone };
-    }
+  let config = given;
+  const survey = async (run: Run, entry: string | null): Promise<Found> => {
     // A fork from a named checkpoint does not look for the head, so it is a way out when the head is lost.
-    const head = receipt === null && address !== null ? undefined : await locate(run);
+    const head = forkName !== null && entry === null && address !== null ? undefined : await locate(run);
+    const amend = (call: Call): Call => {
+      const isNewUpdate = forkName === null && message.answers !== null && message.payload !== null;
+      if (isNewUpdate && call.payload !== run.call?.payload && call.payload !== null) checkFirstUpdate(head?.tuple);
+      const setting = settingOf(given);
+      config = given;
+      if (call.setting === undefined || call.setting === setting) return { ...call, setting };
+      config = allowed<Config>(thread, restore(call.setting, given, isBound(run.call)));
+      return { ...call, setting: settingOf(config) };
+    };
     const position = head ? positionOf(head.tuple) : { head: run.anchors[ROOT] ?? null, waiting: [] };
-    const request = await forkRequest(inner, graph, at(root, address ?? position.head), message, receipt);
-    return { request, position, isAlone };
+    if (forkName !== null) {
+      const request = await forkRequest(
+        inner,
+        graph,
+        at(root, address ?? position.head),
+        message,
+        entry,
+        address !== null,
+      );
+      return { request, position, amend, earlier: run.call };
+    }
+    const mustCount = typeof message.answers === "string" && address === null && run.asked === null;
+    const asked = mustCount ? await askedIn(inner, at(root, null)) : undefined;
+    const request = requestFor(input, message, address, inputId, entry !== null);
+    return { request, position: { ...position, asked }, head, amend, earlier: run.call };
   };
-  const { claim, found, isRetry } = await claimRun(settings, thread, survey, forkName);
+  const isInput = message.answers === null && input !== null && input !== undefined;
+  const key = forkName !== null ? receiptKeyOf(forkName) : isInput ? spentKeyOf(inputId ?? message.digest) : null;
+  const { claim, found, isRetry } = await claimRun(settings, thread, survey, key);
 
-  const session = new Session(claim, inner, graph, "run");
+  const session = new Session(claim, guarded, graph, "run");
   try {
     const head = found.head ?? (await locate(claim.run));
     await session.start(head);
-    const { kind } = found.request;
-    if (kind === "input" && !isRetry) return { session, input, isAlone: found.isAlone };
-    const resent = await inputFor(inner, claim.run.call as Call, head.tuple, session.answers);
-    const meansNull = kind === "recover" || (kind === "fork" && !isRetry);
-    if (resent === null && !meansNull && hasBreakpoints(graph, config)) {
-      throw new GuardError(
-        "unfinished",
-        `Run ${JSON.stringify(thread)} took this call before, and may now stand at a breakpoint, which a retry must ` +
-          "not pass. Look at its state, then go on with null as the input.",
-      );
-    }
-    return { session, input: resent, isAlone: found.isAlone };
+    const call = claim.run.call as Call;
+    const isDue = found.request.kind === "input" && call.digest === message.digest && call.from === found.position.head;
+    const admitted = isDue ? input : await inputFor(inner, call, head.tuple, session.answers);
+    return { session, input: admitted, config, ...endings(session, found, isRetry, admitted) };
   } catch (error) {
     throw await session.fail(error);
   }
+}
+
+function endings(
+  session: Session,
+  { request, earlier, position }: Found,
+  isRetry: boolean,
+  input: unknown,
+): Pick<OpenCall, "finish" | "fail"> {
+  const { claim } = session;
+  // Only the caller who brought an answer can be told that it was not taken. For anyone else it stays claimed.
+  const bringsAnswer = request.kind === "answer" && !isRetry && !isBound(earlier);
+  const due = Object.keys(session.answers);
+  const afterwards = (): Refusal | null => {
+    if (bringsAnswer && due.some((question) => !session.handed.has(question)))
+      return { refused: "diverged", recorded: "the question that this answer is for", found: "no task that asks it" };
+    const isBareRecovery = request.kind === "recover" && earlier === null && position.waiting.length === 0;
+    return isBareRecovery && session.heldAt !== null ? { refused: "ambiguous-answer", pause: session.heldAt } : null;
+  };
+  return {
+    async finish() {
+      const doubt = session.isDone ? inDoubt(claim.run) : null;
+      if (doubt) throw await session.fail(refusalError(claim.id, doubt));
+      await session.finish();
+      allowed(claim.id, afterwards());
+    },
+    fail(error) {
+      if (isRejectedAnswer(error)) return session.fail(error, "finished");
+      const neverRan = (earlier === null && !session.hasBegun) || (position.head === null && input === null);
+      const isTurnedAway = error instanceof LostUpdate || (error instanceof GuardError && error.code === "diverged");
+      const changesNothing = isTurnedAway && (bringsAnswer || (request.kind === "recover" && earlier === null));
+      return session.fail(error, neverRan || changesNothing ? "invalid" : "failed");
+    },
+  };
+}
+
+/** Whether a call has been given someone's word, or has acted. */
+function isBound(call: Call | null): boolean {
+  return call !== null && (call.acted || Object.keys(call.answers).length > 0 || (call.passes?.length ?? 0) > 0);
+}
+
+function nameIn(config: Config, key: "fork_id" | "input_id"): string | null {
+  const name = config.configurable?.[key];
+  return name === undefined ? null : checkName(Number.isSafeInteger(name) ? String(name) : name, `configurable.${key}`);
 }
 
 async function forkRequest(
@@ -75,9 +141,10 @@ async function forkRequest(
   from: Config,
   message: Message,
   receipt: string | null,
+  passes: boolean,
 ): Promise<Request> {
   const { digest, payload } = message;
-  if (receipt !== null) return { kind: "fork", digest, receipt, from: "", to: "", answer: null, payload };
+  if (receipt !== null) return { kind: "fork", digest, receipt, from: "", to: "", answer: null, passes, payload };
   const source = checkpointOf(from) === null ? undefined : await saver.getTuple(from);
   if (!source) {
     const which = checkpointOf(from) ?? "at all";
@@ -85,11 +152,5 @@ async function forkRequest(
   }
   await checkForkable(saver, graph, source, message.answers !== null);
   const answer = forkAnswer(message, source);
-  return { kind: "fork", digest, receipt, from: source.checkpoint.id, to: newCheckpointId(), answer, payload };
-}
-
-/** At a static breakpoint, LangGraph takes null for the word to go on. */
-function hasBreakpoints(graph: Graph, config: Config): boolean {
-  const sources = [config, graph.config, graph, ...[...graph.getSubgraphs(undefined, true)].map(([, sub]) => sub)];
-  return sources.some((source) => source?.interruptBefore?.length || source?.interruptAfter?.length);
+  return { kind: "fork", digest, receipt, from: source.checkpoint.id, to: newCheckpointId(), answer, passes, payload };
 }

@@ -3,6 +3,7 @@
 import { randomUUID } from "node:crypto";
 import { ROOT } from "../core/run.ts";
 import { GuardError } from "../errors.ts";
+import { contentOf } from "./content.ts";
 import { tasksOf } from "./questions.ts";
 import {
   at,
@@ -20,20 +21,28 @@ import {
 /** 100 ns ticks from 1582, when the clock of a UUID starts, to 1970. */
 const UUID_EPOCH = 122_192_928_000_000_000n;
 
-/** A version 6 UUID, as LangGraph makes, that sorts just before any that it makes from now on. */
-export function newCheckpointId(): string {
-  const time = (BigInt(Date.now()) * 10_000n + UUID_EPOCH - 1n).toString(16).padStart(15, "0");
+/** A version 6 UUID, as LangGraph makes. It sorts just after `after`, or else just before any made from now on. */
+export function newCheckpointId(after?: string): string {
+  const ticks =
+    after === undefined
+      ? BigInt(Date.now()) * 10_000n + UUID_EPOCH - 1n
+      : BigInt(`0x${after.slice(0, 8)}${after.slice(9, 13)}${after.slice(15, 18)}`) + 1n;
+  const time = ticks.toString(16).padStart(15, "0");
   return `${time.slice(0, 8)}-${time.slice(8, 12)}-6${time.slice(12)}${randomUUID().slice(18)}`;
 }
 
 /** The copy is a sibling of its source. As a child, a DeltaChannel would replay the first branch's writes into it. */
 export function copyForFork(source: Tuple, id: string, isAnswered: boolean): Tuple {
-  const { rmc_asked_by: inherited, ...metadata } = source.metadata ?? {};
-  const asker = isAnswered ? (inherited ?? askerAt(source)) : undefined;
+  const { rmc_asked_by: inherited, rmc_question: question, ...metadata } = source.metadata ?? {};
+  const [interrupt] = [...tasksOf(source).values()].flatMap((task) => task.interrupts);
+  const asked = {
+    rmc_asked_by: inherited ?? askerAt(source),
+    rmc_question: question ?? (interrupt && contentOf(interrupt.value)),
+  };
   return {
     config: at(source.config, id),
     checkpoint: { ...source.checkpoint, id, ts: new Date().toISOString() },
-    metadata: { ...metadata, source: "fork", ...(asker === undefined ? {} : { rmc_asked_by: asker }) },
+    metadata: { ...metadata, source: "fork", ...(isAnswered ? asked : {}) },
     parentConfig: source.parentConfig,
     pendingWrites: [],
   };
@@ -63,7 +72,8 @@ export async function checkForkable(saver: Saver, graph: Graph, source: Tuple, i
   if (askerAt(source) === undefined) refuse("its step asked no question");
   const writes = source.pendingWrites ?? [];
   const { tasks } = await graph.getState(at(source.config, id));
-  if (tasks.length > 1 || writes.some(([, channel]) => channel === RETURN))
+  const askers = [...tasksOf(source).values()].filter((task) => task.questions.length > 0);
+  if (tasks.length > 1 || askers.length > 1 || writes.some(([, channel]) => channel === RETURN))
     refuse(`its step has several tasks. ${instead}`);
   const isFork = source.metadata?.rmc_asked_by !== undefined;
   const questions = new Set([

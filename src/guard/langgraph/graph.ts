@@ -1,68 +1,113 @@
+import { refuseStray } from "../../options.ts";
 import { GuardError } from "../errors.ts";
+import { reportRefusal } from "../events.ts";
+import { signatureOf } from "../usage.ts";
+import { guardAgent, isAgent } from "./agent.ts";
 import { openCall } from "./call.ts";
+import { type Apply, planEdit, type Supersteps } from "./edit.ts";
+import { checkCallOptions } from "./options.ts";
 import { relay } from "./relay.ts";
 import { edit, type Guarded, guardedOf } from "./saver.ts";
 import { type Session, sessionOf } from "./session.ts";
 import { fieldsOf } from "./state.ts";
-import { type Config, type Graph, IS_NESTED, LENT_SAVER, namespaceOf } from "./types.ts";
+import { pregelOf, watched, watchSubgraphs } from "./subgraphs.ts";
+import { type Config, type Graph, IS_NESTED, LENT_SAVER, SENT } from "./types.ts";
+import { checkLangGraph } from "./versions.ts";
 
-const INVALID_RESUME = Symbol.for("langgraph.invalid_resume");
 const IS_GUARDED = Symbol.for("rmc.guard.graph");
 
+/** A compiled graph, an entrypoint, or an agent from `createAgent`. */
+export type Guardable = { lg_is_pregel: boolean } | { readonly graph: { lg_is_pregel: boolean } };
+
 /**
- * A copy of a compiled graph or entrypoint whose every run and `updateState` first claims its thread. Its
- * checkpointer must come from `guardSaver`.
+ * A copy of a compiled graph, an entrypoint or an agent, whose every run and `updateState` first claims its thread.
+ * Its checkpointer must come from `guardSaver`.
  */
-export function guardGraph<G extends { lg_is_pregel: boolean }>(compiled: G): G {
+export function guardGraph<G extends Guardable>(compiled: G, ...stray: never[]): G {
+  refuseStray(stray, signatureOf("guardGraph"));
+  if (isAgent(compiled)) {
+    if (IS_GUARDED in compiled.graph) return compiled;
+    return guardAgent(compiled, (graph) => guardedClassOf(graph).prototype) as unknown as G;
+  }
   const graph = compiled as unknown as Graph;
   if (graph?.lg_is_pregel !== true || typeof graph._streamIterator !== "function") {
-    throw new GuardError("bad-usage", "guardGraph needs a compiled LangGraph.js graph, or an entrypoint.");
+    throw new GuardError(
+      "bad-usage",
+      "guardGraph needs a compiled LangGraph.js graph, an entrypoint, or an agent from createAgent.",
+    );
   }
-  if (IS_GUARDED in graph) return compiled;
+  return IS_GUARDED in graph ? compiled : (new (guardedClassOf(graph))({ ...(graph as Graph) }) as unknown as G);
+}
+
+/** A subclass, because `withConfig` and the like make their copies through `this.constructor`. */
+function guardedClassOf(graph: Graph): new (fields: object) => Graph {
+  const pregel = pregelOf(graph);
+  checkLangGraph(pregel);
   if (guardOf(graph).settings.validate && fieldsOf(graph).length === 0) {
     throw new GuardError("unsupported", "validate checks a graph's state, and this one has none in its checkpoints.");
   }
+  watchSubgraphs(pregel);
 
-  // A subclass, because `withConfig` and the like make their copies through `this.constructor`.
   class GuardedGraph extends (graph.constructor as new (fields: object) => Graph) {
-    readonly [IS_GUARDED] = true;
-
     override _streamIterator(input: unknown, options: Config = {}): AsyncIterableIterator<unknown> {
       const configurable = { ...this.config?.configurable, ...options.configurable };
       if (isWithinCall({ configurable })) return super._streamIterator(input, options);
-      return relay(async (emit) => {
-        const config = { ...this.config, ...options, configurable };
-        checkCall(config);
-        const { session, isAlone, input: admitted } = await openCall(guardOf(this), this, input, config);
-        try {
-          for await (const chunk of super._streamIterator(admitted, { ...options, ...under(session, config) }))
-            emit(chunk);
-        } catch (error) {
-          const neverRan = isAlone && !session.hasBegun;
-          throw await session.fail(error, isRejectedAnswer(error) ? "finished" : neverRan ? "invalid" : "failed");
-        }
-        await session.finish();
-      });
+      const config = { ...this.config, ...definedIn(options), configurable };
+      return relay((emit) =>
+        reporting(this, config, async () => {
+          checkNotLent(config);
+          checkCallOptions(config);
+          const call = await openCall(guardOf(this), this, input, config);
+          const { session } = call;
+          const { context, interruptBefore, interruptAfter } = call.config;
+          const changed = { ...options, context, interruptBefore, interruptAfter, ...under(session, call.config) };
+          try {
+            for await (const chunk of super._streamIterator.call(watched(this, session, null), call.input, changed))
+              emit(chunk);
+          } catch (error) {
+            throw await call.fail(error);
+          }
+          await call.finish();
+        }),
+      );
     }
 
-    override async bulkUpdateState(config: Config, supersteps: unknown): Promise<Config> {
+    override async bulkUpdateState(config: Config, supersteps: Supersteps): Promise<Config> {
       if (sessionOf(config.configurable?.[LENT_SAVER])) return super.bulkUpdateState(config, supersteps);
       const merged = { configurable: { ...this.config?.configurable, ...config.configurable } };
-      checkNotLent(merged);
       // Lent through the config, the saver would stop LangGraph from routing the update to a subgraph.
-      const update = (checkpointer: unknown): Promise<Config> =>
-        super.bulkUpdateState.call(Object.create(this, { checkpointer: { value: checkpointer } }), config, supersteps);
-      return edit(guardOf(this), { graph: this, supersteps }, merged, "finished", update);
+      const apply: Apply = (checkpointer, steps) =>
+        super.bulkUpdateState.call(Object.create(this, { checkpointer: { value: checkpointer } }), config, steps);
+      return reporting(this, merged, () => {
+        checkNotLent(merged);
+        return edit(guardOf(this), { graph: this, supersteps }, merged, "finished", async (session) => {
+          const plan = await planEdit(this, session.saver, config, supersteps, apply);
+          session.keepsPauses = !plan.takesStep;
+          return apply(session.saver, plan.supersteps);
+        });
+      });
     }
   }
-  Object.defineProperty(GuardedGraph, "name", { value: graph.constructor.name });
-  return new GuardedGraph({ ...graph }) as unknown as G;
+  Object.defineProperty(GuardedGraph.prototype, IS_GUARDED, { value: true });
+  return Object.defineProperty(GuardedGraph, "name", { value: graph.constructor.name });
+}
+
+const definedIn = (config: Config): Config =>
+  Object.fromEntries(Object.entries(config).filter(([, value]) => value !== undefined));
+
+async function reporting<T>(graph: Graph, config: Config, call: () => Promise<T>): Promise<T> {
+  try {
+    return await call();
+  } catch (error) {
+    reportRefusal(guardOf(graph).settings, String(config.configurable?.thread_id), error);
+    throw error;
+  }
 }
 
 function guardOf(graph: Graph): Guarded {
   const guarded = guardedOf(graph.checkpointer);
   if (guarded) return guarded;
-  throw new GuardError("unguarded", "Compile the graph with { checkpointer: guardSaver(saver, { store }) }.");
+  throw new GuardError("unguarded", "Give the graph or agent { checkpointer: guardSaver(saver, { store }) }.");
 }
 
 /** Whether the graph is running as a subgraph, under a claim that the outermost graph holds. */
@@ -78,23 +123,12 @@ function checkNotLent(config: Config): void {
   throw new GuardError("unguarded", `configurable.${LENT_SAVER} would replace the guarded checkpointer.`);
 }
 
-function checkCall(config: Config): void {
-  checkNotLent(config);
-  if (config.durability === "exit" || config.checkpointDuring === false) {
-    throw new GuardError("unsupported", 'With durability "exit", a crash loses the whole call. Use "sync" or "async".');
-  }
-  const namespaces = [namespaceOf(config), ...Object.keys(config.configurable?.checkpoint_map ?? {})];
-  if (namespaces.some((namespace) => namespace !== "")) {
-    throw new GuardError("unsupported", "A run cannot start at a subgraph's checkpoint. Name the thread alone.");
-  }
-}
-
 /** What changes in a call's config. The claim has settled where the call starts, so it names no checkpoint. */
 function under(session: Session, config: Config): Config {
   // Under "async", the next step could change the state in place after it was validated and before it was stored.
   const isAsync = (config.durability === "async" || config.checkpointDuring) && !session.claim.settings.validate;
   const durability = isAsync ? "async" : "sync";
-  const address = { checkpoint_id: undefined, checkpoint_map: undefined, fork_id: undefined };
+  const address = { checkpoint_id: undefined, checkpoint_map: undefined, fork_id: undefined, [SENT]: undefined };
   const changes: Config = {
     durability,
     checkpointDuring: undefined,
@@ -107,10 +141,4 @@ function under(session: Session, config: Config): Config {
     changes.signal = config.signal ? AbortSignal.any([config.signal, stop.signal]) : stop.signal;
   }
   return changes;
-}
-
-/** An answer that fails its interrupt's `responseSchema` is never taken, and LangGraph lets the other tasks finish. */
-function isRejectedAnswer(error: unknown): boolean {
-  if (error instanceof AggregateError) return error.errors.every(isRejectedAnswer);
-  return (error as Record<symbol, unknown> | null)?.[INVALID_RESUME] === true;
 }

@@ -26,7 +26,7 @@ export async function findHead(saver: Saver, config: Config, run: Run, anchor: s
 
   const newer = await newerThan(saver, config, anchor);
   const links = newer.map((tuple) => ({ id: tuple.checkpoint.id, parent: checkpointOf(tuple.parentConfig) }));
-  const head = allowed(String(config.configurable?.thread_id), chooseHead(anchor, anchored !== undefined, links));
+  const head = allowed(String(config.configurable?.thread_id), chooseHead(run, anchor, anchored !== undefined, links));
   return { tuple: newer.find((tuple) => tuple.checkpoint.id === head) ?? anchored, isStored: true };
 }
 

@@ -1,38 +1,79 @@
 // Reads the questions and answers out of a checkpoint's pending writes.
 import type { Position } from "../core/admit.ts";
 import type { Answer } from "../core/run.ts";
-import { ERROR, endsTask, INTERRUPT, isTask, NULL_TASK, RESUME, type Tuple } from "./types.ts";
+import type { Interrupt } from "./internals.ts";
+import {
+  type Config,
+  ERROR,
+  ERROR_SOURCE,
+  endsTask,
+  INTERRUPT,
+  isTask,
+  NULL_TASK,
+  RESUME,
+  type Saver,
+  type Tuple,
+} from "./types.ts";
 
 export interface Task {
-  /** The ids of the interrupts that it last stopped at. LangGraph leaves them in place once they are answered. */
+  /** The interrupts that it last stopped at. LangGraph leaves them in place once they are answered. */
+  interrupts: Interrupt[];
+  /** Their ids. */
   questions: string[];
   /** How many answers it has taken. */
   answers: number;
+  hasFailed: boolean;
+  /** It has given its output, or left the step to its error handler. */
   isOver: boolean;
 }
 
-export function tasksOf(tuple: Tuple | undefined): Map<string, Task> {
+type Written = Pick<Tuple, "pendingWrites"> | undefined;
+
+export function tasksOf(tuple: Written): Map<string, Task> {
   const tasks = new Map<string, Task>();
   for (const [id, channel, value] of tuple?.pendingWrites ?? []) {
-    if (!isTask(id) || channel === ERROR) continue;
-    const task = tasks.get(id) ?? { questions: [], answers: 0, isOver: false };
+    if (!isTask(id)) continue;
+    const task = tasks.get(id) ?? { interrupts: [], questions: [], answers: 0, hasFailed: false, isOver: false };
     tasks.set(id, task);
-    if (channel === INTERRUPT) task.questions.push(...[value as { id?: string }].flat().flatMap(({ id }) => id ?? []));
+    if (channel === INTERRUPT) {
+      task.interrupts.push(...[value as Interrupt].flat().filter((interrupt) => interrupt?.id !== undefined));
+      task.questions = task.interrupts.map((interrupt) => interrupt.id as string);
+    }
     if (channel === RESUME) task.answers += [value].flat().length;
-    task.isOver ||= endsTask(channel);
+    task.hasFailed ||= channel === ERROR;
+    task.isOver ||= endsTask(channel) || channel === ERROR_SOURCE;
   }
   return tasks;
 }
 
-export function positionOf(tuple: Tuple | undefined): Position {
-  const writes = tuple?.pendingWrites ?? [];
-  const has = (task: string, channel: string): boolean => writes.some(([id, to]) => id === task && to === channel);
-  const open = [...tasksOf(tuple)].flatMap(([id, { isOver, answers, questions }]) => {
-    // A task with no output leaves no sign of its end, but the answer that it took is filed under its question.
-    const isSpent = (question: string): boolean => answers > 0 && has(question, RESUME) && !has(id, ERROR);
-    return isOver ? [] : questions.filter((question) => !isSpent(question));
+/** The questions that have no answer, by task. A task also has those of the tasks and subgraphs that it called. */
+export function openQuestions(tuple: Written): Map<string, Interrupt[]> {
+  const filed = new Set(tuple?.pendingWrites?.filter(([, channel]) => channel === RESUME).map(([id]) => id));
+  const open = [...tasksOf(tuple)].map(([id, { isOver, hasFailed, answers, interrupts }]) => {
+    // A task that stopped with no output and no new question has the answer that it took filed under its question.
+    const isSpent = (interrupt: Interrupt): boolean => answers > 0 && filed.has(interrupt.id as string) && !hasFailed;
+    return [id, isOver ? [] : interrupts.filter((interrupt) => !isSpent(interrupt))] as const;
   });
+  return new Map(open);
+}
+
+export function positionOf(tuple: Tuple | undefined): Position {
+  const open = [...openQuestions(tuple).values()].flat().map(({ id }) => id as string);
   return { head: tuple?.checkpoint.id ?? null, waiting: [...new Set(open)] };
+}
+
+/** Up to two of the questions in a thread's history. */
+export async function askedIn(saver: Saver, root: Config): Promise<string[]> {
+  const asked = new Set<string>();
+  for await (const tuple of saver.list(root)) {
+    for (const [id, { questions, answers, isOver, hasFailed }] of tasksOf(tuple)) {
+      for (const question of questions) asked.add(question);
+      // Its later question has taken the place of the one that was answered.
+      if (answers > 0 && !isOver && !hasFailed) asked.add(id);
+    }
+    if (asked.size > 1) break;
+  }
+  return [...asked].slice(0, 2);
 }
 
 /** Whether the task that took `answer` has it stored. LangGraph would give it to that task's next question too. */

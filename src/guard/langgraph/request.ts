@@ -1,12 +1,13 @@
 // Turns what a caller passed to `invoke` into a request for the core, and an admitted call back into LangGraph's input.
-import { randomUUID } from "node:crypto";
 import { isPlainObject } from "../../model/show.ts";
 import type { Position, Request } from "../core/admit.ts";
 import type { Call } from "../core/run.ts";
 import { GuardError } from "../errors.ts";
 import { digestOf } from "../options.ts";
+import { contentOf, messageContent } from "./content.ts";
+import { Command, isCommand } from "./internals.ts";
 import { isTaken, positionOf, tasksOf } from "./questions.ts";
-import { type Command, isInterruptId, type Saver, type Tuple } from "./types.ts";
+import { isInterruptId, type Saver, type Tuple } from "./types.ts";
 
 /** What a call carries besides answers. */
 interface Payload {
@@ -22,29 +23,18 @@ export interface Message {
   readonly digest: string;
 }
 
-/** LangGraph knows a `Command` by this name, on any object that is not plain. */
-class ResentCommand implements Command {
-  readonly lg_name = "Command";
-  resume?: unknown;
-  update?: unknown;
-  goto?: unknown;
-}
-
-function isCommand(input: unknown): input is Command {
-  if (typeof input !== "object" || input === null || (input as Command).lg_name !== "Command") return false;
-  const prototype: unknown = Object.getPrototypeOf(input);
-  return prototype !== Object.prototype && prototype !== null;
-}
-
 async function encode({ serde }: Saver, value: unknown): Promise<string> {
   const [type, data] = await serde.dumpsTyped(value);
   return `${type}:${Buffer.from(data).toString("base64")}`;
 }
 
-/** A retry may send the same fields in another order. */
+/** A retry may send the same fields in another order, and messages that have been given ids since. */
 async function encodeSorted(saver: Saver, value: unknown): Promise<string> {
   const sorted = (part: unknown): unknown => {
     if (Array.isArray(part)) return part.map(sorted);
+    if (isCommand(part)) return sorted({ lg_name: part.lg_name, update: part.update, goto: part.goto });
+    const content = typeof part === "object" && part !== null ? messageContent(part) : undefined;
+    if (content) return sorted(content);
     if (!isPlainObject(part)) return part;
     return Object.fromEntries(
       Object.keys(part)
@@ -52,7 +42,11 @@ async function encodeSorted(saver: Saver, value: unknown): Promise<string> {
         .map((key) => [key, sorted(part[key])]),
     );
   };
-  return encode(saver, sorted(value));
+  try {
+    return await encode(saver, sorted(value));
+  } catch {
+    return contentOf(value);
+  }
 }
 
 function decode({ serde }: Saver, text: string): Promise<unknown> {
@@ -60,19 +54,20 @@ function decode({ serde }: Saver, text: string): Promise<unknown> {
   return serde.loadsTyped(text.slice(0, colon), new Uint8Array(Buffer.from(text.slice(colon + 1), "base64")));
 }
 
-/** `at` and `forkName` are the config's `checkpoint_id` and `fork_id`. */
+/** `at` and `forkName` are the config's `checkpoint_id` and `fork_id`. `sent` is the input before an agent added to it. */
 export async function messageOf(
   saver: Saver,
   input: unknown,
   at: string | null,
   forkName: string | null,
+  sent: unknown = input,
 ): Promise<Message> {
   const resume = isCommand(input) ? (input.resume ?? null) : null;
   if (resume === null && forkName === null) {
-    // This input goes to LangGraph as it is, so it only needs a digest, and may even be beyond the serializer.
-    const text =
-      input === null || input === undefined ? null : await encodeSorted(saver, input).catch(() => randomUUID());
-    return { answers: null, payload: null, digest: digestOf(at, text) };
+    if (input === null || input === undefined) return { answers: null, payload: null, digest: "" };
+    // This input goes to LangGraph as it is, and may even be beyond the serializer. Only a recovery needs the copy.
+    const payload = await (async () => encode(saver, payloadOf(input)))().catch(() => null);
+    return { answers: null, payload, digest: digestOf(null, await encodeSorted(saver, sent)) };
   }
   const extra = payloadOf(input);
   const payload = extra && (await encode(saver, extra));
@@ -98,10 +93,16 @@ async function encodeAnswers(saver: Saver, resume: unknown): Promise<Record<stri
 }
 
 /** The request for a call that is not a fork. */
-export function requestFor(input: unknown, { answers, payload, digest }: Message, at: string | null): Request {
+export function requestFor(
+  input: unknown,
+  { answers, payload, digest }: Message,
+  at: string | null,
+  id: string | null,
+  isSpent: boolean,
+): Request {
   if (answers !== null) return { kind: "answer", at, digest, answers, payload };
   if (input === null || input === undefined) return { kind: "recover", at };
-  return { kind: "input", at, digest, reruns: isCommand(input) };
+  return { kind: "input", at, digest, id, isSpent, payload, reruns: isCommand(input) };
 }
 
 /** A fork's one answer. If it names an interrupt, that must be the one which was asked at `source`. */
@@ -124,11 +125,12 @@ export async function inputFor(
   answers: Record<string, unknown>,
 ): Promise<unknown> {
   const { head: id, waiting }: Position = positionOf(head);
-  const payload = call.payload !== null && call.from === id ? ((await decode(saver, call.payload)) as Payload) : null;
+  const payload =
+    call.payload !== null && call.from === id ? ((await decode(saver, call.payload)) as Payload | null) : null;
   if (payload && "input" in payload) return payload.input;
 
   const tasks = tasksOf(head);
-  const command = Object.assign(new ResentCommand(), payload);
+  const command = new Command(payload);
   for (const [question, answer] of Object.entries(call.answers)) {
     if (waiting.includes(question) && !isTaken(answer, tasks)) {
       answers[question] = await decode(saver, answer.value);

@@ -1,10 +1,15 @@
-import { claimRun, claimToRemove, receiptKeyOf, type Survey } from "../admission.ts";
+import { refuseStray } from "../../options.ts";
+import { claimRun, receiptKeyOf, type Survey } from "../admission.ts";
 import { type Anchors, type Outcome, ROOT, type Run } from "../core/run.ts";
 import { GuardError } from "../errors.ts";
+import { reportRefusal } from "../events.ts";
 import { checkName, type GuardOptions, type Settings, settingsFrom } from "../options.ts";
+import { signatureOf } from "../usage.ts";
 import { load } from "../versions.ts";
+import type { SameQuestion } from "./answers.ts";
 import { findHead, type Head } from "./head.ts";
 import { positionOf } from "./questions.ts";
+import { deleteThread, prune } from "./removal.ts";
 import { messageOf } from "./request.ts";
 import { Session, sessionOf } from "./session.ts";
 import {
@@ -17,11 +22,21 @@ import {
   type Saver,
   type Tuple,
 } from "./types.ts";
+import { checkSaver } from "./versions.ts";
+
+export interface GuardSaverOptions<State> extends GuardOptions<State> {
+  /**
+   * Says whether an answer to the question that was shown holds for the one that a replay asks, when they differ: in
+   * a timestamp, say. Both come as JSON. Unless it returns true, the answer throws "diverged".
+   */
+  sameQuestion?(shown: unknown, now: unknown): boolean;
+}
 
 /** What `guardSaver` was given. */
 export interface Guarded {
   readonly inner: Saver;
   readonly settings: Settings;
+  readonly sameQuestion: SameQuestion | undefined;
 }
 
 const GUARDED = Symbol.for("rmc.guard.saver");
@@ -39,16 +54,23 @@ export type Checkpointer = Record<"getTuple" | "list" | "put" | "putWrites", (..
  */
 export function guardSaver<S extends Checkpointer, State = Record<string, unknown>>(
   saver: S,
-  options: GuardOptions<State>,
+  options: GuardSaverOptions<State>,
+  ...stray: never[]
 ): S {
+  refuseStray(stray, signatureOf("guardSaver"));
   const inner = saver as unknown as Saver;
   if (typeof inner?.getTuple !== "function" || typeof inner.serde !== "object" || guardedOf(inner)) {
     throw new GuardError("bad-usage", "guardSaver needs a LangGraph.js checkpointer that is not yet guarded.");
   }
-  const guarded: Guarded = { inner, settings: settingsFrom(options) };
+  const settings = settingsFrom(options, "guardSaver", ["sameQuestion"]);
+  const { sameQuestion } = options;
+  if (sameQuestion !== undefined && typeof sameQuestion !== "function")
+    throw new GuardError("bad-usage", "sameQuestion must be a function.");
+  checkSaver(inner);
+  const guarded: Guarded = { inner, settings, sameQuestion };
   // With no thread there is nothing to claim, and the saver has its own way to complain.
   const write = <T>(config: Config, outcome: Outcome, action: (saver: Saver) => Promise<T>): Promise<T> =>
-    hasThread(config) ? edit(guarded, null, config, outcome, action) : action(inner);
+    hasThread(config) ? edit(guarded, null, config, outcome, (session) => action(session.saver)) : action(inner);
   const members: Omit<Saver, "serde" | "list"> = {
     get: async (config) => (await read(guarded, config))?.checkpoint,
     getTuple: (config) => read(guarded, config),
@@ -56,6 +78,7 @@ export function guardSaver<S extends Checkpointer, State = Record<string, unknow
     // Writes alone leave the head where it is, so a call that is unfinished there must stay so.
     putWrites: async (...args) => write(args[0], "failed", (session) => session.putWrites(...args)),
     deleteThread: (thread) => deleteThread(guarded, thread),
+    ...(inner.prune && { prune: (threads, pruning) => prune(guarded, threads, pruning) }),
   };
   return overlay(saver, { [GUARDED]: guarded, ...members });
 }
@@ -76,12 +99,13 @@ interface Update {
 
 /** Changes a thread's checkpoints under a claim, with no step running. Without `update`, it is one bare write. */
 export async function edit<T>(
-  { inner, settings }: Guarded,
+  guarded: Guarded,
   update: Update | null,
   config: Config,
   outcome: Outcome,
-  action: (saver: Saver) => Promise<T>,
+  action: (session: Session) => Promise<T>,
 ): Promise<T> {
+  const { inner, settings } = guarded;
   const { fork_id: forkId, checkpoint_map: enclosing } = config.configurable ?? {};
   const address = namespaceOf(config) === ROOT ? checkpointOf(config) : ((enclosing as Anchors)?.[ROOT] ?? null);
   const name = update && forkId !== undefined ? checkName(forkId, "configurable.fork_id") : null;
@@ -97,14 +121,21 @@ export async function edit<T>(
       head,
     };
   };
-  const { claim, found } = await claimRun(settings, threadOf(config), survey, name);
-  const session = new Session(claim, inner, update?.graph ?? null, "edit");
+  const { claim, found } = await claimRun(
+    settings,
+    threadOf(config),
+    survey,
+    name === null ? null : receiptKeyOf(name),
+  );
+  const session = new Session(claim, guarded, update?.graph ?? null, "edit");
   let result: T;
   try {
     await session.start(found.head);
-    result = await action(session.saver);
+    result = await action(session);
   } catch (error) {
-    throw await session.fail(error);
+    const failure = await session.fail(error);
+    reportRefusal(settings, claim.id, failure);
+    throw failure;
   }
   // Recovery cannot finish an edit, so its name is taken only once it is done.
   await session.finish(outcome, name === null || digest === null ? null : [receiptKeyOf(name), digest]);
@@ -125,18 +156,6 @@ async function read({ inner, settings }: Guarded, config: Config): Promise<Tuple
   const namespace = namespaceOf(config);
   const anchor = Object.hasOwn(run.anchors, namespace) ? run.anchors[namespace] : undefined;
   return (await findHead(inner, config, run, anchor)).tuple;
-}
-
-async function deleteThread({ inner, settings }: Guarded, thread: string): Promise<void> {
-  const claim = await claimToRemove(settings, threadOf({ configurable: { thread_id: thread } }));
-  try {
-    await claim.confirm();
-    await inner.deleteThread(thread);
-    await claim.remove();
-  } catch (error) {
-    await claim.release("failed", claim.run.anchors).catch(() => {});
-    throw error;
-  }
 }
 
 const hasThread = (config: Config): boolean => (config.configurable?.thread_id ?? "") !== "";

@@ -1,12 +1,18 @@
+import type { Call } from "../attempt.ts";
 import type { Claim } from "../claim.ts";
 import { mayCommit } from "../core/order.ts";
-import { type Anchors, noteTaker, type Outcome, ROOT } from "../core/run.ts";
+import { type Anchors, isRefusal, noteTaker, type Outcome, ROOT, type Run, release } from "../core/run.ts";
 import { Effects } from "../effect.ts";
 import { allowed, GuardError } from "../errors.ts";
+import { Journal } from "../journal.ts";
 import type { Entry } from "../store.ts";
+import type { SameQuestion } from "./answers.ts";
+import type { TaskAttempt } from "./attempt.ts";
+import { dueAt } from "./due.ts";
+import { otherCopy } from "./effect.ts";
 import { findHead, type Head } from "./head.ts";
 import { isTaken, type Task, tasksOf, withoutLooseAnswer } from "./questions.ts";
-import { Attempts } from "./retries.ts";
+import type { Guarded } from "./saver.ts";
 import { inputWrites, stateOf } from "./state.ts";
 import {
   at,
@@ -17,18 +23,37 @@ import {
   type Graph,
   isInterruptId,
   type Metadata,
+  NULL_TASK,
   namespaceOf,
   overlay,
   RESUME,
   type Saver,
-  SCRATCHPAD,
-  type Scratchpad,
   START,
-  TASK_ID,
   type Tuple,
   type Write,
 } from "./types.ts";
+import type { Before } from "./update.ts";
 import { type Check, Writes } from "./writes.ts";
+
+/** One step of the outermost graph, with everything that runs within it. */
+export interface Step {
+  readonly journal: Journal;
+  /** The latest attempt at each task. */
+  readonly attempts: Map<string, TaskAttempt>;
+  /** The attempts that ended before they had been given all that they owed. */
+  readonly short: Set<TaskAttempt>;
+  /** By caller and position, the latest call of a `task()`, and when that has ended. */
+  readonly calls: Map<string, Call>;
+  readonly callEnds: Map<string, Promise<void>>;
+}
+
+const stepOf = (journal: Journal): Step => ({
+  journal,
+  attempts: new Map(),
+  short: new Set(),
+  calls: new Map(),
+  callEnds: new Map(),
+});
 
 const SESSION = Symbol.for("rmc.guard.session");
 
@@ -46,10 +71,22 @@ export class Session {
   readonly graph: Graph | null;
   readonly saver: Saver;
   readonly effects: Effects;
-  readonly attempts = new Attempts();
+  readonly sameQuestion: SameQuestion | undefined;
   readonly writes = new Writes();
   /** The answers on their way to LangGraph, by interrupt id. It reads this very object as it prepares each task. */
   readonly answers: Record<string, unknown> = {};
+  /** Those that have reached their tasks. */
+  readonly handed = new Set<string>();
+  hasTakenAnswer = false;
+  /** If an update came with them, what it changes. */
+  before: Before | null = null;
+  /** The checkpoints at which a graph has stopped at a breakpoint, and one at which the guard kept it from going on. */
+  readonly pauses = new Set<string>();
+  heldAt: string | null = null;
+  /** Whether an edit leaves the thread at the breakpoint that it stood at. */
+  keepsPauses = true;
+  /** Whether the outermost graph has nothing left to run. Null until that is known. */
+  isDone: boolean | null = null;
   /** The task that called each subgraph, by namespace. */
   readonly callers = new Map<string, string>();
   /** The root checkpoint that the call started at. */
@@ -68,11 +105,15 @@ export class Session {
   /** The tasks of each checkpoint, as they stood when it was read. */
   readonly #tasks = new Map<string, Task>();
   #isOriginFresh = false;
+  #step: Step | undefined;
+  /** Stores the update that came with an answer. That waits until the answer is taken, since it may yet be void. */
+  #storeUpdate: (() => Promise<void>) | null = null;
 
   /** An edit may start from any checkpoint, and runs no step. */
-  constructor(claim: Claim, inner: Saver, graph: Graph | null, kind: "run" | "edit") {
+  constructor(claim: Claim, { inner, sameQuestion }: Guarded, graph: Graph | null, kind: "run" | "edit") {
     this.claim = claim;
     this.graph = graph;
+    this.sameQuestion = sameQuestion;
     this.effects = new Effects(claim);
     this.#inner = inner;
     this.#isEdit = kind === "edit";
@@ -92,11 +133,22 @@ export class Session {
     this.#isOriginFresh = true;
     if (!tuple) return;
     const { checkpoint, metadata = {}, config, parentConfig } = tuple;
+    if (!this.#isEdit) this.#step = stepOf(await Journal.open(this.claim, checkpoint.id));
     if (this.claim.settings.validate) this.#values.set(checkpoint.id, checkpoint.channel_values);
     if (isStored) return;
     const copy = (): Promise<Config> =>
       this.#inner.put(at(config, checkpointOf(parentConfig)), checkpoint, metadata, {});
     await this.writes.add([() => this.claim.confirm()], copy);
+  }
+
+  stepAt(checkpoint: string): Step {
+    if (this.#step?.journal.step !== checkpoint) this.#step = stepOf(new Journal(this.claim, checkpoint));
+    return this.#step;
+  }
+
+  /** Whether a subgraph has checkpoints in the present step that may be this task's. */
+  hasSubgraph(task: string): boolean {
+    return [...this.#heads.keys()].some((namespace) => namespace.includes(task) || /^[^:|]+(\||$)/.test(namespace));
   }
 
   /** Resolves once `checkpoints` and every write so far are stored, to the heads at that moment. */
@@ -112,10 +164,7 @@ export class Session {
   async finish(outcome: Outcome = "finished", entry: Entry | null = null): Promise<void> {
     await this.writes.drain();
     if (this.writes.failure) throw await this.fail(this.writes.failure.error);
-    await this.claim.release(outcome, Object.fromEntries(this.#heads), {
-      entries: entry ? [entry] : [],
-      durable: this.#isEdit,
-    });
+    await this.#release(outcome, entry ? [entry] : []);
   }
 
   /** Releases the claim after an error, and gives the error to report: a refused write explains whatever followed. */
@@ -125,17 +174,30 @@ export class Session {
     const isInvalid = !this.#isEdit && failure?.error instanceof GuardError && failure.error.code === "invalid-state";
     const ending = isInvalid ? "invalid" : failure ? "failed" : outcome;
     // If this fails too, the lease ends by itself.
-    await this.claim.release(ending, Object.fromEntries(this.#heads)).catch(() => {});
+    await this.#release(ending).catch(() => {});
     return failure ? failure.error : error;
+  }
+
+  #release(outcome: Outcome, entries: readonly Entry[] = []): Promise<void> {
+    const { claim } = this;
+    const decide = (run: Run) => {
+      const anchors = Object.fromEntries(this.#heads);
+      const released = release(run, claim.owner, outcome, anchors);
+      if (isRefusal(released)) return released;
+      const unpassed = run.pauses.filter((id) => !run.call?.passes?.includes(id));
+      const pauses = Object.values(anchors).filter(
+        (id) => !this.isDone && (this.pauses.has(id) || unpassed.includes(id)),
+      );
+      const isDone = anchors[ROOT] === undefined || this.isDone;
+      const standing = isDone === null ? run.standing : isDone ? "finished" : "waiting";
+      const editedAt = this.#isEdit && this.#heads.size > 1 ? anchors[ROOT] : run.editedAt;
+      return { ...released, pauses, standing, editedAt } satisfies Run;
+    };
+    return this.effects.whenIdle(() => claim.end(decide, { entries, durable: this.#isEdit }));
   }
 
   async #getTuple(config: Config): Promise<Tuple | undefined> {
     this.hasBegun = true;
-    const caller = config.configurable?.[SCRATCHPAD] as Scratchpad | undefined;
-    if (caller) {
-      this.attempts.of(caller);
-      this.callers.set(namespaceOf(config), config.configurable?.[TASK_ID] as string);
-    }
     if (checkpointOf(config) !== null) return this.#inner.getTuple(config);
 
     const namespace = namespaceOf(config);
@@ -169,33 +231,61 @@ export class Session {
     const parent = checkpointOf(config);
     const values = namespace === ROOT && this.claim.settings.validate ? checkpoint.channel_values : undefined;
     if (values) this.#values.set(checkpoint.id, values);
+    const caller = this.callers.get(namespace);
+    const marked = caller === undefined || namespace.includes(caller) ? metadata : { ...metadata, rmc_caller: caller };
+    this.#releaseUpdate(namespace === ROOT);
     const check: Check = () => {
+      if (namespace !== ROOT && caller === undefined && !this.#isEdit && metadata.source !== "update")
+        throw otherCopy();
       if (parent !== null) this.effects.checkSettled(parent);
       if (!this.#isEdit) allowed(this.claim.id, mayCommit(this.#heads.get(namespace) ?? null, parent));
       // Input is applied by the graph's reducers, so with no graph it is checked one checkpoint later.
       return values && (this.graph || !(START in values)) ? this.#validate(values, inputWrites(values)) : undefined;
     };
     return this.#write(config, check, async () => {
-      const stored = await this.#inner.put(config, checkpoint, metadata, newVersions);
+      const stored = await this.#inner.put(config, checkpoint, marked, newVersions);
       this.#advance(namespace, checkpoint.id);
+      if (this.#isEdit) this.#noteEdit(namespace, parent, checkpoint);
       return stored;
     });
+  }
+
+  #noteEdit(namespace: string, parent: string | null, checkpoint: Checkpoint): void {
+    const wasPaused = parent !== null && (this.pauses.has(parent) || this.claim.run.pauses.includes(parent));
+    if (wasPaused && this.keepsPauses) this.pauses.add(checkpoint.id);
+    if (namespace === ROOT) this.isDone = dueAt(checkpoint).length === 0 && !(START in checkpoint.channel_values);
+  }
+
+  #releaseUpdate(isDue: boolean): void {
+    const store = isDue ? this.#storeUpdate : null;
+    if (!store) return;
+    this.#storeUpdate = null;
+    // What follows must not be stored without it. If it fails, so do they, with its error.
+    this.writes.add([store], async () => {}).catch(() => {});
   }
 
   #putWrites(config: Config, writes: Write[], task: string, path?: string): Promise<void> {
     // LangGraph files each answer under its interrupt's id, and never reads it back. The claim holds it already.
     if (isInterruptId(task)) return Promise.resolve();
     const checkpoint = checkpointOf(config);
+    const isHeldBack = task === NULL_TASK && this.before !== null && namespaceOf(config) === ROOT;
     const isOutput = writes.some(([channel]) => endsTask(channel));
     const isValidated = isOutput && namespaceOf(config) === ROOT && this.claim.settings.validate && this.graph;
     const check: Check = () => {
       if (!isOutput) return this.#noteTaker(config, task, writes);
-      this.effects.checkSettled(task);
       const values = isValidated && this.#values.get(checkpoint);
       return values ? this.#validate(values, writes) : undefined;
     };
-    const write = (): Promise<void> =>
-      this.#write(config, check, () => this.#inner.putWrites(config, writes, task, path));
+    const store = (): Promise<void> => this.#inner.putWrites(config, writes, task, path);
+    if (isHeldBack) {
+      this.#storeUpdate = async () => {
+        await this.claim.confirm();
+        await store();
+      };
+      return this.#write(config, check, async () => {});
+    }
+    this.#releaseUpdate(this.hasTakenAnswer);
+    const write = (): Promise<void> => this.#write(config, check, store);
     const hasValues = (): boolean => this.#values.has(checkpoint);
     return isValidated && !hasValues() ? this.writes.until(hasValues).then(write) : write();
   }
@@ -209,7 +299,7 @@ export class Session {
       if (thread === this.claim.id || namespace.includes(":")) return undefined;
       throw new GuardError("unsupported", `A subgraph wrote to thread "${thread}", which this call has not claimed.`);
     };
-    return this.writes.add([checkThread, check, () => this.claim.confirm()], store);
+    return this.writes.add([checkThread, () => this.#step?.journal.flush(), check, () => this.claim.confirm()], store);
   }
 
   #validate(values: Checkpoint["channel_values"], writes: readonly Write[]): Promise<void> | undefined {

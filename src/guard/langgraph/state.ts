@@ -36,7 +36,7 @@ export function inputWrites(values: Values): Write[] {
 }
 
 /** A reducer may change its arguments in place, and LangGraph has yet to run it on the real ones. */
-function copy(value: unknown, copies = new Map<unknown, unknown>()): unknown {
+export function copy(value: unknown, copies = new Map<unknown, unknown>()): unknown {
   if (typeof value !== "object" || value === null) return value;
   if (copies.has(value)) return copies.get(value);
   if (value instanceof Set) return new Set(value);

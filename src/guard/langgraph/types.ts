@@ -1,9 +1,18 @@
 // The parts of LangGraph.js that the guard relies on, as of 1.7.5. They are structural, so that rmc neither imports
 // LangGraph nor cares which copy of it a project has.
 
+import { GuardError } from "../errors.ts";
+import type { Loop, Runner } from "./internals.ts";
+
 export interface Config {
   configurable?: Record<string, unknown>;
+  context?: unknown;
+  metadata?: Record<string, unknown>;
+  tags?: readonly string[];
+  callbacks?: unknown;
+  writer?: unknown;
   signal?: AbortSignal;
+  heartbeat?(): void;
   durability?: string;
   checkpointDuring?: boolean;
   interruptBefore?: Breakpoints;
@@ -12,12 +21,20 @@ export interface Config {
   interrupt?: unknown;
 }
 
-type Breakpoints = readonly string[] | "*";
+export interface ToolCall {
+  id?: string;
+  name: string;
+  args: Record<string, unknown>;
+}
+
+export type Breakpoints = readonly string[] | "*";
 
 export interface Checkpoint {
   id: string;
   ts: string;
   channel_values: Record<string, unknown>;
+  /** By node, the versions of the channels that triggered it. */
+  versions_seen: Record<string, Record<string, number | string>>;
 }
 
 export interface Metadata {
@@ -26,6 +43,10 @@ export interface Metadata {
   parents?: Record<string, string>;
   /** At the start of a fork that answers a question: the task that first asked it. */
   rmc_asked_by?: string;
+  /** There too: that question, encoded. */
+  rmc_question?: string;
+  /** In a `checkpointer: true` subgraph: the task that called it. */
+  rmc_caller?: string;
 }
 
 export type Write = readonly [channel: string, value: unknown];
@@ -50,6 +71,7 @@ export interface Saver {
   put(config: Config, checkpoint: Checkpoint, metadata: Metadata, newVersions: object): Promise<Config>;
   putWrites(config: Config, writes: Write[], task: string, path?: string): Promise<void>;
   deleteThread(thread: string): Promise<void>;
+  prune?(threads: readonly string[], options?: { strategy?: string }): Promise<void>;
 }
 
 export interface Channel {
@@ -62,33 +84,29 @@ export interface Channel {
 
 export interface Graph {
   lg_is_pregel: boolean;
+  name?: string;
   checkpointer?: unknown;
+  store?: unknown;
   config?: Config;
   channels: Record<string, Channel>;
-  nodes: Record<string, { retryPolicy?: unknown } | undefined>;
-  retryPolicy?: unknown;
   streamChannelsList: string[];
-  interruptBefore?: Breakpoints;
-  interruptAfter?: Breakpoints;
-  getSubgraphs(namespace: undefined, recurse: boolean): Iterable<[string, Graph]>;
-  getState(config: Config): Promise<{ tasks: unknown[] }>;
+  getState(config: Config): Promise<{ config: Config; tasks: { id: string; name: string; path?: unknown[] }[] }>;
   bulkUpdateState(config: Config, supersteps: unknown): Promise<Config>;
   /** Every way of running a graph ends here: invoke, stream, streamEvents and batch. */
   _streamIterator(input: unknown, options?: Config): AsyncIterableIterator<unknown>;
+  _runLoop(params: { loop: Loop; runner: Runner }): Promise<void>;
 }
 
 /** What LangGraph keeps for one task. */
 export interface Scratchpad {
-  /** -1 until the task first calls `interrupt`. A retry sets it back. */
+  /** -1 until the task first calls `interrupt`. */
   interruptCounter: number;
+  /** The positions of the next subgraph and the next `task()`. */
   subgraphCounter: number;
-}
-
-export interface Command {
-  lg_name: "Command";
-  resume?: unknown;
-  update?: unknown;
-  goto?: unknown;
+  callCounter: number;
+  /** The answers to its questions, in order, and one that is for no question in particular. */
+  resume: unknown[];
+  nullResume: unknown;
 }
 
 /** Keys of `configurable`. */
@@ -96,12 +114,25 @@ export const LENT_SAVER = "__pregel_checkpointer";
 export const IS_NESTED = "__pregel_read";
 export const TASK_ID = "__pregel_task_id";
 export const SCRATCHPAD = "__pregel_scratchpad";
+export const SEND = "__pregel_send";
+export const CALL = "__pregel_call";
+export const RESUMING = "__pregel_resuming";
+export const ABORT_SIGNALS = "__pregel_abort_signals";
+/** The guard's own: the running attempt, and a function that gives the input as an agent's caller sent it. */
+export const ATTEMPT = "__rmc_attempt";
+export const SENT = "__rmc_sent";
+
+/** How the path of a task begins, if a Send or a `task()` started it. */
+export const PUSH = "__pregel_push";
 
 /** Channels. */
 export const START = "__start__";
 export const INTERRUPT = "__interrupt__";
 export const RESUME = "__resume__";
 export const ERROR = "__error__";
+/** Written with an error that has gone to a handler. */
+export const ERROR_SOURCE = "__error_source_node__";
+export const NO_WRITES = "__no_writes__";
 export const RETURN = "__return__";
 
 /** The task that a `Command`'s own writes are stored under. */
@@ -112,8 +143,8 @@ export const isInterruptId = (id: string): boolean => /^[0-9a-f]{32}$/.test(id);
 /** LangGraph also stores each answer as a write, with the interrupt's id in place of a task's. */
 export const isTask = (id: string): boolean => id !== NULL_TASK && !isInterruptId(id);
 
-/** Whether a write to `channel` marks its task as over, so that recovery does not run it again. */
-export const endsTask = (channel: string): boolean => channel !== INTERRUPT && channel !== RESUME && channel !== ERROR;
+/** Whether a write to `channel` is part of its task's output, so that recovery does not run that task again. */
+export const endsTask = (channel: string): boolean => ![INTERRUPT, RESUME, ERROR, ERROR_SOURCE].includes(channel);
 
 export const namespaceOf = (config: Config): string => (config.configurable?.checkpoint_ns as string | undefined) ?? "";
 
@@ -126,13 +157,24 @@ export function at(config: Config, id: string | null): Config {
   return { configurable: id === null ? place : { ...place, checkpoint_id: id } };
 }
 
-/** `saver`, but for the members of `overrides`. It stays an instance of its class, with methods such as `setup`. */
+/** What the savers that the guard has been tried with can do, apart from the methods that write. */
+const HARMLESS = ["get", "getTuple", "list", "getNextVersion", "getDeltaChannelHistory", "setup", "end", "toJSON"];
+
+/**
+ * `saver`, but for the members of `overrides`. It stays an instance of its class. Any method that the guard does not
+ * know throws, since it may change checkpoints behind the guard's back.
+ */
 export function overlay<S extends object>(saver: S, overrides: object): S {
   return new Proxy(saver, {
     get(target, key) {
       if (Object.hasOwn(overrides, key)) return Reflect.get(overrides, key);
       const value: unknown = Reflect.get(target, key);
-      return typeof value === "function" && key !== "constructor" ? value.bind(target) : value;
+      if (typeof value !== "function" || key === "constructor") return value;
+      if (typeof key === "symbol" || HARMLESS.includes(key) || key in Object.prototype) return value.bind(target);
+      return () => {
+        const advice = "If it changes no checkpoint, call it on the checkpointer that you wrapped.";
+        throw new GuardError("unsupported", `The guard does not know the checkpointer's method ${key}(). ${advice}`);
+      };
     },
   });
 }

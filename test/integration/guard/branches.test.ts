@@ -44,9 +44,9 @@ describe.each(KINDS)("%s", (kind) => {
       const fork = await park(t, graph);
       await graph.invoke(resume("A"), t.config);
       expect(await graph.invoke(null, fork("again"))).toHaveProperty("__interrupt__");
-      await graph.invoke(resume("B"), t.config);
+      await t.answer(graph, "B");
       await graph.invoke({ amount: 2 }, fork("input"));
-      expect(await graph.invoke(resume("C"), t.config)).toEqual({ amount: 2, log: ["pay:C"] });
+      expect(await t.answer(graph, "C")).toEqual({ amount: 2, log: ["pay:C"] });
     });
 
     test("a DeltaChannel does not carry the first branch's writes into one", async () => {
@@ -113,7 +113,7 @@ describe.each(KINDS)("%s", (kind) => {
       const { state } = (await graph.getState(t.config, { subgraphs: true })).tasks[0];
       await refused(graph.invoke(null, await graph.updateState(state.config, { amount: 2 }, "a")), "unsupported");
       await graph.invoke(null, t.config);
-      expect(await graph.invoke(resume("A"), t.config)).toEqual({ amount: 2, log: ["pay:A"] });
+      expect(await t.answer(graph, "A")).toEqual({ amount: 2, log: ["pay:A"] });
     });
 
     test("an answer that a subgraph took is not given again when its parent's write was lost", async () => {

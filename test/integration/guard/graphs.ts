@@ -2,6 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { afterAll, beforeAll } from "vitest";
 import { type Backend, openBackend } from "../../../bench/guard/workflow.ts";
+import { memoryStore } from "../../../src/guard/index.ts";
 import { effect, guardGraph, guardSaver } from "../../../src/guard/langgraph/index.ts";
 import { packages } from "./support.ts";
 
@@ -13,6 +14,8 @@ export const State = Annotation.Root({
 });
 
 export const resume = (answer, more = {}) => new Command({ resume: answer, ...more });
+
+export const retryPolicy = { maxAttempts: 3, initialInterval: 1, jitter: false, logWarning: false };
 
 /** Nodes that run one after another. A node is a function or a graph, or a pair of that and its options. */
 export function chain(nodes, state = State) {
@@ -28,7 +31,7 @@ export function chain(nodes, state = State) {
 /** Nodes that run side by side. */
 export function fan(nodes) {
   const builder = new StateGraph(State);
-  for (const [name, node] of Object.entries(nodes)) builder.addNode(name, node).addEdge("__start__", name);
+  for (const [name, node] of Object.entries(nodes)) builder.addNode(name, ...[node].flat()).addEdge("__start__", name);
   return builder;
 }
 
@@ -36,7 +39,8 @@ export function fan(nodes) {
 export function useThreads(databases, kind) {
   let backend: Backend;
   beforeAll(async () => {
-    backend = await openBackend(packages, await databases.create(kind));
+    const inMemory = { saver: new packages.langgraph.MemorySaver(), store: memoryStore(), close() {} };
+    backend = kind === "memory" ? inMemory : await openBackend(packages, await databases.create(kind));
   });
   afterAll(() => backend.close());
 
@@ -52,12 +56,18 @@ export function useThreads(databases, kind) {
       failures.add(name);
       throw new Error("once");
     };
-    const fire = (name, effectOptions) => effect(name, () => fired.push(name) && name, effectOptions);
+    const fire = (name, effectOptions?) => effect(name, () => fired.push(name) && name, effectOptions);
     return {
       ...{ saver, store, checkpointer, id, fired, fire },
       config: { configurable: { thread_id: id } },
       at: (more) => ({ configurable: { thread_id: id, ...more } }),
       guard: (builder, more) => guardGraph(builder.compile({ checkpointer, ...more })),
+      /** Answers the first open question, by its id. */
+      async answer(graph, value, more = {}, options = {}) {
+        const config = { configurable: { thread_id: id } };
+        const [question] = (await graph.getState(config)).tasks.flatMap((task) => (task.result ? [] : task.interrupts));
+        return graph.invoke(resume({ [question.id]: value }, more), { ...config, ...options });
+      },
       /** A node that asks a question, and fires an effect named after the answer. */
       gate: (name) => async () => ({ log: await fire(`${name}:${interrupt(name)}`) }),
       failOnce,

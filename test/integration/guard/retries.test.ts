@@ -58,7 +58,7 @@ describe.each(KINDS)("on %s", (kind) => {
     const { id } = (await graph.invoke({ amount: 1 }, t.config)).__interrupt__.find(({ value }) => value === "a");
     await graph.invoke(resume({ [id]: "yes" }), t.config);
     await refused(graph.invoke(resume({ [id]: "no" }), t.config), "not-waiting");
-    await graph.invoke(resume("later"), t.config);
+    await t.answer(graph, "later");
     expect(t.fired).toEqual(["a:yes", "b:later"]);
   });
 

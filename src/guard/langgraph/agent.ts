@@ -1,0 +1,54 @@
+// An agent from LangChain's `createAgent`, which keeps a compiled graph in a private field.
+import { unknownChoice } from "../../errors.ts";
+import { GuardError } from "../errors.ts";
+import { namedBy } from "./tools.ts";
+import { type Config, type Graph, SENT } from "./types.ts";
+
+interface Named {
+  readonly name?: string;
+}
+
+type Run = (input: unknown, config?: Config, ...rest: unknown[]) => unknown;
+
+export interface Agent extends Record<"invoke" | "stream" | "streamEvents", Run> {
+  readonly graph: Graph;
+  readonly options: { tools?: readonly Named[]; middleware?: readonly { tools?: readonly Named[] }[] };
+  withConfig(config: Config): Agent;
+}
+
+export function isAgent(value: unknown): value is Agent {
+  const agent = value as Partial<Agent> | null | undefined;
+  return (
+    agent?.graph?.lg_is_pregel === true && typeof agent.withConfig === "function" && typeof agent.options === "object"
+  );
+}
+
+/** `guard` gives the prototype that makes a graph a guarded one. */
+export function guardAgent(agent: Agent, guard: (graph: Graph) => object): Agent {
+  checkToolNames(agent);
+  const adopt = (copy: Agent): Agent => {
+    // A copy is compiled anew from the options, without what was assigned to the agent since.
+    Object.assign(copy.graph, { checkpointer: agent.graph.checkpointer, store: agent.graph.store });
+    Object.setPrototypeOf(copy.graph, guard(copy.graph));
+    for (const method of ["invoke", "stream", "streamEvents"] as const) {
+      const run = copy[method].bind(copy);
+      // The agent adds the thread's present state to an input, after which two deliveries would not look alike.
+      copy[method] = (input, config, ...rest) =>
+        run(input, { ...config, configurable: { ...config?.configurable, [SENT]: () => input } }, ...rest);
+    }
+    const withConfig = copy.withConfig.bind(copy);
+    return Object.assign(copy, { withConfig: (config: Config) => adopt(withConfig(config)) });
+  };
+  return adopt(agent.withConfig({}));
+}
+
+function checkToolNames({ options: { tools = [], middleware = [] } }: Agent): void {
+  const known = [...tools, ...middleware.flatMap((each) => each.tools ?? [])].flatMap(({ name }) => name ?? []);
+  const unknown = middleware.flatMap(namedBy).find((name) => !known.includes(name));
+  if (unknown === undefined) return;
+  const { message } = unknownChoice("tool", unknown, known, { owner: "guardTools" });
+  throw new GuardError(
+    "bad-usage",
+    `${message}\nFor a tool that middleware adds at run time, pass { name } in place of its name.`,
+  );
+}
