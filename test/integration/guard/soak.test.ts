@@ -5,7 +5,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { Racer, readLedger } from "../../../bench/guard/racers.ts";
 import { buildWorkflow, openBackend } from "../../../bench/guard/workflow.ts";
 import { listEffects, resolveEffect } from "../../../src/guard/index.ts";
-import { KINDS, packages, useDatabases } from "./support.ts";
+import { KINDS, packages, seeded, useDatabases } from "./support.ts";
 
 const SEED = Number(process.env.SOAK_SEED ?? 2608);
 const RUNS = Number(process.env.SOAK_RUNS ?? 1000);
@@ -28,15 +28,6 @@ const EXPECTED = [
 ];
 
 const databases = useDatabases();
-
-/** Park and Miller's generator. */
-function seeded(seed) {
-  let state = seed;
-  return (below) => {
-    state = (state * 48271) % 2147483647;
-    return state % below;
-  };
-}
 
 test.each(KINDS)(`${RUNS} contested runs on %s, with seed ${SEED}`, { timeout: TIME_LIMIT }, async (kind) => {
   const random = seeded(SEED);

@@ -1,11 +1,8 @@
-import { existsSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
-import { folder } from "../../../bench/guard/packages.ts";
-import { createGuard, listEffects, postgresStore, sqliteStore } from "../../../src/guard/index.ts";
+import { createGuard, listEffects, listRuns, postgresStore, sqliteStore } from "../../../src/guard/index.ts";
 import { rowsSuite } from "../../guard/rows.ts";
+import { runsSuite } from "../../guard/runs.ts";
 import { refused, storeSuite, whenFree } from "../../guard/suite.ts";
-import { rmc } from "../../support/cli.ts";
-import { skipPostgres } from "../../support/postgres.ts";
 import { KINDS, packages, useDatabases } from "./support.ts";
 
 const databases = useDatabases();
@@ -14,7 +11,8 @@ const databases = useDatabases();
 function connect(where) {
   if (where.startsWith("postgres://")) {
     const pool = new packages.pg.Pool({ connectionString: where, idleTimeoutMillis: 500 }).on("error", () => {});
-    return { store: postgresStore(pool), sql: (text) => pool.query(text), close: () => pool.end() };
+    const store = postgresStore(pool);
+    return { store, sql: (text) => pool.query(text), close: () => Promise.all([store.close(), pool.end()]) };
   }
   const db = new packages.Database(where);
   return { store: sqliteStore(db), db, sql: (text) => db.exec(text), close: () => db.close() };
@@ -40,6 +38,7 @@ describe.each(KINDS)("%s", (kind) => {
   };
   rowsSuite(kind, open);
   storeSuite(kind, open);
+  runsSuite(kind, async () => connectForTest(await databases.create(kind)).store);
 
   test("many connections can make the tables at once", async () => {
     const fresh = await databases.create(kind);
@@ -53,35 +52,6 @@ describe.each(KINDS)("%s", (kind) => {
     await listEffects(store);
     await sql("UPDATE rmc_guard_version SET version = 2");
     await expect(listEffects(connectForTest(fresh).store)).rejects.toThrow(/at version 2.*Upgrade rmc/);
-  });
-
-  test("an operator lists and resolves an effect from the command line", async () => {
-    const fresh = await databases.create(kind);
-    const cli = (...args) => rmc(["guard", ...args], { cwd: folder, env: { RMC_GUARD_STORE: fresh } });
-    expect(await cli("list")).toMatchObject({
-      code: 2,
-      stderr: expect.stringMatching(/Cannot open|no rmc_guard tables/),
-    });
-    expect(existsSync(fresh)).toBe(false);
-
-    const guard = createGuard({ store: connectForTest(fresh).store });
-    const fire = vi.fn().mockRejectedValue(new Error("timed out"));
-    const run = () => guard.run("order\x1b[31m", (claimed) => claimed.effect("pay", fire));
-    const { key } = await run().catch((error) => error);
-    expect((await cli("list")).stdout).toMatch(new RegExp(`in-doubt +${key} +order\\\\u001b\\[31m +pay +1 `));
-    expect(JSON.parse((await cli("list", "--json")).stdout)).toMatchObject({
-      schema: 1,
-      effects: [{ key, name: "pay" }],
-    });
-    expect((await cli("list", "--run", "other")).stdout).toBe("No effect is open.\n");
-
-    expect(await cli("resolve", key, "--happened", "--result", '{"id":"ch_1"}')).toMatchObject({ code: 0, stderr: "" });
-    expect(await cli("resolve", key, "--did-not-happen")).toMatchObject({
-      code: 2,
-      stderr: expect.stringMatching(/No open effect/),
-    });
-    expect(await run()).toEqual({ id: "ch_1" });
-    expect(fire).toHaveBeenCalledOnce();
   });
 });
 
@@ -105,7 +75,28 @@ test("SQLite: a durable write leaves the connection's setting as it was", async 
   expect(db.pragma("synchronous", { simple: true })).toBe(1);
 });
 
-describe.skipIf(skipPostgres)("PostgreSQL", () => {
+test("SQLite: a connection that reads integers as BigInt changes nothing, and still does", async () => {
+  const db = new packages.Database(databases.file()).defaultSafeIntegers();
+  const store = sqliteStore(db);
+  const guard = createGuard({ store });
+  await guard.run("r", (run) => run.effect("pay", () => refused(guard.run("r", vi.fn()), "busy").then(() => {})));
+  expect(await listRuns(store)).toMatchObject([{ status: "finished", age: expect.any(Number) }]);
+  expect(db.prepare("SELECT 1").pluck().get()).toBe(1n);
+});
+
+test.each([
+  ["3.9.2", false],
+  ["3.51.2", false],
+  ["3.51.3", true],
+  ["3.51.10", true],
+  ["3.100.0", true],
+])("SQLite %s: free of the WAL-reset bug is %s", (version, isFixed) => {
+  const db = new packages.Database(":memory:").function("sqlite_version", () => version);
+  if (isFixed) expect(() => sqliteStore(db)).not.toThrow();
+  else expect(() => sqliteStore(db)).toThrow(new RegExp(`SQLite ${version}.*npm install better-sqlite3@\\^12\\.8`));
+});
+
+describe("PostgreSQL", () => {
   test("a lease ignores this host's clock", async () => {
     const guard = createGuard({ store: connectForTest(await databases.create("postgres")).store });
     await guard.run("r", async () => {

@@ -34,3 +34,12 @@ export function useDatabases() {
   });
   return databases;
 }
+
+/** Park and Miller's generator. */
+export function seeded(seed) {
+  let state = seed;
+  return (below) => {
+    state = (state * 48271) % 2147483647;
+    return state % below;
+  };
+}
