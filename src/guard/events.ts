@@ -1,4 +1,4 @@
-// What the guard tells `onEvent`. No event has an answer, an input or a result, so all of it may go to a log.
+// What the guard tells `onEvent`.
 import { GuardError, type GuardErrorCode } from "./errors.ts";
 
 /** `run` is the run's id, which under LangGraph is the thread's. */
