@@ -160,7 +160,8 @@ function proceed(world: World, name: string, caller: Caller, faults: Faults): Pa
       };
       const decision = begin(faults["retries-in-doubt"] ? close(run, key) : run, effect, anchors, claimant(owner));
       // The step catches an in-doubt error and tries to go on, as a tool node or an error handler would.
-      if (isRefusal(decision)) return decision.intent ? go({ phase: "commit", intent: decision.intent }) : go(null);
+      if (isRefusal(decision))
+        return go(decision.intent ? { phase: "commit", intent: decision.intent as Intent } : null);
       return decision.step === "replay"
         ? go({ phase: "commit" })
         : { ...go({ phase: "fire", intent: decision.intent }), run: saved(decision.run) };

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { Batcher, type Decision, type DecisionOptions, moment, since } from "./batch.ts";
-import { type Anchors, busy, type Claimant, type Outcome, type Run, release, renew } from "./core/run.ts";
+import { type Anchors, busy, type Claimant, type Outcome, pruned, type Run, release, renew } from "./core/run.ts";
 import { allowed, refusalError } from "./errors.ts";
 import { reportRefusal } from "./events.ts";
 import type { Settings } from "./options.ts";
@@ -47,7 +47,7 @@ export class Claim {
         const leasedAt = moment();
         const stored = await load(store, id, keys);
         allowed(id, busy(stored.run, stored.now));
-        if (stored.run.isPruned && !evenIfPruned) throw refusalError(id, { refused: "pruned" });
+        if (!evenIfPruned) allowed(id, pruned(stored.run));
         const decision = await decide(stored, { owner, now: stored.now, lease });
         const version = await save(store, id, stored, decision.run, decision);
         if (!version) continue;

@@ -2,13 +2,13 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { refuseStray } from "../options.ts";
 import type { Attempt } from "./attempt.ts";
 import type { Claim } from "./claim.ts";
-import { begin, mayFire, retract } from "./core/effects.ts";
+import { begin, identityOf, mayFire, retract } from "./core/effects.ts";
 import { mayFinish } from "./core/order.ts";
 import { isSameInput, mayBegin, mayEnd, mayGoOn, otherInput, type Pass } from "./core/replay.ts";
-import { type Anchors, type Intent, isRefusal, type Refusal } from "./core/run.ts";
+import { type Anchors, type Doubt, type Intent, isRefusal, type Refusal } from "./core/run.ts";
 import { type EffectFunction, type EffectOptions, type Order, orderFrom } from "./effect-options.ts";
 import { allowed, GuardError, refusalError } from "./errors.ts";
-import { encodeResult, fire, isWithinEffect, record } from "./firing.ts";
+import { durably, encodeResult, fire, isWithinEffect, record } from "./firing.ts";
 import { type EffectNote, resultKey } from "./journal.ts";
 import { errorFromJson, errorToJson, type Json } from "./json.ts";
 import { digestOf } from "./options.ts";
@@ -33,13 +33,13 @@ export interface Site {
 interface Trouble {
   readonly scope: readonly string[];
   readonly error: GuardError;
-  readonly intent?: Intent;
+  readonly doubt: Doubt;
 }
 
 /** How a try at an effect came out. Unless it gave a result or an error, it waits for `hindrance` to lift. */
 type Outcome =
   | { readonly result: string; readonly isReplay: boolean }
-  | { readonly error: unknown; readonly intent?: Intent; readonly isDeclined?: boolean }
+  | { readonly error: unknown; readonly intent?: Doubt; readonly isDeclined?: boolean }
   | { readonly hindrance: Refusal };
 
 const inputKey = (key: string): string => `about:${key}`;
@@ -141,10 +141,9 @@ export class Effects {
     let note = journal.find<EffectNote>(task, "effect", label);
     if (!note) {
       const { id } = this.#claim;
-      const plain = digestOf(id, step, name);
+      const plain = digestOf(id, ...identityOf(step, name, once));
       // Parallel tool calls run in one task, and may all use one name.
-      const own = journal.hasKey(task, plain) ? digestOf(id, step, name, tool?.id ?? null) : plain;
-      const key = once === null ? own : digestOf(id, null, name, once);
+      const key = once === null && journal.hasKey(task, plain) ? digestOf(id, step, name, tool?.id ?? null) : plain;
       note = journal.add({
         kind: "effect",
         label,
@@ -238,8 +237,9 @@ export class Effects {
       troubles.delete(key);
       attempt.declined.add(note);
     } else if (intent || (error as GuardError | null)?.code === "store-unavailable") {
-      const doubt = error instanceof GuardError ? error : refusalError(id, { refused: "in-doubt", intent }, error);
-      this.#troubles.set(attempt.outermost, troubles.set(key, { scope: attempt.scope, error: doubt, intent }));
+      // A store that fails may be hiding this effect's result, so that too is a doubt.
+      const own = error instanceof GuardError ? error : refusalError(id, { refused: "in-doubt", intent }, error);
+      this.#troubles.set(attempt.outermost, troubles.set(key, { scope: attempt.scope, error: own, doubt: note }));
       if (intent) settings.emit({ type: "doubt", run: id, key, name });
     } else if (error instanceof GuardError) attempt.refuse(error);
     if (!isDeclined) attempt.meet(note);
@@ -247,9 +247,9 @@ export class Effects {
   }
 
   #passOf(attempt: Attempt): Pass {
-    const troubles = [...(this.#troubles.get(attempt.outermost) ?? [])];
-    const doubt = troubles.find(([key, { intent }]) => intent && !this.#running.has(key))?.[1].intent;
-    return { ...attempt.pass, doubt: doubt ?? null };
+    for (const { doubt } of this.#troubles.get(attempt.outermost)?.values() ?? [])
+      if (!this.#running.has(doubt.key)) return { ...attempt.pass, doubt };
+    return { ...attempt.pass, doubt: null };
   }
 
   async #perform(site: Site, order: Order, note: EffectNote): Promise<Outcome> {
@@ -261,7 +261,7 @@ export class Effects {
     if (!("key" in intent)) return intent;
 
     const takeBack = async (): Promise<void> => {
-      await claim.change((run) => journal.write(retract(run, key, claim.owner), [note]), { durable: true });
+      await claim.change((run) => journal.write(retract(run, key, claim.owner), [note]), durably(key));
       if (intent.attempts === 1) journal.forgive(note);
     };
     try {
@@ -329,7 +329,7 @@ export class Effects {
         const notes = [note, ...attempt.markCalls()];
         return attempt.journal.write(decision.run, notes, input === recordedInput ? [] : [[inputKey(key), input]]);
       },
-      { durable: true },
+      durably(key),
     );
     return found;
   }

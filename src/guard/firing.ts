@@ -1,6 +1,7 @@
 // The part of an effect that lies between its stored intent and its stored outcome.
 import { AsyncLocalStorage } from "node:async_hooks";
 import { setTimeout as sleep } from "node:timers/promises";
+import type { DecisionOptions } from "./batch.ts";
 import type { Claim } from "./claim.ts";
 import { close } from "./core/effects.ts";
 import { GuardError } from "./errors.ts";
@@ -26,11 +27,14 @@ export const fire = <T>(claim: Claim, key: string, fn: () => T): T => firing.run
 /** Wrapped, so that `undefined` is a result like any other. */
 export const encodeResult = (result: unknown): string => JSON.stringify({ result: toJson(result, { getters: true }) });
 
+/** For a decision on one effect: it waits for the disk, and does not pass over the other open effects. */
+export const durably = (key: string): DecisionOptions => ({ about: key, durable: true });
+
 const FIRST_PAUSE = 20;
 
 /** Stores a result unless one is there, and gives whichever stands. It rides out an outage as long as a lease. */
 export async function record(claim: Claim, key: string, result: string): Promise<string> {
-  const options = { entries: [[resultKey(key), result] as const], durable: true };
+  const options = { ...durably(key), entries: [[resultKey(key), result] as const] };
   for (let waited = 0, pause = FIRST_PAUSE; ; waited += pause, pause = Math.min(pause * 2, 1000)) {
     try {
       const { entries } = await claim.revise(

@@ -1,13 +1,14 @@
 // The guard for code that has no framework. It keeps the checkpoints in the guard's own store.
 import { randomUUID } from "node:crypto";
 import { checkOptions, refuseStray } from "../options.ts";
-import { claimRun, claimToRemove, receiptKeyOf } from "./admission.ts";
+import { claimRun, claimToRemove, receiptKeyOf, spentKeyOf } from "./admission.ts";
 import type { Request } from "./core/admit.ts";
-import { ROOT, type Run } from "./core/run.ts";
-import { GuardError, refusalError } from "./errors.ts";
+import { type Call, pruned, ROOT, type Run } from "./core/run.ts";
+import { allowed, GuardError } from "./errors.ts";
 import { reportRefusal } from "./events.ts";
 import { Journal } from "./journal.ts";
-import { checkName, digestOf, type GuardOptions, type Settings, settingsFrom } from "./options.ts";
+import { canonical } from "./json.ts";
+import { checkName, digestOf, type GuardOptions, optionalName, type Settings, settingsFrom } from "./options.ts";
 import { type Checkpoint, checkpointKey, decode, encode, type GuardedRun, RunInProgress } from "./run.ts";
 import { signatureOf } from "./usage.ts";
 import { load } from "./versions.ts";
@@ -18,6 +19,11 @@ export type Work<State, T> = (run: GuardedRun<State>) => T | Promise<T>;
 export interface Guard<State> {
   /** Starts a run, or recovers it from its last checkpoint. */
   run<T>(id: string, work: Work<State, T>): Promise<T>;
+  /**
+   * Starts a turn, with `input` as `run.input`. A second delivery carries on that turn or throws "duplicate". It is
+   * known by `input_id`, or without one by its content, once its turn has fired an effect.
+   */
+  send<T>(id: string, message: { input: unknown; input_id?: string | number }, work: Work<State, T>): Promise<T>;
   /** Claims the answer to a question from `ask`, and goes on with it. The first answer stands. */
   resume<T>(id: string, reply: { question: string; answer: unknown }, work: Work<State, T>): Promise<T>;
   /** Goes back to a question and answers it on a new branch, where effects fire anew. One name makes one fork. */
@@ -31,14 +37,24 @@ export interface Guard<State> {
 export function createGuard<State = unknown>(options: GuardOptions<State>, ...stray: never[]): Guard<State> {
   refuseStray(stray, signatureOf("createGuard"));
   const settings = settingsFrom(options, "createGuard");
-  const perform = <T>(id: string, work: Work<State, T>, request: RequestFor, forkName?: string): Promise<T> =>
-    claimAndWork(settings, id, work, request, forkName).catch((error: unknown) => {
+  const perform = <T>(id: string, work: Work<State, T>, request: RequestFor, key?: string): Promise<T> =>
+    claimAndWork(settings, id, work, request, key).catch((error: unknown) => {
       reportRefusal(settings, id, error);
       throw error;
     });
   return {
     async run(id, work) {
       return perform(id, work, async () => ({ kind: "recover", at: null }));
+    },
+    async send(id, message, work) {
+      const synonyms = { id: "input_id", inputId: "input_id" };
+      checkOptions(message, { ...signatureOf("send"), known: ["input", "input_id"], synonyms });
+      const payload = encode(message.input, "An input");
+      const name = optionalName(message.input_id, "input_id");
+      const inputId = name === null ? null : digestOf("input_id", name, null);
+      const digest = digestOf(null, canonical(decode(payload)));
+      const request = { kind: "input", at: null, digest, id: inputId, reruns: false, payload } as const;
+      return perform(id, work, async (mark) => ({ ...request, isSpent: mark !== null }), spentKeyOf(inputId ?? digest));
     },
     async resume(id, reply, work) {
       checkOptions(reply, { ...signatureOf("resume"), known: ["question", "answer"] });
@@ -60,15 +76,15 @@ export function createGuard<State = unknown>(options: GuardOptions<State>, ...st
         const digest = digestOf(name, from, answer);
         return { kind: "fork", digest, receipt, from, to: randomUUID(), answer, passes: false, payload: null };
       };
-      return perform(id, work, request, name);
+      return perform(id, work, request, receiptKeyOf(name));
     },
     async read(id) {
       const { run } = await load(settings.store, checkName(id, "A run's id"));
-      if (run.isPruned) throw refusalError(id, { refused: "pruned" });
+      allowed(id, pruned(run));
       const checkpoint = await headOf(settings, id, run);
       const head = run.anchors[ROOT];
       const isWaiting = checkpoint?.asks && !run.call?.answers[head];
-      return { state: checkpoint && decode<State>(checkpoint.state), question: isWaiting ? head : undefined };
+      return { state: decode<State>(checkpoint?.state), question: isWaiting ? head : undefined };
     },
     async forget(id) {
       await (await claimToRemove(settings, checkName(id, "A run's id"))).remove();
@@ -76,28 +92,33 @@ export function createGuard<State = unknown>(options: GuardOptions<State>, ...st
   };
 }
 
-type RequestFor = (forkReceipt: string | null) => Promise<Request>;
+/** `entry` is the receipt of a fork, or the mark of an input that is spent. */
+type RequestFor = (entry: string | null) => Promise<Request>;
 
 async function claimAndWork<State, T>(
   settings: Settings,
   id: string,
   work: Work<State, T>,
   requestFor: RequestFor,
-  forkName?: string,
+  key?: string,
 ): Promise<T> {
   checkName(id, "A run's id");
   if (typeof work !== "function") throw new GuardError("bad-usage", "The last argument must be the function to run.");
-  const survey = async (run: Run, receipt: string | null) => {
+  const survey = async (run: Run, entry: string | null) => {
     // A new run stands at a checkpoint with no state. Its id is random, so a run id that is used again gets new keys.
     const head = run.anchors[ROOT] ?? randomUUID();
     const checkpoint = await headOf(settings, id, run);
-    return {
-      request: await requestFor(receipt),
-      position: { head, waiting: checkpoint?.asks ? [head] : [] },
-      checkpoint,
+    const amend = (call: Call): Call => {
+      // With no graph to start anew, an input would land in the middle of the work that is under way.
+      const isMidway = checkpoint?.asks || (run.call !== null && run.call.from !== head);
+      if (call.payload === null || !isMidway) return call;
+      const next = checkpoint?.asks ? "waits on a question. Answer it" : "has a call that is not finished. Recover it";
+      throw new GuardError("unfinished", `Run ${JSON.stringify(id)} ${next}, then send the input again.`);
     };
+    const position = { head, waiting: checkpoint?.asks ? [head] : [] };
+    return { request: await requestFor(entry), position, amend, checkpoint };
   };
-  const { claim, found } = await claimRun(settings, id, survey, forkName === undefined ? null : receiptKeyOf(forkName));
+  const { claim, found } = await claimRun(settings, id, survey, key);
 
   let run: RunInProgress<State> | undefined;
   let result: T;
@@ -106,7 +127,7 @@ async function claimAndWork<State, T>(
     const checkpoint = head === found.position.head ? found.checkpoint : await headOf(settings, id, claim.run);
     run = new RunInProgress<State>(claim, checkpoint, await Journal.open(claim, head));
     result = await work(run);
-    await run.check();
+    await run.finish();
   } catch (error) {
     const outcome = error instanceof GuardError && error.code === "invalid-state" ? "invalid" : "failed";
     // If this fails too, the lease ends by itself. The first error is the one to report.

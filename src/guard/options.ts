@@ -92,6 +92,11 @@ export function checkName(name: unknown, what: string): string {
   );
 }
 
+/** A name that a caller may leave out, or give as a whole number. */
+export function optionalName(name: unknown, what: string): string | null {
+  return name === undefined ? null : checkName(Number.isSafeInteger(name) ? String(name) : name, what);
+}
+
 /** 128 bits that stand for a list of strings. */
 export function digestOf(...parts: (string | null)[]): string {
   return createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, 32);

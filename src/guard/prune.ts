@@ -2,7 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { checkOptions, refuseStray } from "../options.ts";
-import { NEW_RUN } from "./core/run.ts";
+import { prune } from "./core/run.ts";
 import { GuardError } from "./errors.ts";
 import { type Listed, pagesOfRuns } from "./listing.ts";
 import type { Duration } from "./options.ts";
@@ -37,15 +37,14 @@ export async function pruneRuns(store: Store, options: PruneOptions, ...stray: n
   for await (const page of pagesOfRuns(store, prefixOf("finished"))) {
     const old = page.filter(({ now, since }) => since !== null && now - since >= leastAge);
     if (options.dryRun) pruned.push(...old.map(({ id }) => id));
-    else if (old.length > 0) pruned.push(...(await store.clear(old.map(tombstoneOf)).catch(unavailable)));
+    else if (old.length > 0) pruned.push(...(await store.clear(old.flatMap(tombstoneOf)).catch(unavailable)));
     // SQLite answers at once, and this process may have leases to renew.
     await nextTurn();
   }
   return pruned;
 }
 
-/** The anchors stay, so that reading a thread's state still finds the same branch. */
-function tombstoneOf({ id, run: { token, anchors }, revision, now }: Listed): Replacement {
-  const record = encodeRecord({ ...NEW_RUN, token, anchors, isPruned: true }, now);
-  return { run: id, expected: revision as string, revision: randomUUID(), record };
+function tombstoneOf({ id, run, revision, now }: Listed): Replacement | [] {
+  const left = prune(run);
+  return left ? { run: id, expected: revision as string, revision: randomUUID(), record: encodeRecord(left, now) } : [];
 }

@@ -6,7 +6,7 @@
 // The header has the format, a label that lets SQL pick rows without parsing them, and when it got that label. It also
 // keeps out a process that knows only format 1, and would miss safeguards: it cannot parse such a record, and it writes
 // no row that it has not parsed. So a fleet can be upgraded one process at a time, and a store one run at a time.
-import { type Intent, NEW_RUN, type Run } from "./core/run.ts";
+import { type Intent, isSettled, NEW_RUN, type Run } from "./core/run.ts";
 import { GuardError } from "./errors.ts";
 
 export type Label = "unsettled" | "waiting" | "finished" | "unknown" | "pruned";
@@ -28,7 +28,7 @@ const HEADER = /^v2 \w+ (\d+) /;
 export const prefixOf = (label: Label): string => `v2 ${label} `;
 
 export function labelOf(run: Run): Label {
-  if (run.owner !== null || run.call !== null || run.open.length > 0) return "unsettled";
+  if (!isSettled(run)) return "unsettled";
   return run.isPruned ? "pruned" : (run.standing ?? "unknown");
 }
 

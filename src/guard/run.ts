@@ -17,6 +17,8 @@ export interface GuardedRun<State> {
   readonly question: string | undefined;
   /** The answer to the last checkpoint's question; undefined once the next checkpoint is committed. */
   readonly answer: unknown;
+  /** What `send` brought, in that call or its recovery; undefined once the next checkpoint is committed. */
+  readonly input: unknown;
   /** Validates `state` and stores it as the next checkpoint. It must be JSON. */
   commit(state: State): Promise<void>;
   /** Commits `state` as a checkpoint that waits for an answer, and gives the id of its question. */
@@ -26,14 +28,16 @@ export interface GuardedRun<State> {
 }
 
 export interface Checkpoint {
-  /** Encoded. */
-  readonly state: string;
+  /** Encoded. An input can be carried out on a run that has no state. */
+  readonly state?: string;
   readonly asks: boolean;
 }
 
 export const checkpointKey = (id: string): string => `checkpoint:${id}`;
 
-export const decode = <T>(text: string): T => JSON.parse(text) as T;
+export function decode<T>(text: string | undefined): T | undefined {
+  return text === undefined ? undefined : (JSON.parse(text) as T);
+}
 
 export function encode(value: unknown, what: string): string {
   let reason = `it is ${typeof value}`;
@@ -56,35 +60,45 @@ export class RunInProgress<State> implements GuardedRun<State> {
   readonly #claim: Claim;
   readonly #effects: Effects;
   #head: string;
-  #asks: boolean;
+  #checkpoint: Checkpoint;
   #answer: string | undefined;
+  #input: string | undefined;
+  /** Whether it finishes a call that had begun an effect. */
+  readonly #isRecovery: boolean;
   #attempt: Attempt;
   #commit: Promise<unknown> | null = null;
 
   constructor(claim: Claim, checkpoint: Checkpoint | undefined, journal: Journal) {
-    this.state = checkpoint && decode<State>(checkpoint.state);
+    const { call } = claim.run;
+    this.state = decode<State>(checkpoint?.state);
     this.#claim = claim;
     this.#effects = new Effects(claim);
     this.#head = claim.run.anchors[ROOT];
-    this.#asks = checkpoint?.asks ?? false;
-    this.#answer = claim.run.call?.answers[this.#head]?.value;
+    this.#checkpoint = checkpoint ?? { asks: false };
+    this.#answer = call?.answers[this.#head]?.value;
+    this.#input = call?.payload ?? undefined;
+    this.#isRecovery = call?.acted ?? false;
     this.#attempt = attemptAt(journal);
   }
 
   get question(): string | undefined {
-    return this.#asks && this.#answer === undefined ? this.#head : undefined;
+    return this.#checkpoint.asks && this.#answer === undefined ? this.#head : undefined;
   }
 
   get answer(): unknown {
-    return this.#answer === undefined ? undefined : decode(this.#answer);
+    return decode(this.#answer);
+  }
+
+  get input(): unknown {
+    return decode(this.#input);
   }
 
   async commit(state: State): Promise<void> {
-    await this.#append(state, false);
+    await this.#append({ state: encode(state, "The state"), asks: false });
   }
 
-  ask(state: State): Promise<string> {
-    return this.#append(state, true);
+  async ask(state: State): Promise<string> {
+    return this.#append({ state: encode(state, "The state"), asks: true });
   }
 
   async effect<T>(name: string, fn: EffectFunction<T>, options?: EffectOptions, ...stray: never[]): Promise<Json<T>> {
@@ -94,11 +108,15 @@ export class RunInProgress<State> implements GuardedRun<State> {
     return this.#effects.run(site, name, fn, options, ...stray);
   }
 
-  /** Throws unless the run may be left as it stands. It need not have replayed a step that it does not commit. */
-  async check(): Promise<void> {
+  /** Call it once the work has returned. It throws unless the run may be left as it stands. */
+  async finish(): Promise<void> {
     await this.#commit;
+    // Each input gets a step of its own, and so do the keys of its effects.
+    if (this.#input !== undefined) await this.#append(this.#checkpoint);
     const objection = this.#effects.objection(this.#attempt);
-    if (objection && (objection.code !== "diverged" || this.#attempt.fault)) throw objection;
+    // Work need not replay a step that an earlier call finished without a checkpoint.
+    const isExcused = objection?.code === "diverged" && !this.#attempt.fault && !this.#isRecovery;
+    if (objection && !isExcused) throw objection;
   }
 
   /** Gives up the claim, once no commit and no effect is under way. */
@@ -106,19 +124,20 @@ export class RunInProgress<State> implements GuardedRun<State> {
     await this.#commit?.catch(() => {});
     const claim = this.#claim;
     this.#attempt.end(outcome === "finished" ? "returned" : "failed");
-    // An answer stays claimed until a checkpoint has moved past its question.
-    const ending = outcome === "finished" && this.#answer !== undefined ? "failed" : outcome;
-    const standing = this.#asks ? "waiting" : "finished";
+    // An answer or an input stays claimed until a checkpoint has moved past it, and after that it cannot be void.
+    const isPending = this.#answer !== undefined || this.#input !== undefined;
+    const ending = outcome === (isPending ? "finished" : "invalid") ? "failed" : outcome;
+    const standing = this.#checkpoint.asks ? "waiting" : "finished";
     await this.#effects.whenIdle(() =>
       claim.end((run) => release({ ...run, standing }, claim.owner, ending, run.anchors)),
     );
   }
 
-  async #append(state: State, asks: boolean): Promise<string> {
+  async #append(checkpoint: Checkpoint): Promise<string> {
     this.#checkMayAct();
     const objection = this.#effects.objection(this.#attempt);
     if (objection) throw objection;
-    const stored = this.#store({ state: encode(state, "The state"), asks });
+    const stored = this.#store(checkpoint);
     this.#commit = stored;
     try {
       return await stored;
@@ -131,15 +150,16 @@ export class RunInProgress<State> implements GuardedRun<State> {
     const claim = this.#claim;
     const id = randomUUID();
     // What is checked is what recovery will read: NaN, for one, has become null.
-    await claim.settings.validate?.(decode(checkpoint.state));
+    if (checkpoint !== this.#checkpoint) await claim.settings.validate?.(decode(checkpoint.state));
     await claim.change(
       (run) => fenced(run, claim.owner) ?? mayCommit(run.anchors[ROOT], this.#head) ?? anchor(run, { [ROOT]: id }),
       { entries: [[checkpointKey(id), JSON.stringify(checkpoint)]], durable: true },
     );
     this.state = decode<State>(checkpoint.state);
     this.#head = id;
-    this.#asks = checkpoint.asks;
+    this.#checkpoint = checkpoint;
     this.#answer = undefined;
+    this.#input = undefined;
     this.#attempt.end("returned");
     this.#attempt = attemptAt(new Journal(claim, id));
     return id;

@@ -1,6 +1,6 @@
 import { expect, test, vi } from "vitest";
 import { createGuard, memoryStore } from "../../src/guard/index.ts";
-import { refused, severable } from "./suite.ts";
+import { refused, severable } from "./support.ts";
 
 /** Is refused while busy, dies, is taken over, replays one effect and leaves another in doubt. */
 async function story(onEvent) {

@@ -52,7 +52,7 @@ describe("mistakes", () => {
   test.each([
     [() => listRuns(URL), /needs a store first/],
     [() => listEffects(URL), /needs a store first/],
-    [() => listEffects(shared, { run: "r" }), /does not take/],
+    [() => listEffects(shared, { run: "r" }), /Too many arguments/],
     [() => listRuns(shared, { stuk: true }), /Did you mean "stuck"/],
     [() => listRuns(shared, { stuck: "false" }), /true or false/],
     [() => listRuns(shared, { status: "parked" }), /Did you mean "waiting"/],
@@ -64,14 +64,14 @@ describe("mistakes", () => {
     [() => pruneRuns(shared, { olderThan: new Date() }), /not a date/],
     [() => pruneRuns(shared, { olderThan: Date.now() - HOUR }), /not a date/],
     [() => pruneRuns(shared, { olderThan: "1d", dryrun: true }), /Did you mean "dryRun"/],
-    [() => pruneRuns(shared, { olderThan: "1d" }, { dryRun: true }), /does not take/],
+    [() => pruneRuns(shared, { olderThan: "1d" }, { dryRun: true }), /Too many arguments/],
     [() => resolveEffect(shared, "k", { happened: true, reslut: 1 }), /Did you mean "result"/],
     [() => resolveEffect(shared, URL, { happened: true }), /No open effect/],
     [() => memoryStore({ clock: Date.now }), /Did you mean "now"/],
     [() => sqliteStore("a.db", { creat: false }), /Did you mean "create"/],
     [() => postgresStore(URL, { schema: "" }), /1 to 63 bytes/],
     [() => postgresStore(URL, "s3cr3t"), /must be an object/],
-    [() => postgresStore(URL, {}, "s3cr3t"), /does not take/],
+    [() => postgresStore(URL, {}, "s3cr3t"), /Too many arguments/],
     [() => postgresStore({ connectionString: URL }), /needs a connection URL/],
   ])("%s", async (call, message) => {
     const error = await (async () => call())().catch((thrown) => thrown);

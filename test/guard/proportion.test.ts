@@ -2,7 +2,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { createGuard, memoryStore } from "../../src/guard/index.ts";
-import { refused } from "./suite.ts";
+import { refused } from "./support.ts";
 
 async function traffic(count, fire) {
   const store = memoryStore();

@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test, vi } from "vitest";
 import { createGuard, listEffects, listRuns, pruneRuns, resolveEffect } from "../../src/guard/index.ts";
-import { latch, refused, severable } from "./suite.ts";
+import { latch, refused, severable } from "./support.ts";
 
 const fail = () => Promise.reject(new Error("timed out"));
 const statuses = async (store, filter) =>

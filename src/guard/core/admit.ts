@@ -151,9 +151,9 @@ function input(stored: Run, request: InputRequest, position: Position): Admissio
   return { ...admission, run: { ...admission.run, input: turn }, spent };
 }
 
-/** Drops an input that was claimed and has not reached the checkpoints. Sent again, it is new. */
+/** Drops an input that was claimed and has not reached the checkpoints. Sent again, it is new, unless it has fired. */
 function withoutUnapplied(run: Run, head: string | null): Run {
-  if (run.input?.from !== head) return run;
+  if (run.input?.from !== head || (run.input.hasFired && hasActed(run, head))) return run;
   return { ...run, input: run.input.replaces ?? null, call: holdsAnswer(run) || run.call?.acted ? run.call : null };
 }
 

@@ -26,6 +26,11 @@ export interface Effect {
   readonly pass: Pass;
 }
 
+/** What an effect's key derives from, within its run. With a business key, the step that comes to it plays no part. */
+export function identityOf(step: string, name: string, once: string | null): (string | null)[] {
+  return once === null ? [step, name] : [null, name, once];
+}
+
 /** To fire, first store `run`, which holds the intent. */
 export type Beginning =
   { readonly step: "replay" } | { readonly step: "fire"; readonly run: Run; readonly intent: Intent };

@@ -1,5 +1,5 @@
 // What one pass through a step may do, given what it has met so far and what earlier passes recorded.
-import type { Intent, Refusal } from "./run.ts";
+import type { Doubt, Refusal } from "./run.ts";
 
 /** A pass through a step, as it stands when it calls an effect or tries to finish. */
 export interface Pass {
@@ -8,7 +8,7 @@ export interface Pass {
   /** Whether it has raised a question that has no answer. */
   readonly isAsking: boolean;
   /** An effect of its task that gave it no outcome. */
-  readonly doubt: Intent | null;
+  readonly doubt: Doubt | null;
   /** Something that an earlier pass did and this one has not come to, in words. */
   readonly unmet: string | null;
 }

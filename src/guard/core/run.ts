@@ -93,6 +93,9 @@ export interface Intent {
   readonly keyExpires: number | null;
 }
 
+/** An effect whose outcome is not known. */
+export type Doubt = Pick<Intent, "key" | "name">;
+
 /** A would-be owner, at one reading of the store's clock. */
 export interface Claimant {
   readonly owner: string;
@@ -123,7 +126,7 @@ export interface Refusal {
   /** With "busy": how long the lease has left. */
   readonly retryAfter?: number;
   /** With "in-doubt". */
-  readonly intent?: Intent;
+  readonly intent?: Doubt;
   /** With "ambiguous-answer" at a static breakpoint: the checkpoint to name in order to pass it. */
   readonly pause?: string;
   /** With "diverged": what the record has, and what the replay came to in its place. */
@@ -165,6 +168,25 @@ export function isHeld(run: Run, now: number): boolean {
 /** Refuses anyone while a lease lasts. */
 export function busy(run: Run, now: number): Refusal | null {
   return isHeld(run, now) ? { refused: "busy", retryAfter: run.expires - now } : null;
+}
+
+/** Whether it has no owner, no unfinished call and no open effect. */
+export function isSettled(run: Run): boolean {
+  return run.owner === null && run.call === null && run.open.length === 0;
+}
+
+/**
+ * What is left of a run once its entries are deleted, or null if they may yet be needed. The anchors stay, so that
+ * reading its state still finds the same branch.
+ */
+export function prune(run: Run): Run | null {
+  if (!isSettled(run) || run.standing !== "finished") return null;
+  return { ...NEW_RUN, token: run.token, anchors: run.anchors, isPruned: true };
+}
+
+/** Refuses any call on a run whose entries are gone. */
+export function pruned(run: Run): Refusal | null {
+  return run.isPruned ? { refused: "pruned" } : null;
 }
 
 /** Refuses an owner that has been replaced. One whose lease lapsed with no taker may carry on. */
