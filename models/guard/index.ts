@@ -1,38 +1,97 @@
-// The guard's shipped core, under crashes, stalls, races and lease expiry. world.ts describes the setting.
-import { type Fairness, family } from "../../src/model/index.ts";
+// The guard's shipped core, in three scenes. Every decision is made by code imported from src/guard/core, and a scene
+// supplies what surrounds it. The core has no switches, so a fault tells it a lie or ignores what it says.
+//
+// The scenes share no state, and each has its own initial one, so a search costs their sum and not their product.
+import { type Fairness, family, type Model } from "../../src/model/index.ts";
 import { system } from "../../src/model/system/index.ts";
-import { isAnswered, isFinished, noRepeat, noSkip, oneAnswer, oneFork, oneOwner } from "./properties.ts";
-import { next, VERBS } from "./steps.ts";
-import { FAULTS, initial, namesOf, type Params, type World } from "./world.ts";
+import * as ofClaims from "./claims/properties.ts";
+import { next as nextOfClaims, VERBS } from "./claims/steps.ts";
+import * as claims from "./claims/world.ts";
+import { next as nextOfInputs } from "./inputs/steps.ts";
+import * as inputs from "./inputs/world.ts";
+import { next as nextOfReplay } from "./replay/steps.ts";
+import * as replay from "./replay/world.ts";
+
+type World = claims.World | inputs.World | replay.World;
+type Predicates = { [W in World as W["scene"]]?: (world: W) => boolean };
+
+/** A predicate on any world, from one for each scene that it says something about. */
+function inScenes(predicates: Predicates, elsewhere = true): (world: World) => boolean {
+  return (world) => predicates[world.scene]?.(world as never) ?? elsewhere;
+}
+
+const INVARIANTS: Readonly<Record<string, Predicates & { summary: string }>> = {
+  "no-repeat": {
+    summary: "The receiver acts at most once for a branch, a message, a business key or a step's one payment.",
+    claims: ofClaims.noRepeat,
+    inputs: inputs.noRepeat,
+    replay: replay.noRepeat,
+  },
+  "no-skip": {
+    summary: "No step ends past an effect that did not happen, or as if one that happened had not.",
+    claims: ofClaims.noSkip,
+    replay: replay.noSkip,
+  },
+  approved: {
+    summary: "A gated effect fires only on a word that was meant for it, and for the amount that was shown.",
+    inputs: inputs.isApproved,
+    replay: replay.isApproved,
+  },
+  "no-drop": { summary: "An answer that was admitted stays claimed until it is carried out.", inputs: inputs.noDrop },
+  "no-false-alarm": {
+    summary: "A new message is never a duplicate, and a replay of the same plan never diverges.",
+    inputs: inputs.noFalseAlarm,
+    replay: replay.noFalseAlarm,
+  },
+  "one-answer": {
+    summary: "The first branch goes by the first answer, and a fork by its own.",
+    claims: ofClaims.oneAnswer,
+  },
+  "one-fork": { summary: "A fork's retry makes no second branch.", claims: ofClaims.oneFork },
+  "one-owner": {
+    summary: "Nobody is admitted during another's lease, or acts after being replaced.",
+    claims: ofClaims.oneOwner,
+  },
+};
 
 /** Callers that are alive go on, somebody recovers the run, time passes and the operator gets round to it. */
-function fairness(params: Params): Record<string, Fairness> {
+function fairness(params: claims.Params): Record<string, Fairness> {
   const verbs = ["recovers", ...Object.values(VERBS)].filter((verb) => params.fork || verb !== VERBS.copy);
-  const callers = namesOf(params).flatMap((name) => verbs.map((verb) => [`${name} ${verb}`, "weak"]));
+  const callers = claims.namesOf(params).flatMap((name) => verbs.map((verb) => [`${name} ${verb}`, "weak"]));
   return { ...Object.fromEntries(callers), "a dead owner's lease ends": "weak", "the operator resolves": "strong" };
 }
 
 export default family({
   name: "guard",
-  summary: "The guard's own decision code, under crashes, stalls, races and lease expiry",
-  params: { callers: 2, crashes: 1, freezes: 1, fork: true },
+  summary: "The guard's own decision code, under crashes, stalls, races, duplicates and replays that differ",
+  params: { scene: "all", callers: 2, crashes: 1, freezes: 1, fork: true },
   about: {
+    scene: { summary: "which part of the guard to check", choices: ["all", "claims", "inputs", "replay"] },
     callers: { summary: "processes that call at once", min: 1, max: 3 },
     crashes: { summary: "times that a caller may die", min: 0 },
-    freezes: { summary: "times that a live caller may stall for a whole lease", min: 0 },
+    freezes: { summary: "times that a live caller may stall for a whole lease, or an attempt time out", min: 0 },
     fork: { summary: "whether callers may fork" },
   },
-  faults: FAULTS,
-  build: ({ params, faults }) =>
-    system<World>({ init: initial(params), next: (world) => next(world, params, faults), fair: fairness(params) })
-      .invariant("no-repeat", noRepeat, { summary: "On each branch, the receiver acts on each effect at most once." })
-      .invariant("no-skip", noSkip, { summary: "No checkpoint lies past an effect that did not happen." })
-      .invariant("one-answer", oneAnswer, {
-        summary: "The first branch goes by the first answer, and a fork by its own.",
-      })
-      .invariant("one-fork", oneFork, { summary: "A fork's retry makes no second branch." })
-      .invariant("one-owner", oneOwner, {
-        summary: "Nobody is admitted during another's lease, or acts after being replaced.",
-      })
-      .leadsTo("finishes", isAnswered, isFinished, { summary: "Once answered, the latest branch runs to its end." }),
+  faults: { ...claims.FAULTS, ...inputs.FAULTS, ...replay.FAULTS },
+  build({ params, faults }) {
+    const isPlayed = (scene: World["scene"]): boolean => params.scene === "all" || params.scene === scene;
+    const worlds = [claims.initial(params), inputs.initial(params.crashes), replay.initial(params)];
+    let model: Model<World, string> = system<World>({
+      init: worlds.filter(({ scene }) => isPlayed(scene)),
+      next(world) {
+        if (world.scene === "claims") return nextOfClaims(world, params, faults);
+        return world.scene === "inputs" ? nextOfInputs(world, faults) : nextOfReplay(world, faults);
+      },
+      fair: isPlayed("claims") ? fairness(params) : {},
+    });
+    for (const [id, { summary, ...predicates }] of Object.entries(INVARIANTS)) {
+      if (worlds.some(({ scene }) => isPlayed(scene) && scene in predicates))
+        model = model.invariant(id, inScenes(predicates), { summary });
+    }
+    if (!isPlayed("claims")) return model;
+    const isAnswered = inScenes({ claims: ofClaims.isAnswered }, false);
+    return model.leadsTo("finishes", isAnswered, inScenes({ claims: ofClaims.isFinished }), {
+      summary: "Once answered, the latest branch runs to its end.",
+    });
+  },
 });

@@ -1,8 +1,8 @@
 // Each step is one atomic operation on the guard's store, the saver or the receiver, as in src/guard/claim.ts and
-// src/guard/effect.ts. The core has no switches, so a fault tells it a lie or ignores what it says.
-import { admit, type Request } from "../../src/guard/core/admit.ts";
-import { begin, close, mayFire, resolve } from "../../src/guard/core/effects.ts";
-import { chooseHead, mayFinish } from "../../src/guard/core/order.ts";
+// src/guard/effect.ts.
+import { admit, type Request } from "../../../src/guard/core/admit.ts";
+import { begin, close, mayFire, resolve } from "../../../src/guard/core/effects.ts";
+import { chooseHead, mayFinish } from "../../../src/guard/core/order.ts";
 import {
   type Claimant,
   type Intent,
@@ -12,7 +12,7 @@ import {
   type Run,
   release,
   renew,
-} from "../../src/guard/core/run.ts";
+} from "../../../src/guard/core/run.ts";
 import {
   type Caller,
   type Checkpoint,

@@ -1,4 +1,4 @@
-// What must hold of a world. index.ts gives each property its sentence.
+// What must hold of a world. ../index.ts gives each property its sentence.
 import type { World } from "./world.ts";
 
 const countOf = ({ acts }: World, effect: string, branch: string): number =>

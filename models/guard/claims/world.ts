@@ -1,10 +1,9 @@
-// The world that the guard's core is checked in. Every decision below is made by the code that ships, imported from
-// src/guard/core. The model supplies what surrounds it: callers, a saver, a receiver, a clock and an operator.
+// Callers that race, die and stall, around a saver whose writes land late, a receiver, a clock and an operator.
 //
 // The run waits at a question. With an answer it pays, commits, notifies, commits and is done. The receiver of "pay"
 // acts on every request; that of "notify" acts once for a key, until it forgets the key.
-import type { Link } from "../../src/guard/core/order.ts";
-import { type Intent, NEW_RUN, ROOT, type Run } from "../../src/guard/core/run.ts";
+import type { Link } from "../../../src/guard/core/order.ts";
+import { type Intent, NEW_RUN, ROOT, type Run } from "../../../src/guard/core/run.ts";
 
 export const FAULTS = {
   "no-claim": "A caller is admitted while another's lease lasts",
@@ -52,6 +51,7 @@ export interface Caller {
 }
 
 export interface World {
+  scene: "claims";
   /** The guard's store. Time stands at 0: when a lease's worth passes, each deadline moves back by 1. */
   run: Run;
   results: readonly string[];
@@ -79,6 +79,7 @@ export const namesOf = ({ callers }: Params): string[] => ["a", "b", "c"].slice(
 
 export function initial(params: Params): World {
   return {
+    scene: "claims",
     run: { ...NEW_RUN, asked: [], anchors: { [ROOT]: QUESTION.id } },
     results: [],
     forkReceipt: null,
