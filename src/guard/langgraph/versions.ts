@@ -42,10 +42,16 @@ export function checkSaver(saver: Saver): void {
   }
 }
 
-function check(name: Package, version: string | undefined, isOlder: boolean): void {
+/** As with an npm range, no prerelease is within it. */
+export function accepts(name: Package, version: string): boolean {
   const [first, end] = RANGES[name];
-  const isBefore = (a: string, b: string): boolean => a.localeCompare(b, "en", { numeric: true }) < 0;
-  if (version === undefined ? !isOlder : !isBefore(version, first) && isBefore(version, end)) return;
+  const isBefore = (other: string): boolean => version.localeCompare(other, "en", { numeric: true }) < 0;
+  return !version.includes("-") && !isBefore(first) && isBefore(end);
+}
+
+function check(name: Package, version: string | undefined, isOlder: boolean): void {
+  if (version === undefined ? !isOlder : accepts(name, version)) return;
+  const [first, end] = RANGES[name];
   throw new GuardError(
     "unsupported",
     `The guard needs ${name} from ${first} to before ${end}, and this is ${version ?? "an older one"}. ` +
