@@ -121,7 +121,9 @@ function goOn(run: Run, call: Call, at: string | null, { head, waiting }: Positi
   if (isHeldUp && run.call === null && waiting.length === 0)
     return { refused: "ambiguous-answer", pause: run.pauses[0] };
   if (at === null) return fresh({ ...run, call });
-  return fresh({ ...run, passedAt: head, call: { ...call, passes: [...new Set([...(call.passes ?? []), ...named])] } });
+  const passes = [...new Set([...(call.passes ?? []), ...named])];
+  const hasPassed = call.hasPassed || run.pauses.some((pause) => named.includes(pause));
+  return fresh({ ...run, passedAt: head, call: { ...call, passes, hasPassed } });
 }
 
 function input(stored: Run, request: InputRequest, position: Position): Admission | Refusal {
@@ -137,7 +139,7 @@ function input(stored: Run, request: InputRequest, position: Position): Admissio
   if (reruns ? hasActed(run, head) : isElsewhere(at, head)) return { refused: "needs-fork" };
   // A new turn throws away the step that is under way, with the answers and results that only it knows of.
   const isHalfAnswered = !reruns && run.firstAnswered?.at === head && !waiting.includes(run.firstAnswered.question);
-  const isHalfDone = run.call?.acted || holdsAnswer(run) || hasActed(run, head) || isHalfAnswered;
+  const isHalfDone = run.call?.acted || holdsApproval(run) || hasActed(run, head) || isHalfAnswered;
   const refusal = inDoubt(run) ?? (isHalfDone ? { refused: "unfinished" as const } : null);
   if (refusal) return refusal;
 
@@ -161,7 +163,7 @@ function edit(run: Run, { at, forced, named }: EditRequest, head: string | null)
   if (named?.receipt) return { refused: named.receipt === named.digest ? "duplicate" : "fork-name-taken" };
   // An edit makes a new checkpoint, from which steps would run again under new keys.
   if (!forced && (hasActed(run, head) || isElsewhere(at, head))) return inDoubt(run) ?? { refused: "needs-fork" };
-  if (!forced && holdsAnswer(run) && run.call?.from === head) return inDoubt(run) ?? { refused: "unfinished" };
+  if (!forced && holdsApproval(run) && run.call?.from === head) return inDoubt(run) ?? { refused: "unfinished" };
   return inDoubt(run) ?? fresh(run);
 }
 
@@ -212,6 +214,7 @@ export function inDoubt(run: Run): Refusal | null {
 const isElsewhere = (at: string | null, head: string | null): boolean => at !== null && at !== head;
 const hasActed = (run: Run, head: string | null): boolean => head !== null && run.actedAt === head;
 const holdsAnswer = (run: Run): boolean => Object.keys(run.call?.answers ?? {}).length > 0;
+const holdsApproval = (run: Run): boolean => holdsAnswer(run) || run.call?.hasPassed === true;
 const hasFired = (run: Run): boolean => run.input?.hasFired ?? run.actedAt !== null;
 const digestsOf = ({ digest, amends = [] }: Turn): string[] => [...amends, digest];
 const fresh = (run: Run): Admission => ({ run, isRetry: false });

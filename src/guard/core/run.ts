@@ -69,6 +69,8 @@ export interface Call {
   readonly acted: boolean;
   /** The checkpoints at whose breakpoints it may go on. */
   readonly passes?: readonly string[];
+  /** Whether the run stood at one of those, which makes the call an approval. */
+  readonly hasPassed?: boolean;
   /** The configuration that it was made with, encoded. Whoever finishes it uses the same. */
   readonly setting?: string;
 }
