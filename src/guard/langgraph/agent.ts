@@ -1,18 +1,23 @@
 // An agent from LangChain's `createAgent`, which keeps a compiled graph in a private field.
 import { unknownChoice } from "../../errors.ts";
 import { GuardError } from "../errors.ts";
-import { namedBy } from "./tools.ts";
+import { isGuardTools, namedBy } from "./tools.ts";
 import { type Config, type Graph, SENT } from "./types.ts";
 
 interface Named {
   readonly name?: string;
 }
 
+interface Middleware {
+  readonly tools?: readonly Named[];
+  readonly wrapToolCall?: unknown;
+}
+
 type Run = (input: unknown, config?: Config, ...rest: unknown[]) => unknown;
 
 export interface Agent extends Record<"invoke" | "stream" | "streamEvents", Run> {
   readonly graph: Graph;
-  readonly options: { tools?: readonly Named[]; middleware?: readonly { tools?: readonly Named[] }[] };
+  readonly options: { tools?: readonly Named[]; middleware?: readonly Middleware[] };
   withConfig(config: Config): Agent;
 }
 
@@ -30,6 +35,7 @@ export function guardAgent(agent: Agent, guard: (graph: Graph) => object): Agent
     // A copy is compiled anew from the options, without what was assigned to the agent since.
     Object.assign(copy.graph, { checkpointer: agent.graph.checkpointer, store: agent.graph.store });
     Object.setPrototypeOf(copy.graph, guard(copy.graph));
+    keepToolErrors(copy);
     for (const method of ["invoke", "stream", "streamEvents"] as const) {
       const run = copy[method].bind(copy);
       // The agent adds the thread's present state to an input, after which two deliveries would not look alike.
@@ -40,6 +46,16 @@ export function guardAgent(agent: Agent, guard: (graph: Graph) => object): Agent
     return Object.assign(copy, { withConfig: (config: Config) => adopt(withConfig(config)) });
   };
   return adopt(agent.withConfig({}));
+}
+
+/**
+ * An agent tells its model of a tool's error, unless any middleware wraps tool calls: then it throws. Adding `guardTools`
+ * alone must not change that. A doubt is no such error, for the guard stops the step whatever the tool node returns.
+ */
+function keepToolErrors({ graph, options: { middleware = [] } }: Agent): void {
+  const wrappers = middleware.filter(({ wrapToolCall }) => wrapToolCall !== undefined);
+  if (wrappers.length > 0 && wrappers.every(isGuardTools))
+    Object.assign(graph.nodes.tools.bound, { handleToolErrors: true });
 }
 
 function checkToolNames({ options: { tools = [], middleware = [] } }: Agent): void {

@@ -55,6 +55,11 @@ export class TaskAttempt extends Attempt {
     for (const attempt of this.chain) (attempt as TaskAttempt).setup.task.cache_key = undefined;
   }
 
+  /** An effect or a call that an earlier pass made and this one has not come to, in words. */
+  get unmetAct(): string | null {
+    return this.unmet === this.unmetQuestion ? null : this.unmet;
+  }
+
   override get isAsking(): boolean {
     return this.pause !== null || this.scratchpad.interruptCounter >= this.answered;
   }

@@ -3,6 +3,7 @@ import type { EffectFunction, EffectOptions, Site } from "../effect.ts";
 import { GuardError } from "../errors.ts";
 import type { Json } from "../json.ts";
 import { attemptOf, type TaskAttempt } from "./attempt.ts";
+import { isPause } from "./internals.ts";
 import { type Config, TASK_ID } from "./types.ts";
 
 /** Where LangChain keeps the running task's config, so that every copy of it in a process finds the same one. */
@@ -46,10 +47,25 @@ export async function effectIn<T>(
   return session.effects.run(
     { attempt, step, tool, anchors: () => session.anchorsAfter(checkpoints) },
     name,
-    fn,
+    typeof fn === "function" ? withoutPause(fn) : fn,
     options,
     ...stray,
   );
+}
+
+/** A replay cannot go back into an effect's function, and nothing says how far that had got when it paused. */
+function withoutPause<T>(fn: EffectFunction<T>): EffectFunction<T> {
+  return async (...args) => {
+    try {
+      return await fn(...args);
+    } catch (error) {
+      if (!isPause(error)) throw error;
+      throw new GuardError(
+        "bad-usage",
+        "interrupt() was called within an effect, or a tool that guardTools names. Ask before the effect begins",
+      );
+    }
+  };
 }
 
 export const otherCopy = (): GuardError =>

@@ -62,6 +62,8 @@ export class GuardedTask implements Runnable {
     this.#briefing = briefing;
     this.#setup = { ...briefing, task };
     this.#runTimeout = briefing.answers.length > 0 ? task.timeout?.runTimeout : undefined;
+    // The policy is about to be changed, and every run of the node shares it.
+    if (this.#runTimeout !== undefined) task.timeout = { ...task.timeout };
   }
 
   /**
@@ -73,8 +75,7 @@ export class GuardedTask implements Runnable {
     this.hasReturned = false;
     if (isParked) throw new GraphInterrupt(open);
     // Each pass has the whole of the timeout, and is timed here.
-    if (this.#runTimeout !== undefined)
-      this.#task.timeout = Object.assign(this.#task.timeout ?? {}, { runTimeout: 2 ** 31 - 1 });
+    if (this.#runTimeout !== undefined) Object.assign(this.#task.timeout ?? {}, { runTimeout: 2 ** 31 - 1 });
     try {
       for (const index of answers.keys())
         if (shown[index] !== undefined) await this.#checkQuestion(index, input, config);
@@ -154,6 +155,8 @@ export class GuardedTask implements Runnable {
     if (objection) throw this.#stop(attempt, isPause(objection) ? objection : attempt.refuse(objection));
     attempt.end("returned");
     this.hasReturned = true;
+    // LangGraph promises not to run a finished `task()` again, so a replay must make the same call.
+    if (attempt.place.call?.note.kind === "task") for (const note of attempt.markCalls()) step.journal.changed(note);
     // With only its answers on record, a task would be run again.
     const { writes } = this.#task;
     if (attempt.answered > 0 && !writes.some(([channel]) => endsTask(channel))) {
@@ -230,11 +233,13 @@ export class GuardedTask implements Runnable {
   #callTask(attempt: TaskAttempt, config: Config, args: unknown[]): Promise<unknown> {
     const { session, step } = this.#briefing;
     const [, name, input] = args as [unknown, string, unknown];
+    const unused = step.journal.freePosition(this.#task.id, "task");
     const call: Call = attempt.call("task", name, digestOf(name, contentOf(input)), isWithinEffect(session.claim));
     const { position } = call.note;
     const callTask = config.configurable?.[CALL] as Invoke;
     const slot = `${this.#task.id} ${position}`;
     const start = async (): Promise<unknown> => {
+      if (position === unused && attempt.unmetAct !== null) await this.#awaitRecord(attempt, call);
       if (!attempt.isLive) throw this.#error({ refused: "step-ended" });
       step.calls.set(slot, call);
       (this.#task.config.configurable[SCRATCHPAD] as Scratchpad).callCounter = position;
@@ -254,6 +259,14 @@ export class GuardedTask implements Runnable {
       result.then(() => {}, notePause),
     );
     return result;
+  }
+
+  /** A call that is new to the record may be a recorded one with another input, until all of those have come up. */
+  async #awaitRecord(attempt: TaskAttempt, { note }: Call): Promise<void> {
+    const isClear = (): boolean => attempt.unmetAct === null || !attempt.isLive;
+    if (await attempt.until(isClear, this.#briefing.session.claim.settings.replayWait)) return;
+    const found = `a new call of task ${JSON.stringify(note.name)}, or one with another input`;
+    throw attempt.refuse(this.#error({ refused: "diverged", recorded: attempt.unmetAct ?? "", found }));
   }
 
   #error(refusal: Refusal): GuardError {

@@ -30,6 +30,8 @@ interface Request {
 
 const NAMED = Symbol.for("rmc.guard.tools");
 
+export const isGuardTools = (middleware: object): boolean => NAMED in middleware;
+
 /** The tools that middleware from `guardTools` knows by name alone, and that may therefore be misspelt. */
 export const namedBy = (middleware: object): readonly string[] => Reflect.get(middleware, NAMED) ?? [];
 

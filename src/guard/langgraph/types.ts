@@ -88,6 +88,7 @@ export interface Graph {
   checkpointer?: unknown;
   store?: unknown;
   config?: Config;
+  nodes: Record<string, { bound: object }>;
   channels: Record<string, Channel>;
   streamChannelsList: string[];
   getState(config: Config): Promise<{ config: Config; tasks: { id: string; name: string; path?: unknown[] }[] }>;
