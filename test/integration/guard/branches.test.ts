@@ -1,6 +1,6 @@
 import { describe, expect, test, vi } from "vitest";
 import { guardSaver } from "../../../src/guard/langgraph/index.ts";
-import { latch, refused, severable, whenFree } from "../../guard/suite.ts";
+import { latch, refused, severable, whenFree } from "../../guard/support.ts";
 import { Annotation, chain, fan, interrupt, resume, useThreads } from "./graphs.ts";
 import { KINDS, packages, useDatabases } from "./support.ts";
 

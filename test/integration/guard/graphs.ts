@@ -2,11 +2,11 @@
 import { randomUUID } from "node:crypto";
 import { afterAll, beforeAll } from "vitest";
 import { type Backend, openBackend } from "../../../bench/guard/workflow.ts";
-import { memoryStore } from "../../../src/guard/index.ts";
+import { listEffects, memoryStore } from "../../../src/guard/index.ts";
 import { effect, guardGraph, guardSaver } from "../../../src/guard/langgraph/index.ts";
 import { packages } from "./support.ts";
 
-export const { Annotation, Command, StateGraph, interrupt } = packages.langgraph;
+export const { Annotation, Command, Send, StateGraph, interrupt, task } = packages.langgraph;
 
 export const State = Annotation.Root({
   amount: Annotation(),
@@ -16,6 +16,24 @@ export const State = Annotation.Root({
 export const resume = (answer, more = {}) => new Command({ resume: answer, ...more });
 
 export const retryPolicy = { maxAttempts: 3, initialInterval: 1, jitter: false, logWarning: false };
+
+export async function collect(iterable) {
+  const all = [];
+  for await (const item of await iterable) all.push(item);
+  return all;
+}
+
+/** Two ways to make a call. Each resolves when the call has ended. */
+export const CALLS = [
+  ["invoke", (graph, input, config) => graph.invoke(input, config)],
+  ["stream", (graph, input, config) => collect(graph.stream(input, config))],
+];
+
+/** Gives each of `values` in turn, and then the last for ever, as a model or a clock would differ on each replay. */
+export const varying =
+  (...values) =>
+  () =>
+    values.length > 1 ? values.shift() : values[0];
 
 /** Nodes that run one after another. A node is a function or a graph, or a pair of that and its options. */
 export function chain(nodes, state = State) {
@@ -57,15 +75,23 @@ export function useThreads(databases, kind) {
       throw new Error("once");
     };
     const fire = (name, effectOptions?) => effect(name, () => fired.push(name) && name, effectOptions);
+    const config = { configurable: { thread_id: id } };
+    /** LangGraph goes on listing the questions of a task that is done, and only its output tells. */
+    const questions = async (graph) =>
+      (await graph.getState(config)).tasks.flatMap(({ result, interrupts }) => (result ? [] : interrupts));
     return {
-      ...{ saver, store, checkpointer, id, fired, fire },
-      config: { configurable: { thread_id: id } },
+      ...{ saver, store, checkpointer, id, fired, fire, config, questions },
       at: (more) => ({ configurable: { thread_id: id, ...more } }),
       guard: (builder, more) => guardGraph(builder.compile({ checkpointer, ...more })),
+      /** A guarded entrypoint. */
+      flow: (work) => guardGraph(packages.langgraph.entrypoint({ name: "flow", checkpointer }, work)),
+      openEffects: async () => (await listEffects(store)).filter(({ run }) => run === id),
+      /** An effect that reaches its receiver, and whose reply is lost. */
+      lose: (name, effectOptions?) =>
+        effect(name, () => fired.push(name) && Promise.reject(new Error("no reply")), effectOptions),
       /** Answers the first open question, by its id. */
       async answer(graph, value, more = {}, options = {}) {
-        const config = { configurable: { thread_id: id } };
-        const [question] = (await graph.getState(config)).tasks.flatMap((task) => (task.result ? [] : task.interrupts));
+        const [question] = await questions(graph);
         return graph.invoke(resume({ [question.id]: value }, more), { ...config, ...options });
       },
       /** A node that asks a question, and fires an effect named after the answer. */

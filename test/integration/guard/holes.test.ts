@@ -4,7 +4,7 @@ import { raceGrid } from "../../../bench/guard/grid.ts";
 import { Racer, readLedger } from "../../../bench/guard/racers.ts";
 import { type Backend, buildWorkflow, openBackend } from "../../../bench/guard/workflow.ts";
 import { listEffects, resolveEffect } from "../../../src/guard/index.ts";
-import { refused, whenFree } from "../../guard/suite.ts";
+import { refused, whenFree } from "../../guard/support.ts";
 import { resume } from "./graphs.ts";
 import { KINDS, packages, useDatabases } from "./support.ts";
 

@@ -1,17 +1,11 @@
 import { describe, expect, test, vi } from "vitest";
 import { z } from "zod";
 import { guardGraph } from "../../../src/guard/langgraph/index.ts";
-import { latch, refused, whenFree } from "../../guard/suite.ts";
-import { Annotation, chain, fan, interrupt, resume, useThreads } from "./graphs.ts";
+import { latch, refused, whenFree } from "../../guard/support.ts";
+import { Annotation, chain, collect, fan, interrupt, resume, useThreads } from "./graphs.ts";
 import { KINDS, useDatabases } from "./support.ts";
 
 const databases = useDatabases();
-
-async function collect(iterable) {
-  const all = [];
-  for await (const item of await iterable) all.push(item);
-  return all;
-}
 
 describe.each(KINDS)("%s", (kind) => {
   const thread = useThreads(databases, kind);

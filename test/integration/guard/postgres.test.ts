@@ -7,7 +7,7 @@ import { folder } from "../../../bench/guard/packages.ts";
 import { createGuard, listEffects, listRuns, postgresStore, pruneRuns } from "../../../src/guard/index.ts";
 import { rowsSuite } from "../../guard/rows.ts";
 import { runsSuite } from "../../guard/runs.ts";
-import { refused, whenFree } from "../../guard/suite.ts";
+import { refused, whenFree } from "../../guard/support.ts";
 import { startPgBouncer, startPostgres } from "../../support/postgres.ts";
 import { packages, useDatabases } from "./support.ts";
 

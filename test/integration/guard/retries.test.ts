@@ -1,6 +1,6 @@
 // A request handler that runs twice must not take a run further than it did the first time.
 import { describe, expect, test } from "vitest";
-import { refused } from "../../guard/suite.ts";
+import { refused } from "../../guard/support.ts";
 import { chain, fan, interrupt, resume, useThreads } from "./graphs.ts";
 import { KINDS, useDatabases } from "./support.ts";
 
@@ -55,10 +55,11 @@ describe.each(KINDS)("on %s", (kind) => {
     const t = thread();
     const silent = (name) => async () => void (await t.fire(`${name}:${interrupt(name)}`));
     const graph = t.guard(fan({ a: silent("a"), b: silent("b") }));
-    const { id } = (await graph.invoke({ amount: 1 }, t.config)).__interrupt__.find(({ value }) => value === "a");
+    const asked = (await graph.invoke({ amount: 1 }, t.config)).__interrupt__;
+    const [{ id }, other] = asked.sort((x, y) => x.value.localeCompare(y.value));
     await graph.invoke(resume({ [id]: "yes" }), t.config);
     await refused(graph.invoke(resume({ [id]: "no" }), t.config), "not-waiting");
-    await t.answer(graph, "later");
+    await graph.invoke(resume({ [other.id]: "later" }), t.config);
     expect(t.fired).toEqual(["a:yes", "b:later"]);
   });
 

@@ -65,7 +65,7 @@ test("SQLite: an intent is not written inside someone else's transaction", async
     );
     db.exec("ROLLBACK");
   };
-  await createGuard({ store }).run("r", work);
+  await refused(createGuard({ store }).run("r", work), "store-unavailable");
 });
 
 test("SQLite: a durable write leaves the connection's setting as it was", async () => {
