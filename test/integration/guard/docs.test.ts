@@ -9,17 +9,19 @@ import "./support.ts";
 
 const { exports } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
 
-test.each(["guard.md", "guard-reference.md"])("the first example in %s prints what its comments say", (page) => {
-  const [, example] = /```js\n(.*?)```/s.exec(readFileSync(join(root, "docs", page), "utf8"));
-  const program = example
+test.each(["guard.md", "guard-reference.md"])("the examples in %s print what their comments say", (page) => {
+  const blocks = readFileSync(join(root, "docs", page), "utf8").matchAll(/```js\n(.*?)```/gs);
+  const examples = [...blocks].map(([, example]) => example).join("");
+  const program = examples
     .replace(/"rmc(\/\w+)"/g, (_name, path) => JSON.stringify(pathToFileURL(join(root, exports[`.${path}`]))))
     .replace(/"(\w+\.db)"/, (_name, file) => JSON.stringify(join(scratch(), file)));
   const output = execFileSync(process.execPath, ["--input-type=module"], {
     input: program,
     cwd: folder,
     encoding: "utf8",
+    env: { ...process.env, FORCE_COLOR: "0", LANGSMITH_TRACING: "false" },
   });
-  const expected = [...example.matchAll(/^console\.log.*\/\/ (.*)$/gm)].map(([, line]) => `${line}\n`);
+  const expected = [...examples.matchAll(/^console\.log.*\/\/ (.*)$/gm)].map(([, line]) => `${line}\n`);
   expect(expected).not.toEqual([]);
   expect(output).toBe(expected.join(""));
 });
