@@ -37,7 +37,7 @@ const INVARIANTS: Readonly<Record<string, Predicates & { summary: string }>> = {
     inputs: inputs.isApproved,
     replay: replay.isApproved,
   },
-  "no-drop": { summary: "An answer that was admitted stays claimed until it is carried out.", inputs: inputs.noDrop },
+  "no-drop": { summary: "An approval that was admitted stays claimed until it is carried out.", inputs: inputs.noDrop },
   "no-false-alarm": {
     summary: "A new message is never a duplicate, and a replay of the same plan never diverges.",
     inputs: inputs.noFalseAlarm,

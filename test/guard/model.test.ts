@@ -34,6 +34,8 @@ const SCENES = {
     ["guesses-question", "approved", {}],
     ["recovery-passes", "approved", {}],
     ["input-drops-answer", "no-drop", { crashes: 1 }],
+    ["input-drops-pass", "no-drop", { crashes: 1 }],
+    ["pass-joins-input", "no-drop", { crashes: 1 }],
     ["edit-drops-answer", "no-drop", { crashes: 1 }],
     ["prunes-unfinished", "no-drop", { crashes: 1 }],
     ["prune-frees-id", "no-repeat", {}],

@@ -34,7 +34,7 @@ export function next(world: World, faults: Faults): [action: string, next: World
   ]) {
     if (question) add(`${age} answer arrives by id`, answer(world, question, { [question]: "yes" }, faults));
     if (question) add(`${age} answer arrives bare`, answer(world, question, "yes", faults));
-    if (pause) add(`${age} order to pass arrives`, call(world, { kind: "recover", at: pause }, pause, faults));
+    if (pause) add(`${age} order to pass arrives`, pass(world, pause, faults));
   }
   const at = faults["recovery-passes"] ? open("ship") : null;
   add("a sweeper recovers", call(world, { kind: "recover", at }, null, faults));
@@ -49,8 +49,9 @@ function send(world: World, message: Message, faults: Faults): Changes {
   const isSpent = world.spent.includes(id ?? digest) && !faults["forgets-input"];
   let { run } = world;
   if (run.input && faults["forgets-fired"]) run = { ...run, input: { ...run.input, hasFired: false } };
-  if (run.input && faults["spends-unapplied"]) run = { ...run, input: { ...run.input, from: "elsewhere" } };
+  if (faults["spends-unapplied"]) run = asIfApplied(run);
   if (faults["input-drops-answer"]) run = withoutAnswers(run);
+  if (run.call && faults["input-drops-pass"]) run = { ...run, call: { ...run.call, hasPassed: false } };
   const request: Request = { kind: "input", at: null, digest, id, isSpent, reruns: false, payload: message };
   return call({ ...world, run }, request, null, faults);
 }
@@ -68,6 +69,12 @@ function answer(world: World, question: string, answers: Record<string, string> 
   return call({ ...world, run }, request, question, faults);
 }
 
+function pass(world: World, pause: string, faults: Faults): Changes {
+  const run = faults["pass-joins-input"] ? asIfApplied(world.run) : world.run;
+  return call({ ...world, run }, { kind: "recover", at: pause }, pause, faults);
+}
+
+const asIfApplied = (run: Run): Run => ({ ...run, input: run.input && { ...run.input, from: "elsewhere" } });
 const withoutAnswers = (run: Run): Run => ({ ...run, call: run.call && { ...run.call, answers: {} } });
 
 /** Asks for the claim. `meant` is the question or pause that the sender had been shown. */
@@ -88,7 +95,7 @@ function call(world: World, request: Request, meant: string | null, faults: Faul
     spent: adding(world.spent, ...(admission.spent ?? [])),
     phase: run.call?.payload ? "apply" : hasAnswer || passes ? "act" : "release",
     isMeant: world.isMeant || (meant !== null && meant === head?.id),
-    owed: hasAnswer && run.actedAt !== head.id ? head.id : world.owed,
+    owed: (hasAnswer || passes) && run.actedAt !== head.id ? head.id : world.owed,
   };
 }
 
@@ -104,13 +111,14 @@ function proceed(world: World, faults: Faults): Changes {
       const pass = { isLive: true, isAsking: false, doubt: null, unmet: null };
       const effect = { key, name: head.step, scope: [head.id], keyLife: null, input: null, recordedInput: null, pass };
       const decision = begin(run, { ...effect, isRecorded: results.includes(key) }, anchorsOf(head), CLAIMANT);
-      if (isRefusal(decision) || decision.step === "replay") return { phase: "commit" };
+      const owed = world.owed === head.id ? null : world.owed;
+      if (isRefusal(decision) || decision.step === "replay") return { phase: "commit", owed };
       return {
         phase: "commit",
         run: close(decision.run, key),
         results: adding(results, key),
         acts: [...acts, head.step === "pay" ? `pay for ${head.message}` : "ship"].sort(),
-        owed: world.owed === head.id ? null : world.owed,
+        owed,
         wrong: world.isMeant ? world.wrong : "unapproved",
       };
     }

@@ -14,6 +14,8 @@ export const FAULTS = {
   "guesses-question": "A bare answer goes to whichever question is open",
   "recovery-passes": "A recovery passes a breakpoint",
   "input-drops-answer": "A new input may leave a claimed answer behind",
+  "input-drops-pass": "A new input may leave behind the word to pass a breakpoint",
+  "pass-joins-input": "The word to pass a breakpoint joins a dead call that starts another turn",
   "edit-drops-answer": "An edit may leave a claimed answer behind",
   "prunes-unfinished": "A run that is not finished is pruned",
   "prune-frees-id": "A pruned run is taken for a new one",
@@ -56,7 +58,7 @@ export interface World {
   applied: readonly Message[];
   /** Whether a caller who meant this very checkpoint has been admitted, with an answer or the word to pass. */
   isMeant: boolean;
-  /** The question whose answer was admitted and is not yet paid. */
+  /** The question or pause whose approval was admitted and is not yet carried out. */
   owed: string | null;
   wrong: "unapproved" | "false alarm" | null;
 }
@@ -87,6 +89,7 @@ export const noRepeat = ({ acts }: World): boolean => new Set(acts).size === act
 
 export const isApproved = ({ wrong }: World): boolean => wrong !== "unapproved";
 
-export const noDrop = ({ owed, run }: World): boolean => owed === null || run.call?.answers[owed] !== undefined;
+export const noDrop = ({ owed, run }: World): boolean =>
+  owed === null || run.call?.answers[owed] !== undefined || run.call?.passes?.includes(owed) === true;
 
 export const noFalseAlarm = ({ wrong }: World): boolean => wrong !== "false alarm";

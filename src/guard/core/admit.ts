@@ -99,7 +99,7 @@ function settle(stored: Run, { head, waiting, asked: history }: Position): Run {
 function decide(run: Run, request: Request, position: Position): Admission | Refusal {
   switch (request.kind) {
     case "recover":
-      return goOn(run, run.call ?? newCall("", position.head), request.at, position);
+      return recover(run, request.at, position);
     case "input":
       return input(run, request, position);
     case "answer":
@@ -109,6 +109,13 @@ function decide(run: Run, request: Request, position: Position): Admission | Ref
     case "edit":
       return edit(withoutUnapplied(run, position.head), request, position.head);
   }
+}
+
+function recover(stored: Run, at: string | null, position: Position): Admission | Refusal {
+  // The word to pass is for the turn that stands at the pause. Finishing a new input would throw that turn away.
+  const isApproval = at !== null && stored.pauses.length > 0 && !stored.call?.hasPassed;
+  const run = isApproval ? withoutUnapplied(stored, position.head) : stored;
+  return goOn(run, run.call ?? newCall("", position.head), at, position);
 }
 
 /** Admits `call` to run the step that is due. It passes a breakpoint only if `at` names that very pause. */
@@ -156,7 +163,7 @@ function input(stored: Run, request: InputRequest, position: Position): Admissio
 /** Drops an input that was claimed and has not reached the checkpoints. Sent again, it is new, unless it has fired. */
 function withoutUnapplied(run: Run, head: string | null): Run {
   if (run.input?.from !== head || (run.input.hasFired && hasActed(run, head))) return run;
-  return { ...run, input: run.input.replaces ?? null, call: holdsAnswer(run) || run.call?.acted ? run.call : null };
+  return { ...run, input: run.input.replaces ?? null, call: holdsApproval(run) || run.call?.acted ? run.call : null };
 }
 
 function edit(run: Run, { at, forced, named }: EditRequest, head: string | null): Admission | Refusal {

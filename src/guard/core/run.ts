@@ -217,7 +217,9 @@ export type Outcome = "finished" | "invalid" | "failed";
 export function release(run: Run, owner: string, outcome: Outcome, anchors: Anchors): Run | Refusal {
   // An answer that only ever gave invalid state has had no consequence, so another may take its place.
   const answers = Object.values(run.call?.answers ?? {});
-  const isVoid = outcome === "invalid" && !run.call?.acted && answers.every((answer) => !answer.taker);
+  const isUnused =
+    !run.call?.acted && run.call?.from === (anchors[ROOT] ?? null) && answers.every(({ taker }) => !taker);
+  const isVoid = outcome === "invalid" && isUnused;
   const call = outcome === "finished" || isVoid ? null : run.call;
   return fenced(run, owner) ?? { ...anchor(run, anchors), owner: null, expires: 0, call };
 }
