@@ -1,5 +1,5 @@
-import { Attempt, type Ending, type Place } from "../attempt.ts";
-import type { GraphInterrupt, PregelTask } from "./internals.ts";
+import { Attempt, type Call, type Ending, type Place } from "../attempt.ts";
+import { type GraphInterrupt, type Interrupt, isPause, type PregelTask } from "./internals.ts";
 import type { Session, Step } from "./session.ts";
 import { ToolRuns } from "./tool-runs.ts";
 import { ATTEMPT, type Config, SCRATCHPAD, type Scratchpad } from "./types.ts";
@@ -31,20 +31,26 @@ export class TaskAttempt extends Attempt {
   /** The pause of a task or subgraph that it called. */
   pause: GraphInterrupt | null = null;
   readonly toolRuns: ToolRuns | null;
+  /** What the task's code is given. */
+  readonly input: unknown;
   readonly #signal: AbortSignal | undefined;
+  /** The subgraphs that it has running, and the questions at which others have paused. */
+  readonly #subgraphs = new Set<Promise<void>>();
+  readonly #questions: Interrupt[] = [];
 
   /** It is handed the first `given` answers. With fewer than there are, it is a rehearsal. */
-  constructor(setup: Setup, config: Config, given: number) {
+  constructor(setup: Setup, input: unknown, config: Config, given: number) {
     const { step, place, task, answers } = setup;
     const previous = step.attempts.get(place.task);
     previous?.end("failed");
     super(place, step.journal, previous);
     this.setup = setup;
+    this.input = input;
     this.toolRuns = setup.isToolNode ? new ToolRuns() : null;
     this.#signal = config.signal;
     const shared = task.config.configurable[SCRATCHPAD] as Scratchpad;
-    const counters = { interruptCounter: -1, subgraphCounter: 0 };
-    this.scratchpad = { ...shared, ...counters, resume: answers.slice(0, given), nullResume: undefined };
+    const own = { interruptCounter: -1, subgraphCounter: 0, currentTaskInput: input };
+    this.scratchpad = { ...shared, ...own, resume: answers.slice(0, given), nullResume: undefined };
     step.attempts.set(place.task, this);
     // A cached result would give another thread this one's receipt, or this one's approval.
     if (answers.length > 0 || step.journal.owed(place.task).size > 0) this.keepOutOfCache();
@@ -53,6 +59,40 @@ export class TaskAttempt extends Attempt {
 
   keepOutOfCache(): void {
     for (const attempt of this.chain) (attempt as TaskAttempt).setup.task.cache_key = undefined;
+  }
+
+  async track({ isAfterQuestion, note }: Call, subgraph: Promise<void>): Promise<void> {
+    // One that is new after a question can begin no effect, so it is not worth waiting for.
+    if (!isAfterQuestion || note.matters) this.#subgraphs.add(subgraph);
+    try {
+      await subgraph;
+    } catch (error) {
+      if (isPause(error)) {
+        this.pause ??= error;
+        this.#questions.push(...error.interrupts);
+      }
+      throw error;
+    } finally {
+      this.#subgraphs.delete(subgraph);
+    }
+  }
+
+  /**
+   * `Promise.all` gives up at the first pause, while a subgraph or task beside it may be carrying out an answer. So
+   * `pause` waits for those, and takes on their questions.
+   */
+  async completePause(pause: GraphInterrupt): Promise<void> {
+    await this.untilCaughtUp();
+    while (this.#subgraphs.size > 0 && this.isLive) await Promise.allSettled(this.#subgraphs);
+    // Cut short, it must not look like a call that has done all it can.
+    this.#signal?.throwIfAborted();
+    const all = [...pause.interrupts, ...this.#questions];
+    pause.interrupts = all.filter(({ id }, index) => all.findIndex((other) => other.id === id) === index);
+  }
+
+  /** Resolves to false if it goes on failing to come to all that earlier passes did. */
+  untilCaughtUp(): Promise<boolean> {
+    return this.until(() => this.unmetAct === null || !this.isLive, this.setup.session.claim.settings.replayWait);
   }
 
   /** An effect or a call that an earlier pass made and this one has not come to, in words. */

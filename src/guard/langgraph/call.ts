@@ -3,13 +3,13 @@ import { claimRun, receiptKeyOf, type Survey, spentKeyOf } from "../admission.ts
 import { inDoubt, type Request } from "../core/admit.ts";
 import { type Call, type Refusal, ROOT, type Run } from "../core/run.ts";
 import { allowed, GuardError, refusalError } from "../errors.ts";
-import { checkName, digestOf } from "../options.ts";
+import { digestOf } from "../options.ts";
 import { checkForkable, newCheckpointId } from "./fork.ts";
 import { findHead, type Head } from "./head.ts";
 import { isRejectedAnswer } from "./internals.ts";
 import { askedIn, positionOf } from "./questions.ts";
 import { forkAnswer, inputFor, type Message, messageOf, requestFor } from "./request.ts";
-import { type Guarded, rootOf, threadOf } from "./saver.ts";
+import { type Guarded, nameIn, rootOf, threadOf } from "./saver.ts";
 import { Session } from "./session.ts";
 import { restore, settingOf } from "./setting.ts";
 import { at, type Config, checkpointOf, type Graph, type Saver, SENT } from "./types.ts";
@@ -128,11 +128,6 @@ function endings(
 /** Whether a call has been given someone's word, or has acted. */
 function isBound(call: Call | null): boolean {
   return call !== null && (call.acted || Object.keys(call.answers).length > 0 || (call.passes?.length ?? 0) > 0);
-}
-
-function nameIn(config: Config, key: "fork_id" | "input_id"): string | null {
-  const name = config.configurable?.[key];
-  return name === undefined ? null : checkName(Number.isSafeInteger(name) ? String(name) : name, `configurable.${key}`);
 }
 
 async function forkRequest(

@@ -149,12 +149,10 @@ export class Watch {
       if (error !== undefined) attempt?.end("failed");
       // The refusal of a task that its caller has left behind is no reason to fail the step.
       const call = attempt?.place.call;
-      if (
-        error instanceof GuardError &&
-        call?.note.kind === "task" &&
-        ["failed", "asked"].includes(call.caller.ending ?? "")
-      )
-        runner.handledExceptions.add(error);
+      const isLeftBehind = call?.isAfterQuestion || ["failed", "asked"].includes(call?.caller.ending ?? "");
+      // The caller may throw the very same error, and then it is.
+      if (error instanceof GuardError)
+        runner.handledExceptions[call?.note.kind === "task" && isLeftBehind ? "add" : "delete"](error);
       // At a subgraph's breakpoint LangGraph stores nothing, not even the answers that were taken on the way there.
       if (isPause(error) && error.interrupts.length === 0)
         this.#loop.putWrites(

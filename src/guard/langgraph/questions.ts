@@ -46,19 +46,23 @@ export function tasksOf(tuple: Written): Map<string, Task> {
   return tasks;
 }
 
-/** The questions that have no answer, by task. A task also has those of the tasks and subgraphs that it called. */
-export function openQuestions(tuple: Written): Map<string, Interrupt[]> {
+/**
+ * The questions that have no answer, by task. A task also has those of the tasks and subgraphs that it called. With
+ * `keepsFailed`, one counts while the task that took its answer has failed, since that answer may be sent again.
+ */
+export function openQuestions(tuple: Written, { keepsFailed = false } = {}): Map<string, Interrupt[]> {
   const filed = new Set(tuple?.pendingWrites?.filter(([, channel]) => channel === RESUME).map(([id]) => id));
   const open = [...tasksOf(tuple)].map(([id, { isOver, hasFailed, answers, interrupts }]) => {
     // A task that stopped with no output and no new question has the answer that it took filed under its question.
-    const isSpent = (interrupt: Interrupt): boolean => answers > 0 && filed.has(interrupt.id as string) && !hasFailed;
+    const isSpent = (interrupt: Interrupt): boolean =>
+      answers > 0 && filed.has(interrupt.id as string) && !(hasFailed && keepsFailed);
     return [id, isOver ? [] : interrupts.filter((interrupt) => !isSpent(interrupt))] as const;
   });
   return new Map(open);
 }
 
 export function positionOf(tuple: Tuple | undefined): Position {
-  const open = [...openQuestions(tuple).values()].flat().map(({ id }) => id as string);
+  const open = [...openQuestions(tuple, { keepsFailed: true }).values()].flat().map(({ id }) => id as string);
   return { head: tuple?.checkpoint.id ?? null, waiting: [...new Set(open)] };
 }
 

@@ -1,12 +1,13 @@
 import { refuseStray } from "../../options.ts";
 import { claimRun, receiptKeyOf, type Survey } from "../admission.ts";
 import { type Anchors, type Outcome, ROOT, type Run } from "../core/run.ts";
-import { GuardError } from "../errors.ts";
+import { GuardError, refusalError } from "../errors.ts";
 import { reportRefusal } from "../events.ts";
-import { checkName, type GuardOptions, type Settings, settingsFrom } from "../options.ts";
+import { checkName, digestOf, type GuardOptions, type Settings, settingsFrom } from "../options.ts";
 import { signatureOf } from "../usage.ts";
 import { load } from "../versions.ts";
 import type { SameQuestion } from "./answers.ts";
+import type { Supersteps } from "./edit.ts";
 import { findHead, type Head } from "./head.ts";
 import { positionOf } from "./questions.ts";
 import { deleteThread, prune } from "./removal.ts";
@@ -88,13 +89,18 @@ export function threadOf(config: Config): string {
   return checkName(typeof thread === "number" ? String(thread) : thread, "configurable.thread_id");
 }
 
+export function nameIn(config: Config, key: "fork_id" | "input_id"): string | null {
+  const name = config.configurable?.[key];
+  return name === undefined ? null : checkName(Number.isSafeInteger(name) ? String(name) : name, `configurable.${key}`);
+}
+
 /** The config of a thread's own graph. */
 export const rootOf = (config: Config): Config => ({ configurable: { thread_id: config.configurable?.thread_id } });
 
 /** A call of a guarded graph's `updateState`. */
 interface Update {
   readonly graph: Graph;
-  readonly supersteps: unknown;
+  readonly supersteps: Supersteps;
 }
 
 /** Changes a thread's checkpoints under a claim, with no step running. Without `update`, it is one bare write. */
@@ -108,26 +114,27 @@ export async function edit<T>(
   const { inner, settings } = guarded;
   const { fork_id: forkId, checkpoint_map: enclosing } = config.configurable ?? {};
   const address = namespaceOf(config) === ROOT ? checkpointOf(config) : ((enclosing as Anchors)?.[ROOT] ?? null);
-  const name = update && forkId !== undefined ? checkName(forkId, "configurable.fork_id") : null;
+  const name = update && nameIn(config, "fork_id");
   const digest = name === null ? null : (await messageOf(inner, update?.supersteps, address, name)).digest;
-  const survey = async (run: Run, receipt: string | null): Promise<Survey & { head: Head }> => {
+  const key = name === null ? update && (await editKeyOf(inner, update, config)) : receiptKeyOf(name);
+  const survey = async (run: Run, receipt: string | null): Promise<Survey & { head: Head; mayReopen: boolean }> => {
     const head = await findHead(inner, rootOf(config), run, run.anchors[ROOT]);
+    const position = positionOf(head.tuple);
+    // While the checkpoint that it made is the head, the same edit is only a retry.
+    const isRepeat = name === null && address === null && receipt !== null && receipt !== position.head;
+    const isAtStake = run.actedAt !== null || run.pauses.length > 0 || position.waiting.length > 0;
+    // Made as a node, such as a reviewer's, it decides what runs next.
+    const isStandIn = update?.supersteps.some(({ updates }) => updates.some(({ asNode }) => asNode !== undefined));
+    if (isRepeat && isAtStake && isStandIn) throw refusalError(threadOf(config), { refused: "duplicate" });
+    const mayReopen = !(isRepeat && isAtStake && run.standing === "finished");
     // A checkpointer takes writes at any checkpoint, and so does this one until the thread has an effect to repeat.
     const at = update || run.actedAt !== null ? address : null;
     const named = digest === null ? undefined : { digest, receipt };
-    return {
-      request: { kind: "edit", at, forced: forkId !== undefined, named },
-      position: positionOf(head.tuple),
-      head,
-    };
+    return { request: { kind: "edit", at, forced: forkId !== undefined, named }, position, head, mayReopen };
   };
-  const { claim, found } = await claimRun(
-    settings,
-    threadOf(config),
-    survey,
-    name === null ? null : receiptKeyOf(name),
-  );
+  const { claim, found } = await claimRun(settings, threadOf(config), survey, key);
   const session = new Session(claim, guarded, update?.graph ?? null, "edit");
+  session.mayReopen = found.mayReopen;
   let result: T;
   try {
     await session.start(found.head);
@@ -138,8 +145,14 @@ export async function edit<T>(
     throw failure;
   }
   // Recovery cannot finish an edit, so its name is taken only once it is done.
-  await session.finish(outcome, name === null || digest === null ? null : [receiptKeyOf(name), digest]);
+  await session.finish(outcome, key === null ? null : [key, digest ?? session.head ?? ""]);
   return result;
+}
+
+/** The entry that holds the checkpoint which an edit made, by which a second delivery of it is known. */
+async function editKeyOf(saver: Saver, update: Update, config: Config): Promise<string> {
+  const content = nameIn(config, "input_id") ?? (await messageOf(saver, update.supersteps, null, null)).digest;
+  return `edit:${digestOf(namespaceOf(config), content)}`;
 }
 
 /** Gives the checkpoint that recovery would start from. */

@@ -3,7 +3,7 @@ import type { Claim } from "../claim.ts";
 import { mayCommit } from "../core/order.ts";
 import { type Anchors, isRefusal, noteTaker, type Outcome, ROOT, type Run, release } from "../core/run.ts";
 import { Effects } from "../effect.ts";
-import { allowed, GuardError } from "../errors.ts";
+import { allowed, GuardError, refusalError } from "../errors.ts";
 import { Journal } from "../journal.ts";
 import type { Entry } from "../store.ts";
 import type { SameQuestion } from "./answers.ts";
@@ -85,6 +85,8 @@ export class Session {
   heldAt: string | null = null;
   /** Whether an edit leaves the thread at the breakpoint that it stood at. */
   keepsPauses = true;
+  /** False for an edit that was made before, which must not give a finished run its steps again. */
+  mayReopen = true;
   /** Whether the outermost graph has nothing left to run. Null until that is known. */
   isDone: boolean | null = null;
   /** The task that called each subgraph, by namespace. */
@@ -139,6 +141,11 @@ export class Session {
     const copy = (): Promise<Config> =>
       this.#inner.put(at(config, checkpointOf(parentConfig)), checkpoint, metadata, {});
     await this.writes.add([() => this.claim.confirm()], copy);
+  }
+
+  /** The last root checkpoint that is stored. */
+  get head(): string | undefined {
+    return this.#heads.get(ROOT);
   }
 
   stepAt(checkpoint: string): Step {
@@ -237,6 +244,7 @@ export class Session {
     const check: Check = () => {
       if (namespace !== ROOT && caller === undefined && !this.#isEdit && metadata.source !== "update")
         throw otherCopy();
+      if (!this.mayReopen && dueAt(checkpoint).length > 0) throw refusalError(this.claim.id, { refused: "duplicate" });
       if (parent !== null) this.effects.checkSettled(parent);
       if (!this.#isEdit) allowed(this.claim.id, mayCommit(this.#heads.get(namespace) ?? null, parent));
       // Input is applied by the graph's reducers, so with no graph it is checked one checkpoint later.

@@ -35,14 +35,15 @@ export function inputWrites(values: Values): Write[] {
     : [];
 }
 
-/** A reducer may change its arguments in place, and LangGraph has yet to run it on the real ones. */
+/** A copy for a reducer or a node to change in place. Instances of classes are shared, apart from messages. */
 export function copy(value: unknown, copies = new Map<unknown, unknown>()): unknown {
   if (typeof value !== "object" || value === null) return value;
   if (copies.has(value)) return copies.get(value);
   if (value instanceof Set) return new Set(value);
   if (value instanceof Map) return new Map(value);
-  if (!Array.isArray(value) && Object.getPrototypeOf(value) !== Object.prototype) return value;
-  const twin = (Array.isArray(value) ? [...value] : { ...value }) as Values;
+  const type = Object.getPrototypeOf(value);
+  if (!Array.isArray(value) && type !== Object.prototype && !("getType" in value && "content" in value)) return value;
+  const twin = (Array.isArray(value) ? [...value] : Object.setPrototypeOf({ ...value }, type)) as Values;
   copies.set(value, twin);
   for (const key of Object.keys(twin)) twin[key] = copy(twin[key], copies);
   return twin;

@@ -6,8 +6,8 @@ import { isWithinEffect } from "../firing.ts";
 import { digestOf } from "../options.ts";
 import { attemptOf, type TaskAttempt } from "./attempt.ts";
 import { contentOf } from "./content.ts";
-import { isPause } from "./internals.ts";
 import { Watch } from "./loop.ts";
+import { relay } from "./relay.ts";
 import type { Session } from "./session.ts";
 import { type Config, type Graph, SCRATCHPAD } from "./types.ts";
 
@@ -38,8 +38,8 @@ export function watched(graph: Graph, session: Session, call: Call | null): Grap
   return Object.create(graph, { _runLoop: { value } });
 }
 
-/** Runs it in the namespace that the same call has always had. */
-async function* runSubgraph(
+/** Runs it in the namespace that the same call has always had, and to its end even if its caller stops reading. */
+function runSubgraph(
   graph: Graph,
   stock: Graph["_streamIterator"],
   caller: TaskAttempt,
@@ -47,28 +47,24 @@ async function* runSubgraph(
   options: Config,
 ): AsyncIterableIterator<unknown> {
   const { session } = caller.setup;
-  const name = graph.name ?? "LangGraph";
-  const call = caller.call(
-    "subgraph",
-    name,
-    digestOf(name, identityOf(graph, caller, input)),
-    isWithinEffect(session.claim),
-  );
-  const scratchpad = { ...caller.scratchpad, subgraphCounter: call.note.position };
-  const config = { ...options, configurable: { ...options.configurable, [SCRATCHPAD]: scratchpad } };
-  // An earlier attempt's last checkpoint may be on its way.
-  await session.writes.drain();
-  try {
-    yield* stock.call(watched(graph, session, call), input, config);
-  } catch (error) {
-    if (isPause(error)) caller.pause ??= error;
-    throw error;
-  }
+  const run = async (call: Call, emit: (chunk: unknown) => void): Promise<void> => {
+    const scratchpad = { ...caller.scratchpad, subgraphCounter: call.note.position };
+    const config = { ...options, configurable: { ...options.configurable, [SCRATCHPAD]: scratchpad } };
+    // An earlier attempt's last checkpoint may be on its way.
+    await session.writes.drain();
+    for await (const chunk of stock.call(watched(graph, session, call), input, config)) emit(chunk);
+  };
+  return relay(async (emit) => {
+    const name = graph.name ?? "LangGraph";
+    const digest = digestOf(name, identityOf(graph, caller, input));
+    const call = caller.call("subgraph", name, digest, isWithinEffect(session.claim));
+    await caller.track(call, run(call, emit));
+  });
 }
 
 /** What tells one call of a subgraph from another, and is the same on each replay. */
 function identityOf(graph: Graph, caller: TaskAttempt, input: unknown): string | null {
-  if (input === caller.setup.task.input) return null;
+  if (input === caller.input) return null;
   if (!isPlainObject(input)) return contentOf(input);
   // An agent adds its own stored state to its input, and that changes as it runs.
   if (graph.config?.metadata?.ls_integration === "langchain_create_agent") return contentOf(input.messages);

@@ -17,12 +17,14 @@ import {
   type Runnable,
 } from "./internals.ts";
 import type { Session, Step } from "./session.ts";
+import { copy } from "./state.ts";
 import {
   ATTEMPT,
   CALL,
   type Config,
   endsTask,
   NO_WRITES,
+  PREVIOUS,
   RESUME,
   SCRATCHPAD,
   type Scratchpad,
@@ -116,10 +118,12 @@ export class GuardedTask implements Runnable {
 
   /** Gives the question that the task asks after `index` answers. It can begin no effect, and writes nothing. */
   async #rehearse(index: number, input: unknown, config: Config): Promise<string> {
-    const attempt = new TaskAttempt(this.#setup, config, index);
-    const muted = { ...config, callbacks: undefined, writer: () => {} };
+    // Code that changes its input in place must not leave that change for the pass that pays.
+    const attempt = new TaskAttempt(this.#setup, copy(input), config, index);
+    const configurable = { ...config.configurable, [PREVIOUS]: copy(config.configurable?.[PREVIOUS]) };
+    const muted = { ...config, configurable, callbacks: undefined, writer: () => {} };
     try {
-      await this.#pass(attempt, input, muted, () => {});
+      await this.#timed(this.#pass(attempt, muted, () => {}));
     } catch (error) {
       if (!isParentCommand(error)) {
         attempt.end(isPause(error) ? "asked" : "failed");
@@ -137,20 +141,25 @@ export class GuardedTask implements Runnable {
 
   async #run(input: unknown, config: Config): Promise<unknown> {
     const { answers, fresh, session, step } = this.#briefing;
-    const attempt = new TaskAttempt(this.#setup, config, answers.length);
+    const attempt = new TaskAttempt(this.#setup, input, config, answers.length);
     const send = config.configurable?.[SEND] as Invoke;
+    const passed = this.#pass(attempt, config, (writes) => {
+      if (fresh !== null && attempt.answered > fresh) session.hasTakenAnswer = true;
+      send(writes);
+    }).catch(async (error: unknown) => {
+      if (isPause(error)) await attempt.completePause(error);
+      throw error;
+    });
     let output: () => unknown;
     try {
-      const value = await this.#pass(attempt, input, config, (writes) => {
-        if (fresh !== null && attempt.answered > fresh) session.hasTakenAnswer = true;
-        send(writes);
-      });
+      const value = await this.#timed(passed);
       output = () => value;
     } catch (error) {
       output = () => Promise.reject(error);
       if (!isParentCommand(error)) throw this.#stop(attempt, error);
     }
     // Code that caught the pause of what it called is paused all the same.
+    if (attempt.pause) await attempt.completePause(attempt.pause);
     const objection = attempt.pause ?? this.objection();
     if (objection) throw this.#stop(attempt, isPause(objection) ? objection : attempt.refuse(objection));
     attempt.end("returned");
@@ -172,7 +181,8 @@ export class GuardedTask implements Runnable {
     const { session, step, fresh } = this.#briefing;
     const { fault } = attempt;
     const pause = isPause(error) ? error : attempt.pause;
-    const isPaused = pause !== null && (fault ? fault.code === "unanswered" : pause === error);
+    const reason = fault ?? error;
+    const isPaused = pause !== null && (reason === pause || (reason as GuardError | null)?.code === "unanswered");
     attempt.end(isPaused ? "asked" : "failed");
     if (fresh !== null && attempt.answered > fresh) noteQuestion(step.journal, this.#task.id, this.#briefing);
     if (!isPaused) return fault ?? session.effects.doubtBehind(attempt, error) ?? error;
@@ -181,7 +191,7 @@ export class GuardedTask implements Runnable {
   }
 
   /** Runs the task's code once, with everything that it can reach LangGraph through bound to `attempt`. */
-  #pass(attempt: TaskAttempt, input: unknown, config: Config, send: (writes: Write[]) => void): Promise<unknown> {
+  #pass(attempt: TaskAttempt, config: Config, send: (writes: Write[]) => void): Promise<unknown> {
     const ask = config.interrupt as Invoke;
     const bound: Config = {
       ...config,
@@ -204,12 +214,13 @@ export class GuardedTask implements Runnable {
       },
     };
     config.heartbeat?.();
-    const output = this.#code.invoke(input, bound);
-    return this.#runTimeout === undefined ? output : this.#withinTimeout(output, this.#runTimeout);
+    return this.#code.invoke(attempt.input, bound);
   }
 
   /** LangGraph looks at the clock again when an attempt ends, and then throws its own timeout error. */
-  #withinTimeout(output: Promise<unknown>, runTimeout: number): Promise<unknown> {
+  #timed(output: Promise<unknown>): Promise<unknown> {
+    const runTimeout = this.#runTimeout;
+    if (runTimeout === undefined) return output;
     let timer: NodeJS.Timeout;
     const late = new Promise((_resolve, reject) => {
       // Node's timers can be a millisecond ahead of the clock that LangGraph reads.
@@ -263,8 +274,7 @@ export class GuardedTask implements Runnable {
 
   /** A call that is new to the record may be a recorded one with another input, until all of those have come up. */
   async #awaitRecord(attempt: TaskAttempt, { note }: Call): Promise<void> {
-    const isClear = (): boolean => attempt.unmetAct === null || !attempt.isLive;
-    if (await attempt.until(isClear, this.#briefing.session.claim.settings.replayWait)) return;
+    if (await attempt.untilCaughtUp()) return;
     const found = `a new call of task ${JSON.stringify(note.name)}, or one with another input`;
     throw attempt.refuse(this.#error({ refused: "diverged", recorded: attempt.unmetAct ?? "", found }));
   }

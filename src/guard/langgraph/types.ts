@@ -108,6 +108,7 @@ export interface Scratchpad {
   /** The answers to its questions, in order, and one that is for no question in particular. */
   resume: unknown[];
   nullResume: unknown;
+  currentTaskInput: unknown;
 }
 
 /** Keys of `configurable`. */
@@ -117,6 +118,7 @@ export const TASK_ID = "__pregel_task_id";
 export const SCRATCHPAD = "__pregel_scratchpad";
 export const SEND = "__pregel_send";
 export const CALL = "__pregel_call";
+export const PREVIOUS = "__pregel_previous";
 export const RESUMING = "__pregel_resuming";
 export const ABORT_SIGNALS = "__pregel_abort_signals";
 /** The guard's own: the running attempt, and a function that gives the input as an agent's caller sent it. */

@@ -104,6 +104,27 @@ describe.each(KINDS)("%s", (kind) => {
     });
   });
 
+  test("a call that is edited in the state is shown again, and paid as edited", async () => {
+    const t = thread();
+    const agent = agentOf(t, ONE, { middleware: [review("batched"), guarded()] });
+    const request = (await agent.invoke(say(), t.config)).messages.at(-1);
+    request.tool_calls[0].args.amount = 7;
+    await agent.updateState(t.config, { messages: [request] });
+    const [{ id, value }] = (await agent.invoke(null, t.config)).__interrupt__;
+    await agent.invoke(resume({ [id]: { decisions: [approve] } }), t.config);
+    expect([value.actionRequests[0].args, t.fired]).toEqual([{ amount: 7 }, [7]]);
+  });
+
+  test("a batch of decisions that middleware throws on stands, until a fork puts it right", async () => {
+    const t = thread();
+    const agent = agentOf(t, ONE, { middleware: [review("batched"), guarded()] });
+    await agent.invoke(say(), t.config);
+    await expect(agent.invoke(resume({ decisions: [] }), t.config)).rejects.toThrow(/does not match/);
+    await refused(agent.invoke(resume({ decisions: [approve] }), t.config), "already-answered");
+    await agent.invoke(resume({ decisions: [approve] }), t.at({ fork_id: "fix" }));
+    expect(t.fired).toEqual([10]);
+  });
+
   test("with once, a model that calls the tool again gets the first result", async () => {
     const t = thread();
     const agent = agentOf(t, [[...ONE[0], ...ONE[0]], ...ONE], {

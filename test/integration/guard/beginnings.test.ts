@@ -211,16 +211,17 @@ describe.each(KINDS)("%s", (kind) => {
     const swallow = (ask) => (async () => ask())().catch(() => {});
 
     test.each([
-      ["its own", () => interrupt("Pay?")],
-      ["a task's", task("ask", () => interrupt("Pay?"))],
+      ["its own", "unanswered", () => interrupt("Pay?")],
+      ["a task's", "Pay?", task("ask", () => interrupt("Pay?"))],
       [
         "a subgraph's",
+        "Pay?",
         () =>
           chain({ ask: () => void interrupt("Pay?") })
             .compile()
             .invoke({ amount: 1 }),
       ],
-    ])("a node that swallows %s pays nothing, by itself or through a task", async (_whose, ask) => {
+    ])("a node that swallows %s pays nothing, by itself or through a task", async (_whose, expected, ask) => {
       for (const through of [(fire) => fire, (fire) => task("pay", fire)]) {
         const t = thread({ replayWait: 30 });
         const pay = async () => void (await swallow(ask).then(through(() => t.fire("pay"))));
@@ -229,8 +230,7 @@ describe.each(KINDS)("%s", (kind) => {
           ({ __interrupt__ }) => __interrupt__[0].value,
           ({ code }) => code,
         );
-        expect(["unanswered", "Pay?"]).toContain(outcome);
-        expect(t.fired).toEqual([]);
+        expect([outcome, t.fired]).toEqual([expected, []]);
       }
     });
 

@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { effect } from "../../../src/guard/langgraph/index.ts";
 import { latch, refused } from "../../guard/support.ts";
 import { CALLS, chain, interrupt, resume, retryPolicy, Send, task, useThreads, varying } from "./graphs.ts";
-import { KINDS, useDatabases } from "./support.ts";
+import { KINDS, packages, useDatabases } from "./support.ts";
 
 const databases = useDatabases();
 const impatient = { replayWait: 30 };
@@ -122,6 +122,43 @@ describe.each(KINDS)("%s", (kind) => {
     price = 55;
     await refused(t.answer(graph, "yes"), "diverged");
     expect(t.fired).toEqual([]);
+  });
+
+  test("a node that changes its state in place pays the amount that it showed", async () => {
+    const t = thread();
+    const pay = async (state) => {
+      state.amount.total += 5;
+      if (interrupt(`Pay ${state.amount.total}?`)) await t.fire(`pay ${state.amount.total}`);
+    };
+    const graph = t.guard(chain({ pay }));
+    const { __interrupt__: asked } = await graph.invoke({ amount: { total: 40 } }, t.config);
+    await t.answer(graph, "yes");
+    expect([asked, t.fired]).toMatchObject([[{ value: "Pay 45?" }], ["pay 45"]]);
+  });
+
+  test("an entrypoint that changes its previous state in place pays for what it showed", async () => {
+    const t = thread();
+    const flow = t.flow(async (item) => {
+      const cart = packages.langgraph.getPreviousState() ?? [];
+      cart.push(item);
+      return interrupt(cart.join()) && (await t.fire(cart.join())) && cart;
+    });
+    for (const item of ["tea", "jam"]) await flow.invoke(item, t.config).then(() => t.answer(flow, "yes"));
+    expect(t.fired).toEqual(["tea", "tea,jam"]);
+  });
+
+  test.each([
+    new Date(0),
+    new Map([["a", 1]]),
+    new Set([1]),
+    { gone: undefined, odd: Number.NaN },
+    /a/,
+    new Error("no"),
+  ])("a question that holds %o is the same after it has been stored", async (value) => {
+    const t = thread();
+    const graph = t.guard(chain({ ask: () => ({ log: interrupt({ value }) }) }));
+    await graph.invoke({ amount: 1 }, t.config);
+    expect((await t.answer(graph, "yes")).log).toEqual(["yes"]);
   });
 
   test("the interrupt in a node's runtime is checked in the very pass that pays", async () => {

@@ -123,6 +123,63 @@ describe.each(KINDS)("%s", (kind) => {
     expect([t.fired, u.fired]).toEqual([["ann"], ["pay 1", "pay 2"]]);
   });
 
+  describe("an edit that is made as the reviewer's node", () => {
+    async function parked(t, build = (builder) => builder) {
+      const graph = t.guard(build(chain({ review: () => {}, pay: payer(t) })), { interruptBefore: ["review"] });
+      await graph.invoke({ amount: 1 }, t.config);
+      const approve = async (config = t.config) => {
+        await graph.updateState(config, { amount: 2 }, "review");
+        await graph.invoke(null, t.config);
+      };
+      return { graph, approve };
+    }
+
+    test("does not pay again when it comes twice, unless it has a new input_id", async () => {
+      const t = thread();
+      const { approve } = await parked(t);
+      await approve();
+      await refused(approve(), "duplicate");
+      expect(t.fired).toHaveLength(1);
+      await approve(t.at({ input_id: "a" }));
+      await refused(approve(t.at({ input_id: "a" })), "duplicate");
+      expect(t.fired).toHaveLength(2);
+    });
+
+    test("does not approve the next payment, unless it names that pause", async () => {
+      const t = thread();
+      const { graph, approve } = await parked(t, (builder) => builder.addEdge("pay", "review"));
+      await approve();
+      await refused(approve(), "duplicate");
+      expect(t.fired).toHaveLength(1);
+      await approve(await pauseOf(t, graph));
+      expect(t.fired).toHaveLength(2);
+    });
+
+    test("can be retried until the run has gone on from it", async () => {
+      const t = thread();
+      const { graph, approve } = await parked(t);
+      await graph.updateState(t.config, { amount: 2 }, "review");
+      await approve();
+      expect(t.fired).toEqual(["pay 2"]);
+    });
+  });
+
+  test("a plain edit may be repeated on a finished thread, unless that would run its steps again", async () => {
+    const t = thread();
+    const graph = t.guard(
+      chain({ check: () => {} })
+        .addNode("pay", async (state) => ({ ...(await payer(t)(state)), amount: 0 }))
+        .addConditionalEdges("check", ({ amount }) => (amount > 0 ? "pay" : "__end__"))
+        .addEdge("pay", "check"),
+    );
+    const edit = async (values) => (await graph.updateState(t.config, values)) && graph.invoke(null, t.config);
+    await graph.invoke({ amount: 0 }, t.config);
+    await edit({ amount: 5 });
+    await refused(edit({ amount: 5 }), "duplicate");
+    for (const log of ["seen", "noted", "seen"]) await edit({ log });
+    expect(await graph.invoke(null, t.config)).toEqual({ amount: 0, log: ["pay 5", "seen", "noted", "seen"] });
+  });
+
   test("a bare answer to an earlier turn does not approve this turn's question", async () => {
     const t = thread();
     const graph = t.guard(chain({ pay: t.gate("pay") }));

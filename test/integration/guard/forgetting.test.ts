@@ -1,9 +1,10 @@
 // What was admitted is carried out, or stays visible. A run never ends as if a recorded effect had not happened.
+import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test, vi } from "vitest";
 import { listRuns } from "../../../src/guard/index.ts";
 import { effect } from "../../../src/guard/langgraph/index.ts";
 import { latch, refused } from "../../guard/support.ts";
-import { Command, chain, fan, interrupt, resume, Send, useThreads } from "./graphs.ts";
+import { Command, chain, fan, interrupt, resume, Send, useThreads, varying } from "./graphs.ts";
 import { KINDS, packages, useDatabases } from "./support.ts";
 
 const databases = useDatabases();
@@ -71,6 +72,30 @@ describe.each(KINDS)("%s", (kind) => {
       await t.answer(graph, "first");
       await refused(graph.invoke({ amount: 2 }, t.config), "unfinished");
       expect((await t.answer(graph, "second")).log.sort()).toEqual(["first", "second"]);
+    });
+
+    test.each([
+      ["at once", 0, ["b:yes"]],
+      ["later, if it comes up late", 30, []],
+    ])("for one subgraph, while another beside it still asks, is carried out %s", async (_when, lag, first) => {
+      const t = thread({ replayWait: 500 });
+      const [a, b] = ["a", "b"].map((name) => chain({ ask: t.gate(name) }).compile());
+      const delay = varying(0, lag);
+      const both = async () => {
+        const late = delay();
+        await Promise.all([
+          a.invoke({ amount: 1 }),
+          late ? sleep(late).then(() => b.invoke({ amount: 2 })) : b.invoke({ amount: 2 }),
+        ]);
+      };
+      const graph = t.guard(chain({ both }));
+      const asked = (await graph.invoke({ amount: 1 }, t.config)).__interrupt__;
+      const answer = (name) =>
+        graph.invoke(resume({ [asked.find(({ value }) => value === name).id]: "yes" }), t.config);
+      expect((await answer("b")).__interrupt__).toMatchObject([{ value: "a" }]);
+      expect(t.fired).toEqual(first);
+      expect(await answer("a")).not.toHaveProperty("__interrupt__");
+      expect(t.fired.sort()).toEqual(["a:yes", "b:yes"]);
     });
 
     test("is carried out by recovery after a drain", async () => {

@@ -64,16 +64,13 @@ describe.each(KINDS)("%s", (kind) => {
     expect(node).not.toHaveBeenCalled();
   });
 
-  test("an input that LangGraph would drop for its run_id is refused", async () => {
+  test("an input is not dropped because its call has the last one's metadata.run_id", async () => {
     const t = thread();
     const graph = t.guard(chain({ pay: async ({ amount }) => void (await t.fire(`pay ${amount}`)) }));
     const config = { ...t.config, metadata: { run_id: "same" } };
     await graph.invoke({ amount: 1 }, config);
-    const outcome = await graph.invoke({ amount: 2 }, config).then(
-      () => t.fired[1],
-      ({ code }) => code,
-    );
-    expect(["pay 2", "unsupported"]).toContain(outcome);
+    await graph.invoke({ amount: 2 }, config);
+    expect(t.fired).toEqual(["pay 1", "pay 2"]);
   });
 
   test("a subgraph from another copy of LangGraph begins no effect", async () => {
