@@ -3,6 +3,7 @@ import { unknownChoice } from "../../errors.ts";
 import { GuardError } from "../errors.ts";
 import { isGuardTools, namedBy } from "./tools.ts";
 import { type Config, type Graph, SENT } from "./types.ts";
+import { checkLangChain } from "./versions.ts";
 
 interface Named {
   readonly name?: string;
@@ -30,6 +31,7 @@ export function isAgent(value: unknown): value is Agent {
 
 /** `guard` gives the prototype that makes a graph a guarded one. */
 export function guardAgent(agent: Agent, guard: (graph: Graph) => object): Agent {
+  checkLangChain(agent);
   checkToolNames(agent);
   const adopt = (copy: Agent): Agent => {
     // A copy is compiled anew from the options, without what was assigned to the agent since.

@@ -10,6 +10,7 @@ export const RANGES = {
   "@langchain/langgraph": ["1.7.5", "1.8.0"],
   "@langchain/langgraph-checkpoint-postgres": ["1.1.0", "1.3.0"],
   "@langchain/langgraph-checkpoint-sqlite": ["1.0.4", "1.1.0"],
+  langchain: ["1.6.7", "1.7.0"],
 } as const;
 
 type Package = keyof typeof RANGES;
@@ -29,6 +30,13 @@ export function checkLangGraph(pregel: Graph | undefined): asserts pregel is Gra
   const isOlder = !pregel || !("_ownCheckpointConfig" in pregel && "_resolveCheckpointer" in pregel);
   check("@langchain/langgraph", version, isOlder);
   checked.add(pregel as Graph);
+}
+
+export function checkLangChain(agent: object): void {
+  const type = Object.getPrototypeOf(agent);
+  if (checked.has(type)) return;
+  check("langchain", versionOf("langchain", type.withConfig), false);
+  checked.add(type);
 }
 
 export function checkSaver(saver: Saver): void {

@@ -17,7 +17,7 @@ export const toolCalls = (...wanted) =>
   });
 
 /** Its nth reply in a thread asks for the tools in `script[n]`. */
-class ScriptedModel extends BaseChatModel {
+export class ScriptedModel extends BaseChatModel {
   constructor(script) {
     super({});
     this.script = script;

@@ -1,12 +1,12 @@
 import { describe, expect, test, vi } from "vitest";
 import { guardSaver } from "../../../src/guard/langgraph/index.ts";
 import { latch, refused, severable, whenFree } from "../../guard/support.ts";
-import { Annotation, chain, fan, interrupt, resume, useThreads } from "./graphs.ts";
+import { Annotation, chain, fan, interrupt, OLDEST_SAVER, resume, useThreads } from "./graphs.ts";
 import { KINDS, packages, useDatabases } from "./support.ts";
 
 const databases = useDatabases();
 
-describe.each(KINDS)("%s", (kind) => {
+describe.each([...KINDS, OLDEST_SAVER])("%s", (kind) => {
   const thread = useThreads(databases, kind);
 
   /** Runs a graph up to its question, and gives the config for a fork from there. */

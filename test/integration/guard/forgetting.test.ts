@@ -4,12 +4,12 @@ import { describe, expect, test, vi } from "vitest";
 import { listRuns } from "../../../src/guard/index.ts";
 import { effect } from "../../../src/guard/langgraph/index.ts";
 import { latch, refused } from "../../guard/support.ts";
-import { Command, chain, fan, interrupt, resume, Send, useThreads, varying } from "./graphs.ts";
+import { Command, chain, fan, interrupt, OLDEST_SAVER, resume, Send, useThreads, varying } from "./graphs.ts";
 import { KINDS, packages, useDatabases } from "./support.ts";
 
 const databases = useDatabases();
 
-describe.each(KINDS)("%s", (kind) => {
+describe.each([...KINDS, OLDEST_SAVER])("%s", (kind) => {
   const thread = useThreads(databases, kind);
   const payer =
     (t) =>

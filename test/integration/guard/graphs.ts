@@ -53,12 +53,16 @@ export function fan(nodes) {
   return builder;
 }
 
+export const OLDEST_SAVER = "postgres, with the oldest saver that is accepted";
+
 /** Gives a function that sets up a new thread on one database of `kind`. */
 export function useThreads(databases, kind) {
   let backend: Backend;
   beforeAll(async () => {
     const inMemory = { saver: new packages.langgraph.MemorySaver(), store: memoryStore(), close() {} };
-    backend = kind === "memory" ? inMemory : await openBackend(packages, await databases.create(kind));
+    const savers = kind === OLDEST_SAVER ? await import("postgres-saver-oldest") : {};
+    backend =
+      kind === "memory" ? inMemory : await openBackend({ ...packages, ...savers }, await databases.create(kind));
   });
   afterAll(() => backend.close());
 

@@ -1,10 +1,14 @@
 // What the guard cannot protect, it refuses.
-import { readFileSync } from "node:fs";
+import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { folder } from "../../../bench/guard/packages.ts";
 import { listRuns, memoryStore, postgresStore } from "../../../src/guard/index.ts";
 import { effect, guardGraph, guardSaver } from "../../../src/guard/langgraph/index.ts";
 import { accepts, RANGES } from "../../../src/guard/langgraph/versions.ts";
 import { refused } from "../../guard/support.ts";
+import { ScriptedModel } from "./agents.ts";
 import { chain, interrupt, resume, State, task, useThreads } from "./graphs.ts";
 import { KINDS, packages, useDatabases } from "./support.ts";
 
@@ -109,6 +113,33 @@ describe("versions", () => {
     const { PostgresSaver } = await import("postgres-saver-refused");
     for (const Saver of [PostgresSaver, class extends PostgresSaver {}])
       expect(() => guardSaver(new Saver({}), { store: memoryStore() })).toThrow(unsupported(/this is 1\.0\.5/));
+  });
+
+  /** A copy of an installed package that claims to be another release. */
+  function release(name, version) {
+    const [from, to] = [
+      new URL(`node_modules/${name}`, import.meta.url),
+      mkdtempSync(join(folder, "node_modules/.release-")),
+    ];
+    onTestFinished(() => rmSync(to, { recursive: true }));
+    cpSync(from, to, { recursive: true, filter: (path) => !/\.(map|ts|cts)$/.test(path) });
+    writeFileSync(join(to, "package.json"), JSON.stringify({ ...manifest(`node_modules/${name}`), version }));
+    return createRequire(import.meta.url)(join(to, "dist/index.cjs"));
+  }
+
+  const checkpointer = guardSaver(new packages.langgraph.MemorySaver(), { store: memoryStore() });
+  const setUp = {
+    "@langchain/langgraph": ({ entrypoint }) => guardGraph(entrypoint({ name: "flow", checkpointer }, () => {})),
+    "@langchain/langgraph-checkpoint-postgres": ({ PostgresSaver }) =>
+      guardSaver(new PostgresSaver({}), { store: memoryStore() }),
+    "@langchain/langgraph-checkpoint-sqlite": ({ SqliteSaver }) =>
+      guardSaver(new SqliteSaver({}), { store: memoryStore() }),
+    langchain: ({ createAgent }) => guardGraph(createAgent({ model: new ScriptedModel([]), checkpointer })),
+  };
+
+  test.each(Object.entries(RANGES))("the first %s after the accepted range is refused at set-up", (name, [, end]) => {
+    const later = release(name, end);
+    expect(() => setUp[name](later)).toThrow(unsupported(new RegExp(`needs ${name} .*this is ${end}`)));
   });
 
   test.each([
