@@ -46,7 +46,7 @@ export interface Runner {
   /** Errors that do not fail the step. */
   readonly handledExceptions: WeakSet<object>;
   /** Runs the tasks of one step. */
-  tick(options: unknown): Promise<void>;
+  tick(options: { maxConcurrency?: number }): Promise<void>;
   _commit(task: PregelTask, error: unknown): void;
   _shouldRouteToErrorHandler(task: PregelTask): boolean;
 }

@@ -129,11 +129,17 @@ export class Watch {
         this.#checkBreakpoint(tasks);
         this.#checkUpdate(tasks);
       }
+      if (options.maxConcurrency === 1 && tasks.length > 1) {
+        const reason = "With maxConcurrency 1, LangGraph runs one of a step's tasks and drops the rest";
+        throw this.#refuse(new GuardError("unsupported", `${reason}. Recover the run with 2 or more.`));
+      }
       const over = { is: false };
       this.#over = over;
       for (const task of tasks) this.#adopt(task, this.#call);
       try {
         await tick.call(runner, options);
+        // After an abort that only kept tasks from starting, the loop would end as if it had run them.
+        if (tasks.some(({ writes }) => writes.length === 0)) throw new Error("Abort");
       } catch (error) {
         if (isParentCommand(error)) this.#checkNothingIsLeft(error.pregelTaskId);
         throw error;
@@ -153,12 +159,12 @@ export class Watch {
       // The caller may throw the very same error, and then it is.
       if (error instanceof GuardError)
         runner.handledExceptions[call?.note.kind === "task" && isLeftBehind ? "add" : "delete"](error);
+      const answers = task.writes.filter(([channel]) => channel === RESUME);
       // At a subgraph's breakpoint LangGraph stores nothing, not even the answers that were taken on the way there.
-      if (isPause(error) && error.interrupts.length === 0)
-        this.#loop.putWrites(
-          task.id,
-          task.writes.filter(([channel]) => channel === RESUME),
-        );
+      if (isPause(error) && error.interrupts.length === 0) this.#loop.putWrites(task.id, answers);
+      // It would store what a task wrote before its router threw or was aborted, and take that task for done.
+      if (error !== undefined && !isPause(error) && !isParentCommand(error))
+        task.writes.splice(0, task.writes.length, ...answers);
       commit.call(runner, task, error);
     };
   }
@@ -268,11 +274,14 @@ export class Watch {
       `Node "${tasks[heard]?.name}" left its subgraph with Command.PARENT, which would drop the output of node ` +
         `"${tasks[lost.task].name}" after its ${describe(lost)}. Let a later node leave the subgraph, then recover the run.`,
     );
-    throw this.#call?.caller.refuse(error) ?? error;
+    throw this.#refuse(error);
   }
 
   #diverged(recorded: string, found: string): GuardError {
-    const error = refusalError(this.#session.claim.id, { refused: "diverged", recorded, found });
+    return this.#refuse(refusalError(this.#session.claim.id, { refused: "diverged", recorded, found }));
+  }
+
+  #refuse(error: GuardError): GuardError {
     return this.#call?.caller.refuse(error) ?? error;
   }
 }

@@ -85,8 +85,6 @@ export class GuardedTask implements Runnable {
     } catch (error) {
       // The question that an answer will be held to is the one that was shown first.
       if (isPause(error)) error.interrupts = error.interrupts.map((now) => open.find(({ id }) => id === now.id) ?? now);
-      // LangGraph would store what was written before a router threw, and take the task for done.
-      else if (!isParentCommand(error) && !config.signal?.aborted) keepAnswersOnly(this.#task.writes);
       throw error;
     }
   }
@@ -282,8 +280,4 @@ export class GuardedTask implements Runnable {
   #error(refusal: Refusal): GuardError {
     return refusalError(this.#briefing.session.claim.id, refusal);
   }
-}
-
-function keepAnswersOnly(writes: Write[]): void {
-  writes.splice(0, writes.length, ...writes.filter(([channel]) => channel === RESUME));
 }

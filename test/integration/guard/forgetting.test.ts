@@ -249,6 +249,18 @@ describe.each([...KINDS, OLDEST_SAVER])("%s", (kind) => {
       expect(t.fired).toEqual(["pay 1"]);
     });
 
+    test("leads on to the next node when a sibling's failure cut its router short", async () => {
+      const t = thread();
+      const routing = latch();
+      const route = varying(new Promise(() => {}), "ship");
+      const builder = fan({ pay: payer(t), mail: () => routing.opened.then(() => t.failOnce()) })
+        .addNode("ship", () => ({ log: "shipped" }))
+        .addConditionalEdges("pay", () => routing.open() ?? route());
+      const graph = t.guard(builder);
+      await expect(graph.invoke({ amount: 1 }, t.config)).rejects.toThrow("once");
+      expect([(await graph.invoke(null, t.config)).log, t.fired]).toEqual([["pay 1", "shipped"], ["pay 1"]]);
+    });
+
     const leave = (log) => new Command({ graph: Command.PARENT, goto: "report", update: { log } });
     const around = (inner) => chain({ inner: [inner.compile(), { ends: ["report"] }] }).addNode("report", () => {});
 

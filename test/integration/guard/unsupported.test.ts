@@ -9,7 +9,7 @@ import { effect, guardGraph, guardSaver } from "../../../src/guard/langgraph/ind
 import { accepts, RANGES } from "../../../src/guard/langgraph/versions.ts";
 import { refused } from "../../guard/support.ts";
 import { ScriptedModel } from "./agents.ts";
-import { chain, interrupt, resume, State, task, useThreads } from "./graphs.ts";
+import { chain, fan, interrupt, resume, State, task, useThreads } from "./graphs.ts";
 import { KINDS, packages, useDatabases } from "./support.ts";
 
 const databases = useDatabases();
@@ -75,6 +75,15 @@ describe.each(KINDS)("%s", (kind) => {
     await graph.invoke({ amount: 1 }, config);
     await graph.invoke({ amount: 2 }, config);
     expect(t.fired).toEqual(["pay 1", "pay 2"]);
+  });
+
+  test("a step of several tasks is refused under maxConcurrency 1, where LangGraph would run only the first", async () => {
+    const t = thread();
+    const pay = (name) => async () => void (await t.fire(name));
+    const graph = t.guard(fan({ a: pay("a"), b: pay("b"), c: pay("c") }));
+    await refused(graph.invoke({ amount: 1 }, { ...t.config, maxConcurrency: 1 }), "unsupported");
+    await graph.invoke(null, { ...t.config, maxConcurrency: 2 });
+    expect(t.fired.sort()).toEqual(["a", "b", "c"]);
   });
 
   test("a subgraph from another copy of LangGraph begins no effect", async () => {
