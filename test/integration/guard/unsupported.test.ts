@@ -175,7 +175,7 @@ describe("versions", () => {
 
 /** A guarded graph that asks for an amount, has it approved, and pays it. An amount of 0 gets no reply. */
 async function onPostgres(name = "@langchain/langgraph-checkpoint-postgres") {
-  const pool = new packages.pg.Pool({ connectionString: await databases.create("postgres") });
+  const pool = new packages.pg.Pool({ connectionString: await databases.create("postgres") }).on("error", () => {});
   const saver = new (await import(name)).PostgresSaver(pool);
   const store = postgresStore(pool);
   onTestFinished(() => Promise.all([saver.end(), store.close()]));

@@ -37,7 +37,10 @@ async function restore(kind) {
   // Every owner is dead, whatever this machine's clock says.
   const script = dump.sql.replace(/"expires":\d{13}/g, '"expires":1');
   const where = await databases.create(kind);
-  const db = kind === "sqlite" ? new packages.Database(where) : new packages.pg.Pool({ connectionString: where });
+  const db =
+    kind === "sqlite"
+      ? new packages.Database(where)
+      : new packages.pg.Pool({ connectionString: where }).on("error", () => {});
   onTestFinished(() => void (db.close ? db.close() : db.end()));
   const exec = async (text) => (db.exec ? db.exec(text) : db.query(text));
   const select = async (text) => (db.prepare ? db.prepare(text).all() : (await db.query(text)).rows);
