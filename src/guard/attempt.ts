@@ -54,6 +54,8 @@ export class Attempt {
   readonly #watchers = new Set<() => void>();
   /** How often it has made each call. */
   readonly #repeats = new Map<string, number>();
+  /** By digest, the calls that failed. The same call again is a retry, and goes on from where that one had got. */
+  readonly #failed = new Map<string, string[]>();
   #next: Attempt | null = null;
 
   constructor(place: Place, journal: Journal, previous?: Attempt) {
@@ -159,9 +161,7 @@ export class Attempt {
   call(kind: CallNote["kind"], name: string, digest: string, isInner: boolean): Call {
     const { journal } = this;
     const { task } = this.place;
-    const repeat = this.#repeats.get(digest) ?? 0;
-    this.#repeats.set(digest, repeat + 1);
-    const label = `${digest} ${repeat}`;
+    const label = this.#failed.get(digest)?.shift() ?? this.#nextLabel(digest);
     let note = journal.find<CallNote>(task, kind, label);
     if (!note) {
       note = journal.add({ kind, label, name, position: journal.freePosition(task, kind), ...this.whereabouts });
@@ -172,6 +172,17 @@ export class Attempt {
     // A task that an earlier attempt started may be waiting to hear that this one wants it too.
     if (this.#unmet.size === 0) this.wake();
     return { caller: this, note, isInner, isAfterQuestion: this.isAsking };
+  }
+
+  #nextLabel(digest: string): string {
+    const repeat = this.#repeats.get(digest) ?? 0;
+    this.#repeats.set(digest, repeat + 1);
+    return `${digest} ${repeat}`;
+  }
+
+  noteFailure({ label }: CallNote): void {
+    const digest = label.slice(0, label.lastIndexOf(" "));
+    this.#failed.set(digest, [...(this.#failed.get(digest) ?? []), label]);
   }
 
   get whereabouts(): Pick<ActNote, "task" | "checkpoint" | "after"> {

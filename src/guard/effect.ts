@@ -155,7 +155,10 @@ export class Effects {
     }
     const isToolRetry = tool !== undefined && used.get(note) !== tool.run && !this.#running.has(note.key);
     if (used.has(note) && once === null && !isToolRetry) {
-      const message = `This step already has an effect named "${name}". Give each its own name, such as "${name}:" + id.`;
+      const message =
+        tool && used.get(note) !== tool.run
+          ? `A tool was tried again while its effect "${name}" was still running. Put the timeout inside the tool, and recover the run.`
+          : `This step already has an effect named "${name}". Give each its own name, such as "${name}:" + id.`;
       throw new GuardError("bad-usage", message);
     }
     used.set(note, tool?.run);

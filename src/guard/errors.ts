@@ -58,16 +58,20 @@ const REASONS: Readonly<Record<Exclude<RefusalCode, "in-doubt" | "diverged">, st
     "earlier one, or delete the run through the guard.",
 };
 
+const FORK = "To fork, give the call a configurable.fork_id, or use guard.fork. Effects fire anew on the new branch.";
+const ADVISES_FORK: readonly RefusalCode[] = ["already-answered", "needs-fork", "unfinished"];
+
 /** The error for one of the core's refusals. */
 export function refusalError(run: string, refusal: Refusal, cause?: unknown): GuardError {
   const { refused, retryAfter, intent, pause, recorded, found } = refusal;
   const subject = `Run ${JSON.stringify(run)}`;
+  if (refused === "diverged" && recorded === undefined) return new GuardError(refused, `${subject} ${found}`);
   if (refused === "diverged") {
     return new GuardError(
       refused,
       `${subject} was replayed and took another path, so it was stopped.\n  recorded: ${recorded}\n  replayed: ${found}\n` +
         "Bring back the code and data that made the record and send the call again, or fork to leave the record " +
-        "behind. Make a choice that can vary, such as a model's, in an earlier step.",
+        `behind. Make a choice that can vary, such as a model's, in an earlier step.\n${FORK}`,
     );
   }
   if (pause !== undefined) {
@@ -78,13 +82,21 @@ export function refusalError(run: string, refusal: Refusal, cause?: unknown): Gu
     );
   }
   if (refused !== "in-doubt") {
-    return new GuardError(refused, `${subject} ${REASONS[refused]}`, retryAfter === undefined ? {} : { retryAfter });
+    const how = ADVISES_FORK.includes(refused) ? `\n${FORK}` : "";
+    return new GuardError(
+      refused,
+      `${subject} ${REASONS[refused]}${how}`,
+      retryAfter === undefined ? {} : { retryAfter },
+    );
   }
   const why = cause === undefined ? "" : ` (${messageOf(cause)})`;
+  const retry = intent?.keyExpires
+    ? "While the receiver remembers its key, recovery sends it again. Otherwise ask"
+    : "Ask";
   return new GuardError(
     refused,
     `${subject} cannot go on: its effect ${JSON.stringify(intent?.name)} may or may not have happened${why}. ` +
-      `Ask the receiver, then settle it with: rmc guard resolve ${intent?.key}`,
+      `${retry} the receiver, then settle it with: rmc guard resolve ${intent?.key}`,
     { cause, key: intent?.key },
   );
 }

@@ -2,7 +2,7 @@
 import { unknownChoice } from "../errors.ts";
 import { checkOptions, refuseStray } from "../options.ts";
 import { statusOf } from "./core/effects.ts";
-import { isHeld } from "./core/run.ts";
+import { isHeld, isOwed, type Run } from "./core/run.ts";
 import { GuardError } from "./errors.ts";
 import { type Listed, pagesOfRuns, unsettledRuns } from "./listing.ts";
 import { checkName, type Duration } from "./options.ts";
@@ -11,12 +11,22 @@ import type { Store } from "./store.ts";
 import { ageOf, checkFlag, checkStore, signatureOf } from "./usage.ts";
 import { load } from "./versions.ts";
 
-export const RUN_STATUSES = ["running", "recoverable", "in-doubt", "waiting", "finished", "unknown", "pruned"] as const;
+export const RUN_STATUSES = [
+  "running",
+  "recoverable",
+  "in-doubt",
+  "stopped",
+  "waiting",
+  "finished",
+  "unknown",
+  "pruned",
+] as const;
 
 /**
  * "running": its owner's lease lasts. "recoverable": a call died or failed, and recovery can finish it. "in-doubt": an
- * operator must settle an effect first. "waiting": for an answer, or at a breakpoint. "finished": it has nothing left
- * to run. "unknown": it is waiting or finished, and its record does not say which. "pruned": only its id is kept.
+ * operator must settle an effect first. "stopped": its caller cancelled it, or it reached its limit on steps.
+ * "waiting": for an answer, or at a breakpoint. "finished": it has nothing left to run. "unknown": it is waiting or
+ * finished, and its record does not say which. "pruned": only its id is kept.
  */
 export type RunStatus = (typeof RUN_STATUSES)[number];
 
@@ -35,7 +45,7 @@ export interface RunSummary {
 }
 
 export interface RunFilter {
-  /** Only the runs that nobody is working on and that have not got where they were sent: recoverable or in doubt. */
+  /** Only those that need recovery: recoverable, in doubt, or stopped with an approval or an effect's step unfinished. */
   stuck?: boolean;
   /** Only those with this status. Pruned runs are listed only when asked for. */
   status?: RunStatus;
@@ -48,7 +58,7 @@ export interface RunFilter {
 }
 
 const STUCK: readonly RunStatus[] = ["recoverable", "in-doubt"];
-const UNSETTLED: readonly RunStatus[] = ["running", ...STUCK];
+const UNSETTLED: readonly RunStatus[] = ["running", "stopped", ...STUCK];
 
 /** The runs with an unfinished call, oldest first, and then the others in the order of their ids. */
 export async function listRuns(store: Store, filter: RunFilter = {}, ...stray: never[]): Promise<RunSummary[]> {
@@ -59,11 +69,13 @@ export async function listRuns(store: Store, filter: RunFilter = {}, ...stray: n
   const statuses = RUN_STATUSES.filter(
     (each) =>
       (status === undefined ? each !== "pruned" || run !== undefined : each === status) &&
-      (stuck === undefined || STUCK.includes(each) === stuck),
+      (stuck === undefined || each === "stopped" || STUCK.includes(each) === stuck),
   );
   const found = new Map<string, RunSummary>();
   for await (const page of candidates(store, statuses, run)) {
-    for (const summary of page.map(summaryOf)) {
+    for (const listed of page) {
+      const summary = summaryOf(listed);
+      if (stuck !== undefined && isStuck(summary.status, listed.run) !== stuck) continue;
       if (statuses.includes(summary.status) && (summary.age ?? leastAge) >= leastAge) found.set(summary.run, summary);
       if (found.size >= limit) return [...found.values()];
     }
@@ -122,7 +134,12 @@ function runStatusOf({ run, now }: Listed): RunStatus {
   if (label !== "unsettled") return label;
   if (isHeld(run, now)) return "running";
   if (run.isPruned) return "pruned";
-  return run.open.some((intent) => statusOf(run, intent, now) === "in-doubt") ? "in-doubt" : "recoverable";
+  if (run.open.some((intent) => statusOf(run, intent, now) === "in-doubt")) return "in-doubt";
+  return run.call?.isStopped ? "stopped" : "recoverable";
+}
+
+function isStuck(status: RunStatus, run: Run): boolean {
+  return status === "stopped" ? isOwed(run) : STUCK.includes(status);
 }
 
 /** `createGuard` stores an answer as JSON, and LangGraph as `type:base64`. One that is not JSON is given as stored. */

@@ -19,7 +19,7 @@ const LONGEST_ANSWER = 40;
 export function defineRunCommands(guard: Command): void {
   addStoreOptions(guard.command("runs"))
     .description("List runs, with the status, owner, claimed answer and age of each.")
-    .option("--stuck", "only those that need recovery: recoverable, or in doubt")
+    .option("--stuck", "only those that need recovery: recoverable, in doubt, or stopped with work owed")
     .addOption(new Option("--status <status>", "only those with this status").choices(RUN_STATUSES).conflicts("stuck"))
     .option("--run <id>", "only this run or thread")
     .option("--older-than <age>", "only those of at least this age, such as 10m")

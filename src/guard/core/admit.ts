@@ -5,6 +5,7 @@ import {
   busy,
   type Call,
   type Claimant,
+  holdsApproval,
   isRefusal,
   type Refusal,
   ROOT,
@@ -70,6 +71,8 @@ export interface ForkRequest {
   /** Whether the caller named `from`, which is the word to pass a breakpoint there. */
   readonly passes: boolean;
   readonly payload: string | null;
+  /** If it brings an input, what a delivery of that with no fork would be known by. */
+  readonly input?: Pick<InputRequest, "digest" | "id" | "reruns">;
 }
 
 export interface Admission {
@@ -85,7 +88,9 @@ export function admit(stored: Run, request: Request, position: Position, claiman
   const admission = busy(stored, claimant.now) ?? decide(settle(stored, position), request, position);
   if (isRefusal(admission)) return admission;
   const { owner, now, lease } = claimant;
-  return { ...admission, run: { ...admission.run, token: stored.token + 1, owner, expires: now + lease } };
+  const { call: admitted } = admission.run;
+  const call = admitted?.isStopped && request.kind !== "edit" ? { ...admitted, isStopped: false } : admitted;
+  return { ...admission, run: { ...admission.run, call, token: stored.token + 1, owner, expires: now + lease } };
 }
 
 /** Anchors the head that was found, counts its questions, and forgets an input that was turned away before it. */
@@ -146,18 +151,27 @@ function input(stored: Run, request: InputRequest, position: Position): Admissio
   if (reruns ? hasActed(run, head) : isElsewhere(at, head)) return { refused: "needs-fork" };
   // A new turn throws away the step that is under way, with the answers and results that only it knows of.
   const isHalfAnswered = !reruns && run.firstAnswered?.at === head && !waiting.includes(run.firstAnswered.question);
-  const isHalfDone = run.call?.acted || holdsApproval(run) || hasActed(run, head) || isHalfAnswered;
+  const isHalfDone =
+    (run.call?.acted && !run.call.isStopped) || holdsApproval(run) || hasActed(run, head) || isHalfAnswered;
   const refusal = inDoubt(run) ?? (isHalfDone ? { refused: "unfinished" as const } : null);
   if (refusal) return refusal;
 
   const call = { ...newCall(digest, head), payload: request.payload };
   const admission = reruns ? goOn(run, call, at, position) : fresh({ ...run, call });
-  if (isRefusal(admission)) return admission;
+  return isRefusal(admission) ? admission : beginTurn(admission.run, request, head);
+}
+
+/** Makes an input the one that the run's turn is known by, and spends the last. */
+function beginTurn(
+  run: Run,
+  { digest, id, reruns }: NonNullable<ForkRequest["input"]>,
+  from: string | null,
+): Admission {
   const last = run.input && { ...run.input, hasFired: hasFired(run), replaces: null };
   const amends = reruns && last && !last.hasFired ? digestsOf(last) : [];
-  const turn = { digest, from: head, id, hasFired: false, amends, replaces: last };
+  const turn = { digest, from, id, hasFired: false, amends, replaces: last };
   const spent = [...(last?.id ? [last.id] : []), ...(last?.hasFired ? digestsOf(last) : [])];
-  return { ...admission, run: { ...admission.run, input: turn }, spent };
+  return { ...fresh({ ...run, input: turn }), spent };
 }
 
 /** Drops an input that was claimed and has not reached the checkpoints. Sent again, it is new, unless it has fired. */
@@ -202,7 +216,8 @@ function answer(stored: Run, request: AnswerRequest, { head, waiting }: Position
   return fresh({ ...run, firstAnswered, call });
 }
 
-function fork(run: Run, { digest, receipt, from, to, answer, passes, payload }: ForkRequest): Admission | Refusal {
+function fork(run: Run, request: ForkRequest): Admission | Refusal {
+  const { digest, receipt, from, to, answer, passes, payload, input } = request;
   if (receipt !== null && receipt !== digest) return { refused: "fork-name-taken" };
   if (receipt !== null) return run.call?.digest === digest ? retry(run) : { refused: "duplicate" };
   const answers = answer === null ? {} : { [to]: { value: answer } };
@@ -210,7 +225,8 @@ function fork(run: Run, { digest, receipt, from, to, answer, passes, payload }: 
   // Its answer is to a question of its own, which no later call will find waiting.
   const asked = answer === null ? run.asked : [from, to];
   // The anchor moves with the claim, so a fork that dies at any later moment is the branch that recovery finishes.
-  return inDoubt(run) ?? fresh({ ...anchor(run, { [ROOT]: to }), copyOf: from, asked, call });
+  const forked = { ...anchor(run, { [ROOT]: to }), copyOf: from, asked, call };
+  return inDoubt(run) ?? (input ? beginTurn(forked, input, to) : fresh(forked));
 }
 
 /** Nothing may take a run away from an effect whose outcome is unknown. */
@@ -221,7 +237,6 @@ export function inDoubt(run: Run): Refusal | null {
 const isElsewhere = (at: string | null, head: string | null): boolean => at !== null && at !== head;
 const hasActed = (run: Run, head: string | null): boolean => head !== null && run.actedAt === head;
 const holdsAnswer = (run: Run): boolean => Object.keys(run.call?.answers ?? {}).length > 0;
-const holdsApproval = (run: Run): boolean => holdsAnswer(run) || run.call?.hasPassed === true;
 const hasFired = (run: Run): boolean => run.input?.hasFired ?? run.actedAt !== null;
 const digestsOf = ({ digest, amends = [] }: Turn): string[] => [...amends, digest];
 const fresh = (run: Run): Admission => ({ run, isRetry: false });

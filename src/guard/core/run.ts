@@ -71,6 +71,8 @@ export interface Call {
   readonly passes?: readonly string[];
   /** Whether the run stood at one of those, which makes the call an approval. */
   readonly hasPassed?: boolean;
+  /** Whether it ended on its caller's word: a cancel, or a limit on steps. Nobody should finish it unasked. */
+  readonly isStopped?: boolean;
   /** The configuration that it was made with, encoded. Whoever finishes it uses the same. */
   readonly setting?: string;
 }
@@ -96,7 +98,7 @@ export interface Intent {
 }
 
 /** An effect whose outcome is not known. */
-export type Doubt = Pick<Intent, "key" | "name">;
+export type Doubt = Pick<Intent, "key" | "name"> & Partial<Pick<Intent, "keyExpires">>;
 
 /** A would-be owner, at one reading of the store's clock. */
 export interface Claimant {
@@ -131,7 +133,7 @@ export interface Refusal {
   readonly intent?: Doubt;
   /** With "ambiguous-answer" at a static breakpoint: the checkpoint to name in order to pass it. */
   readonly pause?: string;
-  /** With "diverged": what the record has, and what the replay came to in its place. */
+  /** With "diverged": what the record has, and what the replay came to in its place. `found` alone is a sentence. */
   readonly recorded?: string;
   readonly found?: string;
 }
@@ -172,6 +174,16 @@ export function busy(run: Run, now: number): Refusal | null {
   return isHeld(run, now) ? { refused: "busy", retryAfter: run.expires - now } : null;
 }
 
+/** Whether a call has been given someone's word: an answer, or the order to pass a breakpoint. */
+export function holdsApproval({ call }: Run): boolean {
+  return Object.keys(call?.answers ?? {}).length > 0 || call?.hasPassed === true;
+}
+
+/** Whether its call must yet be finished: it holds an approval, or the state does not show an effect that has begun. */
+export function isOwed(run: Run, head = run.anchors[ROOT]): boolean {
+  return holdsApproval(run) || run.open.length > 0 || run.actedAt === head;
+}
+
 /** Whether it has no owner, no unfinished call and no open effect. */
 export function isSettled(run: Run): boolean {
   return run.owner === null && run.call === null && run.open.length === 0;
@@ -209,9 +221,9 @@ export function anchor(run: Run, anchors: Anchors): Run {
 
 /**
  * How a call ended. "finished": it ran to the end or to a question, and all of it is stored. "invalid": validation
- * stopped it. "failed": anything else did.
+ * stopped it. "stopped": its caller did. "failed": anything else did.
  */
-export type Outcome = "finished" | "invalid" | "failed";
+export type Outcome = "finished" | "invalid" | "stopped" | "failed";
 
 /** Gives up the claim. A call that failed stays, for recovery to finish with the same answers. */
 export function release(run: Run, owner: string, outcome: Outcome, anchors: Anchors): Run | Refusal {
@@ -220,7 +232,8 @@ export function release(run: Run, owner: string, outcome: Outcome, anchors: Anch
   const isUnused =
     !run.call?.acted && run.call?.from === (anchors[ROOT] ?? null) && answers.every(({ taker }) => !taker);
   const isVoid = outcome === "invalid" && isUnused;
-  const call = outcome === "finished" || isVoid ? null : run.call;
+  const left = run.call && outcome === "stopped" ? { ...run.call, isStopped: true } : run.call;
+  const call = outcome === "finished" || isVoid ? null : left;
   return fenced(run, owner) ?? { ...anchor(run, anchors), owner: null, expires: 0, call };
 }
 

@@ -1,7 +1,5 @@
 // An agent from LangChain's `createAgent`, which keeps a compiled graph in a private field.
-import { unknownChoice } from "../../errors.ts";
-import { GuardError } from "../errors.ts";
-import { isGuardTools, namedBy } from "./tools.ts";
+import { isGuardTools, misspelling, namedBy } from "./tools.ts";
 import { type Config, type Graph, SENT } from "./types.ts";
 import { checkLangChain } from "./versions.ts";
 
@@ -62,11 +60,6 @@ function keepToolErrors({ graph, options: { middleware = [] } }: Agent): void {
 
 function checkToolNames({ options: { tools = [], middleware = [] } }: Agent): void {
   const known = [...tools, ...middleware.flatMap((each) => each.tools ?? [])].flatMap(({ name }) => name ?? []);
-  const unknown = middleware.flatMap(namedBy).find((name) => !known.includes(name));
-  if (unknown === undefined) return;
-  const { message } = unknownChoice("tool", unknown, known, { owner: "guardTools" });
-  throw new GuardError(
-    "bad-usage",
-    `${message}\nFor a tool that middleware adds at run time, pass { name } in place of its name.`,
-  );
+  const error = misspelling(middleware.flatMap(namedBy), known);
+  if (error) throw error;
 }

@@ -1,5 +1,5 @@
 import { Attempt, type Call, type Ending, type Place } from "../attempt.ts";
-import { type GraphInterrupt, type Interrupt, isPause, type PregelTask } from "./internals.ts";
+import { type GraphInterrupt, type Interrupt, isParentCommand, isPause, type PregelTask } from "./internals.ts";
 import type { Session, Step } from "./session.ts";
 import { ToolRuns } from "./tool-runs.ts";
 import { ATTEMPT, type Config, SCRATCHPAD, type Scratchpad } from "./types.ts";
@@ -10,7 +10,8 @@ export interface Setup {
   readonly step: Step;
   readonly task: PregelTask;
   readonly place: Place;
-  readonly isToolNode: boolean;
+  /** If it is a `ToolNode`, its tools. */
+  readonly tools: readonly { readonly name: string }[] | null;
   /** The answers that it has been given, and for each the question that was shown, if that is known. */
   readonly answers: readonly unknown[];
   readonly shown: readonly (string | undefined)[];
@@ -37,6 +38,8 @@ export class TaskAttempt extends Attempt {
   /** The subgraphs that it has running, and the questions at which others have paused. */
   readonly #subgraphs = new Set<Promise<void>>();
   readonly #questions: Interrupt[] = [];
+  /** The errors of subgraphs that had acted or asked, until a retry gets further. */
+  readonly #failures = new Map<Call["note"], unknown>();
 
   /** It is handed the first `given` answers. With fewer than there are, it is a rehearsal. */
   constructor(setup: Setup, input: unknown, config: Config, given: number) {
@@ -46,7 +49,7 @@ export class TaskAttempt extends Attempt {
     super(place, step.journal, previous);
     this.setup = setup;
     this.input = input;
-    this.toolRuns = setup.isToolNode ? new ToolRuns() : null;
+    this.toolRuns = setup.tools ? new ToolRuns() : null;
     this.#signal = config.signal;
     const shared = task.config.configurable[SCRATCHPAD] as Scratchpad;
     const own = { interruptCounter: -1, subgraphCounter: 0, currentTaskInput: input };
@@ -64,9 +67,14 @@ export class TaskAttempt extends Attempt {
   async track({ isAfterQuestion, note }: Call, subgraph: Promise<void>): Promise<void> {
     // One that is new after a question can begin no effect, so it is not worth waiting for.
     if (!isAfterQuestion || note.matters) this.#subgraphs.add(subgraph);
+    this.#failures.delete(note);
     try {
       await subgraph;
     } catch (error) {
+      if (!isPause(error) && !isParentCommand(error)) {
+        this.noteFailure(note);
+        if (note.matters) this.#failures.set(note, error);
+      }
       if (isPause(error)) {
         this.pause ??= error;
         this.#questions.push(...error.interrupts);
@@ -88,6 +96,14 @@ export class TaskAttempt extends Attempt {
     this.#signal?.throwIfAborted();
     const all = [...pause.interrupts, ...this.#questions];
     pause.interrupts = all.filter(({ id }, index) => all.findIndex((other) => other.id === id) === index);
+  }
+
+  /**
+   * A `ToolNode` tells the model of a tool's error. From a subgraph that has paid, that invites a second payment, and
+   * from one that has taken an approval, it drops that. So the step fails, and recovery goes on with the subgraph.
+   */
+  get hiddenFailure(): unknown {
+    return this.setup.tools ? [...this.#failures.values()][0] : undefined;
   }
 
   /** Resolves to false if it goes on failing to come to all that earlier passes did. */

@@ -1,12 +1,12 @@
 // One call to run a guarded graph, from its claim to the input that LangGraph is given, and on to how it ended.
 import { claimRun, receiptKeyOf, type Survey, spentKeyOf } from "../admission.ts";
-import { inDoubt, type Request } from "../core/admit.ts";
-import { type Call, type Refusal, ROOT, type Run } from "../core/run.ts";
+import { type ForkRequest, inDoubt } from "../core/admit.ts";
+import { type Call, isOwed, type Refusal, ROOT, type Run } from "../core/run.ts";
 import { allowed, GuardError, refusalError } from "../errors.ts";
 import { digestOf } from "../options.ts";
 import { checkForkable, newCheckpointId } from "./fork.ts";
 import { findHead, type Head } from "./head.ts";
-import { isRejectedAnswer } from "./internals.ts";
+import { isRecursionLimit, isRejectedAnswer } from "./internals.ts";
 import { askedIn, positionOf } from "./questions.ts";
 import { forkAnswer, inputFor, type Message, messageOf, requestFor } from "./request.ts";
 import { type Guarded, nameIn, rootOf, threadOf } from "./saver.ts";
@@ -45,6 +45,8 @@ export async function openCall(guarded: Guarded, graph: Graph, input: unknown, g
   const message = await messageOf(inner, input, address, forkName, sent);
   const locate = (run: Run): Promise<Head> => findHead(inner, root, run, run.anchors[ROOT]);
 
+  const isInput = message.answers === null && input !== null && input !== undefined;
+
   let config = given;
   const survey = async (run: Run, entry: string | null): Promise<Found> => {
     // A fork from a named checkpoint does not look for the head, so it is a way out when the head is lost.
@@ -60,7 +62,7 @@ export async function openCall(guarded: Guarded, graph: Graph, input: unknown, g
     };
     const position = head ? positionOf(head.tuple) : { head: run.anchors[ROOT] ?? null, waiting: [] };
     if (forkName !== null) {
-      const request = await forkRequest(
+      const fork = await forkRequest(
         inner,
         graph,
         at(root, address ?? position.head),
@@ -68,6 +70,8 @@ export async function openCall(guarded: Guarded, graph: Graph, input: unknown, g
         entry,
         address !== null,
       );
+      const digest = isInput && (await messageOf(inner, input, null, null, sent)).digest;
+      const request = digest ? { ...fork, input: { digest, id: inputId, reruns: false } } : fork;
       return { request, position, amend, earlier: run.call };
     }
     const mustCount = typeof message.answers === "string" && address === null && run.asked === null;
@@ -75,7 +79,6 @@ export async function openCall(guarded: Guarded, graph: Graph, input: unknown, g
     const request = requestFor(input, message, address, inputId, entry !== null);
     return { request, position: { ...position, asked }, head, amend, earlier: run.call };
   };
-  const isInput = message.answers === null && input !== null && input !== undefined;
   const key = forkName !== null ? receiptKeyOf(forkName) : isInput ? spentKeyOf(inputId ?? message.digest) : null;
   const { claim, found, isRetry } = await claimRun(settings, thread, survey, key);
 
@@ -86,7 +89,7 @@ export async function openCall(guarded: Guarded, graph: Graph, input: unknown, g
     const call = claim.run.call as Call;
     const isDue = found.request.kind === "input" && call.digest === message.digest && call.from === found.position.head;
     const admitted = isDue ? input : await inputFor(inner, call, head.tuple, session.answers);
-    return { session, input: admitted, config, ...endings(session, found, isRetry, admitted) };
+    return { session, input: admitted, config, ...endings(session, found, isRetry, admitted, given.signal) };
   } catch (error) {
     throw await session.fail(error);
   }
@@ -97,6 +100,7 @@ function endings(
   { request, earlier, position }: Found,
   isRetry: boolean,
   input: unknown,
+  signal: AbortSignal | undefined,
 ): Pick<OpenCall, "finish" | "fail"> {
   const { claim } = session;
   // Only the caller who brought an answer can be told that it was not taken. For anyone else it stays claimed.
@@ -120,7 +124,10 @@ function endings(
       const neverRan = (earlier === null && !session.hasBegun) || (position.head === null && input === null);
       const isTurnedAway = error instanceof LostUpdate || (error instanceof GuardError && error.code === "diverged");
       const changesNothing = isTurnedAway && (bringsAnswer || (request.kind === "recover" && earlier === null));
-      return session.fail(error, neverRan || changesNothing ? "invalid" : "failed");
+      if (neverRan || changesNothing) return session.fail(error, "invalid");
+      const isCancelled = signal?.aborted === true && signal.reason?.name !== "TimeoutError";
+      const isStopped = isRecursionLimit(error) || (isCancelled && !isOwed(claim.run, session.head));
+      return session.fail(error, isStopped ? "stopped" : "failed");
     },
   };
 }
@@ -137,7 +144,7 @@ async function forkRequest(
   message: Message,
   receipt: string | null,
   passes: boolean,
-): Promise<Request> {
+): Promise<ForkRequest> {
   const { digest, payload } = message;
   if (receipt !== null) return { kind: "fork", digest, receipt, from: "", to: "", answer: null, passes, payload };
   const source = checkpointOf(from) === null ? undefined : await saver.getTuple(from);

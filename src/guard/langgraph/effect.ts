@@ -12,7 +12,8 @@ const CONFIG = Symbol.for("lc:child_config");
 
 type Context = AsyncLocalStorage<{ extra?: { [CONFIG]?: Config } } | undefined>;
 
-const runningConfig = (): Config => (globalThis as { [CONTEXT]?: Context })[CONTEXT]?.getStore()?.extra?.[CONFIG] ?? {};
+export const runningConfig = (): Config =>
+  (globalThis as { [CONTEXT]?: Context })[CONTEXT]?.getStore()?.extra?.[CONFIG] ?? {};
 
 /**
  * Runs `fn` at most once for this step, however often the step is replayed, and gives its result as JSON. Call it

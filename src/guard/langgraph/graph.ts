@@ -3,6 +3,7 @@ import { GuardError } from "../errors.ts";
 import { reportRefusal } from "../events.ts";
 import { signatureOf } from "../usage.ts";
 import { guardAgent, isAgent } from "./agent.ts";
+import { attemptOf } from "./attempt.ts";
 import { openCall } from "./call.ts";
 import { type Apply, planEdit, type Supersteps } from "./edit.ts";
 import { checkCallOptions } from "./options.ts";
@@ -51,7 +52,10 @@ function guardedClassOf(graph: Graph): new (fields: object) => Graph {
   class GuardedGraph extends (graph.constructor as new (fields: object) => Graph) {
     override _streamIterator(input: unknown, options: Config = {}): AsyncIterableIterator<unknown> {
       const configurable = { ...this.config?.configurable, ...options.configurable };
-      if (isWithinCall({ configurable })) return super._streamIterator(input, options);
+      if (isWithinCall({ configurable })) {
+        checkSameCall(options);
+        return super._streamIterator(input, options);
+      }
       const config = { ...this.config, ...definedIn(options), configurable };
       return relay((emit) =>
         reporting(this, config, async () => {
@@ -115,6 +119,19 @@ function isWithinCall(config: Config): boolean {
   if (config.configurable?.[IS_NESTED] === undefined) return false;
   if (sessionOf(config.configurable[LENT_SAVER])) return true;
   throw new GuardError("unguarded", "A guarded graph was run inside one that is not. Guard the outermost graph.");
+}
+
+/** A subgraph has no claim of its own, so an address of its own would be ignored, and with it `once` and duplicates. */
+function checkSameCall(config: Config): void {
+  const caller = attemptOf(config);
+  const outer = caller?.setup.task.config.configurable;
+  const own = ["thread_id", "input_id"].find((key) => (config.configurable?.[key] ?? outer?.[key]) !== outer?.[key]);
+  if (!caller || own === undefined) return;
+  const message =
+    `A guarded graph was called within another with its own ${own}, but LangGraph would run it as a part of the ` +
+    `outer thread. Leave ${own} out, or make it a call of its own: AsyncLocalStorageProviderSingleton.runWithConfig({}, ` +
+    '() => graph.invoke(input, config)), from "@langchain/core/singletons".';
+  throw caller.refuse(new GuardError("unsupported", message));
 }
 
 function checkNotLent(config: Config): void {

@@ -18,6 +18,12 @@ export interface PregelTask {
   timeout?: { runTimeout?: number };
 }
 
+/** What a node's code has if it is a `ToolNode`. */
+interface ToolNode {
+  readonly runTool?: unknown;
+  readonly tools?: readonly { readonly name: string }[];
+}
+
 export interface Loop {
   readonly input: unknown;
   readonly config: Config;
@@ -25,7 +31,7 @@ export interface Loop {
   readonly checkpointMetadata: Metadata;
   readonly checkpointPendingWrites: readonly StoredWrite[];
   readonly channels: Readonly<Record<string, Channel | undefined>>;
-  readonly nodes: Readonly<Record<string, { isErrorHandler?: boolean; bound?: { runTool?: unknown } } | undefined>>;
+  readonly nodes: Readonly<Record<string, { isErrorHandler?: boolean; bound?: ToolNode } | undefined>>;
   readonly tasks: Readonly<Record<string, PregelTask>>;
   readonly interruptBefore: Breakpoints;
   readonly interruptAfter: Breakpoints;
@@ -76,6 +82,8 @@ export const isPause = (error: unknown): error is GraphInterrupt =>
 /** A task that returns `Command.PARENT` ends by throwing this. */
 export const isParentCommand = (error: unknown): error is { pregelTaskId: string } => nameOf(error) === "ParentCommand";
 
+export const isRecursionLimit = (error: unknown): boolean => nameOf(error) === "GraphRecursionError";
+
 /** LangGraph knows a `Command` by this name, on any object that is not plain. */
 export class Command {
   readonly lg_name = "Command";
@@ -101,6 +109,11 @@ export function isCommand(input: unknown): input is Command {
 }
 
 const INVALID_RESUME = Symbol.for("langgraph.invalid_resume");
+
+/** The node of LangChain's approval middleware. After its question it only checks the decisions, and throws at a bad one. */
+export const REVIEW_NODE = "HumanInTheLoopMiddleware.after_model";
+
+export const rejecting = (error: Error): Error => Object.defineProperty(error, INVALID_RESUME, { value: true });
 
 /** An answer that fails its interrupt's `responseSchema` is never taken. Middleware may have wrapped the error. */
 export function isRejectedAnswer(error: unknown, depth = 0): boolean {

@@ -193,13 +193,14 @@ export class Watch {
     const over = this.#over;
     const isTop = call === null && loop.checkpoint.id === this.#origin && !loop.nodes[task.name]?.isErrorHandler;
     const open = this.#open.get(task.id) ?? [];
+    const code = loop.nodes[task.name]?.bound;
     task.proc = new GuardedTask(task, {
       session,
       step,
       place: { task: task.id, checkpoint: loop.checkpoint.id, call },
       ...answersFor(session, step.journal, loop, task, isTop),
       open,
-      isToolNode: loop.nodes[task.name]?.bound?.runTool !== undefined,
+      tools: code?.runTool === undefined ? null : (code.tools ?? []),
       isParked: this.#isParked(task, open),
       inputBeforeUpdate: isTop && session.before ? inputBefore(task, session.before) : undefined,
       isStepOver: () => over.is,

@@ -1,6 +1,6 @@
 import { refuseStray } from "../../options.ts";
 import { claimRun, receiptKeyOf, type Survey } from "../admission.ts";
-import { type Anchors, type Outcome, ROOT, type Run } from "../core/run.ts";
+import { type Anchors, holdsApproval, type Outcome, ROOT, type Run } from "../core/run.ts";
 import { GuardError, refusalError } from "../errors.ts";
 import { reportRefusal } from "../events.ts";
 import { checkName, digestOf, type GuardOptions, type Settings, settingsFrom } from "../options.ts";
@@ -144,8 +144,10 @@ export async function edit<T>(
     reportRefusal(settings, claim.id, failure);
     throw failure;
   }
+  // An approval that a failed call has yet to carry out outlasts an edit which leaves its steps to run.
+  const keepsCall = update !== null && name === null && !session.isDone && holdsApproval(claim.run);
   // Recovery cannot finish an edit, so its name is taken only once it is done.
-  await session.finish(outcome, key === null ? null : [key, digest ?? session.head ?? ""]);
+  await session.finish(keepsCall ? "failed" : outcome, key === null ? null : [key, digest ?? session.head ?? ""]);
   return result;
 }
 

@@ -13,7 +13,7 @@ interface Setting {
 }
 
 const OWN_KEY = /^(__|checkpoint_|thread_id$|fork_id$|input_id$)/;
-const SECRET = /(secret|password|token|api_?key|private_?key|authorization|credentials?|cookie)$/i;
+const SECRET = /secret(?!ar)|passw(or)?d|credential|(token|(api|access|private)[-_]?key|authorization|cookie)$/i;
 const DEEPEST = 16;
 
 function fieldsOf({ context, configurable = {}, interruptBefore, interruptAfter }: Config): Fields {
@@ -61,10 +61,10 @@ export function restore(recorded: string, config: Config, isBound: boolean): Con
   const missing = supplied.find((path) => valueAt(path) === undefined);
   if (missing) {
     const name = missing.join(".");
+    const why = "The guard stores neither secrets nor values that are not JSON, such as a client or a Date";
     return {
       refused: "diverged",
-      recorded: `a call with ${name}, which the guard does not store`,
-      found: `one without. Give ${name} again`,
+      found: `was called with ${name}, which this call lacks. ${why}. Give ${name} again.`,
     };
   }
   const fields = isBound ? data : merge(data, now.data);

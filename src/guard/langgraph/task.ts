@@ -14,7 +14,9 @@ import {
   isParentCommand,
   isPause,
   type PregelTask,
+  REVIEW_NODE,
   type Runnable,
+  rejecting,
 } from "./internals.ts";
 import type { Session, Step } from "./session.ts";
 import { copy } from "./state.ts";
@@ -37,7 +39,7 @@ export interface Briefing extends Answers {
   readonly session: Session;
   readonly step: Step;
   readonly place: Place;
-  readonly isToolNode: boolean;
+  readonly tools: Setup["tools"];
   /** The questions that it stopped at before this call, and that are still open. */
   readonly open: readonly Interrupt[];
   /** Whether nothing has come that could take it past those. */
@@ -160,6 +162,7 @@ export class GuardedTask implements Runnable {
     if (attempt.pause) await attempt.completePause(attempt.pause);
     const objection = attempt.pause ?? this.objection();
     if (objection) throw this.#stop(attempt, isPause(objection) ? objection : attempt.refuse(objection));
+    if (attempt.hiddenFailure !== undefined) throw this.#stop(attempt, attempt.hiddenFailure);
     attempt.end("returned");
     this.hasReturned = true;
     // LangGraph promises not to run a finished `task()` again, so a replay must make the same call.
@@ -177,12 +180,18 @@ export class GuardedTask implements Runnable {
   /** Ends an attempt that gives no output, and gives the error to throw: the guard's own, however it was wrapped. */
   #stop(attempt: TaskAttempt, error: unknown): unknown {
     const { session, step, fresh } = this.#briefing;
-    const { fault } = attempt;
+    const { fault, isLive: wasLive } = attempt;
     const pause = isPause(error) ? error : attempt.pause;
     const reason = fault ?? error;
     const isPaused = pause !== null && (reason === pause || (reason as GuardError | null)?.code === "unanswered");
     attempt.end(isPaused ? "asked" : "failed");
-    if (fresh !== null && attempt.answered > fresh) noteQuestion(step.journal, this.#task.id, this.#briefing);
+    const hasTaken = fresh !== null && attempt.answered > fresh;
+    if (hasTaken && wasLive && !pause && !fault && this.#task.name === REVIEW_NODE && error instanceof Error) {
+      this.#task.writes.length = 0;
+      session.hasTakenAnswer = false;
+      return rejecting(error);
+    }
+    if (hasTaken) noteQuestion(step.journal, this.#task.id, this.#briefing);
     if (!isPaused) return fault ?? session.effects.doubtBehind(attempt, error) ?? error;
     for (const note of attempt.markCalls()) step.journal.changed(note);
     return pause;
@@ -262,6 +271,7 @@ export class GuardedTask implements Runnable {
         .then(start) ?? start();
     const notePause = (error: unknown): void => {
       if (isPause(error)) attempt.pause ??= error;
+      else if (call.note.matters) attempt.noteFailure(call.note);
     };
     step.callEnds.set(
       slot,

@@ -1,15 +1,21 @@
 // Middleware for LangChain's `createAgent`, which makes each call of some tools an effect.
+import { unknownChoice } from "../../errors.ts";
 import { checkOptions, refuseStray } from "../../options.ts";
 import type { EffectOptions } from "../effect.ts";
 import { GuardError } from "../errors.ts";
 import { signatureOf } from "../usage.ts";
-import { effectIn } from "./effect.ts";
+import { attemptOf } from "./attempt.ts";
+import { contentOf } from "./content.ts";
+import { effectIn, runningConfig } from "./effect.ts";
 import { Command, isCommand } from "./internals.ts";
 import { type Config, LENT_SAVER, type Saver, type ToolCall } from "./types.ts";
 
 export interface GuardToolsOptions extends Pick<EffectOptions, "idempotentFor" | "didNotHappen"> {
-  /** Gives a call's business key, such as its order's id. A model that calls the tool again gets the first result. */
-  once?(args: Record<string, unknown>, tool: string): string | number;
+  /**
+   * Gives a call's business key, such as its order's id, as a string or a number. A model that calls the tool again gets
+   * the first result, or with other arguments is told what the first were.
+   */
+  once?(args: Record<string, unknown>, tool: string): unknown;
 }
 
 /** What `createAgent` takes as middleware. */
@@ -28,12 +34,27 @@ interface Request {
   readonly tool?: Tool;
 }
 
+/** What is recorded for a tool that has `once`. */
+interface FirstCall {
+  readonly rmc_arguments: string;
+  readonly result: unknown;
+}
+
 const NAMED = Symbol.for("rmc.guard.tools");
 
 export const isGuardTools = (middleware: object): boolean => NAMED in middleware;
 
 /** The tools that middleware from `guardTools` knows by name alone, and that may therefore be misspelt. */
 export const namedBy = (middleware: object): readonly string[] => Reflect.get(middleware, NAMED) ?? [];
+
+/** The error for the first of `names` that is no tool's. */
+export function misspelling(names: readonly string[], known: readonly string[]): GuardError | undefined {
+  const unknown = names.find((name) => !known.includes(name));
+  if (unknown === undefined) return undefined;
+  const { message } = unknownChoice("tool", unknown, known, { owner: "guardTools" });
+  const advice = "For a tool that middleware adds at run time, pass { name } in place of its name.";
+  return new GuardError("bad-usage", `${message}\n${advice}`);
+}
 
 /**
  * Makes each call of these tools an effect, with its arguments as `input`. A tool gets its key from `effectKey()`.
@@ -61,6 +82,7 @@ export function guardTools(
     // whatever order the middleware is listed.
     wrapToolCall(request: Request, handler: (request: Request) => unknown): unknown {
       const { tool, toolCall } = request;
+      checkNames(namedBy(middleware));
       if (!names.includes(tool?.name ?? toolCall.name)) return handler(request);
       const guarded = tool && guardTool(tool, options);
       if (guarded) return handler({ ...request, tool: guarded });
@@ -74,26 +96,42 @@ export function guardTools(
   return middleware as ToolsMiddleware;
 }
 
+/** `guardGraph` checks its own agent at set-up, but never sees one that runs as a node or a tool. */
+function checkNames(names: readonly string[]): void {
+  const attempt = attemptOf(runningConfig());
+  const known = attempt?.setup.tools?.map(({ name }) => name);
+  const error = known && misspelling(names, known);
+  if (error) throw attempt?.refuse(error);
+}
+
 function guardTool(tool: Tool, { once, didNotHappen, ...options }: GuardToolsOptions): Tool {
   const invoke = async (call: ToolCall, config: Config): Promise<unknown> => {
     const { serde } = (config.configurable?.[LENT_SAVER] ?? {}) as Saver;
+    const key = once?.(call.args, tool.name) as EffectOptions["once"];
     const fire = async (): Promise<unknown> => {
       // On an abort, LangChain stops waiting for a tool and lets it run on. The guard must see it end.
       const output = await tool.invoke(call, { ...config, signal: new AbortController().signal });
       const [, data] = await serde.dumpsTyped(
         isCommand(output) ? { ...output, lc_direct_tool_output: undefined } : (output ?? null),
       );
-      return JSON.parse(Buffer.from(data).toString());
+      const result: unknown = JSON.parse(Buffer.from(data).toString());
+      return once ? ({ rmc_arguments: contentOf(call.args), result } satisfies FirstCall) : result;
     };
     // Arguments that fail the tool's own schema never reach its function.
     const isMalformed = (error: unknown): boolean =>
       (error as { output?: unknown })?.output === JSON.stringify(call.args);
-    const result = await effectIn({ id: call.id ?? "", run: call }, tool.name, fire, {
+    const recorded = await effectIn({ id: call.id ?? "", run: call }, tool.name, fire, {
       ...options,
-      ...(once && { once: once(call.args, tool.name) }),
-      input: call.args,
+      // A model may put a repeat in other words. That is no divergence, which would stop the thread for good.
+      ...(once ? { once: key } : { input: call.args }),
       didNotHappen: (error) => isMalformed(error) || didNotHappen?.(error) === true,
     });
+    // A result that an operator gave comes alone.
+    const first = recorded as Partial<FirstCall> | null;
+    const args = once && first?.rmc_arguments;
+    if (args !== undefined && args !== contentOf(call.args))
+      return `Nothing was done: ${tool.name} runs once for ${JSON.stringify(key)}, and has run with ${args}.`;
+    const result = args === undefined ? recorded : first?.result;
     const output = await serde.loadsTyped("json", Buffer.from(JSON.stringify(result ?? null)));
     return addressed(output, call);
   };
