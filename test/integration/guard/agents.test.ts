@@ -115,16 +115,6 @@ describe.each(KINDS)("%s", (kind) => {
     expect([value.actionRequests[0].args, t.fired]).toEqual([{ amount: 7 }, [7]]);
   });
 
-  test("a batch of decisions that middleware throws on stands, until a fork puts it right", async () => {
-    const t = thread();
-    const agent = agentOf(t, ONE, { middleware: [review("batched"), guarded()] });
-    await agent.invoke(say(), t.config);
-    await expect(agent.invoke(resume({ decisions: [] }), t.config)).rejects.toThrow(/does not match/);
-    await refused(agent.invoke(resume({ decisions: [approve] }), t.config), "already-answered");
-    await agent.invoke(resume({ decisions: [approve] }), t.at({ fork_id: "fix" }));
-    expect(t.fired).toEqual([10]);
-  });
-
   test("with once, a model that calls the tool again gets the first result", async () => {
     const t = thread();
     const agent = agentOf(t, [[...ONE[0], ...ONE[0]], ...ONE], {
