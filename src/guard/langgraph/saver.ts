@@ -3,7 +3,7 @@ import { claimRun, receiptKeyOf, type Survey } from "../admission.ts";
 import { type Anchors, holdsApproval, type Outcome, ROOT, type Run } from "../core/run.ts";
 import { GuardError, refusalError } from "../errors.ts";
 import { reportRefusal } from "../events.ts";
-import { checkName, digestOf, type GuardOptions, type Settings, settingsFrom } from "../options.ts";
+import { checkName, digestOf, type GuardOptions, optionalName, type Settings, settingsFrom } from "../options.ts";
 import { signatureOf } from "../usage.ts";
 import { load } from "../versions.ts";
 import type { SameQuestion } from "./answers.ts";
@@ -90,8 +90,7 @@ export function threadOf(config: Config): string {
 }
 
 export function nameIn(config: Config, key: "fork_id" | "input_id"): string | null {
-  const name = config.configurable?.[key];
-  return name === undefined ? null : checkName(Number.isSafeInteger(name) ? String(name) : name, `configurable.${key}`);
+  return optionalName(config.configurable?.[key], `configurable.${key}`);
 }
 
 /** The config of a thread's own graph. */

@@ -5,7 +5,10 @@ import { fileURLToPath } from "node:url";
 import { GuardError } from "../errors.ts";
 import type { Graph, Saver } from "./types.ts";
 
-/** The first release that is accepted, and the first that no longer is. */
+/**
+ * The first release that is accepted, and the first that no longer is. As peer ranges, these would keep rmc out of a
+ * project that has other releases and only wants the checker.
+ */
 export const RANGES = {
   "@langchain/langgraph": ["1.7.5", "1.8.0"],
   "@langchain/langgraph-checkpoint-postgres": ["1.1.0", "1.3.0"],

@@ -164,10 +164,9 @@ describe("versions", () => {
     expect(accepts("@langchain/langgraph", version)).toBe(isAccepted);
   });
 
-  test("the peer ranges are the accepted ranges, and the oldest of each is installed for these tests", () => {
+  test("the oldest release of each accepted range is installed for these tests", () => {
     const installed = Object.values(manifest(".").dependencies).join(" ");
-    for (const [name, [first, end]] of Object.entries(RANGES)) {
-      expect(manifest("../../..").peerDependencies[name]).toBe(`>=${first} <${end}`);
+    for (const [name, [first]] of Object.entries(RANGES)) {
       expect(manifest(".").dependencies[name] === first || installed.includes(`${name}@${first}`)).toBe(true);
     }
   });
