@@ -20,15 +20,17 @@ const commitMode = (isDurable: string): string => `set_config('synchronous_commi
 function statementsFor(schema: string) {
   const [runs, entries] = [`${schema}.rmc_guard_runs`, `${schema}.rmc_guard_entries`];
   const read = `SELECT ${NOW} AS now, revision, record FROM (SELECT) one LEFT JOIN ${runs} ON run = $1`;
-  const entriesWhere = `UNION ALL SELECT NULL, key, value FROM ${entries} WHERE run = $1 AND`;
-  const readKeys = `${read} ${entriesWhere} key = ANY ($2)`;
+  // One probe of the index for each key. Most runs have few entries, so for `key = ANY` the planner reads all of a run's.
+  const found = (keys: string): string => `unnest(${keys}::text[]) wanted (name),
+    LATERAL (SELECT ctid AS place, key, value FROM ${entries} WHERE run = $1 AND key = wanted.name LIMIT 1) found`;
+  const readKeys = `${read} UNION ALL SELECT NULL, key, value FROM ${found("$2")}`;
   const returning = `RETURNING run, ${commitMode("$5")}`;
   const insert = `INSERT INTO ${runs} SELECT $1, $2, $3, $4 WHERE $6::text IS NULL ON CONFLICT DO NOTHING ${returning}`;
   const update = `UPDATE ${runs} SET revision = $2, record = $3, has_open = $4
                   WHERE run = $1 AND revision = $6 ${returning}`;
   const andEntries = (write: string): string => `
     WITH written AS (${write}),
-      deleted AS (DELETE FROM ${entries} WHERE run = $1 AND key = ANY ($9) AND EXISTS (SELECT FROM written)),
+      deleted AS (DELETE FROM ${entries} WHERE ctid = ANY (ARRAY(SELECT place FROM written, ${found("$9")}))),
       put AS (
         INSERT INTO ${entries} SELECT run, key, value FROM written, unnest($7::text[], $8::text[]) entry (key, value)
         ON CONFLICT (run, key) DO UPDATE SET value = excluded.value
@@ -38,7 +40,8 @@ function statementsFor(schema: string) {
   return {
     read,
     readKeys,
-    readRange: `${readKeys} ${entriesWhere} key COLLATE "C" >= $3 AND key COLLATE "C" < $4`,
+    readRange: `${readKeys} UNION ALL SELECT NULL, key, value FROM ${entries}
+                WHERE run = $1 AND key COLLATE "C" >= $3 AND key COLLATE "C" < $4`,
     insert,
     update,
     insertWithEntries: andEntries(insert),

@@ -255,3 +255,31 @@ test.each([
     expect(inspect(error, { depth: null, showHidden: true })).not.toContain("s3cr3t");
   }
 });
+
+test("an effect reads its own entries, and not all of its run's, where most runs are small", async () => {
+  const url = await databaseWith();
+  const store = storeOf(url);
+  await listRuns(store);
+  await sql(
+    url,
+    `INSERT INTO rmc_guard_runs SELECT n, '1', '{}', false FROM generate_series(1, 5000) n;
+     INSERT INTO rmc_guard_entries SELECT run, key, '' FROM rmc_guard_runs, generate_series(1, 3) key;
+     ANALYZE`,
+  );
+  const count = 300;
+  await createGuard({ store }).run("payroll", async (run) => {
+    for (let index = 0; index < count; index++) await run.effect(`pay ${index}`, () => index);
+  });
+  await store.close();
+  // A server process reports its counts when it ends.
+  const read = await vi.waitFor(async () => {
+    const [counts] = await sql(
+      url,
+      `SELECT n_tup_ins::int AS inserted, idx_tup_read::int AS read
+       FROM pg_stat_user_tables JOIN pg_stat_user_indexes USING (relid) WHERE indexrelname = 'rmc_guard_entries_pkey'`,
+    );
+    expect(counts.inserted).toBeGreaterThanOrEqual(15_000 + 2 * count);
+    return counts.read;
+  }, 20_000);
+  expect(read).toBeLessThan(20 * count);
+});
