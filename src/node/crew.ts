@@ -1,5 +1,6 @@
 import { Piscina } from "piscina";
 import { messageOf, RmcError } from "../errors.ts";
+import type { Lessons } from "../search/machine/machine.ts";
 import type { Visitor } from "../search/visitor.ts";
 import type { Job, Tally } from "../search/work.ts";
 import type { Answer, Assignment } from "./assignment.ts";
@@ -11,7 +12,7 @@ export class Crew {
   /** Settles when every worker is ready or has failed. */
   readonly started: Promise<unknown>;
   private readonly pool: Piscina<Job | undefined, Answer>;
-  private lessons: Int32Array | undefined;
+  private lessons: Lessons | undefined;
   private failure: RmcError | undefined;
   private closing = false;
 

@@ -1,5 +1,6 @@
 // The search is a generator that yields jobs. Whoever drives it runs each job, on one thread or on many.
 import type { Scene } from "../model/model-error.ts";
+import type { Lessons } from "./machine/machine.ts";
 import type { Table } from "./store/table.ts";
 import type { StoreViews } from "./store/views.ts";
 
@@ -19,7 +20,7 @@ export interface VisitJob {
   /** Ranges that an earlier round took but left, for the calling thread to do first. */
   readonly redo: readonly Range[];
   /** What the calling thread had learned when workers first joined it, so that they need not learn it again. */
-  readonly lessons?: Int32Array;
+  readonly lessons?: Lessons;
 }
 
 /** Move the shards of a table into a larger one. */

@@ -13,22 +13,26 @@ export interface Part {
 }
 
 /** Every object below the top of a state that fits the schema, each before those inside it. */
-export function partsOf(place: Place, value: object, parts: Part[] = []): Part[] {
-  const holder = value as Holder;
-  if (place.kind === "struct") {
-    for (const [name, field] of place.objects) addPart(holder, name, field, parts);
-  } else if ("items" in place && holdsObjects(place.items[0])) {
-    for (let index = 0; index < (value as unknown[]).length; index++) addPart(holder, index, place.items[index], parts);
-  }
+export function partsOf(root: Place, state: object): Part[] {
+  const parts: Part[] = [];
+  collect(root, state as Holder, parts);
   return parts;
 }
 
-function addPart(holder: Holder, key: string | number, at: Place, parts: Part[]): void {
-  const place = (at.kind === "optional" ? at.of : at) as ObjectPlace;
-  const value = holder[key] as object | null;
-  if (value === null) return;
-  parts.push({ holder, key, value, place });
-  partsOf(place, value, parts);
+/** It is one function because V8 inlines two that call each other many times over, and takes long to compile that. */
+function collect(place: Place, holder: Holder, parts: Part[]): void {
+  const isStruct = place.kind === "struct";
+  if (!isStruct && !("items" in place && holdsObjects(place.items[0]))) return;
+  const count = isStruct ? place.objects.length : (holder.length as number);
+  for (let index = 0; index < count; index++) {
+    const key = isStruct ? place.objects[index][0] : index;
+    const value = holder[key] as Holder | null;
+    if (value === null) continue;
+    const at = isStruct ? place.objects[index][1] : place.items[index];
+    const inner = (at.kind === "optional" ? at.of : at) as ObjectPlace;
+    parts.push({ holder, key, value, place: inner });
+    collect(inner, value, parts);
+  }
 }
 
 /** A text that is equal for equal values, whatever the order of their keys and members. */

@@ -3,7 +3,7 @@ import type { DirectMachine } from "./direct.ts";
 import { Expansion } from "./expansion.ts";
 import { Forest } from "./forest.ts";
 import { lookupsFor } from "./lookups.ts";
-import { Batch, hasBit, type Machine } from "./machine.ts";
+import { Batch, hasBit, type Lessons, type Machine } from "./machine.ts";
 import { Teacher } from "./teacher.ts";
 import { type Walk, walkerFor } from "./walker.ts";
 
@@ -106,14 +106,17 @@ export class LearningMachine implements Machine {
     this.direct.stepper.checks.end();
   }
 
-  shareLessons(): Int32Array | undefined {
-    return this.learner?.forest.share();
+  shareLessons(): Lessons | undefined {
+    const { learner } = this;
+    return learner && { trees: learner.forest.share(), visits: learner.teacher.visits };
   }
 
-  adoptLessons(lessons: Int32Array): void {
+  /** The other thread has done the close audits of a search's start, so this one goes on from there. */
+  adoptLessons({ trees, visits }: Lessons): void {
     if (this.learner || this.warmUp === Number.POSITIVE_INFINITY) return;
     this.learner = this.startLearning();
-    this.learner.forest.adopt(lessons);
+    this.learner.forest.adopt(trees);
+    this.learner.teacher.visits = visits;
   }
 
   /** Compares all that the trees gave for the last state of the run with a plain run, and examines that state. */

@@ -46,10 +46,13 @@ function shortcutFor(forest: Forest, teacher: Teacher, tree: number, allSlots: M
   // A slot is a leaf, and then the words that led to it.
   const slots = fixedArray((keys.length + 1) << bits);
   allSlots.set(tree, slots);
+  const fill = (slot: number): number => {
+    slots[slot] = forest.walk(tree, teacher.state);
+    return slots[slot] === UNKNOWN ? teacher.answer(tree) : slots[slot];
+  };
   const each = (text: (index: number) => string, separator: string): string => times(keys.length, text, separator);
   const source = `
-    const { forest, teacher, slots } = parts;
-    const { state } = teacher;
+    const { state, slots, fill } = parts;
     return function shortcut() {
       const ${each((i) => `k${i} = ${keys[i]}`, ", ")};
       let mixed = 0;
@@ -58,7 +61,8 @@ function shortcutFor(forest: Forest, teacher: Teacher, tree: number, allSlots: M
       const leaf = slots[slot];
       if (leaf !== ${UNKNOWN} && (${each((i) => `slots[slot + ${i + 1}] ^ k${i}`, " | ")}) === 0) return leaf;
       ${each((i) => `slots[slot + ${i + 1}] = k${i};`, " ")}
-      return (slots[slot] = forest.walk(${tree}, state)) || teacher.answer(${tree});
+      return fill(slot);
     };`;
-  return new Function("parts", source)({ forest, teacher, slots });
+  // Bound, `fill` is compiled once rather than into every shortcut.
+  return new Function("parts", source)({ state: teacher.state, slots, fill: fill.bind(undefined) });
 }

@@ -47,6 +47,14 @@ export class Batch {
   }
 }
 
+/** What one thread has learned about a model, for another to start from. */
+export interface Lessons {
+  /** In shared memory. */
+  readonly trees: Int32Array;
+  /** The states that it took to learn them. */
+  readonly visits: number;
+}
+
 /**
  * A model as the search sees it: states are `width` words, and equal states have equal words. Its successors come in
  * the same order as the stepper's, so a path can be passed between them as a list of positions.
@@ -73,10 +81,10 @@ export interface Machine {
   distrust?(): void;
   /** Stops the spot checks, so that the trace to one that failed can be found. */
   endChecks?(): void;
-  /** What it has learned about the model, if anything, in shared memory. */
-  shareLessons?(): Int32Array | undefined;
+  /** What it has learned about the model, if anything. */
+  shareLessons?(): Lessons | undefined;
   /** Starts from the lessons of another thread's machine for the same model, unless it has begun its own. */
-  adoptLessons?(lessons: Int32Array): void;
+  adoptLessons?(lessons: Lessons): void;
   /** Bytes that the machine itself keeps for the states that it has seen. */
   retained?(measuredHeap?: number): number;
 }

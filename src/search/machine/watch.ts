@@ -55,9 +55,16 @@ export function footprintOf(calls: Calls, callback: Callback, state: Int32Array)
 }
 
 function emptyFootprint(width: number): Footprint {
-  const [written, successor] = [new Int32Array(width), new Int32Array(width)];
-  const lists = { reads: new Set<Cell>(), objects: [], missing: [] };
-  return { ...lists, written, successor, holds: false, storesObject: false, isSpoiled: false };
+  return {
+    holds: false,
+    reads: new Set(),
+    written: new Int32Array(width),
+    successor: new Int32Array(width),
+    objects: [],
+    missing: [],
+    storesObject: false,
+    isSpoiled: false,
+  };
 }
 
 /** A state that notes how it is used. It looks like plain data, but decodes each part only when that is first read. */
