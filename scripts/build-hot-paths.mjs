@@ -8,18 +8,22 @@ import { root } from "./project.mjs";
 
 const dist = join(root, "dist");
 /** These run only as part of the command. The others are in the library too, which a browser or a bundler may load. */
-const COMMAND = ["src/cli/main.js", "src/cli/commands/explore.js"];
+const COMMAND = ["src/cli/main.js", "src/cli/commands/explore.js", "src/cli/watch.js"];
 const LIBRARY = ["models/contract/index.js", "workers/search.js"];
 /** What must exist only once, and so stays apart: the error classes, the watch on chance and the link to the watchdog. */
 const SHARED = ["src/errors.js", "src/model/model-error.js", "src/model/checks/chance.js", "src/cli/watch.js"];
 /** Small packages that are folded in too, each with the file of its licence. */
-const FOLDED = { "fastest-levenshtein": "LICENSE.md", "parse-duration": "License" };
-/** To import CommonJS, Node first scans its source, and to import a built-in it loads every lazy part. */
-const REQUIRED = ["commander", "picocolors"];
+const FOLDED = {
+  commander: "LICENSE",
+  "fastest-levenshtein": "LICENSE.md",
+  "parse-duration": "License",
+  picocolors: "LICENSE",
+};
+/** To import a built-in, Node loads every lazy part of it, so the command requires them. */
 const REQUIRE = `import { createRequire as requireFrom } from "node:module";
 const require = requireFrom(import.meta.url);`;
 
-for (const path of [...COMMAND, ...LIBRARY, ...SHARED]) {
+for (const path of new Set([...COMMAND, ...LIBRARY, ...SHARED])) {
   const [entry, isCommand] = [join(dist, path), COMMAND.includes(path)];
   await build({
     entryPoints: [entry],
@@ -49,7 +53,7 @@ function keepShared(entry) {
 function keepPackages(mayRequire) {
   const resolvePackage = ({ path, kind }) => {
     if (kind === "entry-point" || Object.hasOwn(FOLDED, path)) return undefined;
-    const isRequired = mayRequire && kind === "import-statement" && (isBuiltin(path) || REQUIRED.includes(path));
+    const isRequired = mayRequire && kind === "import-statement" && isBuiltin(path);
     return isRequired ? { path, namespace: "required" } : { path, external: true };
   };
   const load = ({ path }) => ({ contents: `module.exports = require("${path}");` });

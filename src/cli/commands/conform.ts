@@ -1,6 +1,5 @@
 import { availableParallelism } from "node:os";
 import { resolve } from "node:path";
-import { Option } from "commander";
 import { type Baseline, changesFrom, readBaseline } from "../../conform/baseline.ts";
 import { Databases, postgresUrl, withoutPassword } from "../../conform/databases.ts";
 import { withLifetime } from "../../conform/lifetime.ts";
@@ -53,7 +52,7 @@ export const define: DefineCommand = (command, exit) => {
     .argument("[args...]", "arguments for your own adapter, after --")
     .option("--probe <id>", "run only this probe (repeat it, or use commas)", listed)
     .option("--project <dir>", "test the packages installed in this folder (default: the current one)")
-    .addOption(new Option("--install", "test pinned npm packages, installed in a cache").conflicts("project"))
+    .addOption(command.createOption("--install", "test pinned npm packages, installed in a cache").conflicts("project"))
     .option("--python <program>", "the Python that has the framework (default: .venv, or python3)")
     .option("--node <program>", "the Node.js that runs the adapter (default: this one)")
     .option("--postgres <url>", "use this server as the store; each case gets a database of its own")

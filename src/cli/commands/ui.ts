@@ -1,7 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
-import { Option } from "commander";
 import { loadModel } from "../../node/load.ts";
 import { printable } from "../../report/style.ts";
 import { Session } from "../../teach/session.ts";
@@ -28,7 +27,9 @@ export const define: DefineCommand = (command) => {
   addCacheOption(addChoiceOptions(command))
     .option("--port <n>", `listen on this port of 127.0.0.1; 0 for any (default: ${USUAL_PORT}, or any if it is busy)`)
     .option("--no-open", "do not open a browser")
-    .addOption(new Option("--export <dir>", "write a static site to this folder, and serve nothing").conflicts("port"))
+    .addOption(
+      command.createOption("--export <dir>", "write a static site to this folder, and serve nothing").conflicts("port"),
+    )
     .action(async (name: string, flags: Flags) => {
       const port = flags.port === undefined ? undefined : countOf(flags.port, "--port", 0, 65535);
       const family = await loadModel(name);

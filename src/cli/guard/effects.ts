@@ -1,5 +1,5 @@
 // rmc guard list, and rmc guard resolve.
-import { type Command, Option } from "commander";
+import type { Command } from "commander";
 import { RmcError } from "../../errors.ts";
 import { listEffects, type Resolution, resolveEffect } from "../../guard/operator.ts";
 import type { Store } from "../../guard/store.ts";
@@ -25,8 +25,12 @@ export function defineEffectCommands(guard: Command): void {
   addStoreOptions(guard.command("resolve"))
     .description("Settle an effect, once you have asked its receiver what became of its key. It runs nothing.")
     .argument("<key>", "the effect's key, from rmc guard list")
-    .addOption(new Option("--happened", "the receiver acted: recovery will not fire it").conflicts("didNotHappen"))
-    .addOption(new Option("--result <json>", "with --happened, what the effect returns").conflicts("didNotHappen"))
+    .addOption(
+      guard.createOption("--happened", "the receiver acted: recovery will not fire it").conflicts("didNotHappen"),
+    )
+    .addOption(
+      guard.createOption("--result <json>", "with --happened, what the effect returns").conflicts("didNotHappen"),
+    )
     .option("--did-not-happen", "the receiver did not, and its sender is dead: recovery will fire it")
     .action((key: string, flags: Flags) => {
       const resolution = resolutionFrom(flags);

@@ -1,5 +1,5 @@
 // rmc guard runs, and rmc guard prune.
-import { type Command, Option } from "commander";
+import type { Command } from "commander";
 import { pruneRuns } from "../../guard/prune.ts";
 import { listRuns, RUN_STATUSES, type RunFilter, type RunSummary } from "../../guard/runs.ts";
 import type { Store } from "../../guard/store.ts";
@@ -20,7 +20,9 @@ export function defineRunCommands(guard: Command): void {
   addStoreOptions(guard.command("runs"))
     .description("List runs, with the status, owner, claimed answer and age of each.")
     .option("--stuck", "only those that need recovery: recoverable, in doubt, or stopped with work owed")
-    .addOption(new Option("--status <status>", "only those with this status").choices(RUN_STATUSES).conflicts("stuck"))
+    .addOption(
+      guard.createOption("--status <status>", "only those with this status").choices(RUN_STATUSES).conflicts("stuck"),
+    )
     .option("--run <id>", "only this run or thread")
     .option("--older-than <age>", "only those of at least this age, such as 10m")
     .option("--limit <count>", `at most this many (default: ${SHOWN_BY_DEFAULT}; all with --stuck or --json)`)

@@ -1,5 +1,5 @@
 // The store that an `rmc guard` command works on.
-import { type Command, Option } from "commander";
+import type { Command } from "commander";
 import { RmcError } from "../../errors.ts";
 import type { Store } from "../../guard/store.ts";
 import { postgresStore } from "../../guard/stores/postgres.ts";
@@ -14,7 +14,7 @@ export interface StoreFlags {
 }
 
 export function addStoreOptions(command: Command): Command {
-  const store = new Option("--store <where>", "an SQLite file, or a postgres:// URL").env("RMC_GUARD_STORE");
+  const store = command.createOption("--store <where>", "an SQLite file, or a postgres:// URL").env("RMC_GUARD_STORE");
   return command
     .addOption(store.makeOptionMandatory())
     .option("--schema <name>", "the PostgreSQL schema of the guard's tables (default: the first in the search path)")
