@@ -38,6 +38,9 @@ type PoolClass = new (options: object) => Pool;
 /** In milliseconds, both to get a connection and to be answered. */
 const TIMEOUT = 10_000;
 
+/** In keys, for one statement. */
+const SMALL_BATCH = 16;
+
 /** Every column is text, and stays so whatever parsers the process has installed. */
 const AS_TEXT = { getTypeParser: () => String };
 
@@ -98,8 +101,7 @@ export class Connections {
     for (let longestPause = 1; ; longestPause = Math.min(longestPause * 2, 200)) {
       const client = await this.#connect();
       try {
-        // A slow statement is better planned afresh, for its own values.
-        const name = values.length > 0 && timeout === TIMEOUT && (await isDirect(client)) ? nameOf(text) : undefined;
+        const name = isRoutine(values, timeout) && (await isDirect(client)) ? nameOf(text) : undefined;
         const results = await client.query({ name, text, values, types: AS_TEXT, query_timeout: timeout });
         client.release(false);
         return ([results].flat().at(-1) as Result).rows as Row[];
@@ -127,6 +129,12 @@ export class Connections {
       throw withoutNames(error);
     }
   }
+}
+
+/** Any other statement is planned afresh: a kept plan may date from when the tables were small enough to scan. */
+function isRoutine(values: readonly unknown[], timeout: number): boolean {
+  const isSmall = (value: unknown): boolean => !Array.isArray(value) || value.length <= SMALL_BATCH;
+  return values.length > 0 && timeout === TIMEOUT && values.every(isSmall);
 }
 
 const direct = new WeakMap<Client, boolean>();

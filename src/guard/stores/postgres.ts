@@ -16,26 +16,29 @@ const commitMode = (isDurable: string): string => `set_config('synchronous_commi
   WHEN NOT ${isDurable} THEN 'off' WHEN current_setting('synchronous_commit') = 'remote_apply' THEN 'remote_apply'
   ELSE 'on' END, true)`;
 
+/** Hides an array's length from the planner, which would otherwise plan a prepared statement again at every use. */
+const texts = (parameter: string): string => `(SELECT ${parameter}::text[])`;
+
 /** Each operation is one statement, so a frozen client never holds a lock that would keep a successor out. */
 function statementsFor(schema: string) {
   const [runs, entries] = [`${schema}.rmc_guard_runs`, `${schema}.rmc_guard_entries`];
   const read = `SELECT ${NOW} AS now, revision, record FROM (SELECT) one LEFT JOIN ${runs} ON run = $1`;
   // One probe of the index for each key. Most runs have few entries, so for `key = ANY` the planner reads all of a run's.
-  const found = (keys: string): string => `unnest(${keys}::text[]) wanted (name),
+  const found = (keys: string): string => `unnest(${keys}) wanted (name),
     LATERAL (SELECT ctid AS place, key, value FROM ${entries} WHERE run = $1 AND key = wanted.name LIMIT 1) found`;
-  const readKeys = `${read} UNION ALL SELECT NULL, key, value FROM ${found("$2")}`;
+  const readKeys = `${read} UNION ALL SELECT NULL, key, value FROM ${found(texts("$2"))}`;
   const returning = `RETURNING run, ${commitMode("$5")}`;
   const insert = `INSERT INTO ${runs} SELECT $1, $2, $3, $4 WHERE $6::text IS NULL ON CONFLICT DO NOTHING ${returning}`;
   const update = `UPDATE ${runs} SET revision = $2, record = $3, has_open = $4
                   WHERE run = $1 AND revision = $6 ${returning}`;
-  const andEntries = (write: string): string => `
-    WITH written AS (${write}),
-      deleted AS (DELETE FROM ${entries} WHERE ctid = ANY (ARRAY(SELECT place FROM written, ${found("$9")}))),
-      put AS (
-        INSERT INTO ${entries} SELECT run, key, value FROM written, unnest($7::text[], $8::text[]) entry (key, value)
-        ON CONFLICT (run, key) DO UPDATE SET value = excluded.value
-      )
-    SELECT run FROM written`;
+  const andEntries = (write: string, more = ""): string => `
+    WITH written AS (${write}), put AS (
+      INSERT INTO ${entries} SELECT run, key, value
+      FROM written, unnest(${texts("$7")}, ${texts("$8")}) entry (key, value)
+      ON CONFLICT (run, key) DO UPDATE SET value = excluded.value
+    ) ${more} SELECT run FROM written`;
+  const deletion = `, deleted AS (
+    DELETE FROM ${entries} WHERE ctid = ANY (ARRAY(SELECT place FROM written, ${found("$9::text[]")})))`;
   const rows = `SELECT (SELECT ${NOW}) AS now, run, revision, record FROM ${runs}`;
   return {
     read,
@@ -46,6 +49,7 @@ function statementsFor(schema: string) {
     update,
     insertWithEntries: andEntries(insert),
     updateWithEntries: andEntries(update),
+    updateWithDeletion: andEntries(update, deletion),
     remove: `DELETE FROM ${runs} WHERE run = $1 AND revision = $2 RETURNING ${commitMode("true")}`,
     // Every run passes through the first index. Only a plain index scan marks the dead entries that this leaves there.
     unsettled: `SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off; SET LOCAL jit = off;
@@ -110,8 +114,10 @@ export function postgresStore(
       if (entries.length === 0) return (await query(name, row)).length === 1;
       const put = entries.filter(([, value]) => value !== null);
       const deleted = entries.filter(([, value]) => value === null).map(([key]) => key);
-      const values = [...row, put.map(([key]) => key), put.map(([, value]) => value), deleted];
-      return (await query(`${name}WithEntries`, values)).length === 1;
+      const values = [...row, put.map(([key]) => key), put.map(([, value]) => value)];
+      // A new run has nothing to delete.
+      if (deleted.length === 0 || expected === null) return (await query(`${name}WithEntries`, values)).length === 1;
+      return (await query("updateWithDeletion", [...values, deleted])).length === 1;
     },
     async remove(run, revision) {
       return (await query("remove", [run, revision])).length === 1;
