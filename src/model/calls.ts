@@ -109,8 +109,8 @@ const VALUES_PER_CALLBACK = 256;
 
 /**
  * One copy of a state, which guards and predicates read in turn. Freezing it would not do: libraries can tell, and
- * sloppy-mode code would lose its writes in silence. So it is compared with a twin between callbacks, before the next
- * can see a change or undo it. A large state is compared after every few, at places that shift.
+ * sloppy-mode code would lose its writes in silence. So it is compared with a twin after each callback, before the
+ * next can see a change or undo it. A large state is compared after every few, at places that shift.
  */
 export class Reading {
   private readonly calls: Calls;
@@ -118,7 +118,7 @@ export class Reading {
   private words: Int32Array = new Int32Array(0);
   private at = 0;
   private view: object = {};
-  private twin: object | undefined;
+  private twin: object = {};
   private unpaid = 0;
 
   constructor(calls: Calls) {
@@ -129,28 +129,24 @@ export class Reading {
     this.words = words;
     this.at = at;
     this.view = this.calls.codec.unpack(words, at);
-    this.twin = undefined;
+    this.twin = this.calls.codec.unpack(words, at);
     this.asked.length = 0;
   }
 
   holds(callback: Callback): boolean {
-    if (this.asked.length > 0) this.compare();
+    const { calls } = this;
     this.asked.push(callback);
-    return this.calls.holds(callback, this.view);
+    const result = calls.holds(callback, this.view);
+    this.unpaid += VALUES_PER_CALLBACK;
+    if (this.unpaid < calls.shape.size) return result;
+    this.unpaid %= calls.shape.size;
+    if (!calls.codec.matches(this.view, this.twin)) this.blame();
+    return result;
   }
 
   /** Call after the last callback. */
   close(): void {
     if (!this.calls.isIntact(this.view, this.words, this.at)) this.blame();
-  }
-
-  private compare(): void {
-    const { codec, shape } = this.calls;
-    this.unpaid += VALUES_PER_CALLBACK;
-    if (this.unpaid < shape.size) return;
-    this.unpaid %= shape.size;
-    this.twin ??= codec.unpack(this.words, this.at);
-    if (!codec.matches(this.view, this.twin)) this.blame();
   }
 
   private blame(): never {

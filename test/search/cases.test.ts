@@ -113,6 +113,16 @@ describe.each([Infinity, 0])("with a warm-up of %d states", (warmUp) => {
     },
   );
 
+  test("a condition that changes a large state is refused, and leaves `init` as it was", () => {
+    const init = { n: 0, list: [0], rest: new Array(2000).fill(false) };
+    const state = { n: t.int(0, 3), list: t.list(t.int(0, 3), 1), rest: t.array(t.bool, 2000) };
+    const large = model({ state, init }).action("up", { when: (s) => s.n < 3, run: (s) => s.n++ });
+    const pops = (s) => s.list.pop() > 9;
+    expect(search(large.action("peek", { when: pops, run() {} })).message).toContain("changed the state");
+    expect(search(large.reachable("peek", pops)).message).toContain("changed the state");
+    expect(init.list).toEqual([0]);
+  });
+
   test("changes by two guards do not cancel out", () => {
     const built = model({ state: { log: t.array(t.int(0, 1), 2) }, init: { log: [0, 1] } });
     const peek = { each: { w: [0, 1] }, when: (s, { w }) => s.log.reverse()[0] === w, run() {} };

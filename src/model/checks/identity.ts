@@ -17,7 +17,12 @@ const READ_ONLY = new TypeError("A constant is read-only.");
 export function requireIdentityBlind(root: Place, sharing: Sharing, examination: Examination): void {
   const { parts, isQuick } = examination;
   const found = parts.map((part) => sharing.constantFor(part));
-  if (found.some(Boolean)) testConstants(root, examination, found, isQuick && !sharing.hasPairs);
+  try {
+    if (found.some(Boolean)) testConstants(root, examination, found, isQuick && !sharing.hasPairs);
+  } finally {
+    // A guard or a predicate that changes the state may not have been caught at it yet.
+    for (const constant of new Set(found)) constant?.snapshot.restore();
+  }
   if (sharing.hasPairs) for (const pair of pairsIn(sharing, parts)) testPair(root, examination, pair);
 }
 
