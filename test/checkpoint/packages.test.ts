@@ -7,7 +7,7 @@ import { check } from "../../src/index.ts";
 import { rmc, root } from "../support/cli.ts";
 import { project } from "../support/models.ts";
 
-const fixture = new URL("fixtures/v1-file/", import.meta.url);
+const fixture = new URL("../release/fixtures/saves/walk/", import.meta.url);
 const walk = fs.readFileSync(new URL("model.txt", fixture), "utf8");
 
 const installed = (name, code, manifest = {}) => ({

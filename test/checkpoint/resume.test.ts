@@ -48,14 +48,6 @@ describe.each(["exact", "fingerprint"])("with the %s store", (store) => {
     expect(savedDepth(folder)).toBeGreaterThan(0);
     expect(await rmc([...saving, "--workers", "3"])).toMatchObject({ code: 1, stdout: whole.stdout });
   });
-
-  test("a search saved in format 1 goes on", async () => {
-    const checkpoint = scratch();
-    fs.cpSync(new URL(`fixtures/v1-${store}`, import.meta.url), checkpoint, { recursive: true });
-    const options = { faults: ["regate-on-recovery"], store };
-    await expect(check(contract, { ...options, checkpoint, maxDepth: 0 })).rejects.toThrow("saved at depth 5");
-    expect(await check(contract, { ...options, checkpoint })).toEqual(checkSync(contract, options));
-  });
 });
 
 test("a second process is refused, and SIGTERM saves", async () => {

@@ -7,7 +7,6 @@ import { readRecording } from "../../src/trace/read.ts";
 import { rerun } from "../../src/trace/rerun.ts";
 import { rmc } from "../support/cli.ts";
 import { project } from "../support/models.ts";
-import { fixture } from "./support.ts";
 
 const report = JSON.stringify(checkSync(contract, { faults: ["replay-on-crash"] }));
 const edited = (change) => {
@@ -68,14 +67,6 @@ test.each(["utf8", "utf16le"])("a file saved as %s with a byte order mark is rea
   const folder = project({ "t.json": Buffer.from(`\ufeff${report}`, encoding) });
   expect(await readText(join(folder, "t.json"))).toBe(report);
 });
-
-test.each(["report.json", "trace.json", "trace.itf.json"])(
-  "a %s that was stored with schema 1 replays",
-  async (name) => {
-    const { code, stdout } = await rmc(["replay", "-"], { input: fixture(`schema-1/${name}`) });
-    expect([code, stdout]).toEqual([1, expect.stringMatching(/stays here forever.*Violated: LIVE\./s)]);
-  },
-);
 
 describe("rmc replay", () => {
   test("passes on the warnings of a report", async () => {

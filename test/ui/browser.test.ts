@@ -1,41 +1,10 @@
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
+import { inBrowser } from "../support/browser.ts";
 import { rmc, scratch } from "../support/cli.ts";
-import { chromiumPath, startUi } from "./support.ts";
 
-describe.skipIf(chromiumPath === undefined && process.env.CI !== "true")("the page", () => {
-  let browser: Awaited<ReturnType<typeof chromium.launch>>;
-  let server: Awaited<ReturnType<typeof startUi>>;
-  beforeAll(async () => {
-    if (chromiumPath === undefined) throw new Error("The browser tests need Chromium on PATH.");
-    server = await startUi();
-    browser = await chromium.launch({ executablePath: chromiumPath });
-  });
-  afterAll(() => Promise.all([browser?.close(), server?.stop()]));
-
-  /** Opens a page. The test fails if it logs an error, opens a dialog or asks for anything but its own files. */
-  async function open(url, options = {}) {
-    const page = await browser.newPage(options);
-    const faults = [];
-    const home = new URL(".", url).href;
-    page.setDefaultTimeout(60_000);
-    page.on("console", (message) => ["error", "warning"].includes(message.type()) && faults.push(message.text()));
-    page.on("pageerror", (error) => faults.push(error.message));
-    page.on("dialog", (dialog) => faults.push(dialog.message()));
-    page.on(
-      "request",
-      (asked) => [home, "blob:"].some((own) => asked.url().startsWith(own)) || faults.push(asked.url()),
-    );
-    onTestFinished(async () => {
-      await page.close();
-      expect(faults).toEqual([]);
-    });
-    await page.goto(url);
-    return page;
-  }
-
+inBrowser("the page", ({ open, home }) => {
   async function exported(...args) {
     const folder = scratch();
     expect(await rmc(["ui", ...args, "--export", folder])).toMatchObject({ code: 0 });
@@ -47,7 +16,7 @@ describe.skipIf(chromiumPath === undefined && process.env.CI !== "true")("the pa
   const steps = (page) => page.locator(".timeline code").allTextContents();
 
   test("a lesson is finished with the keyboard, at phone width", async () => {
-    const page = await open(server.url, { viewport: { width: 360, height: 700 } });
+    const page = await open(home(), { viewport: { width: 360, height: 700 } });
     await page.getByRole("link", { name: "Lessons" }).press("Enter");
     await page.getByRole("link", { name: "The double charge" }).press("Enter");
     await move(page, "run").press("Enter");
@@ -66,7 +35,7 @@ describe.skipIf(chromiumPath === undefined && process.env.CI !== "true")("the pa
   });
 
   test("a matrix cell plays its counterexample, and Back returns", async () => {
-    const page = await open(`${server.url}#/matrix`);
+    const page = await open(`${home()}#/matrix`);
     await page.getByRole("button", { name: "Play how redeliver-effect breaks EO in 2 steps" }).click();
     await sees(page, "step 1's effect fired twice");
     expect(await steps(page)).toEqual(["run", "crash(redeliver)"]);
@@ -77,7 +46,7 @@ describe.skipIf(chromiumPath === undefined && process.env.CI !== "true")("the pa
   });
 
   test("an address restores the settings and the path, and a damaged one gets a message", async () => {
-    const page = await open(server.url);
+    const page = await open(home());
     await page.getByLabel("replay-on-crash").check();
     await page.getByLabel("tasks").fill("4");
     await page.getByLabel("tasks").press("Enter");
@@ -89,7 +58,7 @@ describe.skipIf(chromiumPath === undefined && process.env.CI !== "true")("the pa
     expect(await steps(page)).toEqual(["run", "crash(replay)", "run"]);
     expect(await page.getByLabel("tasks").inputValue()).toBe("4");
 
-    await page.goto(`${server.url}#/explore?step=run&step=<b>fly</b>`);
+    await page.goto(`${home()}#/explore?step=run&step=<b>fly</b>`);
     expect(await page.getByRole("alert").textContent()).toContain('"<b>fly</b>" is not enabled');
     await move(page, "interrupt").click();
     await sees(page, "waiting for an answer");

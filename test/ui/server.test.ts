@@ -3,8 +3,8 @@ import { request } from "node:http";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { builtIn } from "../../models/index.ts";
+import { startUi } from "../support/browser.ts";
 import { rmc, root, scratch } from "../support/cli.ts";
-import { startUi } from "./support.ts";
 
 test("the server gives only its own files, refuses a busy port, and stops cleanly", async () => {
   const { url, stop } = await startUi();

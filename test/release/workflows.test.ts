@@ -1,11 +1,11 @@
-// The files in fixtures/stored were written by, or for, the release 93fd4f4.
 import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { verify } from "rmc";
 import { expect, test } from "vitest";
-import { verify } from "../../src/workflow/index.ts";
-import { rmc, root, scratch } from "../support/cli.ts";
+import { rmc, scratch } from "../support/cli.ts";
+import { fixtures } from "./stored.ts";
 
-const cwd = join(root, "test/workflow/fixtures/stored");
+const cwd = join(fixtures, "workflows");
 const read = (name) => JSON.parse(readFileSync(join(cwd, name), "utf8"));
 
 test.each(["crash", "rivals"])("each counterexample in the report on %s replays, state for state", async (name) => {
@@ -27,8 +27,8 @@ test("an exported trace replays, though its deliveries would count the start", a
   expect([code, stdout]).toEqual([1, expect.stringContaining("worker 1 fires charge again")]);
 });
 
-test("the starter keeps its verdicts", async () => {
-  const { steps, warnings } = await verify(join(cwd, "starter.yaml"));
+test.each(["starter.yaml", "starter.json"])("%s keeps its verdicts", async (file) => {
+  const { steps, warnings } = await verify(join(cwd, file));
   expect([steps.map(({ violates }) => violates), warnings]).toEqual([[[], ["EO:pay"], ["EO:notify"]], []]);
 });
 
