@@ -5,14 +5,14 @@ import { family, model, t } from "../src/model/index.ts";
 const KINDS = ["retry", "fork"] as const;
 const VALUES = ["same", "other"] as const;
 
-export interface Message {
+export interface GateMessage {
   readonly kind: (typeof KINDS)[number];
   /** Whether it carries the same value as the first answer. */
   readonly value: (typeof VALUES)[number];
 }
 
 /** What a server can see of a message: its value, and with the flag also its kind. */
-export function viewOf({ kind, value }: Message, flag: boolean): string {
+export function viewOf({ kind, value }: GateMessage, flag: boolean): string {
   return flag ? `${kind}, ${value} value` : `${value} value`;
 }
 
@@ -38,7 +38,7 @@ export const forkIntent = family({
   validate: ({ flag, policy }) =>
     !flag && policy > 3 ? `Without the flag there are only policies 0 to 3; got ${policy}.` : undefined,
   build({ params: { flag, policy } }) {
-    const branches = (message: Message): boolean => branchingViews(policy, flag).includes(viewOf(message, flag));
+    const branches = (message: GateMessage): boolean => branchingViews(policy, flag).includes(viewOf(message, flag));
     const answer = t.enum("A", "B");
     return model({
       state: {

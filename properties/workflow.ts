@@ -1,9 +1,9 @@
 // The properties of a user's workflow.
 import { hasFired } from "../models/workflow/effects.ts";
 import { gatesIn } from "../models/workflow/order.ts";
-import type { Plan } from "../models/workflow/plan.ts";
+import type { WorkflowPlan } from "../models/workflow/plan.ts";
 import type { State, WorkflowModel } from "../models/workflow/state.ts";
-import { isSettled, stuckSteps } from "../models/workflow/store.ts";
+import { hasSettled, stuckSteps } from "../models/workflow/store.ts";
 import { firesOutside, type WorkflowStep } from "../models/workflow/workflow.ts";
 
 /** What starts the id of a hold's witness. A hold is worth knowing of, but it breaks nothing. */
@@ -18,7 +18,7 @@ export function propertiesIn(steps: readonly WorkflowStep[]): string[][] {
   ]);
 }
 
-export function withWorkflowProperties(run: WorkflowModel, plan: Plan): WorkflowModel {
+export function withWorkflowProperties(run: WorkflowModel, plan: WorkflowPlan): WorkflowModel {
   const gates = gatesIn(plan.steps);
   let model = run;
   for (const step of plan.steps) {
@@ -38,7 +38,7 @@ export function withWorkflowProperties(run: WorkflowModel, plan: Plan): Workflow
       explain: (s) => `${id} fires though nobody has approved ${unanswered(s) === id ? "it" : unanswered(s)}`,
     });
   }
-  return model.eventuallyAlways("LIVE", (s) => isSettled(plan, s), {
+  return model.eventuallyAlways("LIVE", (s) => hasSettled(plan, s), {
     name: "every branch ends",
     summary: "Every branch finishes, or is held for an operator.",
     explain: (s) => whyStuck(plan, s),
@@ -46,7 +46,7 @@ export function withWorkflowProperties(run: WorkflowModel, plan: Plan): Workflow
 }
 
 /** Adds a property for each step that `inDoubt: hold` applies to, which holds if the step can be held. */
-export function withHoldWitnesses(run: WorkflowModel, plan: Plan): WorkflowModel {
+export function withHoldWitnesses(run: WorkflowModel, plan: WorkflowPlan): WorkflowModel {
   const steps = plan.runtime.inDoubt === "hold" ? plan.steps.filter(firesOutside) : [];
   return steps.reduce(
     (model, { id, branch }) => model.reachable(HELD + id, (s) => s.branches[branch].held === id),
@@ -54,7 +54,7 @@ export function withHoldWitnesses(run: WorkflowModel, plan: Plan): WorkflowModel
   );
 }
 
-function whyStuck(plan: Plan, s: State): string {
+function whyStuck(plan: WorkflowPlan, s: State): string {
   const reasons = stuckSteps(plan, s).map(({ id, branch }) =>
     s.branches[branch].claim === "abandoned" ? `${id} stays claimed by a worker that crashed` : `${id} never finishes`,
   );

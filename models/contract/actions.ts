@@ -1,12 +1,12 @@
 import type { DeepReadonly, Model } from "../../src/model/index.ts";
-import type { ContractParams, Faults } from "./options.ts";
+import type { ContractParams, ContractFaults } from "./options.ts";
 import { offers, recordedAs, recoveries } from "./recovery.ts";
 import { answersOf, blankRun, type ContractState } from "./state.ts";
 
 type State = DeepReadonly<ContractState>;
 
 /** Everything that can happen to a run. The runtime's own actions are fair; the world's are not. */
-export function contractActions(params: ContractParams, faults: Faults): Model<ContractState, never> {
+export function contractActions(params: ContractParams, faults: ContractFaults): Model<ContractState, never> {
   const { tasks, gate, resumes, crashes, strays } = params;
   const answers = answersOf(params);
   const parkedCrash = params.parkedCrash || faults["volatile-interrupt"];

@@ -35,4 +35,4 @@ export const faults = {
   "no-recovery": "A crashed run cannot be resumed",
 };
 export type ContractFault = keyof typeof faults;
-export type Faults = Readonly<Record<ContractFault, boolean>>;
+export type ContractFaults = Readonly<Record<ContractFault, boolean>>;

@@ -1,15 +1,15 @@
 // What a runtime may decide to do after a crash.
 import type { DeepReadonly } from "../../src/model/index.ts";
-import type { Faults } from "./options.ts";
+import type { ContractFaults } from "./options.ts";
 import type { ContractState } from "./state.ts";
 
 /** A decision as the run records it. */
-export type Decision = "continue" | "replay" | "replay-prefix" | "rerun-last" | "regate" | "rebuild" | "refuse";
+export type RecoveryDecision = "continue" | "replay" | "replay-prefix" | "rerun-last" | "regate" | "rebuild" | "refuse";
 
 /** A decision on offer. `redeliver` is recorded as `continue`, because that is all the runtime thinks it does. */
-export type Offer = Decision | "redeliver";
+export type Offer = RecoveryDecision | "redeliver";
 
-export function offers(faults: Faults): Offer[] {
+export function offers(faults: ContractFaults): Offer[] {
   if (faults["no-recovery"]) return ["refuse"];
   const startsOver = faults["replay-on-crash"] || faults["prefix-replay"] || faults["state-rebuild"];
   const offered: Record<Exclude<Offer, "refuse">, boolean> = {
@@ -24,7 +24,7 @@ export function offers(faults: Faults): Offer[] {
   return (Object.keys(offered) as (keyof typeof offered)[]).filter((offer) => offered[offer]);
 }
 
-export function recordedAs(offer: Offer): Decision {
+export function recordedAs(offer: Offer): RecoveryDecision {
   return offer === "redeliver" ? "continue" : offer;
 }
 

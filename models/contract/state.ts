@@ -1,6 +1,6 @@
 import { type Model, model, t } from "../../src/model/index.ts";
-import type { ContractParams, Faults } from "./options.ts";
-import { type Decision, offers, recordedAs } from "./recovery.ts";
+import type { ContractParams, ContractFaults } from "./options.ts";
+import { type RecoveryDecision, offers, recordedAs } from "./recovery.ts";
 
 /** A run of steps in sequence. Each fires one outside effect and writes one checkpoint. One, the gate, waits first. */
 export interface ContractState {
@@ -21,7 +21,7 @@ export interface ContractState {
   /** For each answer sent, the one that its branch was served. */
   branches: { supplied: string; served: string }[];
   /** What was decided after each crash. */
-  recoveries: { frontier: number; decision: Decision }[];
+  recoveries: { frontier: number; decision: RecoveryDecision }[];
   /** Resumes sent after the run finished. */
   strays: number;
   /** Times that the gate was consumed. */
@@ -52,7 +52,7 @@ export function answersOf({ values }: ContractParams): string[] {
  * The schema and the initial state. The bounds follow the faults, which keeps states small. A bound that was too
  * tight would be an error, never a pass.
  */
-export function blankRun(params: ContractParams, faults: Faults): Model<ContractState, never> {
+export function blankRun(params: ContractParams, faults: ContractFaults): Model<ContractState, never> {
   const { tasks, resumes, crashes, strays } = params;
   const offered = offers(faults);
   const rewinds = offered.some((offer) => ["replay", "replay-prefix", "regate"].includes(offer));
@@ -60,7 +60,7 @@ export function blankRun(params: ContractParams, faults: Faults): Model<Contract
   const crashRepeats = stepsRedone > 0 || offered.includes("redeliver") ? crashes : 0;
   const mostFirings = 2 + crashRepeats + (faults["double-consume"] ? strays : 0);
   const answer = t.enum(...answersOf(params));
-  const decision = t.enum(...new Set<Decision>(["continue", ...offered.map(recordedAs)]));
+  const decision = t.enum(...new Set<RecoveryDecision>(["continue", ...offered.map(recordedAs)]));
 
   return model({
     state: {

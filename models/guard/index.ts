@@ -55,7 +55,7 @@ const INVARIANTS: Readonly<Record<string, Predicates & { summary: string }>> = {
 };
 
 /** Callers that are alive go on, somebody recovers the run, time passes and the operator gets round to it. */
-function fairness(params: claims.Params): Record<string, Fairness> {
+function fairness(params: claims.WorldParams): Record<string, Fairness> {
   const verbs = ["recovers", ...Object.values(VERBS)].filter((verb) => params.fork || verb !== VERBS.copy);
   const callers = claims.namesOf(params).flatMap((name) => verbs.map((verb) => [`${name} ${verb}`, "weak"]));
   return { ...Object.fromEntries(callers), "a dead owner's lease ends": "weak", "the operator resolves": "strong" };

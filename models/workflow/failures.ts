@@ -1,13 +1,13 @@
 // What goes wrong with workers, and what recovery does about it.
-import { type Addition, action } from "./actions.ts";
+import { type AddAction, action } from "./actions.ts";
 import { canAge, passTime } from "./effects.ts";
-import type { Plan } from "./plan.ts";
+import type { WorkflowPlan } from "./plan.ts";
 import { sayCrash, sayFreeze, sayRecover, saySeemDead } from "./sentences.ts";
 import { freshWorker, type State, type WorkflowState } from "./state.ts";
 import { disown, firstIdle, readyStep } from "./store.ts";
 import { canFreeze, canSeemDead, hasLapsingKey, hasLeases } from "./workflow.ts";
 
-export function failureActions(plan: Plan): Addition[] {
+export function failureActions(plan: WorkflowPlan): AddAction[] {
   const { runtime, workers } = plan;
   const each = { worker: workers };
   const branches = plan.branches.map((_, index) => index);
@@ -110,7 +110,7 @@ function hasClaim(s: State, worker: number): boolean {
 }
 
 /** A replay keeps the stored answers and the claims, and nothing else. */
-function forgetProgress(plan: Plan, s: WorkflowState): void {
+function forgetProgress(plan: WorkflowPlan, s: WorkflowState): void {
   for (const branch of s.branches) {
     branch.saved = 0;
     branch.intended = 0;

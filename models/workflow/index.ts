@@ -3,13 +3,13 @@ import type { Family, Params, ParamValue } from "../../src/model/family.ts";
 import { family } from "../../src/model/index.ts";
 import { durationOf, lengthOf } from "./duration.ts";
 import { failureActions } from "./failures.ts";
-import { answerActions, FAULTS, type Faults, startActions } from "./messages.ts";
-import { Plan } from "./plan.ts";
+import { answerActions, WORKFLOW_FAULTS, type WorkflowFaults, startActions } from "./messages.ts";
+import { WorkflowPlan } from "./plan.ts";
 import { emptyModel, type WorkflowModel, type WorkflowState } from "./state.ts";
 import { workActions } from "./work.ts";
 import { hasApproval, RUNTIME_FIELDS, startsOf, type Workflow, type WorkflowRuntime } from "./workflow.ts";
 
-export type WorkflowFault = keyof typeof FAULTS;
+export type WorkflowFault = keyof typeof WORKFLOW_FAULTS;
 export type WorkflowFamily = Family<WorkflowState, string, Record<string, ParamValue>, WorkflowFault, never> & {
   readonly workflow: Workflow;
 };
@@ -35,10 +35,10 @@ export function workflowFamily(workflow: Workflow, findHolds = false): WorkflowF
     summary: "a workflow under crashes, repeated answers and rival workers",
     params: prefixed<ParamValue>(settings),
     about: prefixed(RUNTIME_FIELDS),
-    faults: FAULTS,
+    faults: WORKFLOW_FAULTS,
     source: { url: import.meta.url, export: "workflowFamily", args: [workflow, findHolds], implied: IMPLIED },
     build({ params, faults }) {
-      const plan = new Plan(withParams(workflow, params));
+      const plan = new WorkflowPlan(withParams(workflow, params));
       const checked = modelOf(plan, faults);
       return findHolds ? withHoldWitnesses(checked, plan) : checked;
     },
@@ -46,7 +46,7 @@ export function workflowFamily(workflow: Workflow, findHolds = false): WorkflowF
   return { ...made, workflow, paramsOfTrace: (recorded) => paramsOfTrace(workflow, recorded) };
 }
 
-export function modelOf(plan: Plan, faults: Faults): WorkflowModel {
+export function modelOf(plan: WorkflowPlan, faults: WorkflowFaults): WorkflowModel {
   const actions = [
     ...workActions(plan),
     ...startActions(plan),

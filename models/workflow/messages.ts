@@ -1,20 +1,20 @@
 // The messages that wake a worker: the start and the answers, each perhaps more than once.
-import { type Addition, action } from "./actions.ts";
+import { type AddAction, action } from "./actions.ts";
 import { FOREVER } from "./duration.ts";
 import { passTime } from "./effects.ts";
-import type { Plan, PlannedStep } from "./plan.ts";
+import type { WorkflowPlan, PlannedStep } from "./plan.ts";
 import { sayAnswer, sayRedeliver, sayStart } from "./sentences.ts";
 import { freshApproval, freshBranch, freshWorker, type State, type WorkflowState } from "./state.ts";
 import { firstIdle, isSaved } from "./store.ts";
 import { hasLeases, hasSpareAnswers, startsOf } from "./workflow.ts";
 
 /** Defects of a runtime that no setting describes. */
-export const FAULTS = {
+export const WORKFLOW_FAULTS = {
   "shared-answer": "An answer opens every step that is waiting, not only its own",
 };
-export type Faults = Readonly<Record<keyof typeof FAULTS, boolean>>;
+export type WorkflowFaults = Readonly<Record<keyof typeof WORKFLOW_FAULTS, boolean>>;
 
-export function startActions(plan: Plan): Addition[] {
+export function startActions(plan: WorkflowPlan): AddAction[] {
   const starts = startsOf(plan);
   return [
     action("start-again", {
@@ -31,7 +31,7 @@ export function startActions(plan: Plan): Addition[] {
   ];
 }
 
-export function answerActions(plan: Plan, faults: Faults): Addition[] {
+export function answerActions(plan: WorkflowPlan, faults: WorkflowFaults): AddAction[] {
   const { answers, deliveries, durability } = plan.runtime;
   const each = { worker: plan.workers, step: plan.approvals.map(({ id }) => id) };
   const take = (s: WorkflowState, worker: number, step: string): void => {
@@ -94,7 +94,7 @@ export function answerActions(plan: Plan, faults: Faults): Addition[] {
  * A run of its own shares nothing with the one before but the world, so the state follows only the new one. That
  * hides nothing: the message may come at any point, the end included, or not at all. It may also come any time later.
  */
-function beginAnotherRun(plan: Plan, s: WorkflowState): void {
+function beginAnotherRun(plan: WorkflowPlan, s: WorkflowState): void {
   for (const worker of plan.workers) s.workers[worker] = freshWorker(plan, "idle");
   s.branches = s.branches.map(({ fired }) => ({ ...freshBranch(), fired }));
   for (const { id } of plan.approvals) s.approvals[id] = { ...freshApproval(), granted: s.approvals[id].granted };
@@ -105,7 +105,7 @@ function beginAnotherRun(plan: Plan, s: WorkflowState): void {
  * The wait ages the step's own key. It ages another key only while nothing else goes on: work takes no time, a
  * takeover is part of an outage, and a wait of that key's own step is counted when it ends.
  */
-function waitForAnswer(plan: Plan, s: WorkflowState, step: PlannedStep): void {
+function waitForAnswer(plan: WorkflowPlan, s: WorkflowState, step: PlannedStep): void {
   if (plan.keyed.length === 0) return;
   const isOutage = hasLeases(plan.runtime) && s.branches.some(({ claim }) => claim !== "free");
   const isQuiet = !isOutage && plan.workers.every((worker) => s.workers[worker].next === "idle");
@@ -114,11 +114,11 @@ function waitForAnswer(plan: Plan, s: WorkflowState, step: PlannedStep): void {
 }
 
 /** Another step whose answer may still arrive. Bare answers are all alike, so the first stands for all. */
-function spareAnswer(plan: Plan, s: State, step: string): string | undefined {
+function spareAnswer(plan: WorkflowPlan, s: State, step: string): string | undefined {
   return plan.approvals.find(({ id }) => id !== step && s.approvals[id].copies > 0)?.id;
 }
 
-function openWaitingSteps(plan: Plan, s: WorkflowState): void {
+function openWaitingSteps(plan: WorkflowPlan, s: WorkflowState): void {
   for (const { id } of plan.approvals) {
     if (!s.approvals[id].asked) continue;
     s.approvals[id].asked = false;

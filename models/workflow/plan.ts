@@ -23,7 +23,7 @@ const MOST_TICKS = 2 ** 30;
  * A workflow cut into branches: chains in which each step needs the one before. Progress along a chain is one number,
  * so a state grows with the branches, not with the steps.
  */
-export class Plan {
+export class WorkflowPlan {
   readonly runtime: WorkflowRuntime;
   /** Each after the steps that it needs. */
   readonly steps: readonly PlannedStep[];

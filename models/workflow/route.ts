@@ -4,19 +4,19 @@
 //
 // The runtime and the step decide which of them are left out.
 import { forgetKeys } from "./effects.ts";
-import type { Plan, PlannedStep } from "./plan.ts";
-import type { Place, State, WorkflowState } from "./state.ts";
+import type { WorkflowPlan, PlannedStep } from "./plan.ts";
+import type { WorkerPhase, State, WorkflowState } from "./state.ts";
 import { knowsAnswer, releaseClaims } from "./store.ts";
 import { firesOutside } from "./workflow.ts";
 
 /** Whether this pass through a step runs the code that has its effect. */
-export function reachesEffect(plan: Plan, s: State, step: PlannedStep, waits: boolean): boolean {
+export function reachesEffect(plan: WorkflowPlan, s: State, step: PlannedStep, waits: boolean): boolean {
   if (!step.approval || step.fires === "after-approval") return !waits;
   return plan.runtime.reenters || !s.approvals[step.id].parked;
 }
 
 /** A worker acts on what the store says of a step now. It does not look again, unless it claims the step first. */
-export function enter(plan: Plan, s: WorkflowState, worker: number, step: PlannedStep, isClaimed: boolean): void {
+export function enter(plan: WorkflowPlan, s: WorkflowState, worker: number, step: PlannedStep, isClaimed: boolean): void {
   const { claim, inDoubt } = plan.runtime;
   const me = s.workers[worker];
   const waits = step.approval !== false && !knowsAnswer(s, worker, step);
@@ -29,13 +29,13 @@ export function enter(plan: Plan, s: WorkflowState, worker: number, step: Planne
   else me.next = s.branches[step.branch].intended > step.position ? "hold" : "intend";
 }
 
-export function afterEffect(plan: Plan, waits: boolean): Place {
+export function afterEffect(plan: WorkflowPlan, waits: boolean): WorkerPhase {
   if (waits) return "park";
   return plan.runtime.claim === "write-path" ? "claim" : "record";
 }
 
 /** A worker is done with its step, one way or another, and will read the store again. */
-export function leave(plan: Plan, s: WorkflowState, worker: number): void {
+export function leave(plan: WorkflowPlan, s: WorkflowState, worker: number): void {
   const me = s.workers[worker];
   me.next = "read";
   me.step = null;

@@ -1,12 +1,12 @@
 // The sentences of a counterexample, in the user's own step names.
 
 import { FOREVER } from "./duration.ts";
-import { ageOf, hasFired, hasLapsed } from "./effects.ts";
-import type { Plan, PlannedStep } from "./plan.ts";
-import type { Place, State } from "./state.ts";
+import { keyAgeOf, hasFired, hasLapsed } from "./effects.ts";
+import type { WorkflowPlan, PlannedStep } from "./plan.ts";
+import type { WorkerPhase, State } from "./state.ts";
 import { firstIdle, isSaved } from "./store.ts";
 
-export function sayRead(plan: Plan, after: State, worker: number): string {
+export function sayRead(plan: WorkflowPlan, after: State, worker: number): string {
   const { step: id, waits } = after.workers[worker];
   const step = plan.step(id);
   const rival = plan.workers.find((other) => other !== worker && after.workers[other].step === id);
@@ -24,7 +24,7 @@ export function sayClaim(before: State, after: State, worker: number): string {
   return `worker ${worker} ${after.workers[worker].step === null ? "is too late to claim" : "claims"} ${step}`;
 }
 
-export function sayFire(plan: Plan, before: State, after: State, worker: number): string {
+export function sayFire(plan: WorkflowPlan, before: State, after: State, worker: number): string {
   const step = plan.step(before.workers[worker].step);
   const isStale = plan.runtime.claim === "read-path" && before.branches[step.branch].owner !== worker;
   const fires = `worker ${worker} ${isStale ? "wakes without its lease and " : ""}fires ${step.id}`;
@@ -34,7 +34,7 @@ export function sayFire(plan: Plan, before: State, after: State, worker: number)
   return `${fires} again, ${step.key === "stable" ? "and the receiver has forgotten the key" : "with a new key"}`;
 }
 
-export function sayPark(plan: Plan, before: State, after: State, worker: number): string {
+export function sayPark(plan: WorkflowPlan, before: State, after: State, worker: number): string {
   const step = plan.step(before.workers[worker].step);
   const commits = after.repeated !== null || hasFired(after, step) !== hasFired(before, step);
   const parks = `worker ${worker} ${commits ? "commits the effect and " : ""}parks ${step.id}`;
@@ -42,7 +42,7 @@ export function sayPark(plan: Plan, before: State, after: State, worker: number)
   return `${parks}, and asks for approval${before.approvals[step.id].granted ? " again" : ""}`;
 }
 
-export function sayRecord(plan: Plan, before: State, after: State, worker: number): string {
+export function sayRecord(plan: WorkflowPlan, before: State, after: State, worker: number): string {
   const step = plan.step(before.workers[worker].step);
   if (step.effect !== "transactional") {
     return `worker ${worker} records ${step.id}${plan.runtime.durability === "sync" ? "" : ", so far only in memory"}`;
@@ -51,18 +51,18 @@ export function sayRecord(plan: Plan, before: State, after: State, worker: numbe
   return `worker ${worker} commits ${step.id} with its record${after.repeated === null ? "" : ", a second time"}`;
 }
 
-export function sayCheckpoint(plan: Plan, before: State, worker: number): string {
+export function sayCheckpoint(plan: WorkflowPlan, before: State, worker: number): string {
   const { next, step } = before.workers[worker];
   if (next === "checkpoint") return `worker ${worker} checkpoints after ${step}`;
   return `worker ${worker} saves ${unsaved(plan, before, worker)}`;
 }
 
-export function sayStart(plan: Plan, before: State, after: State, worker: number): string {
+export function sayStart(plan: WorkflowPlan, before: State, after: State, worker: number): string {
   const does = plan.runtime.runs === "by-id" ? "joins the same run" : "begins another run";
   return `the starting message arrives again, and worker ${worker} ${does}${lapses(plan, before, after, FOREVER)}`;
 }
 
-export function sayAnswer(plan: Plan, before: State, after: State, worker: number, step: PlannedStep): string {
+export function sayAnswer(plan: WorkflowPlan, before: State, after: State, worker: number, step: PlannedStep): string {
   const lapse = lapses(plan, before, after, step.approval ? step.approval.maxWait : FOREVER);
   return `worker ${worker} takes the answer for ${step.id}${lapse}`;
 }
@@ -71,7 +71,7 @@ export function sayRedeliver(before: State, worker: number, step: PlannedStep): 
   return `worker ${worker} takes the same answer for ${step.id}${isSaved(before, step) ? ", and finds the record" : ""}`;
 }
 
-const BEFORE: Partial<Record<Place, string>> = {
+const BEFORE: Partial<Record<WorkerPhase, string>> = {
   claim: "claims",
   hold: "holds",
   intend: "records its intent to fire",
@@ -81,27 +81,27 @@ const BEFORE: Partial<Record<Place, string>> = {
   checkpoint: "checkpoints after",
 };
 
-export function sayCrash(plan: Plan, before: State, after: State, worker: number): string {
+export function sayCrash(plan: WorkflowPlan, before: State, after: State, worker: number): string {
   const lost = unsaved(plan, before, worker);
   const claims = before.branches.some(({ owner }) => owner === worker) ? ", holding the claim" : "";
   const lapse = lapses(plan, before, after, plan.runtime.maxOutage);
   return `worker ${worker} crashes${moment(before, worker)}${claims}${lost && `, and loses ${lost}`}${lapse}`;
 }
 
-export function sayFreeze(plan: Plan, before: State, after: State, worker: number): string {
+export function sayFreeze(plan: WorkflowPlan, before: State, after: State, worker: number): string {
   const expires = before.branches.some(({ owner }, index) => owner === worker && after.branches[index].owner === null);
   const lapse = lapses(plan, before, after, plan.runtime.maxOutage);
   return `worker ${worker} freezes${moment(before, worker)}${expires ? ", and its lease expires" : ""}${lapse}`;
 }
 
-export function saySeemDead(plan: Plan, before: State, after: State, worker: number): string {
+export function saySeemDead(plan: WorkflowPlan, before: State, after: State, worker: number): string {
   const task = plan.runtime.recovery === "replay" ? " to replay the run" : "";
   const recovery = `it seems dead, so recovery sends worker ${firstIdle(plan, before)}${task}`;
   const lapse = lapses(plan, before, after, plan.runtime.maxOutage);
   return `worker ${worker} freezes${moment(before, worker)}; ${recovery}${lapse}`;
 }
 
-export function sayRecover(plan: Plan, worker: number): string {
+export function sayRecover(plan: WorkflowPlan, worker: number): string {
   const how = {
     continue: "and continues from what is saved",
     replay: "and replays from the first step",
@@ -116,7 +116,7 @@ function moment(s: State, worker: number): string {
 }
 
 /** What a worker has only in memory. */
-function unsaved(plan: Plan, s: State, worker: number): string {
+function unsaved(plan: WorkflowPlan, s: State, worker: number): string {
   const { ahead, answer } = s.workers[worker];
   const ids = plan.branches
     .flatMap((chain, index) => chain.slice(s.branches[index].saved, ahead[index]))
@@ -127,8 +127,8 @@ function unsaved(plan: Plan, s: State, worker: number): string {
 }
 
 /** What a wait did to the keys, as the end of a sentence. */
-function lapses(plan: Plan, before: State, after: State, wait: string): string {
-  const aged = plan.keyed.filter((step) => ageOf(after, step) > ageOf(before, step));
+function lapses(plan: WorkflowPlan, before: State, after: State, wait: string): string {
+  const aged = plan.keyed.filter((step) => keyAgeOf(after, step) > keyAgeOf(before, step));
   if (aged.length === 0) return "";
   const passes = wait === FOREVER ? "; any time may pass" : `; ${wait} may pass`;
   const lapsed = aged.filter((step) => hasLapsed(plan, after, step));

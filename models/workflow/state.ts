@@ -1,9 +1,9 @@
 import { type DeepReadonly, type Model, model, t } from "../../src/model/index.ts";
-import type { Plan } from "./plan.ts";
+import type { WorkflowPlan } from "./plan.ts";
 import { canRunTwice, startsOf } from "./workflow.ts";
 
 /** What a worker does next. It is `idle` until a message or a recovery wakes it, and `down` after a crash. */
-export const PLACES = [
+export const PHASES = [
   "idle",
   "read",
   "claim",
@@ -15,13 +15,13 @@ export const PLACES = [
   "checkpoint",
   "down",
 ] as const;
-export type Place = (typeof PLACES)[number];
+export type WorkerPhase = (typeof PHASES)[number];
 
 const CLAIM_STATES = ["free", "owned", "abandoned", "expired"] as const;
 
 /** A worker's memory. A crash wipes it. */
 export interface Worker {
-  next: Place;
+  next: WorkerPhase;
   step: string | null;
   /** It read `step` without an answer, so it will park. */
   waits: boolean;
@@ -77,7 +77,7 @@ export interface WorkflowState {
 export type State = DeepReadonly<WorkflowState>;
 export type WorkflowModel = Model<WorkflowState, string>;
 
-export function freshWorker(plan: Plan, next: Place): Worker {
+export function freshWorker(plan: WorkflowPlan, next: WorkerPhase): Worker {
   return { next, step: null, waits: false, answer: null, ahead: plan.branches.map(() => 0) };
 }
 
@@ -90,13 +90,13 @@ export function freshApproval(): Approval {
 }
 
 /** The schema and the initial state, in which worker 1 is about to start the run. */
-export function emptyModel(plan: Plan): WorkflowModel {
+export function emptyModel(plan: WorkflowPlan): WorkflowModel {
   const { runtime, branches, workers } = plan;
   const id = t.enum(...plan.steps.map((planned) => planned.id));
   const step = t.optional(id);
   const count = t.int(0, Math.max(...branches.map((chain) => chain.length)));
   const worker = t.struct({
-    next: t.enum(...PLACES),
+    next: t.enum(...PHASES),
     step,
     waits: t.bool,
     answer: step,
@@ -139,7 +139,7 @@ export function emptyModel(plan: Plan): WorkflowModel {
 }
 
 /** Unless records pile up unsaved or are forgotten, a key is in play only at the head of a branch or in a worker. */
-function mostAgedKeys(plan: Plan): number {
+function mostAgedKeys(plan: WorkflowPlan): number {
   const { runtime, keyed, branches } = plan;
   if (runtime.durability === "exit" || runtime.recovery === "replay" || canRunTwice(plan)) return keyed.length;
   return Math.min(keyed.length, branches.length * (runtime.durability === "async" ? 2 : 1) + runtime.workers);

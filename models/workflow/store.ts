@@ -1,5 +1,5 @@
 // What a worker can read from the store, and how its writes land.
-import type { Plan, PlannedStep } from "./plan.ts";
+import type { WorkflowPlan, PlannedStep } from "./plan.ts";
 import type { Branch, State, WorkflowState } from "./state.ts";
 
 export function isSaved(s: State, step: PlannedStep): boolean {
@@ -16,7 +16,7 @@ export function knowsAnswer(s: State, worker: number, step: PlannedStep): boolea
 }
 
 /** The step of a branch that a worker would run if it read the store now. */
-export function readyStep(plan: Plan, s: State, worker: number, branch: number): PlannedStep | undefined {
+export function readyStep(plan: WorkflowPlan, s: State, worker: number, branch: number): PlannedStep | undefined {
   const step = plan.branches[branch].at(progress(s, worker, branch));
   if (step === undefined) return undefined;
   const { held, claim, owner } = s.branches[branch];
@@ -31,12 +31,12 @@ export function readyStep(plan: Plan, s: State, worker: number, branch: number):
   return isPending ? undefined : step;
 }
 
-export function hasWork(plan: Plan, s: State, worker: number): boolean {
+export function hasWork(plan: WorkflowPlan, s: State, worker: number): boolean {
   return plan.branches.some((_, branch) => readyStep(plan, s, worker, branch) !== undefined);
 }
 
 /** Idle workers are all alike, so work always goes to the first of them. */
-export function firstIdle(plan: Plan, s: State): number | undefined {
+export function firstIdle(plan: WorkflowPlan, s: State): number | undefined {
   return plan.workers.find((worker) => s.workers[worker].next === "idle");
 }
 
@@ -49,7 +49,7 @@ export function hasUnsaved(s: State, worker: number): boolean {
 }
 
 /** Lands a worker's unsaved records and answer in the store. */
-export function save(plan: Plan, s: WorkflowState, worker: number): void {
+export function landWrites(plan: WorkflowPlan, s: WorkflowState, worker: number): void {
   const me = s.workers[worker];
   if (me.answer !== null) s.approvals[me.answer].stored = true;
   me.answer = null;
@@ -66,7 +66,7 @@ export function save(plan: Plan, s: WorkflowState, worker: number): void {
 }
 
 /** A worker keeps a claim while it runs the step, and until the step's record is saved. */
-export function releaseClaims(plan: Plan, s: WorkflowState, worker: number): void {
+export function releaseClaims(plan: WorkflowPlan, s: WorkflowState, worker: number): void {
   if (plan.runtime.claim === "none") return;
   const me = s.workers[worker];
   s.branches.forEach((branch, index) => {
@@ -82,12 +82,12 @@ export function disown(branch: Branch, claim: Exclude<Branch["claim"], "owned">)
 }
 
 /** Whether each branch is finished, held for an operator, or behind a branch that is. */
-export function isSettled(plan: Plan, s: State): boolean {
+export function hasSettled(plan: WorkflowPlan, s: State): boolean {
   return stuckSteps(plan, s).length === 0;
 }
 
 /** The steps that have all they need, and are neither saved nor held. */
-export function stuckSteps(plan: Plan, s: State): PlannedStep[] {
+export function stuckSteps(plan: WorkflowPlan, s: State): PlannedStep[] {
   return plan.branches.flatMap((chain, branch) => {
     const step = chain.at(s.branches[branch].saved);
     if (step === undefined || s.branches[branch].held === step.id) return [];

@@ -1,8 +1,8 @@
 // A state as a page draws it.
 import type { Step } from "../../src/model/trace.ts";
 import { hasFired, hasLapsed } from "./effects.ts";
-import { Plan } from "./plan.ts";
-import type { Place, State } from "./state.ts";
+import { WorkflowPlan } from "./plan.ts";
+import type { WorkerPhase, State } from "./state.ts";
 import { isSaved } from "./store.ts";
 import type { Workflow, WorkflowStep } from "./workflow.ts";
 
@@ -27,7 +27,7 @@ export interface StepView extends WorkflowStep {
 export interface LaneView {
   readonly worker: number;
   readonly step: string | null;
-  readonly next: Place;
+  readonly next: WorkerPhase;
 }
 
 export interface WorkflowView {
@@ -35,8 +35,8 @@ export interface WorkflowView {
   readonly lanes: readonly LaneView[];
 }
 
-export function viewOf(workflow: Workflow, s: State): WorkflowView {
-  const plan = new Plan(workflow);
+export function workflowView(workflow: Workflow, s: State): WorkflowView {
+  const plan = new WorkflowPlan(workflow);
   const lanes = Object.entries(s.workers).map(([worker, { step, next }]) => ({ worker: Number(worker), step, next }));
   const depths = new Map<string, number>();
   const steps = plan.steps.map((step): StepView => {

@@ -1,17 +1,17 @@
 // What a worker does. Each action is one access to the store or to the world, so others can come between any two.
-import { type Addition, action } from "./actions.ts";
+import { type AddAction, action } from "./actions.ts";
 import { deliver } from "./effects.ts";
-import type { Plan, PlannedStep } from "./plan.ts";
+import type { WorkflowPlan, PlannedStep } from "./plan.ts";
 import { afterEffect, enter, leave, reachesEffect } from "./route.ts";
 import { sayCheckpoint, sayClaim, sayFire, sayPark, sayRead, sayRecord } from "./sentences.ts";
-import type { Place, State } from "./state.ts";
-import { hasUnsaved, hasUnsavedRecord, hasWork, isSaved, readyStep, save } from "./store.ts";
+import type { WorkerPhase, State } from "./state.ts";
+import { hasUnsaved, hasUnsavedRecord, hasWork, isSaved, readyStep, landWrites } from "./store.ts";
 import { firesOutside } from "./workflow.ts";
 
-export function workActions(plan: Plan): Addition[] {
+export function workActions(plan: WorkflowPlan): AddAction[] {
   const { claim, durability, inDoubt } = plan.runtime;
   const always = { each: { worker: plan.workers }, fair: "weak" } as const;
-  const at = (place: Place) => (s: State, args: { worker: number }) => s.workers[args.worker].next === place;
+  const at = (place: WorkerPhase) => (s: State, args: { worker: number }) => s.workers[args.worker].next === place;
   const stepOf = (s: State, worker: number): PlannedStep => plan.step(s.workers[worker].step);
   const fires = plan.steps.some(firesOutside);
   const holds = fires && inDoubt === "hold";
@@ -102,7 +102,7 @@ export function workActions(plan: Plan): Addition[] {
         if (step.effect === "transactional" && step.fires === "before-approval" && !approval.parked) {
           deliver(plan, s, step);
         }
-        save(plan, s, worker);
+        landWrites(plan, s, worker);
         approval.parked = true;
         if (!approval.stored) approval.asked = true;
         if (holds && step.fires === "before-approval" && branch.intended === step.position + 1 && !isSaved(s, step)) {
@@ -128,7 +128,7 @@ export function workActions(plan: Plan): Addition[] {
         me.ahead[step.branch] = step.position + 1;
         if (durability !== "sync" && !commits) return leave(plan, s, worker);
         me.next = "checkpoint";
-        save(plan, s, worker);
+        landWrites(plan, s, worker);
       },
       say: (before, { worker }, after) => sayRecord(plan, before, after, worker),
     }),
@@ -143,7 +143,7 @@ export function workActions(plan: Plan): Addition[] {
         return durability === "async" || (next === "read" && !hasWork(plan, s, worker));
       },
       run(s, { worker }) {
-        save(plan, s, worker);
+        landWrites(plan, s, worker);
         const { next } = s.workers[worker];
         if (next === "checkpoint" || next === "read") leave(plan, s, worker);
       },

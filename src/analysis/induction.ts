@@ -6,12 +6,12 @@ import { RmcError } from "../errors.ts";
 import { type Configuration, configure } from "../model/configure.ts";
 import type { Predicate, SchemaDynamics } from "../model/definition.ts";
 import type { Params } from "../model/family.ts";
-import { Rules } from "../model/rules.ts";
+import { SchemaStepper } from "../model/rules.ts";
 import type { Trace } from "../model/trace.ts";
 import { grouped } from "../report/style.ts";
 import { warningsFor } from "../report/warnings.ts";
 import { activityOf } from "../search/findings.ts";
-import { machineFor } from "../search/machine/choose.ts";
+import { expanderFor } from "../search/machine/choose.ts";
 import { Batch, hasBit } from "../search/machine/machine.ts";
 import { traceOf, unrepeatable } from "../search/replay.ts";
 
@@ -47,7 +47,7 @@ export function induct(configuration: Configuration, maxStates = MOST_STATES, ca
   const bounds = params as ContractParams;
   requireFeasible(countSatisfying(bounds), maxStates);
   const dynamics = definition.dynamics as SchemaDynamics;
-  const rules = new Rules(dynamics);
+  const rules = new SchemaStepper(dynamics);
   const clauses = Object.entries(clausesOf(bounds)).map(
     ([owner, test]) => ({ owner, test, site: new Error() }) as Predicate,
   );
@@ -73,8 +73,8 @@ export function induct(configuration: Configuration, maxStates = MOST_STATES, ca
     Record<Obligation["id"], Obligation>
   >;
 
-  const mover = machineFor(definition, six, { cache });
-  const judge = machineFor({ dynamics: { ...dynamics, actions: [] }, properties: [] }, clauses, { cache });
+  const mover = expanderFor(definition, six, { cache });
+  const judge = expanderFor({ dynamics: { ...dynamics, actions: [] }, properties: [] }, clauses, { cache });
   const words = new Int32Array(mover.width);
   const successors = new Batch(mover.width);
   const none = new Batch(mover.width);

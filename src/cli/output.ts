@@ -17,7 +17,7 @@ export interface TraceFlags extends FormatFlags {
 }
 
 /** The model behind a report, and what named it on the command line. */
-export interface Origin {
+export interface NamedModel {
   readonly family: Checkable;
   readonly source: string;
 }
@@ -60,7 +60,7 @@ export async function printReport(
   report: Report,
   format: string,
   command?: TextOptions["command"],
-  origin?: Origin,
+  origin?: NamedModel,
 ): Promise<void> {
   if (format === "json") printJson(report);
   else if (format === "text" || !origin) print(renderReport(report, { ...textOptions(), command }));
@@ -77,7 +77,7 @@ export async function printExport(
     verdict,
   }: Pick<Report, "model" | "params" | "faults" | "properties" | "verdict">,
   format: string,
-  { family, source }: Origin,
+  { family, source }: NamedModel,
 ): Promise<void> {
   const { exportGraph, exportTrace } = await import("../trace/export.ts");
   const traced = properties.filter(({ trace }) => trace);

@@ -1,6 +1,6 @@
 // The main thread's side of the watchdog: starting it, telling it how the command is going, and obeying it.
 import { closeSync } from "node:fs";
-import { Pulse, TICK_MILLISECONDS } from "../node/stuck/pulse.ts";
+import { Heartbeat, TICK_MILLISECONDS } from "../node/stuck/pulse.ts";
 import { EXIT } from "./command.ts";
 
 /** The process event by which the watchdog ends the command. */
@@ -19,7 +19,7 @@ export interface Orders {
   readonly onTerminal: boolean;
 }
 
-const pulse = new Pulse();
+const pulse = new Heartbeat();
 const flags = new Int32Array(new SharedArrayBuffer(12));
 let hasBegun = false;
 let searches = 0;

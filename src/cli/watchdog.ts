@@ -2,7 +2,7 @@
 import { writeSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { modelFrames, renderFrames } from "../node/stuck/frames.ts";
-import { GRACE_MILLISECONDS, PulseListener, TICK_MILLISECONDS } from "../node/stuck/pulse.ts";
+import { GRACE_MILLISECONDS, HeartbeatListener, TICK_MILLISECONDS } from "../node/stuck/pulse.ts";
 import { interruptMainThread, stacksOfThreads } from "../node/stuck/stacks.ts";
 import { printable } from "../report/style.ts";
 import { FLAG, type Orders, STOP_EVENT } from "./watch.ts";
@@ -38,7 +38,7 @@ interface Request {
 
 export class Watchdog {
   private readonly orders: Orders;
-  private readonly pulse: PulseListener;
+  private readonly pulse: HeartbeatListener;
   private request: Request | undefined;
   private blockedSince: number | undefined;
   private hasAdvised = false;
@@ -46,7 +46,7 @@ export class Watchdog {
 
   constructor(orders: Orders) {
     this.orders = orders;
-    this.pulse = new PulseListener(orders.pulse);
+    this.pulse = new HeartbeatListener(orders.pulse);
   }
 
   async run(): Promise<void> {

@@ -1,7 +1,7 @@
 // `rmc/adapter`: the adapter's side of docs/adapter-protocol.md.
 import { nearest } from "../errors.ts";
 import { checkOptions, refuseStray } from "../options.ts";
-import { Channel } from "./channel.ts";
+import { HarnessChannel } from "./channel.ts";
 import {
   type Described,
   type Description,
@@ -9,10 +9,10 @@ import {
   PROTOCOL,
   type Request,
   type Result,
-  type Step,
+  type AdapterStep,
 } from "./protocol.ts";
 
-export type { Description, Request, Result, Step };
+export type { Description, Request, Result, AdapterStep };
 
 const OPS: readonly Op[] = ["describe", "start", "resume", "recover", "fork", "inspect", "resolve"];
 const DESCRIBES: readonly (keyof Description)[] = [
@@ -35,7 +35,7 @@ export interface Harness {
   /** Passes a named place. */
   point(name: string): Promise<void>;
   /** Fires a step's outside effect. */
-  effect(step: Step, value?: string): Promise<void>;
+  effect(step: AdapterStep, value?: string): Promise<void>;
   /** Leaves clean-up, such as closing the store, until the result has been taken. The last one deferred runs first. */
   defer(cleanUp: () => unknown): void;
 }
@@ -51,7 +51,7 @@ export type Adapter = {
 /** Reads the request, performs it, and ends the process. */
 export async function serve(adapter: Adapter, ...stray: never[]): Promise<never> {
   refuseStray(stray, { owner: "serve" });
-  const channel = new Channel();
+  const channel = new HarnessChannel();
   const request = channel.readRequest();
   const deferred: (() => unknown)[] = [];
   const harness: Harness = {

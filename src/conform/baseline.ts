@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { z } from "zod";
 import { messageOf, RmcError } from "../errors.ts";
-import { type ConformReport, VERDICTS, type Verdict } from "./report.ts";
+import { type ConformReport, VERDICTS, type ProbeVerdict } from "./report.ts";
 
 const baseline = z.object({
   schema: z.literal(1),
@@ -12,11 +12,11 @@ const baseline = z.object({
 /** The part of an earlier `--json` report that later runs are compared with. */
 export type Baseline = z.infer<typeof baseline>;
 
-export interface Change {
+export interface VerdictChange {
   id: string;
   /** Null for a probe that the baseline lacks. */
-  was: Verdict | null;
-  now: Verdict;
+  was: ProbeVerdict | null;
+  now: ProbeVerdict;
 }
 
 export function readBaseline(file: string): Baseline {
@@ -38,7 +38,7 @@ export function readBaseline(file: string): Baseline {
 }
 
 /** The probes of `report` whose verdicts differ from the baseline's, for better or worse. */
-export function changesFrom(earlier: Baseline, report: ConformReport): Change[] {
+export function changesFrom(earlier: Baseline, report: ConformReport): VerdictChange[] {
   const verdicts = new Map(earlier.probes.map(({ id, verdict }) => [id, verdict]));
   return report.probes
     .map(({ id, verdict }) => ({ id, was: verdicts.get(id) ?? null, now: verdict }))

@@ -5,13 +5,13 @@ import type { Described, Op, Result } from "./protocol.ts";
 import type { Event, Firing } from "./report.ts";
 
 /** A result that lets a probe go on. Errors and unsupported operations are thrown instead. */
-export type Outcome = Exclude<Result, { status: "error" | "unsupported" }> | Described;
+export type CallResult = Exclude<Result, { status: "error" | "unsupported" }> | Described;
 
 /** The framework has no operation that the case needs. */
 export class Unsupported extends Error {}
 
 /** Gives null for an operation that the case can do without. */
-export function ifSupported(operation: Promise<Outcome>): Promise<Outcome | null> {
+export function ifSupported(operation: Promise<CallResult>): Promise<CallResult | null> {
   return operation.catch((error: unknown) => {
     if (error instanceof Unsupported) return null;
     throw error;
@@ -19,7 +19,7 @@ export function ifSupported(operation: Promise<Outcome>): Promise<Outcome | null
 }
 
 /** Where calls write what happens. */
-export interface Journal {
+export interface CallLog {
   timeline: Event[];
   ledger: Firing[];
 }
@@ -40,18 +40,18 @@ const STATUSES: Record<Op, string[]> = {
  * One operation in one process, which moves only when told to. It stops at places: each point by its name, each effect
  * at `STEP:firing` and `STEP:fired`, on either side of the ledger, and last at `result`.
  */
-export class Call {
+export class AdapterCall {
   readonly process: number;
   readonly op: Op;
   /** Every place reached so far. The process stands at the last. */
   readonly places: string[] = [];
-  outcome: Outcome | null = null;
+  outcome: CallResult | null = null;
   readonly #child: Child;
-  readonly #journal: Journal;
+  readonly #journal: CallLog;
   #message: Numbered | null = null;
   #paused = false;
 
-  constructor(process: number, op: Op, child: Child, journal: Journal) {
+  constructor(process: number, op: Op, child: Child, journal: CallLog) {
     this.process = process;
     this.op = op;
     this.#child = child;
@@ -74,7 +74,7 @@ export class Call {
   }
 
   /** Runs to the result, and lets the process exit. */
-  async finish(): Promise<Outcome> {
+  async finish(): Promise<CallResult> {
     while (!this.outcome) await this.#advance();
     this.#reply("go");
     await this.#child.exit();
@@ -156,7 +156,7 @@ export class Call {
 }
 
 /** An outcome in a few words. */
-export function said(outcome: Outcome | null): string {
+export function said(outcome: CallResult | null): string {
   if (outcome?.status === "refused") return `refused: ${outcome.message.trim().replace(/\s+/g, " ").slice(0, 160)}`;
   if (outcome?.status === "in-doubt") return `${outcome.step} is in doubt`;
   return outcome?.status ?? "nothing";

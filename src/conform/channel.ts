@@ -2,13 +2,13 @@ import { readSync, writeSync } from "node:fs";
 import { StringDecoder } from "node:string_decoder";
 import { setTimeout as delay } from "node:timers/promises";
 import { isatty } from "node:tty";
-import { type Message, PREFIX, type Request } from "./protocol.ts";
+import { type AdapterMessage, MESSAGE_PREFIX, type Request } from "./protocol.ts";
 
 /**
  * An adapter's line to the harness. It blocks the event loop until the harness replies, so that a kill lands exactly
  * at the point: no write that the framework has in hand can slip through in between.
  */
-export class Channel {
+export class HarnessChannel {
   readonly #decoder = new StringDecoder();
   #unread = "";
   #sent = 0;
@@ -20,9 +20,9 @@ export class Channel {
     return JSON.parse(this.#readLine()) as Request;
   }
 
-  async send(message: Message): Promise<void> {
+  async send(message: AdapterMessage): Promise<void> {
     while (this.#held) await this.#held;
-    const bytes = Buffer.from(`\n${PREFIX}${JSON.stringify({ ...message, id: ++this.#sent })}\n`);
+    const bytes = Buffer.from(`\n${MESSAGE_PREFIX}${JSON.stringify({ ...message, id: ++this.#sent })}\n`);
     for (let written = 0; written < bytes.length; ) written += patiently(() => writeSync(1, bytes, written));
     if ((JSON.parse(this.#readLine()) as { type: string }).type === "go") return;
     this.#held = this.#waitForGo();

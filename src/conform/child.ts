@@ -1,7 +1,7 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { formatDuration } from "../units.ts";
 import { type Numbered, parseMessage } from "./messages.ts";
-import { PREFIX, type Request } from "./protocol.ts";
+import { MESSAGE_PREFIX, type Request } from "./protocol.ts";
 
 const MAX_OUTPUT = 8 * 2 ** 20;
 const MAX_MESSAGES = 1000;
@@ -131,8 +131,8 @@ export class Child {
     lines[0] = this.#line + lines[0];
     this.#line = lines.pop() ?? "";
     for (const line of lines) {
-      if (!line.startsWith(PREFIX) || this.#problem !== null) continue;
-      const message = parseMessage(line.slice(PREFIX.length));
+      if (!line.startsWith(MESSAGE_PREFIX) || this.#problem !== null) continue;
+      const message = parseMessage(line.slice(MESSAGE_PREFIX.length));
       if (typeof message === "string") this.#fail(message);
       else if (++this.#messages > MAX_MESSAGES) this.#fail(`sent more than ${MAX_MESSAGES} messages`);
       else this.#inbox.push(message);

@@ -1,14 +1,14 @@
 import { RmcError, unknownChoice } from "../errors.ts";
-import { Call, Unsupported } from "./call.ts";
+import { AdapterCall, Unsupported } from "./call.ts";
 import type { Described, Description } from "./protocol.ts";
 import { type Rig, Sandbox } from "./sandbox.ts";
-import { requestFor } from "./trial.ts";
+import { requestIn } from "./trial.ts";
 
 /** Asks the adapter what it drives, and checks the user's choices against that. */
-export async function describe(rig: Rig): Promise<Description> {
+export async function describeAdapter(rig: Rig): Promise<Description> {
   const description = await Sandbox.use(rig, async (sandbox) => {
-    const child = sandbox.spawn(requestFor(sandbox, await sandbox.createStore(), "describe", {}));
-    return (await new Call(1, "describe", child, { timeline: [], ledger: [] }).finish()) as Described;
+    const child = sandbox.spawn(requestIn(sandbox, await sandbox.createStore(), "describe", {}));
+    return (await new AdapterCall(1, "describe", child, { timeline: [], ledger: [] }).finish()) as Described;
   }).catch((error: unknown) => {
     throw error instanceof Unsupported ? new RmcError("unsupported-setup", error.message) : error;
   });

@@ -1,9 +1,9 @@
 // The oracle: what the ledger and the timeline of a trial must look like.
-import { type Citation, STEPS, type Step } from "./protocol.ts";
-import type { CaseReport, Finding } from "./report.ts";
+import { type Citation, STEPS, type AdapterStep } from "./protocol.ts";
+import type { CaseReport, Breakage } from "./report.ts";
 import { ANSWER, type Trial } from "./trial.ts";
 
-export function times(count: number): string {
+export function howOften(count: number): string {
   return ["never", "once", "twice"][count] ?? `${count} times`;
 }
 
@@ -23,10 +23,10 @@ export function audit(trial: Trial, answers: readonly string[] = [ANSWER]): void
   }
 }
 
-function auditStep(trial: Trial, step: Step, answers: readonly string[]): void {
+function auditStep(trial: Trial, step: AdapterStep, answers: readonly string[]): void {
   const values = trial.ledger.filter((firing) => firing.step === step).map((firing) => firing.value);
   const due = Math.max(1, answers.length);
-  const fired = values.length === 0 ? `${step} never fired` : `${step} fired ${times(values.length)}`;
+  const fired = values.length === 0 ? `${step} never fired` : `${step} fired ${howOften(values.length)}`;
   const message = due > 1 ? `${fired} for ${due} branches` : fired;
   const has = (code: string) => trial.findings.some((finding) => finding.code === code);
   const inWindow = trial.strike?.window === step && values.length === due + 1;
@@ -51,7 +51,7 @@ export function auditConsumption(trial: Trial): void {
 
 /** The verdict on a case's findings. The adapter's citations excuse them only if they cover every one. */
 export function verdictOn(
-  findings: readonly Finding[],
+  findings: readonly Breakage[],
   citations: readonly Citation[],
 ): Pick<CaseReport, "verdict" | "documented"> {
   const avoidable = findings.filter((finding) => !finding.window);
@@ -62,7 +62,7 @@ export function verdictOn(
 }
 
 /** The findings in a sentence. It leaves out re-entry of a step whose effect is said to repeat. */
-export function summarize(findings: readonly Finding[]): string {
+export function summarize(findings: readonly Breakage[]): string {
   const codes = findings.map((finding) => finding.code as string);
   const isImplied = (code: string) =>
     (code.startsWith("reentered:") && codes.includes(code.replace("reentered", "repeated"))) ||

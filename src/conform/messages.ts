@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { type Message, PROTOCOL, STEPS } from "./protocol.ts";
+import { type AdapterMessage, PROTOCOL, STEPS } from "./protocol.ts";
 
 const name = z.string().min(1).max(200);
 const text = z.string();
@@ -49,7 +49,7 @@ const message = z.discriminatedUnion("type", [
   ]),
 ]);
 
-export type Numbered = Message & { id: number };
+export type Numbered = AdapterMessage & { id: number };
 
 /** Reads one message of an adapter. A string says what is wrong with it. */
 export function parseMessage(line: string): Numbered | string {

@@ -5,7 +5,7 @@ const KIND = "rmc-runtime-profile";
 export const PROFILE_FILE: OutputKind = { name: "a profile", mark: ["kind", KIND] };
 
 /** The `runtime` settings of a workflow file that probes can measure. */
-export interface Runtime {
+export interface MeasuredRuntime {
   durability?: "sync" | "async" | "exit";
   recovery?: "continue" | "replay" | "none";
   reenters?: boolean;
@@ -20,12 +20,12 @@ export interface Profile {
   kind: typeof KIND;
   framework: string;
   versions: Record<string, string>;
-  runtime: Runtime;
+  runtime: MeasuredRuntime;
   /** The violations that `runtime` does not account for, if there are any. */
   unexplained?: { probe: string; summary: string }[];
 }
 
-export function toProfile({ framework, versions, probes }: ConformReport, measured: Runtime): Profile {
+export function toProfile({ framework, versions, probes }: ConformReport, measured: MeasuredRuntime): Profile {
   const runtime = { ...measured };
   // A takeover shows a lease only where there was a claim to take over.
   if (runtime.claim === undefined || runtime.claim === "none") delete runtime.lease;
@@ -38,7 +38,7 @@ export function toProfile({ framework, versions, probes }: ConformReport, measur
 
 /** Whether a workflow with these settings can fail as the probe did. */
 function accountsFor(
-  { claim = "read-path", recovery = "continue", durability = "sync" }: Runtime,
+  { claim = "read-path", recovery = "continue", durability = "sync" }: MeasuredRuntime,
   probe: string,
 ): boolean {
   if (["race", "late-joiner", "frozen-winner"].includes(probe)) return claim !== "read-path";

@@ -3,11 +3,11 @@
 export const PROTOCOL = 1;
 
 /** What sets a message apart from a log on an adapter's stdout. */
-export const PREFIX = "@rmc ";
+export const MESSAGE_PREFIX = "@rmc ";
 
 /** The steps of the probe workflow, in order. `pay` waits for an answer. */
 export const STEPS = ["quote", "pay", "notify"] as const;
-export type Step = (typeof STEPS)[number];
+export type AdapterStep = (typeof STEPS)[number];
 
 /** The fields that each operation adds to a request. */
 export interface Operations {
@@ -17,7 +17,7 @@ export interface Operations {
   recover: { branch: string | null };
   fork: { answer: string; address: unknown; branch: string };
   inspect: Record<never, never>;
-  resolve: { step: Step; fired: boolean; branch: string | null };
+  resolve: { step: AdapterStep; fired: boolean; branch: string | null };
 }
 
 export type Op = keyof Operations;
@@ -64,7 +64,7 @@ export type Result =
   | { status: "parked"; address?: unknown }
   | { status: "done" }
   | { status: "refused"; message: string; code?: string | null }
-  | { status: "in-doubt"; step: Step }
+  | { status: "in-doubt"; step: AdapterStep }
   | { status: "resolved" }
   | { status: "inspected"; amounts: unknown[] }
   | { status: "unsupported"; message: string }
@@ -73,7 +73,7 @@ export type Result =
 export type Described = Description & { status: "described"; protocol: number };
 
 /** What an adapter sends. Each also carries an `id`, which the reply repeats. */
-export type Message =
+export type AdapterMessage =
   | { type: "point"; name: string }
-  | { type: "effect"; step: Step; value?: string | null }
+  | { type: "effect"; step: AdapterStep; value?: string | null }
   | ({ type: "result" } & (Result | Described));

@@ -1,13 +1,13 @@
 // What `rmc conform --json` prints. docs/conform.md describes each field.
-import type { Op, Step } from "./protocol.ts";
+import type { Op, AdapterStep } from "./protocol.ts";
 
 /** From the gravest to the mildest. A probe takes the gravest verdict among its cases. */
 export const VERDICTS = ["error", "violates", "documented", "window", "conforms", "unsupported"] as const;
-export type Verdict = (typeof VERDICTS)[number];
+export type ProbeVerdict = (typeof VERDICTS)[number];
 
 /** One firing of an effect, and the process that fired it. */
 export interface Firing {
-  step: Step;
+  step: AdapterStep;
   value: string | null;
   process: number;
 }
@@ -21,7 +21,7 @@ export interface Event {
 }
 
 export type FindingCode =
-  | `${"repeated" | "missing" | "reentered"}:${Step}`
+  | `${"repeated" | "missing" | "reentered"}:${AdapterStep}`
   | "wrong-answer"
   | "unapproved"
   | "asked-again"
@@ -32,14 +32,14 @@ export type FindingCode =
   | "diverged";
 
 /** One way in which a case broke the contract. `window` marks a repeat that no store could have prevented. */
-export interface Finding {
+export interface Breakage {
   code: FindingCode;
   message: string;
   window?: true;
 }
 
 interface Judgement {
-  verdict: Verdict;
+  verdict: ProbeVerdict;
   summary: string;
   /** The fault of the contract model that behaves this way. */
   fault?: string;
@@ -49,7 +49,7 @@ interface Judgement {
 
 export interface CaseReport extends Judgement {
   id: string;
-  findings: Finding[];
+  findings: Breakage[];
   timeline: Event[];
   ledger: Firing[];
 }
@@ -78,7 +78,7 @@ export interface ConformReport {
 }
 
 /** The first of the cases or probes that have the gravest verdict. */
-export function gravest<T extends { verdict: Verdict }>(judged: readonly T[]): T {
+export function gravest<T extends { verdict: ProbeVerdict }>(judged: readonly T[]): T {
   return judged.reduce((worst, next) =>
     VERDICTS.indexOf(next.verdict) < VERDICTS.indexOf(worst.verdict) ? next : worst,
   );

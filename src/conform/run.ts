@@ -1,17 +1,17 @@
 import { checkOptions } from "../options.ts";
 import { Unsupported } from "./call.ts";
 import { AdapterFailure } from "./child.ts";
-import { describe, withDefaults } from "./describe.ts";
+import { describeAdapter, withDefaults } from "./describe.ts";
 import { summarize, verdictOn } from "./judge.ts";
 import type { Case, Played, Probe } from "./probes/probe.ts";
-import type { Runtime } from "./profile.ts";
+import type { MeasuredRuntime } from "./profile.ts";
 import type { Description } from "./protocol.ts";
 import { type CaseReport, type ConformReport, gravest, type ProbeReport } from "./report.ts";
 import { type Rig, Sandbox } from "./sandbox.ts";
 import { Slots } from "./slots.ts";
 import { Trial } from "./trial.ts";
 
-export interface Plan {
+export interface ProbeRun {
   /** The adapter's name, for a report on one that cannot describe itself. */
   name: string;
   probes: readonly Probe[];
@@ -32,12 +32,12 @@ interface Finished {
 type Judgement = Pick<CaseReport, "verdict" | "summary" | "documented" | "stderr">;
 
 /** Runs the probes. Throws only for the user's mistakes and for an abort: an adapter's failure is a verdict. */
-export async function conform(given: Rig, plan: Plan): Promise<{ report: ConformReport; measured: Runtime }> {
+export async function conform(given: Rig, plan: ProbeRun): Promise<{ report: ConformReport; measured: MeasuredRuntime }> {
   checkOptions(plan, { owner: "conform", known: ["name", "probes", "racers", "jobs", "command", "onProbe"] });
   let description: Description = { framework: plan.name, versions: {}, store: "unknown", storage: "framework" };
   let breakdown: Judgement | null = null;
   try {
-    description = await describe(given);
+    description = await describeAdapter(given);
   } catch (error) {
     breakdown = judgeThrown(error);
   }
@@ -67,11 +67,11 @@ export async function conform(given: Rig, plan: Plan): Promise<{ report: Conform
 
 class Session {
   readonly #rig: Rig;
-  readonly #plan: Plan;
+  readonly #plan: ProbeRun;
   readonly #description: Description;
   readonly #slots: Slots;
 
-  constructor(rig: Rig, plan: Plan, description: Description) {
+  constructor(rig: Rig, plan: ProbeRun, description: Description) {
     this.#rig = rig;
     this.#plan = plan;
     this.#description = description;
@@ -118,8 +118,8 @@ class Session {
 }
 
 /** The settings that the probes show. What rests on the adapter's storage says nothing of the framework. */
-function measure(finished: readonly Finished[]): Runtime {
-  const runtime: Runtime = {};
+function measure(finished: readonly Finished[]): MeasuredRuntime {
+  const runtime: MeasuredRuntime = {};
   for (const { probe, played, report } of finished) {
     if (report.adapterStorage || report.verdict === "error" || report.verdict === "unsupported") continue;
     Object.assign(runtime, probe.measure?.(played, runtime));

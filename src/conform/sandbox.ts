@@ -15,7 +15,7 @@ export interface Rig extends Lifetime {
   timeoutMs: number;
 }
 
-export type Store = Request["store"];
+export type StoreLocation = Request["store"];
 
 const NO_TELEMETRY = {
   DO_NOT_TRACK: "1",
@@ -46,7 +46,7 @@ export class Sandbox {
   readonly rig: Rig;
   readonly #folder: string;
   readonly #children: Child[] = [];
-  readonly #stores: Store[] = [];
+  readonly #stores: StoreLocation[] = [];
   #closed = false;
 
   private constructor(rig: Rig, folder: string) {
@@ -76,7 +76,7 @@ export class Sandbox {
   }
 
   /** An empty store, or a copy of `original`. */
-  async createStore(original?: Store): Promise<Store> {
+  async createStore(original?: StoreLocation): Promise<StoreLocation> {
     const dir = join(this.#folder, `store-${this.#stores.length + 1}`);
     await (original ? cp(original.dir, dir, { recursive: true }) : mkdir(dir));
     const store = { dir, postgres: (await this.rig.databases?.create(original?.postgres)) ?? null };

@@ -1,6 +1,6 @@
 // A report as a person reads it: one line a probe, then the story of each that did not conform.
 import { counted, printable, type Style } from "../report/style.ts";
-import type { Change } from "./baseline.ts";
+import type { VerdictChange } from "./baseline.ts";
 import { STEPS } from "./protocol.ts";
 import {
   type CaseReport,
@@ -9,10 +9,10 @@ import {
   type Firing,
   type ProbeReport,
   VERDICTS,
-  type Verdict,
+  type ProbeVerdict,
 } from "./report.ts";
 
-const MARKS: Record<Verdict, [mark: string, colour: keyof Style]> = {
+const MARKS: Record<ProbeVerdict, [mark: string, colour: keyof Style]> = {
   conforms: ["✓", "green"],
   violates: ["✗", "red"],
   documented: ["≈", "yellow"],
@@ -23,10 +23,10 @@ const MARKS: Record<Verdict, [mark: string, colour: keyof Style]> = {
 
 const STDERR_LINES = 20;
 
-const hasFailed = ({ verdict }: { verdict: Verdict }) => verdict !== "conforms" && verdict !== "unsupported";
+const hasFailed = ({ verdict }: { verdict: ProbeVerdict }) => verdict !== "conforms" && verdict !== "unsupported";
 
 /** `verbose` tells the story of every case, with every point that it passed. */
-export function renderReport(report: ConformReport, style: Style, verbose: boolean): string {
+export function renderConformReport(report: ConformReport, style: Style, verbose: boolean): string {
   const told = new Set<string>();
   // An adapter that broke down once has the same error under every probe.
   const isNews = ({ cases, stderr, summary }: ProbeReport) =>
@@ -46,7 +46,7 @@ export function renderReport(report: ConformReport, style: Style, verbose: boole
     .join("\n\n");
 }
 
-export function renderChanges(changes: readonly Change[], file: string, style: Style): string {
+export function renderChanges(changes: readonly VerdictChange[], file: string, style: Style): string {
   if (changes.length === 0) return style.green(`Every verdict is as in ${printable(file)}.`);
   const lines = changes.map(({ id, was, now }) => `  ${id}: ${was ?? "not in the baseline"} → ${now}`);
   return [style.red(`${counted(changes.length, "verdict")} changed from ${printable(file)}:`), ...lines].join("\n");

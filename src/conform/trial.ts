@@ -1,9 +1,9 @@
 import { setTimeout as delay } from "node:timers/promises";
-import { Call, ifSupported, type Journal, type Outcome, said } from "./call.ts";
+import { AdapterCall, ifSupported, type CallLog, type CallResult, said } from "./call.ts";
 import { AdapterFailure } from "./child.ts";
-import { type Description, type Op, type Operations, PROTOCOL, type Request, STEPS, type Step } from "./protocol.ts";
-import type { Event, Finding, FindingCode, Firing } from "./report.ts";
-import type { Sandbox, Store } from "./sandbox.ts";
+import { type Description, type Op, type Operations, PROTOCOL, type Request, STEPS, type AdapterStep } from "./protocol.ts";
+import type { Event, Breakage, FindingCode, Firing } from "./report.ts";
+import type { Sandbox, StoreLocation } from "./sandbox.ts";
 import type { Slots } from "./slots.ts";
 
 /** The answer that the run's main branch is given. */
@@ -24,34 +24,34 @@ export interface Strike {
   /** The length of the timeline at that moment. */
   at: number;
   /** The steps that the run had left behind, which must not run again. */
-  recorded: readonly Step[];
+  recorded: readonly AdapterStep[];
   /** The step whose effect had fired, but could not yet have been recorded. */
-  window: Step | null;
+  window: AdapterStep | null;
   whileParked: boolean;
 }
 
 /** The request for a new process in `sandbox`. */
-export function requestFor<O extends Op>(sandbox: Sandbox, store: Store, op: O, fields: Operations[O]): Request {
+export function requestIn<O extends Op>(sandbox: Sandbox, store: StoreLocation, op: O, fields: Operations[O]): Request {
   const { project, settings, faults } = sandbox.rig;
   return { protocol: PROTOCOL, op, run: "run-1", store, project, settings, faults, leaseMs: LONG_LEASE_MS, ...fields };
 }
 
 /** One run of the workflow: the moves that probes are written in, and the record that they are judged by. */
-export class Trial implements Journal {
+export class Trial implements CallLog {
   readonly timeline: Event[] = [];
   readonly ledger: Firing[] = [];
-  readonly calls: Call[] = [];
-  readonly findings: Finding[] = [];
+  readonly calls: AdapterCall[] = [];
+  readonly findings: Breakage[] = [];
   readonly description: Description;
   readonly sandbox: Sandbox;
   /** The store that the next process gets. */
-  store: Store;
+  store: StoreLocation;
   /** Names the pause, once the run has parked. */
   address: unknown = null;
   strike: Strike | null = null;
   readonly #slots: Slots;
 
-  constructor(sandbox: Sandbox, store: Store, description: Description, slots: Slots) {
+  constructor(sandbox: Sandbox, store: StoreLocation, description: Description, slots: Slots) {
     this.sandbox = sandbox;
     this.store = store;
     this.description = description;
@@ -59,10 +59,10 @@ export class Trial implements Journal {
   }
 
   /** Starts a process and brings it to `ready`. A `doomed` one will be killed or frozen. */
-  async open<O extends Op>(op: O, fields: Operations[O], { doomed = false, patience = 1 } = {}): Promise<Call> {
-    const request = requestFor(this.sandbox, this.store, op, fields);
+  async open<O extends Op>(op: O, fields: Operations[O], { doomed = false, patience = 1 } = {}): Promise<AdapterCall> {
+    const request = requestIn(this.sandbox, this.store, op, fields);
     if (doomed) request.leaseMs = SHORT_LEASE_MS;
-    const call = new Call(this.calls.length + 1, op, this.sandbox.spawn(request, patience), this);
+    const call = new AdapterCall(this.calls.length + 1, op, this.sandbox.spawn(request, patience), this);
     this.calls.push(call);
     call.log("request", wordsFor(fields));
     await call.reach("ready");
@@ -70,19 +70,19 @@ export class Trial implements Journal {
   }
 
   /** Performs one operation from beginning to end. */
-  async perform<O extends Op>(op: O, fields: Operations[O]): Promise<Outcome> {
+  async perform<O extends Op>(op: O, fields: Operations[O]): Promise<CallResult> {
     return (await this.open(op, fields)).finish();
   }
 
-  start(): Promise<Outcome> {
+  start(): Promise<CallResult> {
     return this.perform("start", { invalid: null });
   }
 
-  resume(): Promise<Outcome> {
+  resume(): Promise<CallResult> {
     return this.perform("resume", { answer: ANSWER, address: null });
   }
 
-  recover(branch: string | null = null): Promise<Outcome> {
+  recover(branch: string | null = null): Promise<CallResult> {
     return this.perform("recover", { branch });
   }
 
@@ -107,7 +107,7 @@ export class Trial implements Journal {
   }
 
   /** Takes a new run to the beginning of `op`, and gives the process that performs it. */
-  async begin(op: "start" | "resume", options: { doomed: boolean }): Promise<Call> {
+  async begin(op: "start" | "resume", options: { doomed: boolean }): Promise<AdapterCall> {
     if (op === "start") return this.open(op, { invalid: null }, options);
     await this.park();
     return this.open(op, { answer: ANSWER, address: null }, options);
@@ -120,20 +120,20 @@ export class Trial implements Journal {
     await this.kill(call);
   }
 
-  async kill(call: Call): Promise<void> {
+  async kill(call: AdapterCall): Promise<void> {
     await call.kill();
     await this.#struck(call);
   }
 
   /** With no lease to lapse, a frozen process is only a slow one. Holding it keeps it out of open transactions. */
-  async freeze(call: Call): Promise<void> {
+  async freeze(call: AdapterCall): Promise<void> {
     if (this.description.lease) call.freeze();
     else call.hold();
     await this.#struck(call);
   }
 
   /** Does what a careful caller and an operator would do after `first`, for as long as that can help. */
-  async pursue(first: Outcome, branch: string | null = null): Promise<Outcome> {
+  async pursue(first: CallResult, branch: string | null = null): Promise<CallResult> {
     let outcome = first;
     let waits = 1;
     const tried = new Set<string>();
@@ -162,7 +162,7 @@ export class Trial implements Journal {
   }
 
   /** Like `pursue`, where the run must finish. */
-  async finish(first: Outcome, branch: string | null = null): Promise<void> {
+  async finish(first: CallResult, branch: string | null = null): Promise<void> {
     const outcome = await this.pursue(first, branch);
     if (outcome.status !== "done") this.find("stuck", `the run cannot finish (${said(outcome)})`);
   }
@@ -171,7 +171,7 @@ export class Trial implements Journal {
     this.findings.push({ code, message });
   }
 
-  count(step: Step): number {
+  count(step: AdapterStep): number {
     return this.ledger.filter((firing) => firing.step === step).length;
   }
 
@@ -179,7 +179,7 @@ export class Trial implements Journal {
     return branch === null ? 0 : (this.calls.findLast((call) => call.op === "fork")?.process ?? 0);
   }
 
-  async #struck(call: Call): Promise<void> {
+  async #struck(call: AdapterCall): Promise<void> {
     const farthest = (places: string[]) =>
       STEPS.findLastIndex((step) => places.some((at) => at.startsWith(`${step}:`)));
     const own = farthest(call.places);
@@ -205,7 +205,7 @@ export class Trial implements Journal {
 }
 
 /** A run may go missing only if no caller was ever told that it had parked. */
-function isUnacknowledged(call: Call): boolean {
+function isUnacknowledged(call: AdapterCall): boolean {
   return call.outcome?.status !== "parked";
 }
 

@@ -1,14 +1,14 @@
 // Takes a claim for a request, by the core's rules.
 import { Claim } from "./claim.ts";
-import { admit, inDoubt, type Position, type Request } from "./core/admit.ts";
-import { type Call, ROOT, type Run } from "./core/run.ts";
+import { admit, inDoubt, type Position, type CallRequest } from "./core/admit.ts";
+import { type Call, ROOT, type RunRecord } from "./core/run.ts";
 import { allowed } from "./errors.ts";
-import type { Settings } from "./options.ts";
+import type { GuardSettings } from "./options.ts";
 import type { Entry } from "./store.ts";
 
 /** What a caller wants, and where it found the run. Whatever else it adds comes back with the claim. */
 export interface Survey {
-  readonly request: Request;
+  readonly request: CallRequest;
   readonly position: Position;
   /** Sees the call that the core has admitted, before it is stored. It may add to it, or throw. */
   amend?(call: Call): Call;
@@ -22,9 +22,9 @@ export const spentKeyOf = (digest: string): string => `input:${digest}`;
 
 /** Claims a run, or throws the reason why not. `survey` gets the entry at `key`: the receipt, if it is for a fork. */
 export async function claimRun<S extends Survey>(
-  settings: Settings,
+  settings: GuardSettings,
   id: string,
-  survey: (run: Run, entry: string | null) => Promise<S>,
+  survey: (run: RunRecord, entry: string | null) => Promise<S>,
   key: string | null = null,
 ): Promise<{ claim: Claim; found: S; isRetry: boolean }> {
   const keys = key === null ? [] : [key];
@@ -41,7 +41,7 @@ export async function claimRun<S extends Survey>(
 }
 
 /** Claims a run in order to delete it, which is refused while it is busy or has an effect in doubt. */
-export async function claimToRemove(settings: Settings, id: string): Promise<Claim> {
+export async function claimToRemove(settings: GuardSettings, id: string): Promise<Claim> {
   const { claim } = await Claim.take(
     settings,
     id,

@@ -1,21 +1,21 @@
 // One pass through one task's code, and how far it has come through the journal.
 import type { Pass } from "./core/replay.ts";
 import type { GuardError } from "./errors.ts";
-import { type ActNote, type CallNote, describe, type EffectNote, type Journal } from "./journal.ts";
+import { type ActNote, type CallNote, describeAct, type EffectNote, type Journal } from "./journal.ts";
 
-export type Ending = "returned" | "asked" | "failed";
+export type AttemptEnd = "returned" | "asked" | "failed";
 
 /** Where a task stands among the others. */
-export interface Place {
+export interface TaskPosition {
   readonly task: string;
   /** The checkpoint whose step it belongs to. */
   readonly checkpoint: string;
   /** The call that started it, or its subgraph. */
-  readonly call: Call | null;
+  readonly call: TaskCall | null;
 }
 
 /** One attempt's call of a task or a subgraph. */
-export interface Call {
+export interface TaskCall {
   readonly caller: Attempt;
   readonly note: CallNote;
   /** It was made within an effect's function, which a replay does not enter. */
@@ -25,7 +25,7 @@ export interface Call {
 }
 
 export class Attempt {
-  readonly place: Place;
+  readonly place: TaskPosition;
   readonly journal: Journal;
   /** The checkpoints and tasks that it runs within. */
   readonly scope: readonly string[];
@@ -43,7 +43,7 @@ export class Attempt {
   inFlight = 0;
   /** How many answers it has taken. */
   answered = 0;
-  ending: Ending | null = null;
+  ending: AttemptEnd | null = null;
   /** Whether it ended without having been given the outcome of something that it owed. */
   isShort = false;
 
@@ -58,7 +58,7 @@ export class Attempt {
   readonly #failed = new Map<string, string[]>();
   #next: Attempt | null = null;
 
-  constructor(place: Place, journal: Journal, previous?: Attempt) {
+  constructor(place: TaskPosition, journal: Journal, previous?: Attempt) {
     const caller = place.call?.caller;
     this.place = place;
     this.journal = journal;
@@ -113,7 +113,7 @@ export class Attempt {
 
   get unmet(): string | null {
     const [note] = this.#unmet;
-    return note ? describe(note) : this.unmetQuestion;
+    return note ? describeAct(note) : this.unmetQuestion;
   }
 
   /** How it stands for a new effect, which also depends on those that called it. `doubt` is for `Effects` to add. */
@@ -125,7 +125,7 @@ export class Attempt {
       isAsking ||= call.isAfterQuestion;
       unmet ??=
         caller.unmet ??
-        (caller.used.has(call.note) ? null : `a later attempt that has not made ${describe(call.note)}`);
+        (caller.used.has(call.note) ? null : `a later attempt that has not made ${describeAct(call.note)}`);
     }
     return { isLive: this.isLive, isAsking, unmet };
   }
@@ -158,7 +158,7 @@ export class Attempt {
   }
 
   /** Ties a call to the position that the same call had before, or else to a free one. */
-  call(kind: CallNote["kind"], name: string, digest: string, isInner: boolean): Call {
+  call(kind: CallNote["kind"], name: string, digest: string, isInner: boolean): TaskCall {
     const { journal } = this;
     const { task } = this.place;
     const label = this.#failed.get(digest)?.shift() ?? this.#nextLabel(digest);
@@ -203,7 +203,7 @@ export class Attempt {
     return notes;
   }
 
-  end(ending: Ending): void {
+  end(ending: AttemptEnd): void {
     if (this.ending !== null) return;
     this.ending = ending;
     this.isShort = this.#unmet.size > 0 || this.inFlight > 0;

@@ -1,13 +1,13 @@
 // Group commit for one run. Decisions that wait together share one read and one write, so an owner's parallel effects
 // neither spoil each other's revision nor wait for the disk one by one.
-import type { Refusal, Run } from "./core/run.ts";
+import type { Refusal, RunRecord } from "./core/run.ts";
 import { allowed } from "./errors.ts";
 import { OpenIntents } from "./intents.ts";
 import type { Entry, Store } from "./store.ts";
-import { load, type SaveOptions, type Snapshot, save, type Version } from "./versions.ts";
+import { load, type SaveOptions, type RunSnapshot, save, type Version } from "./versions.ts";
 
 /** What to store, with any entries that depend on it; or why not; or null if there is nothing to store. */
-export type Decision = Run | { readonly run: Run; readonly entries: readonly Entry[] } | Refusal | null;
+export type Decision = RunRecord | { readonly run: RunRecord; readonly entries: readonly Entry[] } | Refusal | null;
 
 export interface DecisionOptions extends SaveOptions {
   /** The key of the one effect that it concerns. It is then shown no other open intent, and changes no other. */
@@ -18,20 +18,20 @@ export interface Proposal extends DecisionOptions {
   /** The entries to read, along with the record and the clock. With null, the last known record will do. */
   readonly keys: readonly string[] | null;
   /** Called again whenever another writer comes first. */
-  decide(stored: Snapshot): Decision;
+  decide(stored: RunSnapshot): Decision;
 }
 
 interface Waiting {
   readonly proposal: Proposal;
-  resolve(stored: Snapshot): void;
+  resolve(stored: RunSnapshot): void;
   reject(error: unknown): void;
 }
 
 /** A moment on this host. One clock stops while the machine sleeps and the other can be set back, so it keeps both. */
-export type Moment = readonly [steady: number, wall: number];
+export type Instant = readonly [steady: number, wall: number];
 
-export const moment = (): Moment => [performance.now(), Date.now()];
-export const since = ([steady, wall]: Moment): number => Math.max(performance.now() - steady, Date.now() - wall);
+export const moment = (): Instant => [performance.now(), Date.now()];
+export const since = ([steady, wall]: Instant): number => Math.max(performance.now() - steady, Date.now() - wall);
 
 /** Keeps a statement, and the time for which it holds the row, within bounds. */
 const LARGEST_BATCH = 1000;
@@ -40,7 +40,7 @@ export class Batcher {
   /** The run, as it was last read or written. */
   version: Version;
   /** From just before the store's clock was read for the lease last written, which therefore lasts at least as long. */
-  leasedAt: Moment;
+  leasedAt: Instant;
   readonly #store: Store;
   readonly #id: string;
   readonly #waiting: Waiting[] = [];
@@ -48,7 +48,7 @@ export class Batcher {
   #isDraining = false;
   #readAt = performance.now();
 
-  constructor(store: Store, id: string, version: Version, leasedAt: Moment) {
+  constructor(store: Store, id: string, version: Version, leasedAt: Instant) {
     this.#store = store;
     this.#id = id;
     this.version = version;
@@ -56,7 +56,7 @@ export class Batcher {
   }
 
   /** Resolves, once the decision is stored, to what it was made on. Proposals take effect in the order given. */
-  propose(proposal: Proposal): Promise<Snapshot> {
+  propose(proposal: Proposal): Promise<RunSnapshot> {
     if (!this.#isDraining) void Promise.resolve().then(() => this.#drain());
     this.#isDraining = true;
     return new Promise((resolve, reject) => this.#waiting.push({ proposal, resolve, reject }));

@@ -1,26 +1,26 @@
 import { randomUUID } from "node:crypto";
 import { Batcher, type Decision, type DecisionOptions, moment, since } from "./batch.ts";
-import { type Anchors, busy, type Claimant, type Outcome, pruned, type Run, release, renew } from "./core/run.ts";
+import { type Anchors, busy, type Claimant, type CallOutcome, pruned, type RunRecord, release, renew } from "./core/run.ts";
 import { allowed, refusalError } from "./errors.ts";
 import { reportRefusal } from "./events.ts";
-import type { Settings } from "./options.ts";
+import type { GuardSettings } from "./options.ts";
 import { unavailable } from "./store.ts";
-import { load, type SaveOptions, type Snapshot, save, scan } from "./versions.ts";
+import { load, type SaveOptions, type RunSnapshot, save, scan } from "./versions.ts";
 
 /** The record that makes the claimant its owner, and what to store with it. */
 export interface Taking extends SaveOptions {
-  readonly run: Run;
+  readonly run: RunRecord;
 }
 
 /** One caller's hold on a run. It carries the core's decisions to the store, and renews the lease until released. */
 export class Claim {
   readonly id: string;
   readonly owner: string;
-  readonly settings: Settings;
+  readonly settings: GuardSettings;
   readonly #batcher: Batcher;
   #heartbeat: NodeJS.Timeout | null;
 
-  private constructor(settings: Settings, id: string, owner: string, batcher: Batcher) {
+  private constructor(settings: GuardSettings, id: string, owner: string, batcher: Batcher) {
     this.id = id;
     this.owner = owner;
     this.settings = settings;
@@ -34,10 +34,10 @@ export class Claim {
    * read, and the claim is stored only if the record is unchanged, so no other owner has come and gone in between.
    */
   static async take<T extends Taking>(
-    settings: Settings,
+    settings: GuardSettings,
     id: string,
     keys: readonly string[],
-    decide: (stored: Snapshot, claimant: Claimant) => T | Promise<T>,
+    decide: (stored: RunSnapshot, claimant: Claimant) => T | Promise<T>,
     { evenIfPruned = false } = {},
   ): Promise<{ claim: Claim; decision: T }> {
     const { store, lease, emit } = settings;
@@ -64,21 +64,21 @@ export class Claim {
   }
 
   /** The record, as this owner last read or wrote it. */
-  get run(): Run {
+  get run(): RunRecord {
     return this.#batcher.version.run;
   }
 
   /** Stores a decision that needs neither the clock nor an entry. It costs one round trip unless the record changed. */
-  async change(decide: (run: Run) => Decision, options?: DecisionOptions): Promise<void> {
+  async change(decide: (run: RunRecord) => Decision, options?: DecisionOptions): Promise<void> {
     await this.#batcher.propose({ ...options, keys: null, decide: ({ run }) => decide(run) });
   }
 
   /** Reads the record, the clock and some entries afresh, stores what `decide` gives, and gives what it was shown. */
   revise(
     keys: readonly string[],
-    decide: (stored: Snapshot, claimant: Claimant) => Decision,
+    decide: (stored: RunSnapshot, claimant: Claimant) => Decision,
     options?: DecisionOptions,
-  ): Promise<Snapshot> {
+  ): Promise<RunSnapshot> {
     const { owner, settings } = this;
     return this.#batcher.propose({
       ...options,
@@ -107,12 +107,12 @@ export class Claim {
     if (this.#heartbeat === null) throw refusalError(this.id, { refused: "lease-lost" });
   }
 
-  release(outcome: Outcome, anchors: Anchors, options?: SaveOptions): Promise<void> {
+  release(outcome: CallOutcome, anchors: Anchors, options?: SaveOptions): Promise<void> {
     return this.end((run) => release(run, this.owner, outcome, anchors), options);
   }
 
   /** Stops renewing the lease, and stores the decision that gives it up. */
-  end(decide: (run: Run) => Decision, options?: SaveOptions): Promise<void> {
+  end(decide: (run: RunRecord) => Decision, options?: SaveOptions): Promise<void> {
     this.#stop();
     return this.change(decide, options);
   }

@@ -1,7 +1,7 @@
 import { checkOptions } from "../options.ts";
 import { GuardError } from "./errors.ts";
 import { canonical, toJson } from "./json.ts";
-import { checkName, type Duration, milliseconds } from "./options.ts";
+import { checkName, type TimeSpan, milliseconds } from "./options.ts";
 import { signatureOf } from "./usage.ts";
 
 export interface EffectOptions {
@@ -16,7 +16,7 @@ export interface EffectOptions {
    * Declares that the receiver acts once for each key, and for how long it remembers a key. Within that time, an
    * attempt whose outcome is unknown is made again with the same key.
    */
-  idempotentFor?: Duration;
+  idempotentFor?: TimeSpan;
   /** Picks out errors which prove that the receiver did nothing. After any other, the outcome counts as unknown. */
   didNotHappen?: (error: unknown) => boolean;
 }

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { refuseStray } from "../options.ts";
 import type { Attempt } from "./attempt.ts";
 import type { Claim } from "./claim.ts";
-import { begin, identityOf, mayFire, retract } from "./core/effects.ts";
+import { begin, effectIdentity, mayFire, retract } from "./core/effects.ts";
 import { mayFinish } from "./core/order.ts";
 import { isSameInput, mayBegin, mayEnd, mayGoOn, otherInput, type Pass } from "./core/replay.ts";
 import { type Anchors, type Doubt, type Intent, isRefusal, type Refusal } from "./core/run.ts";
@@ -19,7 +19,7 @@ export { encodeResult } from "./firing.ts";
 export { resultKey } from "./journal.ts";
 
 /** Where in a run an effect is called. */
-export interface Site {
+export interface EffectSite {
   readonly attempt: Attempt;
   /** What its key derives from: equal whenever this step runs again, and for no other step. */
   readonly step: string;
@@ -61,7 +61,7 @@ export class Effects {
   }
 
   async run<T>(
-    site: Site,
+    site: EffectSite,
     name: string,
     fn: EffectFunction<T>,
     options?: EffectOptions,
@@ -134,14 +134,14 @@ export class Effects {
   }
 
   /** Finds the effect in the journal by what it is, or gives it a key. */
-  #noteFor({ attempt, step, tool }: Site, { name, once }: Order): EffectNote {
+  #noteFor({ attempt, step, tool }: EffectSite, { name, once }: Order): EffectNote {
     const { journal, used } = attempt;
     const { task } = attempt.place;
     const label = JSON.stringify(once === null ? [name, tool?.id ?? null] : [name, null, once]);
     let note = journal.find<EffectNote>(task, "effect", label);
     if (!note) {
       const { id } = this.#claim;
-      const plain = digestOf(id, ...identityOf(step, name, once));
+      const plain = digestOf(id, ...effectIdentity(step, name, once));
       // Parallel tool calls run in one task, and may all use one name.
       const key = once === null && journal.hasKey(task, plain) ? digestOf(id, step, name, tool?.id ?? null) : plain;
       note = journal.add({
@@ -166,7 +166,7 @@ export class Effects {
   }
 
   /** Tries the effect, and waits out whatever may only be a matter of order. */
-  async #outcome(site: Site, order: Order, note: EffectNote): Promise<Outcome> {
+  async #outcome(site: EffectSite, order: Order, note: EffectNote): Promise<Outcome> {
     const { attempt } = site;
     const declineAgain = (): Outcome => {
       const error = errorFromJson(note.error);
@@ -195,7 +195,7 @@ export class Effects {
     }
   }
 
-  async #try(site: Site, order: Order, note: EffectNote): Promise<Outcome> {
+  async #try(site: EffectSite, order: Order, note: EffectNote): Promise<Outcome> {
     const { attempt } = site;
     const { key } = note;
     for (;;) {
@@ -255,7 +255,7 @@ export class Effects {
     return { ...attempt.pass, doubt: null };
   }
 
-  async #perform(site: Site, order: Order, note: EffectNote): Promise<Outcome> {
+  async #perform(site: EffectSite, order: Order, note: EffectNote): Promise<Outcome> {
     const claim = this.#claim;
     const { attempt } = site;
     const { journal } = attempt;
@@ -298,7 +298,7 @@ export class Effects {
   }
 
   /** Stores the intent to fire and gives it, or gives what stands in place of firing. */
-  async #begin(site: Site, { input, keyLife }: Order, note: EffectNote): Promise<Intent | Outcome> {
+  async #begin(site: EffectSite, { input, keyLife }: Order, note: EffectNote): Promise<Intent | Outcome> {
     const claim = this.#claim;
     const { attempt } = site;
     const { key, name } = note;

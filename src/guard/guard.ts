@@ -2,32 +2,32 @@
 import { randomUUID } from "node:crypto";
 import { checkOptions, refuseStray } from "../options.ts";
 import { claimRun, claimToRemove, receiptKeyOf, spentKeyOf } from "./admission.ts";
-import type { Request } from "./core/admit.ts";
-import { type Call, pruned, ROOT, type Run } from "./core/run.ts";
+import type { CallRequest } from "./core/admit.ts";
+import { type Call, pruned, ROOT, type RunRecord } from "./core/run.ts";
 import { allowed, GuardError } from "./errors.ts";
 import { reportRefusal } from "./events.ts";
 import { Journal } from "./journal.ts";
 import { canonical } from "./json.ts";
-import { checkName, digestOf, type GuardOptions, optionalName, type Settings, settingsFrom } from "./options.ts";
-import { type Checkpoint, checkpointKey, decode, encode, type GuardedRun, RunInProgress } from "./run.ts";
+import { checkName, digestOf, type GuardOptions, optionalName, type GuardSettings, settingsFrom } from "./options.ts";
+import { type RunCheckpoint, checkpointKey, decode, encode, type GuardedRun, RunInProgress } from "./run.ts";
 import { signatureOf } from "./usage.ts";
 import { load } from "./versions.ts";
 
 /** What a caller does while it holds the claim. It goes on from `run.state`, wherever that stands. */
-export type Work<State, T> = (run: GuardedRun<State>) => T | Promise<T>;
+export type ClaimedWork<State, T> = (run: GuardedRun<State>) => T | Promise<T>;
 
 export interface Guard<State> {
   /** Starts a run, or recovers it from its last checkpoint. */
-  run<T>(id: string, work: Work<State, T>): Promise<T>;
+  run<T>(id: string, work: ClaimedWork<State, T>): Promise<T>;
   /**
    * Starts a turn, with `input` as `run.input`. A second delivery carries on that turn or throws "duplicate". It is
    * known by `input_id`, or without one by its content, once its turn has fired an effect.
    */
-  send<T>(id: string, message: { input: unknown; input_id?: string | number }, work: Work<State, T>): Promise<T>;
+  send<T>(id: string, message: { input: unknown; input_id?: string | number }, work: ClaimedWork<State, T>): Promise<T>;
   /** Claims the answer to a question from `ask`, and goes on with it. The first answer stands. */
-  resume<T>(id: string, reply: { question: string; answer: unknown }, work: Work<State, T>): Promise<T>;
+  resume<T>(id: string, reply: { question: string; answer: unknown }, work: ClaimedWork<State, T>): Promise<T>;
   /** Goes back to a question and answers it on a new branch, where effects fire anew. One name makes one fork. */
-  fork<T>(id: string, fork: { name: string; question: string; answer: unknown }, work: Work<State, T>): Promise<T>;
+  fork<T>(id: string, fork: { name: string; question: string; answer: unknown }, work: ClaimedWork<State, T>): Promise<T>;
   /** The last checkpoint's state, and the question that it waits on. It takes no claim. */
   read(id: string): Promise<{ state: State | undefined; question: string | undefined }>;
   /** Deletes a run, with its checkpoints and the results of its effects. */
@@ -37,7 +37,7 @@ export interface Guard<State> {
 export function createGuard<State = unknown>(options: GuardOptions<State>, ...stray: never[]): Guard<State> {
   refuseStray(stray, signatureOf("createGuard"));
   const settings = settingsFrom(options, "createGuard");
-  const perform = <T>(id: string, work: Work<State, T>, request: RequestFor, key?: string): Promise<T> =>
+  const perform = <T>(id: string, work: ClaimedWork<State, T>, request: RequestFor, key?: string): Promise<T> =>
     claimAndWork(settings, id, work, request, key).catch((error: unknown) => {
       reportRefusal(settings, id, error);
       throw error;
@@ -61,7 +61,7 @@ export function createGuard<State = unknown>(options: GuardOptions<State>, ...st
       const question = checkName(reply.question, "A question");
       const answer = encode(reply.answer, "An answer");
       const digest = digestOf(question, answer);
-      const request: Request = { kind: "answer", at: question, digest, answers: answer, payload: null };
+      const request: CallRequest = { kind: "answer", at: question, digest, answers: answer, payload: null };
       return perform(id, work, async () => request);
     },
     async fork(id, fork, work) {
@@ -69,7 +69,7 @@ export function createGuard<State = unknown>(options: GuardOptions<State>, ...st
       const name = checkName(fork.name, "A fork's name");
       const from = checkName(fork.question, "A question");
       const answer = encode(fork.answer, "An answer");
-      const request = async (receipt: string | null): Promise<Request> => {
+      const request = async (receipt: string | null): Promise<CallRequest> => {
         if (!(await checkpointAt(settings, id, from))?.asks) {
           throw new GuardError("bad-usage", `Run ${JSON.stringify(id)} never asked the question "${from}".`);
         }
@@ -93,18 +93,18 @@ export function createGuard<State = unknown>(options: GuardOptions<State>, ...st
 }
 
 /** `entry` is the receipt of a fork, or the mark of an input that is spent. */
-type RequestFor = (entry: string | null) => Promise<Request>;
+type RequestFor = (entry: string | null) => Promise<CallRequest>;
 
 async function claimAndWork<State, T>(
-  settings: Settings,
+  settings: GuardSettings,
   id: string,
-  work: Work<State, T>,
+  work: ClaimedWork<State, T>,
   requestFor: RequestFor,
   key?: string,
 ): Promise<T> {
   checkName(id, "A run's id");
   if (typeof work !== "function") throw new GuardError("bad-usage", "The last argument must be the function to run.");
-  const survey = async (run: Run, entry: string | null) => {
+  const survey = async (run: RunRecord, entry: string | null) => {
     // A new run stands at a checkpoint with no state. Its id is random, so a run id that is used again gets new keys.
     const head = run.anchors[ROOT] ?? randomUUID();
     const checkpoint = await headOf(settings, id, run);
@@ -138,12 +138,12 @@ async function claimAndWork<State, T>(
   return result;
 }
 
-async function headOf(settings: Settings, id: string, run: Run): Promise<Checkpoint | undefined> {
+async function headOf(settings: GuardSettings, id: string, run: RunRecord): Promise<RunCheckpoint | undefined> {
   const checkpoint = run.copyOf ?? run.anchors[ROOT];
   return checkpoint === undefined ? undefined : checkpointAt(settings, id, checkpoint);
 }
 
-async function checkpointAt({ store }: Settings, id: string, checkpoint: string): Promise<Checkpoint | undefined> {
+async function checkpointAt({ store }: GuardSettings, id: string, checkpoint: string): Promise<RunCheckpoint | undefined> {
   const [entry] = (await load(store, id, [checkpointKey(checkpoint)])).entries;
-  return entry === null ? undefined : (JSON.parse(entry) as Checkpoint);
+  return entry === null ? undefined : (JSON.parse(entry) as RunCheckpoint);
 }

@@ -1,7 +1,7 @@
 // What the tasks of one step have done, so that a replay can be held to it. Each note is an entry of its own, which
 // is written along with whatever first depends on it.
 import type { Claim } from "./claim.ts";
-import { fenced, type Run } from "./core/run.ts";
+import { fenced, type RunRecord } from "./core/run.ts";
 import { digestOf } from "./options.ts";
 import type { Entry } from "./store.ts";
 
@@ -132,7 +132,7 @@ export class Journal {
   }
 
   /** Adds `notes` to a decision. */
-  write(run: Run, notes: Iterable<Note>, more: readonly Entry[] = []): { run: Run; entries: Entry[] } {
+  write(run: RunRecord, notes: Iterable<Note>, more: readonly Entry[] = []): { run: RunRecord; entries: Entry[] } {
     const entries = [...notes].map(
       (note): Entry => [`step:${this.step}:${digestOf(note.task, note.kind, note.label)}`, JSON.stringify(note)],
     );
@@ -148,7 +148,7 @@ export class Journal {
   }
 }
 
-export function describe({ kind, name }: ActNote): string {
+export function describeAct({ kind, name }: ActNote): string {
   return kind === "effect"
     ? `effect ${JSON.stringify(name)}`
     : `a call of ${kind} ${JSON.stringify(name)}, with its input`;

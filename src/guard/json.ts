@@ -32,7 +32,7 @@ export type Json<T> = unknown extends T
                       >;
                     };
 
-export interface Style {
+export interface JsonStyle {
   /** Whether a class's getters count as fields, as `ok` and `status` do for a `Response`. */
   readonly getters?: boolean;
   /** Whether fields are put in order, so that equal values give equal text. */
@@ -45,7 +45,7 @@ export interface Style {
 const GETTER_DEPTH = 2;
 
 /** As `JSON.stringify` sees it, but a bigint is a string, a Map or a Set is a list, and cycles and sockets are left out. */
-export function toJson(root: unknown, { getters = false, sorted = false, replace }: Style = {}): unknown {
+export function toJson(root: unknown, { getters = false, sorted = false, replace }: JsonStyle = {}): unknown {
   const path = new Set<object>();
   const seen = new Set<object>();
   let hasCycle = false;
@@ -104,7 +104,7 @@ function gettersOf(value: object): string[] {
 }
 
 /** Text that is equal for equal values. */
-export function canonical(value: unknown, style: Style = {}): string {
+export function canonical(value: unknown, style: JsonStyle = {}): string {
   return JSON.stringify(toJson(value, { ...style, sorted: true }) ?? null);
 }
 

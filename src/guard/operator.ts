@@ -1,6 +1,6 @@
 // The effects whose outcome is not recorded, and how an operator settles them.
 import { checkOptions, refuseStray } from "../options.ts";
-import { type EffectStatus, resolve, statusOf } from "./core/effects.ts";
+import { type EffectStatus, resolve, effectStatus } from "./core/effects.ts";
 import { encodeResult, resultKey } from "./effect.ts";
 import { allowed, GuardError } from "./errors.ts";
 import { unsettledRuns } from "./listing.ts";
@@ -34,7 +34,7 @@ export async function listEffects(store: Store, ...stray: never[]): Promise<Open
     run.open.map((intent) => {
       const { key, name, attempts } = intent;
       const startedAt = new Date(intent.startedAt).toISOString();
-      return { key, run: id, name, status: statusOf(run, intent, now), attempts, startedAt };
+      return { key, run: id, name, status: effectStatus(run, intent, now), attempts, startedAt };
     }),
   );
   return effects.sort((a, b) => a.startedAt.localeCompare(b.startedAt) || a.key.localeCompare(b.key));

@@ -9,7 +9,7 @@ import type { Store } from "./store.ts";
 import { signatureOf } from "./usage.ts";
 
 /** Milliseconds, or text with a unit, such as "30s" or "24h". */
-export type Duration = number | string;
+export type TimeSpan = number | string;
 
 /** Any Standard Schema, or a function that throws or returns false for invalid state. It never changes the state. */
 export type Validator<State> = StandardSchemaV1 | ((state: State) => unknown);
@@ -19,18 +19,18 @@ export interface GuardOptions<State> {
   /** Checked before each checkpoint is stored. */
   validate?: Validator<State>;
   /** How long a run stays claimed after its owner was last heard from. The default is 30 seconds. */
-  lease?: Duration;
+  lease?: TimeSpan;
   /**
    * How long a new effect waits for a replay to come to the recorded ones, beyond twice the time that they took to
    * come up before. Then the replay has diverged. The default is 2 seconds.
    */
-  replayWait?: Duration;
+  replayWait?: TimeSpan;
   /** Hears of claims, takeovers, refusals, replays and doubts. Nothing that it does or throws changes a run. */
   onEvent?: (event: GuardEvent) => unknown;
 }
 
 /** The options, checked. */
-export interface Settings {
+export interface GuardSettings {
   readonly store: Store;
   readonly lease: number;
   readonly replayWait: number;
@@ -46,7 +46,7 @@ const LONGEST_LEASE = 24 * 3600_000;
 const LONGEST_NAME = 512;
 
 /** `owner` is the function that was given them, and `more` has the options that only it takes. */
-export function settingsFrom<State>(options: GuardOptions<State>, owner: string, more: string[] = []): Settings {
+export function settingsFrom<State>(options: GuardOptions<State>, owner: string, more: string[] = []): GuardSettings {
   checkOptions(options, {
     ...signatureOf(owner),
     known: ["store", "validate", "lease", "replayWait", "onEvent", ...more],
@@ -71,7 +71,7 @@ export function settingsFrom<State>(options: GuardOptions<State>, owner: string,
   };
 }
 
-export function milliseconds(duration: Duration, what: string): number {
+export function milliseconds(duration: TimeSpan, what: string): number {
   let value: number;
   try {
     value = typeof duration === "string" ? toMilliseconds(duration, what) : duration;

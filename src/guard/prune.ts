@@ -2,17 +2,17 @@
 import { randomUUID } from "node:crypto";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { checkOptions, refuseStray } from "../options.ts";
-import { prune } from "./core/run.ts";
+import { prunedRecord } from "./core/run.ts";
 import { GuardError } from "./errors.ts";
 import { type Listed, pagesOfRuns } from "./listing.ts";
-import type { Duration } from "./options.ts";
+import type { TimeSpan } from "./options.ts";
 import { encodeRecord, prefixOf } from "./record.ts";
 import { type Replacement, type Store, unavailable } from "./store.ts";
 import { ageOf, checkFlag, checkStore, signatureOf } from "./usage.ts";
 
 export interface PruneOptions {
   /** How long ago a run's last call must have ended. */
-  olderThan: Duration;
+  olderThan: TimeSpan;
   /** Gives the runs that would be pruned, and changes nothing. */
   dryRun?: boolean;
 }
@@ -45,6 +45,6 @@ export async function pruneRuns(store: Store, options: PruneOptions, ...stray: n
 }
 
 function tombstoneOf({ id, run, revision, now }: Listed): Replacement | [] {
-  const left = prune(run);
+  const left = prunedRecord(run);
   return left ? { run: id, expected: revision as string, revision: randomUUID(), record: encodeRecord(left, now) } : [];
 }

@@ -6,14 +6,14 @@
 // The header has the format, a label that lets SQL pick rows without parsing them, and when it got that label. It also
 // keeps out a process that knows only format 1, and would miss safeguards: it cannot parse such a record, and it writes
 // no row that it has not parsed. So a fleet can be upgraded one process at a time, and a store one run at a time.
-import { type Intent, isSettled, NEW_RUN, type Run } from "./core/run.ts";
+import { type Intent, isSettled, NEW_RUN, type RunRecord } from "./core/run.ts";
 import { GuardError } from "./errors.ts";
 
 export type Label = "unsettled" | "waiting" | "finished" | "unknown" | "pruned";
 
 export interface Decoded {
   /** If `isSpilled`, its open intents are missing. */
-  readonly run: Run;
+  readonly run: RunRecord;
   /** Whether its open intents are kept as entries. */
   readonly isSpilled: boolean;
   /** When it got its label, by the store's clock. Format 1 does not say. */
@@ -27,15 +27,15 @@ const HEADER = /^v2 \w+ (\d+) /;
 
 export const prefixOf = (label: Label): string => `v2 ${label} `;
 
-export function labelOf(run: Run): Label {
+export function rowLabelOf(run: RunRecord): Label {
   if (!isSettled(run)) return "unsettled";
   return run.isPruned ? "pruned" : (run.standing ?? "unknown");
 }
 
-export const spills = (run: Run): boolean => run.open.length > MOST_INLINE;
+export const spills = (run: RunRecord): boolean => run.open.length > MOST_INLINE;
 
-export function encodeRecord(run: Run, since: number): string {
-  return `${prefixOf(labelOf(run))}${Math.round(since)} ${JSON.stringify(spills(run) ? { ...run, open: null } : run)}`;
+export function encodeRecord(run: RunRecord, since: number): string {
+  return `${prefixOf(rowLabelOf(run))}${Math.round(since)} ${JSON.stringify(spills(run) ? { ...run, open: null } : run)}`;
 }
 
 export function decodeRecord(id: string, record: string): Decoded {
@@ -46,6 +46,6 @@ export function decodeRecord(id: string, record: string): Decoded {
   if (!header) {
     throw new GuardError("unsupported", `Run ${JSON.stringify(id)} was written by a later rmc. Upgrade this one.`);
   }
-  const run = JSON.parse(record.slice(header[0].length)) as Omit<Run, "open"> & { open: Intent[] | null };
+  const run = JSON.parse(record.slice(header[0].length)) as Omit<RunRecord, "open"> & { open: Intent[] | null };
   return { run: { ...NEW_RUN, ...run, open: run.open ?? [] }, isSpilled: run.open === null, since: +header[1] };
 }

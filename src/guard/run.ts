@@ -3,7 +3,7 @@ import { messageOf } from "../errors.ts";
 import { Attempt } from "./attempt.ts";
 import type { Claim } from "./claim.ts";
 import { mayCommit } from "./core/order.ts";
-import { anchor, fenced, type Outcome, ROOT, release } from "./core/run.ts";
+import { anchor, fenced, type CallOutcome, ROOT, release } from "./core/run.ts";
 import { type EffectFunction, type EffectOptions, Effects } from "./effect.ts";
 import { GuardError } from "./errors.ts";
 import { Journal } from "./journal.ts";
@@ -27,7 +27,7 @@ export interface GuardedRun<State> {
   effect<T>(name: string, fn: EffectFunction<T>, options?: EffectOptions): Promise<Json<T>>;
 }
 
-export interface Checkpoint {
+export interface RunCheckpoint {
   /** Encoded. An input can be carried out on a run that has no state. */
   readonly state?: string;
   readonly asks: boolean;
@@ -60,7 +60,7 @@ export class RunInProgress<State> implements GuardedRun<State> {
   readonly #claim: Claim;
   readonly #effects: Effects;
   #head: string;
-  #checkpoint: Checkpoint;
+  #checkpoint: RunCheckpoint;
   #answer: string | undefined;
   #input: string | undefined;
   /** Whether it finishes a call that had begun an effect. */
@@ -68,7 +68,7 @@ export class RunInProgress<State> implements GuardedRun<State> {
   #attempt: Attempt;
   #commit: Promise<unknown> | null = null;
 
-  constructor(claim: Claim, checkpoint: Checkpoint | undefined, journal: Journal) {
+  constructor(claim: Claim, checkpoint: RunCheckpoint | undefined, journal: Journal) {
     const { call } = claim.run;
     this.state = decode<State>(checkpoint?.state);
     this.#claim = claim;
@@ -120,7 +120,7 @@ export class RunInProgress<State> implements GuardedRun<State> {
   }
 
   /** Gives up the claim, once no commit and no effect is under way. */
-  async release(outcome: Outcome): Promise<void> {
+  async release(outcome: CallOutcome): Promise<void> {
     await this.#commit?.catch(() => {});
     const claim = this.#claim;
     this.#attempt.end(outcome === "finished" ? "returned" : "failed");
@@ -133,7 +133,7 @@ export class RunInProgress<State> implements GuardedRun<State> {
     );
   }
 
-  async #append(checkpoint: Checkpoint): Promise<string> {
+  async #append(checkpoint: RunCheckpoint): Promise<string> {
     this.#checkMayAct();
     const objection = this.#effects.objection(this.#attempt);
     if (objection) throw objection;
@@ -146,7 +146,7 @@ export class RunInProgress<State> implements GuardedRun<State> {
     }
   }
 
-  async #store(checkpoint: Checkpoint): Promise<string> {
+  async #store(checkpoint: RunCheckpoint): Promise<string> {
     const claim = this.#claim;
     const id = randomUUID();
     // What is checked is what recovery will read: NaN, for one, has become null.

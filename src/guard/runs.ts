@@ -1,12 +1,12 @@
 // Where each run stands, for an operator or a sweeper.
 import { unknownChoice } from "../errors.ts";
 import { checkOptions, refuseStray } from "../options.ts";
-import { statusOf } from "./core/effects.ts";
-import { isHeld, isOwed, type Run } from "./core/run.ts";
+import { effectStatus } from "./core/effects.ts";
+import { isHeld, isOwed, type RunRecord } from "./core/run.ts";
 import { GuardError } from "./errors.ts";
 import { type Listed, pagesOfRuns, unsettledRuns } from "./listing.ts";
-import { checkName, type Duration } from "./options.ts";
-import { labelOf, prefixOf } from "./record.ts";
+import { checkName, type TimeSpan } from "./options.ts";
+import { rowLabelOf, prefixOf } from "./record.ts";
 import type { Store } from "./store.ts";
 import { ageOf, checkFlag, checkStore, signatureOf } from "./usage.ts";
 import { load } from "./versions.ts";
@@ -52,7 +52,7 @@ export interface RunFilter {
   /** Only this run. */
   run?: string;
   /** Only those of at least this age. One whose age is not known counts as old. */
-  olderThan?: Duration;
+  olderThan?: TimeSpan;
   /** At most this many. */
   limit?: number;
 }
@@ -130,15 +130,15 @@ function summaryOf(listed: Listed): RunSummary {
 }
 
 function runStatusOf({ run, now }: Listed): RunStatus {
-  const label = labelOf(run);
+  const label = rowLabelOf(run);
   if (label !== "unsettled") return label;
   if (isHeld(run, now)) return "running";
   if (run.isPruned) return "pruned";
-  if (run.open.some((intent) => statusOf(run, intent, now) === "in-doubt")) return "in-doubt";
+  if (run.open.some((intent) => effectStatus(run, intent, now) === "in-doubt")) return "in-doubt";
   return run.call?.isStopped ? "stopped" : "recoverable";
 }
 
-function isStuck(status: RunStatus, run: Run): boolean {
+function isStuck(status: RunStatus, run: RunRecord): boolean {
   return status === "stopped" ? isOwed(run) : STUCK.includes(status);
 }
 

@@ -13,12 +13,12 @@ export interface Store {
    * A run's row, with the entries that have one of `keys` or begin with `prefix`, as of one moment.
    * @internal
    */
-  read(run: string, keys: readonly string[], prefix?: string): Promise<Reading>;
+  read(run: string, keys: readonly string[], prefix?: string): Promise<RowReading>;
   /**
    * Makes the whole change if the row is still at the expected revision, and says whether it was.
    * @internal
    */
-  write(change: Change): Promise<boolean>;
+  write(change: RowChange): Promise<boolean>;
   /**
    * Removes the row and its entries if it is still at `revision`, and says whether it was.
    * @internal
@@ -41,7 +41,7 @@ export interface Store {
   clear(rows: readonly Replacement[]): Promise<string[]>;
 }
 
-export interface Reading {
+export interface RowReading {
   /** The store's clock, in milliseconds since 1970. */
   now: number;
   revision: string | null;
@@ -56,7 +56,7 @@ export interface Row {
   record: string;
 }
 
-export interface Change {
+export interface RowChange {
   run: string;
   /** Null if there must be no row yet. */
   expected: string | null;

@@ -1,12 +1,12 @@
 // Loads and saves runs. Every save is a compare-and-swap on the revision that was loaded.
 import { randomUUID } from "node:crypto";
-import { type Intent, NEW_RUN, type Run } from "./core/run.ts";
-import { decodeRecord, encodeRecord, labelOf, spills } from "./record.ts";
-import { type Entry, type Reading, type Store, unavailable } from "./store.ts";
+import { type Intent, NEW_RUN, type RunRecord } from "./core/run.ts";
+import { decodeRecord, encodeRecord, rowLabelOf, spills } from "./record.ts";
+import { type Entry, type RowReading, type Store, unavailable } from "./store.ts";
 
 /** A run as it was at one revision. Revisions are random, so none comes round again, even after a run is removed. */
 export interface Version {
-  readonly run: Run;
+  readonly run: RunRecord;
   readonly revision: string | null;
   /** The store's clock, when the run was read or written. */
   readonly now: number;
@@ -16,7 +16,7 @@ export interface Version {
   readonly spilled: readonly Intent[];
 }
 
-export interface Snapshot extends Version {
+export interface RunSnapshot extends Version {
   /** The values of the keys that were asked for, in their order. */
   readonly entries: readonly (string | null)[];
 }
@@ -24,7 +24,7 @@ export interface Snapshot extends Version {
 const INTENT = "open:";
 
 /** `known` spares the work of decoding a run that has not changed. */
-export async function load(store: Store, id: string, keys: readonly string[] = [], known?: Version): Promise<Snapshot> {
+export async function load(store: Store, id: string, keys: readonly string[] = [], known?: Version): Promise<RunSnapshot> {
   let reading = await store.read(id, keys).catch(unavailable);
   let contents = known?.revision === reading.revision ? known : contentsOf(id, reading, false);
   if (contents === null) {
@@ -37,7 +37,7 @@ export async function load(store: Store, id: string, keys: readonly string[] = [
 }
 
 /** Null if the record needs intents that were not read with it. */
-function contentsOf(id: string, reading: Reading, hasIntents: boolean): Omit<Version, "revision" | "now"> | null {
+function contentsOf(id: string, reading: RowReading, hasIntents: boolean): Omit<Version, "revision" | "now"> | null {
   if (reading.record === null) return { run: NEW_RUN, since: null, spilled: [] };
   const { run, since, isSpilled } = decodeRecord(id, reading.record);
   if (!isSpilled) return { run, since, spilled: [] };
@@ -65,14 +65,14 @@ export async function save(
   store: Store,
   id: string,
   from: Version,
-  run: Run,
+  run: RunRecord,
   { entries = [], durable = false }: SaveOptions = {},
 ): Promise<Version | null> {
   const revision = randomUUID();
   const spilled = spills(run) ? run.open : [];
-  const isUnsettled = labelOf(run) === "unsettled";
+  const isUnsettled = rowLabelOf(run) === "unsettled";
   // Renewals and failed recoveries do not make an unfinished call any younger.
-  const since = (isUnsettled && labelOf(from.run) === "unsettled" ? from.since : null) ?? from.now;
+  const since = (isUnsettled && rowLabelOf(from.run) === "unsettled" ? from.since : null) ?? from.now;
   const change = {
     run: id,
     expected: from.revision,

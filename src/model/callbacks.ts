@@ -1,6 +1,6 @@
 // The rules that every callback of a model must keep.
 import type { Predicate } from "./definition.ts";
-import { Alarm, ModelError, thrownBy } from "./model-error.ts";
+import { SpotCheckError, ModelError, thrownBy } from "./model-error.ts";
 import { show } from "./show.ts";
 
 /** Refuses anything but an ordinary function. `owner` is a phrase such as `The property "EO"`. */
@@ -31,9 +31,9 @@ export function mutatedBy(owner: string, site: Error): ModelError {
 }
 
 /** The error for code that does not repeat itself. */
-export function impure(owner: string, site?: Error): Alarm {
+export function impure(owner: string, site?: Error): SpotCheckError {
   const advice = "A model must not use chance, the clock, or a variable that changes. Use `each` for a choice.";
-  return new Alarm("nondeterministic", `${owner} gave different results for the same state. ${advice}`, site);
+  return new SpotCheckError("nondeterministic", `${owner} gave different results for the same state. ${advice}`, site);
 }
 
 /** Evaluates a predicate. Whether it changed the state is for the caller to check. */

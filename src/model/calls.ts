@@ -112,7 +112,7 @@ const VALUES_PER_CALLBACK = 256;
  * sloppy-mode code would lose its writes in silence. So it is compared with a twin after each callback, before the
  * next can see a change or undo it. A large state is compared after every few, at places that shift.
  */
-export class Reading {
+export class SharedCopy {
   private readonly calls: Calls;
   private readonly asked: Callback[] = [];
   private words: Int32Array = new Int32Array(0);

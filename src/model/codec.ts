@@ -1,5 +1,5 @@
 import { recentCache } from "./cache.ts";
-import { type Cell, type Layout, layOut, maskOf, type Place } from "./layout.ts";
+import { type Cell, type Layout, layOut, maskOf, type FieldLayout } from "./layout.ts";
 import type { Shape } from "./schema.ts";
 
 /** Converts between a state and its packed words. */
@@ -49,9 +49,9 @@ class Source {
   readonly tables: unknown[] = [];
 
   /** Statements that check the value of `expression` and add its bits to the words. */
-  pack(place: Place, expression: string, depth: number): string {
+  pack(place: FieldLayout, expression: string, depth: number): string {
     const v = `v${depth}`;
-    const inner = (part: Place, of: string): string => this.pack(part, of, depth + 1);
+    const inner = (part: FieldLayout, of: string): string => this.pack(part, of, depth + 1);
     const block = (misfit: string, body: string): string =>
       `{ const ${v} = ${expression}; if (${misfit}) return false; ${body} }\n`;
     switch (place.kind) {
@@ -94,7 +94,7 @@ class Source {
   }
 
   /** An expression that builds the value from the words. */
-  unpack(place: Place): string {
+  unpack(place: FieldLayout): string {
     switch (place.kind) {
       case "bool":
         return `${get(place.cell)} === 1`;

@@ -1,6 +1,6 @@
 // What a model is at run time, with its types erased. The builder makes these, and the search reads them.
 import type { Shape } from "./schema.ts";
-import type { SystemRules } from "./system/rules.ts";
+import type { SystemStepper } from "./system/rules.ts";
 
 export type Args = Readonly<Record<string, unknown>>;
 export type Fairness = "weak" | "strong";
@@ -87,7 +87,7 @@ export interface SchemaDynamics {
 /** How a system moves. It brings its own stepper, so that a model with a schema never loads the hash function. */
 export interface SystemDynamics {
   readonly kind: "system";
-  stepper(): SystemRules;
+  stepper(): SystemStepper;
 }
 
 export type Dynamics = SchemaDynamics | SystemDynamics;

@@ -12,22 +12,22 @@ export interface Cell {
  * Where each part of a state lives. It mirrors the schema, with arrays and lists unrolled. An object's `path` is such
  * as `jobs[].tags`, and so is the same for every item of an array.
  */
-export type Place =
+export type FieldLayout =
   | { readonly kind: "bool"; readonly cell: Cell }
   | { readonly kind: "int"; readonly cell: Cell; readonly min: number; readonly max: number }
   | { readonly kind: "enum"; readonly cell: Cell; readonly values: readonly string[] }
-  | { readonly kind: "optional"; readonly present: Cell; readonly of: Place }
+  | { readonly kind: "optional"; readonly present: Cell; readonly of: FieldLayout }
   | {
       readonly kind: "struct";
       readonly path: string;
-      readonly fields: ReadonlyMap<string, Place>;
+      readonly fields: ReadonlyMap<string, FieldLayout>;
       /** The keys of an unpacked value, joined. JavaScript puts whole numbers first. */
       readonly keyOrder: string;
       /** Those of its fields that hold objects. */
-      readonly objects: readonly (readonly [string, Place])[];
+      readonly objects: readonly (readonly [string, FieldLayout])[];
     }
-  | { readonly kind: "array"; readonly path: string; readonly items: readonly Place[] }
-  | { readonly kind: "list"; readonly path: string; readonly length: Cell; readonly items: readonly Place[] }
+  | { readonly kind: "array"; readonly path: string; readonly items: readonly FieldLayout[] }
+  | { readonly kind: "list"; readonly path: string; readonly length: Cell; readonly items: readonly FieldLayout[] }
   | {
       readonly kind: "set";
       readonly path: string;
@@ -35,7 +35,7 @@ export type Place =
     };
 
 export interface Layout {
-  readonly root: Place;
+  readonly root: FieldLayout;
   /** Words in a packed state. */
   readonly width: number;
 }
@@ -61,7 +61,7 @@ export function layOut(shape: Shape): Layout {
     return { word, shift, bits };
   }
 
-  function place(of: Shape, path: string): Place {
+  function place(of: Shape, path: string): FieldLayout {
     switch (of.kind) {
       case "bool":
         return { kind: "bool", cell: cellFor(2) };
@@ -105,7 +105,7 @@ export function layOut(shape: Shape): Layout {
   return { root, width: used.length };
 }
 
-export function holdsObjects(place: Place | undefined): boolean {
+export function holdsObjects(place: FieldLayout | undefined): boolean {
   return place !== undefined && "path" in (place.kind === "optional" ? place.of : place);
 }
 
@@ -115,7 +115,7 @@ export function maskOf(cell: Cell): number {
 }
 
 /** Calls `visit` with every cell of a place. */
-export function forEachCell(place: Place, visit: (cell: Cell) => void): void {
+export function forEachCell(place: FieldLayout, visit: (cell: Cell) => void): void {
   if ("cell" in place) visit(place.cell);
   if (place.kind === "list") visit(place.length);
   if (place.kind === "set") for (const part of place.parts) visit(part.cell);

@@ -15,7 +15,7 @@ export class ModelError extends RmcError {
 }
 
 /** Where a search was when it raised an alarm: a packed state, and perhaps a binding that was taken from it. */
-export interface Scene {
+export interface PackedStep {
   readonly words: readonly number[];
   readonly binding?: number;
 }
@@ -24,14 +24,14 @@ export interface Scene {
  * A spot check found that the search cannot be trusted. Unlike another error of a model, it need not happen again at
  * the same state, so it ends the search at once.
  */
-export class Alarm extends ModelError {
-  #scene: Scene | undefined;
+export class SpotCheckError extends ModelError {
+  #scene: PackedStep | undefined;
 
-  get scene(): Scene | undefined {
+  get scene(): PackedStep | undefined {
     return this.#scene;
   }
 
-  at(scene: Scene | undefined): this {
+  at(scene: PackedStep | undefined): this {
     this.#scene = scene;
     return this;
   }

@@ -1,4 +1,4 @@
-import { Calls, Reading, type Rule } from "./calls.ts";
+import { Calls, SharedCopy, type Rule } from "./calls.ts";
 import { readings, watchChance } from "./checks/chance.ts";
 import { SpotChecks } from "./checks/spot-checks.ts";
 import type { Codec } from "./codec.ts";
@@ -9,13 +9,13 @@ import { labelOf } from "./show.ts";
 type Take = (rule: Rule, successor: Int32Array) => void;
 
 /** The stepper of a model with a schema. */
-export class Rules implements Stepper {
+export class SchemaStepper implements Stepper {
   readonly calls: Calls;
   readonly checks: SpotChecks;
   readonly codec: Codec;
   readonly bindings: readonly Rule[];
   private readonly starts: readonly unknown[];
-  private readonly reading: Reading;
+  private readonly reading: SharedCopy;
   private readonly next: Int32Array;
 
   constructor(dynamics: SchemaDynamics) {
@@ -24,7 +24,7 @@ export class Rules implements Stepper {
     this.checks = new SpotChecks(this.calls, dynamics.initial);
     this.codec = this.calls.codec;
     this.bindings = this.calls.rules;
-    this.reading = new Reading(this.calls);
+    this.reading = new SharedCopy(this.calls);
     this.next = new Int32Array(this.codec.width);
   }
 

@@ -10,11 +10,11 @@ export interface Addition {
   readonly name: string;
   /** Its stack has two frames of the model's own, and then the caller's. */
   readonly site: Error;
-  fate?: Fate;
+  fate?: ResultUse;
 }
 
 /** What the caller did with a result. It is unknown where there is no source to read, as in a REPL. */
-export type Fate = "kept" | "unknown" | { readonly thrownAwayAt: string };
+export type ResultUse = "kept" | "unknown" | { readonly thrownAwayAt: string };
 
 /** Refuses a result that was thrown away. Gives those of which that cannot be told, and forgets those that were kept. */
 export function refuseThrownAway(unused: Set<Addition>): Addition[] {

@@ -3,17 +3,17 @@ import { messageOf, RmcError } from "../errors.ts";
 import { configure } from "../model/configure.ts";
 import type { ModelSource } from "../model/family.ts";
 import { isPlainObject } from "../model/show.ts";
-import { visitorFor } from "../search/exploration.ts";
+import { threadFor } from "../search/exploration.ts";
 import { Batch } from "../search/machine/machine.ts";
 import type { SearchOptions } from "../search/options.ts";
-import { planFor } from "../search/plan.ts";
+import { checklistFor } from "../search/plan.ts";
 import { CONTROL } from "../search/store/views.ts";
-import type { Visitor } from "../search/visitor.ts";
-import type { Job, Tally } from "../search/work.ts";
+import type { SearchThread } from "../search/visitor.ts";
+import type { Job, RoundResult } from "../search/work.ts";
 import { importSource } from "./source.ts";
 
 /** Enough for a worker to build the model for itself, since closures cannot cross threads. */
-export interface Assignment {
+export interface WorkerSetup {
   readonly source: ModelSource;
   readonly options: SearchOptions;
   /** What `outlineOf` gave in the calling thread. */
@@ -21,13 +21,13 @@ export interface Assignment {
 }
 
 /** Errors cross as data, because a thrown one would lose its code. */
-export interface Answer {
-  readonly tally?: Tally;
+export interface WorkerReply {
+  readonly tally?: RoundResult;
   readonly error?: string;
 }
 
 /** What two threads must agree on before they can share a search. */
-export function outlineOf({ machine }: Visitor): string {
+export function outlineOf({ machine }: SearchThread): string {
   const batch = new Batch(machine.width);
   machine.initial(batch);
   const actions = machine.stepper.bindings.map(({ action }) => action);
@@ -35,8 +35,8 @@ export function outlineOf({ machine }: Visitor): string {
 }
 
 /** A worker's handler. With no job, it only gets ready. */
-export function jobHandler(assignment: Assignment): (job?: Job) => Promise<Answer> {
-  let ready: Promise<Visitor> | undefined;
+export function jobHandler(assignment: WorkerSetup): (job?: Job) => Promise<WorkerReply> {
+  let ready: Promise<SearchThread> | undefined;
   return async (job) => {
     try {
       ready ??= prepare(assignment);
@@ -49,9 +49,9 @@ export function jobHandler(assignment: Assignment): (job?: Job) => Promise<Answe
   };
 }
 
-async function prepare({ source, options, outline }: Assignment): Promise<Visitor> {
+async function prepare({ source, options, outline }: WorkerSetup): Promise<SearchThread> {
   const instance = configure(await importSource(source), options);
-  const visitor = visitorFor(instance, planFor(instance.definition, options), { ...options, tuning: { warmUp: 0 } });
+  const visitor = threadFor(instance, checklistFor(instance.definition, options), { ...options, tuning: { warmUp: 0 } });
   if (outlineOf(visitor) === outline) return visitor;
   throw new RmcError("nondeterministic", "The model came out differently when it was built again.");
 }

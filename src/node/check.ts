@@ -9,7 +9,7 @@ import { checkHere } from "../search/check-here.ts";
 import { Exploration } from "../search/exploration.ts";
 import { isCacheMismatch } from "../search/machine/mismatch.ts";
 import { limitsOf, type SearchOptions, wholeNumber } from "../search/options.ts";
-import type { Saver } from "./checkpoint/saver.ts";
+import type { SearchSaver } from "./checkpoint/saver.ts";
 import { drive } from "./drive.ts";
 import { loadModel } from "./load.ts";
 import { budgetFor, heapGauge, heapWatch } from "./memory.ts";
@@ -59,7 +59,7 @@ export async function check<T extends ModelTypes = ModelTypes>(
   }
   const started = performance.now();
   const attempt = async (chosen: SearchOptions, afresh: boolean): Promise<Report> => {
-    let saver: Saver | undefined;
+    let saver: SearchSaver | undefined;
     const host = { threads, budget, heapBytes, started, mustStop, onStop: () => saver?.save() };
     const exploration = new Exploration(instance, chosen, limits, host);
     if (checkpoint !== undefined) {

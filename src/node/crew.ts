@@ -1,22 +1,22 @@
 import { Piscina } from "piscina";
 import { messageOf, RmcError } from "../errors.ts";
-import type { Lessons } from "../search/machine/machine.ts";
-import type { Visitor } from "../search/visitor.ts";
-import type { Job, Tally } from "../search/work.ts";
-import type { Answer, Assignment } from "./assignment.ts";
+import type { CacheSnapshot } from "../search/machine/machine.ts";
+import type { SearchThread } from "../search/visitor.ts";
+import type { Job, RoundResult } from "../search/work.ts";
+import type { WorkerReply, WorkerSetup } from "./assignment.ts";
 
 /** Worker threads that help the calling thread. It works on while they start, and each joins in when it is ready. */
-export class Crew {
+export class WorkerPool {
   /** How many workers are ready. */
   size = 0;
   /** Settles when every worker is ready or has failed. */
   readonly started: Promise<unknown>;
-  private readonly pool: Piscina<Job | undefined, Answer>;
-  private lessons: Lessons | undefined;
+  private readonly pool: Piscina<Job | undefined, WorkerReply>;
+  private lessons: CacheSnapshot | undefined;
   private failure: RmcError | undefined;
   private closing = false;
 
-  constructor(assignment: Assignment, workers: number) {
+  constructor(assignment: WorkerSetup, workers: number) {
     this.pool = new Piscina({
       filename: new URL("../../workers/search.js", import.meta.url).href,
       minThreads: workers,
@@ -37,14 +37,14 @@ export class Crew {
   }
 
   /** Runs one round of a job on every ready worker and on this thread. */
-  async share(job: Job, visitor: Visitor, deadline: number): Promise<Tally[]> {
+  async share(job: Job, visitor: SearchThread, deadline: number): Promise<RoundResult[]> {
     this.lessons ??= visitor.machine.shareLessons?.();
     const forWorkers = job.kind === "rehash" ? job : { ...job, redo: [], lessons: this.lessons };
     const asked = Array.from({ length: this.size }, () => this.ask(forWorkers));
     const own = visitor.run(job, deadline);
     const tallies = await Promise.all(asked);
     this.requireHealthy();
-    return [own, ...(tallies as Tally[])];
+    return [own, ...(tallies as RoundResult[])];
   }
 
   /** Throws if any worker has thrown or died. Its share of the states would be missing, so the search cannot go on. */
@@ -57,8 +57,8 @@ export class Crew {
     await this.pool.destroy();
   }
 
-  private async ask(job: Job | undefined): Promise<Tally | undefined> {
-    const answer = await this.pool.run(job).catch((error: unknown): Answer => ({ error: messageOf(error) }));
+  private async ask(job: Job | undefined): Promise<RoundResult | undefined> {
+    const answer = await this.pool.run(job).catch((error: unknown): WorkerReply => ({ error: messageOf(error) }));
     if (answer.error !== undefined) this.fail(answer.error);
     return answer.tally;
   }

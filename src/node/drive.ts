@@ -4,14 +4,14 @@ import type { Progress, Report } from "../report/report.ts";
 import type { Exploration } from "../search/exploration.ts";
 import { shardsOf } from "../search/store/table.ts";
 import { CONTROL } from "../search/store/views.ts";
-import type { Job, Tally } from "../search/work.ts";
-import { type Assignment, outlineOf } from "./assignment.ts";
-import type { Crew } from "./crew.ts";
+import type { Job, RoundResult } from "../search/work.ts";
+import { type WorkerSetup, outlineOf } from "./assignment.ts";
+import type { WorkerPool } from "./crew.ts";
 import { isSourceOf } from "./source.ts";
 
 export interface Driving {
   /** Absent if the search must stay in this thread. */
-  readonly assignment?: Omit<Assignment, "outline"> & { readonly family: Checkable };
+  readonly assignment?: Omit<WorkerSetup, "outline"> & { readonly family: Checkable };
   readonly onProgress?: (progress: Progress) => void;
   /** Called between rounds, when no thread is at work. */
   readonly onPause?: () => void;
@@ -30,7 +30,7 @@ export async function drive(exploration: Exploration, { assignment, onProgress, 
   const { visitor, store, threads } = exploration.setting;
   const eager = assignment?.options.tuning?.eagerWorkers === true;
   const work = exploration.run();
-  let crew: Crew | undefined;
+  let crew: WorkerPool | undefined;
   let deadline = performance.now() + SHORT_SLICE;
   let lastRound = 0;
 
@@ -43,10 +43,10 @@ export async function drive(exploration: Exploration, { assignment, onProgress, 
     confirmation ??= isSourceOf(assignment.family, assignment.source).then((same) => {
       confirmed = same;
     });
-    const { Crew } = await import("./crew.ts");
+    const { WorkerPool } = await import("./crew.ts");
     if (eager) await confirmation;
     if (!confirmed) return;
-    crew = new Crew(
+    crew = new WorkerPool(
       { source: assignment.source, options: assignment.options, outline: outlineOf(visitor) },
       threads - 1,
     );
@@ -65,7 +65,7 @@ export async function drive(exploration: Exploration, { assignment, onProgress, 
       if (step.done) return step.value;
       const job = step.value;
       const began = performance.now();
-      let tallies: Tally[] = [];
+      let tallies: RoundResult[] = [];
       if (job)
         tallies =
           crew?.size && isWorthSharing(job) ? await crew.share(job, visitor, deadline) : [visitor.run(job, deadline)];

@@ -1,7 +1,7 @@
 import { isPlainObject, nativeOf, pathTo, show } from "../model/show.ts";
 
 /** One part of a state that a step changed. */
-export interface Change {
+export interface FieldChange {
   /** Such as `effects[1]`. Empty for the whole state. */
   readonly path: string;
   /** Such as `0 → 1`, `+ "a"` for an added item or `− "a"` for a removed one. */
@@ -9,7 +9,7 @@ export interface Change {
 }
 
 /** The smallest parts in which two states differ. */
-export function changesBetween(earlier: unknown, later: unknown, path = ""): Change[] {
+export function changesBetween(earlier: unknown, later: unknown, path = ""): FieldChange[] {
   const [before, after] = [nativeOf(earlier), nativeOf(later)];
   if (Object.is(before, after)) return [];
   if (isPlainObject(before) && isPlainObject(after)) {
@@ -25,7 +25,7 @@ export function changesBetween(earlier: unknown, later: unknown, path = ""): Cha
   return [{ path, text: `${show(before)} → ${show(after)}` }];
 }
 
-function inEntries(before: Map<string, unknown>, after: Map<string, unknown>, path: string): Change[] {
+function inEntries(before: Map<string, unknown>, after: Map<string, unknown>, path: string): FieldChange[] {
   return [...new Set([...before.keys(), ...after.keys()])].flatMap((key) => {
     if (!before.has(key)) return marked("+", [after.get(key)], pathTo(path, key));
     if (!after.has(key)) return marked("−", [before.get(key)], pathTo(path, key));
@@ -33,7 +33,7 @@ function inEntries(before: Map<string, unknown>, after: Map<string, unknown>, pa
   });
 }
 
-function inArrays(before: unknown[], after: unknown[], path: string): Change[] {
+function inArrays(before: unknown[], after: unknown[], path: string): FieldChange[] {
   if (before.length === after.length)
     return before.flatMap((item, i) => changesBetween(item, after[i], pathTo(path, i)));
   if (before.every((item, i) => i < after.length && isSame(item, after[i])))
@@ -41,7 +41,7 @@ function inArrays(before: unknown[], after: unknown[], path: string): Change[] {
   return [{ path, text: `${show(before)} → ${show(after)}` }];
 }
 
-function marked(sign: string, items: readonly unknown[], path: string): Change[] {
+function marked(sign: string, items: readonly unknown[], path: string): FieldChange[] {
   return items.map((item) => ({ path, text: `${sign} ${show(item)}` }));
 }
 

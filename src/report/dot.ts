@@ -1,9 +1,9 @@
-import type { Picture } from "../trace/picture.ts";
+import type { Diagram } from "../trace/picture.ts";
 
 const MARKED = 'color="#c62828", penwidth=2';
 
 /** A picture in Graphviz's language. An initial state has a double border. */
-export function renderDot({ title, boxes, arrows }: Picture): string {
+export function renderDot({ title, boxes, arrows }: Diagram): string {
   const options = (...parts: (string | false | undefined)[]): string => `[${parts.filter(Boolean).join(", ")}];`;
   const nodes = boxes.map(({ id, lines, initial, marked }) => {
     const label = `label="${lines.map((line) => `${escaped(line)}\\l`).join("")}"`;

@@ -1,7 +1,7 @@
-import type { Picture } from "../trace/picture.ts";
+import type { Diagram } from "../trace/picture.ts";
 
 /** A picture as a Mermaid flowchart. */
-export function renderMermaid({ title, boxes, arrows }: Picture): string {
+export function renderMermaid({ title, boxes, arrows }: Diagram): string {
   const marked = boxes.filter((box) => box.marked).map(({ id }) => id);
   const lines = [
     `%% ${title.replace(/[%{}]/g, "")}`,

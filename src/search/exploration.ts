@@ -1,22 +1,22 @@
 import { watchChance } from "../model/checks/chance.ts";
 import type { Instance } from "../model/configure.ts";
 import { kindOf } from "../model/definition.ts";
-import { Alarm, ModelError } from "../model/model-error.ts";
+import { SpotCheckError, ModelError } from "../model/model-error.ts";
 import type { Progress, Report, StopReason } from "../report/report.ts";
 import { counted } from "../report/style.ts";
 import { errorOf, traced } from "./failures.ts";
-import { type Outcome, propertyReport, reportOf } from "./findings.ts";
-import { LevelSearch, type Setting } from "./levels.ts";
+import { type PropertyFinding, propertyReport, reportOf } from "./findings.ts";
+import { BreadthFirstSearch, type SearchContext } from "./levels.ts";
 import { judgeLiveness } from "./liveness/judge.ts";
-import { machineFor } from "./machine/choose.ts";
+import { expanderFor } from "./machine/choose.ts";
 import { wordsFor } from "./machine/machine.ts";
 import type { Limits, SearchOptions } from "./options.ts";
-import { brokenGoals, depthOf, type Goal, type Plan, planFor } from "./plan.ts";
+import { brokenGoals, depthOf, type Goal, type Checklist, checklistFor } from "./plan.ts";
 import { isUnproven } from "./replay.ts";
 import { Evidence } from "./safety.ts";
-import { Store } from "./store/store.ts";
+import { VisitedSet } from "./store/store.ts";
 import { Tracer } from "./tracer.ts";
-import { Visitor } from "./visitor.ts";
+import { SearchThread } from "./visitor.ts";
 import type { Work } from "./work.ts";
 
 /** What the surroundings give a search. */
@@ -36,16 +36,16 @@ export interface Host {
 }
 
 /** One thread's visitor for a model. Every thread builds its own, in the same way. */
-export function visitorFor(instance: Instance, plan: Plan, options: SearchOptions): Visitor {
-  const machine = machineFor(instance.definition, plan.predicates, options);
-  return new Visitor(machine, options.store !== "fingerprint", plan);
+export function threadFor(instance: Instance, plan: Checklist, options: SearchOptions): SearchThread {
+  const machine = expanderFor(instance.definition, plan.predicates, options);
+  return new SearchThread(machine, options.store !== "fingerprint", plan);
 }
 
 /** One check of one model, from the first state to the report. It uses neither threads nor files itself. */
 export class Exploration {
   readonly instance: Instance;
-  readonly setting: Setting;
-  readonly search: LevelSearch;
+  readonly setting: SearchContext;
+  readonly search: BreadthFirstSearch;
   phase: Progress["phase"] = "search";
   readonly started: number;
   private readonly host: Host;
@@ -53,9 +53,9 @@ export class Exploration {
 
   constructor(instance: Instance, options: SearchOptions, limits: Limits, host: Host) {
     this.started = host.started ?? performance.now();
-    const plan = planFor(instance.definition, options);
-    const visitor = visitorFor(instance, plan, options);
-    const store = new Store({
+    const plan = checklistFor(instance.definition, options);
+    const visitor = threadFor(instance, plan, options);
+    const store = new VisitedSet({
       width: visitor.machine.width,
       exact: limits.exact,
       nodeWords: plan.livenessBits === 0 ? 0 : 2 + wordsFor(plan.livenessBits),
@@ -68,7 +68,7 @@ export class Exploration {
     this.instance = instance;
     this.host = host;
     this.setting = { plan, limits, store, visitor, threads: host.threads, retained, mustStop };
-    this.search = new LevelSearch(this.setting);
+    this.search = new BreadthFirstSearch(this.setting);
     this.tracer = new Tracer(this.setting, () => this.milliseconds - limits.milliseconds);
   }
 
@@ -101,7 +101,7 @@ export class Exploration {
     } catch (error) {
       this.phase = "traces";
       if (isUnproven(error)) setting.visitor.machine.distrust?.();
-      if (!(error instanceof Alarm)) throw error;
+      if (!(error instanceof SpotCheckError)) throw error;
       throw (yield* tracer.attempt(traced(setting, search.ledger, tracer, error))) ?? error;
     }
   }
@@ -126,7 +126,7 @@ export class Exploration {
     const stop = ending.stop ?? tracer.stop;
     const liveness = stop ? { outcomes: undefined, stop } : yield* judgeLiveness(setting, ledger, tracer);
     if (liveness.stop && !ending.stop) this.host.onStop?.();
-    const outcomeOf = (goal: Goal): Outcome => {
+    const outcomeOf = (goal: Goal): PropertyFinding => {
       const kind = kindOf(goal.property);
       if (kind === "liveness") return liveness.outcomes?.get(goal) ?? { verdict: "inconclusive" };
       const depth = depthOf(goal, ledger.sightings);

@@ -1,20 +1,20 @@
 // Gives the error that ended a search a shortest trace to where it happened.
-import { type Alarm, ModelError } from "../model/model-error.ts";
+import { type SpotCheckError, ModelError } from "../model/model-error.ts";
 import { labelOf } from "../model/show.ts";
-import type { Ledger } from "./ledger.ts";
-import type { Setting } from "./levels.ts";
+import type { LevelResults } from "./ledger.ts";
+import type { SearchContext } from "./levels.ts";
 import { isSameState } from "./machine/machine.ts";
 import { findPaths, type Visit } from "./paths.ts";
 import { type Run, strayed, traceOf, unproven } from "./replay.ts";
 import type { Tracer } from "./tracer.ts";
-import type { Tally, Work } from "./work.ts";
+import type { RoundResult, Work } from "./work.ts";
 
 /** A model's error in the last level, raised again from the first state that causes it. */
 export function* errorOf(
-  setting: Setting,
-  { levels }: Ledger,
+  setting: SearchContext,
+  { levels }: LevelResults,
   tracer: Tracer,
-  failure: NonNullable<Tally["failure"]>,
+  failure: NonNullable<RoundResult["failure"]>,
 ): Work<ModelError> {
   const matches = (visit: Visit): boolean => (failure.in === "predicate" ? !!visit.predicatesFailed : !!visit.error);
   const { hits, stray } = yield* findPaths(setting, levels, [{ depth: levels.length - 2, matches }]);
@@ -25,7 +25,7 @@ export function* errorOf(
 }
 
 /** An alarm, with a trace if its state can be found again. A model that is at fault may well not allow that. */
-export function* traced(setting: Setting, { levels }: Ledger, tracer: Tracer, alarm: Alarm): Work<ModelError> {
+export function* traced(setting: SearchContext, { levels }: LevelResults, tracer: Tracer, alarm: SpotCheckError): Work<ModelError> {
   const { machine, inserter } = setting.visitor;
   const { scene } = alarm;
   const index = scene ? inserter.indexOf(setting.store.views, Int32Array.from(scene.words), 0) : -1;
@@ -47,7 +47,7 @@ export function* traced(setting: Setting, { levels }: Ledger, tracer: Tracer, al
   }
 }
 
-function withTrace({ visitor }: Setting, error: ModelError, run: Run): ModelError {
+function withTrace({ visitor }: SearchContext, error: ModelError, run: Run): ModelError {
   error.trace = traceOf(visitor.machine.stepper, run);
   const labels = error.trace.steps.map(labelOf);
   if (labels.length > 12) labels.splice(6, labels.length - 12, `… ${labels.length - 12} more …`);

@@ -7,11 +7,11 @@ import { labelOf } from "../model/show.ts";
 import type { PropertyReport, Report, StopReason, Verdict } from "../report/report.ts";
 import { type Activity, warningsFor } from "../report/warnings.ts";
 import { copyOf } from "../trace/values.ts";
-import type { Ending } from "./levels.ts";
+import type { SearchEnd } from "./levels.ts";
 import { type Run, traceOf } from "./replay.ts";
 
 /** What was learned about one property. */
-export interface Outcome {
+export interface PropertyFinding {
   readonly verdict: Verdict;
   readonly run?: Run;
   /** Why a violation has no run. */
@@ -23,7 +23,7 @@ export interface Outcome {
   readonly idle?: Run;
 }
 
-export function propertyReport(stepper: Stepper, property: Property, outcome: Outcome): PropertyReport {
+export function propertyReport(stepper: Stepper, property: Property, outcome: PropertyFinding): PropertyReport {
   const { verdict, run, loop, fairness, vacuous, idle } = outcome;
   const trace = run && traceOf(stepper, run);
   for (const state of run?.states ?? []) letSetsSerialise(state);
@@ -43,7 +43,7 @@ export function propertyReport(stepper: Stepper, property: Property, outcome: Ou
   });
 }
 
-export interface Findings extends Pick<Ending, "states" | "depth" | "fired"> {
+export interface Findings extends Pick<SearchEnd, "states" | "depth" | "fired"> {
   readonly instance: Instance;
   readonly bindings: readonly Binding[];
   /** For each binding, a count above 0 if it ever changed the state. */

@@ -1,8 +1,8 @@
 import { hasBit } from "./machine/machine.ts";
-import type { Tally } from "./work.ts";
+import type { RoundResult } from "./work.ts";
 
 /** For each predicate, the least depth at which something was seen, or -1. */
-export interface Sightings {
+export interface FirstDepths {
   readonly everTrue: number[];
   readonly everFalse: number[];
   readonly stuckFalse: number[];
@@ -10,19 +10,19 @@ export interface Sightings {
 }
 
 /** What the finished levels add up to. With the store, it is all that a search needs in order to go on. */
-export interface Ledger {
+export interface LevelResults {
   /** Level d is the states from `levels[d]` up to `levels[d + 1]`. The last level is found but not yet expanded. */
   readonly levels: number[];
   /** For each binding, how many states enabled it. */
   readonly fired: number[];
   /** For each binding, 1 if it has changed a state. */
   readonly moved: number[];
-  readonly sightings: Sightings;
+  readonly sightings: FirstDepths;
   /** Edges in the graph. */
   edges: number;
 }
 
-export function emptyLedger(predicates: number): Ledger {
+export function noResults(predicates: number): LevelResults {
   const never = (): number[] => new Array(predicates).fill(-1);
   return {
     levels: [0],
@@ -34,14 +34,14 @@ export function emptyLedger(predicates: number): Ledger {
 }
 
 /** A ledger from a save. One that does not say which steps changed nothing gives no warning about those that it took. */
-export function restoredLedger(saved: Ledger): Ledger {
+export function restoredLedger(saved: LevelResults): LevelResults {
   const { sightings, fired, moved = fired.map((count) => Math.sign(count)) } = saved;
   const { idleFalse = sightings.stuckFalse.map(() => -1) } = sightings;
   return { ...saved, moved, sightings: { ...sightings, idleFalse } };
 }
 
 /** It is idempotent, so it is safe for a level that is cut short and done again. */
-export function addSightings({ sightings, moved }: Ledger, tally: Tally, depth: number): void {
+export function addFirstDepths({ sightings, moved }: LevelResults, tally: RoundResult, depth: number): void {
   for (const binding of tally.moved) {
     while (moved.length <= binding) moved.push(0);
     moved[binding] = 1;

@@ -1,21 +1,21 @@
 import { RmcError } from "../errors.ts";
-import { Alarm } from "../model/model-error.ts";
+import { SpotCheckError } from "../model/model-error.ts";
 import type { StopReason } from "../report/report.ts";
-import { addCounts, addSightings, emptyLedger, type Ledger } from "./ledger.ts";
+import { addCounts, addFirstDepths, noResults, type LevelResults } from "./ledger.ts";
 import { Batch } from "./machine/machine.ts";
 import type { Limits } from "./options.ts";
-import { brokenGoals, type Plan } from "./plan.ts";
-import type { Store } from "./store/store.ts";
+import { brokenGoals, type Checklist } from "./plan.ts";
+import type { VisitedSet } from "./store/store.ts";
 import { CONTROL } from "./store/views.ts";
-import type { Visitor } from "./visitor.ts";
-import type { Range, Tally, VisitJob, Work } from "./work.ts";
+import type { SearchThread } from "./visitor.ts";
+import type { Range, RoundResult, VisitJob, Work } from "./work.ts";
 
-export interface Setting {
-  readonly plan: Plan;
+export interface SearchContext {
+  readonly plan: Checklist;
   readonly limits: Limits;
-  readonly store: Store;
+  readonly store: VisitedSet;
   /** The calling thread's visitor. */
-  readonly visitor: Visitor;
+  readonly visitor: SearchThread;
   readonly threads: number;
   /** Bytes of the budget that the machine holds, outside the store. */
   readonly retained: () => number;
@@ -29,11 +29,11 @@ interface Pass {
   stop?: StopReason;
   /** It was stopped by time, memory or a signal, so some states of the level may be unchecked. */
   isPartial?: boolean;
-  failure?: Tally["failure"];
+  failure?: RoundResult["failure"];
 }
 
 /** How the search ended. With neither `stop` nor `failure`, it was complete. */
-export interface Ending extends Readonly<Pass> {
+export interface SearchEnd extends Readonly<Pass> {
   readonly states: number;
   readonly depth: number;
 }
@@ -46,13 +46,13 @@ const HEAP_CHUNK = 16;
  * Breadth-first search, one whole level at a time, which is what makes traces shortest. A search that is cut short
  * reports whole levels only, so what it reports does not depend on how threads raced through the last one.
  */
-export class LevelSearch {
-  ledger: Ledger;
-  private readonly setting: Setting;
+export class BreadthFirstSearch {
+  ledger: LevelResults;
+  private readonly setting: SearchContext;
 
-  constructor(setting: Setting) {
+  constructor(setting: SearchContext) {
     this.setting = setting;
-    this.ledger = emptyLedger(setting.plan.predicates.length);
+    this.ledger = noResults(setting.plan.predicates.length);
   }
 
   /** The depth of the level being expanded. */
@@ -60,7 +60,7 @@ export class LevelSearch {
     return this.ledger.levels.length - 2;
   }
 
-  *run(): Work<Ending> {
+  *run(): Work<SearchEnd> {
     const { plan, limits, store } = this.setting;
     if (this.depth < 0) yield* this.seed();
     const { levels, fired, sightings } = this.ledger;
@@ -127,8 +127,8 @@ export class LevelSearch {
       redo = [];
       let needs = 0;
       for (const tally of tallies) {
-        if (tally.alarm) throw new Alarm(tally.alarm.code, tally.alarm.message).at(tally.alarm.scene);
-        addSightings(this.ledger, tally, depth);
+        if (tally.alarm) throw new SpotCheckError(tally.alarm.code, tally.alarm.message).at(tally.alarm.scene);
+        addFirstDepths(this.ledger, tally, depth);
         addCounts(pass.fired, tally.fired);
         if (pass.failure?.in !== "predicate") pass.failure = tally.failure ?? pass.failure;
         redo.push(...tally.left);

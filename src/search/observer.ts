@@ -1,23 +1,23 @@
 import type { Expansion } from "./machine/expansion.ts";
-import { isSameState, type Machine, wordsFor } from "./machine/machine.ts";
-import type { Plan } from "./plan.ts";
-import type { Tally } from "./work.ts";
+import { isSameState, type Expander, wordsFor } from "./machine/machine.ts";
+import type { Checklist } from "./plan.ts";
+import type { RoundResult } from "./work.ts";
 
 /** Sums up expansions in a tally. In each method, the parents are the states from `words[at]` on. */
-export class Observer {
-  private readonly machine: Machine;
+export class RoundRecorder {
+  private readonly machine: Expander;
   private readonly truthWords: number;
   private readonly seeksIdle: boolean;
   /** For each binding, 1 once it has changed a state. */
   private readonly moved: number[] = [];
 
-  constructor(machine: Machine, { predicates, goals }: Plan) {
+  constructor(machine: Expander, { predicates, goals }: Checklist) {
     this.machine = machine;
     this.truthWords = wordsFor(predicates.length);
     this.seeksIdle = goals.some(({ property }) => property.form === "deadlockFree");
   }
 
-  emptyTally(): Tally {
+  emptyTally(): RoundResult {
     const zeros = (): number[] => new Array(this.truthWords).fill(0);
     return {
       fired: new Array(this.machine.stepper.bindings.length).fill(0),
@@ -34,14 +34,14 @@ export class Observer {
   }
 
   /** Notes the machine's `truth`, for a state whose successors are not known. */
-  noteTruth(tally: Tally): void {
+  noteTruth(tally: RoundResult): void {
     for (let word = 0; word < this.truthWords; word++) {
       tally.everTrue[word] |= this.machine.truth[word];
       tally.everFalse[word] |= ~this.machine.truth[word];
     }
   }
 
-  noteStates(tally: Tally, expansion: Expansion, words: Int32Array, at: number): void {
+  noteStates(tally: RoundResult, expansion: Expansion, words: Int32Array, at: number): void {
     const { parents, marks, markWords } = expansion;
     for (let word = 0; word < this.truthWords; word++) {
       let everTrue = 0;
@@ -61,7 +61,7 @@ export class Observer {
     if (this.seeksIdle) this.noteIdle(tally, expansion, words, at);
   }
 
-  noteSteps(tally: Tally, expansion: Expansion, words: Int32Array, at: number): void {
+  noteSteps(tally: RoundResult, expansion: Expansion, words: Int32Array, at: number): void {
     const { fired } = tally;
     const { moved } = this;
     const { count, bindings } = expansion;
@@ -76,7 +76,7 @@ export class Observer {
     if (allMoved === 0) this.noteMoves(tally, expansion, words, at);
   }
 
-  private noteIdle(tally: Tally, expansion: Expansion, words: Int32Array, at: number): void {
+  private noteIdle(tally: RoundResult, expansion: Expansion, words: Int32Array, at: number): void {
     const { parents, marks, markWords, width } = expansion;
     for (let parent = 0, first = 0; parent < parents; first = marks[parent++ * markWords]) {
       if (!expansion.isIdle(first, marks[parent * markWords], words, at + parent * width)) continue;
@@ -84,7 +84,7 @@ export class Observer {
     }
   }
 
-  private noteMoves(tally: Tally, expansion: Expansion, words: Int32Array, at: number): void {
+  private noteMoves(tally: RoundResult, expansion: Expansion, words: Int32Array, at: number): void {
     const { count, bindings, marks, markWords, width } = expansion;
     for (let position = 0, parent = 0; position < count; position++) {
       if (this.moved[bindings[position]] === 1) continue;

@@ -1,5 +1,5 @@
-import { Alarm, ModelError } from "../model/model-error.ts";
-import type { Setting } from "./levels.ts";
+import { SpotCheckError, ModelError } from "../model/model-error.ts";
+import type { SearchContext } from "./levels.ts";
 import { Batch, hasBit, setBit, wordsFor } from "./machine/machine.ts";
 import type { Work } from "./work.ts";
 
@@ -24,7 +24,7 @@ export interface Target {
   readonly matches: (visit: Visit) => boolean;
 }
 
-export interface Finding {
+export interface FoundPaths {
   /** For each target, the path to it and what the model threw there. Missing if the model did not repeat itself. */
   readonly hits: ({ readonly path: Path; readonly error?: ModelError } | undefined)[];
   /** A path whose last step led to a state that the search never saw. */
@@ -39,10 +39,10 @@ const VISITS_PER_PAUSE = 32;
  * Which thread first reached a state is a race, so the store keeps no parents. Instead this goes depth-first along
  * the steps that lead exactly one level deeper. It first meets each state by the first shortest path to it.
  */
-export function* findPaths(setting: Setting, levels: readonly number[], targets: readonly Target[]): Work<Finding> {
+export function* findPaths(setting: SearchContext, levels: readonly number[], targets: readonly Target[]): Work<FoundPaths> {
   const { machine, inserter } = setting.visitor;
   const { views } = setting.store;
-  const hits: Finding["hits"] = targets.map(() => undefined);
+  const hits: FoundPaths["hits"] = targets.map(() => undefined);
   const deepestOpen = (): number =>
     targets.reduce((most, { depth }, i) => (hits[i] ? most : Math.max(most, depth)), -1);
   let deepest = deepestOpen();
@@ -94,7 +94,7 @@ export function* findPaths(setting: Setting, levels: readonly number[], targets:
   return stray < 0 ? { hits } : { hits, stray: [...path(), stray] };
 }
 
-function inspect({ visitor: { machine } }: Setting, stack: Batch, at: number): Visit {
+function inspect({ visitor: { machine } }: SearchContext, stack: Batch, at: number): Visit {
   const { words, count } = stack;
   const { truth } = machine;
   const error = errorOf(() => machine.expand(words, at, stack));
@@ -112,7 +112,7 @@ function errorOf(run: () => void): ModelError | undefined {
     run();
     return undefined;
   } catch (error) {
-    if (error instanceof ModelError && !(error instanceof Alarm)) return error;
+    if (error instanceof ModelError && !(error instanceof SpotCheckError)) return error;
     throw error;
   }
 }

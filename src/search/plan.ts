@@ -1,7 +1,7 @@
 import { RmcError, unknownChoice } from "../errors.ts";
 import { listOf, namesIn } from "../model/configure.ts";
 import { type Definition, kindOf, type Predicate, type Property } from "../model/definition.ts";
-import type { Sightings } from "./ledger.ts";
+import type { FirstDepths } from "./ledger.ts";
 import type { SearchOptions } from "./options.ts";
 
 /** A property, with the numbers of its predicates. */
@@ -13,14 +13,14 @@ export interface Goal {
 }
 
 /** What a search evaluates. */
-export interface Plan {
+export interface Checklist {
   readonly goals: readonly Goal[];
   /** Those for liveness come first, so that the graph need keep only their bits. */
   readonly predicates: readonly Predicate[];
   readonly livenessBits: number;
 }
 
-export function planFor({ properties }: Definition, options: Pick<SearchOptions, "properties" | "liveness">): Plan {
+export function checklistFor({ properties }: Definition, options: Pick<SearchOptions, "properties" | "liveness">): Checklist {
   const ids = properties.map(({ id }) => id);
   const wanted = namesIn(listOf(options.properties, "properties"), ids);
   for (const id of wanted) if (!ids.includes(id)) throw unknownChoice("property", id, ids);
@@ -46,13 +46,13 @@ export function planFor({ properties }: Definition, options: Pick<SearchOptions,
 }
 
 /** The depth of the nearest state that settles a goal: a violation, or for `reachable` a witness. Otherwise -1. */
-export function depthOf({ property, bit }: Goal, sightings: Sightings): number {
+export function depthOf({ property, bit }: Goal, sightings: FirstDepths): number {
   if (property.form === "invariant") return sightings.everFalse[bit];
   if (property.form === "deadlockFree") return sightings.stuckFalse[bit];
   return property.form === "reachable" ? sightings.everTrue[bit] : -1;
 }
 
 /** The invariants that have been seen to fail. */
-export function brokenGoals({ goals }: Plan, sightings: Sightings): Goal[] {
+export function brokenGoals({ goals }: Checklist, sightings: FirstDepths): Goal[] {
   return goals.filter((goal) => goal.property.form !== "reachable" && depthOf(goal, sightings) >= 0);
 }

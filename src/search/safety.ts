@@ -1,7 +1,7 @@
 // Verdicts for the properties that one state settles: invariants, deadlock and reachability.
 import type { Property, Stepper } from "../model/definition.ts";
-import type { Ledger } from "./ledger.ts";
-import type { Setting } from "./levels.ts";
+import type { LevelResults } from "./ledger.ts";
+import type { SearchContext } from "./levels.ts";
 import { hasBit } from "./machine/machine.ts";
 import { findPaths, type Target, type Visit } from "./paths.ts";
 import { depthOf, type Goal } from "./plan.ts";
@@ -17,7 +17,7 @@ export class Evidence {
   readonly idle = new Map<Goal, Run>();
 
   /** Finds the runs and replays them. `isComplete` says whether the search saw every state. */
-  *gather(setting: Setting, { levels, sightings }: Ledger, tracer: Tracer, isComplete: boolean): Work<void> {
+  *gather(setting: SearchContext, { levels, sightings }: LevelResults, tracer: Tracer, isComplete: boolean): Work<void> {
     const { stepper } = setting.visitor.machine;
     const targets = setting.plan.goals.flatMap((goal): (Target & { goal: Goal; isIdle: boolean })[] => {
       const depth = depthOf(goal, sightings);

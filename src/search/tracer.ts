@@ -1,5 +1,5 @@
 import type { Progress, StopReason } from "../report/report.ts";
-import type { Setting } from "./levels.ts";
+import type { SearchContext } from "./levels.ts";
 import type { Path } from "./paths.ts";
 import { type Run, replaySteps } from "./replay.ts";
 import type { Work } from "./work.ts";
@@ -13,11 +13,11 @@ export class Tracer {
   progress: Progress["trace"];
   /** Why it gave up, if it has. */
   stop: StopReason | undefined;
-  private readonly setting: Setting;
+  private readonly setting: SearchContext;
   private readonly overtime: () => number;
 
   /** `overtime` gives the milliseconds since the time limit passed. */
-  constructor(setting: Setting, overtime: () => number) {
+  constructor(setting: SearchContext, overtime: () => number) {
     this.setting = setting;
     this.overtime = overtime;
   }

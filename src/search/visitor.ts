@@ -1,13 +1,13 @@
 import { watchChance } from "../model/checks/chance.ts";
-import { Alarm, ModelError } from "../model/model-error.ts";
+import { SpotCheckError, ModelError } from "../model/model-error.ts";
 import { BATCH_STATES, type Expansion, LONGEST_RUN } from "./machine/expansion.ts";
-import type { Machine } from "./machine/machine.ts";
-import { Observer } from "./observer.ts";
-import type { Plan } from "./plan.ts";
+import type { Expander } from "./machine/machine.ts";
+import { RoundRecorder } from "./observer.ts";
+import type { Checklist } from "./plan.ts";
 import { Inserter } from "./store/inserter.ts";
 import { moveShard, shardsOf, shardWords } from "./store/table.ts";
-import { CONTROL, type GraphViews, type StoreViews, withOneShape } from "./store/views.ts";
-import type { Job, RehashJob, Tally, VisitJob } from "./work.ts";
+import { CONTROL, type GraphArrays, type VisitedArrays, withOneShape } from "./store/views.ts";
+import type { Job, RehashJob, RoundResult, VisitJob } from "./work.ts";
 
 /** After this many milliseconds on one chunk, a thread looks at the limits before it goes on with the rest. */
 const LONGEST_CHUNK = 50;
@@ -15,22 +15,22 @@ const LONGEST_CHUNK = 50;
 const HEAP_ROUND = 3;
 
 /** One thread's part in a search. */
-export class Visitor {
-  readonly machine: Machine;
+export class SearchThread {
+  readonly machine: Expander;
   readonly inserter: Inserter;
-  private readonly observer: Observer;
+  private readonly observer: RoundRecorder;
   /** How many states it takes at once. It keeps them few while they are slow, so that other threads get the rest. */
   private stride = 1;
   private scratch = new Int32Array(0);
 
-  constructor(machine: Machine, exact: boolean, plan: Plan) {
+  constructor(machine: Expander, exact: boolean, plan: Checklist) {
     this.machine = machine;
     this.inserter = new Inserter(machine.width, exact);
-    this.observer = new Observer(machine, plan);
+    this.observer = new RoundRecorder(machine, plan);
   }
 
   /** Works on a job until none of it is left. At `deadline`, by `performance.now()`, it halts every thread's round. */
-  run(job: Job, deadline = Number.POSITIVE_INFINITY): Tally {
+  run(job: Job, deadline = Number.POSITIVE_INFINITY): RoundResult {
     const tally = this.observer.emptyTally();
     if (job.kind === "rehash") {
       this.rehash(job);
@@ -40,7 +40,7 @@ export class Visitor {
     try {
       this.visit(job, tally, this.machine.retained ? Math.min(deadline, performance.now() + HEAP_ROUND) : deadline);
     } catch (error) {
-      if (!(error instanceof Alarm)) throw error;
+      if (!(error instanceof SpotCheckError)) throw error;
       tally.alarm = { code: error.code, message: error.message, scene: error.scene };
       Atomics.store(job.views.control, CONTROL.halt, 1);
     } finally {
@@ -58,7 +58,7 @@ export class Visitor {
     }
   }
 
-  private visit(job: VisitJob, tally: Tally, deadline: number): void {
+  private visit(job: VisitJob, tally: RoundResult, deadline: number): void {
     if (job.lessons) this.machine.adoptLessons?.(job.lessons);
     const views = withOneShape(job.views);
     const { control } = views;
@@ -82,7 +82,7 @@ export class Visitor {
   }
 
   /** Gives the index of the first state that it did not finish. */
-  private expand(views: StoreViews, from: number, to: number, tally: Tally, deadline: number): number {
+  private expand(views: VisitedArrays, from: number, to: number, tally: RoundResult, deadline: number): number {
     const { words, base } = views.current;
     let first = from;
     for (let isLate = false; first < to && !isLate; ) {
@@ -106,7 +106,7 @@ export class Visitor {
     return first;
   }
 
-  private store(views: StoreViews, first: number, expansion: Expansion): boolean {
+  private store(views: VisitedArrays, first: number, expansion: Expansion): boolean {
     const { graph } = views;
     if (graph === undefined) return this.inserter.insert(views, expansion);
     const firstEdge = Atomics.add(views.control, CONTROL.edges, expansion.count);
@@ -115,7 +115,7 @@ export class Visitor {
     return true;
   }
 
-  private link({ nodes, nodeWords, edges }: GraphViews, first: number, firstEdge: number, expansion: Expansion): void {
+  private link({ nodes, nodeWords, edges }: GraphArrays, first: number, firstEdge: number, expansion: Expansion): void {
     const { count, bindings, parents, marks, markWords } = expansion;
     const { indices } = this.inserter;
     for (let parent = 0, before = 0; parent < parents; parent++) {
@@ -133,7 +133,7 @@ export class Visitor {
   }
 
   /** Like `expand`, but it stores nothing, and goes on past an action that fails. */
-  private look({ current, width }: StoreViews, from: number, to: number, tally: Tally, deadline: number): number {
+  private look({ current, width }: VisitedArrays, from: number, to: number, tally: RoundResult, deadline: number): number {
     const { machine, observer } = this;
     const { words } = current;
     let index = from;
@@ -161,8 +161,8 @@ export class Visitor {
 }
 
 /** A model's error is only noted here. It is raised again, with a trace, from the first state that causes it. */
-function failureIn(part: "action" | "predicate", error: unknown): Tally["failure"] {
-  if (error instanceof ModelError && !(error instanceof Alarm))
+function failureIn(part: "action" | "predicate", error: unknown): RoundResult["failure"] {
+  if (error instanceof ModelError && !(error instanceof SpotCheckError))
     return { in: part, code: error.code, message: error.message };
   throw error;
 }

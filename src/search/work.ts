@@ -1,8 +1,8 @@
 // The search is a generator that yields jobs. Whoever drives it runs each job, on one thread or on many.
-import type { Scene } from "../model/model-error.ts";
-import type { Lessons } from "./machine/machine.ts";
+import type { PackedStep } from "../model/model-error.ts";
+import type { CacheSnapshot } from "./machine/machine.ts";
 import type { Table } from "./store/table.ts";
-import type { StoreViews } from "./store/views.ts";
+import type { VisitedArrays } from "./store/views.ts";
 
 /** States from the first index up to, but not including, the second. */
 export type Range = readonly [number, number];
@@ -11,7 +11,7 @@ export type Range = readonly [number, number];
 export interface VisitJob {
   /** `expand` stores the successors. `look` only evaluates, for a level that the search will not go beyond. */
   readonly kind: "expand" | "look";
-  readonly views: StoreViews;
+  readonly views: VisitedArrays;
   readonly end: number;
   /** The most states to take at once. */
   readonly chunk: number;
@@ -20,7 +20,7 @@ export interface VisitJob {
   /** Ranges that an earlier round took but left, for the calling thread to do first. */
   readonly redo: readonly Range[];
   /** What the calling thread had learned when workers first joined it, so that they need not learn it again. */
-  readonly lessons?: Lessons;
+  readonly lessons?: CacheSnapshot;
 }
 
 /** Move the shards of a table into a larger one. */
@@ -40,7 +40,7 @@ interface Thrown {
 }
 
 /** What one thread saw in one round. The bit sets are over the plan's predicates. */
-export interface Tally {
+export interface RoundResult {
   /** For each binding, how many states enabled it. */
   readonly fired: number[];
   readonly everTrue: number[];
@@ -53,11 +53,11 @@ export interface Tally {
   readonly moved: number[];
   /** The model threw, and in which part. */
   failure: (Thrown & { readonly in: "action" | "predicate" }) | undefined;
-  alarm: (Thrown & { readonly scene: Scene | undefined }) | undefined;
+  alarm: (Thrown & { readonly scene: PackedStep | undefined }) | undefined;
   /** What was taken but left, and the room that it needs. */
   left: Range[];
   needs: number;
 }
 
 /** Yielding nothing is a pause, in which the driver may report progress and notice a signal. */
-export type Work<T> = Generator<Job | undefined, T, readonly Tally[]>;
+export type Work<T> = Generator<Job | undefined, T, readonly RoundResult[]>;

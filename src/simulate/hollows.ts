@@ -1,10 +1,10 @@
 import type { Definition, Property, Stepper } from "../model/definition.ts";
 import type { Activity } from "../report/warnings.ts";
-import type { Outcome } from "../search/findings.ts";
+import type { PropertyFinding } from "../search/findings.ts";
 import type { Run } from "../search/replay.ts";
 
 /** Watches walks for what the warnings need: actions that do nothing, premises that never occur, hidden deadlocks. */
-export class Hollows {
+export class WalkCoverage {
   readonly actions: Map<string, Activity>;
   private readonly stepper: Stepper;
   private readonly deadlockFree: readonly Property[];
@@ -43,7 +43,7 @@ export class Hollows {
   }
 
   /** For a property that no walk settled. */
-  outcomeOf(property: Property): Outcome {
+  outcomeOf(property: Property): PropertyFinding {
     return { verdict: "inconclusive", vacuous: this.vacuous.has(property), idle: this.idle.get(property) };
   }
 }

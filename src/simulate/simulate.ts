@@ -7,12 +7,12 @@ import { stepperFor } from "../model/stepper.ts";
 import { checkOptions, checkSignal } from "../options.ts";
 import type { Report } from "../report/report.ts";
 import { underStrict, warningsFor } from "../report/warnings.ts";
-import { coverageOf, type Outcome, propertyReport } from "../search/findings.ts";
+import { coverageOf, type PropertyFinding, propertyReport } from "../search/findings.ts";
 import { limitsOf, type SearchOptions, wholeNumber } from "../search/options.ts";
-import { planFor } from "../search/plan.ts";
+import { checklistFor } from "../search/plan.ts";
 import { traceOf } from "../search/replay.ts";
 import { settles } from "../search/safety.ts";
-import { Hollows } from "./hollows.ts";
+import { WalkCoverage } from "./hollows.ts";
 import { type Random, seeded } from "./random.ts";
 import { Walk } from "./walk.ts";
 
@@ -61,7 +61,7 @@ export async function takeWalks(subject: Checkable, options: SimulateOptions = {
   const maxDepth = wholeNumber("maxDepth", options.maxDepth ?? 100, 0, LONGEST_WALK);
 
   const instance = configure(subject, options);
-  const properties = planFor(instance.definition, options).goals.map(({ property }) => property);
+  const properties = checklistFor(instance.definition, options).goals.map(({ property }) => property);
   const simulation = new Simulation(instance, properties, seeded(seed));
   let pause = performance.now() + SLICE;
   for (const _ of simulation.run(walks, maxDepth, bail === true)) {
@@ -79,8 +79,8 @@ class Simulation {
   private readonly random: Random;
   private readonly stepper: Stepper;
   /** For each property, the shortest counterexample or witness so far. */
-  private readonly found = new Map<Property, Outcome>();
-  private readonly hollows: Hollows;
+  private readonly found = new Map<Property, PropertyFinding>();
+  private readonly hollows: WalkCoverage;
   private readonly counts = { walks: 0, steps: 0, depth: 0 };
 
   constructor(instance: Instance, properties: readonly Property[], random: Random) {
@@ -88,7 +88,7 @@ class Simulation {
     this.properties = properties;
     this.random = random;
     this.stepper = stepperFor(instance.definition);
-    this.hollows = new Hollows(instance.definition, this.stepper, properties);
+    this.hollows = new WalkCoverage(instance.definition, this.stepper, properties);
   }
 
   /** Yields after each state, where the caller may stop. */

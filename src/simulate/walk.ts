@@ -1,5 +1,5 @@
 import { kindOf, type Property, type Stepper, type Transition } from "../model/definition.ts";
-import type { Outcome } from "../search/findings.ts";
+import type { PropertyFinding } from "../search/findings.ts";
 import { breaks, whyFair } from "../search/liveness/confirm.ts";
 import type { Path } from "../search/paths.ts";
 import { type Run, replay, unrepeatable } from "../search/replay.ts";
@@ -49,7 +49,7 @@ export class Walk implements Run {
   }
 
   /** A fair endless run along this walk that breaks a liveness property in fewer than `limit` steps, replayed. */
-  lasso(property: Property, limit: number): Outcome | undefined {
+  lasso(property: Property, limit: number): PropertyFinding | undefined {
     if (kindOf(property) !== "liveness") return undefined;
     this.endings ??= this.drawEndings();
     for (const { loop, steps } of this.endings) {

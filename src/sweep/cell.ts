@@ -5,7 +5,7 @@ import type { Report, StopReason, Verdict } from "../report/report.ts";
 import type { SearchOptions } from "../search/options.ts";
 
 /** One point of the grid. */
-export interface Choice {
+export interface GridPoint {
   /** Every parameter, whether it varies or not. */
   readonly params: Params;
   readonly faults: readonly string[];
@@ -27,7 +27,7 @@ export interface PropertyResult {
 }
 
 /** A report without its traces. The counts are missing if the search failed or never ran. */
-export interface Result {
+export interface CellResult {
   readonly verdict: Verdict | "error";
   readonly complete: boolean;
   readonly stoppedBy?: StopReason;
@@ -41,18 +41,18 @@ export interface Result {
   readonly warnings?: readonly string[];
 }
 
-export type Cell = Choice & Result;
+export type SweepCell = GridPoint & CellResult;
 
 /** Told each cell's result, once, by its place in the grid. */
-export type OnResult = (index: number, result: Result) => void;
+export type OnResult = (index: number, result: CellResult) => void;
 
-export const NOT_RUN: Result = { verdict: "inconclusive", complete: false, stoppedBy: "interrupted", properties: [] };
+export const NOT_RUN: CellResult = { verdict: "inconclusive", complete: false, stoppedBy: "interrupted", properties: [] };
 
-export function failure(error: string): Result {
+export function failure(error: string): CellResult {
   return { verdict: "error", complete: false, error, properties: [] };
 }
 
-export function resultOf(report: Report): Result {
+export function resultOf(report: Report): CellResult {
   const { verdict, complete, stoppedBy, states, transitions, depth, collisionOdds } = report;
   const properties = report.properties.map(({ id, kind, verdict, trace, vacuous }) => {
     return { id, kind, verdict, steps: verdict === "violated" ? trace?.steps.length : undefined, vacuous };
@@ -62,12 +62,12 @@ export function resultOf(report: Report): Result {
 }
 
 /** A property's verdict in a cell. If the model has no such property there, nothing breaks it. */
-export function verdictIn(cell: Cell, id: string): Verdict {
+export function verdictIn(cell: SweepCell, id: string): Verdict {
   if (cell.states === undefined) return "inconclusive";
   return cell.properties.find((property) => property.id === id)?.verdict ?? "holds";
 }
 
 /** A fault may add a property, so the ids come from every cell. */
-export function propertyIds(cells: readonly Cell[]): string[] {
+export function propertyIds(cells: readonly SweepCell[]): string[] {
   return [...new Set(cells.flatMap(({ properties }) => properties.map(({ id }) => id)))];
 }

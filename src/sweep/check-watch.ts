@@ -1,20 +1,20 @@
 import { modelFrames, renderFrames } from "../node/stuck/frames.ts";
-import { GRACE_MILLISECONDS, Pulse, PulseListener, TICK_MILLISECONDS } from "../node/stuck/pulse.ts";
+import { GRACE_MILLISECONDS, Heartbeat, HeartbeatListener, TICK_MILLISECONDS } from "../node/stuck/pulse.ts";
 import { stacksOfThreads } from "../node/stuck/stacks.ts";
 import { printable } from "../report/style.ts";
-import type { Bounds, Choice } from "./cell.ts";
+import type { Bounds, GridPoint } from "./cell.ts";
 
 /** Watches one check on another thread, and gives it up if the model's code keeps it past its time. */
 export class CheckWatch {
   /** For the thread to beat. */
-  readonly pulse = new Pulse().cells;
-  private readonly listener = new PulseListener(this.pulse);
+  readonly pulse = new Heartbeat().cells;
+  private readonly listener = new HeartbeatListener(this.pulse);
   private readonly controller = new AbortController();
-  private readonly check: Choice & Bounds;
+  private readonly check: GridPoint & Bounds;
   private readonly timer = setInterval(() => this.tick(), TICK_MILLISECONDS);
   private isLooking = false;
 
-  constructor(check: Choice & Bounds) {
+  constructor(check: GridPoint & Bounds) {
     this.check = check;
   }
 

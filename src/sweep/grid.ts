@@ -3,7 +3,7 @@ import { RmcError, unknownChoice } from "../errors.ts";
 import { configure } from "../model/configure.ts";
 import type { Checkable, FamilyInfo, Params, ParamValue } from "../model/family.ts";
 import { grouped } from "../report/style.ts";
-import type { Choice } from "./cell.ts";
+import type { GridPoint } from "./cell.ts";
 
 export const MOST_CELLS = 50_000;
 
@@ -21,7 +21,7 @@ export interface GridSpec {
 
 export interface Grid {
   readonly ranges: Ranges;
-  readonly choices: readonly Choice[];
+  readonly choices: readonly GridPoint[];
   /** Parameters that the family refuses together. */
   readonly skipped: readonly { readonly params: Params; readonly reason: string }[];
 }

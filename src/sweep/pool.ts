@@ -2,9 +2,9 @@ import { availableParallelism } from "node:os";
 import { Piscina } from "piscina";
 import { messageOf } from "../errors.ts";
 import { budgetFor } from "../node/memory.ts";
-import { type Bounds, type Choice, failure, NOT_RUN, type OnResult, type Result } from "./cell.ts";
+import { type Bounds, type GridPoint, failure, NOT_RUN, type OnResult, type CellResult } from "./cell.ts";
 import { CheckWatch } from "./check-watch.ts";
-import type { Origin, Task } from "./task.ts";
+import type { Origin, CellTask } from "./task.ts";
 
 /** What one machine may use. */
 export interface Resources {
@@ -18,7 +18,7 @@ export interface Resources {
 export class CheckPool {
   readonly threads: number;
   private readonly budget: number;
-  private readonly pool: Piscina<Task, Result>;
+  private readonly pool: Piscina<CellTask, CellResult>;
   private readonly watches = new Set<CheckWatch>();
   private closed = false;
 
@@ -37,7 +37,7 @@ export class CheckPool {
   }
 
   /** Gives nothing if the pool was closed first. */
-  async check(origin: Origin, options: Choice & Bounds): Promise<Result | undefined> {
+  async check(origin: Origin, options: GridPoint & Bounds): Promise<CellResult | undefined> {
     if (this.closed) return undefined;
     const watch = new CheckWatch(options);
     const { pulse, signal } = watch;
@@ -63,15 +63,15 @@ export class CheckPool {
 }
 
 /** The checks of a sweep, and whom to tell. Aborting `signal` ends it with some cells untold. */
-export interface Assignment {
-  readonly choices: readonly Choice[];
+export interface SweepJob {
+  readonly choices: readonly GridPoint[];
   readonly bounds: Bounds;
   readonly signal: AbortSignal;
   readonly onResult: OnResult;
 }
 
 /** Makes every check on this machine. */
-export async function sweepHere(origin: Origin, assignment: Assignment, resources: Resources): Promise<void> {
+export async function sweepHere(origin: Origin, assignment: SweepJob, resources: Resources): Promise<void> {
   const { choices, bounds, signal, onResult } = assignment;
   if (signal.aborted) return;
   const threads = Math.min(resources.threads ?? availableParallelism(), choices.length);

@@ -1,9 +1,9 @@
 // What the cells of a sweep add up to.
-import { type Cell, type Choice, propertyIds, verdictIn } from "./cell.ts";
+import { type SweepCell, type GridPoint, propertyIds, verdictIn } from "./cell.ts";
 import { type Grid, type Ranges, subsets } from "./grid.ts";
 
 /** A configuration that breaks a property. */
-export interface Breach extends Choice {
+export interface Breach extends GridPoint {
   readonly property: string;
   readonly steps?: number;
 }
@@ -19,11 +19,11 @@ export interface Sweep {
   readonly smallest: readonly (Breach & { readonly certain: boolean })[];
   /** Faults that break a property together, which holds with any fewer of them at the same parameters. */
   readonly combinations: readonly Breach[];
-  readonly cells: readonly Cell[];
+  readonly cells: readonly SweepCell[];
   readonly skipped: Grid["skipped"];
 }
 
-export function summarise(model: string, { ranges, skipped }: Grid, cells: readonly Cell[]): Sweep {
+export function summarise(model: string, { ranges, skipped }: Grid, cells: readonly SweepCell[]): Sweep {
   const bySize = sizeOrder(ranges);
   const byChoice = new Map(cells.map((cell) => [keyOf(cell), cell]));
   const smallest: Sweep["smallest"][number][] = [];
@@ -46,7 +46,7 @@ export function summarise(model: string, { ranges, skipped }: Grid, cells: reado
     for (const breach of breaches) {
       const { params, faults } = breach;
       const holdsWith = (fewer: string[]): boolean =>
-        verdictIn(byChoice.get(keyOf({ params, faults: fewer })) as Cell, property) === "holds";
+        verdictIn(byChoice.get(keyOf({ params, faults: fewer })) as SweepCell, property) === "holds";
       const key = JSON.stringify(faults);
       if (faults.length < 2 || reported.has(key) || !subsets(faults, faults.length - 1).every(holdsWith)) continue;
       reported.add(key);
@@ -58,16 +58,16 @@ export function summarise(model: string, { ranges, skipped }: Grid, cells: reado
 }
 
 /** Fewer faults come first, and then parameters that are fewer places up their ranges in all. */
-function sizeOrder(ranges: Ranges): (a: Choice, b: Choice) => number {
+function sizeOrder(ranges: Ranges): (a: GridPoint, b: GridPoint) => number {
   const places = Object.entries(ranges).map(([name, values]) => ({
     name,
     placeOf: new Map(values.map((value, place) => [value, place])),
   }));
-  const sizeOf = ({ params }: Choice): number =>
+  const sizeOf = ({ params }: GridPoint): number =>
     places.reduce((sum, { name, placeOf }) => sum + (placeOf.get(params[name]) ?? 0), 0);
   return (a, b) => a.faults.length - b.faults.length || sizeOf(a) - sizeOf(b);
 }
 
-function keyOf({ params, faults }: Choice): string {
+function keyOf({ params, faults }: GridPoint): string {
   return JSON.stringify([params, faults]);
 }

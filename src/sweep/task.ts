@@ -4,9 +4,9 @@ import { RmcError } from "../errors.ts";
 import type { FamilyInfo, ModelSource } from "../model/family.ts";
 import { heapGauge, heapWatch } from "../node/memory.ts";
 import { importSource } from "../node/source.ts";
-import { Pulse } from "../node/stuck/pulse.ts";
+import { Heartbeat } from "../node/stuck/pulse.ts";
 import { checkHere } from "../search/check-here.ts";
-import { type Bounds, type Choice, failure, type Result, resultOf } from "./cell.ts";
+import { type Bounds, type GridPoint, failure, type CellResult, resultOf } from "./cell.ts";
 
 /** Where a thread finds a model: a built-in one by its name, and a file by its source. */
 export type Origin = string | ModelSource;
@@ -17,9 +17,9 @@ export function originOf(name: string, family: FamilyInfo): Origin {
 }
 
 /** One check, for one thread. */
-export interface Task {
+export interface CellTask {
   readonly origin: Origin;
-  readonly options: Choice & Bounds;
+  readonly options: GridPoint & Bounds;
   /** Bytes for states. */
   readonly budget: number;
   /** The cells of a `Pulse`. */
@@ -27,10 +27,10 @@ export interface Task {
 }
 
 /** An error in the model is that cell's result, so that the other cells are not lost with it. */
-export async function runTask({ origin, options, budget, pulse: cells }: Task): Promise<Result> {
+export async function runTask({ origin, options, budget, pulse: cells }: CellTask): Promise<CellResult> {
   try {
     const subject = await (typeof origin === "string" ? builtIn[origin]() : importSource(origin));
-    const [pulse, heapIsFull] = [new Pulse(cells), heapWatch()];
+    const [pulse, heapIsFull] = [new Heartbeat(cells), heapWatch()];
     const mustStop = (): "max-memory" | undefined => {
       pulse.beat();
       return heapIsFull();

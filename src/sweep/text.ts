@@ -1,7 +1,7 @@
 import { counted, grouped, printable, type Style } from "../report/style.ts";
 import { renderColumns } from "../report/table.ts";
 import { mergedWarnings, renderWarnings, type Warned } from "../report/warnings.ts";
-import { type Cell, type Choice, propertyIds } from "./cell.ts";
+import { type SweepCell, type GridPoint, propertyIds } from "./cell.ts";
 import type { Breach, Sweep } from "./summary.ts";
 
 const ERRORS_SHOWN = 3;
@@ -62,7 +62,7 @@ export function describeErrors(sweep: Sweep): string | undefined {
   return [`${counted(failed.length, "check")} failed.`, ...shown].join("\n");
 }
 
-function cautions(cells: readonly Cell[]): string[] {
+function cautions(cells: readonly SweepCell[]): string[] {
   const stopped = cells.filter(({ stoppedBy }) => stoppedBy);
   const reasons = [...new Set(stopped.map(({ stoppedBy }) => stoppedBy))].join(", ");
   const odds = cells.reduce((sum, { collisionOdds = 0 }) => sum + collisionOdds, 0);
@@ -75,13 +75,13 @@ function cautions(cells: readonly Cell[]): string[] {
 function tableOf(sweep: Sweep, style: Style): string {
   const ids = propertyIds(sweep.cells);
   const varied = variedIn(sweep);
-  const mark = (cell: Cell, id: string): string => {
+  const mark = (cell: SweepCell, id: string): string => {
     const property = cell.properties.find((one) => one.id === id);
     if (property?.verdict === "violated") return style.red(`✗ ${property.steps ?? ""}`.trimEnd());
     if (property?.verdict === "holds") return style.dim("✓");
     return property || cell.states === undefined ? style.yellow("?") : "";
   };
-  const size = ({ verdict, states, complete, stoppedBy }: Cell): string => {
+  const size = ({ verdict, states, complete, stoppedBy }: SweepCell): string => {
     if (states !== undefined) return grouped(states) + (complete ? "" : "+");
     return verdict === "error" ? style.red("error") : stoppedBy === "max-time" ? "stuck" : "not run";
   };
@@ -97,11 +97,11 @@ function tableOf(sweep: Sweep, style: Style): string {
   );
 }
 
-function describe(sweep: Sweep, choice: Choice): string {
+function describe(sweep: Sweep, choice: GridPoint): string {
   return printable([choice.faults.join(" + ") || "no fault", ...settings(sweep, choice)].join(", "));
 }
 
-function settings(sweep: Sweep, { params }: Choice): string[] {
+function settings(sweep: Sweep, { params }: GridPoint): string[] {
   return variedIn(sweep).map((name) => `${name}=${params[name]}`);
 }
 

@@ -4,8 +4,8 @@ import { Model } from "../model/model.ts";
 import type { Trace } from "../model/trace.ts";
 import { checkHere } from "../search/check-here.ts";
 import type { Run } from "../search/replay.ts";
-import { type Edge, edgesFrom } from "./history.ts";
-import { isOwed } from "./status.ts";
+import { type LabelledTransition, edgesFrom } from "./history.ts";
+import { isPending } from "./status.ts";
 
 /** What the checker found from the present state. `states` is how many it searched. */
 export type Hint =
@@ -44,7 +44,7 @@ export function labelsAlong(stepper: Stepper, { initial, steps }: Trace): string
   return steps.map(({ action, args, state }) => {
     const key = stepper.key(state);
     const twins = edgesFrom(stepper, from).filter((edge) => edge.action === action && stepper.key(edge.state) === key);
-    const same = ({ args: own }: Edge): boolean => Object.keys(args).every((name) => own[name] === args[name]);
+    const same = ({ args: own }: LabelledTransition): boolean => Object.keys(args).every((name) => own[name] === args[name]);
     from = state;
     return (twins.find(same) ?? twins[0]).label;
   });
@@ -58,7 +58,7 @@ function startingIn(dynamics: Dynamics, state: unknown): Dynamics {
 /** A search from the present state knows nothing of the past, so what the past settled or promised is restated. */
 function stillToCheck(stepper: Stepper, property: Property, run: Run): Property[] {
   if (property.form === "reachable") return [];
-  if (property.form === "eventually") return isOwed(stepper, property, run) ? [property] : [];
-  if (property.form !== "leadsTo" || !isOwed(stepper, property, run)) return [property];
+  if (property.form === "eventually") return isPending(stepper, property, run) ? [property] : [];
+  if (property.form !== "leadsTo" || !isPending(stepper, property, run)) return [property];
   return [property, { ...property, form: "eventually", predicate: { ...property.predicate }, premise: undefined }];
 }

@@ -12,19 +12,19 @@ export interface Move<S = unknown> extends Step<S> {
 }
 
 /** A move, with what the stepper needs to judge fairness. */
-export type Edge = Move & Transition;
+export type LabelledTransition = Move & Transition;
 
 /** A state, as one run reached it. */
 export interface Moment {
   /** The number of the moment before, or -1 for the first. */
   readonly parent: number;
-  readonly via: Edge | undefined;
+  readonly via: LabelledTransition | undefined;
   readonly state: unknown;
-  readonly edges: readonly Edge[];
+  readonly edges: readonly LabelledTransition[];
 }
 
 /** The moves from a state, in the order that the model declares them. */
-export function edgesFrom(stepper: Stepper, state: unknown): Edge[] {
+export function edgesFrom(stepper: Stepper, state: unknown): LabelledTransition[] {
   const seen = new Map<string, number>();
   return stepper.successors(state).map((transition) => {
     const name = labelOf(transition);
@@ -58,7 +58,7 @@ export class History {
   }
 
   /** Takes a step from the moment `parent`. A step that was taken there before is not recorded twice. */
-  grow(stepper: Stepper, parent: number, via: Edge): History {
+  grow(stepper: Stepper, parent: number, via: LabelledTransition): History {
     const known = this.moments.findIndex((moment) => moment.parent === parent && moment.via?.label === via.label);
     if (known >= 0) return new History(this.moments, this.onward.set(parent, known), known);
     const moment: Moment = { parent, via, state: via.state, edges: edgesFrom(stepper, via.state) };
@@ -91,7 +91,7 @@ export class History {
   }
 
   /** The steps that lead to the given moments. */
-  stepsInto(moments: readonly number[]): Edge[] {
+  stepsInto(moments: readonly number[]): LabelledTransition[] {
     return moments.flatMap((number) => this.at(number).via ?? []);
   }
 

@@ -30,7 +30,7 @@ export function statusOf(stepper: Stepper, property: Property, run: Run): Proper
   const about = { id, kind, name, summary };
   if (kind === "liveness") {
     const loop = loopsOf(stepper, run).find((at) => breaks(stepper, property, run, at) && whyFair(stepper, run, at));
-    if (loop === undefined) return { ...about, status: isOwed(stepper, property, run) ? "pending" : "met" };
+    if (loop === undefined) return { ...about, status: isPending(stepper, property, run) ? "pending" : "met" };
     const forever = loop === run.transitions.length ? "stay here" : `repeat from step ${loop + 1}`;
     const explanation = explained(property, run.states.at(-1)) ?? `the run may ${forever} forever`;
     return { ...about, status: "violated", explanation, loop };
@@ -44,7 +44,7 @@ export function statusOf(stepper: Stepper, property: Property, run: Run): Proper
 }
 
 /** Whether a liveness property would be broken if nothing more happened. */
-export function isOwed(stepper: Stepper, property: Property, run: Run): boolean {
+export function isPending(stepper: Stepper, property: Property, run: Run): boolean {
   return breaks(stepper, property, run, run.transitions.length);
 }
 

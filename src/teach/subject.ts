@@ -8,7 +8,7 @@ export type Picture =
   | { readonly kind: "workflow"; readonly workflow: Workflow };
 
 /** A model to step through. */
-export interface Subject {
+export interface PicturedModel {
   readonly family: Checkable;
   readonly picture?: Picture;
 }

@@ -8,8 +8,8 @@ import { isPlainObject, labelOf, show } from "../model/show.ts";
 import { describeDifference, differences, differencesInPart } from "../trace/compare.ts";
 import type { Route, StateGraph } from "../trace/graph.ts";
 import { copyOf } from "../trace/values.ts";
-import { Abandoned, type Patience, Stopped } from "./patience.ts";
-import type { Attempt } from "./shorten.ts";
+import { Abandoned, type Deadline, Stopped } from "./patience.ts";
+import type { TryRoute } from "./shorten.ts";
 
 /** Connects a model to real code. Each of the three steps may be async. */
 export interface Driver<S = unknown> {
@@ -64,15 +64,15 @@ function methodsOf(value: unknown): string[] {
   return [...methods, ...methodsOf(Object.getPrototypeOf(value))];
 }
 
-export interface Setting {
+export interface DriveOptions {
   readonly graph: StateGraph;
   /** Whether `observe` may give only some fields of the state. */
   readonly inPart: boolean;
-  readonly patience: Patience;
+  readonly patience: Deadline;
   readonly onHang: (hang: Hang) => void;
 }
 
-export function attemptWith(driver: Driver, { graph, inPart, patience, onHang }: Setting): Attempt<Failure> {
+export function attemptWith(driver: Driver, { graph, inPart, patience, onHang }: DriveOptions): TryRoute<Failure> {
   // A field that was observed once is always compared, so that one which goes missing is noticed.
   const watched: Record<string, undefined> = {};
   function disagreement(state: unknown, observed: unknown): string | undefined {

@@ -15,8 +15,8 @@ import { traceOf } from "../search/replay.ts";
 import { type Route, type StateGraph, stateGraph } from "../trace/graph.ts";
 import { coveringRoutes } from "./cover.ts";
 import { attemptWith, checkDriver, type Driver, type Failure, type Hang } from "./driver.ts";
-import { Patience, Stopped } from "./patience.ts";
-import { type Attempt, shorten } from "./shorten.ts";
+import { Deadline, Stopped } from "./patience.ts";
+import { type TryRoute, shorten } from "./shorten.ts";
 
 export interface ImplementationOptions<T extends ModelTypes = ModelTypes>
   extends Configuration<T>,
@@ -81,7 +81,7 @@ export async function driveImplementation(
   const instance = configure(subject, options);
   const stepper = stepperFor(instance.definition);
   const draft: Draft = { states: 0, transitions: 0, traces: 0, steps: 0, warnings: [] };
-  const patience = new Patience(milliseconds, signal);
+  const patience = new Deadline(milliseconds, signal);
   let isComplete = false;
   try {
     const graph = stateGraph(stepper, maxStates, () => patience.check());
@@ -110,7 +110,7 @@ export async function driveImplementation(
 /** Takes every transition, or stops at the first divergence and shortens it. */
 async function cover(
   graph: StateGraph,
-  attempt: Attempt<Failure>,
+  attempt: TryRoute<Failure>,
   { draft, shrinkRuns, traceTo }: { draft: Draft; shrinkRuns: number; traceTo: (route: Route) => Trace },
 ): Promise<void> {
   const keep = ({ route, reason }: Failure, shortest: boolean): Divergence => {

@@ -22,9 +22,9 @@ const SLICE = 50;
 const LONGEST_TIMER = 2 ** 31 - 1;
 
 /** Tests that run side by side share one listener, since Node complains of more than ten. */
-const open = new Set<Patience>();
+const open = new Set<Deadline>();
 
-export class Patience {
+export class Deadline {
   private readonly deadline: number;
   private readonly signal: AbortSignal | undefined;
   private readonly timer: NodeJS.Timeout | undefined;
@@ -38,7 +38,7 @@ export class Patience {
     this.signal = signal;
     this.timer = milliseconds <= LONGEST_TIMER ? setTimeout(this.onTimeout, milliseconds) : undefined;
     signal?.addEventListener("abort", this.onAbort);
-    if (open.add(this).size === 1) process.on("beforeExit", Patience.onIdle);
+    if (open.add(this).size === 1) process.on("beforeExit", Deadline.onIdle);
   }
 
   /** Throws `Stopped` if it is time to. */
@@ -64,7 +64,7 @@ export class Patience {
     clearTimeout(this.timer);
     this.signal?.removeEventListener("abort", this.onAbort);
     open.delete(this);
-    if (open.size === 0) process.off("beforeExit", Patience.onIdle);
+    if (open.size === 0) process.off("beforeExit", Deadline.onIdle);
   }
 
   private readonly onTimeout = (): void => {

@@ -2,7 +2,7 @@
 import { type Edge, type Route, routeTo, type StateGraph } from "../trace/graph.ts";
 
 /** Runs a route. If the implementation diverges, gives the failure, whose route ends at the step that diverged. */
-export type Attempt<F> = (route: Route) => Promise<F | undefined>;
+export type TryRoute<F> = (route: Route) => Promise<F | undefined>;
 
 /**
  * An implementation may hold more than the model's state, so only trying every shorter route proves a divergence the
@@ -11,7 +11,7 @@ export type Attempt<F> = (route: Route) => Promise<F | undefined>;
 export async function shorten<F extends { readonly route: Route }>(
   graph: StateGraph,
   first: F,
-  attempt: Attempt<F>,
+  attempt: TryRoute<F>,
   runs: number,
 ): Promise<{ failure: F; shortest: boolean }> {
   let failure = first;

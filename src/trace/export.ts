@@ -6,7 +6,7 @@ import { renderItf } from "../report/itf.ts";
 import { renderMermaid } from "../report/mermaid.ts";
 import type { SavedTrace } from "./file.ts";
 import { stateGraph } from "./graph.ts";
-import { graphPicture, tracePicture } from "./picture.ts";
+import { graphDiagram, traceDiagram } from "./picture.ts";
 
 const MOST_DRAWN_STATES = 500;
 
@@ -15,14 +15,14 @@ type Subject = Pick<SavedTrace, "model" | "faults" | "property">;
 /** A trace as `itf`, `mermaid` or `dot`. */
 export function exportTrace(saved: SavedTrace, format: string, isViolation: boolean): string {
   if (format === "itf") return renderItf(saved);
-  const picture = tracePicture(titleOf(saved), saved.trace, isViolation);
+  const picture = traceDiagram(titleOf(saved), saved.trace, isViolation);
   return format === "mermaid" ? renderMermaid(picture) : renderDot(picture);
 }
 
 /** A model's whole state graph as DOT, with a trace marked if there is one. */
 export function exportGraph(definition: Definition, saved: Subject & Partial<SavedTrace>): string {
   const graph = stateGraph(stepperFor(definition), MOST_DRAWN_STATES);
-  if (graph.complete) return renderDot(graphPicture(titleOf(saved), graph, saved.trace));
+  if (graph.complete) return renderDot(graphDiagram(titleOf(saved), graph, saved.trace));
   const problem = `The model has more than ${MOST_DRAWN_STATES} states, which is the limit for drawing its state graph.`;
   throw new RmcError("too-large", `${problem} Try smaller parameters.`);
 }

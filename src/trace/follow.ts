@@ -4,9 +4,9 @@ import { labelOf } from "../model/show.ts";
 import type { Run } from "../search/replay.ts";
 import { type Difference, differences, differencesInPart } from "./compare.ts";
 import { describeClosest, whyNotEnabled } from "./mismatch.ts";
-import { Moves, type Successors } from "./moves.ts";
-import { type Candidate, Pool, stepsOf } from "./pool.ts";
-import type { Sighting } from "./recording.ts";
+import { NamedSuccessors, type Successors } from "./moves.ts";
+import { type Candidate, Candidates, stepsTo } from "./pool.ts";
+import type { RecordedStep } from "./recording.ts";
 
 export interface Following {
   /** What is being followed, for messages: "the trace" or "the log". */
@@ -21,7 +21,7 @@ export interface Following {
 
 /** The candidates after one more step. */
 interface Advance {
-  readonly pool: Pool;
+  readonly pool: Candidates;
   /** What their trails may have grown by. */
   readonly bytes: number;
   /** Why there are none. */
@@ -36,21 +36,21 @@ const TRAIL_BYTES = 64 * 2 ** 20;
  */
 export class Follower {
   private readonly stepper: Stepper;
-  private readonly moves: Moves;
+  private readonly moves: NamedSuccessors;
   private readonly following: Required<Following>;
-  private pool: Pool;
+  private pool: Candidates;
   /** The run up to the last line that left only one candidate. */
   private settled: { readonly start: unknown; readonly steps: Transition[] } | undefined;
   /** The lines since then, and what their trails take. */
-  private open: Sighting[] = [];
+  private open: RecordedStep[] = [];
   private bytes = 0;
   private hasForgotten = false;
 
   constructor(definition: Definition, stepper: Stepper, following: Following) {
     this.stepper = stepper;
-    this.moves = new Moves(definition, stepper);
+    this.moves = new NamedSuccessors(definition, stepper);
     this.following = { loose: false, hidden: [], trailBytes: TRAIL_BYTES, ...following };
-    this.pool = new Pool(following.place);
+    this.pool = new Candidates(following.place);
   }
 
   /** Begins at the initial states, or at those that match `state`. Says why if none does. */
@@ -62,7 +62,7 @@ export class Follower {
   }
 
   /** Takes one step. Says why if the model cannot, and then stays where it was. */
-  step(sighting: Sighting): string | undefined {
+  step(sighting: RecordedStep): string | undefined {
     if (this.bytes > this.following.trailBytes) {
       this.pool.forget();
       this.hasForgotten = true;
@@ -95,12 +95,12 @@ export class Follower {
     const [[key, first]] = this.pool.byKey;
     return {
       start: first.anchor,
-      steps: this.hasForgotten ? this.retrace(first.anchor, this.open, key) : stepsOf(first),
+      steps: this.hasForgotten ? this.retrace(first.anchor, this.open, key) : stepsTo(first),
     };
   }
 
   /** Steps from `start` to the state with `key`. As in Hirschberg's algorithm, it finds the middle and then each half. */
-  private retrace(start: unknown, lines: readonly Sighting[], key: string): Transition[] {
+  private retrace(start: unknown, lines: readonly RecordedStep[], key: string): Transition[] {
     const middle = lines.length >> 1;
     let pool = this.poolOf([start]);
     let [bytes, hasForgotten] = [0, false];
@@ -115,7 +115,7 @@ export class Follower {
     const end = pool.byKey.get(key);
     if (end === undefined) throw impure("An action");
     const middleKey = this.stepper.key(end.anchor);
-    if (!hasForgotten) return [...stepsOf(firstHalves.get(middleKey) as Candidate), ...stepsOf(end)];
+    if (!hasForgotten) return [...stepsTo(firstHalves.get(middleKey) as Candidate), ...stepsTo(end)];
     // Only the steps are kept while the halves are worked on.
     firstHalves.clear();
     pool.byKey.clear();
@@ -126,13 +126,13 @@ export class Follower {
   }
 
   /** Each step is judged as it is made, so that only those that fit are held, and the limits are met at once. */
-  private advance(from: Pool, sighting: Sighting): Advance {
+  private advance(from: Candidates, sighting: RecordedStep): Advance {
     const { stepper, following } = this;
     const { place, hidden } = following;
     const isNamed = this.testFor(sighting);
     const successors = this.successorsFor(sighting, isNamed);
-    const pool = new Pool(place);
-    const reached = hidden.length === 0 ? from : new Pool(place);
+    const pool = new Candidates(place);
+    const reached = hidden.length === 0 ? from : new Candidates(place);
     for (const [key, candidate] of reached === from ? [] : from.byKey) reached.add(key, candidate);
     let fewest: Difference[] | undefined;
     for (const { state, anchor, trail } of reached.byKey.values()) {
@@ -153,13 +153,13 @@ export class Follower {
     return { pool, bytes: pool.bytes + reached.bytes - from.bytes, whyEmpty };
   }
 
-  private testFor({ action, args }: Sighting): (step: Pick<Binding, "action" | "args">) => boolean {
+  private testFor({ action, args }: RecordedStep): (step: Pick<Binding, "action" | "args">) => boolean {
     return (step) =>
       (action === undefined || step.action === action || labelOf(step) === action) &&
       (args === undefined || differencesInPart(step.args, args, this.following.loose).length === 0);
   }
 
-  private successorsFor({ action }: Sighting, isNamed: (binding: Binding) => boolean): Successors {
+  private successorsFor({ action }: RecordedStep, isNamed: (binding: Binding) => boolean): Successors {
     const { hidden } = this.following;
     if (action === undefined) return (state) => this.stepper.successors(state);
     return this.moves.among([action, ...hidden], (binding) => hidden.includes(binding.action) || isNamed(binding));
@@ -170,8 +170,8 @@ export class Follower {
     return this.following.loose ? differencesInPart(modelled, recorded, true) : differences(modelled, recorded);
   }
 
-  private poolOf(states: readonly unknown[]): Pool {
-    const pool = new Pool(this.following.place);
+  private poolOf(states: readonly unknown[]): Candidates {
+    const pool = new Candidates(this.following.place);
     for (const state of states) pool.add(this.stepper.key(state), { state, anchor: state });
     return pool;
   }

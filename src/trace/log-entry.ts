@@ -2,11 +2,11 @@ import { RmcError } from "../errors.ts";
 import { isPlainObject, show } from "../model/show.ts";
 import { printable } from "../report/style.ts";
 import { parseJson } from "./read.ts";
-import type { Sighting } from "./recording.ts";
+import type { RecordedStep } from "./recording.ts";
 import { copyOf } from "./values.ts";
 
 /** What one line of a log says. Gives nothing for a blank line or a comment. */
-export function sightingOf(entry: unknown, line: number): Sighting | undefined {
+export function recordedStepOf(entry: unknown, line: number): RecordedStep | undefined {
   const refuse = (cause: string): RmcError =>
     new RmcError("bad-log", `Line ${line} of the log is damaged: ${printable(cause)}.`);
   // The line may be needed again later, and whoever gave the object may reuse it meanwhile.
@@ -19,7 +19,7 @@ export function sightingOf(entry: unknown, line: number): Sighting | undefined {
   return typeof parsed === "string" ? { action: parsed } : fromObject(parsed, refuse);
 }
 
-function fromObject(entry: unknown, refuse: (cause: string) => RmcError): Sighting {
+function fromObject(entry: unknown, refuse: (cause: string) => RmcError): RecordedStep {
   const fields = isPlainObject(entry) ? Object.entries(entry) : [];
   const [action, args, state] = ["action", "args", "state"].map((name) => {
     const [first, second] = fields.filter(([key]) => key.toLowerCase() === name);

@@ -11,7 +11,7 @@ import { markOf } from "../report/text.ts";
 import { renderTrace } from "../report/trace-text.ts";
 import { traceOf } from "../search/replay.ts";
 import { Follower } from "./follow.ts";
-import { sightingOf } from "./log-entry.ts";
+import { recordedStepOf } from "./log-entry.ts";
 
 /** One line of a log: a label such as `resume(A)`, an object, or an object as JSON. Other fields are ignored. */
 export type LogEntry = string | { readonly action: string; readonly args?: Args; readonly state?: unknown };
@@ -57,7 +57,7 @@ export async function followLog(subject: Checkable, log: Log, options: LogOption
   };
   for await (const entry of linesOf(log)) {
     line++;
-    const sighting = sightingOf(entry, line);
+    const sighting = recordedStepOf(entry, line);
     if (sighting === undefined) continue;
     const reason = follower.step(sighting);
     if (reason !== undefined) return { ...report("violated"), mismatch: { line, reason } };

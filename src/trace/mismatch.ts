@@ -4,7 +4,7 @@ import type { Stepper, Transition } from "../model/definition.ts";
 import { labelOf, show } from "../model/show.ts";
 import { printable } from "../report/style.ts";
 import { type Difference, describeDifference } from "./compare.ts";
-import type { Sighting } from "./recording.ts";
+import type { RecordedStep } from "./recording.ts";
 
 const LISTED = 12;
 
@@ -17,7 +17,7 @@ export function describeClosest(lists: readonly (readonly Difference[])[], place
 
 /** Says that a step is not among those that are `enabled`, of which it reads no more than it lists. */
 export function whyNotEnabled(
-  { action, args = {} }: Sighting,
+  { action, args = {} }: RecordedStep,
   enabled: Iterable<Transition>,
   stepper?: Stepper,
 ): string {

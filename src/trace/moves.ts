@@ -7,7 +7,7 @@ export type Successors = (state: unknown) => Transition[];
 const MOST_KEPT = 1024;
 
 /** Runs only the bindings that a line of a record may mean, so that the rest of a model costs it nothing. */
-export class Moves {
+export class NamedSuccessors {
   private readonly definition: Definition;
   private readonly stepper: Stepper;
   /** The bindings of each action and each label. */

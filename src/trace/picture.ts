@@ -21,7 +21,7 @@ export interface Arrow {
   readonly marked?: boolean;
 }
 
-export interface Picture {
+export interface Diagram {
   readonly title: string;
   readonly boxes: readonly Box[];
   readonly arrows: readonly Arrow[];
@@ -32,7 +32,7 @@ const ENDS = 100;
 const MOST_LINES = 24;
 
 /** A chain of boxes: the initial state in full, then what each step changed. */
-export function tracePicture(title: string, trace: Trace, isViolation: boolean): Picture {
+export function traceDiagram(title: string, trace: Trace, isViolation: boolean): Diagram {
   const { steps, loop } = trace;
   const states = statesOf(trace);
   const last = steps.length;
@@ -57,7 +57,7 @@ export function tracePicture(title: string, trace: Trace, isViolation: boolean):
 }
 
 /** Every state and transition, with `trace` marked. Fields that never change are left out. */
-export function graphPicture(title: string, graph: StateGraph, trace?: Trace): Picture {
+export function graphDiagram(title: string, graph: StateGraph, trace?: Trace): Diagram {
   const path = trace ? statesOf(trace).map(graph.numberOf) : [];
   const taken = new Set(trace?.steps.map((step, index) => `${path[index]} ${path[index + 1]} ${labelOf(step)}`));
   const listings = graph.states.map((state) => fieldsOf(state));

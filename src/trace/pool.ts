@@ -24,7 +24,7 @@ const MOST_BYTES = 256 * 2 ** 20;
 const BYTES = { candidate: 256, object: 48, value: 8 };
 
 /** Candidates by the keys of their states. It refuses to grow past its limits. */
-export class Pool {
+export class Candidates {
   readonly byKey = new Map<string, Candidate>();
   /** An estimate. */
   bytes = 0;
@@ -53,7 +53,7 @@ export class Pool {
   }
 }
 
-export function stepsOf({ trail }: Candidate): Transition[] {
+export function stepsTo({ trail }: Candidate): Transition[] {
   const steps: Transition[] = [];
   for (let at = trail; at; at = at.before) steps.push(at.step);
   return steps.reverse();

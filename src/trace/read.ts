@@ -4,7 +4,7 @@ import { isPlainObject, show } from "../model/show.ts";
 import { printable } from "../report/style.ts";
 import { TRACE_FORMAT, TRACE_SCHEMA } from "./file.ts";
 import { foreignItf, ownItf } from "./itf/read.ts";
-import { damaged, type OwnTrace, type Recording, type Sighting } from "./recording.ts";
+import { damaged, type OwnTrace, type Recording, type RecordedStep } from "./recording.ts";
 
 type Json = Record<string, unknown>;
 
@@ -84,7 +84,7 @@ function traceOf(trace: unknown, property: unknown): OwnTrace {
   if (!isPlainObject(trace) || !("initial" in trace) || !Array.isArray(trace.steps)) {
     throw damaged("`trace` must have `initial` and `steps`");
   }
-  const steps = trace.steps.map((step: unknown, index): Sighting => {
+  const steps = trace.steps.map((step: unknown, index): RecordedStep => {
     if (isPlainObject(step) && typeof step.action === "string" && "state" in step) {
       const { action, args = {}, state } = step;
       if (isPlainObject(args)) return { action, args, state };

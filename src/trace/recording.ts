@@ -6,7 +6,7 @@ import type { Run } from "../search/replay.ts";
 import type { SavedTrace } from "./file.ts";
 
 /** What a record says of one step. Whatever it leaves out may be anything. */
-export interface Sighting {
+export interface RecordedStep {
   /** A name such as `resume`, or a whole label such as `resume(A)`. */
   readonly action?: string;
   readonly args?: Args;
@@ -18,14 +18,14 @@ export interface Sighting {
 export interface OwnTrace {
   readonly property?: string;
   readonly initial: unknown;
-  readonly steps: readonly Sighting[];
+  readonly steps: readonly RecordedStep[];
   readonly loop?: unknown;
 }
 
 /** ITF from another tool, in that tool's terms. */
 export interface ForeignTrace {
   readonly property?: undefined;
-  readonly states: readonly (Omit<Sighting, "state"> & { readonly values: Readonly<Record<string, unknown>> })[];
+  readonly states: readonly (Omit<RecordedStep, "state"> & { readonly values: Readonly<Record<string, unknown>> })[];
   readonly constants: ReadonlyMap<string, unknown>;
   readonly loop?: unknown;
 }
@@ -40,7 +40,7 @@ export interface Recording extends Partial<Pick<SavedTrace, "model" | "source" |
 }
 
 /** A step that the model can take, but perhaps not as the trace meant it. warnings.ts says what `names` are. */
-export interface Doubt {
+export interface Ambiguity {
   readonly kind: "open" | "unknown-action" | "other-picks" | "stutter";
   readonly step: number;
   readonly names: readonly string[];
@@ -54,7 +54,7 @@ export interface Followed {
   readonly choices: readonly (readonly Transition[])[];
   /** How many steps changed nothing and were left out. */
   readonly stutters: number;
-  readonly doubts: readonly Doubt[];
+  readonly doubts: readonly Ambiguity[];
 }
 
 /** Checks the `loop` of a trace whose last state has the number `last`. */

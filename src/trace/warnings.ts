@@ -1,11 +1,11 @@
 // Warnings about a trace: it is a true run of the model, but perhaps not the one that was meant.
 import { show } from "../model/show.ts";
 import { counted } from "../report/style.ts";
-import type { Doubt } from "./recording.ts";
+import type { Ambiguity } from "./recording.ts";
 
 const LISTED = 4;
 
-const WORDS: Readonly<Record<Doubt["kind"], (step: number, names: readonly string[]) => string>> = {
+const WORDS: Readonly<Record<Ambiguity["kind"], (step: number, names: readonly string[]) => string>> = {
   open: (step, labels) => {
     const listed = [...labels.slice(0, LISTED), ...(labels.length > LISTED ? [`${labels.length - LISTED} more`] : [])];
     const advice = "To settle it, run Quint with --mbt, and name each `nondet` as the model names the argument.";
@@ -19,7 +19,7 @@ const WORDS: Readonly<Record<Doubt["kind"], (step: number, names: readonly strin
 };
 
 /** One warning for each kind of doubt, which tells the first and counts the rest. */
-export function warningsAbout(doubts: readonly Doubt[]): string[] {
+export function warningsAbout(doubts: readonly Ambiguity[]): string[] {
   return [...new Set(doubts.map(({ kind }) => kind))].map((kind) => {
     const [{ step, names }, ...others] = doubts.filter((doubt) => doubt.kind === kind);
     const more = others.length > 0 ? ` (${counted(others.length, "more step")} like it.)` : "";

@@ -3,11 +3,11 @@ import { kindOf } from "../model/definition.ts";
 import { settles } from "../search/safety.ts";
 import { edgesFrom } from "../teach/history.ts";
 import type { Session } from "../teach/session.ts";
-import { type Route, routeOf } from "./route.ts";
+import { type LabelledRun, routeOf } from "./route.ts";
 
 export interface Vertex {
   /** A way to this state. */
-  readonly route: Route;
+  readonly route: LabelledRun;
   /** The invariants that it breaks. */
   readonly broken: readonly string[];
   /** Its moves to other states in the graph. */
@@ -34,7 +34,7 @@ export function wholeSpace(session: Session): Vertex[] | undefined {
 }
 
 /** The last steps of the run, what can follow them, and the beginning of a counterexample if it starts in view. */
-export function neighbourhood(session: Session, counterexample: Route | undefined): Vertex[] {
+export function neighbourhood(session: Session, counterexample: LabelledRun | undefined): Vertex[] {
   const { position } = session;
   const { start, steps } = routeOf(session);
   const drawing = new Drawing(session);
@@ -53,7 +53,7 @@ export function neighbourhood(session: Session, counterexample: Route | undefine
 }
 
 /** The vertices that a run visits, from the earliest of its states that the graph knows by this route. */
-export function trail(vertices: readonly Vertex[], { start, steps }: Route): number[] {
+export function trail(vertices: readonly Vertex[], { start, steps }: LabelledRun): number[] {
   const first = vertices.findIndex(
     ({ route }) => route.start === start && route.steps.every((label, index) => label === steps[index]),
   );
@@ -69,14 +69,14 @@ export function trail(vertices: readonly Vertex[], { start, steps }: Route): num
 
 class Drawing {
   private readonly setup: Session["setup"];
-  private readonly found: { readonly state: unknown; readonly route: Route }[] = [];
+  private readonly found: { readonly state: unknown; readonly route: LabelledRun }[] = [];
   private readonly numbers = new Map<string, number>();
 
   constructor({ setup }: Session) {
     this.setup = setup;
   }
 
-  add(state: unknown, route: Route): number {
+  add(state: unknown, route: LabelledRun): number {
     const key = this.setup.stepper.key(state);
     if (!this.numbers.has(key)) this.numbers.set(key, this.found.push({ state, route }) - 1);
     return this.numbers.get(key) as number;

@@ -7,11 +7,11 @@ import { RmcError } from "../errors.ts";
 import type { ModelSource } from "../model/family.ts";
 import { callsIn } from "../node/calls/parse.ts";
 import type { SessionOptions } from "../teach/session.ts";
-import type { Subject } from "../teach/subject.ts";
+import type { PicturedModel } from "../teach/subject.ts";
 import { asFunction } from "./script.ts";
 
 /** What `rmcModel()` gives in the page. */
-export interface SiteModel extends Subject {
+export interface SiteModel extends PicturedModel {
   readonly name: string;
   /** What the page opens with, unless its address says otherwise. */
   readonly configuration: SessionOptions;

@@ -13,7 +13,7 @@ const VIEWS = ["explore", "matrix", "learn"] as const;
 export type View = (typeof VIEWS)[number];
 
 /** A lesson under way. */
-export interface Attempt {
+export interface LessonAttempt {
   readonly lesson: Lesson;
   readonly isRepaired: boolean;
   readonly session: Session;
@@ -24,7 +24,7 @@ export interface Place {
   /** The explorer's session, which is kept while another view shows. */
   readonly session: Session;
   /** Without one, the view "learn" lists the lessons. */
-  readonly attempt?: Attempt;
+  readonly attempt?: LessonAttempt;
 }
 
 /** Raised when the meaning of a link changes. A link with no `v` is of version 1. */
@@ -32,7 +32,7 @@ const VERSION = "1";
 const KEYS = ["v", "set", "fault", "start", "step", "at", "repaired"];
 const MOST_STEPS = 1000;
 
-export function attemptAt(lesson: Lesson, isRepaired = false): Attempt {
+export function attemptAt(lesson: Lesson, isRepaired = false): LessonAttempt {
   return { lesson, isRepaired, session: Session.start(lesson.family, isRepaired ? lesson.repaired : lesson.broken) };
 }
 

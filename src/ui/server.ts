@@ -21,7 +21,7 @@ export interface Serving {
 }
 
 /** Listens on the given port. With none, it takes the usual one, or any if that is busy. */
-export async function serve(site: Site, port?: number): Promise<Serving> {
+export async function serveSite(site: Site, port?: number): Promise<Serving> {
   const server = createServer((request, response) => answer(site, request, response));
   if (port === undefined) await listen(server, USUAL_PORT).catch(() => listen(server, 0));
   else await listen(server, port);

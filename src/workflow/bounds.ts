@@ -10,9 +10,9 @@ import {
   type WorkflowStep,
 } from "../../models/workflow/workflow.ts";
 import { counted } from "../report/style.ts";
-import { inertSettings, type Setting } from "./inert.ts";
+import { inertSettings, type RuntimeSetting } from "./inert.ts";
 
-type Matters = (name: Setting) => boolean;
+type Matters = (name: RuntimeSetting) => boolean;
 
 const MOST_NAMED = 6;
 const CHOICES = ["answers", "runs", "durability", "recovery", "reenters", "claim", "lease", "inDoubt"] as const;

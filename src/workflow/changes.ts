@@ -1,10 +1,10 @@
 // The changes that a suggestion is made of, and what each costs.
 import { durationOf, FOREVER, lengthOf } from "../../models/workflow/duration.ts";
 import { canRunTwice, type Workflow, type WorkflowStep } from "../../models/workflow/workflow.ts";
-import type { Change } from "./report.ts";
+import type { Fix } from "./report.ts";
 
 /** The only cure for an answer that opens another's question, and a cure for nothing else. */
-export const ADDRESS_ANSWERS: Change = {
+export const ADDRESS_ANSWERS: Fix = {
   kind: "answers",
   params: { "runtime.answers": "by-id" },
   summary: "make each answer name its question",
@@ -48,25 +48,25 @@ const RUNTIME_CHANGES = [
     summary: "continue from the saved records after a crash",
     price: "something must notice the crash and resume the run",
   },
-] as const satisfies readonly Change[];
+] as const satisfies readonly Fix[];
 
 /** Every set of changes to the runtime that would alter it, the smallest first. */
-export function runtimeChangeSets(workflow: Workflow): Change[][] {
+export function runtimeChangeSets(workflow: Workflow): Fix[][] {
   const { runtime } = workflow;
   const current = new Map(Object.entries(runtime).map(([name, value]) => [`runtime.${name}`, value]));
-  const sets: Change[][] = [[]];
+  const sets: Fix[][] = [[]];
   for (const change of RUNTIME_CHANGES) {
     const isNew = Object.entries(change.params).some(([name, value]) => current.get(name) !== value);
     if (isNew && (change.kind !== "runs" || canRunTwice(workflow))) sets.push(...sets.map((set) => [...set, change]));
   }
-  const has = (set: Change[], kind: Change["kind"]): boolean => set.some((change) => change.kind === kind);
+  const has = (set: Fix[], kind: Fix["kind"]): boolean => set.some((change) => change.kind === kind);
   return sets
     .filter((set) => !has(set, "lease") || has(set, "claim") || runtime.claim !== "none")
     .sort((a, b) => a.length - b.length);
 }
 
 /** The changes to one step's key that might stop a repeat, the mildest first. The last is a key that never lapses. */
-export function keyChanges(workflow: Workflow, step: WorkflowStep): Change[] {
+export function keyChanges(workflow: Workflow, step: WorkflowStep): Fix[] {
   const [effect, key, keyTtl] = ["effect", "key", "keyTtl"].map((field) => `steps.${step.id}.${field}`);
   const source = `the ids of the step and the ${canRunTwice(workflow) ? "starting message" : "run"}`;
   if (step.effect !== "keyed") {
@@ -75,7 +75,7 @@ export function keyChanges(workflow: Workflow, step: WorkflowStep): Change[] {
     return [{ kind: "key", step: step.id, params: { [effect]: "keyed" }, summary, price }];
   }
   const longer = livesFor(workflow, step).map(
-    (life): Change => ({
+    (life): Fix => ({
       kind: "key-life",
       step: step.id,
       params: { [keyTtl]: life },
@@ -84,7 +84,7 @@ export function keyChanges(workflow: Workflow, step: WorkflowStep): Change[] {
     }),
   );
   if (step.key === "stable") return longer;
-  const stable: Change = {
+  const stable: Fix = {
     kind: "stable-key",
     step: step.id,
     params: { [key]: "stable" },
@@ -100,7 +100,7 @@ export function keyChanges(workflow: Workflow, step: WorkflowStep): Change[] {
   return [stable, ...both];
 }
 
-export function moveChanges({ id, fires }: WorkflowStep): Change[] {
+export function moveChanges({ id, fires }: WorkflowStep): Fix[] {
   if (fires === "after-approval") return [];
   const params = { [`steps.${id}.fires`]: "after-approval" };
   const price = "nothing is done until the answer comes";

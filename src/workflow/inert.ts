@@ -15,10 +15,10 @@ import {
   type WorkflowRuntime,
 } from "../../models/workflow/workflow.ts";
 
-export type Setting = keyof WorkflowRuntime;
+export type RuntimeSetting = keyof WorkflowRuntime;
 
 /** Each setting that has no effect, with the reason. */
-export function inertSettings(workflow: Workflow): Map<Setting, string> {
+export function inertSettings(workflow: Workflow): Map<RuntimeSetting, string> {
   const { steps, runtime } = workflow;
   const isShared = wakesSecondWorker(workflow);
   const fails = runtime.crashes > 0 || canFreeze(runtime);
@@ -26,7 +26,7 @@ export function inertSettings(workflow: Workflow): Map<Setting, string> {
   const noticesFreeze = canSeemDead(runtime) || hasLeases(runtime) || steps.some(hasLapsingKey);
   const hasOutage = runtime.crashes > 0 || (isShared && canFreeze(runtime) && noticesFreeze);
   const calm = "nothing crashes, and only one worker runs";
-  const rules: [Setting, applies: boolean, reason: string][] = [
+  const rules: [RuntimeSetting, applies: boolean, reason: string][] = [
     ["workers", !isShared, "no repeated message, parallel approval or recovery wakes a second worker"],
     ["deliveries", !hasApproval(workflow) && runtime.starts !== undefined, "there is no approval, and starts is set"],
     ["answers", !hasSpareAnswers(workflow), "it takes two approvals, and deliveries above 1"],
@@ -47,7 +47,7 @@ export function inertSettings(workflow: Workflow): Map<Setting, string> {
     ["inDoubt", !steps.some(firesOutside), "no effect is plain or keyed"],
     ["inDoubt", isCalm, calm],
   ];
-  const inert = new Map<Setting, string>();
+  const inert = new Map<RuntimeSetting, string>();
   for (const [name, applies, reason] of rules) if (applies && !inert.has(name)) inert.set(name, reason);
   return inert;
 }
@@ -55,9 +55,9 @@ export function inertSettings(workflow: Workflow): Map<Setting, string> {
 /** A warning for each thing that the user asked for in vain. They did not write the `measured` settings. */
 export function inertWarnings(workflow: Workflow, measured: readonly string[]): string[] {
   const { steps, runtime } = workflow;
-  const isAskedFor = (name: Setting): boolean =>
+  const isAskedFor = (name: RuntimeSetting): boolean =>
     runtime[name] !== DEFAULT_RUNTIME[name] && runtime[name] !== 0 && !measured.includes(`runtime.${name}`);
-  const shown = (name: Setting): unknown => (name === "maxOutage" ? inWords(runtime.maxOutage) : runtime[name]);
+  const shown = (name: RuntimeSetting): unknown => (name === "maxOutage" ? inWords(runtime.maxOutage) : runtime[name]);
   return [
     ...[...inertSettings(workflow)]
       .filter(([name]) => isAskedFor(name))

@@ -6,13 +6,13 @@ import { isPlainObject } from "../model/show.ts";
 import { byPath, type Locate, type Problem, readWith, refusal } from "./problems.ts";
 import { fileSchema } from "./schema.ts";
 
-export interface Origin {
+export interface WorkflowOrigin {
   /** For a workflow that gives none. */
   readonly name?: string;
   readonly locate?: Locate;
 }
 
-export function normalizeWorkflow(data: unknown, { name = "workflow", locate = byPath }: Origin = {}): Workflow {
+export function normalizeWorkflow(data: unknown, { name = "workflow", locate = byPath }: WorkflowOrigin = {}): Workflow {
   const file = readWith(fileSchema, withoutExtensions(data), locate);
   if (!file.steps)
     throw refusal([{ path: [], message: 'A workflow needs steps, such as "steps: [{ id: pay }]".' }], locate);

@@ -3,7 +3,7 @@ import { type Document, isAlias, isMap, isNode, isScalar, isSeq, Lexer, LineCoun
 import type { Workflow } from "../../models/workflow/workflow.ts";
 import { messageOf, RmcError } from "../errors.ts";
 import { normalizeWorkflow } from "./normalize.ts";
-import type { Locate, Path } from "./problems.ts";
+import type { Locate, FieldPath } from "./problems.ts";
 import { folded } from "./values.ts";
 
 export const MOST_BYTES = 256 * 1024;
@@ -117,7 +117,7 @@ function checkNodes(document: Document, refuse: (offset: number, message: string
 }
 
 /** Where the value at `path` is written, or else the nearest value around it. */
-function offsetOf(document: Document, path: Path): number {
+function offsetOf(document: Document, path: FieldPath): number {
   let node: unknown = document.contents;
   let offset = document.contents?.range?.[0] ?? 0;
   for (const key of path) {

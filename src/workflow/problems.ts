@@ -2,13 +2,13 @@ import type { z } from "zod";
 import { RmcError } from "../errors.ts";
 import { pathTo } from "../model/show.ts";
 
-export type Path = readonly PropertyKey[];
+export type FieldPath = readonly PropertyKey[];
 
 /** Says where a value is, such as "refund.yaml, line 4". */
-export type Locate = (path: Path) => string;
+export type Locate = (path: FieldPath) => string;
 
 export interface Problem {
-  readonly path: Path;
+  readonly path: FieldPath;
   readonly message: string;
 }
 

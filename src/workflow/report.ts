@@ -1,4 +1,4 @@
-import { Plan } from "../../models/workflow/plan.ts";
+import { WorkflowPlan } from "../../models/workflow/plan.ts";
 import type { WorkflowState } from "../../models/workflow/state.ts";
 import { stuckSteps } from "../../models/workflow/store.ts";
 import { startsOf, type Workflow } from "../../models/workflow/workflow.ts";
@@ -21,7 +21,7 @@ export interface StepReport {
   readonly hold?: Trace<WorkflowState>;
 }
 
-export interface Change {
+export interface Fix {
   readonly kind:
     | "key"
     | "stable-key"
@@ -43,7 +43,7 @@ export interface Change {
 
 /** Changes under which a complete search found that everything holds. */
 export interface Suggestion {
-  readonly changes: readonly Change[];
+  readonly changes: readonly Fix[];
   /** The size of that search. */
   readonly states: number;
 }
@@ -115,7 +115,7 @@ export function focusOf({ steps }: WorkflowReport, property: PropertyReport): st
 /** The steps at which a counterexample of `LIVE` stops. */
 function stuckIn(workflow: Workflow, live: PropertyReport<WorkflowState> | undefined): string[] {
   const last = live?.trace && statesOf(live.trace).at(-1);
-  return last ? stuckSteps(new Plan(workflow), last).map(({ id }) => id) : [];
+  return last ? stuckSteps(new WorkflowPlan(workflow), last).map(({ id }) => id) : [];
 }
 
 function undecided(property: PropertyReport<WorkflowState>): PropertyReport<WorkflowState> {

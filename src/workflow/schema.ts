@@ -17,7 +17,7 @@ import {
   type WorkflowStep,
 } from "../../models/workflow/workflow.ts";
 import { isPlainObject } from "../model/show.ts";
-import { booleanOf, count, duration, fields, flag, got, keyword, name, notBoolean } from "./values.ts";
+import { booleanOf, count, duration, fields, flag, got, keyword, name, booleanProblem } from "./values.ts";
 
 export const MOST_STEPS = 200;
 
@@ -48,7 +48,7 @@ const approval = z.preprocess((value, context) => {
   if (isPlainObject(value)) return value;
   const isOn = booleanOf(value);
   if (isOn !== undefined) return isOn ? {} : null;
-  context.addIssue({ code: "custom", message: notBoolean("approval", value, ", or { maxWait: 3d }") });
+  context.addIssue({ code: "custom", message: booleanProblem("approval", value, ", or { maxWait: 3d }") });
 }, wait.nullable());
 
 const needs = z.preprocess(

@@ -7,13 +7,13 @@ import { hasSpareAnswers, type Workflow, type WorkflowStep } from "../../models/
 import type { Report } from "../report/report.ts";
 import { ADDRESS_ANSWERS, keyChanges, moveChanges, runtimeChangeSets } from "./changes.ts";
 import { withOverrides } from "./overrides.ts";
-import type { Change, Suggestion } from "./report.ts";
+import type { Fix, Suggestion } from "./report.ts";
 
 /** Checks every property of a workflow. */
 export type Judge = (workflow: Workflow) => Promise<Report>;
 
 /** Checks the workflow with some changes, unless they are not worth a search. */
-type Trial = (changes: readonly Change[]) => Promise<Report | undefined>;
+type Trial = (changes: readonly Fix[]) => Promise<Report | undefined>;
 
 export interface Suggestions {
   readonly suggestions: readonly Suggestion[];
@@ -24,7 +24,7 @@ export interface Suggestions {
 export async function suggest(workflow: Workflow, judge: Judge, known?: Report): Promise<Suggestions> {
   const reports = new Map<string, Report>(known ? [["[]", known]] : []);
   let isInterrupted = false;
-  const trial = async (changes: readonly Change[]): Promise<Report> => {
+  const trial = async (changes: readonly Fix[]): Promise<Report> => {
     const params = changes.map((change) => change.params);
     const key = JSON.stringify(params);
     const report = reports.get(key) ?? (await judge(withOverrides(workflow, Object.assign({}, ...params))));
@@ -33,10 +33,10 @@ export async function suggest(workflow: Workflow, judge: Judge, known?: Report):
     return report;
   };
 
-  const keysFirst = (step: WorkflowStep): Change[] => keyChanges(workflow, step);
-  const moveFirst = (step: WorkflowStep): Change[] => [...moveChanges(step), ...keysFirst(step)];
+  const keysFirst = (step: WorkflowStep): Fix[] => keyChanges(workflow, step);
+  const moveFirst = (step: WorkflowStep): Fix[] => [...moveChanges(step), ...keysFirst(step)];
   const found: Suggestion[] = [];
-  const isBeaten = (other: readonly Change[]): boolean => found.some(({ changes }) => isBetter(changes, other));
+  const isBeaten = (other: readonly Fix[]): boolean => found.some(({ changes }) => isBetter(changes, other));
   // Keys are only ever added or lengthened, so a beaten set stays beaten. A move may yet give way to a key.
   const trialIfPromising: Trial = async (changes) =>
     isInterrupted || (isBeaten(changes) && changes.every(({ kind }) => kind !== "move")) ? undefined : trial(changes);
@@ -61,12 +61,12 @@ function lacksApproval({ properties }: Report): boolean {
 /** Moves each failing step on to its next option, until everything holds or no step's change can help. */
 async function mendSteps(
   { steps }: Workflow,
-  base: readonly Change[],
-  optionsOf: (step: WorkflowStep) => Change[],
+  base: readonly Fix[],
+  optionsOf: (step: WorkflowStep) => Fix[],
   trial: Trial,
 ): Promise<Suggestion | undefined> {
   const options = new Map(steps.map((step) => [`EO:${step.id}`, optionsOf(step)]));
-  const chosen = new Map<string, Change>();
+  const chosen = new Map<string, Fix>();
   for (;;) {
     const changes = [...base, ...[...options.keys()].flatMap((id) => chosen.get(id) ?? [])];
     const report = await trial(changes);
@@ -82,7 +82,7 @@ async function mendSteps(
 }
 
 /** A set is not worth showing if it adds to another, or changes more of the runtime and still is no shorter. */
-function isBetter(found: readonly Change[], other: readonly Change[]): boolean {
+function isBetter(found: readonly Fix[], other: readonly Fix[]): boolean {
   if (isWithin(found, other)) return true;
   const [ours, theirs] = [found, other].map((changes) => changes.filter(({ step }) => step === undefined));
   const isMixed = theirs.length < other.length;
@@ -90,6 +90,6 @@ function isBetter(found: readonly Change[], other: readonly Change[]): boolean {
 }
 
 /** Whether `larger` makes every kind of change that `smaller` does, to the same steps. */
-function isWithin(smaller: readonly Change[], larger: readonly Change[]): boolean {
+function isWithin(smaller: readonly Fix[], larger: readonly Fix[]): boolean {
   return smaller.every(({ kind, step }) => larger.some((other) => other.kind === kind && other.step === step));
 }

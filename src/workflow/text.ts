@@ -12,10 +12,10 @@ import { renderColumns } from "../report/table.ts";
 import { markOf } from "../report/text.ts";
 import { renderWarnings, withWarnings } from "../report/warnings.ts";
 import { listed } from "./bounds.ts";
-import { type Change, focusOf, type StepReport, type WorkflowReport } from "./report.ts";
+import { type Fix, focusOf, type StepReport, type WorkflowReport } from "./report.ts";
 import { type Line, storyOf } from "./story.ts";
 
-export interface TextOptions {
+export interface WorkflowTextOptions {
   readonly style: Style;
   /** The command that checks the same workflow, with more arguments. */
   readonly command: (...more: string[]) => string;
@@ -25,7 +25,7 @@ export interface TextOptions {
 const MOST_TOLD = 3;
 const MOST_SUGGESTED = 5;
 
-export function renderWorkflowReport(report: WorkflowReport, options: TextOptions): string {
+export function renderWorkflowReport(report: WorkflowReport, options: WorkflowTextOptions): string {
   const { style } = options;
   const title = printable(report.model) + (report.faults.length > 0 ? ` with ${report.faults.join(", ")}` : "");
   return [
@@ -90,7 +90,7 @@ function outcomeOf({ id, verdict, violates, hold }: StepReport, own: readonly st
   return words.join(", ");
 }
 
-function renderCounterexamples(report: WorkflowReport, { style, command }: TextOptions): string[] {
+function renderCounterexamples(report: WorkflowReport, { style, command }: WorkflowTextOptions): string[] {
   const broken = report.properties.filter(({ verdict }) => verdict === "violated");
   const told = broken.filter(({ id }, index) => index < MOST_TOLD || id === "LIVE");
   const untold = broken.filter((property) => !told.includes(property)).map(({ id }) => id);
@@ -134,7 +134,7 @@ function renderLanes(trace: Trace<WorkflowState>, focus: readonly string[], styl
   return `${table}\n  ${style.yellow(stays ? "■ the run stays here forever" : `↺ back to ${trace.loop + 1}, forever`)}`;
 }
 
-function renderSuggestions(report: WorkflowReport, { style, command }: TextOptions): string[] {
+function renderSuggestions(report: WorkflowReport, { style, command }: WorkflowTextOptions): string[] {
   const { suggestions, suggestionsComplete, verdict, doubts } = report;
   if (suggestions === undefined || verdict !== "violated") return [];
   const blocks = suggestions.slice(0, MOST_SUGGESTED).map(({ changes, states }, index) => {
@@ -158,7 +158,7 @@ function renderSuggestions(report: WorkflowReport, { style, command }: TextOptio
 }
 
 /** The same change to several steps is told once. */
-function renderChanges(changes: readonly Change[], style: Style): string[] {
+function renderChanges(changes: readonly Fix[], style: Style): string[] {
   const summaries = [...new Set(changes.map(({ summary }) => summary))];
   return summaries.flatMap((summary) => {
     const alike = changes.filter((change) => change.summary === summary);
@@ -169,7 +169,7 @@ function renderChanges(changes: readonly Change[], style: Style): string[] {
   });
 }
 
-function renderSummary(report: WorkflowReport, { style, command }: TextOptions): string {
+function renderSummary(report: WorkflowReport, { style, command }: WorkflowTextOptions): string {
   const { verdict, stoppedBy, collisionOdds } = report;
   const colour = { holds: style.green, violated: style.red, inconclusive: style.yellow }[verdict];
   const states = counted(report.states, "state");

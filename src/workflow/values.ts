@@ -51,7 +51,7 @@ export function booleanOf(value: unknown): boolean | undefined {
   return YES.includes(word) || (NO.includes(word) ? false : undefined);
 }
 
-export function notBoolean(field: string, value: unknown, others = ""): string {
+export function booleanProblem(field: string, value: unknown, others = ""): string {
   const advice = typeof value === "string" ? didYouMean(nearest(value, ["true", "false"])) : "";
   return `${field} must be true or false${others}; ${got(value)}.${advice}`;
 }
@@ -59,7 +59,7 @@ export function notBoolean(field: string, value: unknown, others = ""): string {
 export function flag(field: string): z.ZodType<boolean> {
   return reader((value) => {
     const result = booleanOf(value);
-    if (result === undefined) throw new Error(notBoolean(field, value));
+    if (result === undefined) throw new Error(booleanProblem(field, value));
     return result;
   });
 }

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { FAULTS } from "../../src/conform/reference/faults.ts";
+import { REFERENCE_FAULTS } from "../../src/conform/reference/faults.ts";
 import { contract, verify } from "../../src/index.ts";
 import { rmc } from "../support/cli.ts";
 import { conform, profiled, written } from "./support.ts";
@@ -74,8 +74,8 @@ describe("the clean runtime", () => {
 
 describe("a planted fault", () => {
   it("exists for each fault of the contract model", () => {
-    expect([...FAULTS].sort()).toEqual(Object.keys(contract.faults).sort());
-    expect([...FAULTS].sort()).toEqual(Object.keys(CAUGHT_BY).sort());
+    expect([...REFERENCE_FAULTS].sort()).toEqual(Object.keys(contract.faults).sort());
+    expect([...REFERENCE_FAULTS].sort()).toEqual(Object.keys(CAUGHT_BY).sort());
   });
 
   it.each(Object.entries(CAUGHT_BY))("%s is caught and named", async (fault, [id, finding]) => {

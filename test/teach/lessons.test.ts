@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { lessons } from "../../src/teach/lessons/index.ts";
-import { judge, repair, solution } from "../../src/teach/lessons/lesson.ts";
+import { checkLesson, repair, solution } from "../../src/teach/lessons/lesson.ts";
 import { Session } from "../../src/teach/session.ts";
 import { rmc } from "../support/cli.ts";
 
@@ -14,7 +14,7 @@ test.each(lessons)("$id can be solved with its fault on, and cannot with it off"
   }
   expect(lesson.properties).toContain(solution(lesson, session)?.id);
   expect(solution(lesson, repair(lesson, session))).toBeUndefined();
-  expect(judge(lesson, lesson.repaired)).toMatchObject({ verdict: "holds", complete: true });
+  expect(checkLesson(lesson, lesson.repaired)).toMatchObject({ verdict: "holds", complete: true });
 });
 
 test("the whole course can be taken from a pipe", async () => {

@@ -2,7 +2,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { modelOf, workflowFamily } from "../../models/workflow/index.ts";
-import { Plan } from "../../models/workflow/plan.ts";
+import { WorkflowPlan } from "../../models/workflow/plan.ts";
 import { DEFAULT_RUNTIME, RUNTIME_FIELDS } from "../../models/workflow/workflow.ts";
 import { checkSync } from "../../src/node/check.ts";
 import { inertSettings } from "../../src/workflow/inert.ts";
@@ -103,7 +103,7 @@ test("a key whose age is left out of the state does not lapse when its age is ke
     maxOutage: "1h",
   };
   const law = fc.property(workflows, (workflow) => {
-    const plan = new Plan(
+    const plan = new WorkflowPlan(
       build(workflow, { effect: "keyed", key: "stable", keyTtl: "2h", fires: "after-approval" }, settings),
     );
     expect(plan.keyed).toEqual([]);

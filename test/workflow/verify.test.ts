@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { viewOf } from "../../models/workflow/view.ts";
+import { workflowView } from "../../models/workflow/view.ts";
 import { toProfile } from "../../src/conform/profile.ts";
 import { verify } from "../../src/workflow/index.ts";
 import { renderSequence } from "../../src/workflow/mermaid.ts";
@@ -28,7 +28,7 @@ describe("the library", () => {
     expect([report.verdict, report.properties.map(({ id }) => id)]).toEqual(["holds", ["EO:pay", "LIVE"]]);
     const { steps } = report.steps[0].hold;
     expect(steps.map(({ action }) => action)).toEqual(["read", "intend", "crash", "recover", "read", "hold"]);
-    expect(viewOf(report.workflow, steps.at(-1).state).steps[0]).toMatchObject({ status: "held", fired: false });
+    expect(workflowView(report.workflow, steps.at(-1).state).steps[0]).toMatchObject({ status: "held", fired: false });
     const calm = await verify(workflow, { params: { "runtime.crashes": 0 } });
     expect([calm.verdict, calm.steps[0].hold]).toEqual(["holds", undefined]);
   });

@@ -1,6 +1,6 @@
 // Each step is one atomic operation on the guard's store, the saver or the receiver, as in src/guard/claim.ts and
 // src/guard/effect.ts.
-import { admit, type Request } from "../../../src/guard/core/admit.ts";
+import { admit, type CallRequest } from "../../../src/guard/core/admit.ts";
 import { begin, close, mayFire, resolve } from "../../../src/guard/core/effects.ts";
 import { chooseHead, mayFinish } from "../../../src/guard/core/order.ts";
 import {
@@ -9,23 +9,23 @@ import {
   isHeld,
   isRefusal,
   ROOT,
-  type Run,
+  type RunRecord,
   release,
   renew,
 } from "../../../src/guard/core/run.ts";
 import {
   type Caller,
-  type Checkpoint,
+  type WorldCheckpoint,
   type Faults,
   KEY_LIFE,
   LEASE,
-  type Params,
+  type WorldParams,
   type Phase,
   QUESTION,
   type World,
 } from "./world.ts";
 
-export type Step = [action: string, next: World];
+export type WorldStep = [action: string, next: World];
 
 const CALLS = ["answers A", "answers B", "recovers", "forks"] as const;
 
@@ -40,23 +40,23 @@ export const VERBS: Readonly<Record<Phase, string>> = {
 };
 
 const claimant = (owner: string): Claimant => ({ owner, now: 0, lease: LEASE });
-const keyAt = ({ id, step }: Checkpoint): string => `${step}@${id}`;
+const keyAt = ({ id, step }: WorldCheckpoint): string => `${step}@${id}`;
 const including = (keys: readonly string[], key: string): string[] => [...new Set([...keys, key])].sort();
-const forkStart = (id: string): Checkpoint => ({ ...QUESTION, id, branch: id });
+const forkStart = (id: string): WorldCheckpoint => ({ ...QUESTION, id, branch: id });
 
 /** The checkpoint that a recovery would start from. */
-export function headOf({ run, log }: World, faults: Faults): Checkpoint {
+export function headOf({ run, log }: World, faults: Faults): WorldCheckpoint {
   const anchor = run.anchors[ROOT];
   const index = log.findIndex(({ id }) => id === anchor);
   if (index === -1 && run.copyOf !== null) return forkStart(anchor);
   const head = faults["no-anchor"]
     ? log.at(-1)?.id
     : chooseHead(run, anchor, index !== -1, log.slice(index + 1).reverse());
-  return log.find(({ id }) => id === head) as Checkpoint;
+  return log.find(({ id }) => id === head) as WorldCheckpoint;
 }
 
-export function next(world: World, params: Params, faults: Faults): Step[] {
-  const steps: Step[] = [];
+export function next(world: World, params: WorldParams, faults: Faults): WorldStep[] {
+  const steps: WorldStep[] = [];
   const add = (action: string, changes: Partial<World> | null): void => {
     if (changes) steps.push([action, { ...world, ...changes }]);
   };
@@ -85,7 +85,7 @@ function claim(world: World, name: string, call: (typeof CALLS)[number], faults:
   const answer = call === "answers A" ? "A" : "B";
   const to = `fork${world.forks + 1}`;
   const receipt = faults["forgets-fork"] && world.forks < 2 ? null : world.forkReceipt;
-  const request: Request =
+  const request: CallRequest =
     call === "recovers"
       ? { kind: "recover", at: null }
       : call === "forks"
@@ -115,9 +115,9 @@ function claim(world: World, name: string, call: (typeof CALLS)[number], faults:
   };
 }
 
-const phaseAt = ({ step, answer }: Checkpoint): Phase => (step === "done" || answer === null ? "release" : "begin");
+const phaseAt = ({ step, answer }: WorldCheckpoint): Phase => (step === "done" || answer === null ? "release" : "begin");
 
-const offFork = (run: Run): Run =>
+const offFork = (run: RunRecord): RunRecord =>
   run.anchors[ROOT].startsWith("fork") ? { ...run, anchors: { [ROOT]: QUESTION.id }, copyOf: null } : run;
 
 /** The next step of a caller that was admitted. One that is refused gives up its claim, if it still has it. */
@@ -127,7 +127,7 @@ function proceed(world: World, name: string, caller: Caller, faults: Faults): Pa
   const key = keyAt(at);
   const owner = faults["no-fence"] ? (run.owner ?? name) : name;
   const anchors = { [ROOT]: at.id };
-  const saved = (record: Run): Run => (faults["fork-not-anchored"] && at.step !== "done" ? offFork(record) : record);
+  const saved = (record: RunRecord): RunRecord => (faults["fork-not-anchored"] && at.step !== "done" ? offFork(record) : record);
   const go = (changes: Partial<Caller> | null): Partial<World> => ({
     callers: { ...world.callers, [name]: changes && { ...caller, ...changes } },
   });
@@ -194,7 +194,7 @@ function proceed(world: World, name: string, caller: Caller, faults: Faults): Pa
       );
     }
     case "store": {
-      const stored = caller.sending as Checkpoint;
+      const stored = caller.sending as WorldCheckpoint;
       const isKnown = log.some(({ id }) => id === stored.id);
       return { ...go({ phase: phaseAt(stored), at: stored, sending: null }), log: isKnown ? log : [...log, stored] };
     }
@@ -203,7 +203,7 @@ function proceed(world: World, name: string, caller: Caller, faults: Faults): Pa
   }
 }
 
-function receive({ acts, remembers }: World, at: Checkpoint): Partial<World> {
+function receive({ acts, remembers }: World, at: WorldCheckpoint): Partial<World> {
   const key = keyAt(at);
   if (remembers[key] >= 0) return {};
   const act = { effect: at.step, branch: at.branch, key, answer: at.answer };

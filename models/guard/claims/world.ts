@@ -3,7 +3,7 @@
 // The run waits at a question. With an answer it pays, commits, notifies, commits and is done. The receiver of "pay"
 // acts on every request; that of "notify" acts once for a key, until it forgets the key.
 import type { Link } from "../../../src/guard/core/order.ts";
-import { type Intent, NEW_RUN, ROOT, type Run } from "../../../src/guard/core/run.ts";
+import { type Intent, NEW_RUN, ROOT, type RunRecord } from "../../../src/guard/core/run.ts";
 
 export const FAULTS = {
   "no-claim": "A caller is admitted while another's lease lasts",
@@ -22,7 +22,7 @@ export const FAULTS = {
 
 export type Faults = Readonly<Record<keyof typeof FAULTS, boolean>>;
 
-export interface Params {
+export interface WorldParams {
   callers: number;
   /** How many times a caller may die. */
   crashes: number;
@@ -32,7 +32,7 @@ export interface Params {
 }
 
 /** A checkpoint. Its step is the effect that runs there. */
-export interface Checkpoint extends Link {
+export interface WorldCheckpoint extends Link {
   step: "pay" | "notify" | "done";
   branch: string;
   answer: string | null;
@@ -43,9 +43,9 @@ export type Phase = "copy" | "begin" | "fire" | "record" | "commit" | "store" | 
 
 export interface Caller {
   phase: Phase;
-  at: Checkpoint;
+  at: WorldCheckpoint;
   /** In "store": the checkpoint that is on its way to the saver, and can no longer be called back. */
-  sending: Checkpoint | null;
+  sending: WorldCheckpoint | null;
   /** The effect that it is about to fire, or that it found in doubt. */
   intent: Intent | null;
 }
@@ -53,11 +53,11 @@ export interface Caller {
 export interface World {
   scene: "claims";
   /** The guard's store. Time stands at 0: when a lease's worth passes, each deadline moves back by 1. */
-  run: Run;
+  run: RunRecord;
   results: readonly string[];
   forkReceipt: string | null;
   /** The saver, in the order that checkpoints landed. A late one counts as the newest, which is the worst case. */
-  log: readonly Checkpoint[];
+  log: readonly WorldCheckpoint[];
   callers: Record<string, Caller | null>;
   /** The receiver: what it did, and for how many more leases it remembers each key. */
   acts: readonly { effect: string; branch: string; key: string; answer: string | null }[];
@@ -73,11 +73,11 @@ export interface World {
 export const LEASE = 1;
 export const KEY_LIFE = 2;
 
-export const QUESTION: Checkpoint = { id: "q", parent: null, step: "pay", branch: "main", answer: null };
+export const QUESTION: WorldCheckpoint = { id: "q", parent: null, step: "pay", branch: "main", answer: null };
 
-export const namesOf = ({ callers }: Params): string[] => ["a", "b", "c"].slice(0, callers);
+export const namesOf = ({ callers }: WorldParams): string[] => ["a", "b", "c"].slice(0, callers);
 
-export function initial(params: Params): World {
+export function initial(params: WorldParams): World {
   return {
     scene: "claims",
     run: { ...NEW_RUN, asked: [], anchors: { [ROOT]: QUESTION.id } },

@@ -3,7 +3,7 @@
 // A message starts a turn. The turn asks a question, pays once it has the answer, stands at a breakpoint, and ships
 // once it is told to pass. Each message is paid for, but all are about one order, which ships `once`. Calls come one
 // at a time and effects take no time: the scene of claims has the races and the doubts.
-import { NEW_RUN, type Run } from "../../../src/guard/core/run.ts";
+import { NEW_RUN, type RunRecord } from "../../../src/guard/core/run.ts";
 
 export const FAULTS = {
   "forgets-input": "Only the present turn's input is known for a duplicate",
@@ -30,23 +30,23 @@ export const MESSAGES = {
   m2: { digest: "pay 10", id: "m2" },
 } as const;
 
-export type Message = keyof typeof MESSAGES;
+export type WorldMessage = keyof typeof MESSAGES;
 
 /** A checkpoint. Its id also names its question, or its pause. */
-export interface Head {
+export interface WorldHead {
   id: string;
   step: "pay" | "ship" | "done";
-  message: Message;
+  message: WorldMessage;
 }
 
 export interface World {
   scene: "inputs";
   /** The guard's store. */
-  run: Run;
+  run: RunRecord;
   spent: readonly string[];
   results: readonly string[];
   /** The saver: its last checkpoint, and how many turns and edits it has had. */
-  head: Head | null;
+  head: WorldHead | null;
   turns: number;
   /** What the caller that holds the claim does next. */
   phase: "apply" | "act" | "commit" | "release" | null;
@@ -55,7 +55,7 @@ export interface World {
   crashes: number;
   /** Only the properties read these. */
   acts: readonly string[];
-  applied: readonly Message[];
+  applied: readonly WorldMessage[];
   /** Whether a caller who meant this very checkpoint has been admitted, with an answer or the word to pass. */
   isMeant: boolean;
   /** The question or pause whose approval was admitted and is not yet carried out. */

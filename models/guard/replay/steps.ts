@@ -1,8 +1,8 @@
 // The steps of an effect are those of src/guard/effect.ts, and an attempt keeps what src/guard/attempt.ts does.
 import { begin, close, resolve, retract } from "../../../src/guard/core/effects.ts";
 import { mayAnswer, mayEnd, mayGoOn, type Pass } from "../../../src/guard/core/replay.ts";
-import { isRefusal, type Run } from "../../../src/guard/core/run.ts";
-import { ANCHORS, type Attempt, CLAIMANT, type Faults, type Name, PLANS, type Plan, type World } from "./world.ts";
+import { isRefusal, type RunRecord } from "../../../src/guard/core/run.ts";
+import { ANCHORS, type WorldAttempt, CLAIMANT, type Faults, type Name, PLANS, type TaskScript, type World } from "./world.ts";
 
 type Changes = Partial<World> | null;
 type Role = "live" | "late";
@@ -41,7 +41,7 @@ export function next(world: World, faults: Faults): [action: string, next: World
   return steps;
 }
 
-function passOf(attempt: Attempt, role: Role, faults: Faults): Pass {
+function passOf(attempt: WorldAttempt, role: Role, faults: Faults): Pass {
   return {
     isLive: role === "live" || faults["acts-after-end"],
     isAsking: attempt.isAsking,
@@ -51,7 +51,7 @@ function passOf(attempt: Attempt, role: Role, faults: Faults): Pass {
 }
 
 /** Starts an attempt, and takes it past its question. */
-function start(world: World, plan: Plan, faults: Faults): Changes {
+function start(world: World, plan: TaskScript, faults: Faults): Changes {
   const { run, results, late, isAnswered } = world;
   const shown = world.shown ?? plan.amount;
   if (isAnswered && !faults["ignores-question"] && mayAnswer(String(shown), String(plan.amount))) return null;
@@ -62,12 +62,12 @@ function start(world: World, plan: Plan, faults: Faults): Changes {
   return {
     shown,
     live: { plan, isAsking: !isAnswered, todo, unmet, flight: null, doubt: null },
-    isSteady: world.isSteady && Object.entries(PLANS["as usual"]).every(([key, is]) => plan[key as keyof Plan] === is),
+    isSteady: world.isSteady && Object.entries(PLANS["as usual"]).every(([key, is]) => plan[key as keyof TaskScript] === is),
   };
 }
 
 function call(world: World, role: Role, name: Name, faults: Faults): Changes {
-  const attempt = world[role] as Attempt;
+  const attempt = world[role] as WorldAttempt;
   // It joins an effect that the other attempt has in flight.
   if (world[role === "live" ? "late" : "live"]?.flight?.name === name) return null;
   const pass = { ...passOf(attempt, role, faults) };
@@ -93,7 +93,7 @@ function call(world: World, role: Role, name: Name, faults: Faults): Changes {
 }
 
 /** An attempt that has timed out is of no more interest once it has nothing left to do. */
-const keep = (role: Role, attempt: Attempt): Changes => ({
+const keep = (role: Role, attempt: WorldAttempt): Changes => ({
   [role]: role === "late" && attempt.todo.length === 0 ? null : attempt,
 });
 
@@ -103,13 +103,13 @@ const diverge = ({ isSteady, wrong }: World, role: Role): Changes => ({
 });
 
 /** What the code does with an in-doubt error. */
-function fallBack(attempt: Attempt, name: Name): Attempt {
+function fallBack(attempt: WorldAttempt, name: Name): WorldAttempt {
   const todo: readonly Name[] = name === "card" ? ["bank", ...attempt.todo] : attempt.todo;
   return { ...attempt, todo, flight: null, doubt: { key: name, name } };
 }
 
 function fire(world: World, role: Role, name: Name, faults: Faults): Changes {
-  const attempt = world[role] as Attempt;
+  const attempt = world[role] as WorldAttempt;
   if (mayGoOn(passOf(attempt, role, faults))) return { run: retract(world.run, name, CLAIMANT.owner), [role]: null };
   const isPayment = name !== "mail";
   const isUnapproved = isPayment && (!world.isAnswered || attempt.plan.amount !== world.shown);
@@ -122,15 +122,15 @@ function fire(world: World, role: Role, name: Name, faults: Faults): Changes {
 }
 
 function record(world: World, role: Role, name: Name): Changes {
-  const attempt = { ...(world[role] as Attempt), flight: null };
+  const attempt = { ...(world[role] as WorldAttempt), flight: null };
   return { ...keep(role, attempt), run: close(world.run, name), results: [...world.results, name].sort() };
 }
 
 function loseReply({ live, crashes }: World, name: Name): Changes {
-  return { live: fallBack(live as Attempt, name), crashes: crashes - 1 };
+  return { live: fallBack(live as WorldAttempt, name), crashes: crashes - 1 };
 }
 
-function end(world: World, attempt: Attempt, faults: Faults): Changes {
+function end(world: World, attempt: WorldAttempt, faults: Faults): Changes {
   const pass = passOf(attempt, "live", faults);
   const refusal = mayEnd(faults["ends-short"] ? { ...pass, unmet: null } : pass);
   if (!refusal) return { live: null, output: attempt.plan };
@@ -141,7 +141,7 @@ function end(world: World, attempt: Attempt, faults: Faults): Changes {
 function operate({ run, acts, results }: World): Changes {
   const [intent] = run.open;
   if (!intent) return null;
-  const { open } = resolve({ ...run, expires: 0 }, intent, 0) as Run;
+  const { open } = resolve({ ...run, expires: 0 }, intent, 0) as RunRecord;
   const name = intent.key as Name;
   return { run: { ...run, open }, results: acts.includes(name) ? [...results, name].sort() : results };
 }

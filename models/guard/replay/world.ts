@@ -3,7 +3,7 @@
 // A pass asks whether to pay an amount. Then it pays by card or by bank, or not at all, and sends a mail side by side
 // with that. It catches whatever the question or the payment throws: it goes on, or tries the other way to pay. A pass
 // that has timed out runs on beside its retry.
-import { type Doubt, NEW_RUN, ROOT, type Run } from "../../../src/guard/core/run.ts";
+import { type Doubt, NEW_RUN, ROOT, type RunRecord } from "../../../src/guard/core/run.ts";
 
 export const FAULTS = {
   "ignores-record": "A replay may begin a new effect before it has come to the recorded ones",
@@ -21,13 +21,13 @@ export type Faults = Readonly<Record<keyof typeof FAULTS, boolean>>;
 export type Name = "card" | "bank" | "mail";
 
 /** The question shows the amount, and the payment's input is the payee. */
-export interface Plan {
+export interface TaskScript {
   method: "card" | "bank" | null;
   payee: string;
   amount: number;
 }
 
-const USUAL: Plan = { method: "card", payee: "ann", amount: 10 };
+const USUAL: TaskScript = { method: "card", payee: "ann", amount: 10 };
 
 export const PLANS = {
   "as usual": USUAL,
@@ -35,10 +35,10 @@ export const PLANS = {
   "to pay another": { ...USUAL, payee: "bob" },
   "to pay more": { ...USUAL, amount: 9000 },
   "not to pay": { ...USUAL, method: null },
-} satisfies Record<string, Plan>;
+} satisfies Record<string, TaskScript>;
 
-export interface Attempt {
-  plan: Plan;
+export interface WorldAttempt {
+  plan: TaskScript;
   isAsking: boolean;
   /** The effects that it has yet to call, in any order. */
   todo: readonly Name[];
@@ -52,23 +52,23 @@ export interface Attempt {
 export interface World {
   scene: "replay";
   /** The guard's store. An effect's key is its name. */
-  run: Run;
+  run: RunRecord;
   results: readonly Name[];
   inputs: Partial<Record<Name, string>>;
   /** The amount in the question that was shown, and whether it has its answer. */
   shown: number | null;
   isAnswered: boolean;
-  live: Attempt | null;
+  live: WorldAttempt | null;
   /** One that has timed out. */
-  late: Attempt | null;
+  late: WorldAttempt | null;
   /** A lost reply counts as a crash. */
   crashes: number;
   timeouts: number;
   /** Only the properties read these. */
   acts: readonly Name[];
-  payments: readonly Plan[];
+  payments: readonly TaskScript[];
   /** The plan of the pass that ended the step. */
-  output: Plan | null;
+  output: TaskScript | null;
   /** Whether every pass has had the usual plan. */
   isSteady: boolean;
   wrong: "unapproved" | "false alarm" | null;

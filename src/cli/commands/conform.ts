@@ -4,12 +4,12 @@ import { type Baseline, changesFrom, readBaseline } from "../../conform/baseline
 import { Databases, postgresUrl, withoutPassword } from "../../conform/databases.ts";
 import { withLifetime } from "../../conform/lifetime.ts";
 import { PROBES } from "../../conform/probes/index.ts";
-import { PROFILE_FILE, type Runtime, toProfile } from "../../conform/profile.ts";
-import { type ConformReport, gravest, type Verdict } from "../../conform/report.ts";
+import { PROFILE_FILE, type MeasuredRuntime, toProfile } from "../../conform/profile.ts";
+import { type ConformReport, gravest, type ProbeVerdict } from "../../conform/report.ts";
 import { conform } from "../../conform/run.ts";
 import { builtInAdapters } from "../../conform/setup/catalog.ts";
-import { type Choice, prepare } from "../../conform/setup/prepare.ts";
-import { renderChanges, renderReport } from "../../conform/text.ts";
+import { type AdapterChoice, prepare } from "../../conform/setup/prepare.ts";
+import { renderChanges, renderConformReport } from "../../conform/text.ts";
 import { RmcError, unknownChoice } from "../../errors.ts";
 import { checkOutput, writeOutput } from "../../node/output-file.ts";
 import { hidePasswords } from "../../passwords.ts";
@@ -18,7 +18,7 @@ import { toMilliseconds } from "../../units.ts";
 import { type DefineCommand, EXIT } from "../command.ts";
 import { print, printJson, styleFor } from "../terminal.ts";
 
-interface Options extends Choice {
+interface Options extends AdapterChoice {
   probe?: string[];
   fault?: string[];
   set?: string[];
@@ -33,7 +33,7 @@ interface Options extends Choice {
   json?: boolean;
 }
 
-const EXIT_CODES: Record<Verdict, number> = {
+const EXIT_CODES: Record<ProbeVerdict, number> = {
   error: EXIT.error,
   violates: EXIT.violated,
   documented: EXIT.holds,
@@ -86,7 +86,7 @@ async function run(options: Options): Promise<number> {
   const report = withoutPasswords(raw);
 
   if (options.json) printJson(report);
-  else print(renderReport(report, styleFor(process.stdout), options.verbose ?? false));
+  else print(renderConformReport(report, styleFor(process.stdout), options.verbose ?? false));
   const { verdict } = gravest(report.probes);
   if (options.profile !== undefined) saveProfile(options.profile, report, measured);
   if (!baseline || verdict === "error") return EXIT_CODES[verdict];
@@ -135,7 +135,7 @@ function compare(baseline: Baseline, report: ConformReport, { baseline: file = "
   return changes.length > 0 ? EXIT.violated : EXIT.holds;
 }
 
-function saveProfile(file: string, report: ConformReport, measured: Runtime): void {
+function saveProfile(file: string, report: ConformReport, measured: MeasuredRuntime): void {
   if (gravest(report.probes).verdict === "error") {
     say(`${file} was not written, because a probe ended in an error.`);
     return;

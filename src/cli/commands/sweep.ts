@@ -6,8 +6,8 @@ import type { FamilyInfo, ParamValue } from "../../model/family.ts";
 import { loadModel } from "../../node/load.ts";
 import { printable } from "../../report/style.ts";
 import { limitsOf } from "../../search/options.ts";
-import { planFor } from "../../search/plan.ts";
-import { type Bounds, type Cell, NOT_RUN, type OnResult } from "../../sweep/cell.ts";
+import { checklistFor } from "../../search/plan.ts";
+import { type Bounds, type SweepCell, NOT_RUN, type OnResult } from "../../sweep/cell.ts";
 import { sweepCsv } from "../../sweep/csv.ts";
 import { expandRanges, gridOf, type Ranges } from "../../sweep/grid.ts";
 import { sweepHere } from "../../sweep/pool.ts";
@@ -60,9 +60,9 @@ export const define: DefineCommand = (command, exit) => {
     const grid = gridOf(family, { preset, ranges, faults, combine: countOf(flags.combine, "--combine", 0) });
     // A mistake in the options is refused here, once, instead of in every cell.
     const { bytes } = limitsOf({ ...bounds, maxMemory: options.maxMemory });
-    planFor(configure(family, grid.choices[0]).definition, bounds);
+    checklistFor(configure(family, grid.choices[0]).definition, bounds);
 
-    const cells = grid.choices.map((choice): Cell => ({ ...choice, ...NOT_RUN }));
+    const cells = grid.choices.map((choice): SweepCell => ({ ...choice, ...NOT_RUN }));
     const progress = new SweepProgress(process.stderr, cells.length, flags.redis && workerHint(name));
     const onResult: OnResult = (index, result) => {
       cells[index] = { ...grid.choices[index], ...result };

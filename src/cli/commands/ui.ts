@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { loadModel } from "../../node/load.ts";
 import { printable } from "../../report/style.ts";
 import { Session } from "../../teach/session.ts";
-import { serve, USUAL_PORT } from "../../ui/server.ts";
+import { serveSite, USUAL_PORT } from "../../ui/server.ts";
 import { exportSite, siteFor } from "../../ui/site.ts";
 import type { DefineCommand } from "../command.ts";
 import { addCacheOption, addChoiceOptions, type ChoiceFlags, configurationOf, countOf } from "../options.ts";
@@ -41,7 +41,7 @@ export const define: DefineCommand = (command) => {
         exportSite(site, flags.export);
         return print(printable(`Open ${join(flags.export, "index.html")}, or put its folder on any web server.`));
       }
-      const { url, close } = await serve(site, port);
+      const { url, close } = await serveSite(site, port);
       await interruptible(async (signal) => {
         print(`The explorer is at ${url}\nPress Ctrl-C to stop.`);
         if (flags.open) openBrowser(url);

@@ -1,5 +1,5 @@
 import { workflowFamily } from "../../../models/workflow/index.ts";
-import { FAULTS } from "../../../models/workflow/messages.ts";
+import { WORKFLOW_FAULTS } from "../../../models/workflow/messages.ts";
 import { RmcError } from "../../errors.ts";
 import { renderSequence } from "../../workflow/mermaid.ts";
 import type { VerifyOptions } from "../../workflow/options.ts";
@@ -31,7 +31,7 @@ export const define: DefineCommand = (command, exit) => {
       collect,
     )
     .option("--runtime <file>", "use the settings that rmc conform --profile measured")
-    .option("--fault <name>", `switch on a defect of the runtime: ${Object.keys(FAULTS).join(", ")}`, collect);
+    .option("--fault <name>", `switch on a defect of the runtime: ${Object.keys(WORKFLOW_FAULTS).join(", ")}`, collect);
   addFormatOptions(addSearchOptions(command), FORMATS);
   command.action(async (file: string, flags: Flags) => {
     const format = formatOf(flags, FORMATS);
@@ -49,7 +49,7 @@ export const define: DefineCommand = (command, exit) => {
 };
 
 function optionsOf({ set = [], runtime, suggest, ...flags }: Flags): VerifyOptions {
-  const { preset, ...options } = checkOptionsOf(flags, { name: "workflow", faults: FAULTS });
+  const { preset, ...options } = checkOptionsOf(flags, { name: "workflow", faults: WORKFLOW_FAULTS });
   const settings = set.map((setting) => {
     const match = /^(.+)=([^=]*)$/s.exec(setting);
     if (match) return [match[1].trim(), match[2]];

@@ -22,7 +22,7 @@ export const define: DefineCommand = (command) => {
     const threads = workers === undefined ? undefined : countOf(workers, "--workers", 1, MOST_WORKERS);
     const bytes = maxMemory === undefined ? undefined : toBytes(maxMemory, "--max-memory");
     const log = (line: string): void => void process.stderr.write(`${printable(line)}\n`);
-    const { serve } = await import("../../sweep/queue/worker.ts");
-    await interruptible((signal) => serve({ url, files, threads, bytes, signal, log }));
+    const { serveQueue } = await import("../../sweep/queue/worker.ts");
+    await interruptible((signal) => serveQueue({ url, files, threads, bytes, signal, log }));
   });
 };

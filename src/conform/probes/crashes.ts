@@ -1,7 +1,7 @@
 // Probes that SIGKILL a process and then recover the run in another.
 import { ifSupported } from "../call.ts";
 import { audit } from "../judge.ts";
-import type { Runtime } from "../profile.ts";
+import type { MeasuredRuntime } from "../profile.ts";
 import { STEPS } from "../protocol.ts";
 import type { Trial } from "../trial.ts";
 import { type Case, conforms, type Played, type Probe, playAll } from "./probe.ts";
@@ -34,7 +34,7 @@ function explain({ has, trial }: Played): string | undefined {
   return has("asked-again") && !has("repeated:pay") ? "regate-on-recovery" : undefined;
 }
 
-function measureRecovery([afterPay, afterQuote]: Played[]): Runtime {
+function measureRecovery([afterPay, afterQuote]: Played[]): MeasuredRuntime {
   if (afterPay.has("stuck") || afterQuote.has("stuck")) return { recovery: "none" };
   if (afterPay.has("reentered:quote")) return { recovery: "replay" };
   // A write that may lag can still win every race with a kill, so the adapter's word for a weaker mode stands.

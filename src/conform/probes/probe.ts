@@ -1,4 +1,4 @@
-import type { Runtime } from "../profile.ts";
+import type { MeasuredRuntime } from "../profile.ts";
 import type { CaseReport, FindingCode } from "../report.ts";
 import type { Trial } from "../trial.ts";
 
@@ -16,7 +16,7 @@ export interface Played {
   has(code: FindingCode): boolean;
 }
 
-export interface Stage {
+export interface ProbeContext {
   racers: number;
   namedForks: boolean;
   /** Plays a case on a store of its own. */
@@ -31,11 +31,11 @@ export interface Probe {
   does: string;
   /** Whether the verdict says something about the store, and not only about the framework's own logic. */
   testsStorage: boolean;
-  run(stage: Stage): Promise<Played[]>;
+  run(stage: ProbeContext): Promise<Played[]>;
   /** The fault of the contract model that behaves like this failed case. */
   explain?(played: Played): string | undefined;
   /** What the cases show about the `runtime` settings of a workflow file, given what earlier probes showed. */
-  measure?(played: Played[], earlier: Runtime): Runtime;
+  measure?(played: Played[], earlier: MeasuredRuntime): MeasuredRuntime;
 }
 
 /** The `run` of a probe whose cases are known in advance. */

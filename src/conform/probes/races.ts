@@ -1,12 +1,12 @@
 // Probes in which several processes work on one run at once.
-import { ifSupported, type Outcome, said } from "../call.ts";
+import { ifSupported, type CallResult, said } from "../call.ts";
 import { audit, auditConsumption } from "../judge.ts";
 import { ANSWER, type Trial } from "../trial.ts";
 import { type Case, conforms, type Played, type Probe, playAll } from "./probe.ts";
 
 const answer = { answer: ANSWER, address: null };
 
-function auditContest(trial: Trial, outcomes: readonly Outcome[]): void {
+function auditContest(trial: Trial, outcomes: readonly CallResult[]): void {
   if (!outcomes.some((outcome) => outcome.status === "done")) {
     trial.find("stuck", `no process finished the run (${said(outcomes[0])})`);
   }

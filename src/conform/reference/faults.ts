@@ -2,10 +2,10 @@ import { existsSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { STEPS } from "../protocol.ts";
-import type { Branch } from "./runtime.ts";
+import type { StoredBranch } from "./runtime.ts";
 
 /** The faults of the contract model. */
-export const FAULTS = [
+export const REFERENCE_FAULTS = [
   "replay-on-crash",
   "prefix-replay",
   "nondeterministic-recovery",
@@ -21,10 +21,10 @@ export const FAULTS = [
   "no-recovery",
 ] as const;
 
-export type Fault = (typeof FAULTS)[number];
+export type Fault = (typeof REFERENCE_FAULTS)[number];
 
 /** Moves a crashed branch back, as the faults of recovery do. Without them it goes on from where it was. */
-export function rewind(branch: Branch, has: (fault: Fault) => boolean): void {
+export function rewind(branch: StoredBranch, has: (fault: Fault) => boolean): void {
   if (has("replay-on-crash")) Object.assign(branch, { next: 0, effects: {} });
   if (has("prefix-replay")) Object.assign(branch, { next: 0, effects: { pay: branch.effects.pay } });
   if (has("state-rebuild")) branch.next = 0;

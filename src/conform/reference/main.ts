@@ -2,14 +2,14 @@
 import { readFileSync } from "node:fs";
 import { type Harness, serve } from "../adapter.ts";
 import type { Op, Request, Result } from "../protocol.ts";
-import { FAULTS } from "./faults.ts";
-import { Halt, Runtime } from "./runtime.ts";
+import { REFERENCE_FAULTS } from "./faults.ts";
+import { Halt, ReferenceRuntime } from "./runtime.ts";
 
-function operation<O extends Op>(perform: (runtime: Runtime, request: Request<O>) => Result | Promise<Result>) {
+function operation<O extends Op>(perform: (runtime: ReferenceRuntime, request: Request<O>) => Result | Promise<Result>) {
   return async (request: Request<O>, harness: Harness): Promise<Result> => {
     await harness.point("ready");
     try {
-      return await perform(new Runtime(request, harness), request);
+      return await perform(new ReferenceRuntime(request, harness), request);
     } catch (error) {
       if (error instanceof Halt) return error.result;
       throw error;
@@ -27,7 +27,7 @@ await serve({
       store: "files",
       storage: "framework",
       settings: { inDoubt: ["hold", "retry"], lease: ["fenced", "unfenced", "none"] },
-      faults: [...FAULTS],
+      faults: [...REFERENCE_FAULTS],
       lease: settings.lease === "none" ? null : "adjustable",
       namedForks: true,
     };

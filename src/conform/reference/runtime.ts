@@ -1,19 +1,19 @@
 import type { Harness } from "../adapter.ts";
-import { type Request, type Result, STEPS, type Step } from "../protocol.ts";
+import { type Request, type Result, STEPS, type AdapterStep } from "../protocol.ts";
 import { type Fault, rewind } from "./faults.ts";
 import { VersionedFile } from "./store.ts";
 
-export interface Branch {
+export interface StoredBranch {
   /** The index of the step to run. */
   next: number;
   amount: unknown;
   answer: string | null;
   parked: boolean;
-  effects: Partial<Record<Step, "intended" | "fired">>;
+  effects: Partial<Record<AdapterStep, "intended" | "fired">>;
   claim: { owner: string; until: number } | null;
 }
 
-type Branches = Partial<Record<string, Branch>>;
+type Branches = Partial<Record<string, StoredBranch>>;
 
 /** Ends an operation early, with a result. */
 export class Halt extends Error {
@@ -34,7 +34,7 @@ const MAIN = "main";
  * A small runtime that keeps the whole contract. A process claims a branch before it runs a step, writes only while
  * the claim is still its own, and records its intent before each effect. Every `#has` is a planted fault.
  */
-export class Runtime {
+export class ReferenceRuntime {
   readonly #store: VersionedFile<Branches>;
   readonly #request: Request;
   readonly #harness: Harness;
@@ -103,7 +103,7 @@ export class Runtime {
     return { status: "inspected", amounts: branches.map((branch) => branch?.amount) };
   }
 
-  resolve(step: Step, fired: boolean): Result {
+  resolve(step: AdapterStep, fired: boolean): Result {
     this.#change(({ effects }) => {
       effects[step] = fired ? "fired" : undefined;
     });
@@ -139,7 +139,7 @@ export class Runtime {
     return { status: "parked", address: GATE };
   }
 
-  async #fire(step: Step, value: string | undefined): Promise<void> {
+  async #fire(step: AdapterStep, value: string | undefined): Promise<void> {
     const isDue = this.#write(({ effects }) => {
       const isInDoubt = effects[step] === "intended";
       if (isInDoubt && this.#request.settings.inDoubt === "hold") throw new Halt({ status: "in-doubt", step });
@@ -149,7 +149,7 @@ export class Runtime {
     if (isDue) await this.#harness.effect(step, value);
   }
 
-  #record(index: number, update: Partial<Branch>): void {
+  #record(index: number, update: Partial<StoredBranch>): void {
     this.#write((branch) => {
       Object.assign(branch, update, { next: index + 1 });
       branch.effects[STEPS[index]] = "fired";
@@ -158,13 +158,13 @@ export class Runtime {
     });
   }
 
-  #create(branches: Branches, from: Pick<Branch, "next" | "amount" | "answer">): boolean {
+  #create(branches: Branches, from: Pick<StoredBranch, "next" | "amount" | "answer">): boolean {
     if (branches[this.#branch]) return false;
     branches[this.#branch] = { ...from, parked: false, effects: {}, claim: this.#claim() };
     return true;
   }
 
-  #claim(): Branch["claim"] {
+  #claim(): StoredBranch["claim"] {
     const lasts = this.#request.settings.lease === "none" ? Number.MAX_SAFE_INTEGER / 2 : this.#request.leaseMs;
     return { owner: this.#owner, until: Date.now() + lasts };
   }
@@ -176,14 +176,14 @@ export class Runtime {
   }
 
   /** Changes the branch, but only while this process holds its claim. */
-  #write<R>(change: (branch: Branch) => R): R {
+  #write<R>(change: (branch: StoredBranch) => R): R {
     return this.#change((branch) => {
       if (branch.claim?.owner === this.#owner || this.#request.settings.lease === "unfenced") return change(branch);
       throw refusal("fenced", "Another process has taken the run over.");
     });
   }
 
-  #change<R>(change: (branch: Branch) => R): R {
+  #change<R>(change: (branch: StoredBranch) => R): R {
     return this.#store.update((branches) => {
       const branch = branches[this.#branch];
       if (!branch) throw refusal("missing", "There is no such run.");
@@ -196,6 +196,6 @@ export class Runtime {
   }
 }
 
-function isClaimed({ claim }: Branch): boolean {
+function isClaimed({ claim }: StoredBranch): boolean {
   return claim !== null && claim.until > Date.now();
 }

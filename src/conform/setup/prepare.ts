@@ -9,7 +9,7 @@ import { install } from "./install.ts";
 import { findNode } from "./node.ts";
 
 /** The user's choice of adapter, and of where its framework comes from. */
-export interface Choice {
+export interface AdapterChoice {
   adapter: string;
   args: string[];
   project?: string;
@@ -24,7 +24,7 @@ const TYPESCRIPT = [".ts", ".mts"];
 
 /** Finds the adapter and its framework, and works out how to start it. */
 export async function prepare(
-  choice: Choice,
+  choice: AdapterChoice,
   lifetime: Lifetime,
   say: (line: string) => void,
 ): Promise<{ launch: Launch; project: string }> {
@@ -66,7 +66,7 @@ export async function prepare(
 }
 
 /** A file, or a program on the PATH. The latter needs arguments, so that a misspelt adapter runs nothing. */
-function findProgram({ adapter, args }: Choice, names: string[]): string {
+function findProgram({ adapter, args }: AdapterChoice, names: string[]): string {
   if (isFile(adapter)) return resolve(adapter);
   if (adapter.includes("/") || /\.([cm]?[jt]s|py|sh)$/.test(adapter)) {
     throw new RmcError("no-adapter", `There is no adapter file at ${resolve(adapter)}.`);
@@ -77,7 +77,7 @@ function findProgram({ adapter, args }: Choice, names: string[]): string {
 
 /** A flag that would be ignored is refused, or the verdicts would be about something else than the user thinks. */
 function checkFlags(
-  choice: Choice,
+  choice: AdapterChoice,
   builtIns: Map<string, BuiltIn>,
   kind: { isPython: boolean; isNode: boolean },
 ): void {

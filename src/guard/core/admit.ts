@@ -9,7 +9,7 @@ import {
   isRefusal,
   type Refusal,
   ROOT,
-  type Run,
+  type RunRecord,
   type Turn,
 } from "./run.ts";
 
@@ -23,7 +23,7 @@ export interface Position {
 }
 
 /** `at` is the checkpoint that the caller named, if any. Naming one is never taken as the wish to fork. */
-export type Request =
+export type CallRequest =
   { readonly kind: "recover"; readonly at: string | null } | InputRequest | AnswerRequest | ForkRequest | EditRequest;
 
 export interface InputRequest {
@@ -76,7 +76,7 @@ export interface ForkRequest {
 }
 
 export interface Admission {
-  readonly run: Run;
+  readonly run: RunRecord;
   /** The request repeats one that was admitted before, so its caller only finishes that one. */
   readonly isRetry: boolean;
   /** The digests of inputs that must never start another turn. They are to be stored along with `run`. */
@@ -84,7 +84,7 @@ export interface Admission {
 }
 
 /** Claims the run for a request, or refuses it. */
-export function admit(stored: Run, request: Request, position: Position, claimant: Claimant): Admission | Refusal {
+export function admit(stored: RunRecord, request: CallRequest, position: Position, claimant: Claimant): Admission | Refusal {
   const admission = busy(stored, claimant.now) ?? decide(settle(stored, position), request, position);
   if (isRefusal(admission)) return admission;
   const { owner, now, lease } = claimant;
@@ -94,14 +94,14 @@ export function admit(stored: Run, request: Request, position: Position, claiman
 }
 
 /** Anchors the head that was found, counts its questions, and forgets an input that was turned away before it. */
-function settle(stored: Run, { head, waiting, asked: history }: Position): Run {
+function settle(stored: RunRecord, { head, waiting, asked: history }: Position): RunRecord {
   const known = head === null ? [] : (stored.asked ?? history);
   const asked = known ? [...new Set([...known, ...waiting])].slice(0, 2) : null;
   const run = { ...(stored.call === null ? withoutUnapplied(stored, head) : stored), asked };
   return head === (run.anchors[ROOT] ?? null) ? run : anchor(run, head === null ? {} : { [ROOT]: head });
 }
 
-function decide(run: Run, request: Request, position: Position): Admission | Refusal {
+function decide(run: RunRecord, request: CallRequest, position: Position): Admission | Refusal {
   switch (request.kind) {
     case "recover":
       return recover(run, request.at, position);
@@ -116,7 +116,7 @@ function decide(run: Run, request: Request, position: Position): Admission | Ref
   }
 }
 
-function recover(stored: Run, at: string | null, position: Position): Admission | Refusal {
+function recover(stored: RunRecord, at: string | null, position: Position): Admission | Refusal {
   // The word to pass is for the turn that stands at the pause. Finishing a new input would throw that turn away.
   const isApproval = at !== null && stored.pauses.length > 0 && !stored.call?.hasPassed;
   const run = isApproval ? withoutUnapplied(stored, position.head) : stored;
@@ -124,7 +124,7 @@ function recover(stored: Run, at: string | null, position: Position): Admission 
 }
 
 /** Admits `call` to run the step that is due. It passes a breakpoint only if `at` names that very pause. */
-function goOn(run: Run, call: Call, at: string | null, { head, waiting }: Position): Admission | Refusal {
+function goOn(run: RunRecord, call: Call, at: string | null, { head, waiting }: Position): Admission | Refusal {
   const isPause = at !== null && run.pauses.includes(at);
   if (isElsewhere(at, head) && !isPause) return { refused: "needs-fork" };
   // A subgraph may pause again and again at one root checkpoint, which then names only the first of those pauses.
@@ -138,7 +138,7 @@ function goOn(run: Run, call: Call, at: string | null, { head, waiting }: Positi
   return fresh({ ...run, passedAt: head, call: { ...call, passes, hasPassed } });
 }
 
-function input(stored: Run, request: InputRequest, position: Position): Admission | Refusal {
+function input(stored: RunRecord, request: InputRequest, position: Position): Admission | Refusal {
   const { at, digest, id, reruns } = request;
   const { head, waiting } = position;
   const isThisTurn =
@@ -163,7 +163,7 @@ function input(stored: Run, request: InputRequest, position: Position): Admissio
 
 /** Makes an input the one that the run's turn is known by, and spends the last. */
 function beginTurn(
-  run: Run,
+  run: RunRecord,
   { digest, id, reruns }: NonNullable<ForkRequest["input"]>,
   from: string | null,
 ): Admission {
@@ -175,12 +175,12 @@ function beginTurn(
 }
 
 /** Drops an input that was claimed and has not reached the checkpoints. Sent again, it is new, unless it has fired. */
-function withoutUnapplied(run: Run, head: string | null): Run {
+function withoutUnapplied(run: RunRecord, head: string | null): RunRecord {
   if (run.input?.from !== head || (run.input.hasFired && hasActed(run, head))) return run;
   return { ...run, input: run.input.replaces ?? null, call: holdsApproval(run) || run.call?.acted ? run.call : null };
 }
 
-function edit(run: Run, { at, forced, named }: EditRequest, head: string | null): Admission | Refusal {
+function edit(run: RunRecord, { at, forced, named }: EditRequest, head: string | null): Admission | Refusal {
   if (named?.receipt) return { refused: named.receipt === named.digest ? "duplicate" : "fork-name-taken" };
   // An edit makes a new checkpoint, from which steps would run again under new keys.
   if (!forced && (hasActed(run, head) || isElsewhere(at, head))) return inDoubt(run) ?? { refused: "needs-fork" };
@@ -188,7 +188,7 @@ function edit(run: Run, { at, forced, named }: EditRequest, head: string | null)
   return inDoubt(run) ?? fresh(run);
 }
 
-function answer(stored: Run, request: AnswerRequest, { head, waiting }: Position): Admission | Refusal {
+function answer(stored: RunRecord, request: AnswerRequest, { head, waiting }: Position): Admission | Refusal {
   if (stored.call?.digest === request.digest) return retry(stored);
   const run = withoutUnapplied(stored, head);
   if (isElsewhere(request.at, head) || waiting.length === 0) return { refused: "not-waiting" };
@@ -216,7 +216,7 @@ function answer(stored: Run, request: AnswerRequest, { head, waiting }: Position
   return fresh({ ...run, firstAnswered, call });
 }
 
-function fork(run: Run, request: ForkRequest): Admission | Refusal {
+function fork(run: RunRecord, request: ForkRequest): Admission | Refusal {
   const { digest, receipt, from, to, answer, passes, payload, input } = request;
   if (receipt !== null && receipt !== digest) return { refused: "fork-name-taken" };
   if (receipt !== null) return run.call?.digest === digest ? retry(run) : { refused: "duplicate" };
@@ -230,17 +230,17 @@ function fork(run: Run, request: ForkRequest): Admission | Refusal {
 }
 
 /** Nothing may take a run away from an effect whose outcome is unknown. */
-export function inDoubt(run: Run): Refusal | null {
+export function inDoubt(run: RunRecord): Refusal | null {
   return run.open.length > 0 ? { refused: "in-doubt", intent: run.open[0] } : null;
 }
 
 const isElsewhere = (at: string | null, head: string | null): boolean => at !== null && at !== head;
-const hasActed = (run: Run, head: string | null): boolean => head !== null && run.actedAt === head;
-const holdsAnswer = (run: Run): boolean => Object.keys(run.call?.answers ?? {}).length > 0;
-const hasFired = (run: Run): boolean => run.input?.hasFired ?? run.actedAt !== null;
+const hasActed = (run: RunRecord, head: string | null): boolean => head !== null && run.actedAt === head;
+const holdsAnswer = (run: RunRecord): boolean => Object.keys(run.call?.answers ?? {}).length > 0;
+const hasFired = (run: RunRecord): boolean => run.input?.hasFired ?? run.actedAt !== null;
 const digestsOf = ({ digest, amends = [] }: Turn): string[] => [...amends, digest];
-const fresh = (run: Run): Admission => ({ run, isRetry: false });
-const retry = (run: Run): Admission => ({ run, isRetry: true });
+const fresh = (run: RunRecord): Admission => ({ run, isRetry: false });
+const retry = (run: RunRecord): Admission => ({ run, isRetry: true });
 
 function newCall(digest: string, from: string | null): Call {
   return { digest, from, answers: {}, payload: null, acted: false };

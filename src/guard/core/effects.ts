@@ -9,7 +9,7 @@ import {
   isHeld,
   type Refusal,
   ROOT,
-  type Run,
+  type RunRecord,
 } from "./run.ts";
 
 export interface Effect {
@@ -27,19 +27,19 @@ export interface Effect {
 }
 
 /** What an effect's key derives from, within its run. With a business key, the step that comes to it plays no part. */
-export function identityOf(step: string, name: string, once: string | null): (string | null)[] {
+export function effectIdentity(step: string, name: string, once: string | null): (string | null)[] {
   return once === null ? [step, name] : [null, name, once];
 }
 
 /** To fire, first store `run`, which holds the intent. */
 export type Beginning =
-  { readonly step: "replay" } | { readonly step: "fire"; readonly run: Run; readonly intent: Intent };
+  { readonly step: "replay" } | { readonly step: "fire"; readonly run: RunRecord; readonly intent: Intent };
 
 /**
  * Decides whether an effect fires. The key derives from the checkpoint that it runs at, so `anchors` pins that
  * checkpoint in the same write as the intent: no recovery can then meet this effect under another key.
  */
-export function begin(run: Run, effect: Effect, anchors: Anchors, claimant: Claimant): Beginning | Refusal {
+export function begin(run: RunRecord, effect: Effect, anchors: Anchors, claimant: Claimant): Beginning | Refusal {
   const { key, name, scope, keyLife } = effect;
   const { owner, now, lease } = claimant;
   const refusal = fenced(run, owner);
@@ -71,7 +71,7 @@ export function begin(run: Run, effect: Effect, anchors: Anchors, claimant: Clai
  * The last word before an effect fires, given once the lease is confirmed. An owner may have stalled since `begin`
  * and then renewed, and a second attempt is safe only if the receiver knows the key for all of the present lease.
  */
-export function mayFire(run: Run, intent: Intent): Refusal | null {
+export function mayFire(run: RunRecord, intent: Intent): Refusal | null {
   return intent.attempts === 1 || isKeyAlive(intent, run.expires) ? null : { refused: "in-doubt", intent };
 }
 
@@ -79,26 +79,26 @@ export function mayFire(run: Run, intent: Intent): Refusal | null {
  * Closes an intent, to be stored along with the result. It asks for no claim: what an effect returned is a fact,
  * whoever learns it, and an owner that wakes up with one saves an operator the trouble.
  */
-export function close(run: Run, key: string): Run {
+export function close(run: RunRecord, key: string): RunRecord {
   return { ...run, open: run.open.filter((intent) => intent.key !== key) };
 }
 
 /** Takes back an attempt that is known not to have reached the receiver. An earlier attempt still may have. */
-export function retract(run: Run, key: string, owner: string): Run {
+export function retract(run: RunRecord, key: string, owner: string): RunRecord {
   const intent = run.open.find((open) => open.key === key);
   return intent?.owner === owner && intent.attempts === 1 ? close(run, key) : run;
 }
 
 export type EffectStatus = "running" | "retryable" | "in-doubt";
 
-export function statusOf(run: Run, intent: Intent, now: number): EffectStatus {
+export function effectStatus(run: RunRecord, intent: Intent, now: number): EffectStatus {
   if (intent.owner === run.owner && isHeld(run, now)) return "running";
   return isKeyAlive(intent, now) ? "retryable" : "in-doubt";
 }
 
 /** Closes an intent on an operator's word, and fences an owner whose lease has lapsed. */
-export function resolve(run: Run, intent: Intent, now: number): Run | Refusal {
-  if (statusOf(run, intent, now) === "running") return { refused: "busy", retryAfter: run.expires - now };
+export function resolve(run: RunRecord, intent: Intent, now: number): RunRecord | Refusal {
+  if (effectStatus(run, intent, now) === "running") return { refused: "busy", retryAfter: run.expires - now };
   return { ...close(run, intent.key), ...(isHeld(run, now) ? {} : { owner: null, expires: 0 }) };
 }
 

@@ -1,5 +1,5 @@
 // Which checkpoint may be committed next, and which one recovery starts from.
-import type { Intent, Refusal, Run } from "./run.ts";
+import type { Intent, Refusal, RunRecord } from "./run.ts";
 
 export interface Link {
   readonly id: string;
@@ -10,7 +10,7 @@ export interface Link {
  * Refuses to finish a checkpoint's step, or one task of it, around an effect whose outcome is unknown. `missed` has
  * the effects that gave this owner no result. They count even once they are settled, for the step went on without.
  */
-export function mayFinish(run: Run, missed: readonly Intent[], checkpointOrTask: string): Refusal | null {
+export function mayFinish(run: RunRecord, missed: readonly Intent[], checkpointOrTask: string): Refusal | null {
   const intent = [...run.open, ...missed].find(({ scope }) => scope.includes(checkpointOrTask));
   return intent ? { refused: "in-doubt", intent } : null;
 }
@@ -25,7 +25,7 @@ export function mayCommit(head: string | null, parent: string | null): Refusal |
  * checkpoint whose id sorts after the anchor's, newest first. One that does not descend from the anchor belongs to
  * another branch, or was on its way to the store when its writer lost the claim.
  */
-export function chooseHead(run: Run, anchor: string, isStored: boolean, newer: readonly Link[]): string | Refusal {
+export function chooseHead(run: RunRecord, anchor: string, isStored: boolean, newer: readonly Link[]): string | Refusal {
   const line = new Set([anchor]);
   let head = anchor;
   for (const { id, parent } of newer.toReversed()) {
@@ -39,6 +39,6 @@ export function chooseHead(run: Run, anchor: string, isStored: boolean, newer: r
 }
 
 /** Whether a run with no checkpoint left may start afresh. With a call or an effect unfinished, it has lost data. */
-export function mayRestart(run: Run): boolean {
+export function mayRestart(run: RunRecord): boolean {
   return run.call === null && run.open.length === 0;
 }

@@ -2,7 +2,7 @@
 // does no I/O, so models/guard can import it and rmc can check it. This file has the record and its lease.
 
 /** Everything that the guard stores about one run, but for the results of its effects. Times are in milliseconds. */
-export interface Run {
+export interface RunRecord {
   /** The fencing token. Each claim takes the next one. */
   readonly token: number;
   /** Who holds the claim, or held it last without giving it up. No two claims have the same owner. */
@@ -140,7 +140,7 @@ export interface Refusal {
 
 export const ROOT = "";
 
-export const NEW_RUN: Run = {
+export const NEW_RUN: RunRecord = {
   token: 0,
   owner: null,
   expires: 0,
@@ -165,27 +165,27 @@ export function isRefusal(decision: object): decision is Refusal {
 }
 
 /** Whether someone holds a lease that has not ended. */
-export function isHeld(run: Run, now: number): boolean {
+export function isHeld(run: RunRecord, now: number): boolean {
   return run.owner !== null && now < run.expires;
 }
 
 /** Refuses anyone while a lease lasts. */
-export function busy(run: Run, now: number): Refusal | null {
+export function busy(run: RunRecord, now: number): Refusal | null {
   return isHeld(run, now) ? { refused: "busy", retryAfter: run.expires - now } : null;
 }
 
 /** Whether a call has been given someone's word: an answer, or the order to pass a breakpoint. */
-export function holdsApproval({ call }: Run): boolean {
+export function holdsApproval({ call }: RunRecord): boolean {
   return Object.keys(call?.answers ?? {}).length > 0 || call?.hasPassed === true;
 }
 
 /** Whether its call must yet be finished: it holds an approval, or the state does not show an effect that has begun. */
-export function isOwed(run: Run, head = run.anchors[ROOT]): boolean {
+export function isOwed(run: RunRecord, head = run.anchors[ROOT]): boolean {
   return holdsApproval(run) || run.open.length > 0 || run.actedAt === head;
 }
 
 /** Whether it has no owner, no unfinished call and no open effect. */
-export function isSettled(run: Run): boolean {
+export function isSettled(run: RunRecord): boolean {
   return run.owner === null && run.call === null && run.open.length === 0;
 }
 
@@ -193,27 +193,27 @@ export function isSettled(run: Run): boolean {
  * What is left of a run once its entries are deleted, or null if they may yet be needed. The anchors stay, so that
  * reading its state still finds the same branch.
  */
-export function prune(run: Run): Run | null {
+export function prunedRecord(run: RunRecord): RunRecord | null {
   if (!isSettled(run) || run.standing !== "finished") return null;
   return { ...NEW_RUN, token: run.token, anchors: run.anchors, isPruned: true };
 }
 
 /** Refuses any call on a run whose entries are gone. */
-export function pruned(run: Run): Refusal | null {
+export function pruned(run: RunRecord): Refusal | null {
   return run.isPruned ? { refused: "pruned" } : null;
 }
 
 /** Refuses an owner that has been replaced. One whose lease lapsed with no taker may carry on. */
-export function fenced(run: Run, owner: string): Refusal | null {
+export function fenced(run: RunRecord, owner: string): Refusal | null {
   return run.owner === owner ? null : { refused: "lease-lost" };
 }
 
-export function renew(run: Run, { owner, now, lease }: Claimant): Run | Refusal {
+export function renew(run: RunRecord, { owner, now, lease }: Claimant): RunRecord | Refusal {
   return fenced(run, owner) ?? { ...run, expires: now + lease };
 }
 
 /** Moves the anchors up to checkpoints that are known to be stored. */
-export function anchor(run: Run, anchors: Anchors): Run {
+export function anchor(run: RunRecord, anchors: Anchors): RunRecord {
   if (anchors[ROOT] === run.anchors[ROOT]) return { ...run, anchors };
   // What was kept for the old root checkpoint has served its purpose.
   return { ...run, anchors, copyOf: null, pauses: [], call: run.call && { ...run.call, payload: null } };
@@ -223,10 +223,10 @@ export function anchor(run: Run, anchors: Anchors): Run {
  * How a call ended. "finished": it ran to the end or to a question, and all of it is stored. "invalid": validation
  * stopped it. "stopped": its caller did. "failed": anything else did.
  */
-export type Outcome = "finished" | "invalid" | "stopped" | "failed";
+export type CallOutcome = "finished" | "invalid" | "stopped" | "failed";
 
 /** Gives up the claim. A call that failed stays, for recovery to finish with the same answers. */
-export function release(run: Run, owner: string, outcome: Outcome, anchors: Anchors): Run | Refusal {
+export function release(run: RunRecord, owner: string, outcome: CallOutcome, anchors: Anchors): RunRecord | Refusal {
   // An answer that only ever gave invalid state has had no consequence, so another may take its place.
   const answers = Object.values(run.call?.answers ?? {});
   const isUnused =
@@ -238,7 +238,7 @@ export function release(run: Run, owner: string, outcome: Outcome, anchors: Anch
 }
 
 /** Notes which task took an answer, so that recovery does not hand it to that task's next question as well. */
-export function noteTaker(run: Run, owner: string, question: string, taker: Answer["taker"]): Run | Refusal {
+export function noteTaker(run: RunRecord, owner: string, question: string, taker: Answer["taker"]): RunRecord | Refusal {
   const { call } = run;
   if (!call?.answers[question]) return fenced(run, owner) ?? run;
   const answers = { ...call.answers, [question]: { ...call.answers[question], taker } };

@@ -1,6 +1,6 @@
 // An agent from LangChain's `createAgent`, which keeps a compiled graph in a private field.
 import { isGuardTools, misspelling, namedBy } from "./tools.ts";
-import { type Config, type Graph, SENT } from "./types.ts";
+import { type Config, type CompiledGraph, SENT } from "./types.ts";
 import { checkLangChain } from "./versions.ts";
 
 interface Named {
@@ -15,7 +15,7 @@ interface Middleware {
 type Run = (input: unknown, config?: Config, ...rest: unknown[]) => unknown;
 
 export interface Agent extends Record<"invoke" | "stream" | "streamEvents", Run> {
-  readonly graph: Graph;
+  readonly graph: CompiledGraph;
   readonly options: { tools?: readonly Named[]; middleware?: readonly Middleware[] };
   withConfig(config: Config): Agent;
 }
@@ -28,7 +28,7 @@ export function isAgent(value: unknown): value is Agent {
 }
 
 /** `guard` gives the prototype that makes a graph a guarded one. */
-export function guardAgent(agent: Agent, guard: (graph: Graph) => object): Agent {
+export function guardAgent(agent: Agent, guard: (graph: CompiledGraph) => object): Agent {
   checkLangChain(agent);
   checkToolNames(agent);
   const adopt = (copy: Agent): Agent => {

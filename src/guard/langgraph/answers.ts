@@ -4,8 +4,8 @@ import type { Refusal } from "../core/run.ts";
 import type { Journal, QuestionNote } from "../journal.ts";
 import { contentOf } from "./content.ts";
 import type { Loop, PregelTask } from "./internals.ts";
-import { type Task, tasksOf } from "./questions.ts";
-import type { Session } from "./session.ts";
+import { type AskingTask, tasksOf } from "./questions.ts";
+import type { ThreadCall } from "./session.ts";
 import { SCRATCHPAD, type Scratchpad } from "./types.ts";
 
 export type SameQuestion = (shown: unknown, now: unknown) => boolean;
@@ -19,7 +19,7 @@ export interface Answers {
 
 /** `isForkPoint`: the task is the one whose question a fork may have come to answer. */
 export function answersFor(
-  session: Session,
+  session: ThreadCall,
   journal: Journal,
   loop: Loop,
   task: PregelTask,
@@ -31,7 +31,7 @@ export function answersFor(
   if (resume.length === 0) return { answers: [], shown: [], fresh: null };
 
   const pendingWrites = loop.checkpointPendingWrites.filter(([id]) => id === task.id);
-  const stored: Task | undefined = tasksOf({ pendingWrites }).get(task.id);
+  const stored: AskingTask | undefined = tasksOf({ pendingWrites }).get(task.id);
   const answers = resume.slice(0, stored?.answers ?? 0);
   const shown = answers.map((_, index) => journal.find<QuestionNote>(task.id, "question", String(index))?.shown);
   // LangGraph also offers the answer to a task's first question to whichever it asks next.

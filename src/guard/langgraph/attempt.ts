@@ -1,15 +1,15 @@
-import { Attempt, type Call, type Ending, type Place } from "../attempt.ts";
+import { Attempt, type TaskCall, type AttemptEnd, type TaskPosition } from "../attempt.ts";
 import { type GraphInterrupt, type Interrupt, isParentCommand, isPause, type PregelTask } from "./internals.ts";
-import type { Session, Step } from "./session.ts";
+import type { ThreadCall, Superstep } from "./session.ts";
 import { ToolRuns } from "./tool-runs.ts";
 import { ATTEMPT, type Config, SCRATCHPAD, type Scratchpad } from "./types.ts";
 
 /** What the attempts at one task have in common. */
-export interface Setup {
-  readonly session: Session;
-  readonly step: Step;
+export interface TaskSetup {
+  readonly session: ThreadCall;
+  readonly step: Superstep;
   readonly task: PregelTask;
-  readonly place: Place;
+  readonly place: TaskPosition;
   /** If it is a `ToolNode`, its tools. */
   readonly tools: readonly { readonly name: string }[] | null;
   /** The answers that it has been given, and for each the question that was shown, if that is known. */
@@ -27,7 +27,7 @@ export const attemptOf = (config: Config | undefined): TaskAttempt | undefined =
  * so one that timed out and runs on would use up its successor's answers and positions.
  */
 export class TaskAttempt extends Attempt {
-  readonly setup: Setup;
+  readonly setup: TaskSetup;
   readonly scratchpad: Scratchpad;
   /** The pause of a task or subgraph that it called. */
   pause: GraphInterrupt | null = null;
@@ -39,10 +39,10 @@ export class TaskAttempt extends Attempt {
   readonly #subgraphs = new Set<Promise<void>>();
   readonly #questions: Interrupt[] = [];
   /** The errors of subgraphs that had acted or asked, until a retry gets further. */
-  readonly #failures = new Map<Call["note"], unknown>();
+  readonly #failures = new Map<TaskCall["note"], unknown>();
 
   /** It is handed the first `given` answers. With fewer than there are, it is a rehearsal. */
-  constructor(setup: Setup, input: unknown, config: Config, given: number) {
+  constructor(setup: TaskSetup, input: unknown, config: Config, given: number) {
     const { step, place, task, answers } = setup;
     const previous = step.attempts.get(place.task);
     previous?.end("failed");
@@ -64,7 +64,7 @@ export class TaskAttempt extends Attempt {
     for (const attempt of this.chain) (attempt as TaskAttempt).setup.task.cache_key = undefined;
   }
 
-  async track({ isAfterQuestion, note }: Call, subgraph: Promise<void>): Promise<void> {
+  async track({ isAfterQuestion, note }: TaskCall, subgraph: Promise<void>): Promise<void> {
     // One that is new after a question can begin no effect, so it is not worth waiting for.
     if (!isAfterQuestion || note.matters) this.#subgraphs.add(subgraph);
     this.#failures.delete(note);
@@ -120,7 +120,7 @@ export class TaskAttempt extends Attempt {
     return this.pause !== null || this.scratchpad.interruptCounter >= this.answered;
   }
 
-  override end(ending: Ending): void {
+  override end(ending: AttemptEnd): void {
     super.end(ending);
     if (this.isShort) this.setup.step.short.add(this);
   }

@@ -1,22 +1,22 @@
 // One call to run a guarded graph, from its claim to the input that LangGraph is given, and on to how it ended.
 import { claimRun, receiptKeyOf, type Survey, spentKeyOf } from "../admission.ts";
 import { type ForkRequest, inDoubt } from "../core/admit.ts";
-import { type Call, isOwed, type Refusal, ROOT, type Run } from "../core/run.ts";
+import { type Call, isOwed, type Refusal, ROOT, type RunRecord } from "../core/run.ts";
 import { allowed, GuardError, refusalError } from "../errors.ts";
 import { digestOf } from "../options.ts";
 import { checkForkable, newCheckpointId } from "./fork.ts";
 import { findHead, type Head } from "./head.ts";
 import { isRecursionLimit, isRejectedAnswer } from "./internals.ts";
 import { askedIn, positionOf } from "./questions.ts";
-import { forkAnswer, inputFor, type Message, messageOf, requestFor } from "./request.ts";
+import { forkAnswer, inputFor, type EncodedInput, encodedInputOf, requestFor } from "./request.ts";
 import { type Guarded, nameIn, rootOf, threadOf } from "./saver.ts";
-import { Session } from "./session.ts";
+import { ThreadCall } from "./session.ts";
 import { restore, settingOf } from "./setting.ts";
-import { at, type Config, checkpointOf, type Graph, type Saver, SENT } from "./types.ts";
+import { at, type Config, checkpointOf, type CompiledGraph, type Saver, SENT } from "./types.ts";
 import { checkFirstUpdate, LostUpdate } from "./update.ts";
 
 export interface OpenCall {
-  readonly session: Session;
+  readonly session: ThreadCall;
   readonly input: unknown;
   /** The caller's, or that of the call which it finishes. */
   readonly config: Config;
@@ -33,7 +33,7 @@ interface Found extends Survey {
 }
 
 /** Claims the thread for `input`, or throws the reason why not. */
-export async function openCall(guarded: Guarded, graph: Graph, input: unknown, given: Config): Promise<OpenCall> {
+export async function openCall(guarded: Guarded, graph: CompiledGraph, input: unknown, given: Config): Promise<OpenCall> {
   const { inner, settings } = guarded;
   const thread = threadOf(given);
   const root = rootOf(given);
@@ -42,13 +42,13 @@ export async function openCall(guarded: Guarded, graph: Graph, input: unknown, g
   const inputName = nameIn(given, "input_id");
   const inputId = inputName === null ? null : digestOf("input_id", inputName, null);
   const sent = (given.configurable?.[SENT] as (() => unknown) | undefined)?.();
-  const message = await messageOf(inner, input, address, forkName, sent);
-  const locate = (run: Run): Promise<Head> => findHead(inner, root, run, run.anchors[ROOT]);
+  const message = await encodedInputOf(inner, input, address, forkName, sent);
+  const locate = (run: RunRecord): Promise<Head> => findHead(inner, root, run, run.anchors[ROOT]);
 
   const isInput = message.answers === null && input !== null && input !== undefined;
 
   let config = given;
-  const survey = async (run: Run, entry: string | null): Promise<Found> => {
+  const survey = async (run: RunRecord, entry: string | null): Promise<Found> => {
     // A fork from a named checkpoint does not look for the head, so it is a way out when the head is lost.
     const head = forkName !== null && entry === null && address !== null ? undefined : await locate(run);
     const amend = (call: Call): Call => {
@@ -70,7 +70,7 @@ export async function openCall(guarded: Guarded, graph: Graph, input: unknown, g
         entry,
         address !== null,
       );
-      const digest = isInput && (await messageOf(inner, input, null, null, sent)).digest;
+      const digest = isInput && (await encodedInputOf(inner, input, null, null, sent)).digest;
       const request = digest ? { ...fork, input: { digest, id: inputId, reruns: false } } : fork;
       return { request, position, amend, earlier: run.call };
     }
@@ -82,7 +82,7 @@ export async function openCall(guarded: Guarded, graph: Graph, input: unknown, g
   const key = forkName !== null ? receiptKeyOf(forkName) : isInput ? spentKeyOf(inputId ?? message.digest) : null;
   const { claim, found, isRetry } = await claimRun(settings, thread, survey, key);
 
-  const session = new Session(claim, guarded, graph, "run");
+  const session = new ThreadCall(claim, guarded, graph, "run");
   try {
     const head = found.head ?? (await locate(claim.run));
     await session.start(head);
@@ -96,7 +96,7 @@ export async function openCall(guarded: Guarded, graph: Graph, input: unknown, g
 }
 
 function endings(
-  session: Session,
+  session: ThreadCall,
   { request, earlier, position }: Found,
   isRetry: boolean,
   input: unknown,
@@ -139,9 +139,9 @@ function isBound(call: Call | null): boolean {
 
 async function forkRequest(
   saver: Saver,
-  graph: Graph,
+  graph: CompiledGraph,
   from: Config,
-  message: Message,
+  message: EncodedInput,
   receipt: string | null,
   passes: boolean,
 ): Promise<ForkRequest> {

@@ -2,9 +2,9 @@
 import { isPlainObject } from "../../model/show.ts";
 import { GuardError } from "../errors.ts";
 import { dueAt } from "./due.ts";
-import { Command } from "./internals.ts";
+import { GraphCommand } from "./internals.ts";
 import { tasksOf } from "./questions.ts";
-import { at, type Checkpoint, type Config, type Graph, overlay, PUSH, type Saver, START } from "./types.ts";
+import { at, type Checkpoint, type Config, type CompiledGraph, overlay, PUSH, type Saver, START } from "./types.ts";
 
 interface Update {
   readonly values?: unknown;
@@ -16,7 +16,7 @@ export type Supersteps = readonly { readonly updates: readonly Update[] }[];
 /** A graph's own `bulkUpdateState`, on another checkpointer. */
 export type Apply = (saver: Saver, supersteps: Supersteps) => Promise<Config>;
 
-export interface Plan {
+export interface EditPlan {
   readonly supersteps: Supersteps;
   /** The edit stands in for a task that was due, or ends the run, so a pause before that task is over. */
   readonly takesStep: boolean;
@@ -26,14 +26,14 @@ const SPECIAL = ["__end__", "__input__"];
 
 /** The edit, changed if need be so that each task that was due is still due, unless the new values lead elsewhere. */
 export async function planEdit(
-  graph: Graph,
+  graph: CompiledGraph,
   saver: Saver,
   config: Config,
   supersteps: Supersteps,
   apply: Apply,
-): Promise<Plan> {
+): Promise<EditPlan> {
   const updates = supersteps.flatMap((superstep) => superstep.updates);
-  const state = await (Object.create(graph, { checkpointer: { value: saver } }) as Graph).getState(config);
+  const state = await (Object.create(graph, { checkpointer: { value: saver } }) as CompiledGraph).getState(config);
   if (state.tasks.length === 0) return { supersteps, takesStep: false };
   const stored = tasksOf(await saver.getTuple(at(state.config, state.config.configurable?.checkpoint_id as string)));
   const pending = state.tasks.filter(({ id, name }) => !stored.get(id)?.isOver && name !== START);
@@ -68,7 +68,7 @@ export async function planEdit(
   if (lost.length === 0) return asIs;
 
   if (canCarry && lost.every(({ path }) => path?.[0] !== PUSH)) {
-    const carried = new Command({ update: values, goto: lost.map(({ name }) => name) });
+    const carried = new GraphCommand({ update: values, goto: lost.map(({ name }) => name) });
     if (!missingFrom(await dueAfter(carried)).some((task) => lost.includes(task)))
       return { supersteps: withValues(carried), takesStep };
   }

@@ -1,5 +1,5 @@
 import type { AsyncLocalStorage } from "node:async_hooks";
-import type { EffectFunction, EffectOptions, Site } from "../effect.ts";
+import type { EffectFunction, EffectOptions, EffectSite } from "../effect.ts";
 import { GuardError } from "../errors.ts";
 import type { Json } from "../json.ts";
 import { attemptOf, type TaskAttempt } from "./attempt.ts";
@@ -30,7 +30,7 @@ export function effect<T>(
 }
 
 export async function effectIn<T>(
-  tool: Site["tool"],
+  tool: EffectSite["tool"],
   name: string,
   fn: EffectFunction<T>,
   options?: EffectOptions,

@@ -9,10 +9,10 @@ import { type Apply, planEdit, type Supersteps } from "./edit.ts";
 import { checkCallOptions } from "./options.ts";
 import { relay } from "./relay.ts";
 import { edit, type Guarded, guardedOf } from "./saver.ts";
-import { type Session, sessionOf } from "./session.ts";
+import { type ThreadCall, sessionOf } from "./session.ts";
 import { fieldsOf } from "./state.ts";
 import { pregelOf, watched, watchSubgraphs } from "./subgraphs.ts";
-import { type Config, type Graph, IS_NESTED, LENT_SAVER, SENT } from "./types.ts";
+import { type Config, type CompiledGraph, IS_NESTED, LENT_SAVER, SENT } from "./types.ts";
 import { checkLangGraph } from "./versions.ts";
 
 const IS_GUARDED = Symbol.for("rmc.guard.graph");
@@ -30,18 +30,18 @@ export function guardGraph<G extends Guardable>(compiled: G, ...stray: never[]):
     if (IS_GUARDED in compiled.graph) return compiled;
     return guardAgent(compiled, (graph) => guardedClassOf(graph).prototype) as unknown as G;
   }
-  const graph = compiled as unknown as Graph;
+  const graph = compiled as unknown as CompiledGraph;
   if (graph?.lg_is_pregel !== true || typeof graph._streamIterator !== "function") {
     throw new GuardError(
       "bad-usage",
       "guardGraph needs a compiled LangGraph.js graph, an entrypoint, or an agent from createAgent.",
     );
   }
-  return IS_GUARDED in graph ? compiled : (new (guardedClassOf(graph))({ ...(graph as Graph) }) as unknown as G);
+  return IS_GUARDED in graph ? compiled : (new (guardedClassOf(graph))({ ...(graph as CompiledGraph) }) as unknown as G);
 }
 
 /** A subclass, because `withConfig` and the like make their copies through `this.constructor`. */
-function guardedClassOf(graph: Graph): new (fields: object) => Graph {
+function guardedClassOf(graph: CompiledGraph): new (fields: object) => CompiledGraph {
   const pregel = pregelOf(graph);
   checkLangGraph(pregel);
   if (guardOf(graph).settings.validate && fieldsOf(graph).length === 0) {
@@ -49,7 +49,7 @@ function guardedClassOf(graph: Graph): new (fields: object) => Graph {
   }
   watchSubgraphs(pregel);
 
-  class GuardedGraph extends (graph.constructor as new (fields: object) => Graph) {
+  class GuardedGraph extends (graph.constructor as new (fields: object) => CompiledGraph) {
     override _streamIterator(input: unknown, options: Config = {}): AsyncIterableIterator<unknown> {
       const configurable = { ...this.config?.configurable, ...options.configurable };
       if (isWithinCall({ configurable })) {
@@ -99,7 +99,7 @@ function guardedClassOf(graph: Graph): new (fields: object) => Graph {
 const definedIn = (config: Config): Config =>
   Object.fromEntries(Object.entries(config).filter(([, value]) => value !== undefined));
 
-async function reporting<T>(graph: Graph, config: Config, call: () => Promise<T>): Promise<T> {
+async function reporting<T>(graph: CompiledGraph, config: Config, call: () => Promise<T>): Promise<T> {
   try {
     return await call();
   } catch (error) {
@@ -108,7 +108,7 @@ async function reporting<T>(graph: Graph, config: Config, call: () => Promise<T>
   }
 }
 
-function guardOf(graph: Graph): Guarded {
+function guardOf(graph: CompiledGraph): Guarded {
   const guarded = guardedOf(graph.checkpointer);
   if (guarded) return guarded;
   throw new GuardError("unguarded", "Give the graph or agent { checkpointer: guardSaver(saver, { store }) }.");
@@ -141,7 +141,7 @@ function checkNotLent(config: Config): void {
 }
 
 /** What changes in a call's config. The claim has settled where the call starts, so it names no checkpoint. */
-function under(session: Session, config: Config): Config {
+function under(session: ThreadCall, config: Config): Config {
   // Under "async", the next step could change the state in place after it was validated and before it was stored.
   const isAsync = (config.durability === "async" || config.checkpointDuring) && !session.claim.settings.validate;
   const durability = isAsync ? "async" : "sync";

@@ -1,6 +1,6 @@
 // Finds where a thread stands, from the saver's checkpoints and the guard's anchors.
 import { chooseHead, mayRestart } from "../core/order.ts";
-import { ROOT, type Run } from "../core/run.ts";
+import { ROOT, type RunRecord } from "../core/run.ts";
 import { allowed } from "../errors.ts";
 import { copyForFork } from "./fork.ts";
 import { at, type Config, checkpointOf, namespaceOf, type Saver, type Tuple } from "./types.ts";
@@ -14,7 +14,7 @@ export interface Head {
 }
 
 /** The head of the namespace that `config` names. A saver alone would give the newest id, whoever wrote it. */
-export async function findHead(saver: Saver, config: Config, run: Run, anchor: string | undefined): Promise<Head> {
+export async function findHead(saver: Saver, config: Config, run: RunRecord, anchor: string | undefined): Promise<Head> {
   const latest = await saver.getTuple(at(config, null));
   if (anchor === undefined || latest?.checkpoint.id === anchor) return { tuple: latest, isStored: true };
   const isRoot = namespaceOf(config) === ROOT;

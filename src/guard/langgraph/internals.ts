@@ -1,6 +1,6 @@
 // The insides of LangGraph's loop and runner that the guard watches, from its pregel/loop.ts and pregel/runner.ts. None
 // of them is public, which is why versions.ts refuses a release that has not been tried.
-import type { Breakpoints, Channel, Checkpoint, Config, Metadata, StoredWrite, Write } from "./types.ts";
+import type { Breakpoints, GraphChannel, Checkpoint, Config, Metadata, StoredWrite, Write } from "./types.ts";
 
 export interface Runnable {
   invoke(input: unknown, config: Config): Promise<unknown>;
@@ -30,7 +30,7 @@ export interface Loop {
   readonly checkpoint: Checkpoint;
   readonly checkpointMetadata: Metadata;
   readonly checkpointPendingWrites: readonly StoredWrite[];
-  readonly channels: Readonly<Record<string, Channel | undefined>>;
+  readonly channels: Readonly<Record<string, GraphChannel | undefined>>;
   readonly nodes: Readonly<Record<string, { isErrorHandler?: boolean; bound?: ToolNode } | undefined>>;
   readonly tasks: Readonly<Record<string, PregelTask>>;
   readonly interruptBefore: Breakpoints;
@@ -85,7 +85,7 @@ export const isParentCommand = (error: unknown): error is { pregelTaskId: string
 export const isRecursionLimit = (error: unknown): boolean => nameOf(error) === "GraphRecursionError";
 
 /** LangGraph knows a `Command` by this name, on any object that is not plain. */
-export class Command {
+export class GraphCommand {
   readonly lg_name = "Command";
   readonly lc_direct_tool_output = true;
   resume?: unknown;
@@ -102,8 +102,8 @@ export class Command {
   }
 }
 
-export function isCommand(input: unknown): input is Command {
-  if (typeof input !== "object" || input === null || (input as Command).lg_name !== "Command") return false;
+export function isCommand(input: unknown): input is GraphCommand {
+  if (typeof input !== "object" || input === null || (input as GraphCommand).lg_name !== "Command") return false;
   const prototype: unknown = Object.getPrototypeOf(input);
   return prototype !== Object.prototype && prototype !== null;
 }

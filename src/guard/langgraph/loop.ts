@@ -1,7 +1,7 @@
 // Watches one run of one graph, the outermost or a subgraph, from inside LangGraph's loop.
-import type { Call } from "../attempt.ts";
+import type { TaskCall } from "../attempt.ts";
 import { GuardError, refusalError } from "../errors.ts";
-import { describe } from "../journal.ts";
+import { describeAct } from "../journal.ts";
 import { answersFor } from "./answers.ts";
 import type { TaskAttempt } from "./attempt.ts";
 import { dueAt, isAtBreakpoint } from "./due.ts";
@@ -15,26 +15,26 @@ import {
   type PregelTask,
   type Runner,
 } from "./internals.ts";
-import { openQuestions, type Task, tasksOf } from "./questions.ts";
-import type { Session, Step } from "./session.ts";
+import { openQuestions, type AskingTask, tasksOf } from "./questions.ts";
+import type { ThreadCall, Superstep } from "./session.ts";
 import { GuardedTask } from "./task.ts";
 import { ABORT_SIGNALS, ERROR, namespaceOf, RESUME, RESUMING } from "./types.ts";
 import { checkReachesSend, checkReachesSubgraph, inputBefore, LostUpdate, valuesBefore } from "./update.ts";
 
 export class Watch {
-  readonly #session: Session;
+  readonly #session: ThreadCall;
   readonly #loop: Loop;
   readonly #runner: Runner;
   /** Null for the outermost graph. */
-  readonly #call: Call | null;
+  readonly #call: TaskCall | null;
   /** The checkpoint that it goes on from, unless it starts with input. */
   readonly #origin: string | null;
-  readonly #stored: Map<string, Task>;
+  readonly #stored: Map<string, AskingTask>;
   readonly #open: Map<string, Interrupt[]>;
   /** Each step has one, which is set when LangGraph stops waiting for its tasks. */
   #over = { is: false };
 
-  constructor(session: Session, loop: Loop, runner: Runner, call: Call | null) {
+  constructor(session: ThreadCall, loop: Loop, runner: Runner, call: TaskCall | null) {
     this.#session = session;
     this.#loop = loop;
     this.#runner = runner;
@@ -73,7 +73,7 @@ export class Watch {
     this.#session.before = valuesBefore(this.#loop);
   }
 
-  #enterSubgraph({ caller }: Call): void {
+  #enterSubgraph({ caller }: TaskCall): void {
     const loop = this.#loop;
     const { task } = caller.place;
     this.#session.callers.set(namespaceOf(loop.config), task);
@@ -88,7 +88,7 @@ export class Watch {
     Object.defineProperty(loop, "checkpointer", { get: () => (caller.isLive ? checkpointer : undefined) });
   }
 
-  get #step(): Step {
+  get #step(): Superstep {
     return (
       (this.#call?.caller as TaskAttempt | undefined)?.setup.step ?? this.#session.stepAt(this.#loop.checkpoint.id)
     );
@@ -186,7 +186,7 @@ export class Watch {
     if (this.#stored.has(task.id) || this.#step.journal.owed(task.id).size > 0) task.cache_key = undefined;
   }
 
-  #adopt(task: PregelTask, call: Call | null): PregelTask {
+  #adopt(task: PregelTask, call: TaskCall | null): PregelTask {
     const session = this.#session;
     const loop = this.#loop;
     const step = this.#step;
@@ -223,7 +223,7 @@ export class Watch {
     const lost = this.#step.journal
       .everyOwed()
       .find((note) => note.checkpoint === checkpoint.id && !tasks[note.task] && !this.#stored.get(note.task)?.isOver);
-    if (lost) throw this.#diverged(describe(lost), "a graph that no longer has the task which came to it");
+    if (lost) throw this.#diverged(describeAct(lost), "a graph that no longer has the task which came to it");
   }
 
   /** LangGraph takes any call that resumes for the word to pass a breakpoint. Here only one that names the pause is. */
@@ -273,7 +273,7 @@ export class Watch {
     const error = new GuardError(
       "unsupported",
       `Node "${tasks[heard]?.name}" left its subgraph with Command.PARENT, which would drop the output of node ` +
-        `"${tasks[lost.task].name}" after its ${describe(lost)}. Let a later node leave the subgraph, then recover the run.`,
+        `"${tasks[lost.task].name}" after its ${describeAct(lost)}. Let a later node leave the subgraph, then recover the run.`,
     );
     throw this.#refuse(error);
   }

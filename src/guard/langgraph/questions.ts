@@ -15,7 +15,7 @@ import {
   type Tuple,
 } from "./types.ts";
 
-export interface Task {
+export interface AskingTask {
   /** The interrupts that it last stopped at. LangGraph leaves them in place once they are answered. */
   interrupts: Interrupt[];
   /** Their ids. */
@@ -29,8 +29,8 @@ export interface Task {
 
 type Written = Pick<Tuple, "pendingWrites"> | undefined;
 
-export function tasksOf(tuple: Written): Map<string, Task> {
-  const tasks = new Map<string, Task>();
+export function tasksOf(tuple: Written): Map<string, AskingTask> {
+  const tasks = new Map<string, AskingTask>();
   for (const [id, channel, value] of tuple?.pendingWrites ?? []) {
     if (!isTask(id)) continue;
     const task = tasks.get(id) ?? { interrupts: [], questions: [], answers: 0, hasFailed: false, isOver: false };
@@ -81,7 +81,7 @@ export async function askedIn(saver: Saver, root: Config): Promise<string[]> {
 }
 
 /** Whether the task that took `answer` has it stored. LangGraph would give it to that task's next question too. */
-export function isTaken({ taker }: Answer, tasks: Map<string, Task>): boolean {
+export function isTaken({ taker }: Answer, tasks: Map<string, AskingTask>): boolean {
   return taker !== undefined && (tasks.get(taker.task)?.answers ?? 0) > taker.index;
 }
 

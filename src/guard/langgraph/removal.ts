@@ -1,7 +1,7 @@
 // Deleting checkpoints, which are what the keys of a thread's effects derive from.
 import { checkOptions } from "../../options.ts";
 import { claimRun, claimToRemove } from "../admission.ts";
-import { ROOT, type Run } from "../core/run.ts";
+import { ROOT, type RunRecord } from "../core/run.ts";
 import { GuardError, refusalError } from "../errors.ts";
 import { signatureOf } from "../usage.ts";
 import { newCheckpointId } from "./fork.ts";
@@ -27,7 +27,7 @@ export async function deleteThread({ inner, settings }: Guarded, thread: string)
 }
 
 /** Prunes each thread that may be, then throws the first refusal. */
-export async function prune(
+export async function pruneThreads(
   guarded: Guarded,
   threads: readonly string[],
   options: { strategy?: string } = {},
@@ -56,7 +56,7 @@ export async function prune(
 /** A saver keeps the checkpoint with the newest id. After a fork, a late write or a clock behind, that is not the head. */
 async function keepLatest({ inner, settings }: Guarded, thread: string): Promise<void> {
   const root = configOf(threadOf(configOf(thread)));
-  const survey = async (run: Run) => {
+  const survey = async (run: RunRecord) => {
     if (run.call !== null && run.open.length === 0) throw refusalError(thread, { refused: "unfinished" });
     const { tuple } = await findHead(inner, root, run, run.anchors[ROOT]);
     return { request: { kind: "edit", at: null, forced: true } as const, position: positionOf(tuple), tuple };

@@ -1,11 +1,11 @@
 // Turns what a caller passed to `invoke` into a request for the core, and an admitted call back into LangGraph's input.
 import { isPlainObject } from "../../model/show.ts";
-import type { Position, Request } from "../core/admit.ts";
+import type { Position, CallRequest } from "../core/admit.ts";
 import type { Call } from "../core/run.ts";
 import { GuardError } from "../errors.ts";
 import { digestOf } from "../options.ts";
 import { contentOf, messageContent } from "./content.ts";
-import { Command, isCommand } from "./internals.ts";
+import { GraphCommand, isCommand } from "./internals.ts";
 import { isTaken, positionOf, tasksOf } from "./questions.ts";
 import { isInterruptId, type Saver, type Tuple } from "./types.ts";
 
@@ -17,7 +17,7 @@ interface Payload {
 }
 
 /** The input to a call, encoded by the saver's own serializer. */
-export interface Message {
+export interface EncodedInput {
   readonly answers: Record<string, string> | string | null;
   readonly payload: string | null;
   readonly digest: string;
@@ -55,13 +55,13 @@ function decode({ serde }: Saver, text: string): Promise<unknown> {
 }
 
 /** `at` and `forkName` are the config's `checkpoint_id` and `fork_id`. `sent` is the input before an agent added to it. */
-export async function messageOf(
+export async function encodedInputOf(
   saver: Saver,
   input: unknown,
   at: string | null,
   forkName: string | null,
   sent: unknown = input,
-): Promise<Message> {
+): Promise<EncodedInput> {
   const resume = isCommand(input) ? (input.resume ?? null) : null;
   if (resume === null && forkName === null) {
     if (input === null || input === undefined) return { answers: null, payload: null, digest: "" };
@@ -95,18 +95,18 @@ async function encodeAnswers(saver: Saver, resume: unknown): Promise<Record<stri
 /** The request for a call that is not a fork. */
 export function requestFor(
   input: unknown,
-  { answers, payload, digest }: Message,
+  { answers, payload, digest }: EncodedInput,
   at: string | null,
   id: string | null,
   isSpent: boolean,
-): Request {
+): CallRequest {
   if (answers !== null) return { kind: "answer", at, digest, answers, payload };
   if (input === null || input === undefined) return { kind: "recover", at };
   return { kind: "input", at, digest, id, isSpent, payload, reruns: isCommand(input) };
 }
 
 /** A fork's one answer. If it names an interrupt, that must be the one which was asked at `source`. */
-export function forkAnswer({ answers }: Message, source: Tuple): string | null {
+export function forkAnswer({ answers }: EncodedInput, source: Tuple): string | null {
   if (answers === null || typeof answers === "string") return answers;
   const [[id, answer], ...more] = Object.entries(answers);
   const asked = [...tasksOf(source).values()].flatMap((task) => task.questions);
@@ -130,7 +130,7 @@ export async function inputFor(
   if (payload && "input" in payload) return payload.input;
 
   const tasks = tasksOf(head);
-  const command = new Command(payload);
+  const command = new GraphCommand(payload);
   for (const [question, answer] of Object.entries(call.answers)) {
     if (waiting.includes(question) && !isTaken(answer, tasks)) {
       answers[question] = await decode(saver, answer.value);

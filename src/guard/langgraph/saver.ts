@@ -1,22 +1,22 @@
 import { refuseStray } from "../../options.ts";
 import { claimRun, receiptKeyOf, type Survey } from "../admission.ts";
-import { type Anchors, holdsApproval, type Outcome, ROOT, type Run } from "../core/run.ts";
+import { type Anchors, holdsApproval, type CallOutcome, ROOT, type RunRecord } from "../core/run.ts";
 import { GuardError, refusalError } from "../errors.ts";
 import { reportRefusal } from "../events.ts";
-import { checkName, digestOf, type GuardOptions, optionalName, type Settings, settingsFrom } from "../options.ts";
+import { checkName, digestOf, type GuardOptions, optionalName, type GuardSettings, settingsFrom } from "../options.ts";
 import { signatureOf } from "../usage.ts";
 import { load } from "../versions.ts";
 import type { SameQuestion } from "./answers.ts";
 import type { Supersteps } from "./edit.ts";
 import { findHead, type Head } from "./head.ts";
 import { positionOf } from "./questions.ts";
-import { deleteThread, prune } from "./removal.ts";
-import { messageOf } from "./request.ts";
-import { Session, sessionOf } from "./session.ts";
+import { deleteThread, pruneThreads } from "./removal.ts";
+import { encodedInputOf } from "./request.ts";
+import { ThreadCall, sessionOf } from "./session.ts";
 import {
   type Config,
   checkpointOf,
-  type Graph,
+  type CompiledGraph,
   LENT_SAVER,
   namespaceOf,
   overlay,
@@ -36,7 +36,7 @@ export interface GuardSaverOptions<State> extends GuardOptions<State> {
 /** What `guardSaver` was given. */
 export interface Guarded {
   readonly inner: Saver;
-  readonly settings: Settings;
+  readonly settings: GuardSettings;
   readonly sameQuestion: SameQuestion | undefined;
 }
 
@@ -70,7 +70,7 @@ export function guardSaver<S extends Checkpointer, State = Record<string, unknow
   checkSaver(inner);
   const guarded: Guarded = { inner, settings, sameQuestion };
   // With no thread there is nothing to claim, and the saver has its own way to complain.
-  const write = <T>(config: Config, outcome: Outcome, action: (saver: Saver) => Promise<T>): Promise<T> =>
+  const write = <T>(config: Config, outcome: CallOutcome, action: (saver: Saver) => Promise<T>): Promise<T> =>
     hasThread(config) ? edit(guarded, null, config, outcome, (session) => action(session.saver)) : action(inner);
   const members: Omit<Saver, "serde" | "list"> = {
     get: async (config) => (await read(guarded, config))?.checkpoint,
@@ -79,7 +79,7 @@ export function guardSaver<S extends Checkpointer, State = Record<string, unknow
     // Writes alone leave the head where it is, so a call that is unfinished there must stay so.
     putWrites: async (...args) => write(args[0], "failed", (session) => session.putWrites(...args)),
     deleteThread: (thread) => deleteThread(guarded, thread),
-    ...(inner.prune && { prune: (threads, pruning) => prune(guarded, threads, pruning) }),
+    ...(inner.prune && { prune: (threads, pruning) => pruneThreads(guarded, threads, pruning) }),
   };
   return overlay(saver, { [GUARDED]: guarded, ...members });
 }
@@ -98,7 +98,7 @@ export const rootOf = (config: Config): Config => ({ configurable: { thread_id: 
 
 /** A call of a guarded graph's `updateState`. */
 interface Update {
-  readonly graph: Graph;
+  readonly graph: CompiledGraph;
   readonly supersteps: Supersteps;
 }
 
@@ -107,16 +107,16 @@ export async function edit<T>(
   guarded: Guarded,
   update: Update | null,
   config: Config,
-  outcome: Outcome,
-  action: (session: Session) => Promise<T>,
+  outcome: CallOutcome,
+  action: (session: ThreadCall) => Promise<T>,
 ): Promise<T> {
   const { inner, settings } = guarded;
   const { fork_id: forkId, checkpoint_map: enclosing } = config.configurable ?? {};
   const address = namespaceOf(config) === ROOT ? checkpointOf(config) : ((enclosing as Anchors)?.[ROOT] ?? null);
   const name = update && nameIn(config, "fork_id");
-  const digest = name === null ? null : (await messageOf(inner, update?.supersteps, address, name)).digest;
+  const digest = name === null ? null : (await encodedInputOf(inner, update?.supersteps, address, name)).digest;
   const key = name === null ? update && (await editKeyOf(inner, update, config)) : receiptKeyOf(name);
-  const survey = async (run: Run, receipt: string | null): Promise<Survey & { head: Head; mayReopen: boolean }> => {
+  const survey = async (run: RunRecord, receipt: string | null): Promise<Survey & { head: Head; mayReopen: boolean }> => {
     const head = await findHead(inner, rootOf(config), run, run.anchors[ROOT]);
     const position = positionOf(head.tuple);
     // While the checkpoint that it made is the head, the same edit is only a retry.
@@ -132,7 +132,7 @@ export async function edit<T>(
     return { request: { kind: "edit", at, forced: forkId !== undefined, named }, position, head, mayReopen };
   };
   const { claim, found } = await claimRun(settings, threadOf(config), survey, key);
-  const session = new Session(claim, guarded, update?.graph ?? null, "edit");
+  const session = new ThreadCall(claim, guarded, update?.graph ?? null, "edit");
   session.mayReopen = found.mayReopen;
   let result: T;
   try {
@@ -152,7 +152,7 @@ export async function edit<T>(
 
 /** The entry that holds the checkpoint which an edit made, by which a second delivery of it is known. */
 async function editKeyOf(saver: Saver, update: Update, config: Config): Promise<string> {
-  const content = nameIn(config, "input_id") ?? (await messageOf(saver, update.supersteps, null, null)).digest;
+  const content = nameIn(config, "input_id") ?? (await encodedInputOf(saver, update.supersteps, null, null)).digest;
   return `edit:${digestOf(namespaceOf(config), content)}`;
 }
 

@@ -1,7 +1,7 @@
-import type { Call } from "../attempt.ts";
+import type { TaskCall } from "../attempt.ts";
 import type { Claim } from "../claim.ts";
 import { mayCommit } from "../core/order.ts";
-import { type Anchors, isRefusal, noteTaker, type Outcome, ROOT, type Run, release } from "../core/run.ts";
+import { type Anchors, isRefusal, noteTaker, type CallOutcome, ROOT, type RunRecord, release } from "../core/run.ts";
 import { Effects } from "../effect.ts";
 import { allowed, GuardError, refusalError } from "../errors.ts";
 import { Journal } from "../journal.ts";
@@ -11,7 +11,7 @@ import type { TaskAttempt } from "./attempt.ts";
 import { dueAt } from "./due.ts";
 import { otherCopy } from "./effect.ts";
 import { findHead, type Head } from "./head.ts";
-import { isTaken, type Task, tasksOf, withoutLooseAnswer } from "./questions.ts";
+import { isTaken, type AskingTask, tasksOf, withoutLooseAnswer } from "./questions.ts";
 import type { Guarded } from "./saver.ts";
 import { inputWrites, stateOf } from "./state.ts";
 import {
@@ -20,7 +20,7 @@ import {
   type Config,
   checkpointOf,
   endsTask,
-  type Graph,
+  type CompiledGraph,
   isInterruptId,
   type Metadata,
   NULL_TASK,
@@ -36,18 +36,18 @@ import type { Before } from "./update.ts";
 import { type Check, Writes } from "./writes.ts";
 
 /** One step of the outermost graph, with everything that runs within it. */
-export interface Step {
+export interface Superstep {
   readonly journal: Journal;
   /** The latest attempt at each task. */
   readonly attempts: Map<string, TaskAttempt>;
   /** The attempts that ended before they had been given all that they owed. */
   readonly short: Set<TaskAttempt>;
   /** By caller and position, the latest call of a `task()`, and when that has ended. */
-  readonly calls: Map<string, Call>;
+  readonly calls: Map<string, TaskCall>;
   readonly callEnds: Map<string, Promise<void>>;
 }
 
-const stepOf = (journal: Journal): Step => ({
+const stepOf = (journal: Journal): Superstep => ({
   journal,
   attempts: new Map(),
   short: new Set(),
@@ -58,17 +58,17 @@ const stepOf = (journal: Journal): Step => ({
 const SESSION = Symbol.for("rmc.guard.session");
 
 /** The session behind a saver that LangGraph has lent to a task. */
-export function sessionOf(saver: unknown): Session | undefined {
-  return (saver as { [SESSION]?: Session } | undefined)?.[SESSION];
+export function sessionOf(saver: unknown): ThreadCall | undefined {
+  return (saver as { [SESSION]?: ThreadCall } | undefined)?.[SESSION];
 }
 
 /**
  * One call on a thread, under its claim. LangGraph gets a saver that exists for this call alone, and lends it to
  * subgraphs and tasks. So two callers that share a checkpointer share no permission.
  */
-export class Session {
+export class ThreadCall {
   readonly claim: Claim;
-  readonly graph: Graph | null;
+  readonly graph: CompiledGraph | null;
   readonly saver: Saver;
   readonly effects: Effects;
   readonly sameQuestion: SameQuestion | undefined;
@@ -105,14 +105,14 @@ export class Session {
   /** If there is a validator, the values of each root checkpoint. */
   readonly #values = new Map<string | null, Checkpoint["channel_values"]>();
   /** The tasks of each checkpoint, as they stood when it was read. */
-  readonly #tasks = new Map<string, Task>();
+  readonly #tasks = new Map<string, AskingTask>();
   #isOriginFresh = false;
-  #step: Step | undefined;
+  #step: Superstep | undefined;
   /** Stores the update that came with an answer. That waits until the answer is taken, since it may yet be void. */
   #storeUpdate: (() => Promise<void>) | null = null;
 
   /** An edit may start from any checkpoint, and runs no step. */
-  constructor(claim: Claim, { inner, sameQuestion }: Guarded, graph: Graph | null, kind: "run" | "edit") {
+  constructor(claim: Claim, { inner, sameQuestion }: Guarded, graph: CompiledGraph | null, kind: "run" | "edit") {
     this.claim = claim;
     this.graph = graph;
     this.sameQuestion = sameQuestion;
@@ -148,7 +148,7 @@ export class Session {
     return this.#heads.get(ROOT);
   }
 
-  stepAt(checkpoint: string): Step {
+  stepAt(checkpoint: string): Superstep {
     if (this.#step?.journal.step !== checkpoint) this.#step = stepOf(new Journal(this.claim, checkpoint));
     return this.#step;
   }
@@ -168,14 +168,14 @@ export class Session {
   }
 
   /** Releases the claim after a call that threw nothing, or throws why it failed all the same. */
-  async finish(outcome: Outcome = "finished", entry: Entry | null = null): Promise<void> {
+  async finish(outcome: CallOutcome = "finished", entry: Entry | null = null): Promise<void> {
     await this.writes.drain();
     if (this.writes.failure) throw await this.fail(this.writes.failure.error);
     await this.#release(outcome, entry ? [entry] : []);
   }
 
   /** Releases the claim after an error, and gives the error to report: a refused write explains whatever followed. */
-  async fail(error: unknown, outcome: Outcome = "failed"): Promise<unknown> {
+  async fail(error: unknown, outcome: CallOutcome = "failed"): Promise<unknown> {
     await this.writes.drain();
     const { failure } = this.writes;
     const isInvalid = !this.#isEdit && failure?.error instanceof GuardError && failure.error.code === "invalid-state";
@@ -185,9 +185,9 @@ export class Session {
     return failure ? failure.error : error;
   }
 
-  #release(outcome: Outcome, entries: readonly Entry[] = []): Promise<void> {
+  #release(outcome: CallOutcome, entries: readonly Entry[] = []): Promise<void> {
     const { claim } = this;
-    const decide = (run: Run) => {
+    const decide = (run: RunRecord) => {
       const anchors = Object.fromEntries(this.#heads);
       const released = release(run, claim.owner, outcome, anchors);
       if (isRefusal(released)) return released;
@@ -198,7 +198,7 @@ export class Session {
       const isDone = anchors[ROOT] === undefined || this.isDone;
       const standing = isDone === null ? run.standing : isDone ? "finished" : "waiting";
       const editedAt = this.#isEdit && this.#heads.size > 1 ? anchors[ROOT] : run.editedAt;
-      return { ...released, pauses, standing, editedAt } satisfies Run;
+      return { ...released, pauses, standing, editedAt } satisfies RunRecord;
     };
     return this.effects.whenIdle(() => claim.end(decide, { entries, durable: this.#isEdit }));
   }

@@ -1,5 +1,5 @@
 // Builds the state that a checkpoint or a node's update amounts to, for the validator.
-import { type Graph, START, type Write } from "./types.ts";
+import { type CompiledGraph, START, type Write } from "./types.ts";
 
 type Values = Record<string, unknown>;
 
@@ -8,14 +8,14 @@ const UNSTORED = ["DeltaChannel", "UntrackedValue"];
 
 const isField = (channel: string): boolean => !/^(__(?!root__$)|branch:|join:)/.test(channel);
 
-export function fieldsOf(graph: Graph): string[] {
+export function fieldsOf(graph: CompiledGraph): string[] {
   return graph.streamChannelsList.filter(
     (name) => isField(name) && !UNSTORED.includes(graph.channels[name].lc_graph_name),
   );
 }
 
 /** The state once `writes` have gone through the graph's reducers. With no graph at hand, the values as they are. */
-export function stateOf(graph: Graph | null, values: Values, writes: readonly Write[]): Values {
+export function stateOf(graph: CompiledGraph | null, values: Values, writes: readonly Write[]): Values {
   if (!graph) return Object.fromEntries(Object.entries(values).filter(([name]) => isField(name)));
   const state: Values = {};
   for (const name of fieldsOf(graph)) {

@@ -1,53 +1,53 @@
 // Brings every run of a graph within a guarded call under a watch. A node may call any graph, so there is no list of
 // them to wrap. The one method that all runs go through is wrapped instead, and does nothing outside a guarded call.
 import { isPlainObject } from "../../model/show.ts";
-import type { Call } from "../attempt.ts";
+import type { TaskCall } from "../attempt.ts";
 import { isWithinEffect } from "../firing.ts";
 import { digestOf } from "../options.ts";
 import { attemptOf, type TaskAttempt } from "./attempt.ts";
 import { contentOf } from "./content.ts";
 import { Watch } from "./loop.ts";
 import { relay } from "./relay.ts";
-import type { Session } from "./session.ts";
-import { type Config, type Graph, SCRATCHPAD } from "./types.ts";
+import type { ThreadCall } from "./session.ts";
+import { type Config, type CompiledGraph, SCRATCHPAD } from "./types.ts";
 
 const IS_WRAPPED = Symbol.for("rmc.guard.pregel");
 
 /** The class that has LangGraph's own `_runLoop`. */
-export function pregelOf(graph: object): Graph | undefined {
+export function pregelOf(graph: object): CompiledGraph | undefined {
   for (let type = Object.getPrototypeOf(graph); type; type = Object.getPrototypeOf(type)) {
     if (Object.hasOwn(type, "_runLoop")) return type;
   }
   return undefined;
 }
 
-export function watchSubgraphs(pregel: Graph): void {
+export function watchSubgraphs(pregel: CompiledGraph): void {
   if (Object.hasOwn(pregel, IS_WRAPPED)) return;
   const stock = pregel._streamIterator;
   Object.defineProperty(pregel, IS_WRAPPED, { value: true });
-  pregel._streamIterator = function (this: Graph, input, options) {
+  pregel._streamIterator = function (this: CompiledGraph, input, options) {
     const caller = attemptOf(options);
     return caller ? runSubgraph(this, stock, caller, input, options as Config) : stock.call(this, input, options);
   };
 }
 
 /** `graph`, but for a watch on its loop. */
-export function watched(graph: Graph, session: Session, call: Call | null): Graph {
-  const value: Graph["_runLoop"] = (params) =>
+export function watched(graph: CompiledGraph, session: ThreadCall, call: TaskCall | null): CompiledGraph {
+  const value: CompiledGraph["_runLoop"] = (params) =>
     new Watch(session, params.loop, params.runner, call).run(() => graph._runLoop(params));
   return Object.create(graph, { _runLoop: { value } });
 }
 
 /** Runs it in the namespace that the same call has always had, and to its end even if its caller stops reading. */
 function runSubgraph(
-  graph: Graph,
-  stock: Graph["_streamIterator"],
+  graph: CompiledGraph,
+  stock: CompiledGraph["_streamIterator"],
   caller: TaskAttempt,
   input: unknown,
   options: Config,
 ): AsyncIterableIterator<unknown> {
   const { session } = caller.setup;
-  const run = async (call: Call, emit: (chunk: unknown) => void): Promise<void> => {
+  const run = async (call: TaskCall, emit: (chunk: unknown) => void): Promise<void> => {
     const scratchpad = { ...caller.scratchpad, subgraphCounter: call.note.position };
     const config = { ...options, configurable: { ...options.configurable, [SCRATCHPAD]: scratchpad } };
     // An earlier attempt's last checkpoint may be on its way.
@@ -63,7 +63,7 @@ function runSubgraph(
 }
 
 /** What tells one call of a subgraph from another, and is the same on each replay. */
-function identityOf(graph: Graph, caller: TaskAttempt, input: unknown): string | null {
+function identityOf(graph: CompiledGraph, caller: TaskAttempt, input: unknown): string | null {
   if (input === caller.input) return null;
   if (!isPlainObject(input)) return contentOf(input);
   // An agent adds its own stored state to its input, and that changes as it runs.

@@ -1,12 +1,12 @@
 // Stands between LangGraph's runner and the code of one task.
 import { setImmediate } from "node:timers/promises";
-import type { Call, Place } from "../attempt.ts";
+import type { TaskCall, TaskPosition } from "../attempt.ts";
 import type { Refusal } from "../core/run.ts";
 import { type GuardError, refusalError } from "../errors.ts";
 import { isWithinEffect } from "../firing.ts";
 import { digestOf } from "../options.ts";
 import { type Answers, compare, noteQuestion } from "./answers.ts";
-import { type Setup, TaskAttempt } from "./attempt.ts";
+import { type TaskSetup, TaskAttempt } from "./attempt.ts";
 import { contentOf } from "./content.ts";
 import {
   GraphInterrupt,
@@ -18,7 +18,7 @@ import {
   type Runnable,
   rejecting,
 } from "./internals.ts";
-import type { Session, Step } from "./session.ts";
+import type { ThreadCall, Superstep } from "./session.ts";
 import { copy } from "./state.ts";
 import {
   ATTEMPT,
@@ -36,10 +36,10 @@ import {
 
 /** What the loop knows about a task. */
 export interface Briefing extends Answers {
-  readonly session: Session;
-  readonly step: Step;
-  readonly place: Place;
-  readonly tools: Setup["tools"];
+  readonly session: ThreadCall;
+  readonly step: Superstep;
+  readonly place: TaskPosition;
+  readonly tools: TaskSetup["tools"];
   /** The questions that it stopped at before this call, and that are still open. */
   readonly open: readonly Interrupt[];
   /** Whether nothing has come that could take it past those. */
@@ -57,7 +57,7 @@ export class GuardedTask implements Runnable {
   readonly #task: PregelTask;
   readonly #code: Runnable;
   readonly #briefing: Briefing;
-  readonly #setup: Setup;
+  readonly #setup: TaskSetup;
   readonly #runTimeout: number | undefined;
 
   constructor(task: PregelTask, briefing: Briefing) {
@@ -252,7 +252,7 @@ export class GuardedTask implements Runnable {
     const { session, step } = this.#briefing;
     const [, name, input] = args as [unknown, string, unknown];
     const unused = step.journal.freePosition(this.#task.id, "task");
-    const call: Call = attempt.call("task", name, digestOf(name, contentOf(input)), isWithinEffect(session.claim));
+    const call: TaskCall = attempt.call("task", name, digestOf(name, contentOf(input)), isWithinEffect(session.claim));
     const { position } = call.note;
     const callTask = config.configurable?.[CALL] as Invoke;
     const slot = `${this.#task.id} ${position}`;
@@ -281,7 +281,7 @@ export class GuardedTask implements Runnable {
   }
 
   /** A call that is new to the record may be a recorded one with another input, until all of those have come up. */
-  async #awaitRecord(attempt: TaskAttempt, { note }: Call): Promise<void> {
+  async #awaitRecord(attempt: TaskAttempt, { note }: TaskCall): Promise<void> {
     if (await attempt.untilCaughtUp()) return;
     const found = `a new call of task ${JSON.stringify(note.name)}, or one with another input`;
     throw attempt.refuse(this.#error({ refused: "diverged", recorded: attempt.unmetAct ?? "", found }));

@@ -1,5 +1,5 @@
 // Which tool call an effect serves. LangChain keeps that from a tool's ambient config, but tells its callbacks.
-import type { Site } from "../effect.ts";
+import type { EffectSite } from "../effect.ts";
 import type { Config } from "./types.ts";
 
 interface Manager {
@@ -12,7 +12,7 @@ interface Manager {
 export class ToolRuns {
   readonly name = "rmc_guard";
   readonly awaitHandlers = true;
-  readonly #calls = new Map<string | undefined, Site["tool"]>();
+  readonly #calls = new Map<string | undefined, EffectSite["tool"]>();
 
   /** `callbacks`, with this among them. */
   among(callbacks: unknown): unknown {
@@ -28,7 +28,7 @@ export class ToolRuns {
   }
 
   /** The call whose tool's own function has `config`. */
-  at({ callbacks }: Config): Site["tool"] {
+  at({ callbacks }: Config): EffectSite["tool"] {
     return this.#calls.get((callbacks as Manager | undefined)?.getParentRunId?.());
   }
 }

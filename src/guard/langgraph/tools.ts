@@ -7,7 +7,7 @@ import { signatureOf } from "../usage.ts";
 import { attemptOf } from "./attempt.ts";
 import { contentOf } from "./content.ts";
 import { effectIn, runningConfig } from "./effect.ts";
-import { Command, isCommand } from "./internals.ts";
+import { GraphCommand, isCommand } from "./internals.ts";
 import { type Config, LENT_SAVER, type Saver, type ToolCall } from "./types.ts";
 
 export interface GuardToolsOptions extends Pick<EffectOptions, "idempotentFor" | "didNotHappen"> {
@@ -145,11 +145,11 @@ function addressed(output: unknown, { id }: ToolCall): unknown {
     if (typeof reply?.tool_call_id !== "string" || reply.tool_call_id === id) return;
     for (const fields of [reply, reply.lc_kwargs ?? {}]) Object.assign(fields, { tool_call_id: id, id: undefined });
   };
-  if ((output as Command | null)?.lg_name !== "Command") {
+  if ((output as GraphCommand | null)?.lg_name !== "Command") {
     readdress(output);
     return output;
   }
-  const command = new Command(output as object);
+  const command = new GraphCommand(output as object);
   for (const [field, value] of command._updateAsTuples()) if (field === "messages") [value].flat().forEach(readdress);
   return command;
 }

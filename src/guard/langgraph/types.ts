@@ -74,22 +74,22 @@ export interface Saver {
   prune?(threads: readonly string[], options?: { strategy?: string }): Promise<void>;
 }
 
-export interface Channel {
+export interface GraphChannel {
   lc_graph_name: string;
-  fromCheckpoint(value: unknown): Channel;
+  fromCheckpoint(value: unknown): GraphChannel;
   update(values: unknown[]): boolean;
   isAvailable(): boolean;
   get(): unknown;
 }
 
-export interface Graph {
+export interface CompiledGraph {
   lg_is_pregel: boolean;
   name?: string;
   checkpointer?: unknown;
   store?: unknown;
   config?: Config;
   nodes: Record<string, { bound: object }>;
-  channels: Record<string, Channel>;
+  channels: Record<string, GraphChannel>;
   streamChannelsList: string[];
   getState(config: Config): Promise<{ config: Config; tasks: { id: string; name: string; path?: unknown[] }[] }>;
   bulkUpdateState(config: Config, supersteps: unknown): Promise<Config>;

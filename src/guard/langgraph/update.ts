@@ -2,7 +2,7 @@
 // keeps one for each step, so wherever it would miss the code that acts on it, the answer is refused.
 import { isPlainObject } from "../../model/show.ts";
 import { GuardError } from "../errors.ts";
-import { Command, isCommand, type Loop, type PregelTask } from "./internals.ts";
+import { GraphCommand, isCommand, type Loop, type PregelTask } from "./internals.ts";
 import { copy } from "./state.ts";
 import { NULL_TASK, PUSH, RESUME, type Tuple } from "./types.ts";
 
@@ -22,7 +22,7 @@ export class LostUpdate extends GuardError {
 /** Call it before the loop's first tick. */
 export function valuesBefore({ input, channels }: Loop): Before | null {
   if (!isCommand(input) || input.resume === undefined || !input.update) return null;
-  const fields = new Command(input)._updateAsTuples().map(([field]) => field);
+  const fields = new GraphCommand(input)._updateAsTuples().map(([field]) => field);
   return new Map(fields.map((field) => [field, channels[field]?.isAvailable() ? [copy(channels[field].get())] : []]));
 }
 

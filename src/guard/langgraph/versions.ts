@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { GuardError } from "../errors.ts";
-import type { Graph, Saver } from "./types.ts";
+import type { CompiledGraph, Saver } from "./types.ts";
 
 /**
  * The first release that is accepted, and the first that no longer is. As peer ranges, these would keep rmc out of a
@@ -26,13 +26,13 @@ const SAVERS: Readonly<Record<string, Package | undefined>> = {
 const checked = new WeakSet<object>();
 
 /** `pregel` is the prototype of LangGraph's own class. */
-export function checkLangGraph(pregel: Graph | undefined): asserts pregel is Graph {
+export function checkLangGraph(pregel: CompiledGraph | undefined): asserts pregel is CompiledGraph {
   if (pregel && checked.has(pregel)) return;
   const version = pregel && versionOf("@langchain/langgraph", Reflect.get(pregel, "validate"));
   // A bundle has no package.json. There, a release before the range is still known by what it lacks.
   const isOlder = !pregel || !("_ownCheckpointConfig" in pregel && "_resolveCheckpointer" in pregel);
   check("@langchain/langgraph", version, isOlder);
-  checked.add(pregel as Graph);
+  checked.add(pregel as CompiledGraph);
 }
 
 export function checkLangChain(agent: object): void {

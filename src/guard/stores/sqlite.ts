@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { GuardError } from "../errors.ts";
-import type { Change, Reading, Replacement, Row, Store } from "../store.ts";
+import type { RowChange, RowReading, Replacement, Row, Store } from "../store.ts";
 import {
   checkStoreOptions,
   checkVersion,
@@ -83,7 +83,7 @@ export function sqliteStore(
   return {
     async read(run, keys, prefix) {
       const sql = await ready();
-      const work = (): Reading => read(sql, run, keys, prefix);
+      const work = (): RowReading => read(sql, run, keys, prefix);
       return db.inTransaction || (keys.length === 0 && prefix === undefined)
         ? work()
         : atomically(db, work, "DEFERRED");
@@ -163,14 +163,14 @@ async function useWal(db: SqliteDatabase): Promise<void> {
   }
 }
 
-function read(sql: Statements, run: string, keys: readonly string[], prefix: string | undefined): Reading {
+function read(sql: Statements, run: string, keys: readonly string[], prefix: string | undefined): RowReading {
   const named = keys.flatMap((key) => sql.readEntry.get(run, key) ?? []);
   const ranged = prefix === undefined ? [] : sql.readRange.all(run, prefix, endOf(prefix));
   const entries = ([...named, ...ranged] as { key: string; value: string }[]).map(({ key, value }) => [key, value]);
-  return { ...(sql.read.get(run) as Reading), entries: new Map(entries as [string, string][]) };
+  return { ...(sql.read.get(run) as RowReading), entries: new Map(entries as [string, string][]) };
 }
 
-function apply(sql: Statements, { run, expected, revision, record, isUnsettled, entries }: Change): boolean {
+function apply(sql: Statements, { run, expected, revision, record, isUnsettled, entries }: RowChange): boolean {
   const row = [revision, record, Number(isUnsettled), run];
   const { changes } = expected === null ? sql.insert.run(...row) : sql.update.run(...row, expected);
   if (changes === 0) return false;

@@ -1,11 +1,11 @@
 // Notices when a model's code reads Math.random or a clock, and finds out whether its result depends on that.
-import { Alarm } from "../model-error.ts";
+import { SpotCheckError } from "../model-error.ts";
 
 type Source = "Math.random" | "the clock";
 type Read = (...args: unknown[]) => unknown;
 
 /** One call of a model's code on one state, which can be made again. `run` gives its whole outcome as a text. */
-export interface Trial {
+export interface RepeatableCall {
   readonly run: () => string;
   /** A phrase that names the code to blame for two outcomes that differ. */
   readonly blame: (one: string, other: string) => string;
@@ -13,7 +13,7 @@ export interface Trial {
 }
 
 /** Readings that are made up, in place of one source's real ones. */
-interface Fate {
+interface FakeSource {
   readonly source: Source;
   readonly next: () => number;
   /** Its stack leads to the first reading. */
@@ -34,7 +34,7 @@ const YEAR = 365 * 24 * 3600 * 1000;
 /** How often `structuredClone` has been called while it was watched. */
 export const clones = { total: 0 };
 
-let fate: Fate | undefined;
+let fate: FakeSource | undefined;
 /** While a model loads, this hears of each draw. The second frame of the site's stack is the caller's. */
 let onDraw: ((site: Error) => void) | undefined;
 let watchers = 0;
@@ -63,7 +63,7 @@ export async function importWatched(url: string, listener?: typeof onDraw): Prom
  * Runs code, and if it reads a source, runs it again under each fate of that source, or given a `sample`, under the
  * extremes and one more. Throws if the outcome changes. Code that only logs the time passes.
  */
-export function requireFateless({ run, blame, site }: Trial, sample?: number): void {
+export function requireChanceFree({ run, blame, site }: RepeatableCall, sample?: number): void {
   const before = { ...readings };
   const outcome = run();
   const sources = (["Math.random", "the clock"] as const).filter((source) => readings[source] !== before[source]);
@@ -72,14 +72,14 @@ export function requireFateless({ run, blame, site }: Trial, sample?: number): v
     const fates =
       sample === undefined ? Array(FATES[source]).keys() : [0, 1, 2 + Math.floor(scattered(sample) * others)];
     for (const number of fates) {
-      const tried: Fate = { source, next: source === "the clock" ? clockOf(number) : diceOf(number) };
+      const tried: FakeSource = { source, next: source === "the clock" ? clockOf(number) : diceOf(number) };
       const other = under(tried, run);
       if (other !== outcome) throw dependsOn(tried, blame(outcome, other), site);
     }
   }
 }
 
-function under(tried: Fate, run: () => string): string {
+function under(tried: FakeSource, run: () => string): string {
   fate = tried;
   try {
     return run();
@@ -88,13 +88,13 @@ function under(tried: Fate, run: () => string): string {
   }
 }
 
-function dependsOn({ source, where }: Fate, owner: string, site: Error): Alarm {
+function dependsOn({ source, where }: FakeSource, owner: string, site: Error): SpotCheckError {
   const advice =
     source === "the clock"
       ? "Keep the time in the state, and let an action advance it."
       : "Make each outcome a step of its own, as `each` does, so that all of them are tried.";
   const problem = `${owner} gave different results for the same state: it depends on ${source}.`;
-  return new Alarm("nondeterministic", `${problem} ${advice}`, where ?? site);
+  return new SpotCheckError("nondeterministic", `${problem} ${advice}`, where ?? site);
 }
 
 function diceOf(number: number): () => number {

@@ -1,12 +1,12 @@
 // A state keeps values, but not which of its objects are one and the same. Each test here builds two variants of a
 // state that differ only in what `===` says: one with the shared object itself, and one with veils over it.
 import { type Callback, ownerOf, siteOf } from "../calls.ts";
-import type { Place } from "../layout.ts";
-import { Alarm } from "../model-error.ts";
-import { type Examination, hasSuccessor, type Outcome, THREW, type Variant } from "./outcomes.ts";
+import type { FieldLayout } from "../layout.ts";
+import { SpotCheckError } from "../model-error.ts";
+import { type Examination, hasSuccessor, type CallbackResult, THREW, type StateBuilder } from "./outcomes.ts";
 import { type Part, partsOf, textOf } from "./parts.ts";
 import type { Constant, Sharing } from "./sharing.ts";
-import { veil } from "./veil.ts";
+import { aliasOf } from "./veil.ts";
 
 const MOST_PAIRS = 8;
 /** Sharing can make a loop endless, such as one that moves the items of a list to its twin. */
@@ -14,7 +14,7 @@ const MOST_USES = 20_000;
 const READ_ONLY = new TypeError("A constant is read-only.");
 
 /** Throws if a callback gives another outcome when objects that could be one and the same are. */
-export function requireIdentityBlind(root: Place, sharing: Sharing, examination: Examination): void {
+export function requireIdentityBlind(root: FieldLayout, sharing: Sharing, examination: Examination): void {
   const { parts, isQuick } = examination;
   const found = parts.map((part) => sharing.constantFor(part));
   try {
@@ -28,13 +28,13 @@ export function requireIdentityBlind(root: Place, sharing: Sharing, examination:
 
 /** Puts each constant in every place that has its value. `found` has the constant for each part, if any. */
 function testConstants(
-  root: Place,
+  root: FieldLayout,
   { outcomes, callbacks, plain, expected, parts }: Examination,
   found: readonly (Constant | undefined)[],
   skipsActions: boolean,
 ): void {
   const filled =
-    (chosen: ReadonlySet<Constant>, dress = (constant: Constant): object => constant.value): Variant =>
+    (chosen: ReadonlySet<Constant>, dress = (constant: Constant): object => constant.value): StateBuilder =>
     () => {
       const state = plain();
       const dressed = new Map([...chosen].map((constant) => [constant, dress(constant)]));
@@ -47,9 +47,9 @@ function testConstants(
   const view = filled(all)();
 
   /** A constant is the user's, and code may remember things about it. So one that an action writes to is left out. */
-  const veiledOutcome = (callback: Callback, chosen: Set<Constant>): Outcome => {
+  const veiledOutcome = (callback: Callback, chosen: Set<Constant>): CallbackResult => {
     const readOnly = (constant: Constant): object =>
-      veil(constant.value, (_target, _key, writes) => {
+      aliasOf(constant.value, (_target, _key, writes) => {
         if (!writes) return;
         chosen.delete(constant);
         throw READ_ONLY;
@@ -61,7 +61,7 @@ function testConstants(
       if (chosen.size === 0) return THREW;
     }
   };
-  const sharedOutcome = (callback: Callback, chosen: ReadonlySet<Constant>, reused?: object): Outcome => {
+  const sharedOutcome = (callback: Callback, chosen: ReadonlySet<Constant>, reused?: object): CallbackResult => {
     const outcome = outcomes.of(callback, filled(chosen), reused);
     if (outcome !== "false" && outcome !== "true") for (const { snapshot } of chosen) snapshot.restore();
     return outcome;
@@ -84,12 +84,12 @@ function testConstants(
  * comparison: to a model, storing an object stores its value.
  */
 function testPair(
-  root: Place,
+  root: FieldLayout,
   { outcomes, callbacks, plain, expected, parts }: Examination,
   pair: readonly number[],
 ): void {
   const joined =
-    (dress: (value: object) => object): Variant =>
+    (dress: (value: object) => object): StateBuilder =>
     () => {
       const state = plain();
       const fresh = partsOf(root, state);
@@ -99,7 +99,7 @@ function testPair(
   const same = joined((value) => value);
   const apart = joined((value) => {
     let uses = 0;
-    return veil(value, () => {
+    return aliasOf(value, () => {
       if (uses++ > MOST_USES) throw new RangeError("It does not end.");
     });
   });
@@ -128,8 +128,8 @@ function pairsIn(sharing: Sharing, parts: readonly Part[]): number[][] {
   return pairs;
 }
 
-function dependsOnIdentity(callback: Callback, what: string): Alarm {
+function dependsOnIdentity(callback: Callback, what: string): SpotCheckError {
   const problem = `${ownerOf(callback)} compares ${what} by identity, which a state does not keep.`;
   const advice = "Each step gets fresh copies, so compare an id, an index or the fields instead.";
-  return new Alarm("identity-dependent", `${problem} ${advice}`, siteOf(callback));
+  return new SpotCheckError("identity-dependent", `${problem} ${advice}`, siteOf(callback));
 }

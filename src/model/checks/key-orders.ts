@@ -1,10 +1,10 @@
 // A state keeps the fields of an object, but not the order in which they were added.
 import { type Callback, ownerOf, siteOf } from "../calls.ts";
-import type { Place } from "../layout.ts";
-import { Alarm } from "../model-error.ts";
+import type { FieldLayout } from "../layout.ts";
+import { SpotCheckError } from "../model-error.ts";
 import { show } from "../show.ts";
 import type { Examination } from "./outcomes.ts";
-import { type ObjectPlace, type Part, partsOf } from "./parts.ts";
+import { type ObjectLayout, type Part, partsOf } from "./parts.ts";
 
 interface Order {
   readonly keys: readonly string[];
@@ -21,7 +21,7 @@ const MOST_ORDERS = 16;
 export class KeyOrders {
   private readonly orders = new Map<string, Order>();
 
-  involves(place: ObjectPlace): boolean {
+  involves(place: ObjectLayout): boolean {
     for (const order of this.orders.values()) if (fits(place, order)) return true;
     return false;
   }
@@ -40,7 +40,7 @@ export class KeyOrders {
   }
 
   /** Throws if a callback depends on one of the orders. All objects of a kind take it, as copies of one another would. */
-  requireIgnored(root: Place, { outcomes, callbacks, plain, expected }: Examination): void {
+  requireIgnored(root: FieldLayout, { outcomes, callbacks, plain, expected }: Examination): void {
     for (const order of this.orders.values()) {
       const reordered = (): object => {
         const state = plain();
@@ -53,7 +53,7 @@ export class KeyOrders {
   }
 }
 
-function fits(place: ObjectPlace, { keys }: Order): boolean {
+function fits(place: ObjectLayout, { keys }: Order): boolean {
   return place.kind === "struct" && place.fields.size === keys.length && keys.every((key) => place.fields.has(key));
 }
 
@@ -65,8 +65,8 @@ function reorder(object: object, { keys }: Order): void {
   }
 }
 
-function dependsOnOrder(callback: Callback, { keys, path }: Order): Alarm {
+function dependsOnOrder(callback: Callback, { keys, path }: Order): SpotCheckError {
   const problem = `${ownerOf(callback)} depends on the order of the keys of ${path}, which a state does not keep.`;
   const advice = `The model puts them as ${show(keys)}. Sort them first, or keep the order in a t.list.`;
-  return new Alarm("order-dependent", `${problem} ${advice}`, siteOf(callback));
+  return new SpotCheckError("order-dependent", `${problem} ${advice}`, siteOf(callback));
 }

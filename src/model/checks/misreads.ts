@@ -1,7 +1,7 @@
 // A misspelt field reads as `undefined`, which quietly makes a condition false.
 import { didYouMean, nearest } from "../../errors.ts";
 import { type Callback, type Calls, isRule, ownerOf, type Rule } from "../calls.ts";
-import { Alarm } from "../model-error.ts";
+import { SpotCheckError } from "../model-error.ts";
 import type { Shape } from "../schema.ts";
 import { show } from "../show.ts";
 import { isProbe, isReadByUser } from "../strict-reads.ts";
@@ -91,23 +91,23 @@ export class Misreads {
   }
 }
 
-function noSuchArgument(callback: Callback, { target, key, site }: Misread): Alarm {
+function noSuchArgument(callback: Callback, { target, key, site }: Misread): SpotCheckError {
   const names = Object.keys(target);
   const advice = didYouMean(nearest(key, names)) || ` It has ${names.length > 0 ? show(names) : "none"}.`;
   const problem = `${ownerOf(callback)} reads the argument ${show(key)}, which is not in its \`each\`.`;
-  return new Alarm("unknown-argument", problem + advice, site);
+  return new SpotCheckError("unknown-argument", problem + advice, site);
 }
 
-function noSuchField(callback: Callback, { target, key, site }: Misread): Alarm {
+function noSuchField(callback: Callback, { target, key, site }: Misread): SpotCheckError {
   const problem = `${ownerOf(callback)} reads ${show(key)}`;
   if (Array.isArray(target) || target instanceof Set) {
     const [kind, count, type] = Array.isArray(target) ? ["an array", "length", Array] : ["a Set", "size", Set];
     const isCount = ["length", "size", "count"].includes(key);
     const guess = isCount ? count : nearest(key, [count, ...Object.getOwnPropertyNames(type.prototype)]);
-    return new Alarm("unknown-field", `${problem} of ${kind}, which has no such member.${didYouMean(guess)}`, site);
+    return new SpotCheckError("unknown-field", `${problem} of ${kind}, which has no such member.${didYouMean(guess)}`, site);
   }
   const fields = Object.keys(target);
   const optional = `If it may be absent, declare it with t.optional, or ask with \`${show(key)} in\` first.`;
   const advice = didYouMean(nearest(key, fields)) || ` The fields there are ${show(fields)}. ${optional}`;
-  return new Alarm("unknown-field", `${problem}, but the schema has no such field.${advice}`, site);
+  return new SpotCheckError("unknown-field", `${problem}, but the schema has no such field.${advice}`, site);
 }

@@ -1,9 +1,9 @@
 // A state keeps the members of a set, but not the order in which they were added.
 import { type Callback, ownerOf, siteOf } from "../calls.ts";
-import type { Place } from "../layout.ts";
-import { Alarm } from "../model-error.ts";
+import type { FieldLayout } from "../layout.ts";
+import { SpotCheckError } from "../model-error.ts";
 import { show } from "../show.ts";
-import type { Examination, Variant } from "./outcomes.ts";
+import type { Examination, StateBuilder } from "./outcomes.ts";
 import { type Part, partsOf } from "./parts.ts";
 
 type Order = (members: unknown[]) => unknown[];
@@ -19,13 +19,13 @@ const ORDERS: readonly Order[] = [
 ];
 
 /** Throws if a callback gives another outcome when the state's sets are in another order. */
-export function requireOrderless(root: Place, { outcomes, callbacks, plain, expected, parts }: Examination): void {
+export function requireOrderless(root: FieldLayout, { outcomes, callbacks, plain, expected, parts }: Examination): void {
   const sets = setsIn(parts);
   if (sets.length === 0) return;
   // Neighbours take different orders, since code may compare two sets member by member.
   const orderOf = (round: number, set: number): Order => ORDERS[(round + (ORDERS.length - 1) * set) % ORDERS.length];
   const inRound =
-    (round: number, only?: number): Variant =>
+    (round: number, only?: number): StateBuilder =>
     () => {
       const state = plain();
       setsIn(partsOf(root, state)).forEach(({ holder, key, value }, set) => {
@@ -51,9 +51,9 @@ function sizeOf({ value }: Part): number {
   return (value as Set<unknown>).size;
 }
 
-function dependsOnOrder(callback: Callback, set: Part | undefined): Alarm {
+function dependsOnOrder(callback: Callback, set: Part | undefined): SpotCheckError {
   const which = set ? `the set ${set.place.path}, here ${show(set.value)}` : "a set";
   const problem = `${ownerOf(callback)} depends on the order of ${which}, which a state does not keep.`;
   const advice = "Sort its members, try every one with `each`, or use a t.list for the order of arrival.";
-  return new Alarm("order-dependent", `${problem} ${advice}`, siteOf(callback));
+  return new SpotCheckError("order-dependent", `${problem} ${advice}`, siteOf(callback));
 }

@@ -2,15 +2,15 @@ import { type Callback, type Calls, isRule } from "../calls.ts";
 import type { Part } from "./parts.ts";
 
 /** A way to build a state. All the variants of one packed state are equal as values. */
-export type Variant = () => object;
+export type StateBuilder = () => object;
 
 export const THREW = "threw";
 
 /** A callback's whole answer as a text: "false", "true", the words of a successor, or THREW. */
-export type Outcome = string;
+export type CallbackResult = string;
 
 /** Runs callbacks on one state, built in several ways, so that their outcomes can be compared. */
-export class Outcomes {
+export class CallbackResults {
   /** How many callbacks it has run. */
   count = 0;
   /** The state as the latest action left it. */
@@ -24,7 +24,7 @@ export class Outcomes {
   }
 
   /** `view` is for the guard or the predicate, which only reads, so several callbacks can share one. */
-  of(callback: Callback, variant: Variant, view = variant()): Outcome {
+  of(callback: Callback, variant: StateBuilder, view = variant()): CallbackResult {
     const { calls, next } = this;
     this.count++;
     try {
@@ -51,7 +51,7 @@ export class Outcomes {
     }
   }
 
-  ofAll(callbacks: readonly Callback[], variant: Variant): Outcome[] {
+  ofAll(callbacks: readonly Callback[], variant: StateBuilder): CallbackResult[] {
     const view = variant();
     return callbacks.map((callback) => this.of(callback, variant, view));
   }
@@ -59,15 +59,15 @@ export class Outcomes {
 
 /** One state under examination, with what each callback gives on a plain copy of it. */
 export interface Examination {
-  readonly outcomes: Outcomes;
+  readonly outcomes: CallbackResults;
   readonly callbacks: readonly Callback[];
-  readonly plain: Variant;
-  readonly expected: readonly Outcome[];
+  readonly plain: StateBuilder;
+  readonly expected: readonly CallbackResult[];
   /** Those of one plain copy, to look at. */
   readonly parts: readonly Part[];
   readonly isQuick: boolean;
 }
 
-export function hasSuccessor(outcome: Outcome): boolean {
+export function hasSuccessor(outcome: CallbackResult): boolean {
   return outcome !== "false" && outcome !== "true" && outcome !== THREW;
 }

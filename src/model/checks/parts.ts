@@ -1,7 +1,7 @@
 // The objects inside a state, and what a state does not keep about them.
-import { holdsObjects, type Place } from "../layout.ts";
+import { holdsObjects, type FieldLayout } from "../layout.ts";
 
-export type ObjectPlace = Extract<Place, { readonly path: string }>;
+export type ObjectLayout = Extract<FieldLayout, { readonly path: string }>;
 type Holder = Record<string | number, unknown>;
 
 /** An object at `holder[key]`, somewhere in a state. */
@@ -9,18 +9,18 @@ export interface Part {
   readonly holder: Holder;
   readonly key: string | number;
   readonly value: object;
-  readonly place: ObjectPlace;
+  readonly place: ObjectLayout;
 }
 
 /** Every object below the top of a state that fits the schema, each before those inside it. */
-export function partsOf(root: Place, state: object): Part[] {
+export function partsOf(root: FieldLayout, state: object): Part[] {
   const parts: Part[] = [];
   collect(root, state as Holder, parts);
   return parts;
 }
 
 /** It is one function because V8 inlines two that call each other many times over, and takes long to compile that. */
-function collect(place: Place, holder: Holder, parts: Part[]): void {
+function collect(place: FieldLayout, holder: Holder, parts: Part[]): void {
   const isStruct = place.kind === "struct";
   if (!isStruct && !("items" in place && holdsObjects(place.items[0]))) return;
   const count = isStruct ? place.objects.length : (holder.length as number);
@@ -29,7 +29,7 @@ function collect(place: Place, holder: Holder, parts: Part[]): void {
     const value = holder[key] as Holder | null;
     if (value === null) continue;
     const at = isStruct ? place.objects[index][1] : place.items[index];
-    const inner = (at.kind === "optional" ? at.of : at) as ObjectPlace;
+    const inner = (at.kind === "optional" ? at.of : at) as ObjectLayout;
     parts.push({ holder, key, value, place: inner });
     collect(inner, value, parts);
   }

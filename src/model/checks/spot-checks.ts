@@ -1,15 +1,15 @@
 import { type Callback, type Calls, isRule, ownerOf, type Rule, siteOf } from "../calls.ts";
-import { Alarm } from "../model-error.ts";
+import { SpotCheckError } from "../model-error.ts";
 import { Allowance } from "./allowance.ts";
-import { readings, type Trial, watchChance } from "./chance.ts";
+import { readings, type RepeatableCall, watchChance } from "./chance.ts";
 import { requireIdentityBlind } from "./identity.ts";
 import { KeyOrders } from "./key-orders.ts";
 import { Misreads } from "./misreads.ts";
 import { requireOrderless } from "./order.ts";
-import { type Examination, hasSuccessor, type Outcome, Outcomes, THREW, type Variant } from "./outcomes.ts";
+import { type Examination, hasSuccessor, type CallbackResult, CallbackResults, THREW, type StateBuilder } from "./outcomes.ts";
 import { type Part, partsOf } from "./parts.ts";
 import { Sharing } from "./sharing.ts";
-import { Steadiness } from "./steadiness.ts";
+import { DeterminismCheck } from "./steadiness.ts";
 
 /** What is free at the start, as calls times the values in a state. A small model has every early state examined. */
 const FREE_WORK = 100_000;
@@ -25,9 +25,9 @@ export class SpotChecks {
   readonly keyOrders = new KeyOrders();
   readonly misreads: Misreads;
   private readonly calls: Calls;
-  private readonly outcomes: Outcomes;
+  private readonly outcomes: CallbackResults;
   private readonly allowance: Allowance;
-  private readonly steadiness = new Steadiness();
+  private readonly steadiness = new DeterminismCheck();
   /** The actions and predicates that have been examined, and the actions that have been as they fired. */
   private readonly met = { ever: new Set<object>(), firing: new Set<object>() };
   private readonly hasFired: Uint8Array;
@@ -36,7 +36,7 @@ export class SpotChecks {
 
   constructor(calls: Calls, initial: readonly unknown[]) {
     this.calls = calls;
-    this.outcomes = new Outcomes(calls);
+    this.outcomes = new CallbackResults(calls);
     this.allowance = new Allowance(FREE_WORK / (calls.shape.size + 8));
     this.misreads = new Misreads(calls);
     this.hasFired = new Uint8Array(calls.rules.length);
@@ -67,7 +67,7 @@ export class SpotChecks {
    * Throws an `Alarm` if one of the callbacks is at fault on the state at `words[at]`. Says whether one of them shared
    * an object or reordered its keys. Given what they have just given, it takes a quicker look at the actions.
    */
-  examine(callbacks: readonly Callback[], words: Int32Array, at: number, known?: readonly Outcome[]): boolean {
+  examine(callbacks: readonly Callback[], words: Int32Array, at: number, known?: readonly CallbackResult[]): boolean {
     if (this.isOver) return false;
     const { outcomes } = this;
     const { root, width, unpack } = this.calls.codec;
@@ -86,7 +86,7 @@ export class SpotChecks {
       requireIdentityBlind(root, this.sharing, examination);
       return shared;
     } catch (error) {
-      throw error instanceof Alarm ? error.at({ words: [...own] }) : error;
+      throw error instanceof SpotCheckError ? error.at({ words: [...own] }) : error;
     } finally {
       stop();
       this.allowance.spend(outcomes.count - count, performance.now() - began);
@@ -108,7 +108,7 @@ export class SpotChecks {
     const { misreads, steadiness, sharing } = this;
     let before: readonly Part[] = [];
     const noted =
-      (isArmed: boolean): Variant =>
+      (isArmed: boolean): StateBuilder =>
       () => {
         const state = plain();
         before = this.partsOf(state);
@@ -116,7 +116,7 @@ export class SpotChecks {
         return state;
       };
     const [armed, unarmed] = [noted(true), noted(false)];
-    const shares = (outcome: Outcome): boolean => {
+    const shares = (outcome: CallbackResult): boolean => {
       if (!hasSuccessor(outcome)) return false;
       const after = this.partsOf(outcomes.draft);
       const isReordered = this.keyOrders.note(after);
@@ -145,7 +145,7 @@ export class SpotChecks {
     return shared;
   }
 
-  private trialOf(callback: Callback, plain: Variant): Trial {
+  private trialOf(callback: Callback, plain: StateBuilder): RepeatableCall {
     return { run: () => this.outcomes.of(callback, plain), blame: () => ownerOf(callback), site: siteOf(callback) };
   }
 

@@ -1,5 +1,5 @@
 import { impure } from "../callbacks.ts";
-import { readings, requireFateless, type Trial } from "./chance.ts";
+import { readings, requireChanceFree, type RepeatableCall } from "./chance.ts";
 
 /** Chance from a source that cannot be watched shows only in repeats. A fair coin survives these once in 16 million. */
 const REPEATS = 24;
@@ -7,17 +7,17 @@ const REPEATS = 24;
 const FULL_TRIALS = 4;
 
 /** Tests that code gives the same outcome each time. An `author` is any key for the piece of code that a trial runs. */
-export class Steadiness {
-  private readonly precedents: [Trial, string][] = [];
+export class DeterminismCheck {
+  private readonly precedents: [RepeatableCall, string][] = [];
   private readonly trials = new Map<unknown, number>();
 
   /** Repeats a trial now, and once more in `recheck`. */
-  establish(trial: Trial, outcome: string): void {
+  establish(trial: RepeatableCall, outcome: string): void {
     this.repeat(trial, outcome);
     this.precedents.push([trial, outcome]);
   }
 
-  repeat({ run, blame, site }: Trial, outcome: string, times = REPEATS): void {
+  repeat({ run, blame, site }: RepeatableCall, outcome: string, times = REPEATS): void {
     for (let time = 0; time < times; time++) {
       const other = run();
       if (other !== outcome) throw impure(blame(outcome, other), site);
@@ -30,10 +30,10 @@ export class Steadiness {
   }
 
   /** Throws if the outcome depends on Math.random or the clock. The caller watches chance. */
-  tryFates(author: unknown, trial: Trial): void {
+  tryFates(author: unknown, trial: RepeatableCall): void {
     const trials = this.trials.get(author) ?? 0;
     const before = readings.total;
-    requireFateless(trial, trials < FULL_TRIALS ? undefined : trials);
+    requireChanceFree(trial, trials < FULL_TRIALS ? undefined : trials);
     if (readings.total !== before) this.trials.set(author, trials + 1);
   }
 }

@@ -1,10 +1,10 @@
 /** Is told of each read and write through a veil, before it happens. It may throw. */
-export type Onlooker = (target: object, key: string | symbol, writes: boolean) => void;
+export type AccessListener = (target: object, key: string | symbol, writes: boolean) => void;
 
 const SET_WRITERS: readonly unknown[] = ["add", "delete", "clear"];
 
 /** An object that acts as `value` does and shares its contents, but is not `===` to it. Nor is any object inside it. */
-export function veil(value: object, onlooker: Onlooker): object {
+export function aliasOf(value: object, onlooker: AccessListener): object {
   const veils = new Map<object, object>();
   const cover = (target: object): object => {
     const known = veils.get(target);

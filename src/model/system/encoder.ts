@@ -1,5 +1,5 @@
 import xxhash from "xxhash-wasm";
-import { ARRAY, type Kind, kindOf, MAX_DEPTH, OBJECT, RECORD } from "./kinds.ts";
+import { ARRAY, type Container, containerOf, MAX_DEPTH, OBJECT, RECORD } from "./kinds.ts";
 
 // The library can only be started asynchronously, and `checkSync` cannot wait for it.
 const { h64Raw } = await xxhash();
@@ -70,7 +70,7 @@ export class Encoder {
   }
 
   private collection(value: object, depth: number): boolean {
-    const kind = kindOf(value);
+    const kind = containerOf(value);
     if (kind === undefined || depth > MAX_DEPTH || this.length > MAX_BYTES) return false;
     this.tag(kind.tag);
     if (kind === OBJECT) {
@@ -86,7 +86,7 @@ export class Encoder {
     return true;
   }
 
-  private members(kind: Kind, members: Iterable<unknown>, depth: number): boolean {
+  private members(kind: Container, members: Iterable<unknown>, depth: number): boolean {
     if (kind === RECORD) this.string(TAG.string, recordName(members));
     const bounds = [this.length];
     for (const member of members) {

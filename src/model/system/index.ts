@@ -6,7 +6,7 @@ import type { Fairness } from "../definition.ts";
 import { Model } from "../model.ts";
 import { ModelError } from "../model-error.ts";
 import { isPlainObject, show } from "../show.ts";
-import { SystemRules, type SystemSource } from "./rules.ts";
+import { SystemStepper, type SystemSource } from "./rules.ts";
 
 export interface SystemSpec<S> {
   /** The initial state, or several. A state that is itself an array goes inside another. */
@@ -47,8 +47,8 @@ export function system<S>(spec: SystemSpec<S>, ...stray: never[]): Model<S, neve
     fair: new Map(Object.entries(fair)),
     site,
   };
-  const rules = new SystemRules(source);
+  const rules = new SystemStepper(source);
   for (const state of initial) rules.requireData(state);
   const keys = initial.map((state) => rules.key(state));
-  return new Model({ dynamics: { kind: "system", stepper: () => new SystemRules(source, keys) }, properties: [] });
+  return new Model({ dynamics: { kind: "system", stepper: () => new SystemStepper(source, keys) }, properties: [] });
 }

@@ -3,7 +3,7 @@ import { isPlainObject, pathTo, show } from "../show.ts";
 
 export const MAX_DEPTH = 200;
 
-export interface Kind {
+export interface Container {
   /** Starts its encoding. */
   readonly tag: number;
   /** Whether iterating it gives pairs of a key and a value. */
@@ -12,20 +12,20 @@ export interface Kind {
   readonly ordered: boolean;
 }
 
-export const OBJECT: Kind = { tag: 16, keyed: true, ordered: false };
-export const ARRAY: Kind = { tag: 17, keyed: false, ordered: true };
-export const RECORD: Kind = { tag: 18, keyed: true, ordered: false };
-const SET: Kind = { tag: 19, keyed: false, ordered: false };
-const MAP: Kind = { tag: 20, keyed: true, ordered: false };
-const LIST: Kind = { tag: 21, keyed: false, ordered: true };
-const STACK: Kind = { tag: 22, keyed: false, ordered: true };
-const IMMUTABLE_SET: Kind = { tag: 23, keyed: false, ordered: false };
-const IMMUTABLE_MAP: Kind = { tag: 24, keyed: true, ordered: false };
-const ORDERED_SET: Kind = { tag: 25, keyed: false, ordered: true };
-const ORDERED_MAP: Kind = { tag: 26, keyed: true, ordered: true };
+export const OBJECT: Container = { tag: 16, keyed: true, ordered: false };
+export const ARRAY: Container = { tag: 17, keyed: false, ordered: true };
+export const RECORD: Container = { tag: 18, keyed: true, ordered: false };
+const SET: Container = { tag: 19, keyed: false, ordered: false };
+const MAP: Container = { tag: 20, keyed: true, ordered: false };
+const LIST: Container = { tag: 21, keyed: false, ordered: true };
+const STACK: Container = { tag: 22, keyed: false, ordered: true };
+const IMMUTABLE_SET: Container = { tag: 23, keyed: false, ordered: false };
+const IMMUTABLE_MAP: Container = { tag: 24, keyed: true, ordered: false };
+const ORDERED_SET: Container = { tag: 25, keyed: false, ordered: true };
+const ORDERED_MAP: Container = { tag: 26, keyed: true, ordered: true };
 
 /** Immutable.js is known by the markers that its own `isMap` and the like test, so it need not be imported. */
-export function kindOf(value: object): Kind | undefined {
+export function containerOf(value: object): Container | undefined {
   const prototype = Object.getPrototypeOf(value);
   if (prototype === Object.prototype) return OBJECT;
   if (prototype === Array.prototype) return ARRAY;
@@ -41,7 +41,7 @@ export function kindOf(value: object): Kind | undefined {
 }
 
 /** A test runner's sandbox has its own Array, Set and Map. A subclass is one step further from the root. */
-function fromAnotherRealm(prototype: object): Kind | undefined {
+function fromAnotherRealm(prototype: object): Container | undefined {
   if (!isPlainObject(prototype)) return undefined;
   if (Array.isArray(prototype)) return ARRAY;
   const tag = Reflect.get(prototype, Symbol.toStringTag);
@@ -55,7 +55,7 @@ export function flawIn(value: unknown, path = "", ancestors: readonly object[] =
   if (typeof value !== "object" || value === null) return undefined;
   if (ancestors.includes(value)) return `${place} is a cycle: it refers to an object that contains it`;
   if (ancestors.length >= MAX_DEPTH) return `it is nested more than ${MAX_DEPTH} levels deep`;
-  const kind = kindOf(value);
+  const kind = containerOf(value);
   if (kind === undefined) {
     if ("@@__IMMUTABLE_SEQ__@@" in value) return `${place} is a lazy Seq`;
     return `${place} is an instance of ${value.constructor?.name ? `the class ${value.constructor.name}` : "a class"}`;

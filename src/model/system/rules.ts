@@ -1,6 +1,6 @@
 import { evaluate, refusePromise } from "../callbacks.ts";
-import { readings, type Trial, watchChance } from "../checks/chance.ts";
-import { Steadiness } from "../checks/steadiness.ts";
+import { readings, type RepeatableCall, watchChance } from "../checks/chance.ts";
+import { DeterminismCheck } from "../checks/steadiness.ts";
 import type { Binding, Fairness, Predicate, Stepper, Transition } from "../definition.ts";
 import { ModelError, thrownBy } from "../model-error.ts";
 import { show } from "../show.ts";
@@ -23,10 +23,10 @@ const MAX_SUCCESSORS = 1_000_000;
 const MOST_REPEATED = 200;
 
 /** Runs a system's `next`, and turns each way that it can misbehave into an error. A label is a binding. */
-export class SystemRules implements Stepper {
+export class SystemStepper implements Stepper {
   readonly bindings: Binding[] = [];
   readonly encoder = new Encoder();
-  readonly steadiness = new Steadiness();
+  readonly steadiness = new DeterminismCheck();
   /** Whether calls are tested for steadiness. It is off while the trace to a known fault is found. */
   isTesting = true;
   /** The labels and predicates whose code has been repeated. */
@@ -74,7 +74,7 @@ export class SystemRules implements Stepper {
    * A predicate on a state, or else `next`, which then shows `onStep` each successor while that is in the encoder. An
    * unfair step that changes nothing matters to no property, unless it is all that keeps a state from being a deadlock.
    */
-  trialOf(state: unknown, predicate?: Predicate, onStep?: (next: unknown) => void): Trial {
+  trialOf(state: unknown, predicate?: Predicate, onStep?: (next: unknown) => void): RepeatableCall {
     const { bindings } = this;
     const steps = (): string => {
       const found = new Set<string>();

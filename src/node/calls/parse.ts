@@ -4,25 +4,25 @@ import { extname } from "node:path";
 import type { AnyNode, CallExpression, Node } from "acorn";
 import type { Loader } from "esbuild";
 
-export interface Call {
+export interface CallSite {
   /** The name of the method, if it is written out. */
   readonly method: string | undefined;
   readonly result: "thrown away" | "returned" | "kept";
   /** In the original file, a stack puts the call somewhere from the start of its name up to its arguments. */
-  readonly from: Position;
-  readonly to: Position;
+  readonly from: SourcePosition;
+  readonly to: SourcePosition;
   /** The offset of its end in `code`. */
   readonly end: number;
 }
 
 /** Both count from 1, as in a stack. */
-export type Position = readonly [line: number, column: number];
+export type SourcePosition = readonly [line: number, column: number];
 
 /** The caller is synchronous, and a model that uses all of its results should not wait for a parser to load. */
 const require = createRequire(import.meta.url);
 
 /** A file as plain JavaScript, with its calls. One that lies within another comes first. */
-export function callsIn(text: string, path: string): { code: string; calls: Call[] } {
+export function callsIn(text: string, path: string): { code: string; calls: CallSite[] } {
   const { transformSync } = require("esbuild") as typeof import("esbuild");
   const { parse } = require("acorn") as typeof import("acorn");
   const { ancestor } = require("acorn-walk") as typeof import("acorn-walk");
@@ -35,13 +35,13 @@ export function callsIn(text: string, path: string): { code: string; calls: Call
     sourcesContent: false,
   });
   const sourceMap = new SourceMap(JSON.parse(map));
-  const original = (node: Node, edge: "start" | "end"): Position => {
+  const original = (node: Node, edge: "start" | "end"): SourcePosition => {
     const { line, column } = (node.loc as NonNullable<Node["loc"]>)[edge];
     const entry = sourceMap.findEntry(line - 1, edge === "end" ? column - 1 : column);
     return "originalLine" in entry ? [entry.originalLine + 1, entry.originalColumn + 1] : [0, 0];
   };
 
-  const calls: Call[] = [];
+  const calls: CallSite[] = [];
   const options = { ecmaVersion: "latest", sourceType: "module", allowReturnOutsideFunction: true } as const;
   ancestor(parse(code, { ...options, locations: true }), {
     CallExpression(call, _, ancestors) {
@@ -64,7 +64,7 @@ function methodOf({ callee }: CallExpression): string | undefined {
 }
 
 /** Follows a value outwards, through the expressions that only pass it on. */
-function resultOf(ancestors: readonly AnyNode[]): Call["result"] {
+function resultOf(ancestors: readonly AnyNode[]): CallSite["result"] {
   for (let depth = ancestors.length - 1; ; depth--) {
     const [parent, node] = [ancestors[depth - 1], ancestors[depth]];
     switch (parent.type) {

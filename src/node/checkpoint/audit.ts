@@ -1,6 +1,6 @@
-import { Alarm, ModelError } from "../../model/model-error.ts";
-import type { Ledger } from "../../search/ledger.ts";
-import type { Setting } from "../../search/levels.ts";
+import { SpotCheckError, ModelError } from "../../model/model-error.ts";
+import type { LevelResults } from "../../search/ledger.ts";
+import type { SearchContext } from "../../search/levels.ts";
 import { Batch, hasBit } from "../../search/machine/machine.ts";
 
 const SAMPLE = 50_000;
@@ -10,8 +10,8 @@ const SAMPLE = 50_000;
  * This catches changes that no source file shows. A fingerprint store has no such states, and passes.
  */
 export function stillAgrees(
-  { store, visitor: { machine, inserter }, plan }: Setting,
-  { levels, sightings }: Ledger,
+  { store, visitor: { machine, inserter }, plan }: SearchContext,
+  { levels, sightings }: LevelResults,
 ): boolean {
   const { views } = store;
   const { width, truth } = machine;
@@ -23,7 +23,7 @@ export function stillAgrees(
     try {
       machine.expand(views.next.words, index * width, successors);
     } catch (error) {
-      if (error instanceof ModelError && !(error instanceof Alarm)) return false;
+      if (error instanceof ModelError && !(error instanceof SpotCheckError)) return false;
       throw error;
     }
     for (let bit = 0; bit < plan.predicates.length; bit++) {

@@ -1,16 +1,16 @@
 // Moves a store to and from pieces. Finished levels never change, so each save adds only what is new.
 import { RmcError } from "../../errors.ts";
-import type { Ledger } from "../../search/ledger.ts";
-import type { Setting } from "../../search/levels.ts";
+import type { LevelResults } from "../../search/ledger.ts";
+import type { SearchContext } from "../../search/levels.ts";
 import { placeAll, shardsOf, shardWords, type Table } from "../../search/store/table.ts";
-import type { StoreViews } from "../../search/store/views.ts";
+import type { VisitedArrays } from "../../search/store/views.ts";
 import { wordCodeFor } from "../../search/store/word-code.ts";
 import type { Manifest, Piece, SaveFolder, Stream } from "./folder.ts";
 
 const REHASH_STATES = 4096;
 
 /** Writes what `earlier` pieces lack, and gives the pieces of the new save. */
-export function writePieces(folder: SaveFolder, views: StoreViews, ledger: Ledger, earlier: readonly Piece[]): Piece[] {
+export function writePieces(folder: SaveFolder, views: VisitedArrays, ledger: LevelResults, earlier: readonly Piece[]): Piece[] {
   const { width, graph, current, table } = views;
   const [levelStart, states] = ledger.levels.slice(-2);
   const pieces = earlier.filter(({ stream }) => stream !== "frontier");
@@ -35,7 +35,7 @@ export function writePieces(folder: SaveFolder, views: StoreViews, ledger: Ledge
 }
 
 /** Fills an empty store from a save. */
-export function readPieces(folder: SaveFolder, { store, visitor }: Setting, { ledger, pieces }: Manifest): void {
+export function readPieces(folder: SaveFolder, { store, visitor }: SearchContext, { ledger, pieces }: Manifest): void {
   const [levelStart, states] = ledger.levels.slice(-2);
   const sizing = store.presize(levelStart, states, ledger.edges);
   let step = sizing.next([]);
@@ -63,7 +63,7 @@ export function readPieces(folder: SaveFolder, { store, visitor }: Setting, { le
   if (exact) rebuildTable(store.views, states);
 }
 
-function rebuildTable({ next, table, width }: StoreViews, states: number): void {
+function rebuildTable({ next, table, width }: VisitedArrays, states: number): void {
   const { hashAll } = wordCodeFor(width, true);
   const slots = new Int32Array(2 * REHASH_STATES);
   for (let first = 0; first < states; first += REHASH_STATES) {

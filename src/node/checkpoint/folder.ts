@@ -5,7 +5,7 @@ import { join } from "node:path";
 import type { XXHashAPI } from "xxhash-wasm";
 import { RmcError } from "../../errors.ts";
 import type { Params } from "../../model/family.ts";
-import type { Ledger } from "../../search/ledger.ts";
+import type { LevelResults } from "../../search/ledger.ts";
 import type { Packages } from "./packages.ts";
 
 export type Stream = "states" | "fingerprints" | "frontier" | "nodes" | "edges";
@@ -19,7 +19,7 @@ export interface Piece {
 }
 
 /** What a search must match in order to go on from a save. */
-export interface Subject {
+export interface SaveSubject {
   readonly model: string;
   readonly params: Params;
   readonly faults: readonly string[];
@@ -31,8 +31,8 @@ export interface Subject {
 }
 
 export interface Manifest {
-  readonly subject: Subject;
-  readonly ledger: Ledger;
+  readonly subject: SaveSubject;
+  readonly ledger: LevelResults;
   readonly pieces: readonly Piece[];
 }
 

@@ -4,18 +4,18 @@ import { RmcError } from "../../errors.ts";
 import { show } from "../../model/show.ts";
 import { grouped } from "../../report/style.ts";
 import type { Exploration } from "../../search/exploration.ts";
-import { type Ledger, restoredLedger } from "../../search/ledger.ts";
+import { type LevelResults, restoredLedger } from "../../search/ledger.ts";
 import { type Limits, wholeNumber } from "../../search/options.ts";
 import { toMilliseconds } from "../../units.ts";
 import { identityOf, stated } from "../identity.ts";
 import { stillAgrees } from "./audit.ts";
 import { readPieces, writePieces } from "./contents.ts";
-import { type Piece, SaveFolder, type Subject } from "./folder.ts";
+import { type Piece, SaveFolder, type SaveSubject } from "./folder.ts";
 import { lockFolder } from "./lock.ts";
 import { describeChange, packagesOf } from "./packages.ts";
 
 /** Saves a search as it stood at the start of the level that it is in. Call it only when no thread is at work. */
-export interface Saver {
+export interface SearchSaver {
   save(): void;
   saveIfDue(): void;
   close(): void;
@@ -30,7 +30,7 @@ export async function openSaver(
   path: string,
   every: number | string = "60s",
   afresh = false,
-): Promise<Saver> {
+): Promise<SearchSaver> {
   const given = typeof every === "string" ? toMilliseconds(every, "checkpointEvery") : every;
   const interval = wholeNumber("checkpointEvery", Math.ceil(given), 0, Number.MAX_SAFE_INTEGER);
   const subject = await subjectOf(exploration);
@@ -84,7 +84,7 @@ export async function openSaver(
   return { save, saveIfDue, close: lock.release };
 }
 
-async function subjectOf({ instance, setting }: Exploration): Promise<Subject> {
+async function subjectOf({ instance, setting }: Exploration): Promise<SaveSubject> {
   if (instance.definition.dynamics.kind !== "schema") {
     throw new RmcError(
       "bad-option",
@@ -111,7 +111,7 @@ const DIFFERENCES = {
   store: "another store",
 } as const;
 
-function requireSame(saved: Subject, now: Subject, path: string): void {
+function requireSame(saved: SaveSubject, now: SaveSubject, path: string): void {
   for (const field of Object.keys(DIFFERENCES) as (keyof typeof DIFFERENCES)[]) {
     if (JSON.stringify(saved[field]) === JSON.stringify(now[field])) continue;
     throw mismatch(path, `with ${DIFFERENCES[field]}: ${show(saved[field])}, not ${show(now[field])}`);
@@ -121,7 +121,7 @@ function requireSame(saved: Subject, now: Subject, path: string): void {
   if (saved.identity !== now.identity) throw mismatch(path, EDITED);
 }
 
-function requireWithin(limits: Limits, { levels }: Ledger, path: string): void {
+function requireWithin(limits: Limits, { levels }: LevelResults, path: string): void {
   const depth = levels.length - 2;
   const states = levels[depth + 1];
   if (depth === 0 || (depth <= limits.depth && states <= limits.states)) return;

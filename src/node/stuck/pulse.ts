@@ -8,7 +8,7 @@ export const GRACE_MILLISECONDS = 500;
 const CELL = { runs: 0, beats: 1, thread: 2 } as const;
 
 /** The working thread's end. `cells` crosses threads. */
-export class Pulse {
+export class Heartbeat {
   readonly cells: Int32Array;
 
   constructor(cells: Int32Array = new Int32Array(new SharedArrayBuffer(12))) {
@@ -28,7 +28,7 @@ export class Pulse {
 }
 
 /** The watching thread's end. */
-export class PulseListener {
+export class HeartbeatListener {
   private readonly cells: Int32Array;
   private runs = 0;
   private beats = 0;

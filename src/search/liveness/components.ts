@@ -1,5 +1,5 @@
 import type { Work } from "../work.ts";
-import { type Graph, STRONG, UNFAIR } from "./graph.ts";
+import { type PackedGraph, STRONG, UNFAIR } from "./graph.ts";
 
 /** The mark of a state that is left out, or whose component is known. Other marks are 0, or a place on the stack. */
 const DONE = 2 ** 31 - 1;
@@ -17,7 +17,7 @@ export class FairComponents {
   /** For each state, the number of its fair component, from 1, or 0 if it has none. */
   readonly componentOf: Int32Array;
   count = 0;
-  private readonly graph: Graph;
+  private readonly graph: PackedGraph;
   private readonly marks: Int32Array;
   private readonly stack: Int32Array;
   private stackSize = 0;
@@ -30,7 +30,7 @@ export class FairComponents {
   private readonly lastEnabledAt: Int32Array;
   private readonly taken: Uint8Array;
 
-  constructor(graph: Graph) {
+  constructor(graph: PackedGraph) {
     this.graph = graph;
     this.componentOf = new Int32Array(graph.size);
     this.marks = new Int32Array(graph.size);

@@ -1,12 +1,12 @@
 import type { Binding } from "../../model/definition.ts";
-import type { GraphViews } from "../store/views.ts";
+import type { GraphArrays } from "../store/views.ts";
 
 export const UNFAIR = 0;
 export const WEAK = 1;
 export const STRONG = 2;
 
 /** The whole state graph of a complete search. An edge from a state to itself never counts for fairness. */
-export class Graph {
+export class PackedGraph {
   readonly size: number;
   /** Where each level starts, and then `size`. */
   readonly levels: readonly number[];
@@ -18,7 +18,7 @@ export class Graph {
   private readonly nodeWords: number;
   private readonly edges: Int32Array;
 
-  constructor(views: GraphViews, levels: readonly number[], initial: readonly number[], bindings: readonly Binding[]) {
+  constructor(views: GraphArrays, levels: readonly number[], initial: readonly number[], bindings: readonly Binding[]) {
     this.nodes = views.nodes;
     this.nodeWords = views.nodeWords;
     this.edges = views.edges;

@@ -1,26 +1,26 @@
 import { kindOf } from "../../model/definition.ts";
 import type { StopReason } from "../../report/report.ts";
-import type { Outcome } from "../findings.ts";
-import type { Ledger } from "../ledger.ts";
-import type { Setting } from "../levels.ts";
+import type { PropertyFinding } from "../findings.ts";
+import type { LevelResults } from "../ledger.ts";
+import type { SearchContext } from "../levels.ts";
 import { Batch } from "../machine/machine.ts";
 import type { Goal } from "../plan.ts";
 import { unrepeatable } from "../replay.ts";
 import type { Tracer } from "../tracer.ts";
 import type { Work } from "../work.ts";
 import { breaks, whyFair } from "./confirm.ts";
-import { Graph } from "./graph.ts";
+import { PackedGraph } from "./graph.ts";
 import { findLasso, LASSO_BYTES, type Lasso } from "./lasso.ts";
 
 interface Judgement {
   /** Missing for a property that there was no time or memory to decide. */
-  readonly outcomes: Map<Goal, Outcome>;
+  readonly outcomes: Map<Goal, PropertyFinding>;
   readonly stop?: StopReason;
 }
 
 /** Decides the liveness properties, after a complete search. */
-export function* judgeLiveness(setting: Setting, { levels, sightings }: Ledger, tracer: Tracer): Work<Judgement> {
-  const outcomes = new Map<Goal, Outcome>();
+export function* judgeLiveness(setting: SearchContext, { levels, sightings }: LevelResults, tracer: Tracer): Work<Judgement> {
+  const outcomes = new Map<Goal, PropertyFinding>();
   const graph = graphOf(setting, levels);
   if (graph === undefined) return { outcomes };
   const cyclic = graph.mayHaveCycle();
@@ -37,7 +37,7 @@ export function* judgeLiveness(setting: Setting, { levels, sightings }: Ledger, 
       if (stop) return { outcomes, stop };
     }
     const vacuous = goal.premiseBit >= 0 && sightings.everTrue[goal.premiseBit] < 0;
-    const holds: Outcome = { verdict: "holds", vacuous };
+    const holds: PropertyFinding = { verdict: "holds", vacuous };
     const outcome = step.value ? yield* tracer.attempt(confirmed(setting, tracer, goal, step.value)) : holds;
     if (outcome === undefined) return { outcomes, stop: tracer.stop };
     outcomes.set(goal, outcome);
@@ -45,7 +45,7 @@ export function* judgeLiveness(setting: Setting, { levels, sightings }: Ledger, 
   return { outcomes };
 }
 
-function graphOf({ store, visitor: { machine, inserter } }: Setting, levels: readonly number[]): Graph | undefined {
+function graphOf({ store, visitor: { machine, inserter } }: SearchContext, levels: readonly number[]): PackedGraph | undefined {
   const { views } = store;
   if (views.graph === undefined) return undefined;
   const batch = new Batch(machine.width);
@@ -53,15 +53,15 @@ function graphOf({ store, visitor: { machine, inserter } }: Setting, levels: rea
   const initial = Array.from({ length: batch.count }, (_, i) =>
     inserter.indexOf(views, batch.words, i * machine.width),
   );
-  return new Graph(views.graph, levels, initial, machine.stepper.bindings);
+  return new PackedGraph(views.graph, levels, initial, machine.stepper.bindings);
 }
 
 function* confirmed(
-  { visitor, plan }: Setting,
+  { visitor, plan }: SearchContext,
   tracer: Tracer,
   { property }: Goal,
   { path, loop }: Lasso,
-): Work<Outcome> {
+): Work<PropertyFinding> {
   const { stepper } = visitor.machine;
   const run = yield* tracer.replay(path);
   const fairness = breaks(stepper, property, run, loop) ? whyFair(stepper, run, loop) : undefined;

@@ -2,7 +2,7 @@ import type { Path } from "../paths.ts";
 import type { Goal } from "../plan.ts";
 import type { Work } from "../work.ts";
 import { FairComponents } from "./components.ts";
-import type { Graph } from "./graph.ts";
+import type { PackedGraph } from "./graph.ts";
 import { fairLoop } from "./loop.ts";
 
 /** A path whose last state equals its state number `loop`. If that is the last state itself, the run stays there. */
@@ -23,7 +23,7 @@ const STATES_PER_PAUSE = 2 ** 18;
  * waits, or by entering a fair component: one that avoids the goal, for all but `eventuallyAlways`. If it is not
  * waiting as it enters, its loop must pass an anchor, which is a state that starts the wait.
  */
-export function* findLasso(graph: Graph, cyclic: boolean, goal: Goal): Work<Lasso | undefined> {
+export function* findLasso(graph: PackedGraph, cyclic: boolean, goal: Goal): Work<Lasso | undefined> {
   const { bit, premiseBit } = goal;
   const { form } = goal.property;
   const isAnchor = (state: number): boolean =>
@@ -56,14 +56,14 @@ export function* findLasso(graph: Graph, cyclic: boolean, goal: Goal): Work<Lass
   return { path: path.concat(loop), loop: path.length - 1 };
 }
 
-function mayStopShort(graph: Graph, bit: number): boolean {
+function mayStopShort(graph: PackedGraph, bit: number): boolean {
   for (let state = 0; state < graph.size; state++) if (!graph.holds(state, bit) && graph.mayStop(state)) return true;
   return false;
 }
 
 /** Breadth-first search over pairs of a state and whether the run is waiting, packed as `2 * state + waiting`. */
 function* findStem(
-  graph: Graph,
+  graph: PackedGraph,
   startsWaiting: boolean,
   waits: (before: boolean, state: number) => boolean,
   isEnd: (state: number, waiting: boolean) => boolean,

@@ -1,5 +1,5 @@
 import type { Work } from "../work.ts";
-import { type Graph, STRONG, UNFAIR, WEAK } from "./graph.ts";
+import { type PackedGraph, STRONG, UNFAIR, WEAK } from "./graph.ts";
 
 /**
  * Builds a short fair loop through `start`, within its fair component, as positions among successors. It walks to the
@@ -7,7 +7,7 @@ import { type Graph, STRONG, UNFAIR, WEAK } from "./graph.ts";
  * the loop also passes a state for which that is true.
  */
 export function* fairLoop(
-  graph: Graph,
+  graph: PackedGraph,
   componentOf: Int32Array,
   start: number,
   anchor?: (state: number) => boolean,
@@ -46,7 +46,7 @@ export function* fairLoop(
   return positions;
 }
 
-function fairBindingsAt(graph: Graph, state: number): Set<number> {
+function fairBindingsAt(graph: PackedGraph, state: number): Set<number> {
   const bindings = new Set<number>();
   for (let edge = graph.firstEdge(state); edge < graph.endEdge(state); edge++) {
     if (graph.fairness[graph.binding(edge)] !== UNFAIR && graph.target(edge) !== state)
@@ -57,13 +57,13 @@ function fairBindingsAt(graph: Graph, state: number): Set<number> {
 
 /** Breadth-first search within one component. */
 class Router {
-  private readonly graph: Graph;
+  private readonly graph: PackedGraph;
   private readonly componentOf: Int32Array;
   private readonly queue: Int32Array;
   /** For each state that this search has reached, one more than the state that it came from. */
   private readonly parents: Int32Array;
 
-  constructor(graph: Graph, componentOf: Int32Array) {
+  constructor(graph: PackedGraph, componentOf: Int32Array) {
     this.graph = graph;
     this.componentOf = componentOf;
     this.queue = new Int32Array(graph.size);

@@ -1,17 +1,17 @@
 import type { Definition, Predicate } from "../../model/definition.ts";
-import { Rules } from "../../model/rules.ts";
-import { DirectMachine } from "./direct.ts";
-import { LearningMachine, type Thresholds } from "./learning.ts";
-import type { Machine } from "./machine.ts";
-import { SystemMachine } from "./system.ts";
+import { SchemaStepper } from "../../model/rules.ts";
+import { PlainExpander } from "./direct.ts";
+import { CachingExpander, type Thresholds } from "./learning.ts";
+import type { Expander } from "./machine.ts";
+import { SystemExpander } from "./system.ts";
 
 /** A new machine for a model, to be used by one thread. */
-export function machineFor(
+export function expanderFor(
   { dynamics }: Definition,
   predicates: readonly Predicate[],
   { cache = true, tuning = {} }: { readonly cache?: boolean; readonly tuning?: Thresholds } = {},
-): Machine {
-  if (dynamics.kind === "system") return new SystemMachine(dynamics.stepper(), predicates);
+): Expander {
+  if (dynamics.kind === "system") return new SystemExpander(dynamics.stepper(), predicates);
   const thresholds = cache ? tuning : { warmUp: Number.POSITIVE_INFINITY };
-  return new LearningMachine(new DirectMachine(new Rules(dynamics), predicates), thresholds);
+  return new CachingExpander(new PlainExpander(new SchemaStepper(dynamics), predicates), thresholds);
 }

@@ -1,15 +1,15 @@
 import type { Predicate } from "../../model/definition.ts";
-import type { Rules } from "../../model/rules.ts";
-import { type Batch, fixedArray, type Machine, setBit, wordsFor } from "./machine.ts";
+import type { SchemaStepper } from "../../model/rules.ts";
+import { type Batch, fixedArray, type Expander, setBit, wordsFor } from "./machine.ts";
 
 /** Runs a schema model's own functions on every state: unpack, call, pack. */
-export class DirectMachine implements Pick<Machine, "width" | "stepper" | "truth" | "initial" | "test" | "expand"> {
+export class PlainExpander implements Pick<Expander, "width" | "stepper" | "truth" | "initial" | "test" | "expand"> {
   readonly width: number;
-  readonly stepper: Rules;
+  readonly stepper: SchemaStepper;
   readonly truth: Int32Array;
   readonly predicates: readonly Predicate[];
 
-  constructor(rules: Rules, predicates: readonly Predicate[]) {
+  constructor(rules: SchemaStepper, predicates: readonly Predicate[]) {
     this.width = rules.codec.width;
     this.stepper = rules;
     this.predicates = predicates;

@@ -1,4 +1,4 @@
-import { Batch, type Machine } from "./machine.ts";
+import { Batch, type Expander } from "./machine.ts";
 
 /** Enough successors for their cache misses to overlap, and few enough to stay in the cache. */
 export const BATCH_STATES = 256;
@@ -34,7 +34,7 @@ export class Expansion extends Batch {
   }
 
   /** Does the work of `expandRun` one state at a time. */
-  fill(machine: Pick<Machine, "expand" | "truth">, words: Int32Array, at: number, most: number): this {
+  fill(machine: Pick<Expander, "expand" | "truth">, words: Int32Array, at: number, most: number): this {
     const { marks, markWords, width } = this;
     const { truth } = machine;
     this.count = 0;

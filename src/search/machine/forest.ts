@@ -21,7 +21,7 @@ const UNAUDITED = -2 * ARENA_WORDS;
  * - A link below ON is minus the offset of a patch: for each word, the bits to keep and then the bits to set.
  * - A link below UNAUDITED is an entry that `walk` does not give until a plain run has confirmed it.
  */
-export class Forest {
+export class TransitionCache {
   readonly arena = new Int32Array(ARENA_WORDS);
   /** Words in a set of trees. */
   readonly setWords: number;

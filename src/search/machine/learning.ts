@@ -1,11 +1,11 @@
 import type { Stepper } from "../../model/definition.ts";
-import type { DirectMachine } from "./direct.ts";
+import type { PlainExpander } from "./direct.ts";
 import { Expansion } from "./expansion.ts";
-import { Forest } from "./forest.ts";
+import { TransitionCache } from "./forest.ts";
 import { lookupsFor } from "./lookups.ts";
-import { Batch, hasBit, type Lessons, type Machine } from "./machine.ts";
-import { Teacher } from "./teacher.ts";
-import { type Walk, walkerFor } from "./walker.ts";
+import { Batch, hasBit, type CacheSnapshot, type Expander } from "./machine.ts";
+import { MissHandler } from "./teacher.ts";
+import { type CachedLoop, cachedLoopFor } from "./walker.ts";
 
 /** When each faster way of running starts. Tests lower these, to reach them with small models. */
 export interface Thresholds {
@@ -14,9 +14,9 @@ export interface Thresholds {
 }
 
 interface Learner {
-  readonly forest: Forest;
-  readonly teacher: Teacher;
-  readonly walk: Walk;
+  readonly forest: TransitionCache;
+  readonly teacher: MissHandler;
+  readonly walk: CachedLoop;
 }
 
 /** The gap between audits of a whole state is this share of the states so far, within these bounds. */
@@ -33,11 +33,11 @@ const TOIL_FOR_SHORTCUT = 200_000;
  * and turned into a decision tree over the bits that it read. After that, most states never call the model at all.
  * A search that ends within `warmUp` states never starts on this.
  */
-export class LearningMachine implements Machine {
+export class CachingExpander implements Expander {
   readonly width: number;
   readonly stepper: Stepper;
   readonly truth: Int32Array;
-  private readonly direct: DirectMachine;
+  private readonly direct: PlainExpander;
   private readonly expansion: Expansion;
   private readonly toilForShortcut: number;
   private untilAudit = AUDIT_GAP.least;
@@ -46,7 +46,7 @@ export class LearningMachine implements Machine {
   private learner: Learner | undefined;
   private readonly trees: number;
 
-  constructor(direct: DirectMachine, { warmUp, toilForShortcut = TOIL_FOR_SHORTCUT }: Thresholds) {
+  constructor(direct: PlainExpander, { warmUp, toilForShortcut = TOIL_FOR_SHORTCUT }: Thresholds) {
     this.toilForShortcut = toilForShortcut;
     this.direct = direct;
     this.width = direct.width;
@@ -55,7 +55,7 @@ export class LearningMachine implements Machine {
     this.expansion = new Expansion(direct.width, direct.truth.length, direct.stepper.bindings.length);
     this.trees = direct.predicates.length + direct.stepper.bindings.length;
     const affordable = Math.ceil(WARM_UP.work / (this.trees * direct.stepper.calls.shape.size));
-    this.warmUp = Forest.suits(this.trees, this.width)
+    this.warmUp = TransitionCache.suits(this.trees, this.width)
       ? (warmUp ?? Math.min(WARM_UP.states, affordable))
       : Number.POSITIVE_INFINITY;
   }
@@ -106,13 +106,13 @@ export class LearningMachine implements Machine {
     this.direct.stepper.checks.end();
   }
 
-  shareLessons(): Lessons | undefined {
+  shareLessons(): CacheSnapshot | undefined {
     const { learner } = this;
     return learner && { trees: learner.forest.share(), visits: learner.teacher.visits };
   }
 
   /** The other thread has done the close audits of a search's start, so this one goes on from there. */
-  adoptLessons({ trees, visits }: Lessons): void {
+  adoptLessons({ trees, visits }: CacheSnapshot): void {
     if (this.learner || this.warmUp === Number.POSITIVE_INFINITY) return;
     this.learner = this.startLearning();
     this.learner.forest.adopt(trees);
@@ -120,7 +120,7 @@ export class LearningMachine implements Machine {
   }
 
   /** Compares all that the trees gave for the last state of the run with a plain run, and examines that state. */
-  private audit(teacher: Teacher, words: Int32Array, at: number): void {
+  private audit(teacher: MissHandler, words: Int32Array, at: number): void {
     const { direct, expansion, width, truth } = this;
     const { visits, entries } = teacher;
     this.untilAudit = Math.min(AUDIT_GAP.most, Math.max(AUDIT_GAP.least, Math.floor(visits * AUDIT_GAP.share)));
@@ -142,10 +142,10 @@ export class LearningMachine implements Machine {
 
   private startLearning(): Learner {
     const { direct, expansion, trees, width, truth } = this;
-    const forest = new Forest(trees, width);
-    const teacher = new Teacher(direct, forest);
+    const forest = new TransitionCache(trees, width);
+    const teacher = new MissHandler(direct, forest);
     const lookups = lookupsFor(forest, teacher, this.toilForShortcut);
-    const walk = walkerFor(direct.predicates.length, { forest, lookups, teacher, expansion, on: truth });
+    const walk = cachedLoopFor(direct.predicates.length, { forest, lookups, teacher, expansion, on: truth });
     return { forest, teacher, walk };
   }
 }

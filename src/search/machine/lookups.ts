@@ -1,7 +1,7 @@
 import { times } from "../store/word-code.ts";
-import { type Forest, UNKNOWN } from "./forest.ts";
+import { type TransitionCache, UNKNOWN } from "./forest.ts";
 import { fixedArray } from "./machine.ts";
-import type { Teacher } from "./teacher.ts";
+import type { MissHandler } from "./teacher.ts";
 
 /** Gives a tree's leaf for the current state. */
 export type Lookup = () => number;
@@ -10,7 +10,7 @@ const SLOTS_PER_PATH = 16;
 const SLOT_BITS = { least: 8, most: 15 };
 
 /** One lookup for each tree. It walks the tree, until that has cost `toilForShortcut` steps and earned a shortcut. */
-export function lookupsFor(forest: Forest, teacher: Teacher, toilForShortcut: number): Lookup[] {
+export function lookupsFor(forest: TransitionCache, teacher: MissHandler, toilForShortcut: number): Lookup[] {
   const slots = new Map<number, Int32Array>();
   const walker = (tree: number): Lookup => {
     let toil = 0;
@@ -39,7 +39,7 @@ export function lookupsFor(forest: Forest, teacher: Teacher, toilForShortcut: nu
  * for the one before, whereas this takes a few independent instructions however deep the tree is. It is valid until
  * the tree first tests another bit.
  */
-function shortcutFor(forest: Forest, teacher: Teacher, tree: number, allSlots: Map<number, Int32Array>): Lookup {
+function shortcutFor(forest: TransitionCache, teacher: MissHandler, tree: number, allSlots: Map<number, Int32Array>): Lookup {
   const keys = [...forest.testedBy(tree)].flatMap((mask, word) => (mask === 0 ? [] : [`state[${word}] & ${mask}`]));
   const wanted = Math.ceil(Math.log2(SLOTS_PER_PATH * forest.paths[tree]));
   const bits = Math.min(SLOT_BITS.most, Math.max(SLOT_BITS.least, wanted));

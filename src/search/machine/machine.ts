@@ -48,7 +48,7 @@ export class Batch {
 }
 
 /** What one thread has learned about a model, for another to start from. */
-export interface Lessons {
+export interface CacheSnapshot {
   /** In shared memory. */
   readonly trees: Int32Array;
   /** The states that it took to learn them. */
@@ -59,7 +59,7 @@ export interface Lessons {
  * A model as the search sees it: states are `width` words, and equal states have equal words. Its successors come in
  * the same order as the stepper's, so a path can be passed between them as a list of positions.
  */
-export interface Machine {
+export interface Expander {
   readonly width: number;
   readonly stepper: Stepper;
   /** After `test` or `expand`, bit n says whether the plan's predicate n was true. Higher bits mean nothing. */
@@ -82,9 +82,9 @@ export interface Machine {
   /** Stops the spot checks, so that the trace to one that failed can be found. */
   endChecks?(): void;
   /** What it has learned about the model, if anything. */
-  shareLessons?(): Lessons | undefined;
+  shareLessons?(): CacheSnapshot | undefined;
   /** Starts from the lessons of another thread's machine for the same model, unless it has begun its own. */
-  adoptLessons?(lessons: Lessons): void;
+  adoptLessons?(lessons: CacheSnapshot): void;
   /** Bytes that the machine itself keeps for the states that it has seen. */
   retained?(measuredHeap?: number): number;
 }

@@ -2,13 +2,13 @@ import { evaluate } from "../../model/callbacks.ts";
 import { Allowance } from "../../model/checks/allowance.ts";
 import { readings } from "../../model/checks/chance.ts";
 import type { Predicate, Stepper, Transition } from "../../model/definition.ts";
-import { Alarm, ModelError } from "../../model/model-error.ts";
+import { SpotCheckError, ModelError } from "../../model/model-error.ts";
 import { show } from "../../model/show.ts";
-import type { SystemRules } from "../../model/system/rules.ts";
+import type { SystemStepper } from "../../model/system/rules.ts";
 import { Expansion } from "./expansion.ts";
-import { type Batch, type Machine, setBit, wordsFor } from "./machine.ts";
+import { type Batch, type Expander, setBit, wordsFor } from "./machine.ts";
 import { StatesByFingerprint } from "./system-states.ts";
-import { dependsOnOrder, Twins } from "./twins.ts";
+import { dependsOnOrder, DuplicateCheck } from "./twins.ts";
 
 /** This many states go through the careful stepper, which looks at everything and knows whom to blame. */
 const CAREFUL_STATES = 500;
@@ -18,16 +18,16 @@ const FIRST = { firings: 2, labels: 200, chances: 64 };
 const HEAP_BYTES = { state: 32, encoded: 4 } as const;
 
 /** Runs a system. The search sees each state as its fingerprint, and the state itself is kept here. */
-export class SystemMachine implements Machine {
+export class SystemExpander implements Expander {
   readonly width = 2;
   readonly stepper: Stepper;
   readonly truth: Int32Array;
-  private readonly rules: SystemRules;
+  private readonly rules: SystemStepper;
   private readonly predicates: readonly Predicate[];
   private readonly expansion: Expansion;
   private readonly states = new StatesByFingerprint();
   private careful = CAREFUL_STATES;
-  private readonly twins: Twins;
+  private readonly twins: DuplicateCheck;
   private readonly allowance = new Allowance(0);
   private readonly firings: number[] = [];
   private chances = 0;
@@ -37,12 +37,12 @@ export class SystemMachine implements Machine {
   /** An error after which no state can be trusted, not even for a trace. States share parts, so a mutation is one. */
   private spoiled: ModelError | undefined;
 
-  constructor(rules: SystemRules, predicates: readonly Predicate[]) {
+  constructor(rules: SystemStepper, predicates: readonly Predicate[]) {
     this.rules = rules;
     this.predicates = predicates;
     this.truth = new Int32Array(wordsFor(predicates.length));
     this.expansion = new Expansion(this.width, this.truth.length, 0);
-    this.twins = new Twins(rules, predicates, this.states);
+    this.twins = new DuplicateCheck(rules, predicates, this.states);
     this.stepper = {
       bindings: rules.bindings,
       initial: () => rules.initial(),
@@ -105,7 +105,7 @@ export class SystemMachine implements Machine {
       if (failure !== undefined) throw failure;
       if (batch && rules.isTesting) this.spotCheck(state, number, readings.total !== before);
     } catch (error) {
-      throw error instanceof Alarm ? error.at({ words: [words[at], words[at + 1]] }) : error;
+      throw error instanceof SpotCheckError ? error.at({ words: [words[at], words[at + 1]] }) : error;
     }
   }
 

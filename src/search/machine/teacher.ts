@@ -1,10 +1,10 @@
 import { impure } from "../../model/callbacks.ts";
-import { type Callback, isRule, ownerOf, Reading, type Rule, siteOf } from "../../model/calls.ts";
+import { type Callback, isRule, ownerOf, SharedCopy, type Rule, siteOf } from "../../model/calls.ts";
 import { readings } from "../../model/checks/chance.ts";
-import { Alarm } from "../../model/model-error.ts";
-import type { Rules } from "../../model/rules.ts";
-import type { DirectMachine } from "./direct.ts";
-import { type Forest, OFF, ON, UNKNOWN } from "./forest.ts";
+import { SpotCheckError } from "../../model/model-error.ts";
+import type { SchemaStepper } from "../../model/rules.ts";
+import type { PlainExpander } from "./direct.ts";
+import { type TransitionCache, OFF, ON, UNKNOWN } from "./forest.ts";
 import { Batch, fixedArray, setBit } from "./machine.ts";
 import { cacheMismatch } from "./mismatch.ts";
 import { type Footprint, footprintOf } from "./watch.ts";
@@ -18,7 +18,7 @@ const MOST_LESSONS = 2 ** 15;
 const EXAMINED_LESSONS = 64;
 
 /** Answers what the trees cannot, by running the model's own function, and adds the answer to them or audits it. */
-export class Teacher {
+export class MissHandler {
   /** The state being visited. */
   readonly state: Int32Array;
   /** The trees to look up again at the next state, whatever changed. An answer from here holds for one state only. */
@@ -27,9 +27,9 @@ export class Teacher {
   hasRun = false;
   /** The states visited so far, which the caller counts. */
   visits = 0;
-  private readonly rules: Rules;
-  private readonly reading: Reading;
-  private readonly forest: Forest;
+  private readonly rules: SchemaStepper;
+  private readonly reading: SharedCopy;
+  private readonly forest: TransitionCache;
   /** One for each tree. */
   private readonly callbacks: readonly Callback[];
   private readonly lessons: Int32Array;
@@ -41,11 +41,11 @@ export class Teacher {
   private readonly origins: Batch;
   private sharedLessons = SHARED_LESSONS;
 
-  constructor({ width, stepper, predicates }: DirectMachine, forest: Forest) {
+  constructor({ width, stepper, predicates }: PlainExpander, forest: TransitionCache) {
     this.state = fixedArray(width);
     this.stale = fixedArray(forest.setWords);
     this.rules = stepper;
-    this.reading = new Reading(stepper.calls);
+    this.reading = new SharedCopy(stepper.calls);
     this.forest = forest;
     this.callbacks = [...predicates, ...stepper.bindings];
     this.lessons = new Int32Array(forest.paths.length);
@@ -183,7 +183,7 @@ export class Teacher {
     try {
       checks.examine(this.callbacks, this.next, 0);
     } catch (error) {
-      throw error instanceof Alarm ? error.at({ words: [...this.state], binding: callback.index }) : error;
+      throw error instanceof SpotCheckError ? error.at({ words: [...this.state], binding: callback.index }) : error;
     }
   }
 }

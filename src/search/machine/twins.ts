@@ -1,12 +1,12 @@
 import { Allowance } from "../../model/checks/allowance.ts";
 import type { Predicate } from "../../model/definition.ts";
-import { Alarm } from "../../model/model-error.ts";
+import { SpotCheckError } from "../../model/model-error.ts";
 import { show } from "../../model/show.ts";
-import type { SystemRules } from "../../model/system/rules.ts";
+import type { SystemStepper } from "../../model/system/rules.ts";
 import type { StatesByFingerprint } from "./system-states.ts";
 
 /** A state that equals a stored one, and that the search therefore drops. */
-interface Twin {
+interface Duplicate {
   readonly state: unknown;
   /** The stored state's number. */
   readonly number: number;
@@ -27,8 +27,8 @@ const MOST_REMEMBERED = 100_000;
  * Checks that a dropped state behaves as the stored one does. A difference in order or in sharing may show only some
  * steps later, so a twin's successors are twins in turn. It tests only states that a run really reaches.
  */
-export class Twins {
-  private readonly rules: SystemRules;
+export class DuplicateCheck {
+  private readonly rules: SystemStepper;
   private readonly predicates: readonly Predicate[];
   private readonly states: StatesByFingerprint;
   private readonly allowance = new Allowance(FREE_CALLS);
@@ -37,12 +37,12 @@ export class Twins {
   /** For each label, how often it has led to a twin in the same order. */
   private readonly repeats: number[] = [];
   /** The twins of states that have yet to be expanded, which is when it is known whether they deserve a look. */
-  private readonly waiting = new Map<number, Twin[]>();
-  private readonly due: Twin[] = [];
+  private readonly waiting = new Map<number, Duplicate[]>();
+  private readonly due: Duplicate[] = [];
   private readonly compared = new Set<string>();
   private expanded = 0;
 
-  constructor(rules: SystemRules, predicates: readonly Predicate[], states: StatesByFingerprint) {
+  constructor(rules: SystemStepper, predicates: readonly Predicate[], states: StatesByFingerprint) {
     this.rules = rules;
     this.predicates = predicates;
     this.states = states;
@@ -87,7 +87,7 @@ export class Twins {
     for (let twin = due.pop(); twin; twin = due.pop()) if (allowance.isOpen) this.compare(twin);
   }
 
-  private offer(twin: Twin): void {
+  private offer(twin: Duplicate): void {
     const { number, order } = twin;
     if (twin.state === this.states.at(number)) return;
     if (number < this.expanded) {
@@ -103,7 +103,7 @@ export class Twins {
     if (others.length < most && others.every((other) => other.order !== order)) others.push(twin);
   }
 
-  private compare(twin: Twin): void {
+  private compare(twin: Duplicate): void {
     const { rules, states, compared } = this;
     const key = `${twin.number} ${twin.order}`;
     if (compared.size === MOST_REMEMBERED) compared.clear();
@@ -128,7 +128,7 @@ export class Twins {
   }
 
   /** `state` is in the encoder. */
-  private follow(state: unknown, parent: Twin): void {
+  private follow(state: unknown, parent: Duplicate): void {
     const { fingerprint, order } = this.rules.encoder;
     const number = this.states.numberOf(fingerprint, 0);
     if (number < 0 || (order === this.orders[number] && parent.reach <= 0)) return;
@@ -136,14 +136,14 @@ export class Twins {
   }
 }
 
-export function dependsOnOrder(owner: string, site: Error, state: unknown, twin: unknown): Alarm {
+export function dependsOnOrder(owner: string, site: Error, state: unknown, twin: unknown): SpotCheckError {
   const problem = `${owner} gave different results for ${show(state)} and ${show(twin)}, which count as one state.`;
   const advice = "The order of keys, of a Set and of a Map is ignored. Where order matters, use an array.";
-  return new Alarm("order-dependent", `${problem} ${advice}`, site);
+  return new SpotCheckError("order-dependent", `${problem} ${advice}`, site);
 }
 
-function dependsOnIdentity(owner: string, site: Error, state: unknown): Alarm {
+function dependsOnIdentity(owner: string, site: Error, state: unknown): SpotCheckError {
   const problem = `${owner} gave different results for two copies of ${show(state)}, which count as one state.`;
   const advice = "A state does not keep the identity of objects, so compare an id, an index or the fields instead.";
-  return new Alarm("identity-dependent", `${problem} ${advice}`, site);
+  return new SpotCheckError("identity-dependent", `${problem} ${advice}`, site);
 }

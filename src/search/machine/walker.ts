@@ -1,18 +1,18 @@
 import { times } from "../store/word-code.ts";
 import { BATCH_STATES, type Expansion } from "./expansion.ts";
-import { type Forest, OFF } from "./forest.ts";
+import { type TransitionCache, OFF } from "./forest.ts";
 import type { Lookup } from "./lookups.ts";
 import { fixedArray } from "./machine.ts";
-import type { Teacher } from "./teacher.ts";
+import type { MissHandler } from "./teacher.ts";
 
 /** Does the work of `expandRun`, into the expansion that it was made for. */
-export type Walk = (words: Int32Array, at: number, most: number) => void;
+export type CachedLoop = (words: Int32Array, at: number, most: number) => void;
 
 interface Parts {
   /** Its first trees are the predicates, and the rest are the bindings. */
-  readonly forest: Forest;
+  readonly forest: TransitionCache;
   readonly lookups: readonly Lookup[];
-  readonly teacher: Teacher;
+  readonly teacher: MissHandler;
   readonly expansion: Expansion;
   /** The trees whose latest leaf is not OFF. */
   readonly on: Int32Array;
@@ -26,7 +26,7 @@ const MOST_UNROLLED = 2;
  * so it walks only the trees that test a bit which differs from the state before, and keeps the others' leaves.
  * `| 0` spares an index its overflow check.
  */
-export function walkerFor(predicates: number, parts: Parts): Walk {
+export function cachedLoopFor(predicates: number, parts: Parts): CachedLoop {
   const { setWords, paths } = parts.forest;
   const { width, markWords } = parts.expansion;
   const eachSet = (from: number, body: string): string =>

@@ -1,8 +1,8 @@
 import { type Callback, type Calls, isRule } from "../../model/calls.ts";
 import { clones } from "../../model/checks/chance.ts";
-import type { ObjectPlace } from "../../model/checks/parts.ts";
+import type { ObjectLayout } from "../../model/checks/parts.ts";
 import { setOf } from "../../model/codec.ts";
-import { type Cell, forEachCell, type Layout, maskOf, type Place } from "../../model/layout.ts";
+import { type Cell, forEachCell, type Layout, maskOf, type FieldLayout } from "../../model/layout.ts";
 
 type Container = Record<string, unknown>;
 
@@ -16,7 +16,7 @@ export interface Footprint {
   readonly written: Int32Array;
   readonly successor: Int32Array;
   /** The objects that it got hold of, and the names that it read but they lack. */
-  readonly objects: ObjectPlace[];
+  readonly objects: ObjectLayout[];
   readonly missing: [target: object, key: string | symbol][];
   /** Whether it put an object into the state, or may have changed the order of one's keys. */
   storesObject: boolean;
@@ -118,7 +118,7 @@ class WatchedState {
     if (this.footprint) this.footprint.written[cell.word] |= maskOf(cell) << cell.shift;
   };
 
-  private decode(place: Place): unknown {
+  private decode(place: FieldLayout): unknown {
     if ("path" in place) this.footprint?.objects.push(place);
     switch (place.kind) {
       case "bool":
@@ -150,14 +150,14 @@ class WatchedState {
     }
   }
 
-  private sequence(items: readonly Place[], length: number): object {
+  private sequence(items: readonly FieldLayout[], length: number): object {
     return this.proxy(new Array(length).fill(UNREAD) as unknown as Container, (key) => items[Number(key)]);
   }
 
   /** `inspect` looks at the target itself, and finds a hook there that the proxy hides from everyone else. */
-  private proxy(target: Container, placeOf: (key: string) => Place | undefined): object {
+  private proxy(target: Container, placeOf: (key: string) => FieldLayout | undefined): object {
     const load = (key: string | symbol): void => {
-      if (target[key as string] === UNREAD) target[key as string] = this.decode(placeOf(key as string) as Place);
+      if (target[key as string] === UNREAD) target[key as string] = this.decode(placeOf(key as string) as FieldLayout);
     };
     const change = (key: string | symbol, value?: unknown): void => {
       if (key === "length" && Array.isArray(target)) {

@@ -1,8 +1,8 @@
 import { RmcError } from "../../errors.ts";
 import type { Batch } from "../machine/machine.ts";
-import { type Probe, privateProbeFor, probeFor } from "./probe.ts";
+import { type BatchProbe, privateProbeFor, probeFor } from "./probe.ts";
 import { homeOf, shardStart, shardWords } from "./table.ts";
-import { CONTROL, type StoreViews } from "./views.ts";
+import { CONTROL, type VisitedArrays } from "./views.ts";
 import { type WordCode, wordCodeFor } from "./word-code.ts";
 
 /** How long to wait for another thread to fill a slot that it claimed, in spins and then in milliseconds. */
@@ -20,7 +20,7 @@ export class Inserter {
   private readonly hashes = new Int32Array(2);
   private readonly one: Int32Array;
   /** The probe is bound to particular arrays, and is replaced when any of them is. */
-  private bound: { probe: Probe; generation: number; words: Int32Array } | undefined;
+  private bound: { probe: BatchProbe; generation: number; words: Int32Array } | undefined;
 
   constructor(width: number, exact: boolean) {
     this.code = wordCodeFor(width, exact);
@@ -28,7 +28,7 @@ export class Inserter {
   }
 
   /** Stores the states that are new. Gives false, and stores nothing, if there might not be room. */
-  insert(views: StoreViews, batch: Batch): boolean {
+  insert(views: VisitedArrays, batch: Batch): boolean {
     const { control } = views;
     const { count } = batch;
     if (Atomics.add(control, CONTROL.promised, count) + count > views.room) {
@@ -56,7 +56,7 @@ export class Inserter {
   }
 
   /** The index of the state at `words[at]`, or -1. Only for when no thread is inserting. */
-  indexOf(views: StoreViews, words: Int32Array, at: number): number {
+  indexOf(views: VisitedArrays, words: Int32Array, at: number): number {
     const { slots, slotWords, stride, scale } = views.table;
     this.code.copy(words, at, this.one, 0);
     this.code.hashAll(this.one, 1, this.hashes);
@@ -79,7 +79,7 @@ export class Inserter {
     return -1;
   }
 
-  private probeFor({ generation, width, exact, table, next }: StoreViews, { words, bindings }: Batch): Probe {
+  private probeFor({ generation, width, exact, table, next }: VisitedArrays, { words, bindings }: Batch): BatchProbe {
     if (this.bound?.generation === generation && this.bound.words === words) return this.bound.probe;
     if (this.indices.length < bindings.length) this.indices = new Int32Array(bindings.length);
     const { indices } = this;

@@ -17,7 +17,7 @@ export interface ProbeParts extends WordCode {
 }
 
 /** The steps of storing a batch. Each is one tight loop. */
-export interface Probe {
+export interface BatchProbe {
   /** Hashes the first `count` states, marks them open, and loads their home slots so that the cache misses overlap. */
   start(count: number, scale: number): number;
   /**
@@ -37,12 +37,12 @@ export interface Probe {
  * A private copy of `probeFor`. V8 treats the constants of a function that has one instance as true constants, so in
  * the copy each array access loses its type check and two loads. It costs a compilation, so it is for large searches.
  */
-export function privateProbeFor(parts: ProbeParts, tag: string): Probe {
+export function privateProbeFor(parts: ProbeParts, tag: string): BatchProbe {
   return new Function(`"use strict"; return ${probeFor} // ${tag}`)()(parts);
 }
 
 /** This function must use nothing from outside itself but `parts`, because it is copied as text. */
-export function probeFor(parts: ProbeParts): Probe {
+export function probeFor(parts: ProbeParts): BatchProbe {
   const { width, exact, slots, stride, stored, words, indices, hashAll, equal, copy, shardStart, homeOf } = parts;
   const { compareExchange } = Atomics;
   const slotWords = exact ? 2 : 3;

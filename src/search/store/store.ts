@@ -1,8 +1,8 @@
 import type { Work } from "../work.ts";
 import { limitOf, SHARDS, shardsOf, shardWords, type Table } from "./table.ts";
-import { CONTROL, type Column, type StoreViews } from "./views.ts";
+import { CONTROL, type Column, type VisitedArrays } from "./views.ts";
 
-export interface StoreSpec {
+export interface VisitedSpec {
   readonly width: number;
   readonly exact: boolean;
   /** Words in a node of the graph, or 0 to keep no graph. */
@@ -24,15 +24,15 @@ const MOST_AMPLE_BYTES = 2 ** 27;
 const MOST_EDGES = 2 ** 31 - 2 ** 24;
 
 /** Owns the memory of a search, and grows it between rounds, within a budget. */
-export class Store {
-  views: StoreViews;
-  private readonly spec: StoreSpec;
+export class VisitedSet {
+  views: VisitedArrays;
+  private readonly spec: VisitedSpec;
   /** In a fingerprint store, the most words ever used in the column that is now `current`, and in `next`. */
   private touched = { current: 0, next: 0 };
   /** Bytes in arrays that were replaced. They may not have been freed yet. */
   private discarded = 0;
 
-  constructor(spec: StoreSpec) {
+  constructor(spec: VisitedSpec) {
     this.spec = spec;
     const { width, exact, nodeWords } = spec;
     const slotWords = exact ? 2 : 3;

@@ -25,14 +25,14 @@ export interface Column {
  * The state graph, kept only for liveness. A node is `first edge, edge count`, then the bits of the predicates that
  * liveness needs. An edge is `target, binding`, and a node's edges are in the order of its successors.
  */
-export interface GraphViews {
+export interface GraphArrays {
   readonly nodes: Int32Array;
   readonly nodeWords: number;
   readonly edges: Int32Array;
 }
 
 /** Everything that threads share. It can be posted to a worker, and stays valid for one round. */
-export interface StoreViews {
+export interface VisitedArrays {
   readonly width: number;
   /** Whether whole states are kept and compared. If not, the columns hold one level each. */
   readonly exact: boolean;
@@ -44,14 +44,14 @@ export interface StoreViews {
   readonly current: Column;
   /** Takes the states that are found. In an exact store it is `current`. */
   readonly next: Column;
-  readonly graph: GraphViews | undefined;
+  readonly graph: GraphArrays | undefined;
   /** How many states and edges there is room for. */
   readonly room: number;
   readonly edgeRoom: number;
 }
 
 /** Copied and posted objects come in many hidden classes, and V8 would compile the hot loops again for each. */
-export function withOneShape(views: StoreViews): StoreViews {
+export function withOneShape(views: VisitedArrays): VisitedArrays {
   const { width, exact, generation, control, table, current, next, graph, room, edgeRoom } = views;
   return {
     width,

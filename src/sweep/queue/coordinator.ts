@@ -4,10 +4,10 @@ import xxhash from "xxhash-wasm";
 import { RmcError } from "../../errors.ts";
 import type { Checkable, FamilyInfo } from "../../model/family.ts";
 import { checkOptions } from "../../options.ts";
-import { failure, type Result } from "../cell.ts";
-import type { Assignment } from "../pool.ts";
+import { failure, type CellResult } from "../cell.ts";
+import type { SweepJob } from "../pool.ts";
 import { causeOf, connect } from "./connection.ts";
-import { JOB_VERSION, modelHash, PREFIX, queueName, REFUSED, resultSchema } from "./protocol.ts";
+import { JOB_VERSION, modelHash, KEY_PREFIX, queueName, REFUSED, resultSchema } from "./protocol.ts";
 
 /** Jobs asked about in one round trip. Workers take them in order, so those at the front finish first. */
 const BATCH = 250;
@@ -32,11 +32,11 @@ interface Entry {
  * Has workers make every check. A job's id is a hash of all that decides its result, so queueing it again adds
  * nothing, and Redis holds the whole of a sweep's progress. A job may run twice, but has one result.
  */
-export async function sweepOnQueue(destination: Destination, assignment: Assignment): Promise<void> {
+export async function sweepOnQueue(destination: Destination, assignment: SweepJob): Promise<void> {
   checkOptions(destination, { owner: "sweepOnQueue", known: ["url", "family", "isBuiltIn"] });
   const { url, family, isBuiltIn } = destination;
   const { redis, address, close } = await connect(url, { commandTimeout: OUTAGE_MILLISECONDS });
-  const queue = new Queue(queueName(family.name, isBuiltIn), { connection: redis, prefix: PREFIX });
+  const queue = new Queue(queueName(family.name, isBuiltIn), { connection: redis, prefix: KEY_PREFIX });
   // An outage that lasts makes a command time out.
   queue.on("error", () => {});
   try {
@@ -51,7 +51,7 @@ export async function sweepOnQueue(destination: Destination, assignment: Assignm
   }
 }
 
-async function entriesFor(hash: string, { choices, bounds }: Assignment): Promise<Entry[]> {
+async function entriesFor(hash: string, { choices, bounds }: SweepJob): Promise<Entry[]> {
   const { h64ToString } = await xxhash();
   return choices.map((choice, index) => {
     const data = { version: JOB_VERSION, hash, options: { ...bounds, ...choice } };
@@ -61,10 +61,10 @@ async function entriesFor(hash: string, { choices, bounds }: Assignment): Promis
 
 class Coordinator {
   private readonly queue: Queue;
-  private readonly assignment: Assignment;
+  private readonly assignment: SweepJob;
   private readonly pending: Set<Entry>;
 
-  constructor(queue: Queue, entries: readonly Entry[], assignment: Assignment) {
+  constructor(queue: Queue, entries: readonly Entry[], assignment: SweepJob) {
     this.queue = queue;
     this.pending = new Set(entries);
     this.assignment = assignment;
@@ -122,7 +122,7 @@ class Coordinator {
   }
 }
 
-function resultIn(job: Job): Result {
+function resultIn(job: Job): CellResult {
   if (job.failedReason) return failure(`No worker could finish it: ${job.failedReason}.`);
   return resultSchema.safeParse(job.returnvalue).data ?? failure("Its result in Redis is damaged.");
 }

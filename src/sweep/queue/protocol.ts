@@ -8,7 +8,7 @@ import type { Checkable, FamilyInfo } from "../../model/family.ts";
 import { identityOf } from "../../node/identity.ts";
 
 /** Starts every key in Redis. */
-export const PREFIX = "rmc";
+export const KEY_PREFIX = "rmc";
 export const JOB_VERSION = 1;
 /** Starts the reason of a job that a worker would not run. */
 export const REFUSED = "refused: ";

@@ -7,11 +7,11 @@ import { RmcError } from "../../errors.ts";
 import type { Checkable, FamilyInfo } from "../../model/family.ts";
 import { loadModel } from "../../node/load.ts";
 import { checkOptions } from "../../options.ts";
-import type { Result } from "../cell.ts";
+import type { CellResult } from "../cell.ts";
 import { CheckPool, type Resources } from "../pool.ts";
 import { type Origin, originOf } from "../task.ts";
 import { causeOf, connect, unusable } from "./connection.ts";
-import { jobSchema, modelHash, PREFIX, queueName, REFUSED } from "./protocol.ts";
+import { jobSchema, modelHash, KEY_PREFIX, queueName, REFUSED } from "./protocol.ts";
 
 /** A dead worker's job goes to another when its lock lapses. One that outlives four workers is given up. */
 const RECOVERY = { lockDuration: 10_000, stalledInterval: 2500, maxStalledCount: 3, runRetryDelay: 1000 };
@@ -35,7 +35,7 @@ interface Served {
 }
 
 /** Makes checks from the queues until `signal` is aborted. */
-export async function serve(spec: WorkerSpec): Promise<void> {
+export async function serveQueue(spec: WorkerSpec): Promise<void> {
   checkOptions(spec, { owner: "a worker", known: ["url", "files", "threads", "bytes", "signal", "log"] });
   const { signal, log } = spec;
   const models = await loadModels(spec.files);
@@ -52,7 +52,7 @@ export async function serve(spec: WorkerSpec): Promise<void> {
     log("Connected again.");
   });
 
-  const options = { ...RECOVERY, connection: redis, prefix: PREFIX, concurrency: pool.threads };
+  const options = { ...RECOVERY, connection: redis, prefix: KEY_PREFIX, concurrency: pool.threads };
   const workers = [...models].map(([queue, served]) =>
     new Worker(queue, (job) => runJob(job, served, pool, log), options).on("error", onTrouble),
   );
@@ -85,7 +85,7 @@ async function loadModels(files: readonly string[]): Promise<Map<string, Served>
   return models;
 }
 
-async function runJob(job: Job, served: Served, pool: CheckPool, log: WorkerSpec["log"]): Promise<Result> {
+async function runJob(job: Job, served: Served, pool: CheckPool, log: WorkerSpec["log"]): Promise<CellResult> {
   const { name } = served.family;
   const refuse = (reason: string): Error => {
     log(`Refused a check of ${name}: ${reason}`);

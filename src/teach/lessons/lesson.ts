@@ -6,10 +6,10 @@ import { checkHere } from "../../search/check-here.ts";
 import type { Hint } from "../hint.ts";
 import { Session } from "../session.ts";
 import type { PropertyStatus } from "../status.ts";
-import type { Subject } from "../subject.ts";
+import type { PicturedModel } from "../subject.ts";
 import { hintSentence } from "../words.ts";
 
-export interface Lesson extends Subject {
+export interface Lesson extends PicturedModel {
   /** Its name on the command line and in a link. */
   readonly id: string;
   readonly title: string;
@@ -39,7 +39,7 @@ export function repair(lesson: Lesson, session: Session): Session {
 }
 
 /** The checker's report on the lesson's properties, over every run. */
-export function judge(lesson: Lesson, configuration: Configuration): Report {
+export function checkLesson(lesson: Lesson, configuration: Configuration): Report {
   return checkHere(lesson.family, { ...configuration, properties: lesson.properties });
 }
 

@@ -7,11 +7,11 @@ import { checkHere } from "../../search/check-here.ts";
 import { type Hint, PATIENCE } from "../hint.ts";
 import type { Session } from "../session.ts";
 import { hintSentence } from "../words.ts";
-import type { Command, Outcome } from "./converse.ts";
+import type { PromptCommand, CommandResult } from "./converse.ts";
 import { saveTrace } from "./save.ts";
 import { renderBranches, renderFaults, type Screen } from "./screen.ts";
 
-export const historyCommands: readonly Command[] = [
+export const historyCommands: readonly PromptCommand[] = [
   {
     name: "undo",
     about: "take back the last step",
@@ -33,7 +33,7 @@ export const historyCommands: readonly Command[] = [
   },
 ];
 
-export function hintOutcome(hint: Hint, sentence: string): Outcome {
+export function hintOutcome(hint: Hint, sentence: string): CommandResult {
   return {
     message: printable(`Hint: ${sentence}`),
     suggestion: hint.verdict === "violated" ? hint.steps[0] : undefined,
@@ -41,7 +41,7 @@ export function hintOutcome(hint: Hint, sentence: string): Outcome {
 }
 
 /** `source` is the model as the command line named it. */
-export function stepCommands(screen: Screen, source: string): Command[] {
+export function stepCommands(screen: Screen, source: string): PromptCommand[] {
   return [
     {
       name: "hint",
@@ -115,7 +115,7 @@ function warningsOf({ setup: { family, cache }, params, faults }: Session): read
   return checkHere(family, { ...PATIENCE, params, faults, cache }).warnings;
 }
 
-function switchFault(before: Session, name: string): Outcome {
+function switchFault(before: Session, name: string): CommandResult {
   const session = before.switchFault(name);
   const lost = before.position - session.position;
   const switched = `The fault ${name} is now ${session.faults.includes(name) ? "on" : "off"}.`;

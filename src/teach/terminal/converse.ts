@@ -4,11 +4,11 @@ import { show } from "../../model/show.ts";
 import { renderColumns } from "../../report/table.ts";
 import { moveNamed, type Session } from "../session.ts";
 import { sentenceFor } from "../words.ts";
-import type { Choice, Dialogue } from "./dialogue.ts";
+import type { MenuEntry, Dialogue } from "./dialogue.ts";
 import { renderMoves, renderSession } from "./screen.ts";
 
 /** What a command did. */
-export interface Outcome {
+export interface CommandResult {
   readonly session?: Session;
   readonly message?: string;
   /** The label of a move to put the cursor on. */
@@ -17,18 +17,18 @@ export interface Outcome {
   readonly ends?: boolean;
 }
 
-export interface Command {
+export interface PromptCommand {
   readonly name: string;
   /** What may follow the name, for the help. */
   readonly takes?: string;
   readonly about: string;
   /** Its entry in the menu. `false` leaves it out, and by default it is its name. */
-  readonly menu?: (session: Session) => boolean | Pick<Choice, "choices" | "ask">;
-  readonly run: (session: Session, argument: string) => Outcome;
+  readonly menu?: (session: Session) => boolean | Pick<MenuEntry, "choices" | "ask">;
+  readonly run: (session: Session, argument: string) => CommandResult;
 }
 
 /** How the loop ended: by a command, because `isDone` said so, or because the user left. */
-export interface Ending {
+export interface ConversationEnd {
   readonly session: Session;
   readonly by: string;
 }
@@ -40,21 +40,21 @@ export interface Manner {
   readonly isBrief?: boolean;
 }
 
-const QUIT: Command = { name: "quit", about: "leave", run: () => ({ ends: true }) };
+const QUIT: PromptCommand = { name: "quit", about: "leave", run: () => ({ ends: true }) };
 
 export async function converse(
   dialogue: Dialogue,
   first: Session,
-  own: readonly Command[],
+  own: readonly PromptCommand[],
   { isDone = () => false, isBrief = false }: Manner = {},
-): Promise<Ending> {
-  const help: Command = {
+): Promise<ConversationEnd> {
+  const help: PromptCommand = {
     name: "help",
     about: "list the commands",
     menu: () => false,
     run: () => ({ message: helpFor(commands) }),
   };
-  const commands: readonly Command[] = [...own, help, QUIT];
+  const commands: readonly PromptCommand[] = [...own, help, QUIT];
   const display = (shown: Session): void => {
     const moves = dialogue.hasMenus || isDone(shown) ? [] : [renderMoves(shown, dialogue)];
     dialogue.say([renderSession(shown, dialogue, isBrief), ...moves].join("\n"));
@@ -67,7 +67,7 @@ export async function converse(
     if (line === undefined) return { session, by: QUIT.name };
     try {
       const { command, argument } = interpret(session, commands, line);
-      const outcome: Outcome = command ? command.run(session, argument) : { session: session.take(argument) };
+      const outcome: CommandResult = command ? command.run(session, argument) : { session: session.take(argument) };
       if (outcome.message) dialogue.say(outcome.message);
       if (outcome.session) display(outcome.session);
       session = outcome.session ?? session;
@@ -84,9 +84,9 @@ export async function converse(
 /** A line is a move, or else a command, or else a move's number. A leading colon forces a command. */
 function interpret(
   session: Session,
-  commands: readonly Command[],
+  commands: readonly PromptCommand[],
   line: string,
-): { command?: Command; argument: string } {
+): { command?: PromptCommand; argument: string } {
   const move = moveNamed(session.moves, line);
   if (move) return { argument: move.label };
   const [, word, argument] = /^:?(\S*)\s*(.*)$/s.exec(line) as RegExpExecArray;
@@ -106,20 +106,20 @@ function interpret(
   );
 }
 
-function menuFor(session: Session, commands: readonly Command[]): Choice[] {
+function menuFor(session: Session, commands: readonly PromptCommand[]): MenuEntry[] {
   const moves = session.moves.map((move) => ({
     label: move.label,
     line: move.label,
     about: sentenceFor(session.state, move),
   }));
-  const others = commands.flatMap(({ name, about, menu }): Choice[] => {
+  const others = commands.flatMap(({ name, about, menu }): MenuEntry[] => {
     const entry = menu?.(session) ?? true;
     return entry ? [{ label: `· ${name}`, line: `:${name}`, about, ...(entry === true ? {} : entry) }] : [];
   });
   return [...moves, ...others];
 }
 
-function helpFor(commands: readonly Command[]): string {
+function helpFor(commands: readonly PromptCommand[]): string {
   return renderColumns([
     ["ACTION", "take an enabled action, by its name or its number"],
     ...commands.map(({ name, takes = "", about }) => [`${name} ${takes}`.trim(), about]),

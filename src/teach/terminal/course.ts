@@ -2,10 +2,10 @@
 import { renderColumns } from "../../report/table.ts";
 import { renderTrace } from "../../report/trace-text.ts";
 import { lessons } from "../lessons/index.ts";
-import { judge, type Lesson, lessonHint, praise, proof, repair, solution } from "../lessons/lesson.ts";
+import { checkLesson, type Lesson, lessonHint, praise, proof, repair, solution } from "../lessons/lesson.ts";
 import { Session } from "../session.ts";
 import { hintOutcome, historyCommands } from "./commands.ts";
-import { type Command, converse } from "./converse.ts";
+import { type PromptCommand, converse } from "./converse.ts";
 import type { Dialogue } from "./dialogue.ts";
 import { paragraph } from "./screen.ts";
 
@@ -44,30 +44,30 @@ async function teach(dialogue: Dialogue, lesson: Lesson): Promise<boolean> {
   dialogue.say(`${[style.bold(heading), ...lesson.story.map(prose), challenge].join("\n\n")}\n`);
 
   const isDone = (session: Session): boolean => solution(lesson, session) !== undefined;
-  const skip: Command = { name: "skip", about: "go to the next lesson", run: () => ({ ends: true }) };
+  const skip: PromptCommand = { name: "skip", about: "go to the next lesson", run: () => ({ ends: true }) };
   const start = Session.start(lesson.family, lesson.broken);
   const commands = [hintFor(lesson, false), ...historyCommands, skip];
   const attempt = await converse(dialogue, start, commands, { isDone, isBrief: true });
   if (attempt.by !== "done") return attempt.by === skip.name;
 
-  const lengths = judge(lesson, lesson.broken).properties.flatMap(({ trace }) => trace?.steps.length ?? []);
+  const lengths = checkLesson(lesson, lesson.broken).properties.flatMap(({ trace }) => trace?.steps.length ?? []);
   const repaired = repair(lesson, attempt.session);
   const summary = [
     style.green(`\n✓ Solved. ${praise(attempt.session.position, lengths)}`),
     prose(lesson.moral),
     `${style.bold("Now the fault is off.")}\n${prose(`${lesson.repair} Here are your steps again, as far as they go:`)}`,
     renderTrace(repaired.trace, style, dialogue.columns),
-    prose(`${proof(lesson, judge(lesson, lesson.repaired))} Try for yourself, or go on with "next".`),
+    prose(`${proof(lesson, checkLesson(lesson, lesson.repaired))} Try for yourself, or go on with "next".`),
   ];
   dialogue.say(`${summary.join("\n\n")}\n`);
-  const next: Command = { ...skip, name: "next" };
+  const next: PromptCommand = { ...skip, name: "next" };
   const retry = await converse(dialogue, repaired, [next, hintFor(lesson, true), ...historyCommands], {
     isBrief: true,
   });
   return retry.by === next.name;
 }
 
-function hintFor(lesson: Lesson, isRepaired: boolean): Command {
+function hintFor(lesson: Lesson, isRepaired: boolean): PromptCommand {
   return {
     name: "hint",
     about: "ask the checker for the next step",

@@ -5,11 +5,11 @@ import { printable } from "../../report/style.ts";
 import type { Screen } from "./screen.ts";
 
 /** An entry in a menu. It gives a line, opens another menu, or asks for the end of a line. */
-export interface Choice {
+export interface MenuEntry {
   readonly label: string;
   readonly about?: string;
   readonly line: string;
-  readonly choices?: readonly Choice[];
+  readonly choices?: readonly MenuEntry[];
   readonly ask?: { readonly question: string; readonly standard: string };
 }
 
@@ -19,7 +19,7 @@ export interface Dialogue extends Screen {
   say(text: string): void;
   complain(message: string): void;
   /** The next line, or nothing at the end of the input or on Ctrl-C. `preferred` is the line to put the cursor on. */
-  choose(question: string, choices: readonly Choice[], preferred?: string): Promise<string | undefined>;
+  choose(question: string, choices: readonly MenuEntry[], preferred?: string): Promise<string | undefined>;
   close(): void;
 }
 

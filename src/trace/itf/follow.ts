@@ -4,14 +4,14 @@ import { labelOf } from "../../model/show.ts";
 import { differences } from "../compare.ts";
 import { describeClosest, whyNotEnabled } from "../mismatch.ts";
 import {
-  type Doubt,
+  type Ambiguity,
   type Followed,
   type ForeignTrace,
   loopOf,
   notInitial,
   notTaken,
   openLoop,
-  type Sighting,
+  type RecordedStep,
 } from "../recording.ts";
 import { agreesByName, agreesByValue } from "./picks.ts";
 import { readVariables, unqualified } from "./variables.ts";
@@ -34,8 +34,8 @@ export function followForeign(stepper: Stepper, trace: ForeignTrace): Followed {
     );
 
   const choices: Transition[][] = [];
-  const doubts: Doubt[] = [];
-  const take = (sighting: Sighting, number: number): string | undefined => {
+  const doubts: Ambiguity[] = [];
+  const take = (sighting: RecordedStep, number: number): string | undefined => {
     const found = stepsFor(stepper, states.at(-1), sighting);
     if (typeof found === "string") return found;
     const [first] = found.steps;
@@ -65,11 +65,11 @@ export function followForeign(stepper: Stepper, trace: ForeignTrace): Followed {
 interface Found {
   /** The likeliest comes first. There are none for a stuttering step. */
   readonly steps: Transition[];
-  readonly doubts: readonly Omit<Doubt, "step">[];
+  readonly doubts: readonly Omit<Ambiguity, "step">[];
 }
 
 /** The steps from `state` that a sighting may be, or why there is none. */
-function stepsFor(stepper: Stepper, state: unknown, sighting: Sighting): Found | string {
+function stepsFor(stepper: Stepper, state: unknown, sighting: RecordedStep): Found | string {
   const { action: recorded = "", args: picks = {} } = sighting;
   const successors = stepper.successors(state);
   const action = [recorded, unqualified(recorded)].find((name) =>
@@ -100,7 +100,7 @@ function stepsFor(stepper: Stepper, state: unknown, sighting: Sighting): Found |
   const isSettled = likely.length > 0 && likely.every(({ args }) => Object.keys(args).length === 0);
   const steps = isSettled ? likely : [...new Set([...likely, ...fitting])];
   const labels = [...new Set(steps.map(labelOf))];
-  const doubts: Omit<Doubt, "step">[] = [];
+  const doubts: Omit<Ambiguity, "step">[] = [];
   if (action === undefined && !NAMELESS.includes(unqualified(recorded))) {
     doubts.push({ kind: "unknown-action", names: [recorded, labels[0]] });
   }
@@ -111,7 +111,7 @@ function stepsFor(stepper: Stepper, state: unknown, sighting: Sighting): Found |
   return { steps, doubts };
 }
 
-function fits(modelled: unknown, { state }: Sighting): boolean {
+function fits(modelled: unknown, { state }: RecordedStep): boolean {
   return differences(modelled, state).length === 0;
 }
 

@@ -1,7 +1,7 @@
 // The Informal Trace Format: https://apalache-mc.org/docs/adr/015adr-trace.html
 import { isPlainObject, show } from "../../model/show.ts";
 import { WHOLE_STATE } from "../../report/itf.ts";
-import { damaged, type ForeignTrace, type OwnTrace, type Sighting } from "../recording.ts";
+import { damaged, type ForeignTrace, type OwnTrace, type RecordedStep } from "../recording.ts";
 import { variantOf } from "./variant.ts";
 
 type Json = Record<string, unknown>;
@@ -13,7 +13,7 @@ type RecordReader = (fields: Json, json: Json) => unknown;
 export function ownItf(file: Json, whole: boolean): OwnTrace {
   const nullOrRecord: RecordReader = (fields, { tag, value }) =>
     tag === "None" && JSON.stringify(value) === '{"#tup":[]}' ? null : fields;
-  const [first, ...steps] = statesIn(file, nullOrRecord).map(({ values, ...step }): Sighting => {
+  const [first, ...steps] = statesIn(file, nullOrRecord).map(({ values, ...step }): RecordedStep => {
     return { ...step, state: whole ? values[WHOLE_STATE] : values };
   });
   return { initial: first.state, steps, loop: file.loop };

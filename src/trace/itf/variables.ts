@@ -2,7 +2,7 @@
 import { RmcError } from "../../errors.ts";
 import type { Args } from "../../model/definition.ts";
 import { isPlainObject, nativeOf, show } from "../../model/show.ts";
-import type { ForeignTrace, Sighting } from "../recording.ts";
+import type { ForeignTrace, RecordedStep } from "../recording.ts";
 import { isVariant } from "./variant.ts";
 
 type Values = Readonly<Record<string, unknown>>;
@@ -15,15 +15,15 @@ const IN_LOOP = ["__InLoop", "__loop_InLoop"];
 /** How the names of both tools' other variables begin, as in `__saved_main::n`. */
 const RESERVED = /^(mbt::|__)/;
 
-export interface Reading {
+export interface SortedVariables {
   /** One for each state, the first included. Their `args` are the picks, which may be of no concern to the action. */
-  readonly sightings: readonly Sighting[];
+  readonly sightings: readonly RecordedStep[];
   /** The state at which a loop was begun. It is a loop only if the trace also ends there. */
   readonly marked?: number;
 }
 
 /** `initial` are the model's initial states, which show its fields. */
-export function readVariables({ states, constants }: ForeignTrace, initial: readonly unknown[]): Reading {
+export function readVariables({ states, constants }: ForeignTrace, initial: readonly unknown[]): SortedVariables {
   const names = [...new Set(states.flatMap(({ values }) => Object.keys(values)))];
   const paths = new Map(names.map((name) => [name, pathOf(name, initial)]));
   const spare = names.filter((name) => paths.get(name) === undefined);
@@ -39,7 +39,7 @@ export function readVariables({ states, constants }: ForeignTrace, initial: read
 
   const isWhole = fields.length === 1 && !initial.some((state) => fieldsOf(state));
   const fixed = Object.fromEntries(constants);
-  const sightings = states.map(({ values, ...told }): Sighting => {
+  const sightings = states.map(({ values, ...told }): RecordedStep => {
     const taken = action === undefined ? undefined : values[action];
     const all = { ...fixed, ...values };
     return {

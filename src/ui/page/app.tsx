@@ -3,7 +3,7 @@ import { messageOf } from "../../errors.ts";
 import type { Session } from "../../teach/session.ts";
 import type { Picture } from "../../teach/subject.ts";
 import { hashOf, type Place, placeAt } from "../place.ts";
-import { follow, type Route } from "../route.ts";
+import { follow, type LabelledRun } from "../route.ts";
 import type { Bench } from "./bench.ts";
 import { Header } from "./parts/header.tsx";
 import { tolerantly } from "./stored.ts";
@@ -51,7 +51,7 @@ export function App({ session: first, picture }: { session: Session; picture?: P
     change: (change) => tryTo(() => ({ place: within(judged(change(session))) })),
     play: (route) => tryTo(() => ({ place: within(route ? cued(session, route) : session), isPlaying: true })),
   };
-  const playCell = (faults: readonly string[], route: Route): void =>
+  const playCell = (faults: readonly string[], route: LabelledRun): void =>
     go({ view: "explore", session: cued(session.restart().reconfigure({ faults }), route) }, true);
 
   useAddress(place, (next) => {
@@ -101,7 +101,7 @@ function judged(session: Session): Session {
 }
 
 /** The session at the start of a route, with just that route as its timeline. */
-function cued(session: Session, route: Route): Session {
+function cued(session: Session, route: LabelledRun): Session {
   const kept = follow(session, route);
   return (kept.timeline.length === kept.position ? kept : follow(session.restart(), route)).goTo(0);
 }

@@ -1,5 +1,5 @@
 import type { Session } from "../../teach/session.ts";
-import type { Route } from "../route.ts";
+import type { LabelledRun } from "../route.ts";
 
 /** A session on the page, and the ways to change it. The explorer and each lesson have one. */
 export interface Bench {
@@ -10,5 +10,5 @@ export interface Bench {
   /** Replaces the session. If `change` throws, the session stays, the user is told why, and this gives false. */
   change(change: (session: Session) => Session): boolean;
   /** Plays a route from its start, or with none, the rest of the timeline. */
-  play(route?: Route): void;
+  play(route?: LabelledRun): void;
 }

@@ -1,9 +1,9 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { Session } from "../../teach/session.ts";
-import type { jobs, Reply, Request } from "./worker/jobs.ts";
+import type { jobs, Reply, PageRequest } from "./worker/jobs.ts";
 
 type Job = keyof typeof jobs;
-type Details = Omit<Request, "job" | "params" | "faults">;
+type Details = Omit<PageRequest, "job" | "params" | "faults">;
 
 /**
  * Runs a job on a worker of this component's own, and again whenever the request changes. A search that is no longer

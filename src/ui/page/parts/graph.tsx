@@ -1,18 +1,18 @@
 import { useState } from "preact/hooks";
 import { counted } from "../../../report/style.ts";
 import { MOST_DRAWN, trail } from "../../graph.ts";
-import { follow, type Route, routeOf } from "../../route.ts";
+import { follow, type LabelledRun, routeOf } from "../../route.ts";
 import type { Bench } from "../bench.ts";
 import { useJob } from "../use-job.ts";
-import type { Finding } from "../worker/jobs.ts";
-import type { Placed } from "../worker/layout.ts";
+import type { PropertyAnswer } from "../worker/jobs.ts";
+import type { PlacedVertex } from "../worker/layout.ts";
 
 const [WIDTH, HEIGHT, MARGIN] = [960, 360, 26];
 /** With more columns, there is no room to name the steps of the run. */
 const MOST_LABELLED_COLUMNS = 18;
 
 /** The state graph: all of a small space, or the neighbourhood of the present state. */
-export function StateGraph({ bench, counterexample }: { bench: Bench; counterexample?: Finding }) {
+export function GraphView({ bench, counterexample }: { bench: Bench; counterexample?: PropertyAnswer }) {
   const { session } = bench;
   const [wantsNearby, setWantsNearby] = useState(false);
   const space = useJob("space", session, {});
@@ -66,9 +66,9 @@ export function StateGraph({ bench, counterexample }: { bench: Bench; counterexa
 
 interface DrawingProps {
   readonly bench: Bench;
-  readonly vertices: readonly Placed[];
-  readonly route: Route;
-  readonly counterexample: Route | undefined;
+  readonly vertices: readonly PlacedVertex[];
+  readonly route: LabelledRun;
+  readonly counterexample: LabelledRun | undefined;
 }
 
 function Drawing({ bench, vertices, route, counterexample }: DrawingProps) {

@@ -2,7 +2,7 @@ import { useLayoutEffect, useState } from "preact/hooks";
 import { hashOf, type Place, type View } from "../../place.ts";
 import { useStored } from "../stored.ts";
 import { Icon } from "./icon.tsx";
-import { type Go, Link } from "./link.tsx";
+import { type Go, PageLink } from "./link.tsx";
 
 const TITLES: Readonly<Record<View, string>> = { explore: "Explore", matrix: "Fault matrix", learn: "Lessons" };
 
@@ -19,9 +19,9 @@ export function Header({ place, go }: { place: Place; go: Go }) {
       </span>
       <nav aria-label="Views">
         {views.map((view) => (
-          <Link key={view} to={{ view, session: place.session }} go={go} isCurrent={view === place.view}>
+          <PageLink key={view} to={{ view, session: place.session }} go={go} isCurrent={view === place.view}>
             {TITLES[view]}
-          </Link>
+          </PageLink>
         ))}
       </nav>
       <span class="tools">

@@ -12,7 +12,7 @@ interface LinkProps {
 }
 
 /** A link within the page. A plain click keeps the session's branches, which an address does not hold. */
-export function Link({ to, go, isCurrent, children, class: className }: LinkProps) {
+export function PageLink({ to, go, isCurrent, children, class: className }: LinkProps) {
   const onClick = (event: MouseEvent): void => {
     if (event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();

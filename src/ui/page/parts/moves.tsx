@@ -2,14 +2,14 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { lessonHint } from "../../../teach/lessons/lesson.ts";
 import type { Session } from "../../../teach/session.ts";
 import { hintSentence, sentenceFor } from "../../../teach/words.ts";
-import type { Attempt } from "../../place.ts";
+import type { LessonAttempt } from "../../place.ts";
 import { routeOf } from "../../route.ts";
 import type { Bench } from "../bench.ts";
 import { useJob } from "../use-job.ts";
 import { Icon } from "./icon.tsx";
 
 /** A button for each enabled action, and the hint. */
-export function Moves({ bench, attempt }: { bench: Bench; attempt?: Attempt }) {
+export function MoveList({ bench, attempt }: { bench: Bench; attempt?: LessonAttempt }) {
   const { session, lesson } = bench;
   const [askedAt, ask] = useState<Session | undefined>(undefined);
   const isAsked = askedAt === session;

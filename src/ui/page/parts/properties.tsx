@@ -2,7 +2,7 @@ import { counted } from "../../../report/style.ts";
 import type { PropertyStatus } from "../../../teach/status.ts";
 import { STATUS_WORDS } from "../../../teach/words.ts";
 import type { Bench } from "../bench.ts";
-import type { Finding, Findings, Reply } from "../worker/jobs.ts";
+import type { PropertyAnswer, CheckAnswer, Reply } from "../worker/jobs.ts";
 import { Icon } from "./icon.tsx";
 import { Warnings } from "./warnings.tsx";
 
@@ -10,8 +10,8 @@ const ICONS = { intact: "check", met: "check", pending: "dots", violated: "cross
 
 interface PropertiesProps {
   readonly bench: Bench;
-  readonly check: Reply<Findings>;
-  readonly play: (finding: Finding) => void;
+  readonly check: Reply<CheckAnswer>;
+  readonly play: (finding: PropertyAnswer) => void;
 }
 
 /** How each property stands in this run, and what the checker says of every run. */
@@ -65,7 +65,7 @@ function Light({ status }: Pick<PropertyStatus, "status">) {
   );
 }
 
-function Verdict({ finding, play }: { finding: Finding; play: (finding: Finding) => void }) {
+function Verdict({ finding, play }: { finding: PropertyAnswer; play: (finding: PropertyAnswer) => void }) {
   const { verdict, route, explanation } = finding;
   if (route === undefined) {
     return <>{{ holds: "holds in every run", violated: explanation, inconclusive: "inconclusive" }[verdict]}</>;
@@ -77,7 +77,7 @@ function Verdict({ finding, play }: { finding: Finding; play: (finding: Finding)
   );
 }
 
-function searched({ complete, states }: Findings): string {
+function searched({ complete, states }: CheckAnswer): string {
   return complete
     ? `The lights show this run. The notes come from a search of all ${counted(states, "state")}.`
     : `The lights show this run only. The search stopped after ${counted(states, "state")}. rmc explore goes further.`;

@@ -1,16 +1,16 @@
 import type { Session } from "../../../teach/session.ts";
 import type { Picture } from "../../../teach/subject.ts";
-import type { Attempt } from "../../place.ts";
+import type { LessonAttempt } from "../../place.ts";
 import type { Bench } from "../bench.ts";
 import { ContractPicture } from "../pictures/contract.tsx";
 import { ForkIntentPicture } from "../pictures/fork-intent.tsx";
 import { StatePicture } from "../pictures/state.tsx";
 import { WorkflowPicture } from "../pictures/workflow.tsx";
 import { Icon } from "./icon.tsx";
-import { Moves } from "./moves.tsx";
+import { MoveList } from "./moves.tsx";
 
 /** The run as a picture, with what just happened above it and what can happen next below. */
-export function Stage({ bench, picture, attempt }: { bench: Bench; picture?: Picture; attempt?: Attempt }) {
+export function Stage({ bench, picture, attempt }: { bench: Bench; picture?: Picture; attempt?: LessonAttempt }) {
   const { session } = bench;
   return (
     <section class="card stage" aria-label="The run">
@@ -19,7 +19,7 @@ export function Stage({ bench, picture, attempt }: { bench: Bench; picture?: Pic
       {picture?.kind === "fork-intent" && <ForkIntentPicture session={session} />}
       {picture?.kind === "workflow" && <WorkflowPicture session={session} workflow={picture.workflow} />}
       {picture === undefined && <StatePicture session={session} />}
-      <Moves bench={bench} attempt={attempt} />
+      <MoveList bench={bench} attempt={attempt} />
     </section>
   );
 }

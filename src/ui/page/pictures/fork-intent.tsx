@@ -1,9 +1,9 @@
-import { type Message, viewOf } from "../../../../models/fork-intent.ts";
+import { type GateMessage, viewOf } from "../../../../models/fork-intent.ts";
 import type { Session } from "../../../teach/session.ts";
 import { Chip, Lane, Lanes, StepCard } from "./lanes.tsx";
 
 interface Gate {
-  readonly second: { readonly kind: Message["kind"]; readonly value: string } | null;
+  readonly second: { readonly kind: GateMessage["kind"]; readonly value: string } | null;
   readonly branches: readonly string[];
 }
 
@@ -12,7 +12,7 @@ export function ForkIntentPicture({ session }: { session: Session }) {
   const { second, branches } = session.state as Gate;
   const [first, opened] = branches;
   const isWrong = session.properties.some(({ status }) => status === "violated");
-  const message: Message | null = second && { kind: second.kind, value: second.value === first ? "same" : "other" };
+  const message: GateMessage | null = second && { kind: second.kind, value: second.value === first ? "same" : "other" };
   const cards = [
     <StepCard
       key={1}

@@ -1,6 +1,6 @@
 import { withParams } from "../../../../models/workflow/index.ts";
 import type { WorkflowState } from "../../../../models/workflow/state.ts";
-import { type LaneView, MISHAPS, type StepView, stepOf, viewOf } from "../../../../models/workflow/view.ts";
+import { type LaneView, MISHAPS, type StepView, stepOf, workflowView } from "../../../../models/workflow/view.ts";
 import type { Workflow } from "../../../../models/workflow/workflow.ts";
 import { statesOf, type Trace } from "../../../model/trace.ts";
 import type { Session } from "../../../teach/session.ts";
@@ -18,7 +18,7 @@ const STATUSES: Readonly<Record<StepView["status"], [string, Tone]>> = {
 /** A workflow's steps, a lane for what each worker did, the store and the effect ledger. Parallel steps share a column. */
 export function WorkflowPicture({ session, workflow }: { session: Session; workflow: Workflow }) {
   const trace = session.trace as Trace<WorkflowState>;
-  const { steps, lanes } = viewOf(withParams(workflow, session.params), session.state as WorkflowState);
+  const { steps, lanes } = workflowView(withParams(workflow, session.params), session.state as WorkflowState);
   const count = Math.max(...steps.map(({ depth }) => depth)) + 1;
   const columns = Array.from({ length: count }, (_, column) => steps.filter(({ depth }) => depth === column));
   const nameIfShared = ({ id, depth }: StepView): string => (columns[depth].length > 1 ? `${id} ` : "");

@@ -1,20 +1,20 @@
 import { useState } from "preact/hooks";
 import type { Picture } from "../../../teach/subject.ts";
 import type { Bench } from "../bench.ts";
-import { StateGraph } from "../parts/graph.tsx";
+import { GraphView } from "../parts/graph.tsx";
 import { Properties } from "../parts/properties.tsx";
 import { hasSettings, Settings } from "../parts/settings.tsx";
 import { Stage } from "../parts/stage.tsx";
 import { Timeline } from "../parts/timeline.tsx";
 import { StatePicture } from "../pictures/state.tsx";
 import { useJob } from "../use-job.ts";
-import type { Finding } from "../worker/jobs.ts";
+import type { PropertyAnswer } from "../worker/jobs.ts";
 
 export function Explore({ bench, picture }: { bench: Bench; picture?: Picture }) {
   const check = useJob("check", bench.session, {});
   const [played, setPlayed] = useState<string | undefined>(undefined);
   const broken = check.value?.properties.filter(({ verdict, route }) => verdict === "violated" && route) ?? [];
-  const play = ({ id, route }: Finding): void => {
+  const play = ({ id, route }: PropertyAnswer): void => {
     setPlayed(id);
     bench.play(route);
     document.querySelector(".stage")?.scrollIntoView({ block: "nearest" });
@@ -28,7 +28,7 @@ export function Explore({ bench, picture }: { bench: Bench; picture?: Picture })
       </div>
       <Properties bench={bench} check={check} play={play} />
       <div class="below">
-        <StateGraph bench={bench} counterexample={broken.find(({ id }) => id === played) ?? broken[0]} />
+        <GraphView bench={bench} counterexample={broken.find(({ id }) => id === played) ?? broken[0]} />
         {picture && (
           <details class="card">
             <summary>The state, field by field</summary>

@@ -1,10 +1,10 @@
 import { useEffect, useRef } from "preact/hooks";
 import { lessons } from "../../../teach/lessons/index.ts";
 import { type Lesson, praise, proof, repair, solution } from "../../../teach/lessons/lesson.ts";
-import { type Attempt, attemptAt, type Place } from "../../place.ts";
+import { type LessonAttempt, attemptAt, type Place } from "../../place.ts";
 import type { Bench } from "../bench.ts";
 import { Icon } from "../parts/icon.tsx";
-import { type Go, Link } from "../parts/link.tsx";
+import { type Go, PageLink } from "../parts/link.tsx";
 import { Lights } from "../parts/properties.tsx";
 import { Stage } from "../parts/stage.tsx";
 import { Timeline } from "../parts/timeline.tsx";
@@ -61,7 +61,7 @@ function Contents({ place, go, solved }: { place: Place; go: Go; solved: readonl
       <ol class="contents">
         {lessons.map((lesson, index) => (
           <li key={lesson.id}>
-            <Link class="card" to={opening(place, lesson)} go={go}>
+            <PageLink class="card" to={opening(place, lesson)} go={go}>
               <span class="eyebrow">
                 {index + 1} · {lesson.topic}
               </span>
@@ -72,7 +72,7 @@ function Contents({ place, go, solved }: { place: Place; go: Go; solved: readonl
                   <Icon name="check" /> solved
                 </span>
               )}
-            </Link>
+            </PageLink>
           </li>
         ))}
       </ol>
@@ -81,7 +81,7 @@ function Contents({ place, go, solved }: { place: Place; go: Go; solved: readonl
 }
 
 /** The challenge, then the praise, then the repair. */
-function Task({ attempt, place, go }: { attempt: Attempt; place: Place; go: Go }) {
+function Task({ attempt, place, go }: { attempt: LessonAttempt; place: Place; go: Go }) {
   const { lesson, session, isRepaired } = attempt;
   const { value: findings, error } = useJob("check", session, { lesson: lesson.id, properties: lesson.properties });
   const found = solution(lesson, session);
@@ -99,12 +99,12 @@ function Task({ attempt, place, go }: { attempt: Attempt; place: Place; go: Go }
           <h2>The fault is off</h2>
           <p>{lesson.repair} Try the challenge again, any way you like.</p>
           <p class="strong">{error ?? (findings ? proof(lesson, findings) : "The checker is trying every run…")}</p>
-          <Link class="button primary" to={opening(place, next)} go={go}>
+          <PageLink class="button primary" to={opening(place, next)} go={go}>
             {next ? `Next: ${next.title}` : "All lessons"}
-          </Link>
-          <Link class="button" to={opening(place, lesson)} go={go}>
+          </PageLink>
+          <PageLink class="button" to={opening(place, lesson)} go={go}>
             Switch it back on
-          </Link>
+          </PageLink>
         </>
       ) : found ? (
         <>
@@ -115,13 +115,13 @@ function Task({ attempt, place, go }: { attempt: Attempt; place: Place; go: Go }
             {found.id} is violated: {found.explanation}. {lengths && praise(session.position, lengths)}
           </p>
           <p>{lesson.moral}</p>
-          <Link
+          <PageLink
             class="button primary"
             to={{ ...place, attempt: { lesson, isRepaired: true, session: repair(lesson, session) } }}
             go={go}
           >
             Switch the fault off
-          </Link>
+          </PageLink>
         </>
       ) : (
         <>

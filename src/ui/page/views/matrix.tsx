@@ -1,13 +1,13 @@
 import { matrixWarnings } from "../../../analysis/matrix.ts";
 import { counted, grouped } from "../../../report/style.ts";
 import type { Session } from "../../../teach/session.ts";
-import type { Route } from "../../route.ts";
+import type { LabelledRun } from "../../route.ts";
 import { Icon } from "../parts/icon.tsx";
 import { Warnings } from "../parts/warnings.tsx";
 import { useJob } from "../use-job.ts";
-import type { Finding, Findings } from "../worker/jobs.ts";
+import type { PropertyAnswer, CheckAnswer } from "../worker/jobs.ts";
 
-type Play = (faults: readonly string[], route: Route) => void;
+type Play = (faults: readonly string[], route: LabelledRun) => void;
 
 /** Every single fault against every property. */
 export function Matrix({ session, play }: { session: Session; play: Play }) {
@@ -38,7 +38,7 @@ export function Matrix({ session, play }: { session: Session; play: Play }) {
           </thead>
           <tbody>
             {[["no fault", "The model as it should be"], ...faults].map(([fault, about], index) => {
-              const row: Findings | undefined = rows[index];
+              const row: CheckAnswer | undefined = rows[index];
               return (
                 <tr key={index}>
                   <th scope="row">
@@ -66,7 +66,7 @@ export function Matrix({ session, play }: { session: Session; play: Play }) {
   );
 }
 
-function Cell({ row, finding, play }: { row?: Findings; finding?: Finding; play: Play }) {
+function Cell({ row, finding, play }: { row?: CheckAnswer; finding?: PropertyAnswer; play: Play }) {
   if (row === undefined || finding === undefined) return null;
   const { id, verdict, route, explanation } = finding;
   if (verdict !== "violated" || route === undefined) {

@@ -6,19 +6,19 @@ import { checkHere } from "../../../search/check-here.ts";
 import { type Hint, labelsAlong, PATIENCE } from "../../../teach/hint.ts";
 import { Session } from "../../../teach/session.ts";
 import { neighbourhood, wholeSpace } from "../../graph.ts";
-import type { Route } from "../../route.ts";
-import { layOut, type Placed } from "./layout.ts";
+import type { LabelledRun } from "../../route.ts";
+import { placeVertices, type PlacedVertex } from "./layout.ts";
 
-export interface Request {
+export interface PageRequest {
   readonly job: keyof typeof jobs;
   /** The lesson whose model to use, instead of the site's. */
   readonly lesson?: string;
   readonly params: Params;
   readonly faults: readonly string[];
   /** The run so far, for a job that starts from the present state. */
-  readonly route?: Route;
+  readonly route?: LabelledRun;
   readonly properties?: readonly string[];
-  readonly counterexample?: Route;
+  readonly counterexample?: LabelledRun;
 }
 
 export interface Reply<T = unknown> {
@@ -27,25 +27,25 @@ export interface Reply<T = unknown> {
   readonly isDone: boolean;
 }
 
-export interface Finding extends Pick<PropertyReport, "id" | "verdict" | "explanation"> {
+export interface PropertyAnswer extends Pick<PropertyReport, "id" | "verdict" | "explanation"> {
   /** The counterexample, or the witness. */
-  readonly route?: Route;
+  readonly route?: LabelledRun;
 }
 
-export interface Findings extends Pick<Report, "faults" | "verdict" | "complete" | "states" | "warnings"> {
-  readonly properties: readonly Finding[];
+export interface CheckAnswer extends Pick<Report, "faults" | "verdict" | "complete" | "states" | "warnings"> {
+  readonly properties: readonly PropertyAnswer[];
 }
 
 /** A matrix is many searches, so each gets less. */
 const ROW_PATIENCE = { maxStates: 500_000, maxTime: 5000 };
 
 export const jobs = {
-  check: (session: Session, { properties }: Request): Findings => check(session, { ...PATIENCE, properties }),
+  check: (session: Session, { properties }: PageRequest): CheckAnswer => check(session, { ...PATIENCE, properties }),
 
-  hint: (session: Session, { properties }: Request): Hint => session.hint(properties),
+  hint: (session: Session, { properties }: PageRequest): Hint => session.hint(properties),
 
-  matrix({ setup: { family, cache }, params }: Session, _: Request, tell: (rows: Findings[]) => void): Findings[] {
-    const rows: Findings[] = [];
+  matrix({ setup: { family, cache }, params }: Session, _: PageRequest, tell: (rows: CheckAnswer[]) => void): CheckAnswer[] {
+    const rows: CheckAnswer[] = [];
     for (const faults of singleFaults(family)) {
       rows.push(check(Session.start(family, { params, faults, cache }), ROW_PATIENCE));
       tell(rows);
@@ -53,15 +53,15 @@ export const jobs = {
     return rows;
   },
 
-  space(session: Session): Placed[] | "too large" {
+  space(session: Session): PlacedVertex[] | "too large" {
     const vertices = wholeSpace(session);
-    return vertices ? layOut(vertices) : "too large";
+    return vertices ? placeVertices(vertices) : "too large";
   },
 
-  nearby: (session: Session, { counterexample }: Request): Placed[] => layOut(neighbourhood(session, counterexample)),
+  nearby: (session: Session, { counterexample }: PageRequest): PlacedVertex[] => placeVertices(neighbourhood(session, counterexample)),
 };
 
-function check({ setup, params, faults }: Session, options: Parameters<typeof checkHere>[1]): Findings {
+function check({ setup, params, faults }: Session, options: Parameters<typeof checkHere>[1]): CheckAnswer {
   const { stepper, family, cache } = setup;
   const { verdict, complete, states, properties, warnings } = checkHere(family, { ...options, params, faults, cache });
   const startKeys = stepper.initial().map((state) => stepper.key(state));

@@ -2,7 +2,7 @@ import { Graph, layout } from "@dagrejs/dagre";
 import type { Vertex } from "../../graph.ts";
 
 /** A vertex with its place: `x` and `y` each run from 0 to 1. */
-export interface Placed extends Vertex {
+export interface PlacedVertex extends Vertex {
   readonly x: number;
   readonly y: number;
 }
@@ -10,7 +10,7 @@ export interface Placed extends Vertex {
 const LEAST_GAP = 0.028;
 
 /** Puts each state in the column of its distance from the start. Only arrows into the next column shape the layout. */
-export function layOut(vertices: readonly Vertex[]): Placed[] {
+export function placeVertices(vertices: readonly Vertex[]): PlacedVertex[] {
   const depths = vertices.map(({ route }) => route.steps.length);
   const graph = new Graph().setGraph({ rankdir: "LR", nodesep: 4, edgesep: 0, ranker: "tight-tree" });
   for (const number of vertices.keys()) graph.setNode(String(number), { width: 10, height: 10 });

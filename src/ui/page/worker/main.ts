@@ -3,10 +3,10 @@ import { messageOf } from "../../../errors.ts";
 import { lessonNamed } from "../../../teach/lessons/index.ts";
 import { Session } from "../../../teach/session.ts";
 import { follow } from "../../route.ts";
-import { jobs, type Reply, type Request } from "./jobs.ts";
+import { jobs, type Reply, type PageRequest } from "./jobs.ts";
 
 // The handler is set before anything is awaited, or the first request could be missed.
-self.onmessage = async ({ data: request }: MessageEvent<Request>) => {
+self.onmessage = async ({ data: request }: MessageEvent<PageRequest>) => {
   const reply = (message: Reply): void => self.postMessage(message);
   try {
     const site = await rmcModel();
