@@ -2,8 +2,8 @@
 import { copyFileSync, mkdtempSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { RmcError } from "../src/errors.ts";
-import type { Report } from "../src/report/report.ts";
+import { RmcError } from "../src/base/errors.ts";
+import type { Report } from "../src/results/reports.ts";
 import { type Bench, type Contender, type Counts, execute } from "./measure.ts";
 
 export const RMC = [process.execPath, fileURLToPath(new URL("../src/cli/main.js", import.meta.url))];

@@ -1,6 +1,6 @@
 // Takes one measurement of the library, in a process of its own, and prints it.
 import assert from "node:assert/strict";
-import { checkSync, contract, system } from "../src/index.ts";
+import { checkSync, contract, system } from "../src/entries/index.ts";
 import { median } from "./measure.ts";
 
 const CHECKS = 1000;

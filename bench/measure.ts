@@ -2,9 +2,9 @@
 import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { RmcError } from "../src/errors.ts";
-import { grouped } from "../src/report/style.ts";
-import { formatDuration } from "../src/units.ts";
+import { RmcError } from "../src/base/errors.ts";
+import { grouped } from "../src/base/text.ts";
+import { formatDuration } from "../src/base/units.ts";
 
 export interface Counts {
   readonly states: number;

@@ -1,7 +1,7 @@
 // Prints timings and targets.
-import { grouped } from "../src/report/style.ts";
-import { renderColumns } from "../src/report/table.ts";
-import { formatBytes } from "../src/units.ts";
+import { grouped } from "../src/base/text.ts";
+import { renderColumns } from "../src/formats/text/table.ts";
+import { formatBytes } from "../src/base/units.ts";
 import type { Timing } from "./measure.ts";
 
 export interface Target {

@@ -1,7 +1,7 @@
 // What each suite runs, and the targets that it is held to.
 import { availableParallelism } from "node:os";
 import { fileURLToPath } from "node:url";
-import { formatBytes } from "../src/units.ts";
+import { formatBytes } from "../src/base/units.ts";
 import {
   modelFile,
   RMC,

@@ -1,5 +1,5 @@
 // Piscina passes `workerData` straight on, and taking it from there would load the pool's own code in every worker.
 import { workerData } from "node:worker_threads";
-import { type WorkerSetup, jobHandler } from "../src/node/assignment.ts";
+import { type WorkerSetup, jobHandler } from "../src/host/pool/worker.ts";
 
 export default jobHandler(workerData as WorkerSetup);

@@ -1,1 +1,1 @@
-export { runTask as default } from "../src/sweep/task.ts";
+export { runTask as default } from "../src/tools/sweep/task.ts";

@@ -1,6 +1,6 @@
 // A child process that runs calls on the workflow, and stops or dies where it is told to. See racers.ts.
 import { appendFileSync } from "node:fs";
-import { GuardError } from "../../src/guard/index.ts";
+import { GuardError } from "../../src/entries/guard.ts";
 import { loadPackages } from "./packages.ts";
 import type { Call, FromRacer, Reply, Setup, ToRacer } from "./racers.ts";
 import { buildWorkflow, openBackend } from "./workflow.ts";

@@ -2,7 +2,7 @@
 import { type ChildProcess, fork } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
-import type { GuardErrorCode } from "../../src/guard/index.ts";
+import type { GuardErrorCode } from "../../src/entries/guard.ts";
 import type { Step } from "./workflow.ts";
 
 export interface Setup {

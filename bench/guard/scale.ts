@@ -1,7 +1,7 @@
 // What the guard costs with very many effects in a run, and very many runs in a store.
 import { randomUUID } from "node:crypto";
-import { createGuard, type GuardedRun, listRuns } from "../../src/guard/index.ts";
-import { effect, guardGraph, guardSaver } from "../../src/guard/langgraph/index.ts";
+import { createGuard, type GuardedRun, listRuns } from "../../src/entries/guard.ts";
+import { effect, guardGraph, guardSaver } from "../../src/entries/langgraph.ts";
 import { median } from "./overhead.ts";
 import type { Packages } from "./packages.ts";
 import { openBackend } from "./workflow.ts";

@@ -1,9 +1,9 @@
 // The workflow that the guard is measured on: quote, wait for an answer and pay, then notify.
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import type { EffectOptions, Store } from "../../src/guard/index.ts";
-import * as core from "../../src/guard/index.ts";
-import * as forLangGraph from "../../src/guard/langgraph/index.ts";
+import type { EffectOptions, Store } from "../../src/entries/guard.ts";
+import * as core from "../../src/entries/guard.ts";
+import * as forLangGraph from "../../src/entries/langgraph.ts";
 import type { Packages, Untyped } from "./packages.ts";
 
 export type Step = "quote" | "pay" | "notify";

@@ -4,10 +4,10 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { grouped } from "../../src/report/style.ts";
-import { renderColumns } from "../../src/report/table.ts";
-import { formatDuration } from "../../src/units.ts";
-import type { StepInput, WorkflowInput } from "../../src/workflow/schema.ts";
+import { grouped } from "../../src/base/text.ts";
+import { renderColumns } from "../../src/formats/text/table.ts";
+import { formatDuration } from "../../src/base/units.ts";
+import type { StepInput, WorkflowInput } from "../../src/tools/workflow/schema.ts";
 
 const RUNS = 3;
 const BIN = fileURLToPath(new URL("../../src/cli/main.js", import.meta.url));

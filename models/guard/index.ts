@@ -3,7 +3,7 @@
 //
 // The scenes share no state, and each has its own initial one, so a search costs their sum and not their product.
 import { type Fairness, family, type Model } from "../../src/model/index.ts";
-import { system } from "../../src/model/system/index.ts";
+import { system } from "../../src/model/system/system.ts";
 import * as ofClaims from "./claims/properties.ts";
 import { next as nextOfClaims, VERBS } from "./claims/steps.ts";
 import * as claims from "./claims/world.ts";

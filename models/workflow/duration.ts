@@ -1,4 +1,4 @@
-import { toMilliseconds } from "../../src/units.ts";
+import { toMilliseconds } from "../../src/base/units.ts";
 
 /** A length of time with its unit, such as "24h", or "forever". */
 export type Duration = string;

@@ -1,4 +1,4 @@
-import { withHoldWitnesses, withWorkflowProperties } from "../../properties/workflow.ts";
+import { withHoldWitnesses, withWorkflowProperties } from "./properties.ts";
 import type { Family, Params, ParamValue } from "../../src/model/family.ts";
 import { family } from "../../src/model/index.ts";
 import { durationOf, lengthOf } from "./duration.ts";

@@ -1,13 +1,13 @@
 // The options that choose and bound a search. They mean the same for every command that takes them.
 
 import type { Command } from "commander";
-import { RmcError, unknownChoice } from "../errors.ts";
+import { RmcError, unknownChoice } from "../base/errors.ts";
 import { type Configuration, namesIn } from "../model/configure.ts";
 import type { FamilyInfo, ParamValue } from "../model/family.ts";
-import { type CheckOptions, MOST_WORKERS } from "../node/check.ts";
-import { shellWord } from "../report/style.ts";
+import { type CheckOptions, MOST_WORKERS } from "../host/check.ts";
+import { shellWord } from "../base/text.ts";
 import { wholeNumber } from "../search/options.ts";
-import { toBytes, toMilliseconds } from "../units.ts";
+import { toBytes, toMilliseconds } from "../base/units.ts";
 import { addStrictOption, type StrictFlags } from "./warnings.ts";
 
 export interface ChoiceFlags {

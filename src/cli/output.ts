@@ -1,10 +1,10 @@
 import type { Command } from "commander";
-import { RmcError, unknownChoice } from "../errors.ts";
+import { RmcError, unknownChoice } from "../base/errors.ts";
 import { configure } from "../model/configure.ts";
 import type { Checkable } from "../model/family.ts";
-import type { Report } from "../report/report.ts";
-import { printable } from "../report/style.ts";
-import { renderReport, type TextOptions } from "../report/text.ts";
+import type { Report } from "../results/reports.ts";
+import { printable } from "../base/text.ts";
+import { renderReport, type TextOptions } from "../formats/text/report.ts";
 import { print, printJson, styleFor } from "./terminal.ts";
 
 export interface FormatFlags {
@@ -79,7 +79,7 @@ export async function printExport(
   format: string,
   { family, source }: NamedModel,
 ): Promise<void> {
-  const { exportGraph, exportTrace } = await import("../trace/export.ts");
+  const { exportGraph, exportTrace } = await import("../formats/export.ts");
   const traced = properties.filter(({ trace }) => trace);
   const first = traced.find((property) => property.verdict === "violated") ?? traced.at(0);
   const subject = { model, source, params, faults, property: first?.id };

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { Command, CommanderError } from "commander";
-import { RmcError } from "../errors.ts";
+import { RmcError } from "../base/errors.ts";
 import { ModelError } from "../model/model-error.ts";
 import type { Trace } from "../model/trace.ts";
 import { type DefineCommand, EXIT } from "./command.ts";
@@ -57,7 +57,7 @@ export async function main(args: readonly string[]): Promise<number> {
 }
 
 async function printTraceToError(trace: Trace): Promise<void> {
-  const { renderTrace } = await import("../report/trace-text.ts");
+  const { renderTrace } = await import("../formats/text/trace.ts");
   process.stderr.write(`\nThe shortest trace to the error:\n\n${renderTrace(trace, styleFor(process.stderr))}\n`);
 }
 
@@ -84,7 +84,7 @@ async function createProgram(chosen: string | undefined, exit: (code: number) =>
 
 async function watch(command: Command): Promise<void> {
   const { maxTime: given, checkpoint } = command.opts<{ maxTime?: string; checkpoint?: string }>();
-  const maxTime = given === undefined ? undefined : (await import("../units.ts")).toMilliseconds(given, "--max-time");
+  const maxTime = given === undefined ? undefined : (await import("../base/units.ts")).toMilliseconds(given, "--max-time");
   const start = (): Promise<void> => startWatchdog({ maxTime, checkpoint });
   const namesFile = command.args.some((arg) => arg.includes("."));
   if (command.name() === "explore" && !namesFile) setTimeout(start, UNWATCHED_MILLISECONDS).unref();

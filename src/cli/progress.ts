@@ -1,6 +1,6 @@
-import type { Progress } from "../report/report.ts";
-import { counted, grouped, printable } from "../report/style.ts";
-import { formatBytes, formatDuration } from "../units.ts";
+import type { Progress } from "../results/reports.ts";
+import { counted, grouped, printable } from "../base/text.ts";
+import { formatBytes, formatDuration } from "../base/units.ts";
 import { styleFor } from "./terminal.ts";
 
 const CLEAR_LINE = "\r\u001b[2K";

@@ -1,7 +1,7 @@
 import type { Checkable } from "../model/family.ts";
-import { type CheckOptions, check } from "../node/check.ts";
-import type { Progress, Report } from "../report/report.ts";
-import { printable } from "../report/style.ts";
+import { type CheckOptions, check } from "../host/check.ts";
+import type { Progress, Report } from "../results/reports.ts";
+import { printable } from "../base/text.ts";
 import { ProgressLine } from "./progress.ts";
 import { beginGracefulWork, withOwnPulse } from "./watch.ts";
 

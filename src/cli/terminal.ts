@@ -1,7 +1,7 @@
 import picocolors from "picocolors";
-import { hidePasswords } from "../passwords.ts";
-import { printable, type Style } from "../report/style.ts";
-import { jsonOf } from "../trace/values.ts";
+import { hidePasswords } from "../base/passwords.ts";
+import { printable, type Style } from "../base/text.ts";
+import { jsonOf } from "../base/values.ts";
 import { beginPrinting } from "./watch.ts";
 
 /** Colour for a terminal, none for a pipe. NO_COLOR turns it off, and FORCE_COLOR on. */

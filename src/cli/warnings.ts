@@ -1,8 +1,8 @@
 // Warnings on the command line.
 import type { Command } from "commander";
-import { RmcError } from "../errors.ts";
-import { counted } from "../report/style.ts";
-import { refusedWarnings, renderWarnings, type Warned } from "../report/warnings.ts";
+import { RmcError } from "../base/errors.ts";
+import { counted } from "../base/text.ts";
+import { refusedWarnings, renderWarnings, type Warned } from "../results/warnings.ts";
 import { styleFor } from "./terminal.ts";
 
 export interface StrictFlags {

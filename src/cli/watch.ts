@@ -1,6 +1,6 @@
 // The main thread's side of the watchdog: starting it, telling it how the command is going, and obeying it.
 import { closeSync } from "node:fs";
-import { Heartbeat, TICK_MILLISECONDS } from "../node/stuck/pulse.ts";
+import { Heartbeat, TICK_MILLISECONDS } from "../host/stalls/heartbeat.ts";
 import { EXIT } from "./command.ts";
 
 /** The process event by which the watchdog ends the command. */

@@ -1,10 +1,10 @@
 // Ends a command that cannot end itself, because the model's code does not return. It runs on a thread of its own.
 import { writeSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { modelFrames, renderFrames } from "../node/stuck/frames.ts";
-import { GRACE_MILLISECONDS, HeartbeatListener, TICK_MILLISECONDS } from "../node/stuck/pulse.ts";
-import { interruptMainThread, stacksOfThreads } from "../node/stuck/stacks.ts";
-import { printable } from "../report/style.ts";
+import { modelFrames, renderFrames } from "../host/stalls/frames.ts";
+import { GRACE_MILLISECONDS, HeartbeatListener, TICK_MILLISECONDS } from "../host/stalls/heartbeat.ts";
+import { interruptMainThread, stacksOfThreads } from "../host/stalls/stacks.ts";
+import { printable } from "../base/text.ts";
 import { FLAG, type Orders, STOP_EVENT } from "./watch.ts";
 
 const CAUSES = { SIGINT: "Ctrl-C", SIGTERM: "SIGTERM" } as const;

@@ -1,4 +1,4 @@
-import { checkOptions } from "../options.ts";
+import { checkOptions } from "../base/options.ts";
 import { GuardError } from "./errors.ts";
 import { canonical, toJson } from "./json.ts";
 import { checkName, type TimeSpan, milliseconds } from "./options.ts";

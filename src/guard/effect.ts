@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { refuseStray } from "../options.ts";
+import { refuseStray } from "../base/options.ts";
 import type { Attempt } from "./attempt.ts";
 import type { Claim } from "./claim.ts";
 import { begin, effectIdentity, mayFire, retract } from "./core/effects.ts";

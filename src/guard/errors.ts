@@ -1,4 +1,4 @@
-import { messageOf, RmcError } from "../errors.ts";
+import { messageOf, RmcError } from "../base/errors.ts";
 import { isRefusal, type Refusal, type RefusalCode } from "./core/run.ts";
 
 export type GuardErrorCode =

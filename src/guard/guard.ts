@@ -1,6 +1,6 @@
 // The guard for code that has no framework. It keeps the checkpoints in the guard's own store.
 import { randomUUID } from "node:crypto";
-import { checkOptions, refuseStray } from "../options.ts";
+import { checkOptions, refuseStray } from "../base/options.ts";
 import { claimRun, claimToRemove, receiptKeyOf, spentKeyOf } from "./admission.ts";
 import type { CallRequest } from "./core/admit.ts";
 import { type Call, pruned, ROOT, type RunRecord } from "./core/run.ts";

@@ -1,6 +1,6 @@
 // Turns any value into JSON. It never throws: by the time that there is a result, the effect has happened.
 import { EventEmitter } from "node:events";
-import { isPlainObject } from "../model/show.ts";
+import { isPlainObject } from "../base/show.ts";
 
 // biome-ignore lint/suspicious/noConfusingVoidType: a function that returns nothing gives `void`.
 type Nothing = undefined | void;

@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import type { StandardSchemaV1 } from "@standard-schema/spec";
-import { messageOf } from "../errors.ts";
-import { checkOptions } from "../options.ts";
-import { toMilliseconds } from "../units.ts";
+import { messageOf } from "../base/errors.ts";
+import { checkOptions } from "../base/options.ts";
+import { toMilliseconds } from "../base/units.ts";
 import { GuardError } from "./errors.ts";
 import { type Emit, emitterFor, type GuardEvent } from "./events.ts";
 import type { Store } from "./store.ts";

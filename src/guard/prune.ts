@@ -1,7 +1,7 @@
 // Deletes what is kept about finished runs.
 import { randomUUID } from "node:crypto";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { checkOptions, refuseStray } from "../options.ts";
+import { checkOptions, refuseStray } from "../base/options.ts";
 import { prunedRecord } from "./core/run.ts";
 import { GuardError } from "./errors.ts";
 import { type Listed, pagesOfRuns } from "./listing.ts";

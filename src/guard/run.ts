@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { messageOf } from "../errors.ts";
+import { messageOf } from "../base/errors.ts";
 import { Attempt } from "./attempt.ts";
 import type { Claim } from "./claim.ts";
 import { mayCommit } from "./core/order.ts";

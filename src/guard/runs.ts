@@ -1,6 +1,6 @@
 // Where each run stands, for an operator or a sweeper.
-import { unknownChoice } from "../errors.ts";
-import { checkOptions, refuseStray } from "../options.ts";
+import { unknownChoice } from "../base/errors.ts";
+import { checkOptions, refuseStray } from "../base/options.ts";
 import { effectStatus } from "./core/effects.ts";
 import { isHeld, isOwed, type RunRecord } from "./core/run.ts";
 import { GuardError } from "./errors.ts";

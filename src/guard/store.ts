@@ -1,5 +1,5 @@
 // What a store does. It keeps a row and some entries for each run, and knows nothing of what they mean.
-import { messageOf } from "../errors.ts";
+import { messageOf } from "../base/errors.ts";
 import { GuardError } from "./errors.ts";
 
 /**

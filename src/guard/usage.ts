@@ -1,7 +1,7 @@
 // Checks of what an operator's code passes.
-import { messageOf } from "../errors.ts";
-import type { Signature } from "../options.ts";
-import { toMilliseconds } from "../units.ts";
+import { messageOf } from "../base/errors.ts";
+import type { Signature } from "../base/options.ts";
+import { toMilliseconds } from "../base/units.ts";
 import { GuardError } from "./errors.ts";
 import type { Store } from "./store.ts";
 

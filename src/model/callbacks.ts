@@ -1,7 +1,7 @@
 // The rules that every callback of a model must keep.
 import type { Predicate } from "./definition.ts";
 import { SpotCheckError, ModelError, thrownBy } from "./model-error.ts";
-import { show } from "./show.ts";
+import { show } from "../base/show.ts";
 
 /** Refuses anything but an ordinary function. `owner` is a phrase such as `The property "EO"`. */
 export function requireFunction(value: unknown, owner: string, site: Error, advice = ""): void {

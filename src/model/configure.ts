@@ -1,4 +1,4 @@
-import { RmcError, unknownChoice } from "../errors.ts";
+import { RmcError, unknownChoice } from "../base/errors.ts";
 import type { Definition } from "./definition.ts";
 import {
   type Checkable,
@@ -13,7 +13,7 @@ import {
 } from "./family.ts";
 import type { Model } from "./model.ts";
 import { ModelError, thrownBy } from "./model-error.ts";
-import { isPlainObject, show } from "./show.ts";
+import { isPlainObject, show } from "../base/show.ts";
 import { strictCopy } from "./strict-reads.ts";
 import { type Addition, refuseThrownAway, subjectOf } from "./unused.ts";
 

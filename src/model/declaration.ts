@@ -1,5 +1,5 @@
 // What the functions that declare a model share in checking their arguments.
-import type { Signature } from "../options.ts";
+import type { Signature } from "../base/options.ts";
 import { ModelError } from "./model-error.ts";
 
 /** The signature of a declaration. Its errors point at the line in `site`. */

@@ -1,6 +1,6 @@
 // What a model is at run time, with its types erased. The builder makes these, and the search reads them.
-import type { Shape } from "./schema.ts";
-import type { SystemStepper } from "./system/rules.ts";
+import type { Shape } from "./schema/t.ts";
+import type { SystemStepper } from "./system/stepper.ts";
 
 export type Args = Readonly<Record<string, unknown>>;
 export type Fairness = "weak" | "strong";

@@ -1,8 +1,8 @@
-import { checkOptions, refuseStray } from "../options.ts";
+import { checkOptions, refuseStray } from "../base/options.ts";
 import { requireFunction } from "./callbacks.ts";
 import { declaredAt } from "./declaration.ts";
 import type { Model } from "./model.ts";
-import { isPlainObject, show } from "./show.ts";
+import { isPlainObject, show } from "../base/show.ts";
 
 export type ParamValue = number | boolean | string;
 export type Params = Readonly<Record<string, ParamValue>>;

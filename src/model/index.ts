@@ -3,4 +3,4 @@ export type { ActionSpec, DeepReadonly } from "./action.ts";
 export type { Fairness } from "./definition.ts";
 export { type Checkable, type Family, family } from "./family.ts";
 export { type Condition, type Model, model, type PropertyOptions } from "./model.ts";
-export { type Infer, type Schema, t } from "./schema.ts";
+export { type Infer, type Schema, t } from "./schema/t.ts";

@@ -1,4 +1,4 @@
-import { messageOf, RmcError } from "../errors.ts";
+import { messageOf, RmcError } from "../base/errors.ts";
 import type { Trace } from "./trace.ts";
 
 /** A model misbehaved: it threw, left its schema, or broke a rule such as purity. This is never a verdict. */

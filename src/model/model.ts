@@ -1,12 +1,12 @@
-import { checkOptions, refuseStray } from "../options.ts";
+import { checkOptions, refuseStray } from "../base/options.ts";
 import { type ActionSpec, type DeepReadonly, defineAction, type Each } from "./action.ts";
 import { declaredAt, INIT, PROPERTIES_CHAINED } from "./declaration.ts";
 import type { Definition, PropertyForm } from "./definition.ts";
-import { misfit } from "./misfit.ts";
+import { misfit } from "./schema/misfit.ts";
 import { ModelError } from "./model-error.ts";
 import { defineProperty } from "./property.ts";
-import { type Fields, type StateOf, t } from "./schema.ts";
-import { isPlainObject, show } from "./show.ts";
+import { type Fields, type StateOf, t } from "./schema/t.ts";
+import { isPlainObject, show } from "../base/show.ts";
 import type { Addition } from "./unused.ts";
 
 /** A condition on a state. It must be pure. */

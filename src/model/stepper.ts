@@ -1,5 +1,5 @@
 import type { Definition, Stepper } from "./definition.ts";
-import { SchemaStepper } from "./rules.ts";
+import { SchemaStepper } from "./schema/stepper.ts";
 
 /** A new stepper for a model. */
 export function stepperFor({ dynamics }: Definition): Stepper {

@@ -1,8 +1,8 @@
 // A misspelt read gives `undefined`, which quietly switches a fault off or makes a condition false. But libraries read
 // names that are not there on purpose, to learn what kind of value they have. This tells the two apart.
-import { didYouMean, nearest, RmcError } from "../errors.ts";
+import { didYouMean, nearest, RmcError } from "../base/errors.ts";
 import { userLine } from "./model-error.ts";
-import { show } from "./show.ts";
+import { show } from "../base/show.ts";
 
 /** What promises, JSON, collections, printers and the common tests of equality ask of any object. */
 const PROBES = new Set([

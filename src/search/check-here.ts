@@ -1,8 +1,8 @@
 import { configure } from "../model/configure.ts";
 import type { Checkable } from "../model/family.ts";
-import type { Progress, Report } from "../report/report.ts";
+import type { Progress, Report } from "../results/reports.ts";
 import { Exploration, type Host } from "./exploration.ts";
-import { isCacheMismatch } from "./machine/mismatch.ts";
+import { isCacheMismatch } from "./cache/mismatch.ts";
 import { limitsOf, type SearchOptions } from "./options.ts";
 
 export interface LocalHost extends Partial<Omit<Host, "threads">> {

@@ -1,23 +1,23 @@
-import { watchChance } from "../model/checks/chance.ts";
+import { watchChance } from "../model/purity/chance.ts";
 import type { Instance } from "../model/configure.ts";
 import { kindOf } from "../model/definition.ts";
 import { SpotCheckError, ModelError } from "../model/model-error.ts";
-import type { Progress, Report, StopReason } from "../report/report.ts";
-import { counted } from "../report/style.ts";
-import { errorOf, traced } from "./failures.ts";
-import { type PropertyFinding, propertyReport, reportOf } from "./findings.ts";
-import { BreadthFirstSearch, type SearchContext } from "./levels.ts";
+import type { Progress, Report, StopReason } from "../results/reports.ts";
+import { counted } from "../base/text.ts";
+import { errorOf, traced } from "./bfs/failures.ts";
+import { type PropertyFinding, propertyReport, reportOf } from "../results/findings.ts";
+import { BreadthFirstSearch, type SearchContext } from "./bfs/bfs.ts";
 import { judgeLiveness } from "./liveness/judge.ts";
-import { expanderFor } from "./machine/choose.ts";
-import { wordsFor } from "./machine/machine.ts";
+import { expanderFor } from "./bfs/choose.ts";
+import { wordsFor } from "./expand/expander.ts";
 import type { Limits, SearchOptions } from "./options.ts";
-import { brokenGoals, depthOf, type Goal, type Checklist, checklistFor } from "./plan.ts";
-import { isUnproven } from "./replay.ts";
-import { Evidence } from "./safety.ts";
-import { VisitedSet } from "./store/store.ts";
-import { Tracer } from "./tracer.ts";
-import { SearchThread } from "./visitor.ts";
-import type { Work } from "./work.ts";
+import { brokenGoals, depthOf, type Goal, type Checklist, checklistFor } from "./checklist.ts";
+import { isUnproven } from "../model/run/replay.ts";
+import { Evidence } from "./bfs/safety.ts";
+import { VisitedSet } from "./visited/visited-set.ts";
+import { Tracer } from "./bfs/tracer.ts";
+import { SearchThread } from "./bfs/thread.ts";
+import type { Work } from "./bfs/jobs.ts";
 
 /** What the surroundings give a search. */
 export interface Host {

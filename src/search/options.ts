@@ -1,10 +1,10 @@
-import { RmcError, unknownChoice } from "../errors.ts";
+import { RmcError, unknownChoice } from "../base/errors.ts";
 import { CHOICES, CHOOSING, type Configuration } from "../model/configure.ts";
 import type { ModelTypes } from "../model/family.ts";
-import { show } from "../model/show.ts";
-import { checkOptions, checkSwitch } from "../options.ts";
-import { toBytes, toMilliseconds } from "../units.ts";
-import type { Thresholds } from "./machine/learning.ts";
+import { show } from "../base/show.ts";
+import { checkOptions, checkSwitch } from "../base/options.ts";
+import { toBytes, toMilliseconds } from "../base/units.ts";
+import type { Thresholds } from "./cache/expander.ts";
 
 /** Options that choose and bound a search. */
 export interface SearchOptions<T extends ModelTypes = ModelTypes> extends Configuration<T> {

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { countSatisfying } from "../../properties/inductive.ts";
-import { induct } from "../../src/analysis/induction.ts";
-import { contract } from "../../src/index.ts";
+import { induct } from "../../src/tools/analysis/induction.ts";
+import { contract } from "../../src/entries/index.ts";
 import { rmc } from "../support/cli.ts";
 
 const boundsOf = ([tasks, gate, values, resumes, crashes, strays]) => ({

@@ -3,7 +3,7 @@ import fs from "node:fs";
 import { syncBuiltinESMExports } from "node:module";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { check, checkSync, contract } from "../../src/index.ts";
+import { check, checkSync, contract } from "../../src/entries/index.ts";
 import { bin, scratch } from "../support/cli.ts";
 
 const options = { faults: ["regate-on-recovery"], store: "fingerprint" };

@@ -3,7 +3,7 @@ import * as fs from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
-import { check } from "../../src/index.ts";
+import { check } from "../../src/entries/index.ts";
 import { rmc, root } from "../support/cli.ts";
 import { project } from "../support/models.ts";
 

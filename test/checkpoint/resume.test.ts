@@ -1,7 +1,7 @@
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
-import { check, checkSync, contract, model, t } from "../../src/index.ts";
+import { check, checkSync, contract, model, t } from "../../src/entries/index.ts";
 import { rmc, scratch, start } from "../support/cli.ts";
 
 const small = { params: { tasks: 5, gate: 3 }, faults: ["regate-on-recovery", "fork-ignored"] };

@@ -1,6 +1,6 @@
 import { expect, test, vi } from "vitest";
-import { checkSync, contract, model, t } from "../../src/index.ts";
-import { renderReport } from "../../src/report/text.ts";
+import { checkSync, contract, model, t } from "../../src/entries/index.ts";
+import { renderReport } from "../../src/formats/text/report.ts";
 import { rmc, start } from "../support/cli.ts";
 
 test("a fault's counterexamples read as a story, and the command under each reproduces it", async () => {

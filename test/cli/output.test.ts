@@ -2,7 +2,7 @@ import { execFileSync, spawnSync } from "node:child_process";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { writeOutput } from "../../src/node/output-file.ts";
+import { writeOutput } from "../../src/host/output-file.ts";
 import { bin, rmc, scratch, start } from "../support/cli.ts";
 
 const NOTE = { name: "a note", mark: ["kind", "note"] };

@@ -5,9 +5,9 @@ import { join } from "node:path";
 import { createServer as createTlsServer } from "node:tls";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { postgresUrl, withoutPassword } from "../../src/conform/databases.ts";
-import { hidePasswords } from "../../src/passwords.ts";
-import { connect } from "../../src/sweep/queue/connection.ts";
+import { postgresUrl, withoutPassword } from "../../src/tools/conform/databases.ts";
+import { hidePasswords } from "../../src/base/passwords.ts";
+import { connect } from "../../src/tools/sweep/queue/connection.ts";
 import { rmc, scratch } from "../support/cli.ts";
 
 /** Both ends of a password, so that a leak of either shows. */

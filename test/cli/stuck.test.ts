@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { modelFrames } from "../../src/node/stuck/frames.ts";
+import { modelFrames } from "../../src/host/stalls/frames.ts";
 import { root, scratch, start } from "../support/cli.ts";
 
 const IN_HANG = /in the model's code:\n {4}at hang \(.*stuck\.ts:4:\d+\)\n/;

@@ -1,9 +1,9 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { changesFrom, readBaseline } from "../../src/conform/baseline.ts";
-import { postgresUrl, withoutPassword } from "../../src/conform/databases.ts";
-import { toProfile } from "../../src/conform/profile.ts";
+import { changesFrom, readBaseline } from "../../src/tools/conform/baseline.ts";
+import { postgresUrl, withoutPassword } from "../../src/tools/conform/databases.ts";
+import { toProfile } from "../../src/tools/conform/profile.ts";
 import { root } from "../support/cli.ts";
 import { written } from "./support.ts";
 

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { REFERENCE_FAULTS } from "../../src/conform/reference/faults.ts";
-import { contract, verify } from "../../src/index.ts";
+import { REFERENCE_FAULTS } from "../../src/tools/conform/reference/faults.ts";
+import { contract, verify } from "../../src/entries/index.ts";
 import { rmc } from "../support/cli.ts";
 import { conform, profiled, written } from "./support.ts";
 

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { check, checkSync, contract } from "../../src/index.ts";
+import { check, checkSync, contract } from "../../src/entries/index.ts";
 
 // Counts and shortest counterexample lengths for 48 configurations, computed independently of rmc.
 const rows = JSON.parse(readFileSync(new URL("fixtures/expected.json", import.meta.url), "utf8"));

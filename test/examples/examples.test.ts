@@ -2,8 +2,8 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { testRunner } from "../../examples/runner/driver.ts";
 import { BuggyRunner, Runner } from "../../examples/runner/runner.ts";
-import { check } from "../../src/index.ts";
-import "../../src/testing/vitest.ts";
+import { check } from "../../src/entries/index.ts";
+import "../../src/entries/vitest.ts";
 import { root } from "../support/cli.ts";
 
 const example = (name, ...faults) => check(join(root, "examples", `${name}.ts`), { faults });

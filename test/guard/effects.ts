@@ -2,7 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test, vi } from "vitest";
-import { createGuard, resolveEffect } from "../../src/guard/index.ts";
+import { createGuard, resolveEffect } from "../../src/entries/guard.ts";
 import { LEASE, refused, runsOn, severable, whenFree } from "./support.ts";
 
 const inWindow = (fired, options) => (run, hang) =>

@@ -1,5 +1,5 @@
 import { expect, test, vi } from "vitest";
-import { createGuard, memoryStore } from "../../src/guard/index.ts";
+import { createGuard, memoryStore } from "../../src/entries/guard.ts";
 import { refused, severable } from "./support.ts";
 
 /** Is refused while busy, dies, is taken over, replays one effect and leaves another in doubt. */

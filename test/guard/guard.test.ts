@@ -1,8 +1,8 @@
 import { describe, expect, test, vi } from "vitest";
 import { z } from "zod";
 import { chooseHead } from "../../src/guard/core/order.ts";
-import { createGuard, memoryStore, postgresStore, sqliteStore } from "../../src/guard/index.ts";
-import { effect, guardGraph, guardSaver } from "../../src/guard/langgraph/index.ts";
+import { createGuard, memoryStore, postgresStore, sqliteStore } from "../../src/entries/guard.ts";
+import { effect, guardGraph, guardSaver } from "../../src/entries/langgraph.ts";
 import { rmc, scratch } from "../support/cli.ts";
 import { latch, refused, storeSuite } from "./suite.ts";
 

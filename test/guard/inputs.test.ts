@@ -1,6 +1,6 @@
 // Inputs that are delivered more than once, with no framework.
 import { expect, test, vi } from "vitest";
-import { createGuard, listRuns, memoryStore } from "../../src/guard/index.ts";
+import { createGuard, listRuns, memoryStore } from "../../src/entries/guard.ts";
 import { refused } from "./support.ts";
 
 /** An account that is charged for each input, and keeps the total. */

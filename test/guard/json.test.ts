@@ -2,7 +2,7 @@
 import { EventEmitter } from "node:events";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
-import { createGuard, memoryStore } from "../../src/guard/index.ts";
+import { createGuard, memoryStore } from "../../src/entries/guard.ts";
 import { tsc } from "../support/programs.ts";
 
 const circular = { id: "ch_1", request: {} };

@@ -8,7 +8,7 @@ import {
   pruneRuns,
   resolveEffect,
   sqliteStore,
-} from "../../src/guard/index.ts";
+} from "../../src/entries/guard.ts";
 import { rowsSuite } from "./rows.ts";
 import { runsSuite } from "./runs.ts";
 

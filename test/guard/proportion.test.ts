@@ -1,7 +1,7 @@
 // What many effects side by side ask of the store, by count.
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { expect, test } from "vitest";
-import { createGuard, memoryStore } from "../../src/guard/index.ts";
+import { createGuard, memoryStore } from "../../src/entries/guard.ts";
 import { refused } from "./support.ts";
 
 async function traffic(count, fire) {

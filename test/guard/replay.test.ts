@@ -1,7 +1,7 @@
 // A step that runs again, with no framework: what it is held to, and where no effect may begin.
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test, vi } from "vitest";
-import { createGuard, effectKey, listEffects, listRuns, memoryStore, resolveEffect } from "../../src/guard/index.ts";
+import { createGuard, effectKey, listEffects, listRuns, memoryStore, resolveEffect } from "../../src/entries/guard.ts";
 import { latch, refused, severable } from "./support.ts";
 
 /** A guard, and a receiver that lists what it did. */

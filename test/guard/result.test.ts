@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { parseResult } from "../../src/cli/guard/result.ts";
+import { parseResult } from "../../src/cli/commands/guard/result.ts";
 
 test.each([
   "9007199254740991",

@@ -1,7 +1,7 @@
 // What every store must do with rows and entries. `open` gives a store on one database; two of them share it.
 import { randomUUID } from "node:crypto";
 import { describe, expect, test } from "vitest";
-import { createGuard } from "../../src/guard/index.ts";
+import { createGuard } from "../../src/entries/guard.ts";
 
 export function rowsSuite(name, open) {
   describe(`${name}: rows`, () => {

@@ -1,7 +1,7 @@
 // What an operator can see and prune, on every store. `open` gives a store on a new, empty database.
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test, vi } from "vitest";
-import { createGuard, listEffects, listRuns, pruneRuns, resolveEffect } from "../../src/guard/index.ts";
+import { createGuard, listEffects, listRuns, pruneRuns, resolveEffect } from "../../src/entries/guard.ts";
 import { latch, refused, severable } from "./support.ts";
 
 const fail = () => Promise.reject(new Error("timed out"));

@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
-import { createGuard } from "../../src/guard/index.ts";
+import { createGuard } from "../../src/entries/guard.ts";
 import { effectsSuite } from "./effects.ts";
 import { LEASE, refused, runsOn, whenFree } from "./support.ts";
 

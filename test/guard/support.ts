@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect } from "vitest";
-import { createGuard, listEffects } from "../../src/guard/index.ts";
+import { createGuard, listEffects } from "../../src/entries/guard.ts";
 
 export const LEASE = 150;
 

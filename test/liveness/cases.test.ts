@@ -1,7 +1,7 @@
 // Small models of the kinds on which other checkers have given wrong answers.
 import { expect, test } from "vitest";
-import { checkSync, model, t } from "../../src/index.ts";
-import { renderReport } from "../../src/report/text.ts";
+import { checkSync, model, t } from "../../src/entries/index.ts";
+import { renderReport } from "../../src/formats/text/report.ts";
 import { graphModel, pathOf } from "./graph-model.ts";
 
 const only = (built, options) => checkSync(built, options).properties[0];

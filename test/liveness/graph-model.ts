@@ -1,4 +1,4 @@
-import { model, t } from "../../src/index.ts";
+import { model, t } from "../../src/entries/index.ts";
 
 /** A model on numbered states. Each action is `[name, fairness, { from: to }]`. */
 export function graphModel(size, actions, starts = [0]) {

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { checkSync } from "../../src/index.ts";
+import { checkSync } from "../../src/entries/index.ts";
 import { graphModel, pathOf } from "./graph-model.ts";
 
 const FORMS = ["eventually", "alwaysEventually", "eventuallyAlways", "leadsTo"];

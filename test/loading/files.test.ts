@@ -2,8 +2,8 @@ import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { describe, expect, test } from "vitest";
-import { check } from "../../src/index.ts";
-import { loadModel } from "../../src/node/load.ts";
+import { check } from "../../src/entries/index.ts";
+import { loadModel } from "../../src/host/load/load.ts";
 import { rmc, scratch } from "../support/cli.ts";
 import { project } from "../support/models.ts";
 

@@ -12,9 +12,9 @@ import {
   simulate,
   system,
   t,
-} from "../../src/index.ts";
-import { contractConfigurations, traces } from "../../src/testing/fast-check.ts";
-import "../../src/testing/vitest.ts";
+} from "../../src/entries/index.ts";
+import { contractConfigurations, traces } from "../../src/tools/testing/fast-check.ts";
+import "../../src/entries/vitest.ts";
 import { counter } from "../support/models.ts";
 
 const always = () => true;

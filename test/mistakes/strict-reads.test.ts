@@ -6,7 +6,7 @@ import { cloneDeep, get, isEqual, isPlainObject } from "lodash-es";
 import { match } from "ts-pattern";
 import { expect, test, vi } from "vitest";
 import { z } from "zod";
-import { checkSync, family } from "../../src/index.ts";
+import { checkSync, family } from "../../src/entries/index.ts";
 import { counter } from "../support/models.ts";
 
 const familyWith = (more) =>

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { buildSync } from "esbuild";
 import { describe, expect, test } from "vitest";
-import { checkSync, family, Session, simulate, system } from "../../src/index.ts";
+import { checkSync, family, Session, simulate, system } from "../../src/entries/index.ts";
 import { rmc, root } from "../support/cli.ts";
 import { counter, project } from "../support/models.ts";
 

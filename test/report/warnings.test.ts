@@ -1,7 +1,7 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { check, checkImplementation, checkSync, family, model, simulate, t } from "../../src/index.ts";
-import { renderReport } from "../../src/report/text.ts";
-import "../../src/testing/vitest.ts";
+import { check, checkImplementation, checkSync, family, model, simulate, t } from "../../src/entries/index.ts";
+import { renderReport } from "../../src/formats/text/report.ts";
+import "../../src/entries/vitest.ts";
 import { rmc } from "../support/cli.ts";
 import { counter, project } from "../support/models.ts";
 

@@ -7,7 +7,7 @@ import { isEqual, memoize } from "lodash-es";
 import { lruMemoize } from "reselect";
 import { isMatching, P } from "ts-pattern";
 import { describe, expect, test } from "vitest";
-import { check, checkSync, model, t } from "../../src/index.ts";
+import { check, checkSync, model, t } from "../../src/entries/index.ts";
 import { scratch } from "../support/cli.ts";
 import { evasive } from "./fixtures/evasive.mjs";
 

@@ -1,8 +1,8 @@
 // Small models of the kinds on which other checkers have given wrong answers.
 import { inspect } from "node:util";
 import { describe, expect, test } from "vitest";
-import { checkSync, contract, model, t } from "../../src/index.ts";
-import { renderReport } from "../../src/report/text.ts";
+import { checkSync, contract, model, t } from "../../src/entries/index.ts";
+import { renderReport } from "../../src/formats/text/report.ts";
 
 const counter = (max) => model({ state: { n: t.int(0, max) }, init: { n: 0 } });
 const countsTo = (max) => counter(max).action("up", { when: (s) => s.n < max, run: (s) => s.n++ });

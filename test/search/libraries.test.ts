@@ -5,7 +5,7 @@ import { isDeepStrictEqual } from "node:util";
 import { build } from "esbuild";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import * as rmc from "../../src/index.ts";
+import * as rmc from "../../src/entries/index.ts";
 import { essence, naive } from "../support/naive.ts";
 import { modelFrom, partsFrom, recipes } from "./fixtures/library-models.mjs";
 

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { check, checkSync } from "../../src/index.ts";
+import { check, checkSync } from "../../src/entries/index.ts";
 import { essence, naive } from "../support/naive.ts";
 import { familyFrom, partsFrom, recipes } from "../support/random-model.mjs";
 

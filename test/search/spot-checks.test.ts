@@ -3,7 +3,7 @@ import { randomInt } from "node:crypto";
 import { produce } from "immer";
 import { memoize, sample } from "lodash-es";
 import { describe, expect, test } from "vitest";
-import { checkSync, model, simulate, t } from "../../src/index.ts";
+import { checkSync, model, simulate, t } from "../../src/entries/index.ts";
 
 const errorOf = (run) => {
   try {

@@ -1,7 +1,7 @@
 // A search notices a signal soon, however slow the model or long the trace.
 import { expect, test } from "vitest";
-import { check, model, t } from "../../src/index.ts";
-import { renderReport } from "../../src/report/text.ts";
+import { check, model, t } from "../../src/entries/index.ts";
+import { renderReport } from "../../src/formats/text/report.ts";
 
 const cell = new Int32Array(new SharedArrayBuffer(4));
 const sleep = (milliseconds) => Atomics.wait(cell, 0, 0, milliseconds);

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { check, checkSync, contract } from "../../src/index.ts";
+import { check, checkSync, contract } from "../../src/entries/index.ts";
 import { flip, race, torus } from "./fixtures/models.mjs";
 
 const tuning = { eagerWorkers: true };

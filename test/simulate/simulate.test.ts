@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { checkLog, checkSync, contract, model, simulate, system, t } from "../../src/index.ts";
+import { checkLog, checkSync, contract, model, simulate, system, t } from "../../src/entries/index.ts";
 import { rmc, start } from "../support/cli.ts";
 import { counter, project } from "../support/models.ts";
 

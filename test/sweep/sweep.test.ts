@@ -2,10 +2,10 @@ import { describe, expect, test } from "vitest";
 import { contract } from "../../models/contract/index.ts";
 import { builtIn } from "../../models/index.ts";
 import { checkHere } from "../../src/search/check-here.ts";
-import { NOT_RUN } from "../../src/sweep/cell.ts";
-import { sweepCsv } from "../../src/sweep/csv.ts";
-import { expandRanges, gridOf } from "../../src/sweep/grid.ts";
-import { summarise } from "../../src/sweep/summary.ts";
+import { NOT_RUN } from "../../src/tools/sweep/cell.ts";
+import { sweepCsv } from "../../src/tools/sweep/csv.ts";
+import { expandRanges, gridOf } from "../../src/tools/sweep/grid.ts";
+import { summarise } from "../../src/tools/sweep/summary.ts";
 import { rmc, scratch, start } from "../support/cli.ts";
 import { ladderFile } from "./fixture.ts";
 

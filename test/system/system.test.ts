@@ -4,8 +4,8 @@ import fc from "fast-check";
 import * as Immutable from "immutable";
 import { describe, expect, test } from "vitest";
 import { family } from "../../src/model/index.ts";
-import { show } from "../../src/model/show.ts";
-import { system } from "../../src/model/system/index.ts";
+import { show } from "../../src/base/show.ts";
+import { system } from "../../src/model/system/system.ts";
 import { checkHere } from "../../src/search/check-here.ts";
 
 const statesAmong = (...init) => checkHere(system({ init, next: () => [] })).states;

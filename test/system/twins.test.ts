@@ -1,6 +1,6 @@
 // A system whose code tells apart two states that count as one.
 import { describe, expect, test } from "vitest";
-import { checkSync, system } from "../../src/index.ts";
+import { checkSync, system } from "../../src/entries/index.ts";
 
 const toggled = (s, name) => [`toggle ${name}`, { ...s, [name]: !s[name] }];
 

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { lessons } from "../../src/teach/lessons/index.ts";
-import { checkLesson, repair, solution } from "../../src/teach/lessons/lesson.ts";
-import { Session } from "../../src/teach/session.ts";
+import { lessons } from "../../src/tools/session/lessons/index.ts";
+import { checkLesson, repair, solution } from "../../src/tools/session/lessons/lesson.ts";
+import { Session } from "../../src/tools/session/session.ts";
 import { rmc } from "../support/cli.ts";
 
 const answerTo = (lesson) => Session.start(lesson.family, lesson.broken).hint(lesson.properties).steps;

@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { contract } from "../../models/contract/index.ts";
 import { model, t } from "../../src/model/index.ts";
 import { checkHere } from "../../src/search/check-here.ts";
-import { Session } from "../../src/teach/session.ts";
+import { Session } from "../../src/tools/session/session.ts";
 
 const taking = (session, ...names) => names.reduce((now, name) => now.take(name), session);
 const labels = (moves) => moves.map(({ label }) => label);

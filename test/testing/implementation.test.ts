@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { List, Map as Table } from "immutable";
 import { describe, expect, test } from "vitest";
-import { checkImplementation, contract, system } from "../../src/index.ts";
+import { checkImplementation, contract, system } from "../../src/entries/index.ts";
 import { counter } from "../support/models.ts";
 
 /** A real counter. `bug` sees its value and the actions so far, and may give a wrong value to show. */

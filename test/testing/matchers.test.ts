@@ -2,8 +2,8 @@ import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { describe, expect, test } from "vitest";
-import { check, checkImplementation, checkLog, checkSync, contract, simulate } from "../../src/index.ts";
-import "../../src/testing/vitest.ts";
+import { check, checkImplementation, checkLog, checkSync, contract, simulate } from "../../src/entries/index.ts";
+import "../../src/entries/vitest.ts";
 import { root } from "../support/cli.ts";
 import { counter, project } from "../support/models.ts";
 

@@ -2,8 +2,8 @@ import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
-import { checkImplementation } from "../../src/index.ts";
-import "../../src/testing/vitest.ts";
+import { checkImplementation } from "../../src/entries/index.ts";
+import "../../src/entries/vitest.ts";
 import { root } from "../support/cli.ts";
 import { counter } from "../support/models.ts";
 

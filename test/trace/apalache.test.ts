@@ -1,6 +1,6 @@
 // These traces follow Apalache's LoopEncoder, TableauEncoder and TlaToItfJson. Apalache itself wrote none of them.
 import { describe, expect, test } from "vitest";
-import { family, model, t } from "../../src/index.ts";
+import { family, model, t } from "../../src/entries/index.ts";
 import { itf, replayed } from "./support.ts";
 
 const dial = () => model({ state: { n: t.int(0, 2) }, init: { n: 0 } });

@@ -1,12 +1,12 @@
 import * as fc from "fast-check";
 import * as Immutable from "immutable";
 import { describe, expect, test } from "vitest";
-import { checkSync, contract, model, system, t } from "../../src/index.ts";
+import { checkSync, contract, model, system, t } from "../../src/entries/index.ts";
 import { configure } from "../../src/model/configure.ts";
-import { exportGraph, exportTrace } from "../../src/trace/export.ts";
-import { traceFileText } from "../../src/trace/file.ts";
-import { readRecording } from "../../src/trace/read.ts";
-import { rerun } from "../../src/trace/rerun.ts";
+import { exportGraph, exportTrace } from "../../src/formats/export.ts";
+import { traceFileText } from "../../src/formats/trace/file.ts";
+import { readRecording } from "../../src/formats/read.ts";
+import { rerun } from "../../src/formats/rerun.ts";
 import { counter } from "../support/models.ts";
 
 function savedTraces(subject, options) {

@@ -1,6 +1,6 @@
 import { Readable } from "node:stream";
 import { expect, test } from "vitest";
-import { checkLog, contract, model, system, t } from "../../src/index.ts";
+import { checkLog, contract, model, system, t } from "../../src/entries/index.ts";
 import { rmc } from "../support/cli.ts";
 import { counter, project } from "../support/models.ts";
 

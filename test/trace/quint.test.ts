@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { model, system, t } from "../../src/index.ts";
+import { model, system, t } from "../../src/entries/index.ts";
 import { rmc } from "../support/cli.ts";
 import { counter, project } from "../support/models.ts";
 import { fixture, itf, replayed, variant } from "./support.ts";

@@ -1,10 +1,10 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { checkSync, contract } from "../../src/index.ts";
-import { instanceFor, readText } from "../../src/trace/open.ts";
-import { readRecording } from "../../src/trace/read.ts";
-import { rerun } from "../../src/trace/rerun.ts";
+import { checkSync, contract } from "../../src/entries/index.ts";
+import { instanceFor, readText } from "../../src/cli/recordings.ts";
+import { readRecording } from "../../src/formats/read.ts";
+import { rerun } from "../../src/formats/rerun.ts";
 import { rmc } from "../support/cli.ts";
 import { project } from "../support/models.ts";
 

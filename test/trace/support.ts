@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { asFamily } from "../../src/model/configure.ts";
-import { labelOf } from "../../src/model/show.ts";
-import { instanceFor } from "../../src/trace/open.ts";
-import { readRecording } from "../../src/trace/read.ts";
-import { rerun } from "../../src/trace/rerun.ts";
+import { labelOf } from "../../src/base/show.ts";
+import { instanceFor } from "../../src/cli/recordings.ts";
+import { readRecording } from "../../src/formats/read.ts";
+import { rerun } from "../../src/formats/rerun.ts";
 
 export const fixture = (name) => readFileSync(new URL(`fixtures/${name}`, import.meta.url), "utf8");
 

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { checkSync, contract } from "../../src/index.ts";
-import { builtInFor } from "../../src/trace/open.ts";
+import { checkSync, contract } from "../../src/entries/index.ts";
+import { builtInFor } from "../../src/cli/recordings.ts";
 import { rmc } from "../support/cli.ts";
 import { project } from "../support/models.ts";
 

@@ -1,9 +1,9 @@
 import { spawnSync } from "node:child_process";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { checkLog, model, system, t } from "../../src/index.ts";
+import { checkLog, model, system, t } from "../../src/entries/index.ts";
 import { stepperFor } from "../../src/model/stepper.ts";
-import { Follower } from "../../src/trace/follow.ts";
+import { Follower } from "../../src/formats/trace/follow.ts";
 import { bin } from "../support/cli.ts";
 import { project } from "../support/models.ts";
 

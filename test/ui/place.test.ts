@@ -1,10 +1,10 @@
 import { describe, expect, test } from "vitest";
 import { contract } from "../../models/contract/index.ts";
 import { checkHere } from "../../src/search/check-here.ts";
-import { Session } from "../../src/teach/session.ts";
-import { neighbourhood, trail, wholeSpace } from "../../src/ui/graph.ts";
-import { hashOf, placeAt } from "../../src/ui/place.ts";
-import { follow, routeOf } from "../../src/ui/route.ts";
+import { Session } from "../../src/tools/session/session.ts";
+import { neighbourhood, trail, wholeSpace } from "../../src/web/page/graph.ts";
+import { hashOf, placeAt } from "../../src/web/page/place.ts";
+import { follow, routeOf } from "../../src/web/page/route.ts";
 
 const home = { view: "explore", session: Session.start(contract) };
 

@@ -2,9 +2,9 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { DEFAULT_RUNTIME, EFFECTS, FIRES, KEYS, RUNTIME_FIELDS } from "../../models/workflow/workflow.ts";
-import { loadWorkflow } from "../../src/workflow/load.ts";
-import { parseWorkflow } from "../../src/workflow/parse.ts";
-import { MOST_STEPS } from "../../src/workflow/schema.ts";
+import { loadWorkflow } from "../../src/tools/workflow/load.ts";
+import { parseWorkflow } from "../../src/tools/workflow/parse.ts";
+import { MOST_STEPS } from "../../src/tools/workflow/schema.ts";
 import { root, scratch } from "../support/cli.ts";
 
 const TEXT = `name: refund

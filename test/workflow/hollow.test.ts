@@ -2,7 +2,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { fromLangGraph, verify } from "../../src/workflow/index.ts";
+import { fromLangGraph, verify } from "../../src/tools/workflow/index.ts";
 import { rmc, scratch } from "../support/cli.ts";
 
 const SAFE = { steps: [{ id: "charge", effect: "keyed" }] };

@@ -4,9 +4,9 @@ import { expect, test } from "vitest";
 import { modelOf, workflowFamily } from "../../models/workflow/index.ts";
 import { WorkflowPlan } from "../../models/workflow/plan.ts";
 import { DEFAULT_RUNTIME, RUNTIME_FIELDS } from "../../models/workflow/workflow.ts";
-import { checkSync } from "../../src/node/check.ts";
-import { inertSettings } from "../../src/workflow/inert.ts";
-import { normalizeWorkflow } from "../../src/workflow/normalize.ts";
+import { checkSync } from "../../src/host/check.ts";
+import { inertSettings } from "../../src/tools/workflow/inert.ts";
+import { normalizeWorkflow } from "../../src/tools/workflow/normalize.ts";
 
 const RUNS = { seed: 7, numRuns: 25 };
 const BY_ID = { answers: "by-id", runs: "by-id" };

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { workflowFamily } from "../../models/workflow/index.ts";
-import { checkSync } from "../../src/node/check.ts";
-import { normalizeWorkflow } from "../../src/workflow/normalize.ts";
+import { checkSync } from "../../src/host/check.ts";
+import { normalizeWorkflow } from "../../src/tools/workflow/normalize.ts";
 
 const race = { workers: 2, deliveries: 2 };
 const keyed = { effect: "keyed" };

@@ -2,9 +2,9 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { workflowView } from "../../models/workflow/view.ts";
-import { toProfile } from "../../src/conform/profile.ts";
-import { verify } from "../../src/workflow/index.ts";
-import { renderSequence } from "../../src/workflow/mermaid.ts";
+import { toProfile } from "../../src/tools/conform/profile.ts";
+import { verify } from "../../src/tools/workflow/index.ts";
+import { renderSequence } from "../../src/tools/workflow/mermaid.ts";
 import { rmc, root, scratch } from "../support/cli.ts";
 
 const example = (name) => join(root, "examples/workflows", `${name}.yaml`);

@@ -1,4 +1,4 @@
-import { checkEveryPolicy, renderPolicies } from "../../analysis/fork-intent.ts";
+import { checkEveryPolicy, renderPolicies } from "../../tools/analysis/fork-intent.ts";
 import type { DefineCommand } from "../command.ts";
 import { addCacheOption, type SearchFlags } from "../options.ts";
 import { addFormatOptions, type FormatFlags, formatOf, textOptions } from "../output.ts";

@@ -2,9 +2,9 @@ import { existsSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parse } from "yaml";
-import { writeOutput } from "../../node/output-file.ts";
-import { printable, shellWord } from "../../report/style.ts";
-import { starterYaml } from "../../workflow/starter.ts";
+import { writeOutput } from "../../host/output-file.ts";
+import { printable, shellWord } from "../../base/text.ts";
+import { starterYaml } from "../../tools/workflow/starter.ts";
 import type { DefineCommand } from "../command.ts";
 import { print } from "../terminal.ts";
 

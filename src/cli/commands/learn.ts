@@ -1,6 +1,6 @@
-import { lessonNamed } from "../../teach/lessons/index.ts";
-import { renderLessons, runCourse } from "../../teach/terminal/course.ts";
-import { withDialogue } from "../../teach/terminal/dialogue.ts";
+import { lessonNamed } from "../../tools/session/lessons/index.ts";
+import { renderLessons, runCourse } from "../prompts/course.ts";
+import { withDialogue } from "../prompts/dialogue.ts";
 import type { DefineCommand } from "../command.ts";
 import { print } from "../terminal.ts";
 

@@ -1,8 +1,8 @@
 import { join } from "node:path";
-import { matrixWarnings, renderMatrix, renderMatrixMarkdown, singleFaults } from "../../analysis/matrix.ts";
+import { matrixWarnings, renderMatrix, renderMatrixMarkdown, singleFaults } from "../../tools/analysis/matrix.ts";
 import { configure } from "../../model/configure.ts";
-import { loadModel } from "../../node/load.ts";
-import type { Report } from "../../report/report.ts";
+import { loadModel } from "../../host/load/load.ts";
+import type { Report } from "../../results/reports.ts";
 import { type DefineCommand, EXIT } from "../command.ts";
 import { addChoiceOptions, addSearchOptions, checkOptionsOf, type SearchFlags } from "../options.ts";
 import { addFormatOptions, type FormatFlags, formatOf } from "../output.ts";

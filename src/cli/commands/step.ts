@@ -1,9 +1,9 @@
-import { loadModel } from "../../node/load.ts";
-import { printable } from "../../report/style.ts";
-import { Session } from "../../teach/session.ts";
-import { stepCommands } from "../../teach/terminal/commands.ts";
-import { converse } from "../../teach/terminal/converse.ts";
-import { withDialogue } from "../../teach/terminal/dialogue.ts";
+import { loadModel } from "../../host/load/load.ts";
+import { printable } from "../../base/text.ts";
+import { Session } from "../../tools/session/session.ts";
+import { stepCommands } from "../prompts/commands.ts";
+import { converse } from "../prompts/converse.ts";
+import { withDialogue } from "../prompts/dialogue.ts";
 import type { DefineCommand } from "../command.ts";
 import { addCacheOption, addChoiceOptions, configurationOf, type SearchFlags } from "../options.ts";
 

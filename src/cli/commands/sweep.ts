@@ -1,20 +1,20 @@
 import type { Option } from "commander";
 import { builtIn } from "../../../models/index.ts";
-import { RmcError } from "../../errors.ts";
+import { RmcError } from "../../base/errors.ts";
 import { configure } from "../../model/configure.ts";
 import type { FamilyInfo, ParamValue } from "../../model/family.ts";
-import { loadModel } from "../../node/load.ts";
-import { printable } from "../../report/style.ts";
+import { loadModel } from "../../host/load/load.ts";
+import { printable } from "../../base/text.ts";
 import { limitsOf } from "../../search/options.ts";
-import { checklistFor } from "../../search/plan.ts";
-import { type Bounds, type SweepCell, NOT_RUN, type OnResult } from "../../sweep/cell.ts";
-import { sweepCsv } from "../../sweep/csv.ts";
-import { expandRanges, gridOf, type Ranges } from "../../sweep/grid.ts";
-import { sweepHere } from "../../sweep/pool.ts";
-import { SweepProgress } from "../../sweep/progress.ts";
-import { type Breach, summarise } from "../../sweep/summary.ts";
-import { originOf } from "../../sweep/task.ts";
-import { describeErrors, renderSweep, sweepWarnings } from "../../sweep/text.ts";
+import { checklistFor } from "../../search/checklist.ts";
+import { type Bounds, type SweepCell, NOT_RUN, type OnResult } from "../../tools/sweep/cell.ts";
+import { sweepCsv } from "../../tools/sweep/csv.ts";
+import { expandRanges, gridOf, type Ranges } from "../../tools/sweep/grid.ts";
+import { sweepHere } from "../../tools/sweep/pool.ts";
+import { SweepProgress } from "../../tools/sweep/progress.ts";
+import { type Breach, summarise } from "../../tools/sweep/summary.ts";
+import { originOf } from "../../tools/sweep/task.ts";
+import { describeErrors, renderSweep, sweepWarnings } from "../../tools/sweep/text.ts";
 import { type DefineCommand, EXIT } from "../command.ts";
 import {
   addSearchOptions,
@@ -71,7 +71,7 @@ export const define: DefineCommand = (command, exit) => {
     await interruptible(async (signal) => {
       const assignment = { choices: grid.choices, bounds, signal, onResult };
       if (flags.redis !== undefined) {
-        const { sweepOnQueue } = await import("../../sweep/queue/coordinator.ts");
+        const { sweepOnQueue } = await import("../../tools/sweep/queue/coordinator.ts");
         return sweepOnQueue({ url: flags.redis, family, isBuiltIn: Object.hasOwn(builtIn, name) }, assignment);
       }
       return sweepHere(originOf(name, family), assignment, { threads: options.workers, bytes });

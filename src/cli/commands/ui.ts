@@ -1,11 +1,11 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
-import { loadModel } from "../../node/load.ts";
-import { printable } from "../../report/style.ts";
-import { Session } from "../../teach/session.ts";
-import { serveSite, USUAL_PORT } from "../../ui/server.ts";
-import { exportSite, siteFor } from "../../ui/site.ts";
+import { loadModel } from "../../host/load/load.ts";
+import { printable } from "../../base/text.ts";
+import { Session } from "../../tools/session/session.ts";
+import { serveSite, USUAL_PORT } from "../../web/server/server.ts";
+import { exportSite, siteFor } from "../../web/server/site.ts";
 import type { DefineCommand } from "../command.ts";
 import { addCacheOption, addChoiceOptions, type ChoiceFlags, configurationOf, countOf } from "../options.ts";
 import { interruptible } from "../search.ts";

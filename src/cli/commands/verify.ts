@@ -1,11 +1,11 @@
 import { workflowFamily } from "../../../models/workflow/index.ts";
 import { WORKFLOW_FAULTS } from "../../../models/workflow/messages.ts";
-import { RmcError } from "../../errors.ts";
-import { renderSequence } from "../../workflow/mermaid.ts";
-import type { VerifyOptions } from "../../workflow/options.ts";
-import type { WorkflowReport } from "../../workflow/report.ts";
-import { renderDoubts, renderWorkflowReport } from "../../workflow/text.ts";
-import { verifyWorkflow } from "../../workflow/verify.ts";
+import { RmcError } from "../../base/errors.ts";
+import { renderSequence } from "../../tools/workflow/mermaid.ts";
+import type { VerifyOptions } from "../../tools/workflow/options.ts";
+import type { WorkflowReport } from "../../tools/workflow/report.ts";
+import { renderDoubts, renderWorkflowReport } from "../../tools/workflow/text.ts";
+import { verifyWorkflow } from "../../tools/workflow/verify.ts";
 import { type DefineCommand, EXIT } from "../command.ts";
 import { addSearchOptions, checkOptionsOf, collect, commandLine, type SearchFlags } from "../options.ts";
 import { addFormatOptions, type FormatFlags, formatOf, noteOtherTraces, printExport } from "../output.ts";

@@ -1,6 +1,6 @@
-import { MOST_WORKERS } from "../../node/check.ts";
-import { printable } from "../../report/style.ts";
-import { toBytes } from "../../units.ts";
+import { MOST_WORKERS } from "../../host/check.ts";
+import { printable } from "../../base/text.ts";
+import { toBytes } from "../../base/units.ts";
 import type { DefineCommand } from "../command.ts";
 import { countOf } from "../options.ts";
 import { interruptible } from "../search.ts";
@@ -22,7 +22,7 @@ export const define: DefineCommand = (command) => {
     const threads = workers === undefined ? undefined : countOf(workers, "--workers", 1, MOST_WORKERS);
     const bytes = maxMemory === undefined ? undefined : toBytes(maxMemory, "--max-memory");
     const log = (line: string): void => void process.stderr.write(`${printable(line)}\n`);
-    const { serveQueue } = await import("../../sweep/queue/worker.ts");
+    const { serveQueue } = await import("../../tools/sweep/queue/worker.ts");
     await interruptible((signal) => serveQueue({ url, files, threads, bytes, signal, log }));
   });
 };

@@ -1,5 +1,5 @@
 // `updateState` works out what runs next from the edges of one node, so it forgets what a goto or a sibling made due.
-import { isPlainObject } from "../../model/show.ts";
+import { isPlainObject } from "../../base/show.ts";
 import { GuardError } from "../errors.ts";
 import { dueAt } from "./due.ts";
 import { GraphCommand } from "./internals.ts";

@@ -1,4 +1,4 @@
-import { refuseStray } from "../../options.ts";
+import { refuseStray } from "../../base/options.ts";
 import { GuardError } from "../errors.ts";
 import { reportRefusal } from "../events.ts";
 import { signatureOf } from "../usage.ts";

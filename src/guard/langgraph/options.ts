@@ -1,5 +1,5 @@
 // The options of a call that the guard has been tried with. Any other may be a way around it.
-import { unknownChoice } from "../../errors.ts";
+import { unknownChoice } from "../../base/errors.ts";
 import { GuardError } from "../errors.ts";
 import { type Config, LENT_SAVER, namespaceOf } from "./types.ts";
 

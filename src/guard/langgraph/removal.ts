@@ -1,5 +1,5 @@
 // Deleting checkpoints, which are what the keys of a thread's effects derive from.
-import { checkOptions } from "../../options.ts";
+import { checkOptions } from "../../base/options.ts";
 import { claimRun, claimToRemove } from "../admission.ts";
 import { ROOT, type RunRecord } from "../core/run.ts";
 import { GuardError, refusalError } from "../errors.ts";

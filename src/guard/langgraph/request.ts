@@ -1,5 +1,5 @@
 // Turns what a caller passed to `invoke` into a request for the core, and an admitted call back into LangGraph's input.
-import { isPlainObject } from "../../model/show.ts";
+import { isPlainObject } from "../../base/show.ts";
 import type { Position, CallRequest } from "../core/admit.ts";
 import type { Call } from "../core/run.ts";
 import { GuardError } from "../errors.ts";

@@ -1,4 +1,4 @@
-import { refuseStray } from "../../options.ts";
+import { refuseStray } from "../../base/options.ts";
 import { claimRun, receiptKeyOf, type Survey } from "../admission.ts";
 import { type Anchors, holdsApproval, type CallOutcome, ROOT, type RunRecord } from "../core/run.ts";
 import { GuardError, refusalError } from "../errors.ts";

@@ -1,6 +1,6 @@
 // The part of a call's config that its nodes can act on: whose account, which tenant, where to pause. LangGraph stores
 // none of it, so a recovery would finish the call under whatever config the recoverer has.
-import { isPlainObject } from "../../model/show.ts";
+import { isPlainObject } from "../../base/show.ts";
 import type { Refusal } from "../core/run.ts";
 import type { Config } from "./types.ts";
 

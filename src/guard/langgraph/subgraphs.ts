@@ -1,6 +1,6 @@
 // Brings every run of a graph within a guarded call under a watch. A node may call any graph, so there is no list of
 // them to wrap. The one method that all runs go through is wrapped instead, and does nothing outside a guarded call.
-import { isPlainObject } from "../../model/show.ts";
+import { isPlainObject } from "../../base/show.ts";
 import type { TaskCall } from "../attempt.ts";
 import { isWithinEffect } from "../firing.ts";
 import { digestOf } from "../options.ts";

@@ -1,6 +1,6 @@
 // Middleware for LangChain's `createAgent`, which makes each call of some tools an effect.
-import { unknownChoice } from "../../errors.ts";
-import { checkOptions, refuseStray } from "../../options.ts";
+import { unknownChoice } from "../../base/errors.ts";
+import { checkOptions, refuseStray } from "../../base/options.ts";
 import type { EffectOptions } from "../effect.ts";
 import { GuardError } from "../errors.ts";
 import { signatureOf } from "../usage.ts";

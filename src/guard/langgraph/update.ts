@@ -1,6 +1,6 @@
 // An update that comes with an answer. LangGraph applies it to the outermost graph's channels and nowhere else, and
 // keeps one for each step, so wherever it would miss the code that acts on it, the answer is refused.
-import { isPlainObject } from "../../model/show.ts";
+import { isPlainObject } from "../../base/show.ts";
 import { GuardError } from "../errors.ts";
 import { GraphCommand, isCommand, type Loop, type PregelTask } from "./internals.ts";
 import { copy } from "./state.ts";

@@ -1,7 +1,7 @@
 // What the two SQL stores share.
 import { createRequire } from "node:module";
 import { join } from "node:path";
-import { checkOptions, refuseStray } from "../../options.ts";
+import { checkOptions, refuseStray } from "../../base/options.ts";
 import { GuardError } from "../errors.ts";
 import { checkFlag, signatureOf } from "../usage.ts";
 

@@ -1,4 +1,4 @@
-import { checkOptions, refuseStray } from "../../options.ts";
+import { checkOptions, refuseStray } from "../../base/options.ts";
 import { GuardError } from "../errors.ts";
 import type { Row, Store } from "../store.ts";
 import { signatureOf } from "../usage.ts";

@@ -1,6 +1,6 @@
 // Keeps passwords out of errors. In a malformed URL a password can land in any part: the host, the database, the user.
 // So nothing here looks for the password. Whatever came from a connection string is not shown at all.
-import { messageOf } from "../../errors.ts";
+import { messageOf } from "../../base/errors.ts";
 import { GuardError } from "../errors.ts";
 
 /** Whether a text that was meant as something else, such as a path or a key, could be a connection string. */

@@ -1,5 +1,5 @@
 import xxhash from "xxhash-wasm";
-import { ARRAY, type Container, containerOf, MAX_DEPTH, OBJECT, RECORD } from "./kinds.ts";
+import { ARRAY, type Container, containerOf, MAX_DEPTH, OBJECT, RECORD } from "./containers.ts";
 
 // The library can only be started asynchronously, and `checkSync` cannot wait for it.
 const { h64Raw } = await xxhash();

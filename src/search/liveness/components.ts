@@ -1,4 +1,4 @@
-import type { Work } from "../work.ts";
+import type { Work } from "../bfs/jobs.ts";
 import { type PackedGraph, STRONG, UNFAIR } from "./graph.ts";
 
 /** The mark of a state that is left out, or whose component is known. Other marks are 0, or a place on the stack. */

@@ -1,5 +1,5 @@
 import type { Binding } from "../../model/definition.ts";
-import type { GraphArrays } from "../store/views.ts";
+import type { GraphArrays } from "../visited/arrays.ts";
 
 export const UNFAIR = 0;
 export const WEAK = 1;

@@ -1,14 +1,14 @@
 import { kindOf } from "../../model/definition.ts";
-import type { StopReason } from "../../report/report.ts";
-import type { PropertyFinding } from "../findings.ts";
-import type { LevelResults } from "../ledger.ts";
-import type { SearchContext } from "../levels.ts";
-import { Batch } from "../machine/machine.ts";
-import type { Goal } from "../plan.ts";
-import { unrepeatable } from "../replay.ts";
-import type { Tracer } from "../tracer.ts";
-import type { Work } from "../work.ts";
-import { breaks, whyFair } from "./confirm.ts";
+import type { StopReason } from "../../results/reports.ts";
+import type { PropertyFinding } from "../../results/findings.ts";
+import type { LevelResults } from "../bfs/levels.ts";
+import type { SearchContext } from "../bfs/bfs.ts";
+import { Batch } from "../expand/expander.ts";
+import type { Goal } from "../checklist.ts";
+import { unrepeatable } from "../../model/run/replay.ts";
+import type { Tracer } from "../bfs/tracer.ts";
+import type { Work } from "../bfs/jobs.ts";
+import { breaks, whyFair } from "../../model/run/fairness.ts";
 import { PackedGraph } from "./graph.ts";
 import { findLasso, LASSO_BYTES, type Lasso } from "./lasso.ts";
 

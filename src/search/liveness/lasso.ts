@@ -1,6 +1,6 @@
-import type { Path } from "../paths.ts";
-import type { Goal } from "../plan.ts";
-import type { Work } from "../work.ts";
+import type { Path } from "../bfs/paths.ts";
+import type { Goal } from "../checklist.ts";
+import type { Work } from "../bfs/jobs.ts";
 import { FairComponents } from "./components.ts";
 import type { PackedGraph } from "./graph.ts";
 import { fairLoop } from "./loop.ts";

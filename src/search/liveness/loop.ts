@@ -1,4 +1,4 @@
-import type { Work } from "../work.ts";
+import type { Work } from "../bfs/jobs.ts";
 import { type PackedGraph, STRONG, UNFAIR, WEAK } from "./graph.ts";
 
 /**

@@ -1,6 +1,6 @@
 // Agents whose model follows a script.
 import { z } from "zod";
-import { guardGraph } from "../../../src/guard/langgraph/index.ts";
+import { guardGraph } from "../../../src/entries/langgraph.ts";
 import "./support.ts";
 
 export const langchain = await import("langchain");

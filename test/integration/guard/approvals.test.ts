@@ -1,6 +1,6 @@
 // Approvals that meet a call which has failed.
 import { describe, expect, test, vi } from "vitest";
-import { listRuns } from "../../../src/guard/index.ts";
+import { listRuns } from "../../../src/entries/guard.ts";
 import { refused } from "../../guard/support.ts";
 import { Command, chain, interrupt, resume, useThreads } from "./graphs.ts";
 

@@ -1,5 +1,5 @@
 import { describe, expect, test, vi } from "vitest";
-import { guardSaver } from "../../../src/guard/langgraph/index.ts";
+import { guardSaver } from "../../../src/entries/langgraph.ts";
 import { latch, refused, severable, whenFree } from "../../guard/support.ts";
 import { Annotation, chain, fan, interrupt, OLDEST_SAVER, resume, useThreads } from "./graphs.ts";
 import { KINDS, packages, useDatabases } from "./support.ts";

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { folder } from "../../../bench/guard/packages.ts";
-import { createGuard, postgresStore, sqliteStore } from "../../../src/guard/index.ts";
+import { createGuard, postgresStore, sqliteStore } from "../../../src/entries/guard.ts";
 import { populate } from "../../guard/runs.ts";
 import { rmc } from "../../support/cli.ts";
 import { KINDS, packages, useDatabases } from "./support.ts";

@@ -1,7 +1,7 @@
 // Effects and answers are known by what they are, and not only by their position.
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
-import { effect } from "../../../src/guard/langgraph/index.ts";
+import { effect } from "../../../src/entries/langgraph.ts";
 import { latch, refused } from "../../guard/support.ts";
 import { CALLS, chain, interrupt, resume, retryPolicy, Send, task, useThreads, varying } from "./graphs.ts";
 import { KINDS, packages, useDatabases } from "./support.ts";

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { listEffects, resolveEffect } from "../../../src/guard/index.ts";
-import { effect, guardGraph, guardSaver } from "../../../src/guard/langgraph/index.ts";
+import { listEffects, resolveEffect } from "../../../src/entries/guard.ts";
+import { effect, guardGraph, guardSaver } from "../../../src/entries/langgraph.ts";
 import { refused, severable } from "../../guard/support.ts";
 import { Command, chain, interrupt, resume, retryPolicy, useThreads } from "./graphs.ts";
 import { KINDS, packages, useDatabases } from "./support.ts";

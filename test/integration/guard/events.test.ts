@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { guardSaver } from "../../../src/guard/langgraph/index.ts";
+import { guardSaver } from "../../../src/entries/langgraph.ts";
 import { latch, refused, severable, whenFree } from "../../guard/support.ts";
 import { CALLS, chain, resume, useThreads } from "./graphs.ts";
 

@@ -2,8 +2,8 @@
 import { randomUUID } from "node:crypto";
 import { afterAll, beforeAll } from "vitest";
 import { type Backend, openBackend } from "../../../bench/guard/workflow.ts";
-import { listEffects, memoryStore } from "../../../src/guard/index.ts";
-import { effect, guardGraph, guardSaver } from "../../../src/guard/langgraph/index.ts";
+import { listEffects, memoryStore } from "../../../src/entries/guard.ts";
+import { effect, guardGraph, guardSaver } from "../../../src/entries/langgraph.ts";
 import { packages } from "./support.ts";
 
 export const { Annotation, Command, Send, StateGraph, interrupt, task } = packages.langgraph;

@@ -3,7 +3,7 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vit
 import { raceGrid } from "../../../bench/guard/grid.ts";
 import { Racer, readLedger } from "../../../bench/guard/racers.ts";
 import { type Backend, buildWorkflow, openBackend } from "../../../bench/guard/workflow.ts";
-import { listEffects, resolveEffect } from "../../../src/guard/index.ts";
+import { listEffects, resolveEffect } from "../../../src/entries/guard.ts";
 import { refused, whenFree } from "../../guard/support.ts";
 import { resume } from "./graphs.ts";
 import { KINDS, packages, useDatabases } from "./support.ts";

@@ -1,6 +1,6 @@
 import { describe, expect, test, vi } from "vitest";
 import { z } from "zod";
-import { guardGraph } from "../../../src/guard/langgraph/index.ts";
+import { guardGraph } from "../../../src/entries/langgraph.ts";
 import { latch, refused, whenFree } from "../../guard/support.ts";
 import { Annotation, chain, collect, fan, interrupt, resume, useThreads } from "./graphs.ts";
 import { KINDS, useDatabases } from "./support.ts";

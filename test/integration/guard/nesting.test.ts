@@ -1,6 +1,6 @@
 // Agents and graphs that run within a tool or a node, and fail there.
 import { describe, expect, test } from "vitest";
-import { guardGraph, guardTools } from "../../../src/guard/langgraph/index.ts";
+import { guardGraph, guardTools } from "../../../src/entries/langgraph.ts";
 import { refused } from "../../guard/support.ts";
 import { agentOf, amountTool, bareAgent, langchain, payTool, say } from "./agents.ts";
 import { chain, resume, task, useThreads } from "./graphs.ts";

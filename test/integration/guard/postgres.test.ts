@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { inspect } from "node:util";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { folder } from "../../../bench/guard/packages.ts";
-import { createGuard, listEffects, listRuns, postgresStore, pruneRuns } from "../../../src/guard/index.ts";
+import { createGuard, listEffects, listRuns, postgresStore, pruneRuns } from "../../../src/entries/guard.ts";
 import { rowsSuite } from "../../guard/rows.ts";
 import { runsSuite } from "../../guard/runs.ts";
 import { refused, whenFree } from "../../guard/support.ts";

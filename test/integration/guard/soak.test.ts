@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
 import { Racer, readLedger } from "../../../bench/guard/racers.ts";
 import { buildWorkflow, openBackend } from "../../../bench/guard/workflow.ts";
-import { listEffects, resolveEffect } from "../../../src/guard/index.ts";
+import { listEffects, resolveEffect } from "../../../src/entries/guard.ts";
 import { KINDS, packages, seeded, useDatabases } from "./support.ts";
 
 const SEED = Number(process.env.SOAK_SEED ?? 2608);

@@ -1,7 +1,7 @@
 // Calls that end early, and the ways on from there.
 import { describe, expect, test } from "vitest";
-import { listRuns } from "../../../src/guard/index.ts";
-import { guardTools } from "../../../src/guard/langgraph/index.ts";
+import { listRuns } from "../../../src/entries/guard.ts";
+import { guardTools } from "../../../src/entries/langgraph.ts";
 import { refused } from "../../guard/support.ts";
 import { agentOf, langchain, repliesIn, say } from "./agents.ts";
 import { chain, interrupt, resume, useThreads } from "./graphs.ts";

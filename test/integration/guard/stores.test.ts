@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
-import { createGuard, listEffects, listRuns, postgresStore, sqliteStore } from "../../../src/guard/index.ts";
+import { createGuard, listEffects, listRuns, postgresStore, sqliteStore } from "../../../src/entries/guard.ts";
 import { rowsSuite } from "../../guard/rows.ts";
 import { runsSuite } from "../../guard/runs.ts";
 import { refused, storeSuite, whenFree } from "../../guard/suite.ts";

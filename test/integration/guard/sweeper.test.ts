@@ -5,7 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
 import { Racer, readLedger } from "../../../bench/guard/racers.ts";
 import { buildWorkflow, openBackend } from "../../../bench/guard/workflow.ts";
-import { listRuns } from "../../../src/guard/index.ts";
+import { listRuns } from "../../../src/entries/guard.ts";
 import { root } from "../../support/cli.ts";
 import { KINDS, packages, seeded, useDatabases } from "./support.ts";
 

@@ -12,8 +12,8 @@ import {
   postgresStore,
   pruneRuns,
   resolveEffect,
-} from "../../../src/guard/index.ts";
-import * as forLangGraph from "../../../src/guard/langgraph/index.ts";
+} from "../../../src/entries/guard.ts";
+import * as forLangGraph from "../../../src/entries/langgraph.ts";
 import { rmc } from "../../support/cli.ts";
 import { graph, NAMES, work } from "./format-1/programs.mjs";
 import { KINDS, packages, useDatabases } from "./support.ts";

@@ -1,9 +1,9 @@
 // Drafts workflows from graphs that the real LangGraph.js compiled.
 import { expect, test } from "vitest";
 import { loadPackages } from "../../../bench/guard/packages.ts";
-import { fromLangGraph, verify } from "../../../src/workflow/index.ts";
-import { normalizeWorkflow } from "../../../src/workflow/normalize.ts";
-import { parseWorkflow } from "../../../src/workflow/parse.ts";
+import { fromLangGraph, verify } from "../../../src/tools/workflow/index.ts";
+import { normalizeWorkflow } from "../../../src/tools/workflow/normalize.ts";
+import { parseWorkflow } from "../../../src/tools/workflow/parse.ts";
 
 const { Annotation, Command, END, entrypoint, interrupt, MemorySaver, NodeInterrupt, Send, START, StateGraph } = (
   await loadPackages()

@@ -1,9 +1,0 @@
-import type { DefineCommand } from "../command.ts";
-import { defineEffectCommands } from "../guard/effects.ts";
-import { defineRunCommands } from "../guard/runs.ts";
-
-export const define: DefineCommand = (command) => {
-  command.description("See where a guard's runs stand, settle effects whose outcome it does not know, and prune.");
-  defineRunCommands(command);
-  defineEffectCommands(command);
-};

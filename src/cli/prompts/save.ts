@@ -1,0 +1,16 @@
+import { builtIn } from "../../../models/index.ts";
+import { writeOutput } from "../../host/output-file.ts";
+import { counted, shellWord } from "../../base/text.ts";
+import { TRACE_FORMAT, traceFileText } from "../../formats/trace/file.ts";
+import type { Session } from "../../tools/session/session.ts";
+
+/** Writes the run so far as a trace file, and says so. It replaces an earlier trace, but no other file. */
+export function saveTrace(session: Session, source: string, path: string): string {
+  const { params, faults, setup } = session;
+  const broken = session.properties.find(({ status }) => status === "violated");
+  const trace = { ...session.trace, loop: broken?.loop };
+  const text = traceFileText({ model: setup.instance.name, source, params, faults, property: broken?.id, trace });
+  writeOutput(path, text, { name: "a trace", mark: ["format", TRACE_FORMAT] });
+  const words = Object.hasOwn(builtIn, source) ? [path] : [path, source];
+  return `Saved ${counted(trace.steps.length, "step")}. Run them again with: rmc replay ${words.map(shellWord).join(" ")}`;
+}

@@ -1,0 +1,15 @@
+export type { EffectFunction, EffectOptions } from "../guard/effect.ts";
+export { GuardError, type GuardErrorCode } from "../guard/errors.ts";
+export type { GuardEvent } from "../guard/events.ts";
+export { effectKey } from "../guard/firing.ts";
+export { createGuard, type Guard } from "../guard/guard.ts";
+export type { Json } from "../guard/json.ts";
+export { listEffects, type OpenEffect, type Resolution, resolveEffect } from "../guard/operator.ts";
+export type { GuardOptions } from "../guard/options.ts";
+export { type PruneOptions, pruneRuns } from "../guard/prune.ts";
+export type { GuardedRun } from "../guard/run.ts";
+export { listRuns, type RunFilter, type RunStatus, type RunSummary } from "../guard/runs.ts";
+export type { Store } from "../guard/store.ts";
+export { memoryStore } from "../guard/stores/memory.ts";
+export { postgresStore } from "../guard/stores/postgres.ts";
+export { sqliteStore } from "../guard/stores/sqlite.ts";

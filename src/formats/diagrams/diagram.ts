@@ -1,0 +1,93 @@
+// What a diagram shows, before it is written in any one language.
+import { isPlainObject, labelOf, nativeOf, show } from "../../base/show.ts";
+import { statesOf, type Trace } from "../../model/trace.ts";
+import { changesBetween } from "../../base/compare.ts";
+import { counted, printable } from "../../base/text.ts";
+import type { StateGraph } from "../../model/run/state-graph.ts";
+
+export interface Box {
+  readonly id: string;
+  readonly lines: readonly string[];
+  readonly initial?: boolean;
+  /** Part of a counterexample. */
+  readonly marked?: boolean;
+}
+
+export interface Arrow {
+  readonly from: string;
+  readonly to: string;
+  readonly label: string;
+  readonly dashed?: boolean;
+  readonly marked?: boolean;
+}
+
+export interface Diagram {
+  readonly title: string;
+  readonly boxes: readonly Box[];
+  readonly arrows: readonly Arrow[];
+}
+
+/** A longer trace is drawn as this many steps from each end. Mermaid draws at most 500 arrows. */
+const ENDS = 100;
+const MOST_LINES = 24;
+
+/** A chain of boxes: the initial state in full, then what each step changed. */
+export function traceDiagram(title: string, trace: Trace, isViolation: boolean): Diagram {
+  const { steps, loop } = trace;
+  const states = statesOf(trace);
+  const last = steps.length;
+  const shown = [...states.keys()].filter((number) => number <= ENDS || number >= last - ENDS || number === loop);
+  const boxes = shown.map((number, position): Box => {
+    const isWhole = shown[position - 1] !== number - 1;
+    const lines = isWhole ? fieldLines(states[number]) : changeLines(states[number - 1], states[number]);
+    const marked = isViolation && number >= (loop ?? last);
+    return { id: `s${number}`, lines, initial: number === 0, marked };
+  });
+  const arrows = shown.slice(1).map((to, position): Arrow => {
+    const from = shown[position];
+    const dashed = to - from > 1;
+    const label = dashed ? counted(to - from, "more step") : printable(`${to}. ${labelOf(steps[from])}`);
+    return { from: `s${from}`, to: `s${to}`, label, dashed };
+  });
+  if (loop !== undefined) {
+    const label = loop === last ? "stays here forever" : "the same state, so it repeats forever";
+    arrows.push({ from: `s${last}`, to: `s${loop}`, label, dashed: true });
+  }
+  return { title: printable(title), boxes, arrows };
+}
+
+/** Every state and transition, with `trace` marked. Fields that never change are left out. */
+export function graphDiagram(title: string, graph: StateGraph, trace?: Trace): Diagram {
+  const path = trace ? statesOf(trace).map(graph.numberOf) : [];
+  const taken = new Set(trace?.steps.map((step, index) => `${path[index]} ${path[index + 1]} ${labelOf(step)}`));
+  const listings = graph.states.map((state) => fieldsOf(state));
+  const varies = (line: string): boolean => listings.length === 1 || listings.some((other) => !other.includes(line));
+  const boxes = listings.map((lines, number): Box => {
+    const initial = number < graph.initial;
+    return { id: `s${number}`, lines: cut(lines.filter(varies)), initial, marked: path.includes(number) };
+  });
+  const arrows = graph.edges.flat().map((edge): Arrow => {
+    const marked = taken.has(`${edge.from} ${edge.to} ${labelOf(edge)}`);
+    return { from: `s${edge.from}`, to: `s${edge.to}`, label: printable(labelOf(edge)), marked };
+  });
+  return { title: printable(title), boxes, arrows };
+}
+
+function fieldsOf(state: unknown): string[] {
+  const value = nativeOf(state);
+  return isPlainObject(value) ? Object.entries(value).map(([name, item]) => `${name} ${show(item)}`) : [show(value)];
+}
+
+function fieldLines(state: unknown): string[] {
+  return cut(fieldsOf(state));
+}
+
+function changeLines(before: unknown, after: unknown): string[] {
+  const lines = changesBetween(before, after).map(({ path, text }) => `${path} ${text}`.trim());
+  return lines.length > 0 ? cut(lines) : ["nothing changes"];
+}
+
+function cut(lines: readonly string[]): string[] {
+  const kept = lines.slice(0, MOST_LINES).map(printable);
+  return lines.length > MOST_LINES ? [...kept, `… ${lines.length - MOST_LINES} more`] : kept;
+}

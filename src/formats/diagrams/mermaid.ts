@@ -1,0 +1,20 @@
+import type { Diagram } from "./diagram.ts";
+
+/** A picture as a Mermaid flowchart. */
+export function renderMermaid({ title, boxes, arrows }: Diagram): string {
+  const marked = boxes.filter((box) => box.marked).map(({ id }) => id);
+  const lines = [
+    `%% ${title.replace(/[%{}]/g, "")}`,
+    ...boxes.map(({ id, lines }) => `${id}("${lines.map(escaped).join("<br>") || " "}")`),
+    ...arrows.map(({ from, to, label, dashed }) => `${from} ${dashed ? "-.->" : "-->"}|"${escaped(label)}"| ${to}`),
+    ...(marked.length > 0 ? ["classDef broken stroke:#c62828,stroke-width:2px", `class ${marked} broken`] : []),
+  ];
+  return ["flowchart TD", ...lines.map((line) => `  ${line}`)].join("\n");
+}
+
+/** Mermaid reads HTML, Markdown, directives and icon names inside a label, so only harmless characters stay as such. */
+function escaped(text: string): string {
+  const entity = (character: string): string => `#${character.codePointAt(0)};`;
+  // A leading "1." would be read as a Markdown list.
+  return text.replace(/[^\p{L}\p{N} ,()→−…]/gu, entity);
+}

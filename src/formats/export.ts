@@ -1,0 +1,32 @@
+import { RmcError } from "../base/errors.ts";
+import type { Definition } from "../model/definition.ts";
+import { stepperFor } from "../model/stepper.ts";
+import { renderDot } from "./diagrams/dot.ts";
+import { renderItf } from "./itf/write.ts";
+import { renderMermaid } from "./diagrams/mermaid.ts";
+import type { SavedTrace } from "./trace/file.ts";
+import { stateGraph } from "../model/run/state-graph.ts";
+import { graphDiagram, traceDiagram } from "./diagrams/diagram.ts";
+
+const MOST_DRAWN_STATES = 500;
+
+type Subject = Pick<SavedTrace, "model" | "faults" | "property">;
+
+/** A trace as `itf`, `mermaid` or `dot`. */
+export function exportTrace(saved: SavedTrace, format: string, isViolation: boolean): string {
+  if (format === "itf") return renderItf(saved);
+  const picture = traceDiagram(titleOf(saved), saved.trace, isViolation);
+  return format === "mermaid" ? renderMermaid(picture) : renderDot(picture);
+}
+
+/** A model's whole state graph as DOT, with a trace marked if there is one. */
+export function exportGraph(definition: Definition, saved: Subject & Partial<SavedTrace>): string {
+  const graph = stateGraph(stepperFor(definition), MOST_DRAWN_STATES);
+  if (graph.complete) return renderDot(graphDiagram(titleOf(saved), graph, saved.trace));
+  const problem = `The model has more than ${MOST_DRAWN_STATES} states, which is the limit for drawing its state graph.`;
+  throw new RmcError("too-large", `${problem} Try smaller parameters.`);
+}
+
+function titleOf({ model, faults, property }: Subject): string {
+  return [model, faults.length > 0 ? ` with ${faults.join(", ")}` : "", property ? `: ${property}` : ""].join("");
+}

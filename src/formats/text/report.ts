@@ -1,0 +1,113 @@
+import type { PropertyReport, Report, StopReason, Verdict } from "../../results/reports.ts";
+import { counted, grouped, plain, printable, type Style } from "../../base/text.ts";
+import { renderTrace, wrap } from "./trace.ts";
+import { renderWarnings, withWarnings } from "../../results/warnings.ts";
+
+export interface TextOptions {
+  readonly style?: Style;
+  readonly columns?: number;
+  /** The command that reproduces one property's counterexample. */
+  readonly command?: (property: PropertyReport) => string;
+}
+
+const MARKS = { holds: "✓", violated: "✗", inconclusive: "?" } as const;
+const COLOURS = { holds: "green", violated: "red", inconclusive: "yellow" } as const;
+
+const STOPS: Readonly<Record<StopReason, string>> = {
+  bail: "The search stopped after the first level with a violation.",
+  "max-states": "The search stopped at the state limit. Raise --max-states to go on.",
+  "max-depth": "The search stopped at the depth limit. Raise --max-depth to go on.",
+  "max-time": "The search stopped at the time limit. Raise --max-time to go on.",
+  "max-memory": "The search stopped at the memory limit. Raise --max-memory, or try smaller parameters.",
+  interrupted: "The search was interrupted.",
+};
+
+/** A report for people: each counterexample as a story, then the other properties, then the verdict. */
+export function renderReport(report: Report, options: TextOptions = {}): string {
+  const { style = plain } = options;
+  const told = report.properties.filter(({ verdict, trace }) => verdict === "violated" && trace);
+  const others = report.properties.filter((property) => !told.includes(property));
+  const idWidth = Math.max(0, ...others.map(({ id }) => id.length));
+  const sections = [
+    renderSubject(report, style),
+    ...told.map((property) => renderCounterexample(property, options)),
+    others.map((property) => headline(property, style, idWidth)).join("\n"),
+    renderWarnings(report.warnings, style),
+    summary(report, style, options.columns),
+  ];
+  return sections.filter((section) => section !== "").join("\n\n");
+}
+
+/** Which model this is, on one or two lines. */
+export function renderSubject(
+  { model, params, faults }: Pick<Report, "model" | "params" | "faults">,
+  style: Style,
+): string {
+  const title = style.bold(printable(model)) + (faults.length > 0 ? ` with ${printable(faults.join(", "))}` : "");
+  const settings = Object.entries(params).map(([name, value]) => printable(`${name}=${value}`));
+  return settings.length > 0 ? `${title}\n${style.dim(settings.join(" "))}` : title;
+}
+
+/** One property with its trace. */
+export function renderCounterexample(
+  property: PropertyReport,
+  { style = plain, columns, command }: TextOptions,
+): string {
+  const { trace, fairness = [] } = property;
+  const parts = [headline(property, style, 0)];
+  if (trace) parts.push(renderTrace(trace, style, columns));
+  if (fairness.length > 0) {
+    const why = trace?.loop === trace?.steps.length ? "Why the run may stop:" : "Why the loop is fair:";
+    parts.push([`  ${why}`, ...fairness.map((reason) => `    ${printable(reason)}`)].join("\n"));
+  }
+  if (command) parts.push(style.dim(`  Reproduce: ${printable(command(property))}`));
+  return parts.join("\n\n");
+}
+
+/** A verdict's mark, in its colour. */
+export function markOf(verdict: Verdict, style: Style): string {
+  return style[COLOURS[verdict]](MARKS[verdict]);
+}
+
+function headline(property: PropertyReport, style: Style, idWidth: number): string {
+  const { id, name, verdict, explanation, trace } = property;
+  const words = [name, verdict === "inconclusive" ? "not decided" : explanation].filter(Boolean).join(": ");
+  const steps = trace && counted(trace.steps.length, "step");
+  const length = steps && style.dim(verdict === "holds" ? `(reached in ${steps})` : `(${steps})`);
+  const detail = [printable(words), length].filter(Boolean).join(" ");
+  return `${markOf(verdict, style)} ${style.bold(printable(detail ? id.padEnd(idWidth) : id))}  ${detail}`.trimEnd();
+}
+
+function waysToSaveMemory({ stoppedBy, properties, collisionOdds }: Report): string {
+  const flags = [
+    ...(properties.some(({ kind }) => kind === "liveness") ? ["--no-liveness"] : []),
+    ...(collisionOdds === undefined ? ["--store fingerprint"] : []),
+  ];
+  if (stoppedBy !== "max-memory") return "";
+  const less = flags.length > 0 ? `\nIt needs less with ${flags.join(" or ")}.` : "";
+  const heap =
+    "\nA system also needs room on the JavaScript heap, which NODE_OPTIONS=--max-old-space-size=MB enlarges.";
+  return collisionOdds === undefined ? less : less + heap;
+}
+
+function summary(report: Report, style: Style, columns = 100): string {
+  const { verdict, properties, stoppedBy, collisionOdds, warnings } = report;
+  const broken = properties.filter((property) => property.verdict === "violated").map(({ id }) => printable(id));
+  const all = properties.length > 1 && warnings.length === 0 ? `: all ${grouped(properties.length)} properties` : "";
+  const conclusion = {
+    holds: properties.length === 0 ? "Nothing to check." : `Holds${all}.`,
+    violated: `Violated: ${broken.join(", ")}.`,
+    inconclusive: "Inconclusive: no violation so far, but the search is not complete.",
+  }[verdict];
+  const size = `${counted(report.states, "state")}, ${counted(report.transitions, "transition")}, depth ${grouped(report.depth)}`;
+  const fired = Object.entries(report.coverage).map(([action, count]) => `${printable(action)} ${grouped(count)}`);
+  const lines = [
+    style.bold(style[COLOURS[verdict]](withWarnings(conclusion, warnings))),
+    stoppedBy ? `${STOPS[stoppedBy]}${waysToSaveMemory(report)}\nCovered: ${size}.` : `Searched all ${size}.`,
+  ];
+  if (collisionOdds !== undefined) {
+    lines.push(`The chance that two states shared a 64-bit fingerprint is about ${collisionOdds.toExponential(1)}.`);
+  }
+  if (fired.length > 0) lines.push(style.dim(`Fired: ${wrap(fired, columns - 7).join("\n       ")}`));
+  return lines.join("\n");
+}

@@ -1,0 +1,63 @@
+import { isPlainObject, labelOf, show } from "../../base/show.ts";
+import { statesOf, type Trace } from "../../model/trace.ts";
+import { changesBetween } from "../../base/compare.ts";
+import { counted, plain, printable, type Style } from "../../base/text.ts";
+
+/** A longer trace is shown as this many steps from each end. */
+const ENDS = 15;
+const LONGEST_LABEL = 28;
+
+/** A trace as a story: a sentence for each step if the model has them, and only the fields that changed. */
+export function renderTrace(trace: Trace, style: Style = plain, columns = 100, { showStart = false } = {}): string {
+  const { steps, loop } = trace;
+  const states = statesOf(trace);
+  const elided = steps.length > 2 * ENDS + 10;
+  const isShown = (number: number): boolean =>
+    !elided ||
+    number <= ENDS ||
+    number > steps.length - ENDS ||
+    (loop !== undefined && Math.abs(number - loop - 0.5) < 2);
+  const numbers = steps.map((_, index) => index + 1).filter(isShown);
+  const labels = new Map(numbers.map((number) => [number, printable(labelOf(steps[number - 1]))]));
+  const labelWidth = Math.min(LONGEST_LABEL, Math.max("start".length, ...[...labels.values()].map((l) => l.length)));
+  const numberWidth = String(steps.length).length + 2;
+  const margin = " ".repeat(numberWidth + 2);
+  const indent = margin + " ".repeat(labelWidth + 2);
+  const flow = (parts: string[]): string[] => wrap(parts.map(printable), Math.max(30, columns - indent.length));
+  const row = (number: number, label: string, lines: string[]): string =>
+    `${style.dim(String(number).padStart(numberWidth))}  ${style.cyan(label.padEnd(labelWidth))}  ${lines.join(`\n${indent}`)}`;
+
+  const rows: string[] = [];
+  // A model that tells its own story needs no listing of where it starts.
+  if (showStart || steps[0]?.text === undefined) rows.push(row(0, "start", flow(fieldsOf(trace.initial))));
+  numbers.forEach((number, position) => {
+    const skipped = number - 1 - (numbers[position - 1] ?? 0);
+    if (skipped > 0) rows.push(margin + style.dim(`⋮ ${counted(skipped, "more step")}; the JSON report has them all`));
+    if (number - 1 === loop) rows.push(margin + style.yellow("↓ the loop starts here"));
+    const changes = changesBetween(states[number - 1], states[number]).map(({ path, text }) =>
+      `${path} ${text}`.trim(),
+    );
+    const lines = flow(changes.length > 0 ? changes : ["nothing changes"]);
+    const { text } = steps[number - 1];
+    const told = text === undefined ? lines : [printable(text), ...lines.map((line) => style.dim(line))];
+    rows.push(row(number, labels.get(number) as string, told));
+  });
+  if (loop === steps.length) rows.push(margin + style.yellow("■ the run stays here forever"));
+  else if (loop !== undefined) rows.push(margin + style.yellow(`↺ back to step ${loop + 1}, forever`));
+  return rows.join("\n");
+}
+
+function fieldsOf(state: unknown): string[] {
+  return isPlainObject(state) ? Object.entries(state).map(([name, value]) => `${name} ${show(value)}`) : [show(state)];
+}
+
+/** Joins parts with dots, into lines of at most `columns`, breaking only between parts. */
+export function wrap(parts: readonly string[], columns: number): string[] {
+  const lines: string[] = [];
+  for (const part of parts) {
+    const joined = `${lines.at(-1)} · ${part}`;
+    if (lines.length > 0 && joined.length <= columns) lines[lines.length - 1] = joined;
+    else lines.push(part);
+  }
+  return lines;
+}

@@ -1,0 +1,51 @@
+// `#fate` under Node: reads in the caller's source what it did with a result.
+import { readFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import { recentCache } from "../../base/recent.ts";
+import type { Addition, ResultUse } from "../../model/unused.ts";
+import { type CallSite, callsIn, type SourcePosition } from "./call-sites.ts";
+
+const OWN_FRAMES = 2;
+/** A path may have brackets of its own, so one follows a function's name only in a frame that ends with a bracket. */
+const FRAME = /^\s+at (?:async )?(?:.*? \((?=.*\)$))?(.+):(\d+):(\d+)\)?$/;
+/** These hand a callback's results to their own caller, or to nobody. */
+const PASSES_ON = /^\s+at Array\.(forEach|map|flatMap|reduce|reduceRight) |^\s+at (Set|Map)\.forEach /;
+
+const parsed = recentCache<readonly CallSite[]>(16);
+
+/** A result that a function returns is followed up the stack, as far as the user's own code goes. */
+export function fateOf({ method, site }: Addition): ResultUse {
+  const [caller = "", ...outer] = (site.stack ?? "")
+    .split("\n")
+    .filter((line) => /^\s+at /.test(line))
+    .slice(OWN_FRAMES);
+  let found = callAt(caller);
+  // Another name means that the code which ran is not the file on disk.
+  if (!found || ![method, "call", "apply", undefined].includes(found.call.method)) return "unknown";
+  for (const frame of outer) {
+    if (found?.call.result !== "returned") break;
+    if (!PASSES_ON.test(frame)) found = frame.includes("node_modules") ? undefined : callAt(frame);
+  }
+  return found?.call.result === "thrown away" ? { thrownAwayAt: found.place } : "kept";
+}
+
+function callAt(frame: string): { call: CallSite; place: string } | undefined {
+  const [, file, line, column] = FRAME.exec(frame) ?? [];
+  if (file === undefined) return undefined;
+  const path = file.startsWith("file:") ? fileURLToPath(file) : file;
+  const at: SourcePosition = [Number(line), Number(column)];
+  const isInOrder = (a: SourcePosition, b: SourcePosition): boolean => (a[0] - b[0] || a[1] - b[1]) <= 0;
+  // In `keep(make())` the outer call's range ends where the inner one's begins, and the inner one comes first.
+  const call = callsOf(path).find(({ from, to }) => isInOrder(from, at) && isInOrder(at, to));
+  return call && { call, place: `${path}:${line}:${column}` };
+}
+
+/** A frame may name what is no file, as in a REPL, or one in a language of its own. It then has no calls to show. */
+function callsOf(path: string): readonly CallSite[] {
+  try {
+    const text = readFileSync(path, "utf8");
+    return parsed(`${path}\n${text}`, () => callsIn(text, path).calls);
+  } catch {
+    return [];
+  }
+}

@@ -1,0 +1,37 @@
+import { SpotCheckError, ModelError } from "../../model/model-error.ts";
+import type { LevelResults } from "../../search/bfs/levels.ts";
+import type { SearchContext } from "../../search/bfs/bfs.ts";
+import { Batch, hasBit } from "../../search/expand/expander.ts";
+
+const SAMPLE = 50_000;
+
+/**
+ * Whether the model still does what a restored search recorded, on an even sample of the states that it expanded.
+ * This catches changes that no source file shows. A fingerprint store has no such states, and passes.
+ */
+export function stillAgrees(
+  { store, visitor: { machine, inserter }, plan }: SearchContext,
+  { levels, sightings }: LevelResults,
+): boolean {
+  const { views } = store;
+  const { width, truth } = machine;
+  const expanded = views.exact ? levels[levels.length - 2] : 0;
+  const successors = new Batch(width);
+  for (let index = 0, depth = 0; index < expanded; index += Math.ceil(expanded / SAMPLE)) {
+    while (index >= levels[depth + 1]) depth++;
+    successors.count = 0;
+    try {
+      machine.expand(views.next.words, index * width, successors);
+    } catch (error) {
+      if (error instanceof ModelError && !(error instanceof SpotCheckError)) return false;
+      throw error;
+    }
+    for (let bit = 0; bit < plan.predicates.length; bit++) {
+      const firstSeen = sightings[hasBit(truth, bit) ? "everTrue" : "everFalse"][bit];
+      if (firstSeen < 0 || firstSeen > depth) return false;
+    }
+    for (let i = 0; i < successors.count; i++)
+      if (inserter.indexOf(views, successors.words, i * width) < 0) return false;
+  }
+  return true;
+}

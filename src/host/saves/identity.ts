@@ -1,0 +1,74 @@
+import xxhash from "xxhash-wasm";
+import type { Instance } from "../../model/configure.ts";
+import type { Definition } from "../../model/definition.ts";
+import { ModelError } from "../../model/model-error.ts";
+import { show } from "../../base/show.ts";
+import { stepperFor } from "../../model/stepper.ts";
+
+const BUILT_IN = new URL("../../../models/", import.meta.url).href;
+const WALKS = 8;
+const WALK_STEPS = 32;
+
+/**
+ * A hash that changes when a model or its configuration does. It covers the schema, the names, the code, and what
+ * the model does on a few fixed walks. Saved searches hold it, so what goes in is part of their format.
+ */
+export async function identityOf({ params, faults, definition, source }: Instance): Promise<string> {
+  const { dynamics, properties } = definition;
+  const outline =
+    dynamics.kind === "schema"
+      ? [
+          dynamics.shape,
+          dynamics.actions.map(({ name, fair, choices }) => [name, fair, choices.map((args) => show(args))]),
+        ]
+      : dynamics.kind;
+  // A built-in model is known by its behaviour, so that a release which only rewords it can still go on with a search.
+  const code = source?.digest ?? (source?.url.startsWith(BUILT_IN) ? "" : functionsOf(definition));
+  const goals = properties.map(({ id, form }) => [id, form]);
+  const parts = [
+    stated(params, source),
+    faults,
+    stated(source?.args ?? null, source),
+    outline,
+    goals,
+    code,
+    behaviourOf(definition),
+  ];
+  return (await xxhash()).h64ToString(JSON.stringify(parts));
+}
+
+/** Plain data without the values that its model implies, so that a search outlives a new setting at its default. */
+export function stated<T>(data: T, source: Instance["source"]): T {
+  const implied = source?.implied;
+  return implied
+    ? JSON.parse(JSON.stringify(data, (key, value) => (implied[key] === value ? undefined : value)))
+    : data;
+}
+
+function functionsOf({ dynamics, properties }: Definition): string[] {
+  const moves =
+    dynamics.kind === "schema" ? dynamics.actions.flatMap(({ when, run }) => [when, run]) : Object.values(dynamics);
+  const tests = properties.flatMap(({ predicate, premise }) => [predicate.test, premise?.test]);
+  return [...moves, ...tests].filter((part) => typeof part === "function").map(String);
+}
+
+function behaviourOf(definition: Definition): unknown[] {
+  const stepper = stepperFor(definition);
+  const initial = stepper.initial();
+  const seen: unknown[] = initial.map((state) => stepper.key(state));
+  for (let walk = 0; walk < WALKS; walk++) {
+    let state = initial[walk % initial.length];
+    try {
+      for (let step = 0; step < WALK_STEPS; step++) {
+        const successors = stepper.successors(state);
+        seen.push(definition.properties.map(({ predicate }) => stepper.test(predicate, state)));
+        seen.push(successors.map((next) => stepper.key(next.state)));
+        if (successors.length === 0) break;
+        state = successors[(walk * (step + 1) + (walk >> step)) % successors.length].state;
+      }
+    } catch (error) {
+      if (!(error instanceof ModelError)) throw error;
+    }
+  }
+  return seen;
+}

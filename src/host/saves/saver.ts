@@ -1,0 +1,150 @@
+import { mkdirSync } from "node:fs";
+import xxhash from "xxhash-wasm";
+import { RmcError } from "../../base/errors.ts";
+import { show } from "../../base/show.ts";
+import { grouped } from "../../base/text.ts";
+import type { Exploration } from "../../search/exploration.ts";
+import { type LevelResults, restoredLedger } from "../../search/bfs/levels.ts";
+import { type Limits, wholeNumber } from "../../search/options.ts";
+import { toMilliseconds } from "../../base/units.ts";
+import { identityOf, stated } from "./identity.ts";
+import { stillAgrees } from "./audit.ts";
+import { readPieces, writePieces } from "./contents.ts";
+import { type Piece, SaveFolder, type SaveSubject } from "./folder.ts";
+import { lockFolder } from "./lock.ts";
+import { describeChange, packagesOf } from "./packages.ts";
+
+/** Saves a search as it stood at the start of the level that it is in. Call it only when no thread is at work. */
+export interface SearchSaver {
+  save(): void;
+  saveIfDue(): void;
+  close(): void;
+}
+
+/**
+ * Takes a folder for a search, and puts the search where the save in it left off, if there is one. With
+ * `afresh`, that save is known to be unsound, and is deleted instead.
+ */
+export async function openSaver(
+  exploration: Exploration,
+  path: string,
+  every: number | string = "60s",
+  afresh = false,
+): Promise<SearchSaver> {
+  const given = typeof every === "string" ? toMilliseconds(every, "checkpointEvery") : every;
+  const interval = wholeNumber("checkpointEvery", Math.ceil(given), 0, Number.MAX_SAFE_INTEGER);
+  const subject = await subjectOf(exploration);
+  const folder = new SaveFolder(path, await xxhash());
+  const { search, setting } = exploration;
+  const lock = explained(`Cannot use ${path} for checkpoints`, () => {
+    mkdirSync(path, { recursive: true });
+    return lockFolder(path);
+  });
+
+  let pieces: readonly Piece[] = [];
+  try {
+    explained(`Cannot read the search in ${path}`, () => {
+      const manifest = folder.readManifest();
+      if (manifest === undefined) return;
+      requireSame(manifest.subject, subject, path);
+      if (afresh) return folder.discard(manifest);
+      requireWithin(setting.limits, manifest.ledger, path);
+      readPieces(folder, setting, manifest);
+      if (!stillAgrees(setting, manifest.ledger)) throw mismatch(path, EDITED);
+      search.ledger = restoredLedger(manifest.ledger);
+      pieces = manifest.pieces;
+    });
+  } catch (error) {
+    lock.release();
+    throw error;
+  }
+
+  let savedDepth = search.depth;
+  let savedAt = performance.now();
+  const guarded = (work: () => void): void =>
+    explained(`Could not save the search in ${path}, where any earlier save still stands`, work);
+  const save = (): void => {
+    if (search.depth === savedDepth) return;
+    guarded(() => {
+      try {
+        const written = writePieces(folder, setting.store.views, search.ledger, pieces);
+        folder.commit({ subject, ledger: search.ledger, pieces: written });
+        pieces = written;
+      } finally {
+        folder.sweep();
+      }
+    });
+    savedDepth = search.depth;
+    savedAt = performance.now();
+  };
+  const saveIfDue = (): void => {
+    guarded(lock.renew);
+    if (performance.now() - savedAt >= interval) save();
+  };
+  return { save, saveIfDue, close: lock.release };
+}
+
+async function subjectOf({ instance, setting }: Exploration): Promise<SaveSubject> {
+  if (instance.definition.dynamics.kind !== "schema") {
+    throw new RmcError(
+      "bad-option",
+      "A search of a system cannot be saved, because its states are live objects. Give the model a schema.",
+    );
+  }
+  return {
+    model: instance.name,
+    params: stated(instance.params, instance.source),
+    faults: instance.faults,
+    properties: setting.plan.goals.map(({ property }) => property.id),
+    store: setting.limits.exact ? "exact" : "fingerprint",
+    identity: await identityOf(instance),
+    packages: await packagesOf(instance),
+  };
+}
+
+const EDITED = "before the model was edited";
+const DIFFERENCES = {
+  model: "another model",
+  params: "other parameters",
+  faults: "other faults",
+  properties: "other properties",
+  store: "another store",
+} as const;
+
+function requireSame(saved: SaveSubject, now: SaveSubject, path: string): void {
+  for (const field of Object.keys(DIFFERENCES) as (keyof typeof DIFFERENCES)[]) {
+    if (JSON.stringify(saved[field]) === JSON.stringify(now[field])) continue;
+    throw mismatch(path, `with ${DIFFERENCES[field]}: ${show(saved[field])}, not ${show(now[field])}`);
+  }
+  const change = saved.packages && describeChange(saved.packages, now.packages ?? {});
+  if (change) throw mismatch(path, change, "Install what it was saved with, or use another folder.");
+  if (saved.identity !== now.identity) throw mismatch(path, EDITED);
+}
+
+function requireWithin(limits: Limits, { levels }: LevelResults, path: string): void {
+  const depth = levels.length - 2;
+  const states = levels[depth + 1];
+  if (depth === 0 || (depth <= limits.depth && states <= limits.states)) return;
+  throw mismatch(path, `at depth ${depth}, with ${grouped(states)} states, which is already past the limit`);
+}
+
+function mismatch(
+  path: string,
+  difference: string,
+  advice = "Repeat the original command, or use another folder.",
+): RmcError {
+  return new RmcError("checkpoint-mismatch", `The search in ${path} was saved ${difference}. ${advice}`);
+}
+
+/** Turns a failure of the file system into an error that says what it interrupted. */
+function explained<T>(context: string, work: () => T): T {
+  try {
+    return work();
+  } catch (error) {
+    const { syscall, code, message } = error as NodeJS.ErrnoException;
+    if (syscall === undefined) throw error;
+    throw new RmcError("checkpoint-io", `${context}: ${code === "ENOSPC" ? "the disk is full" : message}.`, {
+      cause: error,
+    });
+  }
+}

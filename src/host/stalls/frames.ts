@@ -1,0 +1,34 @@
+import { readFileSync } from "node:fs";
+import { isAbsolute } from "node:path";
+import { fileURLToPath } from "node:url";
+import { printable } from "../../base/text.ts";
+
+const MOST_FRAMES = 4;
+const OWN_CODE = new URL("../../../", import.meta.url);
+const OWN_PACKAGES = Object.keys(JSON.parse(readFileSync(new URL("../package.json", OWN_CODE), "utf8")).dependencies);
+/** An `async` frame only waits for the others. */
+const FRAME = /^\s+at (?!async )(?:(.*?) \()?(.+:\d+:\d+)\)?$/;
+
+/** The innermost calls of a stack that are in the user's files, or failing that in a package that is not ours. */
+export function modelFrames(stack: string): string[] {
+  const foreign = stack.split("\n").flatMap((line) => {
+    const [, name, place = ""] = FRAME.exec(line) ?? [];
+    const path = place.startsWith("file:") ? fileURLToPath(place) : place;
+    const isOurs = path.startsWith(fileURLToPath(OWN_CODE)) || OWN_PACKAGES.includes(packageOf(path) ?? "");
+    if (isOurs || !isAbsolute(path)) return [];
+    return [{ name: name?.replace(/^(Object|Array)\./, ""), path }];
+  });
+  const users = foreign.filter(({ path }) => packageOf(path) === undefined);
+  return (users.length > 0 ? users : foreign)
+    .slice(0, MOST_FRAMES)
+    .map(({ name, path }) => (name ? `${name} (${path})` : path));
+}
+
+/** Frames as the lines of a stack. */
+export function renderFrames(frames: readonly string[]): string {
+  return frames.map((frame) => `    at ${printable(frame)}`).join("\n");
+}
+
+function packageOf(path: string): string | undefined {
+  return /.*\/node_modules\/((?:@[^/]+\/)?[^/]+)/.exec(path.replaceAll("\\", "/"))?.[1];
+}

@@ -1,0 +1,100 @@
+import { impure } from "../callbacks.ts";
+import type { Predicate, Stepper, Transition } from "../definition.ts";
+import { ModelError } from "../model-error.ts";
+import { labelOf } from "../../base/show.ts";
+import type { Step, Trace } from "../trace.ts";
+import type { Path } from "../../search/bfs/paths.ts";
+
+/** A path, run again on plain values. */
+export interface Run {
+  readonly states: readonly unknown[];
+  readonly transitions: readonly Transition[];
+}
+
+/** A short run is repeated, so that a step which only happened to agree is still caught. */
+const REPEATS = 8;
+const SHORT_RUN = 200;
+const PROBED_STATES = 200;
+const UNPROVEN = new WeakSet<ModelError>();
+
+/** Runs a path again through the careful stepper, and throws if the model does not repeat itself. */
+export function replay(stepper: Stepper, path: Path): Run {
+  for (const steps = replaySteps(stepper, path); ; ) {
+    const step = steps.next();
+    if (step.done) return step.value;
+  }
+}
+
+/** `replay`, with a pause after each step. */
+export function* replaySteps(stepper: Stepper, [start, ...positions]: Path): Generator<number, Run> {
+  const states = [stepper.initial()[start]];
+  const transitions: Transition[] = [];
+  for (const position of positions) {
+    const state = states[states.length - 1];
+    const transition = stepper.successors(state)[position];
+    if (transition === undefined) throw unrepeatable(stepper, [], states);
+    const culprit = positions.length <= SHORT_RUN ? fickleAction(stepper, state, REPEATS) : undefined;
+    if (culprit) throw impure(culprit);
+    states.push(transition.state);
+    yield transitions.push(transition);
+  }
+  return { states, transitions };
+}
+
+export function traceOf(stepper: Stepper, { states, transitions }: Run): Trace {
+  const steps = transitions.map((transition, index): Step => {
+    const { action, args, state } = transition;
+    const text = stepper.say(states[index], transition);
+    return text === undefined ? { action, args, state } : { action, args, state, text };
+  });
+  return { initial: states[0], steps };
+}
+
+/** The error for a path whose last step led somewhere new the second time. */
+export function strayed(stepper: Stepper, path: Path): ModelError {
+  const last = replay(stepper, path).transitions.at(-1);
+  return unproven(impure(last ? `The action "${labelOf(last)}"` : "The initial state"));
+}
+
+/** The error for a finding that could not be reproduced. It looks near `suspects` for the function to blame. */
+export function unrepeatable(
+  stepper: Stepper,
+  predicates: readonly Predicate[],
+  suspects: readonly unknown[],
+): ModelError {
+  const states = new Map([...suspects.slice(-PROBED_STATES), ...stepper.initial()].map((s) => [stepper.key(s), s]));
+  for (const state of states.values()) {
+    const repeats = Array.from({ length: 4 * REPEATS });
+    const culprit =
+      fickleAction(stepper, state, repeats.length) ??
+      predicates.find((predicate) => new Set(repeats.map(() => stepper.test(predicate, state))).size > 1)?.owner;
+    if (culprit) return impure(culprit);
+    if (states.size >= 2 * PROBED_STATES) continue;
+    for (const next of stepper.successors(state)) states.set(stepper.key(next.state), next.state);
+  }
+  const actions = [...new Set(stepper.bindings.map(({ action }) => `"${action}"`))];
+  const owner = actions.length === 1 ? `The action ${actions[0]}` : `One of ${actions.join(", ")}`;
+  return unproven(impure(`${owner} or a property`));
+}
+
+/** Marks an error that blames the model only because a finding did not repeat. The cache may be to blame instead. */
+export function unproven(error: ModelError): ModelError {
+  UNPROVEN.add(error);
+  return error;
+}
+
+export function isUnproven(error: unknown): boolean {
+  return error instanceof ModelError && UNPROVEN.has(error);
+}
+
+function fickleAction(stepper: Stepper, state: unknown, repeats: number): string | undefined {
+  const outcomes = (): Map<string, Transition> =>
+    new Map(stepper.successors(state).map((next) => [`${next.binding} ${stepper.key(next.state)}`, next]));
+  const first = outcomes();
+  for (let repeat = 1; repeat < repeats; repeat++) {
+    const again = outcomes();
+    const odd = [...first, ...again].find(([key]) => !first.has(key) || !again.has(key));
+    if (odd) return `The action "${labelOf(odd[1])}"`;
+  }
+  return undefined;
+}

@@ -1,0 +1,63 @@
+// The search is a generator that yields jobs. Whoever drives it runs each job, on one thread or on many.
+import type { PackedStep } from "../../model/model-error.ts";
+import type { CacheSnapshot } from "../expand/expander.ts";
+import type { Table } from "../visited/table.ts";
+import type { VisitedArrays } from "../visited/arrays.ts";
+
+/** States from the first index up to, but not including, the second. */
+export type Range = readonly [number, number];
+
+/** Visit the states of one level, taking chunks from the shared cursor until it reaches `end` or the round halts. */
+export interface VisitJob {
+  /** `expand` stores the successors. `look` only evaluates, for a level that the search will not go beyond. */
+  readonly kind: "expand" | "look";
+  readonly views: VisitedArrays;
+  readonly end: number;
+  /** The most states to take at once. */
+  readonly chunk: number;
+  /** Halt once more states than this are stored. */
+  readonly stateLimit: number;
+  /** Ranges that an earlier round took but left, for the calling thread to do first. */
+  readonly redo: readonly Range[];
+  /** What the calling thread had learned when workers first joined it, so that they need not learn it again. */
+  readonly lessons?: CacheSnapshot;
+}
+
+/** Move the shards of a table into a larger one. */
+export interface RehashJob {
+  readonly kind: "rehash";
+  readonly control: Int32Array;
+  readonly from: Table;
+  readonly to: Table;
+}
+
+export type Job = VisitJob | RehashJob;
+
+/** An error as data, which can cross threads. */
+interface Thrown {
+  readonly code: string;
+  readonly message: string;
+}
+
+/** What one thread saw in one round. The bit sets are over the plan's predicates. */
+export interface RoundResult {
+  /** For each binding, how many states enabled it. */
+  readonly fired: number[];
+  readonly everTrue: number[];
+  readonly everFalse: number[];
+  /** False in a state that has no successor. */
+  readonly stuckFalse: number[];
+  /** False in a state whose every successor is itself. Noted only for `deadlockFree`. */
+  readonly idleFalse: number[];
+  /** The bindings that this thread first saw change a state. */
+  readonly moved: number[];
+  /** The model threw, and in which part. */
+  failure: (Thrown & { readonly in: "action" | "predicate" }) | undefined;
+  alarm: (Thrown & { readonly scene: PackedStep | undefined }) | undefined;
+  /** What was taken but left, and the room that it needs. */
+  left: Range[];
+  needs: number;
+}
+
+/** Yielding nothing is a pause, in which the driver may report progress and notice a signal. */
+export type Work<T> = Generator<Job | undefined, T, readonly RoundResult[]>;

@@ -1,0 +1,57 @@
+import { hasBit } from "../expand/expander.ts";
+import type { RoundResult } from "./jobs.ts";
+
+/** For each predicate, the least depth at which something was seen, or -1. */
+export interface FirstDepths {
+  readonly everTrue: number[];
+  readonly everFalse: number[];
+  readonly stuckFalse: number[];
+  readonly idleFalse: number[];
+}
+
+/** What the finished levels add up to. With the store, it is all that a search needs in order to go on. */
+export interface LevelResults {
+  /** Level d is the states from `levels[d]` up to `levels[d + 1]`. The last level is found but not yet expanded. */
+  readonly levels: number[];
+  /** For each binding, how many states enabled it. */
+  readonly fired: number[];
+  /** For each binding, 1 if it has changed a state. */
+  readonly moved: number[];
+  readonly sightings: FirstDepths;
+  /** Edges in the graph. */
+  edges: number;
+}
+
+export function noResults(predicates: number): LevelResults {
+  const never = (): number[] => new Array(predicates).fill(-1);
+  return {
+    levels: [0],
+    fired: [],
+    moved: [],
+    sightings: { everTrue: never(), everFalse: never(), stuckFalse: never(), idleFalse: never() },
+    edges: 0,
+  };
+}
+
+/** A ledger from a save. One that does not say which steps changed nothing gives no warning about those that it took. */
+export function restoredLedger(saved: LevelResults): LevelResults {
+  const { sightings, fired, moved = fired.map((count) => Math.sign(count)) } = saved;
+  const { idleFalse = sightings.stuckFalse.map(() => -1) } = sightings;
+  return { ...saved, moved, sightings: { ...sightings, idleFalse } };
+}
+
+/** It is idempotent, so it is safe for a level that is cut short and done again. */
+export function addFirstDepths({ sightings, moved }: LevelResults, tally: RoundResult, depth: number): void {
+  for (const binding of tally.moved) {
+    while (moved.length <= binding) moved.push(0);
+    moved[binding] = 1;
+  }
+  for (const kind of ["everTrue", "everFalse", "stuckFalse", "idleFalse"] as const) {
+    const depths = sightings[kind];
+    for (let bit = 0; bit < depths.length; bit++) if (depths[bit] < 0 && hasBit(tally[kind], bit)) depths[bit] = depth;
+  }
+}
+
+export function addCounts(total: number[], counts: readonly number[]): void {
+  for (let index = 0; index < counts.length; index++) total[index] = (total[index] ?? 0) + counts[index];
+}

@@ -1,0 +1,92 @@
+import { times } from "../visited/word-code.ts";
+import { BATCH_STATES, type Expansion } from "../expand/expansion.ts";
+import { type TransitionCache, OFF } from "./transition-cache.ts";
+import type { Lookup } from "./lookups.ts";
+import { fixedArray } from "../expand/expander.ts";
+import type { MissHandler } from "./misses.ts";
+
+/** Does the work of `expandRun`, into the expansion that it was made for. */
+export type CachedLoop = (words: Int32Array, at: number, most: number) => void;
+
+interface Parts {
+  /** Its first trees are the predicates, and the rest are the bindings. */
+  readonly forest: TransitionCache;
+  readonly lookups: readonly Lookup[];
+  readonly teacher: MissHandler;
+  readonly expansion: Expansion;
+  /** The trees whose latest leaf is not OFF. */
+  readonly on: Int32Array;
+}
+
+/** A loop over more words of a set of trees than this stays a loop. */
+const MOST_UNROLLED = 2;
+
+/**
+ * Generates the search's inner loop, unrolled over the words of a state. Neighbours in the queue differ in few bits,
+ * so it walks only the trees that test a bit which differs from the state before, and keeps the others' leaves.
+ * `| 0` spares an index its overflow check.
+ */
+export function cachedLoopFor(predicates: number, parts: Parts): CachedLoop {
+  const { setWords, paths } = parts.forest;
+  const { width, markWords } = parts.expansion;
+  const eachSet = (from: number, body: string): string =>
+    setWords - from > MOST_UNROLLED
+      ? `for (let set = ${from}; set < ${setWords}; set++) { ${body} }`
+      : times(setWords - from, (i) => `{ const set = ${from + i}; ${body} }`);
+  const readersOf = (word: number): string =>
+    times(
+      4,
+      (byte) => `readers[(${(word * 4 + byte) * 256} + (changed${word} >>> ${8 * byte} & 255)) * ${setWords} + set]`,
+      " | ",
+    );
+
+  const lookUp = `
+    let pending = stale[set], results = on[set];
+    stale[set] = 0;
+    ${times(width, (i) => `if (changed${i} !== 0) pending |= ${readersOf(i)};`)}
+    while (pending !== 0) {
+      const bit = pending & (0 - pending | 0);
+      const tree = set * 32 + 31 - Math.clz32(bit);
+      pending ^= bit;
+      const leaf = lookups[tree]() | 0;
+      leaves[tree] = leaf;
+      results = leaf === ${OFF} ? results & ~bit : results | bit;
+    }
+    on[set] = results;
+    marks[mark + 1 + set | 0] = results;`;
+
+  const patched = (i: number): string => `w${i} & arena[patch + ${2 * i} | 0] | arena[patch + ${2 * i + 1} | 0]`;
+  const append = `
+    let enabled = set === ${predicates >>> 5} ? on[set] & ${-1 << predicates} : on[set];
+    while (enabled !== 0) {
+      const tree = set * 32 + 31 - Math.clz32(enabled & (0 - enabled | 0));
+      enabled &= enabled - 1 | 0;
+      const patch = 0 - leaves[tree] | 0, to = Math.imul(count, ${width});
+      ${times(width, (i) => `out[to + ${i} | 0] = ${patched(i)};`)}
+      bindings[count] = tree - ${predicates};
+      count = count + 1 | 0;
+    }`;
+
+  const source = `
+    const { forest, lookups, teacher, expansion, on, leaves } = parts;
+    const { arena, readers } = forest, { state, stale } = teacher, { words: out, bindings, marks } = expansion;
+    function step(words, at, mark, count) {
+      ${times(width, (i) => `const w${i} = words[at + ${i}], changed${i} = w${i} ^ state[${i}]; state[${i}] = w${i};`)}
+      ${eachSet(0, lookUp)}
+      ${eachSet(predicates >>> 5, append)}
+      return (marks[mark] = count);
+    }
+    return function walk(words, at, most) {
+      let parent = 0, count = 0;
+      expansion.begin();
+      for (; parent < most && count < ${BATCH_STATES}; parent++, at += ${width}) {
+        count = step(words, at, parent * ${markWords}, count);
+        if (!teacher.hasRun) continue;
+        teacher.finish();
+        if (expansion.isOverdue()) most = 0;
+      }
+      expansion.parents = parent;
+      expansion.count = count;
+    };`;
+  return new Function("parts", source)({ ...parts, leaves: fixedArray(paths.length) });
+}

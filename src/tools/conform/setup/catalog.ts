@@ -1,0 +1,42 @@
+import { existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+/** The root of the installed package. This file runs from dist/src/conform/setup. */
+export const PACKAGE_ROOT = fileURLToPath(new URL("../../../../..", import.meta.url));
+
+const ADAPTERS = join(PACKAGE_ROOT, "adapters");
+export const PYTHON_ADAPTERS = join(ADAPTERS, "python");
+
+export interface BuiltIn {
+  file: string;
+  /** The folder with the package.json and lockfile that `--install` uses. */
+  pins?: string;
+  /** The adapter that `--guard` runs instead. */
+  guarded?: string;
+}
+
+/** The adapters that ship with rmc, by name. Adding one takes no change here. */
+export function builtInAdapters(): Map<string, BuiltIn> {
+  const reference = fileURLToPath(new URL("../reference/main.js", import.meta.url));
+  const adapters = new Map<string, BuiltIn>([["reference", { file: reference }]]);
+  for (const name of namesIn(join(ADAPTERS, "pins"))) {
+    const guarded = join(ADAPTERS, `${name}-guard.mjs`);
+    const pins = join(ADAPTERS, "pins", name);
+    adapters.set(name, { file: join(ADAPTERS, `${name}.mjs`), pins, ...(existsSync(guarded) && { guarded }) });
+  }
+  for (const file of namesIn(PYTHON_ADAPTERS)) {
+    const name = /^([a-z]\w*)_adapter\.py$/.exec(file)?.[1].replaceAll("_", "-");
+    // rmc_adapter.py is the helper that the others import.
+    if (name && name !== "rmc") adapters.set(name, { file: join(PYTHON_ADAPTERS, file) });
+  }
+  return adapters;
+}
+
+function namesIn(folder: string): string[] {
+  return existsSync(folder)
+    ? readdirSync(folder)
+        .filter((name) => !name.startsWith("."))
+        .sort()
+    : [];
+}

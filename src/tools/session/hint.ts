@@ -1,0 +1,64 @@
+// Asks the checker how a run could go on to break a property.
+import type { Definition, Dynamics, Property, Stepper } from "../../model/definition.ts";
+import { Model } from "../../model/model.ts";
+import type { Trace } from "../../model/trace.ts";
+import { checkHere } from "../../search/check-here.ts";
+import type { Run } from "../../model/run/replay.ts";
+import { type LabelledTransition, edgesFrom } from "./history.ts";
+import { isPending } from "./status.ts";
+
+/** What the checker found from the present state. `states` is how many it searched. */
+export type Hint =
+  | {
+      readonly verdict: "violated";
+      readonly states: number;
+      readonly property: string;
+      /** The labels of a shortest way to the violation. */
+      readonly steps: readonly string[];
+    }
+  | { readonly verdict: "holds" | "inconclusive"; readonly states: number };
+
+/** A search that someone is waiting for ends here, as inconclusive. */
+export const PATIENCE = { maxStates: 2_000_000, maxTime: 20_000 } as const;
+
+/** Searches from the end of `run`. If an invariant can break, that is found first, and liveness is not judged. */
+export function hintFor(stepper: Stepper, { dynamics, properties }: Definition, run: Run, cache?: boolean): Hint {
+  const state = run.states.at(-1);
+  const open = properties.flatMap((property) => stillToCheck(stepper, property, run));
+  if (open.length === 0) return { verdict: "holds", states: 0 };
+  const fromHere = new Model({
+    dynamics: startingIn(dynamics, state),
+    properties: open.map((property, index) => ({ ...property, id: String(index) })),
+  });
+  const { states, complete, properties: reports } = checkHere(fromHere, { ...PATIENCE, bail: true, cache });
+  const [nearest] = reports
+    .flatMap(({ id, trace }) => (trace ? [{ property: open[Number(id)].id, trace }] : []))
+    .sort((a, b) => a.trace.steps.length - b.trace.steps.length);
+  if (nearest === undefined) return { verdict: complete ? "holds" : "inconclusive", states };
+  return { verdict: "violated", states, property: nearest.property, steps: labelsAlong(stepper, nearest.trace) };
+}
+
+/** The labels by which a session would take the steps of a trace. */
+export function labelsAlong(stepper: Stepper, { initial, steps }: Trace): string[] {
+  let from = initial;
+  return steps.map(({ action, args, state }) => {
+    const key = stepper.key(state);
+    const twins = edgesFrom(stepper, from).filter((edge) => edge.action === action && stepper.key(edge.state) === key);
+    const same = ({ args: own }: LabelledTransition): boolean => Object.keys(args).every((name) => own[name] === args[name]);
+    from = state;
+    return (twins.find(same) ?? twins[0]).label;
+  });
+}
+
+function startingIn(dynamics: Dynamics, state: unknown): Dynamics {
+  if (dynamics.kind === "schema") return { ...dynamics, initial: [state] };
+  return { kind: "system", stepper: () => Object.assign(dynamics.stepper(), { initial: () => [state] }) };
+}
+
+/** A search from the present state knows nothing of the past, so what the past settled or promised is restated. */
+function stillToCheck(stepper: Stepper, property: Property, run: Run): Property[] {
+  if (property.form === "reachable") return [];
+  if (property.form === "eventually") return isPending(stepper, property, run) ? [property] : [];
+  if (property.form !== "leadsTo" || !isPending(stepper, property, run)) return [property];
+  return [property, { ...property, form: "eventually", predicate: { ...property.predicate }, premise: undefined }];
+}

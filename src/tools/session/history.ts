@@ -1,0 +1,117 @@
+// Every step that was ever taken in a session, as a tree. It is persistent, so old sessions stay valid.
+import type { List, Map as PersistentMap } from "immutable";
+import type { Stepper, Transition } from "../../model/definition.ts";
+import { labelOf } from "../../base/show.ts";
+import type { Step } from "../../model/trace.ts";
+import { immutable } from "./immutable.ts";
+
+/** A step that can be taken from a state. */
+export interface Move<S = unknown> extends Step<S> {
+  /** Such as `resume(A)`. No two moves from one state share it: a repeat ends in `#2`, `#3` and so on. */
+  readonly label: string;
+}
+
+/** A move, with what the stepper needs to judge fairness. */
+export type LabelledTransition = Move & Transition;
+
+/** A state, as one run reached it. */
+export interface Moment {
+  /** The number of the moment before, or -1 for the first. */
+  readonly parent: number;
+  readonly via: LabelledTransition | undefined;
+  readonly state: unknown;
+  readonly edges: readonly LabelledTransition[];
+}
+
+/** The moves from a state, in the order that the model declares them. */
+export function edgesFrom(stepper: Stepper, state: unknown): LabelledTransition[] {
+  const seen = new Map<string, number>();
+  return stepper.successors(state).map((transition) => {
+    const name = labelOf(transition);
+    const count = (seen.get(name) ?? 0) + 1;
+    seen.set(name, count);
+    return { ...transition, label: count === 1 ? name : `${name}#${count}`, text: stepper.say(state, transition) };
+  });
+}
+
+export class History {
+  /** A parent always comes before its children. */
+  readonly moments: List<Moment>;
+  /** For each moment with children, the one visited last. Redo follows these. */
+  private readonly onward: PersistentMap<number, number>;
+  /** The number of the present moment. */
+  readonly now: number;
+
+  private constructor(moments: List<Moment>, onward: PersistentMap<number, number>, now: number) {
+    this.moments = moments;
+    this.onward = onward;
+    this.now = now;
+  }
+
+  static begin(stepper: Stepper, state: unknown): History {
+    const first: Moment = { parent: -1, via: undefined, state, edges: edgesFrom(stepper, state) };
+    return new History(immutable().List([first]), immutable().Map(), 0);
+  }
+
+  at(number: number): Moment {
+    return this.moments.get(number) as Moment;
+  }
+
+  /** Takes a step from the moment `parent`. A step that was taken there before is not recorded twice. */
+  grow(stepper: Stepper, parent: number, via: LabelledTransition): History {
+    const known = this.moments.findIndex((moment) => moment.parent === parent && moment.via?.label === via.label);
+    if (known >= 0) return new History(this.moments, this.onward.set(parent, known), known);
+    const moment: Moment = { parent, via, state: via.state, edges: edgesFrom(stepper, via.state) };
+    return new History(this.moments.push(moment), this.onward.set(parent, this.moments.size), this.moments.size);
+  }
+
+  /** Makes a moment the present, and the way to it the one that redo follows. */
+  visit(number: number): History {
+    const way = this.wayTo(number).slice(1);
+    return new History(this.moments, this.onward.merge(way.map((child) => [this.at(child).parent, child])), number);
+  }
+
+  /** The moments from the first to this one. */
+  wayTo(number: number): number[] {
+    const way: number[] = [];
+    for (let moment = number; moment >= 0; moment = this.at(moment).parent) way.push(moment);
+    return way.reverse();
+  }
+
+  /** The moments from the first, through the present, to the last that redo would reach. */
+  line(): number[] {
+    const line = [0];
+    for (let next = this.onward.get(0); next !== undefined; next = this.onward.get(next)) line.push(next);
+    return line;
+  }
+
+  /** The last moment of each branch, oldest first. */
+  tips(): number[] {
+    return [...this.moments.keys()].filter((number) => !this.onward.has(number));
+  }
+
+  /** The steps that lead to the given moments. */
+  stepsInto(moments: readonly number[]): LabelledTransition[] {
+    return moments.flatMap((number) => this.at(number).via ?? []);
+  }
+
+  /**
+   * The same tree in another model. Each step is replaced by the one with its label, or else by the first of its
+   * action. A branch ends where neither is enabled.
+   */
+  replayedIn(stepper: Stepper, state: unknown): History {
+    let copy = History.begin(stepper, state);
+    const twins = new Map([[0, 0]]);
+    for (const [number, { parent, via }] of this.moments.entries()) {
+      const from = twins.get(parent);
+      if (from === undefined || via === undefined) continue;
+      const { edges } = copy.at(from);
+      const edge = edges.find(({ label }) => label === via.label) ?? edges.find(({ action }) => action === via.action);
+      if (edge === undefined) continue;
+      copy = copy.grow(stepper, from, edge);
+      twins.set(number, copy.now);
+    }
+    const lastTwin = (way: number[]): number => way.flatMap((number) => twins.get(number) ?? []).at(-1) ?? 0;
+    return copy.visit(lastTwin(this.line())).visit(lastTwin(this.wayTo(this.now)));
+  }
+}

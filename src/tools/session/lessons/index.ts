@@ -1,0 +1,18 @@
+import { unknownChoice } from "../../../base/errors.ts";
+import { contractLessons } from "./contract.ts";
+import type { Lesson } from "./lesson.ts";
+import { workflowLessons } from "./workflow.ts";
+
+/** Every lesson, in the order to take them. */
+export const lessons: readonly Lesson[] = [...contractLessons, ...workflowLessons];
+
+/** The lesson with this id, in any letter case, or with this number. */
+export function lessonNamed(name: string): Lesson {
+  const lesson = lessons.find(({ id }, index) => id === name.toLowerCase() || String(index + 1) === name);
+  if (lesson) return lesson;
+  throw unknownChoice(
+    "lesson",
+    name,
+    lessons.map(({ id }) => id),
+  );
+}

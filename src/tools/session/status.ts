@@ -1,0 +1,64 @@
+// How each property stands in one run, as opposed to in every run.
+import { kindOf, type Property, type PropertyKind, type Stepper } from "../../model/definition.ts";
+import { thrownBy } from "../../model/model-error.ts";
+import { breaks, whyFair } from "../../model/run/fairness.ts";
+import type { Run } from "../../model/run/replay.ts";
+import { settles } from "../../search/bfs/safety.ts";
+
+export interface PropertyStatus {
+  readonly id: string;
+  readonly kind: PropertyKind;
+  readonly name?: string;
+  readonly summary?: string;
+  /**
+   * An invariant is `intact` until some state of the run breaks it. Any other property is `pending` until it is `met`.
+   * A liveness property is `violated` when the run could fairly stay where it is, or repeat its last steps, forever.
+   */
+  readonly status: "intact" | "violated" | "pending" | "met";
+  /** What is wrong, when it is violated. */
+  readonly explanation?: string;
+  /** For a violated liveness property: the number of the state from which the run repeats. */
+  readonly loop?: number;
+}
+
+/** A run may come back to a state many times. This many of the latest visits are tried as the start of a loop. */
+const LOOPS_TRIED = 8;
+
+export function statusOf(stepper: Stepper, property: Property, run: Run): PropertyStatus {
+  const { id, name, summary } = property;
+  const kind = kindOf(property);
+  const about = { id, kind, name, summary };
+  if (kind === "liveness") {
+    const loop = loopsOf(stepper, run).find((at) => breaks(stepper, property, run, at) && whyFair(stepper, run, at));
+    if (loop === undefined) return { ...about, status: isPending(stepper, property, run) ? "pending" : "met" };
+    const forever = loop === run.transitions.length ? "stay here" : `repeat from step ${loop + 1}`;
+    const explanation = explained(property, run.states.at(-1)) ?? `the run may ${forever} forever`;
+    return { ...about, status: "violated", explanation, loop };
+  }
+  const settled = run.states.findIndex((state) => settles(stepper, property, state));
+  if (kind === "reachable") return { ...about, status: settled < 0 ? "pending" : "met" };
+  if (settled < 0) return { ...about, status: "intact" };
+  const where = settled === 0 ? "at the start" : `after step ${settled}`;
+  const fallback = property.form === "deadlockFree" ? "no action is enabled" : `it is false ${where}`;
+  return { ...about, status: "violated", explanation: explained(property, run.states[settled]) ?? fallback };
+}
+
+/** Whether a liveness property would be broken if nothing more happened. */
+export function isPending(stepper: Stepper, property: Property, run: Run): boolean {
+  return breaks(stepper, property, run, run.transitions.length);
+}
+
+/** The numbers of the states that equal the last one, latest first. */
+function loopsOf(stepper: Stepper, { states }: Run): number[] {
+  const last = stepper.key(states.at(-1));
+  const visits = states.flatMap((state, number) => (stepper.key(state) === last ? [number] : []));
+  return visits.slice(-LOOPS_TRIED).reverse();
+}
+
+function explained({ explain, predicate }: Property, state: unknown): string | undefined {
+  try {
+    return explain && String(explain(state));
+  } catch (thrown) {
+    throw thrownBy(`${predicate.owner}, in \`explain\`,`, thrown, predicate.site);
+  }
+}

@@ -1,0 +1,161 @@
+import { CHOICES, CHOOSING, type Configuration, configure, type Instance } from "../../model/configure.ts";
+import { kindOf, type Property, type Stepper } from "../../model/definition.ts";
+import type { Checkable, ModelTypes } from "../../model/family.ts";
+import { ModelError } from "../../model/model-error.ts";
+import { labelOf } from "../../base/show.ts";
+import { stepperFor } from "../../model/stepper.ts";
+import { checkOptions, checkSignal } from "../../base/options.ts";
+import type { Report } from "../../results/reports.ts";
+import { underStrict, warningsFor } from "../../results/warnings.ts";
+import { coverageOf, type PropertyFinding, propertyReport } from "../../results/findings.ts";
+import { limitsOf, type SearchOptions, wholeNumber } from "../../search/options.ts";
+import { checklistFor } from "../../search/checklist.ts";
+import { traceOf } from "../../model/run/replay.ts";
+import { settles } from "../../search/bfs/safety.ts";
+import { WalkCoverage } from "./coverage.ts";
+import { type Random, seeded } from "./random.ts";
+import { Walk } from "./walk.ts";
+
+export interface SimulateOptions<T extends ModelTypes = ModelTypes>
+  extends Configuration<T>,
+    Pick<SearchOptions<T>, "properties" | "liveness" | "maxTime" | "strict"> {
+  /** The same seed gives the same walks. By default a random one, which the report gives. */
+  readonly seed?: number;
+  /** By default 1,000, or with `maxTime` as many as fit. */
+  readonly walks?: number;
+  /** The most steps in one walk. By default 100. */
+  readonly maxDepth?: number;
+  /** Stop after the first walk with a violation. */
+  readonly bail?: boolean;
+  /** Aborting it ends the walks, with a report of what is known. */
+  readonly signal?: AbortSignal;
+}
+
+/** The result of random walks. They can find a violation, but never show that a property holds. */
+export interface SimulationReport<S = unknown, P extends string = string>
+  extends Pick<Report<S, P>, "schema" | "model" | "params" | "faults" | "properties" | "coverage" | "warnings"> {
+  readonly verdict: "violated" | "inconclusive";
+  readonly complete: false;
+  readonly seed: number;
+  readonly walks: number;
+  /** Steps in all the walks together. */
+  readonly steps: number;
+  /** Steps in the longest walk. */
+  readonly depth: number;
+}
+
+export const LARGEST_SEED = 2 ** 32 - 1;
+export const LONGEST_WALK = 1_000_000;
+const OPTIONS = [...CHOICES, ..."properties liveness maxTime seed walks maxDepth bail signal strict".split(" ")];
+/** Milliseconds between turns of the event loop, in which a signal can arrive. */
+const SLICE = 50;
+
+export async function takeWalks(subject: Checkable, options: SimulateOptions = {}): Promise<SimulationReport> {
+  checkOptions(options, { ...CHOOSING, owner: "simulate", known: OPTIONS });
+  const { maxTime, bail, liveness, signal, strict } = options;
+  checkSignal(signal);
+  const deadline = performance.now() + limitsOf({ maxTime, bail, liveness, strict }).milliseconds;
+  const seed = wholeNumber("seed", options.seed ?? Math.floor(Math.random() * LARGEST_SEED), 0, LARGEST_SEED);
+  const most = Number.MAX_SAFE_INTEGER;
+  const walks = wholeNumber("walks", options.walks ?? (Number.isFinite(deadline) ? most : 1000), 1, most);
+  const maxDepth = wholeNumber("maxDepth", options.maxDepth ?? 100, 0, LONGEST_WALK);
+
+  const instance = configure(subject, options);
+  const properties = checklistFor(instance.definition, options).goals.map(({ property }) => property);
+  const simulation = new Simulation(instance, properties, seeded(seed));
+  let pause = performance.now() + SLICE;
+  for (const _ of simulation.run(walks, maxDepth, bail === true)) {
+    if (signal?.aborted || performance.now() > deadline) break;
+    if (performance.now() <= pause) continue;
+    await new Promise((resume) => setTimeout(resume));
+    pause = performance.now() + SLICE;
+  }
+  return underStrict(simulation.report(seed), strict);
+}
+
+class Simulation {
+  private readonly instance: Instance;
+  private readonly properties: readonly Property[];
+  private readonly random: Random;
+  private readonly stepper: Stepper;
+  /** For each property, the shortest counterexample or witness so far. */
+  private readonly found = new Map<Property, PropertyFinding>();
+  private readonly hollows: WalkCoverage;
+  private readonly counts = { walks: 0, steps: 0, depth: 0 };
+
+  constructor(instance: Instance, properties: readonly Property[], random: Random) {
+    this.instance = instance;
+    this.properties = properties;
+    this.random = random;
+    this.stepper = stepperFor(instance.definition);
+    this.hollows = new WalkCoverage(instance.definition, this.stepper, properties);
+  }
+
+  /** Yields after each state, where the caller may stop. */
+  *run(walks: number, maxDepth: number, bail: boolean): Generator<void> {
+    while (this.counts.walks < walks && !(bail && this.isViolated())) {
+      // Each walk has its own generator, so that the walks do not depend on which properties are checked.
+      const walk = new Walk(this.stepper, seeded(this.random(LARGEST_SEED)));
+      this.counts.walks++;
+      try {
+        yield* this.take(walk, maxDepth);
+      } catch (error) {
+        throw error instanceof ModelError ? this.located(error, walk) : error;
+      }
+    }
+  }
+
+  report(seed: number): SimulationReport {
+    const { name: model, params, faults, leftOut } = this.instance;
+    const verdict = this.isViolated() ? "violated" : "inconclusive";
+    const properties = this.properties.map((property) =>
+      propertyReport(this.stepper, property, this.found.get(property) ?? this.hollows.outcomeOf(property)),
+    );
+    const { actions } = this.hollows;
+    const warnings = warningsFor({ properties, actions, leftOut, scope: "in these walks" });
+    const findings = { properties, coverage: coverageOf(actions), warnings };
+    return { schema: 1, model, params, faults, verdict, complete: false, seed, ...this.counts, ...findings };
+  }
+
+  private *take(walk: Walk, maxDepth: number): Generator<void> {
+    let open = this.properties.filter((property) => kindOf(property) !== "liveness");
+    for (;;) {
+      const settled = open.filter((property) => settles(this.stepper, property, walk.states.at(-1)));
+      for (const property of settled) this.keep(property, walk);
+      if (settled.length > 0) open = open.filter((property) => !settled.includes(property));
+      this.hollows.noteState(walk.states.at(-1));
+      yield;
+      const step = walk.transitions.length < maxDepth && walk.step();
+      if (!step) break;
+      this.hollows.noteStep(walk);
+      this.counts.steps++;
+      this.counts.depth = Math.max(this.counts.depth, walk.transitions.length);
+    }
+    for (const property of this.properties) {
+      const outcome = walk.lasso(property, this.shortest(property));
+      if (outcome) this.found.set(property, outcome);
+    }
+  }
+
+  private keep(property: Property, walk: Walk): void {
+    if (walk.transitions.length >= this.shortest(property)) return;
+    const verdict = property.form === "reachable" ? "inconclusive" : "violated";
+    this.found.set(property, { verdict, run: walk.settlingRun(property) });
+  }
+
+  private shortest(property: Property): number {
+    return this.found.get(property)?.run?.transitions.length ?? Number.POSITIVE_INFINITY;
+  }
+
+  private isViolated(): boolean {
+    return [...this.found.values()].some(({ verdict }) => verdict === "violated");
+  }
+
+  private located(error: ModelError, walk: Walk): ModelError {
+    const labels = walk.transitions.slice(-12).map(labelOf);
+    if (walk.transitions.length > labels.length) labels.unshift("…");
+    error.trace = traceOf(this.stepper, walk);
+    error.message += labels.length === 0 ? "\n    in an initial state" : `\n    after ${labels.join(" → ")}`;
+    return error;
+  }
+}

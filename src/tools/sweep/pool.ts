@@ -1,0 +1,93 @@
+import { availableParallelism } from "node:os";
+import { Piscina } from "piscina";
+import { messageOf } from "../../base/errors.ts";
+import { budgetFor } from "../../host/memory.ts";
+import { type Bounds, type GridPoint, failure, NOT_RUN, type OnResult, type CellResult } from "./cell.ts";
+import { CheckWatch } from "./check-watch.ts";
+import type { Origin, CellTask } from "./task.ts";
+
+/** What one machine may use. */
+export interface Resources {
+  /** By default, one for each core. */
+  readonly threads?: number;
+  /** For the whole process. By default, a safe share of what is free. */
+  readonly bytes?: number;
+}
+
+/** Threads that each make one check at a time, in an equal share of the memory. */
+export class CheckPool {
+  readonly threads: number;
+  private readonly budget: number;
+  private readonly pool: Piscina<CellTask, CellResult>;
+  private readonly watches = new Set<CheckWatch>();
+  private closed = false;
+
+  constructor({ threads = availableParallelism(), bytes = Number.POSITIVE_INFINITY }: Resources) {
+    this.threads = threads;
+    this.budget = budgetFor(bytes, threads) / threads;
+    this.pool = new Piscina({
+      filename: new URL("../../workers/sweep.js", import.meta.url).href,
+      minThreads: threads,
+      maxThreads: threads,
+      recordTiming: false,
+      execArgv: [],
+    });
+    // A thread that dies in a check rejects that check. One that dies between checks is replaced, and loses nothing.
+    this.pool.on("error", () => {});
+  }
+
+  /** Gives nothing if the pool was closed first. */
+  async check(origin: Origin, options: GridPoint & Bounds): Promise<CellResult | undefined> {
+    if (this.closed) return undefined;
+    const watch = new CheckWatch(options);
+    const { pulse, signal } = watch;
+    this.watches.add(watch);
+    try {
+      return await this.pool.run({ origin, options, budget: this.budget, pulse }, { signal });
+    } catch (error) {
+      if (this.closed) return undefined;
+      return signal.aborted ? { ...NOT_RUN, stoppedBy: "max-time" } : failure(`The thread failed: ${messageOf(error)}`);
+    } finally {
+      watch.end();
+      this.watches.delete(watch);
+    }
+  }
+
+  /** Abandons the checks that are under way. */
+  async close(): Promise<void> {
+    if (this.closed) return;
+    this.closed = true;
+    await Promise.all([...this.watches].map((watch) => watch.giveUpIfStuck()));
+    await this.pool.destroy();
+  }
+}
+
+/** The checks of a sweep, and whom to tell. Aborting `signal` ends it with some cells untold. */
+export interface SweepJob {
+  readonly choices: readonly GridPoint[];
+  readonly bounds: Bounds;
+  readonly signal: AbortSignal;
+  readonly onResult: OnResult;
+}
+
+/** Makes every check on this machine. */
+export async function sweepHere(origin: Origin, assignment: SweepJob, resources: Resources): Promise<void> {
+  const { choices, bounds, signal, onResult } = assignment;
+  if (signal.aborted) return;
+  const threads = Math.min(resources.threads ?? availableParallelism(), choices.length);
+  const pool = new CheckPool({ ...resources, threads });
+  signal.addEventListener("abort", () => pool.close(), { once: true });
+  const waiting = choices.entries();
+  const takeChecks = async (): Promise<void> => {
+    for (const [index, choice] of waiting) {
+      const result = await pool.check(origin, { ...bounds, ...choice });
+      if (result === undefined) return;
+      onResult(index, result);
+    }
+  };
+  try {
+    await Promise.all(Array.from({ length: threads }, takeChecks));
+  } finally {
+    await pool.close();
+  }
+}

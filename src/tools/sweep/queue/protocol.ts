@@ -1,0 +1,75 @@
+// What a sweep and its workers agree on. A job is a choice of options and a hash: never code, a path or a URL.
+import { readFileSync } from "node:fs";
+import xxhash from "xxhash-wasm";
+import { z } from "zod";
+import { RmcError } from "../../../base/errors.ts";
+import { configure } from "../../../model/configure.ts";
+import type { Checkable, FamilyInfo } from "../../../model/family.ts";
+import { identityOf } from "../../../host/saves/identity.ts";
+
+/** Starts every key in Redis. */
+export const KEY_PREFIX = "rmc";
+export const JOB_VERSION = 1;
+/** Starts the reason of a job that a worker would not run. */
+export const REFUSED = "refused: ";
+
+const count = z.number().nonnegative();
+const verdict = z.enum(["holds", "violated", "inconclusive"]);
+
+export const jobSchema = z.strictObject({
+  version: z.literal(JOB_VERSION),
+  hash: z.string(),
+  options: z.strictObject({
+    params: z.record(z.string(), z.union([z.number(), z.boolean(), z.string()])),
+    faults: z.array(z.string()),
+    properties: z.array(z.string()).optional(),
+    liveness: z.boolean().optional(),
+    bail: z.boolean().optional(),
+    maxStates: count.optional(),
+    maxDepth: count.optional(),
+    maxTime: count.optional(),
+    store: z.enum(["exact", "fingerprint"]).optional(),
+    cache: z.boolean().optional(),
+  }),
+});
+
+export const resultSchema = z.object({
+  verdict: z.enum([...verdict.options, "error"]),
+  complete: z.boolean(),
+  stoppedBy: z.enum(["bail", "max-states", "max-depth", "max-time", "max-memory", "interrupted"]).optional(),
+  error: z.string().optional(),
+  states: count.optional(),
+  transitions: count.optional(),
+  depth: count.optional(),
+  collisionOdds: z.number().optional(),
+  properties: z.array(
+    z.object({
+      id: z.string(),
+      kind: z.enum(["invariant", "liveness", "reachable"]),
+      verdict,
+      steps: count.optional(),
+      vacuous: z.literal(true).optional(),
+    }),
+  ),
+  warnings: z.array(z.string()).optional(),
+});
+
+/** Each model has a queue of its own, so workers with different files can share a server. */
+export function queueName(name: string, isBuiltIn: boolean): string {
+  return isBuiltIn ? name : `file-${encodeURIComponent(name)}`;
+}
+
+/** A hash of rmc's version and of a model's identity at its default parameters, with no fault and with each. */
+export async function modelHash(family: Checkable & FamilyInfo): Promise<string> {
+  const manifest = new URL("../../../../package.json", import.meta.url);
+  const parts: unknown[] = [JSON.parse(readFileSync(manifest, "utf8")).version, family.source?.digest];
+  for (const faults of [[], ...Object.keys(family.faults ?? {}).map((fault) => [fault])]) {
+    try {
+      parts.push(await identityOf(configure(family, { faults })));
+    } catch (error) {
+      if (!(error instanceof RmcError)) throw error;
+      parts.push(error.code);
+    }
+  }
+  return (await xxhash()).h64ToString(JSON.stringify(parts));
+}

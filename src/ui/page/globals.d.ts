@@ -1,3 +1,0 @@
-// The functions that model.js and engine.js declare. See ../script.ts.
-declare function rmcModel(): Promise<import("../model-script.ts").SiteModel>;
-declare function rmcEngine(): Promise<void>;

@@ -1,0 +1,59 @@
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { lessonHint } from "../../../tools/session/lessons/lesson.ts";
+import type { Session } from "../../../tools/session/session.ts";
+import { hintSentence, sentenceFor } from "../../../tools/session/words.ts";
+import type { LessonAttempt } from "../place.ts";
+import { routeOf } from "../route.ts";
+import type { Bench } from "../bench.ts";
+import { useJob } from "../use-job.ts";
+import { Icon } from "./icon.tsx";
+
+/** A button for each enabled action, and the hint. */
+export function MoveList({ bench, attempt }: { bench: Bench; attempt?: LessonAttempt }) {
+  const { session, lesson } = bench;
+  const [askedAt, ask] = useState<Session | undefined>(undefined);
+  const isAsked = askedAt === session;
+  const details = { lesson, route: routeOf(session), properties: attempt?.lesson.properties };
+  const { value: hint, error } = useJob("hint", isAsked ? session : undefined, details);
+  const suggested = hint?.verdict === "violated" ? hint.steps[0] : undefined;
+  const advice = hint && (attempt ? lessonHint(hint, attempt.isRepaired) : hintSentence(hint));
+
+  // The button that was pressed may be gone after its step. Keep the keyboard's place.
+  const section = useRef<HTMLElement>(null);
+  const hadFocus = section.current?.contains(document.activeElement);
+  useLayoutEffect(() => {
+    if (hadFocus && document.activeElement === document.body) section.current?.querySelector("button")?.focus();
+  });
+
+  return (
+    <section class="moves" aria-label="Enabled actions" ref={section}>
+      <h2>What happens next?</h2>
+      <div class="move-list">
+        {session.moves.map((move) => (
+          <button
+            type="button"
+            key={move.label}
+            class={move.label === suggested ? "move suggested" : "move"}
+            onClick={() => bench.change((now) => now.take(move.label))}
+          >
+            <span class="move-name">
+              {move.action === "crash" && <Icon name="bolt" />}
+              <code>{move.label}</code>
+              {move.label === suggested && <span class="tag">hint</span>}
+            </span>
+            <span class="move-text">{sentenceFor(session.state, move)}</span>
+          </button>
+        ))}
+        {session.moves.length === 0 && (
+          <p class="muted">Nothing: no action is enabled. Step back to try another way.</p>
+        )}
+      </div>
+      <button type="button" class="ask" onClick={() => ask(session)}>
+        <Icon name="bulb" /> Hint
+      </button>
+      <p class="advice" role="status">
+        {isAsked && (error ?? advice ?? "Searching…")}
+      </p>
+    </section>
+  );
+}

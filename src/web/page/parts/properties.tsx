@@ -1,0 +1,84 @@
+import { counted } from "../../../base/text.ts";
+import type { PropertyStatus } from "../../../tools/session/status.ts";
+import { STATUS_WORDS } from "../../../tools/session/words.ts";
+import type { Bench } from "../bench.ts";
+import type { PropertyAnswer, CheckAnswer, Reply } from "../worker/jobs.ts";
+import { Icon } from "./icon.tsx";
+import { Warnings } from "./warnings.tsx";
+
+const ICONS = { intact: "check", met: "check", pending: "dots", violated: "cross" } as const;
+
+interface PropertiesProps {
+  readonly bench: Bench;
+  readonly check: Reply<CheckAnswer>;
+  readonly play: (finding: PropertyAnswer) => void;
+}
+
+/** How each property stands in this run, and what the checker says of every run. */
+export function Properties({ bench, check, play }: PropertiesProps) {
+  return (
+    <section class="card properties" aria-label="Properties">
+      <h2>Properties</h2>
+      <ul>
+        {bench.session.properties.map((property) => {
+          const finding = check.value?.properties.find(({ id }) => id === property.id);
+          return (
+            <li key={property.id} class={property.status} title={property.summary}>
+              <Light status={property.status} />
+              <span class="property-name">
+                <b>{property.id}</b> {property.name}
+              </span>
+              <span class="property-note">
+                {property.explanation && <span class="explanation">{property.explanation}</span>}
+                {finding ? <Verdict finding={finding} play={play} /> : check.error ? "not checked" : "checking…"}
+              </span>
+            </li>
+          );
+        })}
+      </ul>
+      <Warnings warnings={check.value?.warnings} />
+      <p class={check.error ? "searched failed" : "searched"} role="status">
+        {check.error ?? (check.value ? searched(check.value) : "The checker is searching every run…")}
+      </p>
+    </section>
+  );
+}
+
+/** The lights alone, in a row. */
+export function Lights({ properties }: { properties: readonly PropertyStatus[] }) {
+  return (
+    <ul class="lights" aria-label="Properties">
+      {properties.map(({ id, name, status }) => (
+        <li key={id} class={status} title={name}>
+          <Light status={status} /> {id}
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+function Light({ status }: Pick<PropertyStatus, "status">) {
+  return (
+    <span class={`light ${status}`} role="img" aria-label={STATUS_WORDS[status].word}>
+      <Icon name={ICONS[status]} />
+    </span>
+  );
+}
+
+function Verdict({ finding, play }: { finding: PropertyAnswer; play: (finding: PropertyAnswer) => void }) {
+  const { verdict, route, explanation } = finding;
+  if (route === undefined) {
+    return <>{{ holds: "holds in every run", violated: explanation, inconclusive: "inconclusive" }[verdict]}</>;
+  }
+  return (
+    <button type="button" class="text" onClick={() => play(finding)}>
+      <Icon name="play" /> {verdict === "holds" ? "reached" : "can break"} in {counted(route.steps.length, "step")}
+    </button>
+  );
+}
+
+function searched({ complete, states }: CheckAnswer): string {
+  return complete
+    ? `The lights show this run. The notes come from a search of all ${counted(states, "state")}.`
+    : `The lights show this run only. The search stopped after ${counted(states, "state")}. rmc explore goes further.`;
+}

@@ -1,0 +1,125 @@
+import { withParams } from "../../../../models/workflow/index.ts";
+import type { WorkflowState } from "../../../../models/workflow/state.ts";
+import { type LaneView, MISHAPS, type StepView, stepOf, workflowView } from "../../../../models/workflow/view.ts";
+import type { Workflow } from "../../../../models/workflow/workflow.ts";
+import { statesOf, type Trace } from "../../../model/trace.ts";
+import type { Session } from "../../../tools/session/session.ts";
+import { Chip, Firings, Lane, Lanes, StepCard, type Tone } from "./lanes.tsx";
+
+const STATUSES: Readonly<Record<StepView["status"], [string, Tone]>> = {
+  pending: ["to do", "plain"],
+  running: ["running", "accent"],
+  waiting: ["waiting for an answer", "warn"],
+  approved: ["approved", "accent"],
+  held: ["held for an operator", "warn"],
+  recorded: ["done", "good"],
+};
+
+/** A workflow's steps, a lane for what each worker did, the store and the effect ledger. Parallel steps share a column. */
+export function WorkflowPicture({ session, workflow }: { session: Session; workflow: Workflow }) {
+  const trace = session.trace as Trace<WorkflowState>;
+  const { steps, lanes } = workflowView(withParams(workflow, session.params), session.state as WorkflowState);
+  const count = Math.max(...steps.map(({ depth }) => depth)) + 1;
+  const columns = Array.from({ length: count }, (_, column) => steps.filter(({ depth }) => depth === column));
+  const nameIfShared = ({ id, depth }: StepView): string => (columns[depth].length > 1 ? `${id} ` : "");
+
+  const cards = columns.map((column) =>
+    column.map((step) => {
+      const [status, tone] = STATUSES[step.status];
+      const facts = [step.approval && step.status === "pending" ? "needs approval" : status, needsOf(step, columns)];
+      const mark = steps.indexOf(step) + 1;
+      return (
+        <StepCard
+          key={step.id}
+          mark={mark}
+          name={step.id}
+          status={facts.filter(Boolean).join(" · ")}
+          tone={tone}
+          follows={step.depth > 0}
+        />
+      );
+    }),
+  );
+  const store = columns.map((column) =>
+    column.map((step) => <Stored key={step.id} step={step} name={nameIfShared(step)} />),
+  );
+  const ledger = columns.map((column) =>
+    column.map((step) => {
+      const repeats = trace.steps.filter(({ state }) => state.repeated === step.id).length;
+      return <Firings key={step.id} name={nameIfShared(step)} count={Number(step.fired || repeats > 0) + repeats} />;
+    }),
+  );
+  const deeds = (lane: LaneView) =>
+    columns.map((_, column) =>
+      deedsOf(lane.worker, trace, steps)
+        .filter((deed) => deed.column === column)
+        .map(({ number, action, step }) => (
+          <Chip
+            key={number}
+            tone={MISHAPS.includes(action) ? "warn" : number === session.position ? "accent" : "plain"}
+            icon={MISHAPS.includes(action) ? "bolt" : undefined}
+          >
+            <i>{number}</i> {action} {step && nameIfShared(step)}
+          </Chip>
+        )),
+    );
+
+  return (
+    <Lanes columns={count}>
+      <Lane name="Steps" cells={cards} />
+      {lanes.map((lane) => (
+        <Lane key={lane.worker} name={`Worker ${lane.worker}`} note={noteOn(lane)} cells={deeds(lane)} />
+      ))}
+      <Lane name="Store" note="what the runtime knows" cells={store} />
+      <Lane name="Effect ledger" note="what the world saw" cells={ledger} />
+    </Lanes>
+  );
+}
+
+function Stored({ step: { status, claim, keyLapsed }, name }: { step: StepView; name: string }) {
+  return (
+    <>
+      {status === "recorded" && (
+        <Chip tone="plain" icon="save">
+          {name}recorded
+        </Chip>
+      )}
+      {claim !== null && (
+        <Chip tone={typeof claim === "number" ? "accent" : "warn"}>
+          {name}
+          {typeof claim === "number" ? `claimed by worker ${claim}` : `claim ${claim}`}
+        </Chip>
+      )}
+      {keyLapsed && <Chip tone="warn">{name}key lapsed</Chip>}
+    </>
+  );
+}
+
+interface Deed {
+  readonly number: number;
+  readonly action: string;
+  readonly step: StepView | undefined;
+  readonly column: number;
+}
+
+/** What a worker has done. An action that concerns no step stays in the column of the one before. */
+function deedsOf(worker: number, trace: Trace<WorkflowState>, steps: readonly StepView[]): Deed[] {
+  const states = statesOf(trace);
+  const deeds: Deed[] = [];
+  for (const [index, taken] of trace.steps.entries()) {
+    if (taken.args.worker !== worker) continue;
+    const id = stepOf(states[index], taken);
+    const step = steps.find((one) => one.id === id);
+    deeds.push({ number: index + 1, action: taken.action, step, column: step?.depth ?? deeds.at(-1)?.column ?? 0 });
+  }
+  return deeds;
+}
+
+/** Names what a step needs, unless that is just the one step in the column before. */
+function needsOf({ needs, depth }: StepView, columns: readonly StepView[][]): string | false {
+  return needs.length > 0 && (needs.length > 1 || columns[depth - 1].length > 1) && `after ${needs.join(", ")}`;
+}
+
+function noteOn({ next }: LaneView): string {
+  return next === "idle" || next === "down" ? next : `will ${next} next`;
+}
