@@ -1,23 +1,22 @@
 // Each checker as a contender, at its best exact settings. The peers are compiled here, before any timing.
 import { copyFileSync, mkdtempSync } from "node:fs";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
-import { RmcError } from "../src/base/errors.ts";
+import { packagePath } from "../src/host/package.ts";
 import type { Report } from "../src/results/reports.ts";
 import { type Bench, type Contender, type Counts, execute } from "./measure.ts";
 
-export const RMC = [process.execPath, fileURLToPath(new URL("../src/cli/main.js", import.meta.url))];
+export const RMC = [process.execPath, packagePath("dist/esm/bin.js")];
 
 /** The path of a file in bench/models, as it was written and not as it was built. */
 export function modelFile(name: string): string {
-  return fileURLToPath(new URL(`../../bench/models/${name}`, import.meta.url));
+  return packagePath("bench/models", name);
 }
 
 /** `rmc explore`, which must finish its search with the exit code `exit`. */
 export function rmc(name: string, args: readonly string[], exit = 0): Contender {
   const read = (output: string): Counts => {
     const report = JSON.parse(output) as Report;
-    if (!report.complete) throw new RmcError("bench-failed", `${name} was stopped by ${report.stoppedBy}.`);
+    if (!report.complete) throw new Error(`${name} was stopped by ${report.stoppedBy}.`);
     return report;
   };
   return { name, command: [...RMC, "explore", ...args, "--json"], exit, read };
@@ -69,7 +68,7 @@ export function rumur({ scratch }: Bench, file: string, capacity: number): Conte
   execute(["gcc", ...flags, "-o", "verifier", "verifier.c", "-lpthread", "-latomic"], folder);
   const read = (output: string): Counts => {
     const match = /No error found.*?(\d+) states, (\d+) rules fired/s.exec(output);
-    if (!match) throw new RmcError("bench-failed", `Rumur did not finish cleanly:\n${output.slice(-2000)}`);
+    if (!match) throw new Error(`Rumur did not finish cleanly:\n${output.slice(-2000)}`);
     return { states: Number(match[1]), transitions: Number(match[2]) };
   };
   return { name: "Rumur", command: [join(folder, "verifier")], read };
@@ -87,7 +86,7 @@ function compileSpin({ scratch }: Bench, model: SpinModel, defines: string[], fl
 function readSpin(output: string): Counts {
   const match = /errors: 0\s+(\S+) states, stored.*?(\S+) transitions/s.exec(output);
   if (!match || /too small|not completed|out of memory|MEMLIM bound/.test(output)) {
-    throw new RmcError("bench-failed", `Spin did not finish cleanly:\n${output.slice(-2000)}`);
+    throw new Error(`Spin did not finish cleanly:\n${output.slice(-2000)}`);
   }
   return { states: Number(match[1]), transitions: Number(match[2]) - 1 };
 }

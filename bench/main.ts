@@ -2,13 +2,13 @@ import { spawnSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { availableParallelism, cpus, tmpdir, totalmem } from "node:os";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { Argument, Command } from "commander";
-import { countOf } from "../src/cli/options.ts";
-import { printError } from "../src/cli/terminal.ts";
-import { RmcError } from "../src/base/errors.ts";
+import { messageOf } from "../src/base/errors.ts";
 import { counted } from "../src/base/text.ts";
 import { formatBytes } from "../src/base/units.ts";
+import { countOf } from "../src/cli/options.ts";
+import { printError } from "../src/cli/terminal.ts";
+import { packagePath } from "../src/host/package.ts";
 import type { Bench } from "./measure.ts";
 import { printTargets, type Target } from "./scores.ts";
 import { contract, large, library, liveness, models, startup } from "./suites.ts";
@@ -19,9 +19,9 @@ type Suite = (bench: Bench) => Target[];
 function separate(folder: string): Suite {
   return () => {
     console.log();
-    const script = fileURLToPath(new URL(`./${folder}/main.js`, import.meta.url));
+    const script = packagePath("dist/bench", folder, "main.js");
     const { status, signal } = spawnSync(process.execPath, [script], { stdio: "inherit" });
-    if (status !== 0) throw new RmcError("bench-failed", `It ended with ${signal ?? status}.`);
+    if (status !== 0) throw new Error(`It ended with ${signal ?? status}.`);
     return [];
   };
 }
@@ -49,8 +49,7 @@ function runSuites(names: readonly string[], runs: number): void {
       try {
         targets.push(...SUITES[name]({ runs, scratch }));
       } catch (error) {
-        if (!(error instanceof RmcError)) throw error;
-        printError(`The suite ${name} failed. ${error.message}`);
+        printError(`The suite ${name} failed. ${messageOf(error)}`);
         process.exitCode = 1;
       }
     }
@@ -69,7 +68,6 @@ try {
   const chosen = program.args.length > 0 ? program.args : all.filter((name) => name !== "large");
   runSuites(chosen, countOf(program.opts().runs, "--runs", 1, 1000));
 } catch (error) {
-  if (!(error instanceof RmcError)) throw error;
-  printError(error.message);
+  printError(messageOf(error));
   process.exitCode = 2;
 }

@@ -2,7 +2,6 @@
 import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { RmcError } from "../src/base/errors.ts";
 import { grouped } from "../src/base/text.ts";
 import { formatDuration } from "../src/base/units.ts";
 
@@ -45,14 +44,11 @@ export function execute([program, ...args]: readonly string[], cwd: string, exit
   const run = spawnSync(program, args, { cwd, encoding: "utf8", maxBuffer: 2 ** 28 });
   if (run.error) {
     const advice = "On Debian: apt-get install spin rumur gcc time";
-    throw new RmcError("bench-failed", `Could not run ${program}: ${run.error.message}. ${advice}`);
+    throw new Error(`Could not run ${program}: ${run.error.message}. ${advice}`);
   }
   if (run.status === exit) return run.stdout;
   const output = (run.stdout + run.stderr).slice(-2000);
-  throw new RmcError(
-    "bench-failed",
-    `${[program, ...args].join(" ")} ended with ${run.signal ?? run.status}:\n${output}`,
-  );
+  throw new Error(`${[program, ...args].join(" ")} ended with ${run.signal ?? run.status}:\n${output}`);
 }
 
 /**
@@ -81,7 +77,7 @@ export function describeCounts({ states, transitions }: Counts): string {
 
 function requireCounts(name: string, found: Counts, expected: Counts): void {
   if (found.states === expected.states && found.transitions === expected.transitions) return;
-  throw new RmcError("bench-failed", `${name} found ${describeCounts(found)}, not ${describeCounts(expected)}.`);
+  throw new Error(`${name} found ${describeCounts(found)}, not ${describeCounts(expected)}.`);
 }
 
 function timeOnce(

@@ -1,7 +1,7 @@
 // What each suite runs, and the targets that it is held to.
 import { availableParallelism } from "node:os";
-import { fileURLToPath } from "node:url";
 import { formatBytes } from "../src/base/units.ts";
+import { packagePath } from "../src/host/package.ts";
 import {
   modelFile,
   RMC,
@@ -100,7 +100,7 @@ export function startup(bench: Bench): Target[] {
 }
 
 export function library({ runs, scratch }: Bench): Target[] {
-  const script = fileURLToPath(new URL("./library.js", import.meta.url));
+  const script = packagePath("dist/bench/library.js");
   const measured = (name: string): number =>
     median(Array.from({ length: runs }, () => Number(execute([process.execPath, script, name], scratch))));
   return [

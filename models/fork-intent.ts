@@ -34,7 +34,7 @@ export const forkIntent = family({
     flag: { summary: "a message says whether it is a retry or a fork" },
     policy: { summary: "what opens a new branch: one bit for each thing the server can see", min: 0, max: 15 },
   },
-  source: { url: import.meta.url, export: "forkIntent" },
+  source: { url: "rmc:fork-intent" },
   validate: ({ flag, policy }) =>
     !flag && policy > 3 ? `Without the flag there are only policies 0 to 3; got ${policy}.` : undefined,
   build({ params: { flag, policy } }) {

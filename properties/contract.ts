@@ -1,7 +1,7 @@
 // The properties of the Resume Contract (Sajjad Khan, "Resume Means Resume", arXiv:2608.03836).
-import type { ContractParams } from "../models/contract/options.ts";
-import type { ContractState } from "../models/contract/state.ts";
+
 import type { DeepReadonly, Model } from "../src/model/index.ts";
+import type { ContractParams, ContractState } from "./state.ts";
 
 /** The six of the contract. SC refines CO, and LIVE says that the run ends. */
 export const THE_SIX = ["PC", "EO", "FD", "CV", "CO", "RD"] as const;

@@ -1,7 +1,8 @@
 // An invariant of the fault-free contract that is strong enough to prove itself: each action keeps it true.
-import type { ContractParams } from "../models/contract/options.ts";
-import { answersOf, type ContractState, stepsOf } from "../models/contract/state.ts";
+
 import type { Condition } from "../src/model/index.ts";
+import type { ContractParams, ContractState } from "./state.ts";
+import { answersOf, stepsOf } from "./state.ts";
 
 /** The clauses of the invariant, by what they say. */
 export function clausesOf(params: ContractParams): Record<string, Condition<ContractState>> {

@@ -29,7 +29,7 @@ const CLAIMS = [
 ];
 
 function record(id, args) {
-  const command = [join(root, "dist/src/cli/main.js"), "conform", ...args, "--json"];
+  const command = [join(root, "dist/esm/bin.js"), "conform", ...args, "--json"];
   const options = { encoding: "utf8", stdio: ["ignore", "pipe", "inherit"], maxBuffer: 2 ** 28 };
   const { status, stdout } = spawnSync(process.execPath, command, options);
   if (status !== 0 && status !== 1) {

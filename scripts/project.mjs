@@ -8,7 +8,10 @@ import { fileURLToPath } from "node:url";
 export const root = fileURLToPath(new URL("..", import.meta.url));
 
 /** Everything that `dist` is built from. */
-export const sources = ["src", "models", "properties", "workers", "bench", "scripts", "tsconfig.json", "package.json"];
+export const sources = [
+  ...["src", "models", "properties", "workers", "bench", "scripts"],
+  ...["tsconfig.json", "tsconfig.types.json", "rolldown.config.mjs", "package.json"],
+];
 
 /** Runs a command in the project, keeping stdout free for results. Exits with 2 if it fails. */
 export function run(command, args, options = {}) {

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { checkSync } from "../src/host/check.ts";
 import { toMilliseconds } from "../src/base/units.ts";
-import { verify } from "../src/tools/workflow/index.ts";
+import { checkSync } from "../src/host/check.ts";
+import { verify } from "../src/tools/library.ts";
 import { rmc } from "./support/cli.ts";
 
 const [MINUTE, HOUR, DAY] = [60_000, 3_600_000, 86_400_000];

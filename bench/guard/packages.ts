@@ -5,9 +5,10 @@ import { createHash } from "node:crypto";
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { fileURLToPath, pathToFileURL } from "node:url";
+import { pathToFileURL } from "node:url";
+import { packagePath } from "../../src/host/package.ts";
 
-export const folder = fileURLToPath(new URL("../../../test/integration/guard", import.meta.url));
+export const folder = packagePath("test/integration/guard");
 
 // biome-ignore lint/suspicious/noExplicitAny: these packages are absent when rmc is compiled, and so are their types.
 export type Untyped = any;

@@ -3,6 +3,7 @@ import { type ChildProcess, fork } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
 import type { GuardErrorCode } from "../../src/entries/guard.ts";
+import { packagePath } from "../../src/host/package.ts";
 import type { Step } from "./workflow.ts";
 
 export interface Setup {
@@ -40,7 +41,7 @@ export class Racer {
   #ending: Reply | null = null;
 
   private constructor(setup: Setup) {
-    this.#child = fork(new URL("./racer.js", import.meta.url), [JSON.stringify(setup)], { execArgv: [] });
+    this.#child = fork(packagePath("dist/bench/guard/racer.js"), [JSON.stringify(setup)], { execArgv: [] });
     this.#child.on("message", (message: FromRacer) => {
       if (message.type === "stopped") this.#stops.get(message.thread)?.();
       if (message.type === "reply") this.#replies.get(message.thread)?.(message.reply);

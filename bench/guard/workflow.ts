@@ -1,4 +1,5 @@
 // The workflow that the guard is measured on: quote, wait for an answer and pay, then notify.
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { EffectOptions, Store } from "../../src/entries/guard.ts";
@@ -14,8 +15,10 @@ export type Build = typeof THIS_BUILD;
 
 /** The guard of another checkout, which must be built. */
 export async function loadBuild(checkout: string): Promise<Build> {
-  const load = (file: string): Promise<Build> => import(pathToFileURL(join(checkout, "dist/src/guard", file)).href);
-  return { ...(await load("index.js")), ...(await load("langgraph/index.js")) };
+  const { exports } = JSON.parse(readFileSync(join(checkout, "package.json"), "utf8"));
+  const load = (entry: string): Promise<Build> =>
+    import(pathToFileURL(join(checkout, exports[entry].import?.default ?? exports[entry])).href);
+  return { ...(await load("./guard")), ...(await load("./langgraph")) };
 }
 
 export interface Backend {

@@ -3,14 +3,14 @@ import { spawnSync } from "node:child_process";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { grouped } from "../../src/base/text.ts";
-import { renderColumns } from "../../src/formats/text/table.ts";
 import { formatDuration } from "../../src/base/units.ts";
+import { renderColumns } from "../../src/formats/text/table.ts";
+import { packagePath } from "../../src/host/package.ts";
 import type { StepInput, WorkflowInput } from "../../src/tools/workflow/schema.ts";
 
 const RUNS = 3;
-const BIN = fileURLToPath(new URL("../../src/cli/main.js", import.meta.url));
+const BIN = packagePath("dist/esm/bin.js");
 
 /** A first step, two branches of five with an approval each, and a join. */
 function twelve(effect: StepInput["effect"], runtime: WorkflowInput["runtime"] = {}): WorkflowInput {

@@ -1,7 +1,9 @@
+import type { ContractParams, ContractState } from "../../properties/state.ts";
+import { answersOf } from "../../properties/state.ts";
 import type { DeepReadonly, Model } from "../../src/model/index.ts";
-import type { ContractParams, ContractFaults } from "./options.ts";
+import type { ContractFaults } from "./options.ts";
 import { offers, recordedAs, recoveries } from "./recovery.ts";
-import { answersOf, blankRun, type ContractState } from "./state.ts";
+import { blankRun } from "./state.ts";
 
 type State = DeepReadonly<ContractState>;
 

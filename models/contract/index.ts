@@ -11,7 +11,7 @@ export const contract = family({
   about,
   presets,
   faults,
-  source: { url: import.meta.url, export: "contract" },
+  source: { url: "rmc:contract" },
   validate: ({ gate, tasks }) =>
     gate > tasks
       ? `The parameter gate must be at most tasks (${tasks}); got ${gate}. The nearest valid value is ${tasks}.`

@@ -7,7 +7,6 @@ export const presets = {
 };
 
 export const params = { ...presets.small, parkedCrash: false };
-export type ContractParams = Readonly<typeof params>;
 
 export const about = {
   tasks: { summary: "steps in the run", min: 2, max: 200 },

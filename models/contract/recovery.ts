@@ -1,10 +1,8 @@
 // What a runtime may decide to do after a crash.
+
+import type { ContractState, RecoveryDecision } from "../../properties/state.ts";
 import type { DeepReadonly } from "../../src/model/index.ts";
 import type { ContractFaults } from "./options.ts";
-import type { ContractState } from "./state.ts";
-
-/** A decision as the run records it. */
-export type RecoveryDecision = "continue" | "replay" | "replay-prefix" | "rerun-last" | "regate" | "rebuild" | "refuse";
 
 /** A decision on offer. `redeliver` is recorded as `continue`, because that is all the runtime thinks it does. */
 export type Offer = RecoveryDecision | "redeliver";

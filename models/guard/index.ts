@@ -2,8 +2,7 @@
 // supplies what surrounds it. The core has no switches, so a fault tells it a lie or ignores what it says.
 //
 // The scenes share no state, and each has its own initial one, so a search costs their sum and not their product.
-import { type Fairness, family, type Model } from "../../src/model/index.ts";
-import { system } from "../../src/model/system/system.ts";
+import { type Fairness, family, type Model, system } from "../../src/model/index.ts";
 import * as ofClaims from "./claims/properties.ts";
 import { next as nextOfClaims, VERBS } from "./claims/steps.ts";
 import * as claims from "./claims/world.ts";
@@ -63,6 +62,7 @@ function fairness(params: claims.WorldParams): Record<string, Fairness> {
 
 export default family({
   name: "guard",
+  source: { url: "rmc:guard" },
   summary: "The guard's own decision code, under crashes, stalls, races, duplicates and replays that differ",
   params: { scene: "all", callers: 2, crashes: 1, freezes: 1, fork: true },
   about: {

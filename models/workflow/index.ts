@@ -1,10 +1,10 @@
-import { withHoldWitnesses, withWorkflowProperties } from "./properties.ts";
-import type { Family, Params, ParamValue } from "../../src/model/family.ts";
+import type { Family, Params, ParamValue } from "../../src/model/index.ts";
 import { family } from "../../src/model/index.ts";
 import { durationOf, lengthOf } from "./duration.ts";
 import { failureActions } from "./failures.ts";
-import { answerActions, WORKFLOW_FAULTS, type WorkflowFaults, startActions } from "./messages.ts";
+import { answerActions, startActions, WORKFLOW_FAULTS, type WorkflowFaults } from "./messages.ts";
 import { WorkflowPlan } from "./plan.ts";
+import { withHoldWitnesses, withWorkflowProperties } from "./properties.ts";
 import { emptyModel, type WorkflowModel, type WorkflowState } from "./state.ts";
 import { workActions } from "./work.ts";
 import { hasApproval, RUNTIME_FIELDS, startsOf, type Workflow, type WorkflowRuntime } from "./workflow.ts";
@@ -36,7 +36,7 @@ export function workflowFamily(workflow: Workflow, findHolds = false): WorkflowF
     params: prefixed<ParamValue>(settings),
     about: prefixed(RUNTIME_FIELDS),
     faults: WORKFLOW_FAULTS,
-    source: { url: import.meta.url, export: "workflowFamily", args: [workflow, findHolds], implied: IMPLIED },
+    source: { url: "rmc:workflow", args: [workflow, findHolds], implied: IMPLIED },
     build({ params, faults }) {
       const plan = new WorkflowPlan(withParams(workflow, params));
       const checked = modelOf(plan, faults);

@@ -1,8 +1,8 @@
 // A state as a page draws it.
-import type { Step } from "../../src/model/trace.ts";
+import type { Step } from "../../src/model/index.ts";
 import { hasFired, hasLapsed } from "./effects.ts";
 import { WorkflowPlan } from "./plan.ts";
-import type { WorkerPhase, State } from "./state.ts";
+import type { State, WorkerPhase } from "./state.ts";
 import { isSaved } from "./store.ts";
 import type { Workflow, WorkflowStep } from "./workflow.ts";
 

@@ -1,54 +1,103 @@
+// The one comparison of values. Two are equal if the encoder writes the same bytes for them.
+import { Encoder } from "./encoder.ts";
 import { isPlainObject, nativeOf, pathTo, show } from "./show.ts";
 
-/** One part of a state that a step changed. */
-export interface FieldChange {
-  /** Such as `effects[1]`. Empty for the whole state. */
+/** One place where two values differ. A side that has nothing there is `ABSENT`. */
+export interface Difference {
+  /** Such as `effects[1]`. Empty for the whole value. */
   readonly path: string;
-  /** Such as `0 → 1`, `+ "a"` for an added item or `− "a"` for a removed one. */
-  readonly text: string;
+  readonly expected: unknown;
+  readonly actual: unknown;
 }
 
-/** The smallest parts in which two states differ. */
-export function changesBetween(earlier: unknown, later: unknown, path = ""): FieldChange[] {
-  const [before, after] = [nativeOf(earlier), nativeOf(later)];
-  if (Object.is(before, after)) return [];
-  if (isPlainObject(before) && isPlainObject(after)) {
-    return inEntries(new Map(Object.entries(before)), new Map(Object.entries(after)), path);
-  }
-  if (before instanceof Map && after instanceof Map) return inEntries(byShownKey(before), byShownKey(after), path);
-  if (before instanceof Set && after instanceof Set) {
-    const missing = (from: Set<unknown>, other: Set<unknown>): unknown[] =>
-      [...from].filter((item) => !other.has(item) && ![...other].some((held) => isSame(held, item)));
-    return [...marked("−", missing(before, after), path), ...marked("+", missing(after, before), path)];
-  }
-  if (Array.isArray(before) && Array.isArray(after)) return inArrays(before, after, path);
-  return [{ path, text: `${show(before)} → ${show(after)}` }];
+/** Gives a value from outside the form of the expected one, as far as its own level goes. */
+export type Reader = (expected: unknown, given: unknown) => unknown;
+
+export const ABSENT = Symbol("absent");
+
+const encoder = new Encoder();
+
+/** Equal for equal values, as the key of a Map. What is not data equals only itself. */
+export function keyOf(value: unknown): unknown {
+  return encoder.encode(value) ? encoder.text() : value;
 }
 
-function inEntries(before: Map<string, unknown>, after: Map<string, unknown>, path: string): FieldChange[] {
-  return [...new Set([...before.keys(), ...after.keys()])].flatMap((key) => {
-    if (!before.has(key)) return marked("+", [after.get(key)], pathTo(path, key));
-    if (!after.has(key)) return marked("−", [before.get(key)], pathTo(path, key));
-    return changesBetween(before.get(key), after.get(key), pathTo(path, key));
+export function isEqual(one: unknown, other: unknown): boolean {
+  return one === other || keyOf(one) === keyOf(other);
+}
+
+/** The smallest parts in which two values differ. With a reader, `undefined` is as good as absent. */
+export function differences(one: unknown, other: unknown, read?: Reader, path = ""): Difference[] {
+  const expected = nativeOf(one);
+  const actual = nativeOf(read ? read(expected, other) : other);
+  if (read ? expected === actual : isEqual(one, other)) return [];
+  const whole = [{ path, expected, actual }];
+  const [ours, theirs] = [contentsOf(expected), contentsOf(actual)];
+  if (!ours || ours.kind !== theirs?.kind) return whole;
+  const valueIn = ({ parts }: Contents, id: unknown): unknown => (parts.has(id) || read ? parts.get(id)?.[1] : ABSENT);
+  const found = [...new Map([...ours.parts, ...theirs.parts])].flatMap(([id, [name]]) =>
+    differences(valueIn(ours, id), valueIn(theirs, id), read, pathTo(path, name)),
+  );
+  // Unequal values can have equal parts, as two ordered maps do in different orders.
+  return found.length > 0 || read ? found : whole;
+}
+
+/** What a step changed. Each text is such as `0 → 1`, `+ "a"` for an added item or `− "a"` for a removed one. */
+export function changesBetween(before: unknown, after: unknown, root = ""): { path: string; text: string }[] {
+  return differences(before, after, undefined, root).flatMap((difference) =>
+    phrasesFor(difference).map((text) => ({ path: difference.path, text })),
+  );
+}
+
+/** The same in phrases, such as `effects[1] 0 → 1`. There is always one. */
+export function describeChanges(before: unknown, after: unknown): string[] {
+  const phrases = changesBetween(before, after).map(({ path, text }) => `${path} ${text}`.trim());
+  return phrases.length > 0 ? phrases : ["nothing changes"];
+}
+
+function phrasesFor({ expected: before, actual: after }: Difference): string[] {
+  const [gone, come] = goneAndCome(before, after);
+  const phrases = [...gone.map((item) => `− ${show(item)}`), ...come.map((item) => `+ ${show(item)}`)];
+  return phrases.length > 0 ? phrases : [`${show(before)} → ${show(after)}`];
+}
+
+function goneAndCome(before: unknown, after: unknown): [unknown[], unknown[]] {
+  if (before === ABSENT) return [[], [after]];
+  if (after === ABSENT) return [[before], []];
+  if (before instanceof Set && after instanceof Set) return [without(before, after), without(after, before)];
+  const hasGrown = Array.isArray(before) && Array.isArray(after) && isEqual(before, after.slice(0, before.length));
+  return [[], hasGrown ? after.slice(before.length) : []];
+}
+
+/** A Set may hold several equal objects, and each counts. */
+function without(members: Set<unknown>, others: Set<unknown>): unknown[] {
+  const taken = new Set(idsOf([...others]));
+  const ids = idsOf([...members]);
+  return [...members].filter((_, index) => !taken.has(ids[index]));
+}
+
+/** A key for each value, which also tells repeats apart. */
+function idsOf(values: readonly unknown[]): unknown[] {
+  const counts = new Map<unknown, number>();
+  return values.map(keyOf).map((key) => {
+    counts.set(key, (counts.get(key) ?? 0) + 1);
+    return typeof key === "string" ? `${counts.get(key)} ${key}` : key;
   });
 }
 
-function inArrays(before: unknown[], after: unknown[], path: string): FieldChange[] {
-  if (before.length === after.length)
-    return before.flatMap((item, i) => changesBetween(item, after[i], pathTo(path, i)));
-  if (before.every((item, i) => i < after.length && isSame(item, after[i])))
-    return marked("+", after.slice(before.length), path);
-  return [{ path, text: `${show(before)} → ${show(after)}` }];
+/** Values are compared part by part if they are of one kind. Each part has an id to pair it by, and a name. */
+interface Contents {
+  readonly kind: string | number;
+  readonly parts: ReadonlyMap<unknown, readonly [name: string | number, value: unknown]>;
 }
 
-function marked(sign: string, items: readonly unknown[], path: string): FieldChange[] {
-  return items.map((item) => ({ path, text: `${sign} ${show(item)}` }));
-}
-
-function isSame(a: unknown, b: unknown): boolean {
-  return changesBetween(a, b).length === 0;
-}
-
-function byShownKey(map: Map<unknown, unknown>): Map<string, unknown> {
-  return new Map([...map].map(([key, value]) => [typeof key === "string" ? key : show(key), value]));
+function contentsOf(value: unknown): Contents | undefined {
+  if (Array.isArray(value))
+    return { kind: value.length, parts: new Map(Array.from(value, (item, at) => [at, [at, item]])) };
+  if (isPlainObject(value))
+    return { kind: "object", parts: new Map(Object.entries(value).map((field) => [field[0], field])) };
+  if (!(value instanceof Map)) return undefined;
+  const ids = idsOf([...value.keys()]);
+  const nameOf = (key: unknown): string => (typeof key === "string" ? key : show(key));
+  return { kind: "map", parts: new Map([...value].map(([key, item], at) => [ids[at], [nameOf(key), item]])) };
 }

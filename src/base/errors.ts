@@ -1,4 +1,5 @@
 import { closest, distance } from "fastest-levenshtein";
+import type { ErrorCode, NameKind } from "./codes.ts";
 
 /**
  * A mistake in the input or in a model, as opposed to a defect in rmc. The command line prints its message with no
@@ -6,9 +7,9 @@ import { closest, distance } from "fastest-levenshtein";
  */
 export class RmcError extends Error {
   override readonly name: string = "RmcError";
-  readonly code: string;
+  readonly code: ErrorCode;
 
-  constructor(code: string, message: string, options?: ErrorOptions) {
+  constructor(code: ErrorCode, message: string, options?: ErrorOptions) {
     super(message, options);
     this.code = code;
   }
@@ -37,20 +38,29 @@ export function didYouMean(guess: string | undefined): string {
   return guess === undefined ? "" : ` Did you mean "${guess}"?`;
 }
 
-/** The error for a name that is not among `choices`. `kind` is a noun such as "fault", and `owner` what was called. */
+interface Wording {
+  readonly synonyms?: Synonyms;
+  /** What was called. */
+  readonly owner?: string;
+  /** What to call the name, if not by its kind. */
+  readonly noun?: string;
+}
+
+/** The error for a name that is not among `choices`. */
 export function unknownChoice(
-  kind: string,
+  kind: NameKind,
   given: string,
   choices: readonly string[],
-  { synonyms = {}, owner }: { readonly synonyms?: Synonyms; readonly owner?: string } = {},
+  wording: Wording = {},
 ): RmcError {
+  const { synonyms = {}, owner, noun = kind.replace("-", " ") } = wording;
   const shown = choices.length > 20 ? [...choices.slice(0, 20), "…"] : choices;
   const isSynonym = Object.hasOwn(synonyms, given) && choices.includes(synonyms[given]);
   const guess = didYouMean(isSynonym ? synonyms[given] : nearest(given, choices));
-  const problem = `Unknown ${kind} ${JSON.stringify(given)}${owner ? ` for ${owner}` : ""}.`;
+  const problem = `Unknown ${noun} ${JSON.stringify(given)}${owner ? ` for ${owner}` : ""}.`;
   const advice =
     choices.length === 0 ? " There are none to choose from." : `${guess}\nChoose from: ${shown.join(", ")}`;
-  return new RmcError(`unknown-${kind.replaceAll(" ", "-")}`, problem + advice);
+  return new RmcError(`unknown-${kind}`, problem + advice);
 }
 
 /** The message of anything thrown. */

@@ -1,4 +1,6 @@
 // Keeps passwords out of messages and reports, which end up in CI logs and bug trackers.
+
+import type { ErrorCode } from "./codes.ts";
 import { RmcError } from "./errors.ts";
 
 const HIDDEN = "***";
@@ -11,7 +13,7 @@ export interface UrlFlag {
   readonly flag: string;
   readonly protocols: readonly string[];
   readonly example: string;
-  readonly code: string;
+  readonly code: ErrorCode;
 }
 
 /** Reads a URL in which the password can be told from the rest. An error never repeats what was given. */

@@ -57,3 +57,9 @@ function joined<T>(items: readonly T[], showItem: (item: T) => string): string {
   if (items.length > MAX_ITEMS) shown.push(`… ${items.length - MAX_ITEMS} more`);
   return shown.join(", ");
 }
+
+/** A state as phrases, such as `next 2`: one for each field, if it has fields. */
+export function showFields(state: unknown): string[] {
+  const value = nativeOf(state);
+  return isPlainObject(value) ? Object.entries(value).map(([name, item]) => `${name} ${show(item)}`) : [show(value)];
+}

@@ -2,12 +2,12 @@
 
 import type { Command } from "commander";
 import { RmcError, unknownChoice } from "../base/errors.ts";
+import { wholeNumber } from "../base/options.ts";
+import { shellWord } from "../base/text.ts";
+import { toBytes, toMilliseconds } from "../base/units.ts";
+import { type CheckOptions, MOST_WORKERS } from "../host/check.ts";
 import { type Configuration, namesIn } from "../model/configure.ts";
 import type { FamilyInfo, ParamValue } from "../model/family.ts";
-import { type CheckOptions, MOST_WORKERS } from "../host/check.ts";
-import { shellWord } from "../base/text.ts";
-import { wholeNumber } from "../search/options.ts";
-import { toBytes, toMilliseconds } from "../base/units.ts";
 import { addStrictOption, type StrictFlags } from "./warnings.ts";
 
 export interface ChoiceFlags {

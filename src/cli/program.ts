@@ -1,30 +1,34 @@
-import { readFileSync } from "node:fs";
 import { Command, CommanderError } from "commander";
 import { RmcError } from "../base/errors.ts";
+import { toMilliseconds } from "../base/units.ts";
+import { packageManifest } from "../host/package.ts";
 import { ModelError } from "../model/model-error.ts";
 import type { Trace } from "../model/trace.ts";
 import { type DefineCommand, EXIT } from "./command.ts";
 import { printError, styleFor } from "./terminal.ts";
 import { startWatchdog } from "./watch.ts";
 
-/** Every command, with its line in the help. Only the one that runs is loaded, from `commands/<name>.ts`. */
-const COMMANDS: Readonly<Record<string, string>> = {
-  explore: "search every state of a model",
-  faults: "list a model's faults, parameters and properties",
-  matrix: "check every single fault against every property",
-  "fork-intent": "show why a message must say whether it is a retry or a fork",
-  induct: "check the contract's inductive invariant within bounds",
-  simulate: "take seeded random walks through a model",
-  replay: "run a saved trace again",
-  step: "step through a model by hand",
-  learn: "learn each property by breaking it",
-  ui: "explore a model in the browser",
-  sweep: "check a grid of parameters and faults",
-  worker: "take a sweep's checks from a Redis queue",
-  init: "write a starter workflow file",
-  verify: "check your own workflow",
-  conform: "probe a real framework",
-  guard: "list guarded runs, settle effects in doubt, and prune",
+/** Every command, with its line in the help. Only the one that runs is loaded. */
+const COMMANDS: Readonly<Record<string, [summary: string, load: () => Promise<{ define: DefineCommand }>]>> = {
+  explore: ["search every state of a model", () => import("./commands/explore.ts")],
+  faults: ["list a model's faults, parameters and properties", () => import("./commands/faults.ts")],
+  matrix: ["check every single fault against every property", () => import("./commands/matrix.ts")],
+  "fork-intent": [
+    "show why a message must say whether it is a retry or a fork",
+    () => import("./commands/fork-intent.ts"),
+  ],
+  induct: ["check the contract's inductive invariant within bounds", () => import("./commands/induct.ts")],
+  simulate: ["take seeded random walks through a model", () => import("./commands/simulate.ts")],
+  replay: ["run a saved trace again", () => import("./commands/replay.ts")],
+  step: ["step through a model by hand", () => import("./commands/step.ts")],
+  learn: ["learn each property by breaking it", () => import("./commands/learn.ts")],
+  ui: ["explore a model in the browser", () => import("./commands/ui.ts")],
+  sweep: ["check a grid of parameters and faults", () => import("./commands/sweep.ts")],
+  worker: ["take a sweep's checks from a Redis queue", () => import("./commands/worker.ts")],
+  init: ["write a starter workflow file", () => import("./commands/init.ts")],
+  verify: ["check your own workflow", () => import("./commands/verify.ts")],
+  conform: ["probe a real framework", () => import("./commands/conform.ts")],
+  guard: ["list guarded runs, settle effects in doubt, and prune", () => import("./commands/guard/index.ts")],
 };
 
 /** The commands that run no model, and so need no watchdog. */
@@ -62,21 +66,16 @@ async function printTraceToError(trace: Trace): Promise<void> {
 }
 
 async function createProgram(chosen: string | undefined, exit: (code: number) => void): Promise<Command> {
-  const manifest = new URL("../../../package.json", import.meta.url);
-  const { version } = JSON.parse(readFileSync(manifest, "utf8")) as { version: string };
   const program = new Command("rmc")
     .description("A model checker for checkpoint, interrupt and resume.")
-    .version(version)
+    .version(packageManifest().version)
     .addHelpText("after", EXIT_HELP)
     .configureOutput({ outputError: (text) => printError(text.replace(/^error: /, "").trimEnd()) })
     .exitOverride();
-  for (const [name, summary] of Object.entries(COMMANDS)) {
+  for (const [name, [summary, load]] of Object.entries(COMMANDS)) {
     const command = program.command(name).summary(summary);
     if (name !== chosen) continue;
-    const { define } = (await import(new URL(`commands/${name}.js`, import.meta.url).href)) as {
-      define: DefineCommand;
-    };
-    define(command, exit);
+    (await load()).define(command, exit);
     if (!UNWATCHED.includes(name)) command.hook("preAction", watch);
   }
   return program;
@@ -84,7 +83,7 @@ async function createProgram(chosen: string | undefined, exit: (code: number) =>
 
 async function watch(command: Command): Promise<void> {
   const { maxTime: given, checkpoint } = command.opts<{ maxTime?: string; checkpoint?: string }>();
-  const maxTime = given === undefined ? undefined : (await import("../base/units.ts")).toMilliseconds(given, "--max-time");
+  const maxTime = given === undefined ? undefined : toMilliseconds(given, "--max-time");
   const start = (): Promise<void> => startWatchdog({ maxTime, checkpoint });
   const namesFile = command.args.some((arg) => arg.includes("."));
   if (command.name() === "explore" && !namesFile) setTimeout(start, UNWATCHED_MILLISECONDS).unref();

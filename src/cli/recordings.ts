@@ -1,16 +1,16 @@
 // Finds the file and the model behind `rmc replay`.
 import { createReadStream, existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { builtIn } from "../../models/index.ts";
+import { BUILT_IN_NAMES } from "../../models/index.ts";
 import { messageOf, RmcError } from "../base/errors.ts";
-import { type Configuration, configure, type Instance } from "../model/configure.ts";
-import type { Checkable, FamilyInfo, Params } from "../model/family.ts";
-import { ModelError } from "../model/model-error.ts";
 import { show } from "../base/show.ts";
 import { shellWord } from "../base/text.ts";
 import { formatBytes } from "../base/units.ts";
 import { unqualified } from "../formats/itf/variables.ts";
 import type { Recording } from "../formats/trace/recording.ts";
+import { type Configuration, configure, type Instance } from "../model/configure.ts";
+import type { Checkable, FamilyInfo, Params } from "../model/family.ts";
+import { ModelError } from "../model/model-error.ts";
 
 const MAX_BYTES = 256 * 2 ** 20;
 
@@ -27,7 +27,7 @@ export async function readText(file: string): Promise<string> {
   } catch (error) {
     const isMissing = (error as NodeJS.ErrnoException).code === "ENOENT";
     if (isMissing) throw new RmcError("no-such-file", `There is no file at ${resolve(file)}.`);
-    throw new RmcError("unreadable-file", `Could not read ${file}: ${messageOf(error)}.`);
+    throw new RmcError("cannot-read", `Could not read ${file}: ${messageOf(error)}.`);
   }
   const bytes = Buffer.concat(chunks);
   const mark = bytes.toString("hex", 0, 2);
@@ -40,7 +40,7 @@ export async function readText(file: string): Promise<string> {
  */
 export function builtInFor({ model, source }: Recording, file: string, typed: readonly string[]): string {
   const name = source ?? model;
-  if (name !== undefined && Object.hasOwn(builtIn, name)) return name;
+  if (name !== undefined && BUILT_IN_NAMES.includes(name)) return name;
   const refuse = (problem: string, advice = "Name the model", word = "MODEL"): RmcError => {
     const command = ["rmc", ...typed, word].map(shellWord).join(" ");
     return new RmcError("unknown-model", `${problem}\n${advice}: ${command}`);

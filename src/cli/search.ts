@@ -1,9 +1,10 @@
-import type { Checkable } from "../model/family.ts";
-import { type CheckOptions, check } from "../host/check.ts";
-import type { Progress, Report } from "../results/reports.ts";
 import { printable } from "../base/text.ts";
+import type { CheckOptions } from "../host/check.ts";
+import type { Checkable } from "../model/family.ts";
+import type { Progress, Report } from "../results/reports.ts";
+import { check } from "../tools/catalog.ts";
 import { ProgressLine } from "./progress.ts";
-import { beginGracefulWork, withOwnPulse } from "./watch.ts";
+import { beginGracefulWork, withOwnHeartbeat } from "./watch.ts";
 
 const SIGNALS = ["SIGINT", "SIGTERM"] as const;
 
@@ -28,7 +29,7 @@ export async function interruptible<T>(work: (signal: AbortSignal) => Promise<T>
 export async function watchedCheck(subject: Checkable, options: CheckOptions, label = ""): Promise<Report> {
   const line = new ProgressLine(process.stderr, label);
   const search = (signal: AbortSignal): Promise<Report> =>
-    withOwnPulse((beat) => {
+    withOwnHeartbeat((beat) => {
       const onProgress = (now: Progress): void => {
         beat();
         line.update(now);

@@ -2,7 +2,8 @@
 import type { Command } from "commander";
 import { RmcError } from "../base/errors.ts";
 import { counted } from "../base/text.ts";
-import { refusedWarnings, renderWarnings, type Warned } from "../results/warnings.ts";
+import { renderWarnings } from "../formats/text/warnings.ts";
+import { refusedWarnings, type Warned } from "../results/warnings.ts";
 import { styleFor } from "./terminal.ts";
 
 export interface StrictFlags {

@@ -1,5 +1,6 @@
 // The main thread's side of the watchdog: starting it, telling it how the command is going, and obeying it.
 import { closeSync } from "node:fs";
+import { workerScript } from "../host/package.ts";
 import { Heartbeat, TICK_MILLISECONDS } from "../host/stalls/heartbeat.ts";
 import { EXIT } from "./command.ts";
 
@@ -10,7 +11,7 @@ export const FLAG = { graceful: 0, printing: 1, finished: 2 } as const;
 
 /** What the watchdog is started with. */
 export interface Orders {
-  readonly pulse: Int32Array;
+  readonly heartbeat: Int32Array;
   readonly flags: Int32Array;
   /** In milliseconds. */
   readonly maxTime?: number;
@@ -19,7 +20,7 @@ export interface Orders {
   readonly onTerminal: boolean;
 }
 
-const pulse = new Heartbeat();
+const heartbeat = new Heartbeat();
 const flags = new Int32Array(new SharedArrayBuffer(12));
 let hasBegun = false;
 let searches = 0;
@@ -27,9 +28,9 @@ let searches = 0;
 export async function startWatchdog(limits: Pick<Orders, "maxTime" | "checkpoint">): Promise<void> {
   const { Worker } = await import("node:worker_threads");
   const onTerminal = process.stderr.isTTY === true && process.env.TERM !== "dumb";
-  const orders: Orders = { ...limits, pulse: pulse.cells, flags, onTerminal };
+  const orders: Orders = { ...limits, heartbeat: heartbeat.cells, flags, onTerminal };
   process.on(STOP_EVENT, stop);
-  new Worker(new URL("../../workers/watchdog.js", import.meta.url), {
+  new Worker(workerScript("watchdog"), {
     workerData: orders,
     // workers/watchdog.ts says why.
     execArgv: ["--expose-internals"],
@@ -44,18 +45,18 @@ export async function startWatchdog(limits: Pick<Orders, "maxTime" | "checkpoint
 
 /** Starts the clock of `--max-time` again, for work that answers a signal with a report. Call the result at its end. */
 export function beginGracefulWork(): () => void {
-  pulse.start();
+  heartbeat.start();
   Atomics.add(flags, FLAG.graceful, 1);
-  if (!hasBegun) setInterval(() => searches === 0 && pulse.beat(), 2 * TICK_MILLISECONDS).unref();
+  if (!hasBegun) setInterval(() => searches === 0 && heartbeat.beat(), 2 * TICK_MILLISECONDS).unref();
   hasBegun = true;
   return () => void Atomics.sub(flags, FLAG.graceful, 1);
 }
 
 /** A search must show its own progress, because the event loop is idle while it waits for a thread that is stuck. */
-export async function withOwnPulse<T>(search: (beat: () => void) => Promise<T>): Promise<T> {
+export async function withOwnHeartbeat<T>(search: (beat: () => void) => Promise<T>): Promise<T> {
   searches++;
   try {
-    return await search(() => pulse.beat());
+    return await search(() => heartbeat.beat());
   } finally {
     searches--;
   }

@@ -1,10 +1,10 @@
 // Ends a command that cannot end itself, because the model's code does not return. It runs on a thread of its own.
 import { writeSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
+import { printable } from "../base/text.ts";
 import { modelFrames, renderFrames } from "../host/stalls/frames.ts";
 import { GRACE_MILLISECONDS, HeartbeatListener, TICK_MILLISECONDS } from "../host/stalls/heartbeat.ts";
 import { interruptMainThread, stacksOfThreads } from "../host/stalls/stacks.ts";
-import { printable } from "../base/text.ts";
 import { FLAG, type Orders, STOP_EVENT } from "./watch.ts";
 
 const CAUSES = { SIGINT: "Ctrl-C", SIGTERM: "SIGTERM" } as const;
@@ -21,7 +21,7 @@ const EXIT_MILLISECONDS = 2000;
 const CLEAR_LINE_AND_SHOW_CURSOR = "\r\u001b[2K\u001b[?25h";
 
 /** What the process is doing. */
-interface Sighting {
+interface Activity {
   /** The model's calls, if any thread is in its code. */
   readonly frames: readonly string[];
   /** Whether, failing that, a thread is out of reach, in native code or in a system call. */
@@ -38,7 +38,7 @@ interface Request {
 
 export class Watchdog {
   private readonly orders: Orders;
-  private readonly pulse: HeartbeatListener;
+  private readonly heartbeat: HeartbeatListener;
   private request: Request | undefined;
   private blockedSince: number | undefined;
   private hasAdvised = false;
@@ -46,14 +46,14 @@ export class Watchdog {
 
   constructor(orders: Orders) {
     this.orders = orders;
-    this.pulse = new HeartbeatListener(orders.pulse);
+    this.heartbeat = new HeartbeatListener(orders.heartbeat);
   }
 
   async run(): Promise<void> {
     for (;;) {
       await sleep(TICK_MILLISECONDS);
-      this.pulse.tick();
-      if (this.pulse.isStalled) await this.lookIntoStall();
+      this.heartbeat.tick();
+      if (this.heartbeat.isStalled) await this.lookIntoStall();
       else this.blockedSince = undefined;
     }
   }
@@ -71,50 +71,51 @@ export class Watchdog {
 
   /** rmc's own code is left to finish, since it is saving the search or making the report. */
   private async lookIntoStall(): Promise<void> {
-    const { request, pulse } = this;
+    const { request, heartbeat } = this;
     const isUnanswered = request !== undefined && performance.now() - request.at > GRACE_MILLISECONDS;
-    const isOverdue = pulse.milliseconds > (this.orders.maxTime ?? Number.POSITIVE_INFINITY) + GRACE_MILLISECONDS;
+    const isOverdue = heartbeat.milliseconds > (this.orders.maxTime ?? Number.POSITIVE_INFINITY) + GRACE_MILLISECONDS;
     const cause = isUnanswered && request.insists ? request.cause : isOverdue ? "--max-time" : undefined;
     if (cause === undefined && (!isUnanswered || this.hasAdvised)) return;
 
-    const sighting = await look();
+    const activity = await look();
     if (cause !== undefined) {
-      if (sighting.frames.length > 0 || this.hasWaitedTooLong(sighting)) this.stop(cause, sighting);
-    } else if (sighting.frames.length > 0) {
+      if (activity.frames.length > 0 || this.hasWaitedTooLong(activity)) this.stop(cause, activity);
+    } else if (activity.frames.length > 0) {
       this.hasAdvised = true;
       this.say(
-        `Waiting for the model's code to return:\n${renderFrames(sighting.frames)}\nPress Ctrl-C again to quit.`,
+        `Waiting for the model's code to return:\n${renderFrames(activity.frames)}\nPress Ctrl-C again to quit.`,
       );
     }
   }
 
-  private hasWaitedTooLong({ isBlocked }: Sighting): boolean {
+  private hasWaitedTooLong({ isBlocked }: Activity): boolean {
     if (this.isSet("printing")) return false;
-    if (!this.pulse.hasStarted) return this.pulse.milliseconds > PATIENCE_MILLISECONDS;
+    if (!this.heartbeat.hasStarted) return this.heartbeat.milliseconds > PATIENCE_MILLISECONDS;
     this.blockedSince = isBlocked ? (this.blockedSince ?? performance.now()) : undefined;
     const patience = this.orders.checkpoint === undefined ? PATIENCE_MILLISECONDS : SAVING_MILLISECONDS;
     return this.blockedSince !== undefined && performance.now() - this.blockedSince > patience;
   }
 
-  private stop(cause: string, sighting: Sighting): void {
+  private stop(cause: string, activity: Activity): void {
     if (this.isStopping) return;
-    if (!this.isSet("finished")) this.say(this.farewell(cause, sighting));
+    if (!this.isSet("finished")) this.say(this.farewell(cause, activity));
     this.isStopping = true;
     const kill = (): void => void process.kill(process.pid, "SIGKILL");
     // An orderly exit needs the main thread, which then waits for every other.
-    if (sighting.isBlocked) kill();
+    if (activity.isBlocked) kill();
     interruptMainThread(`process.emit("${STOP_EVENT}")`);
     setTimeout(kill, EXIT_MILLISECONDS);
   }
 
-  private farewell(cause: string, { frames, isBlocked }: Sighting): string {
+  private farewell(cause: string, { frames, isBlocked }: Activity): string {
     const { checkpoint, maxTime } = this.orders;
     const stopped = `Inconclusive: stopped by ${cause}`;
     const lines = [`${stopped}.`];
     if (frames.length > 0) lines[0] = `${stopped}, in the model's code:\n${renderFrames(frames)}`;
     else if (isBlocked) lines[0] = `${stopped}, in a system call or in native code.`;
-    else if (maxTime !== undefined && !this.pulse.hasStarted) lines[0] = `${stopped}, while the model was loading.`;
-    if (frames.length > 0 && this.pulse.isStalled) lines.push("Look there for an endless loop, or for a slow call.");
+    else if (maxTime !== undefined && !this.heartbeat.hasStarted) lines[0] = `${stopped}, while the model was loading.`;
+    if (frames.length > 0 && this.heartbeat.isStalled)
+      lines.push("Look there for an endless loop, or for a slow call.");
     if (checkpoint !== undefined) lines.push(`Any earlier save in ${printable(checkpoint)} still stands.`);
     return lines.join("\n");
   }
@@ -134,7 +135,7 @@ export class Watchdog {
   }
 }
 
-async function look(): Promise<Sighting> {
+async function look(): Promise<Activity> {
   const stacks = [...(await stacksOfThreads()).values()];
   const frames = stacks.map((stack) => modelFrames(stack ?? "")).find(({ length }) => length > 0) ?? [];
   return { frames, isBlocked: frames.length === 0 && stacks.includes(undefined) };

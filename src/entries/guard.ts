@@ -1,5 +1,6 @@
+export type { GuardErrorCode } from "../base/codes.ts";
 export type { EffectFunction, EffectOptions } from "../guard/effect.ts";
-export { GuardError, type GuardErrorCode } from "../guard/errors.ts";
+export { GuardError } from "../guard/errors.ts";
 export type { GuardEvent } from "../guard/events.ts";
 export { effectKey } from "../guard/firing.ts";
 export { createGuard, type Guard } from "../guard/guard.ts";

@@ -1,9 +1,8 @@
 // Importing "rmc/vitest" adds `toHold` and `toViolate` to vitest's `expect`.
 import { expect } from "vitest";
+import { checkOptions, refuseStray, wholeNumber } from "../base/options.ts";
 import { show } from "../base/show.ts";
-import { checkOptions, refuseStray } from "../base/options.ts";
 import { counted } from "../base/text.ts";
-import { wholeNumber } from "../search/options.ts";
 import { type Judgement, judge } from "../tools/testing/judge.ts";
 
 /** The property ids of a report, or of a promise of one. */
@@ -42,7 +41,7 @@ expect.extend({
     });
     refuseStray(stray, { owner: "toViolate" });
     const wanted = violation.steps;
-    if (wanted !== undefined) wholeNumber("steps", wanted, 0, Number.MAX_SAFE_INTEGER);
+    if (wanted !== undefined) wholeNumber("steps", wanted, 0);
     const { verdict, steps, describe } = judgeAloud(received, id);
     const pass = verdict === "violated" && (wanted === undefined || wanted === steps);
     const length = wanted === undefined ? "" : ` in ${counted(wanted, "step")}`;

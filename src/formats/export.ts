@@ -1,12 +1,11 @@
 import { RmcError } from "../base/errors.ts";
 import type { Definition } from "../model/definition.ts";
-import { stepperFor } from "../model/stepper.ts";
-import { renderDot } from "./diagrams/dot.ts";
-import { renderItf } from "./itf/write.ts";
-import { renderMermaid } from "./diagrams/mermaid.ts";
-import type { SavedTrace } from "./trace/file.ts";
 import { stateGraph } from "../model/run/state-graph.ts";
 import { graphDiagram, traceDiagram } from "./diagrams/diagram.ts";
+import { renderDot } from "./diagrams/dot.ts";
+import { renderMermaid } from "./diagrams/mermaid.ts";
+import { renderItf } from "./itf/write.ts";
+import type { SavedTrace } from "./trace/file.ts";
 
 const MOST_DRAWN_STATES = 500;
 
@@ -21,7 +20,7 @@ export function exportTrace(saved: SavedTrace, format: string, isViolation: bool
 
 /** A model's whole state graph as DOT, with a trace marked if there is one. */
 export function exportGraph(definition: Definition, saved: Subject & Partial<SavedTrace>): string {
-  const graph = stateGraph(stepperFor(definition), MOST_DRAWN_STATES);
+  const graph = stateGraph(definition.dynamics.stepper(), MOST_DRAWN_STATES);
   if (graph.complete) return renderDot(graphDiagram(titleOf(saved), graph, saved.trace));
   const problem = `The model has more than ${MOST_DRAWN_STATES} states, which is the limit for drawing its state graph.`;
   throw new RmcError("too-large", `${problem} Try smaller parameters.`);

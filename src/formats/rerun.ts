@@ -1,15 +1,14 @@
+import { printable } from "../base/text.ts";
 import type { Definition, Property, Stepper } from "../model/definition.ts";
 import { kindOf } from "../model/definition.ts";
-import { stepperFor } from "../model/stepper.ts";
-import type { Trace } from "../model/trace.ts";
-import type { PropertyReport } from "../results/reports.ts";
-import { printable } from "../base/text.ts";
-import { propertyReport } from "../results/findings.ts";
 import { breaks, whyFair } from "../model/run/fairness.ts";
+import { settles } from "../model/run/properties.ts";
 import { type Run, traceOf } from "../model/run/replay.ts";
-import { settles } from "../search/bfs/safety.ts";
-import { Follower } from "./trace/follow.ts";
+import type { Trace } from "../model/trace.ts";
+import { propertyReport } from "../results/findings.ts";
+import type { PropertyReport } from "../results/reports.ts";
 import { followForeign } from "./itf/follow.ts";
+import { Follower } from "./trace/follow.ts";
 import {
   type Followed,
   loopOf,
@@ -35,7 +34,7 @@ export interface Rerun {
 
 /** Runs every step again and judges every property afresh. Throws if the model cannot do what was recorded. */
 export function rerun(definition: Definition, recorded: RecordedTrace): Rerun {
-  const stepper = stepperFor(definition);
+  const stepper = definition.dynamics.stepper();
   const followed = "states" in recorded ? followForeign(stepper, recorded) : followOwn(definition, stepper, recorded);
   const { loop, stutters, doubts } = followed;
   const { properties } = definition;
@@ -50,12 +49,12 @@ export function rerun(definition: Definition, recorded: RecordedTrace): Rerun {
       ? propertyReport(stepper, property, { verdict: "violated", loop, ...fair })
       : [];
   });
-  const trace = traceOf(stepper, fair?.run ?? followed.run);
+  const trace = traceOf(stepper, fair?.run ?? followed.run, loop);
   const { property } = recorded;
   return {
     // One that the model lacks is only the file's own text, and goes into exports.
     property: properties.some(({ id }) => id === property) ? property : property && printable(property),
-    trace: loop === undefined ? trace : { ...trace, loop },
+    trace,
     violations,
     stutters,
     warnings: [...warningsAbout(doubts), ...(fair ? [] : endangered.map(({ id }) => unfairLoop(id)))],

@@ -1,8 +1,6 @@
+import type { GuardErrorCode, RefusalCode } from "../base/codes.ts";
 import { messageOf, RmcError } from "../base/errors.ts";
-import { isRefusal, type Refusal, type RefusalCode } from "./core/run.ts";
-
-export type GuardErrorCode =
-  RefusalCode | "invalid-state" | "store-unavailable" | "unguarded" | "unsupported" | "bad-usage";
+import { isRefusal, type Refusal } from "./core/run.ts";
 
 interface Details {
   cause?: unknown;

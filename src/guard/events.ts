@@ -1,5 +1,7 @@
 // What the guard tells `onEvent`.
-import { GuardError, type GuardErrorCode } from "./errors.ts";
+
+import type { GuardErrorCode } from "../base/codes.ts";
+import { GuardError } from "./errors.ts";
 
 /** `run` is the run's id, which under LangGraph is the thread's. */
 export type GuardEvent =

@@ -1,18 +1,21 @@
 import { availableParallelism } from "node:os";
 import { RmcError } from "../base/errors.ts";
+import { checkSignal, durationOption, refuseStray, wholeNumber } from "../base/options.ts";
 import { asFamily, configure } from "../model/configure.ts";
 import type { Checkable, ModelTypes } from "../model/family.ts";
-import { checkSignal, refuseStray } from "../base/options.ts";
 import type { Progress, Report, StopReason } from "../results/reports.ts";
 import { underStrict } from "../results/warnings.ts";
-import { checkHere } from "../search/check-here.ts";
-import { Exploration } from "../search/exploration.ts";
 import { isCacheMismatch } from "../search/cache/mismatch.ts";
-import { limitsOf, type SearchOptions, wholeNumber } from "../search/options.ts";
-import type { SearchSaver } from "./saves/saver.ts";
-import { drive } from "./pool/drive.ts";
-import { loadModel } from "./load/load.ts";
+import { searchHere } from "../search/check-here.ts";
+import type { SearchConfig, SearchOptions } from "../search/options.ts";
+import { searchConfig } from "../search/options.ts";
+import { Search } from "../search/search.ts";
+import { loadFrom } from "./load/load.ts";
+import type { Catalog } from "./load/source.ts";
+import { isSourceOf } from "./load/source.ts";
 import { budgetFor, heapGauge, heapWatch } from "./memory.ts";
+import { drive } from "./pool/drive.ts";
+import type { SearchSaver } from "./saves/saver.ts";
 
 export interface CheckOptions<T extends ModelTypes = ModelTypes> extends SearchOptions<T> {
   /** Threads to search on, the calling one included. By default, one for each core. */
@@ -30,54 +33,55 @@ export interface CheckOptions<T extends ModelTypes = ModelTypes> extends SearchO
 export const MOST_WORKERS = 256;
 const NODE_OPTIONS = ["workers", "signal", "onProgress", "checkpoint", "checkpointEvery"];
 
-/**
- * Checks a model, a built-in model's name, or the path or URL of a module that exports one. Closures cannot cross
- * threads, so a model given as an object stays in this thread unless it is a family with a `source`.
- */
-export async function check<T extends ModelTypes = ModelTypes>(
-  subject: Checkable<T> | string | URL,
-  options: NoInfer<CheckOptions<T>> = {},
-  ...stray: never[]
-): Promise<Report<T["state"], T["property"]>> {
-  refuseStray(stray, { owner: "check" });
-  const limits = limitsOf(options, NODE_OPTIONS);
-  const { workers = Math.min(availableParallelism(), MOST_WORKERS), signal, onProgress, ...rest } = options;
-  const { checkpoint, checkpointEvery, strict, ...search } = rest;
+/** Checks a model on as many threads as it can use. */
+export async function checkFrom(
+  catalog: Catalog,
+  subject: Checkable | string | URL,
+  options: CheckOptions,
+): Promise<Report> {
+  const config = searchConfig(options, "check", NODE_OPTIONS);
+  const {
+    workers = Math.min(availableParallelism(), MOST_WORKERS),
+    signal,
+    onProgress,
+    checkpoint,
+    checkpointEvery,
+  } = options;
   checkSignal(signal);
   wholeNumber("workers", workers, 1, MOST_WORKERS);
-  const family = typeof subject === "string" || subject instanceof URL ? await loadModel(subject) : asFamily(subject);
-  const instance = configure(family, search);
-  const source = instance.definition.dynamics.kind === "schema" && workers > 1 ? family.source : undefined;
+  if (checkpoint === undefined && checkpointEvery !== undefined) {
+    throw new RmcError("bad-option", "A time between saves was given, but no checkpoint folder to save in.");
+  }
+  const interval = durationOption("checkpointEvery", checkpointEvery ?? "60s", 0);
+  const family =
+    typeof subject === "string" || subject instanceof URL ? await loadFrom(catalog, subject) : asFamily(subject);
+  const instance = configure(family, config);
+  const source = instance.definition.dynamics.shape && workers > 1 ? family.source : undefined;
+  const sharing = source && { source, confirm: () => isSourceOf(family, source, catalog) };
   const threads = source ? workers : 1;
 
   const heapIsFull = heapWatch();
   const mustStop = (): StopReason | undefined => (signal?.aborted ? "interrupted" : heapIsFull());
-  const budget = budgetFor(limits.bytes, threads);
-  const heapBytes = heapGauge();
-  if (checkpoint === undefined && checkpointEvery !== undefined) {
-    throw new RmcError("bad-option", "A time between saves was given, but no checkpoint folder to save in.");
-  }
+  const host = { threads, budget: budgetFor(config.maxMemory, threads), heapBytes: heapGauge(), mustStop };
   const started = performance.now();
-  const attempt = async (chosen: SearchOptions, afresh: boolean): Promise<Report> => {
+  const attempt = async (chosen: SearchConfig, afresh: boolean): Promise<Report> => {
     let saver: SearchSaver | undefined;
-    const host = { threads, budget, heapBytes, started, mustStop, onStop: () => saver?.save() };
-    const exploration = new Exploration(instance, chosen, limits, host);
+    const search = new Search(instance, chosen, { ...host, started, onStop: () => saver?.save() });
     if (checkpoint !== undefined) {
       const { openSaver } = await import("./saves/saver.ts");
-      saver = await openSaver(exploration, checkpoint, checkpointEvery, afresh);
+      saver = await openSaver(search, checkpoint, interval, afresh);
     }
     try {
-      const assignment = source && { family, source, options: chosen };
-      return await drive(exploration, { assignment, onProgress, onPause: () => saver?.saveIfDue() });
+      return await drive(search, { sharing, onProgress, onPause: () => saver?.saveIfDue() });
     } finally {
       saver?.close();
     }
   };
-  const report = await attempt(search, false).catch((error: unknown) => {
+  const report = await attempt(config, false).catch((error: unknown) => {
     if (!isCacheMismatch(error)) throw error;
-    return attempt({ ...search, cache: false }, true);
+    return attempt({ ...config, cache: false }, true);
   });
-  return underStrict(report, strict);
+  return underStrict(report, config.strict);
 }
 
 /** Checks a model in this thread, and returns when it is done. */
@@ -87,9 +91,7 @@ export function checkSync<T extends ModelTypes>(
   ...stray: never[]
 ): Report<T["state"], T["property"]> {
   refuseStray(stray, { owner: "checkSync" });
-  const budget = budgetFor(limitsOf(options, [], "checkSync").bytes, 1);
-  return underStrict(
-    checkHere(subject, options, { budget, heapBytes: heapGauge(), mustStop: heapWatch() }),
-    options.strict,
-  );
+  const config = searchConfig(options, "checkSync");
+  const host = { budget: budgetFor(config.maxMemory, 1), heapBytes: heapGauge(), mustStop: heapWatch() };
+  return underStrict(searchHere(configure(subject, config), config, host), config.strict);
 }

@@ -1,4 +1,6 @@
 import { RmcError, unknownChoice } from "../base/errors.ts";
+import { listOf } from "../base/options.ts";
+import { isPlainObject, show } from "../base/show.ts";
 import type { Definition } from "./definition.ts";
 import {
   type Checkable,
@@ -13,7 +15,6 @@ import {
 } from "./family.ts";
 import type { Model } from "./model.ts";
 import { ModelError, thrownBy } from "./model-error.ts";
-import { isPlainObject, show } from "../base/show.ts";
 import { strictCopy } from "./strict-reads.ts";
 import { type Addition, refuseThrownAway, subjectOf } from "./unused.ts";
 
@@ -95,7 +96,7 @@ export function configure(subject: Checkable, configuration: Configuration = {})
 
 function has({ dynamics, properties }: Definition, { method, name }: Addition): boolean {
   if (method !== "action") return properties.some(({ id }) => id === name);
-  return dynamics.kind === "schema" && dynamics.actions.some((action) => action.name === name);
+  return dynamics.actions?.some((action) => action.name === name) ?? false;
 }
 
 function requireValid(family: AnyFamily, params: Params): void {
@@ -117,13 +118,6 @@ function called<T>(member: string, { name }: FamilyInfo, code: () => T): T {
     if (!(thrown instanceof RmcError)) throw thrownBy(`\`${member}\` of ${show(name)}`, thrown);
     throw thrown instanceof ModelError ? thrown : new ModelError(thrown.code, thrown.message, thrown);
   }
-}
-
-/** An optional array of names. */
-export function listOf(value: unknown, option: string): readonly string[] {
-  if (value === undefined) return [];
-  if (Array.isArray(value) && value.every((item) => typeof item === "string")) return value;
-  throw new RmcError("bad-option", `\`${option}\` must be an array of names; got ${show(value)}.`);
 }
 
 /** Splits at commas, except in a name that really has one. */
@@ -160,7 +154,8 @@ function checked(name: string, value: unknown, standard: ParamValue, info: Param
   }
   if (typeof standard === "string") {
     if (typeof value !== "string") throw refuse("a string");
-    if (info.choices && !info.choices.includes(value)) throw unknownChoice(`value of ${name}`, value, info.choices);
+    if (info.choices && !info.choices.includes(value))
+      throw unknownChoice("value", value, info.choices, { noun: `value of ${name}` });
     return value;
   }
   const whole = Number.isInteger(standard);

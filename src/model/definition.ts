@@ -1,6 +1,5 @@
 // What a model is at run time, with its types erased. The builder makes these, and the search reads them.
-import type { Shape } from "./schema/t.ts";
-import type { SystemStepper } from "./system/stepper.ts";
+import type { Shape } from "./shape.ts";
 
 export type Args = Readonly<Record<string, unknown>>;
 export type Fairness = "weak" | "strong";
@@ -76,21 +75,17 @@ export interface Action {
   readonly say: ((before: unknown, args: Args, after: unknown) => string) | undefined;
 }
 
-/** How a model with a schema moves. */
-export interface SchemaDynamics {
-  readonly kind: "schema";
-  readonly shape: Shape;
-  readonly initial: readonly unknown[];
-  readonly actions: readonly Action[];
+/** How a model moves. Code that uses one asks what it can do, and never what kind it is. */
+export interface Dynamics {
+  /** Present if a state packs into words. Only then can a search be exact, shared among threads, or saved. */
+  readonly shape?: Shape;
+  /** Present if the actions are declared beforehand, and not only met as it runs. */
+  readonly actions?: readonly Action[];
+  /** A new stepper. */
+  stepper(): Stepper;
+  startingIn(state: unknown): Dynamics;
+  withActions?(actions: readonly Action[]): Dynamics;
 }
-
-/** How a system moves. It brings its own stepper, so that a model with a schema never loads the hash function. */
-export interface SystemDynamics {
-  readonly kind: "system";
-  stepper(): SystemStepper;
-}
-
-export type Dynamics = SchemaDynamics | SystemDynamics;
 
 export interface Definition {
   readonly dynamics: Dynamics;

@@ -1,8 +1,8 @@
 import { checkOptions, refuseStray } from "../base/options.ts";
+import { isPlainObject, show } from "../base/show.ts";
 import { requireFunction } from "./callbacks.ts";
 import { declaredAt } from "./declaration.ts";
 import type { Model } from "./model.ts";
-import { isPlainObject, show } from "../base/show.ts";
 
 export type ParamValue = number | boolean | string;
 export type Params = Readonly<Record<string, ParamValue>>;
@@ -31,6 +31,8 @@ export interface ModelSource {
   readonly implied?: Params;
   /** A hash of the model's source files, by which a saved search notices that they were edited. */
   readonly digest?: string;
+  /** @internal What lets a stack name the files that `url` was bundled from. */
+  readonly sourceMap?: { readonly name: string; readonly folder: string; readonly json: string };
   /** The path of the file that `url` was bundled from. */
   readonly file?: string;
 }

@@ -1,3 +1,4 @@
+import type { ErrorCode } from "../base/codes.ts";
 import { messageOf, RmcError } from "../base/errors.ts";
 import type { Trace } from "./trace.ts";
 
@@ -8,13 +9,13 @@ export class ModelError extends RmcError {
   trace: Trace | undefined;
 
   /** `where` is an error whose stack leads to the user's code: what the code threw, or where it was declared. */
-  constructor(code: string, message: string, where?: unknown, options?: ErrorOptions) {
+  constructor(code: ErrorCode, message: string, where?: unknown, options?: ErrorOptions) {
     const line = userLine(where);
     super(code, line ? `${message}\n    at ${line}` : message, options);
   }
 }
 
-/** Where a search was when it raised an alarm: a packed state, and perhaps a binding that was taken from it. */
+/** Where a search was when a spot check failed: a packed state, and perhaps a binding that was taken from it. */
 export interface PackedStep {
   readonly words: readonly number[];
   readonly binding?: number;
@@ -25,14 +26,14 @@ export interface PackedStep {
  * the same state, so it ends the search at once.
  */
 export class SpotCheckError extends ModelError {
-  #scene: PackedStep | undefined;
+  #step: PackedStep | undefined;
 
-  get scene(): PackedStep | undefined {
-    return this.#scene;
+  get step(): PackedStep | undefined {
+    return this.#step;
   }
 
-  at(scene: PackedStep | undefined): this {
-    this.#scene = scene;
+  at(step: PackedStep | undefined): this {
+    this.#step = step;
     return this;
   }
 }
@@ -43,15 +44,19 @@ export function thrownBy(owner: string, thrown: unknown, site?: Error): ModelErr
   return new ModelError("model-threw", `${owner} threw: ${messageOf(thrown)}`, where, { cause: thrown });
 }
 
-const OWN_SOURCE = import.meta.url.replace(/^file:\/\//, "").replace(/model\/[^/]*$/, "");
+/** The folder of rmc's own code, as source or as built. */
+const OWN_CODE = pathOf(import.meta.url).replace(/[^/]+\/[^/]+$/, "");
+
+function pathOf(place: string): string {
+  return place.startsWith("file://") ? decodeURIComponent(place.slice("file://".length)) : place;
+}
 
 /** The first place in a stack that is in neither rmc, Node nor a dependency, as `file:line:column`. */
 export function userLine(error: unknown): string | undefined {
   if (!(error instanceof Error)) return undefined;
   for (const frame of (error.stack ?? "").split("\n")) {
     const place = /^\s+at (?:async )?(?:.*? \((?=.*\)$))?(.+:\d+:\d+)\)?$/.exec(frame)?.[1];
-    if (!place || /^node:|^eval |node_modules/.test(place) || place.includes(OWN_SOURCE)) continue;
-    return place.startsWith("file://") ? decodeURIComponent(place.slice("file://".length)) : place;
+    if (place && !/^node:|^eval |node_modules/.test(place) && !pathOf(place).includes(OWN_CODE)) return pathOf(place);
   }
   return undefined;
 }

@@ -1,12 +1,10 @@
-import { checkOptions, refuseStray } from "../base/options.ts";
+import { refuseStray } from "../base/options.ts";
+import { show } from "../base/show.ts";
 import { type ActionSpec, type DeepReadonly, defineAction, type Each } from "./action.ts";
-import { declaredAt, INIT, PROPERTIES_CHAINED } from "./declaration.ts";
+import { declaredAt } from "./declaration.ts";
 import type { Definition, PropertyForm } from "./definition.ts";
-import { misfit } from "./schema/misfit.ts";
 import { ModelError } from "./model-error.ts";
 import { defineProperty } from "./property.ts";
-import { type Fields, type StateOf, t } from "./schema/t.ts";
-import { isPlainObject, show } from "../base/show.ts";
 import type { Addition } from "./unused.ts";
 
 /** A condition on a state. It must be pure. */
@@ -59,7 +57,7 @@ export class Model<S = unknown, P extends string = string> {
    * @internal
    */
   thrownAwayAt(place: string): void {
-    if (this.addition) this.addition.fate = { thrownAwayAt: place };
+    if (this.addition) this.addition.use = { thrownAwayAt: place };
   }
 
   /** Adds an action. Among equally short counterexamples, the one shown prefers actions declared earlier. */
@@ -109,10 +107,11 @@ export class Model<S = unknown, P extends string = string> {
   private withAction(name: string, spec: unknown, stray: readonly unknown[]): Model<S, P> {
     const { dynamics } = this.definition;
     const site = new Error();
-    if (dynamics.kind !== "schema") throw new ModelError("bad-model", "A system gets its actions from `next`.", site);
-    const action = defineAction(name, spec, dynamics.actions, site);
+    if (!dynamics.withActions) throw new ModelError("bad-model", "A system gets its actions from `next`.", site);
+    const { actions = [] } = dynamics;
+    const action = defineAction(name, spec, actions, site);
     refuseStray(stray, declaredAt(site, `the action ${show(name)}`));
-    const definition = { ...this.definition, dynamics: { ...dynamics, actions: [...dynamics.actions, action] } };
+    const definition = { ...this.definition, dynamics: dynamics.withActions([...actions, action]) };
     return new Model(definition, this.unused, { method: "action", name, site });
   }
 
@@ -123,33 +122,4 @@ export class Model<S = unknown, P extends string = string> {
     const definition = { ...this.definition, properties: [...properties, property] };
     return new Model(definition, this.unused, { method: form, name: id, site });
   }
-}
-
-export interface ModelSpec<F extends Fields> {
-  /** The fields of a state. */
-  readonly state: F;
-  /** The initial state, or several. */
-  readonly init: NoInfer<DeepReadonly<StateOf<F>> | readonly DeepReadonly<StateOf<F>>[]>;
-}
-
-const SYNONYMS = { ...INIT, schema: "state", vars: "state", variables: "state", fields: "state" };
-const CHAINED = { ...PROPERTIES_CHAINED, actions: "Add each one by chaining, as in .action(name, { when, run })." };
-
-/** Starts a model from the schema of its state. Add actions and properties by chaining. */
-export function model<const F extends Fields>(spec: ModelSpec<F>, ...stray: never[]): Model<StateOf<F>, never> {
-  const site = new Error();
-  if (!isPlainObject(spec)) throw new ModelError("bad-model", `model needs { state, init }; got ${show(spec)}.`, site);
-  const signature = declaredAt(site, "model");
-  checkOptions(spec, { ...signature, known: ["state", "init"], synonyms: SYNONYMS, elsewhere: CHAINED });
-  refuseStray(stray, signature);
-  const shape = t.struct(spec.state);
-  const initial: unknown[] = Array.isArray(spec.init) ? [...spec.init] : [spec.init];
-  if (spec.init === undefined || initial.length === 0) {
-    throw new ModelError("no-initial-state", "The model has no initial state: `init` needs at least one.", site);
-  }
-  for (const state of initial) {
-    const problem = misfit(shape, state);
-    if (problem) throw new ModelError("out-of-range", `An initial state does not fit the schema: ${problem}.`, site);
-  }
-  return new Model({ dynamics: { kind: "schema", shape, initial, actions: [] }, properties: [] });
 }

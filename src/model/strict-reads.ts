@@ -1,8 +1,8 @@
 // A misspelt read gives `undefined`, which quietly switches a fault off or makes a condition false. But libraries read
 // names that are not there on purpose, to learn what kind of value they have. This tells the two apart.
 import { didYouMean, nearest, RmcError } from "../base/errors.ts";
-import { userLine } from "./model-error.ts";
 import { show } from "../base/show.ts";
+import { userLine } from "./model-error.ts";
 
 /** What promises, JSON, collections, printers and the common tests of equality ask of any object. */
 const PROBES = new Set([
@@ -31,7 +31,7 @@ export function readerOf(site: Error): string | undefined {
 }
 
 /** Says that there is no such name. `kind` is a noun such as "fault". */
-export function noSuch(kind: string, key: string, known: readonly string[]): string {
+function noSuch(kind: string, key: string, known: readonly string[]): string {
   const others = known.length === 0 ? ` No ${kind} is declared.` : ` The ${kind}s are ${show(known)}.`;
   return `There is no ${kind} ${show(key)}.${didYouMean(nearest(key, known)) || others}`;
 }
@@ -40,7 +40,7 @@ export function noSuch(kind: string, key: string, known: readonly string[]): str
  * A frozen copy in which the user's read of a missing name throws. The proxy is only its prototype, so that it stays
  * plain data, and a name that is there is read at full speed.
  */
-export function strictCopy<T extends object>(values: T, kind: string): T {
+export function strictCopy<T extends object>(values: T, kind: "fault" | "parameter"): T {
   const missing = new Proxy(Object.prototype, {
     get(target, key, receiver): unknown {
       if (isProbe(key) || !isReadByUser(new Error())) return Reflect.get(target, key, receiver);

@@ -1,6 +1,5 @@
 // `.action` and the properties each give a new model. If nobody keeps it, the model that is checked lacks what the
 // user wrote. Only the source tells that from a model which is kept for another check.
-import { fateOf } from "#fate";
 import { ModelError } from "./model-error.ts";
 
 /** A call that gave a model which nothing has used yet. */
@@ -10,18 +9,25 @@ export interface Addition {
   readonly name: string;
   /** Its stack has two frames of the model's own, and then the caller's. */
   readonly site: Error;
-  fate?: ResultUse;
+  use?: ResultUse;
 }
 
 /** What the caller did with a result. It is unknown where there is no source to read, as in a REPL. */
 export type ResultUse = "kept" | "unknown" | { readonly thrownAwayAt: string };
 
+let readUse = (_: Addition): ResultUse => "kept";
+
+/** A host that can read source files says how. A page cannot, so its bundle marks each result that is thrown away. */
+export function readUsesWith(reader: typeof readUse): void {
+  readUse = reader;
+}
+
 /** Refuses a result that was thrown away. Gives those of which that cannot be told, and forgets those that were kept. */
 export function refuseThrownAway(unused: Set<Addition>): Addition[] {
   for (const addition of unused) {
-    addition.fate ??= fateOf(addition);
-    if (addition.fate === "kept") unused.delete(addition);
-    else if (addition.fate !== "unknown") throw thrownAway(addition, addition.fate.thrownAwayAt);
+    addition.use ??= readUse(addition);
+    if (addition.use === "kept") unused.delete(addition);
+    else if (addition.use !== "unknown") throw thrownAway(addition, addition.use.thrownAwayAt);
   }
   return [...unused];
 }

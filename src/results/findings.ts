@@ -1,14 +1,12 @@
 // Turns what a search found into a report.
 
+import { labelOf } from "../base/show.ts";
 import type { Instance } from "../model/configure.ts";
 import { type Binding, kindOf, type Property, type Stepper } from "../model/definition.ts";
-import { thrownBy } from "../model/model-error.ts";
-import { labelOf } from "../base/show.ts";
-import type { PropertyReport, Report, StopReason, Verdict } from "./reports.ts";
-import { type Activity, warningsFor } from "./warnings.ts";
-import { copyOf } from "../base/values.ts";
-import type { SearchEnd } from "../search/bfs/bfs.ts";
+import { explanationOf } from "../model/run/properties.ts";
 import { type Run, traceOf } from "../model/run/replay.ts";
+import type { PropertyReport, Report, ReportHeader, StopReason, Verdict } from "./reports.ts";
+import { type Activity, warningsFor } from "./warnings.ts";
 
 /** What was learned about one property. */
 export interface PropertyFinding {
@@ -25,15 +23,15 @@ export interface PropertyFinding {
 
 export function propertyReport(stepper: Stepper, property: Property, outcome: PropertyFinding): PropertyReport {
   const { verdict, run, loop, fairness, vacuous, idle } = outcome;
-  const trace = run && traceOf(stepper, run);
-  for (const state of run?.states ?? []) letSetsSerialise(state);
+  const explained = (): string | undefined =>
+    outcome.explanation ?? (run ? explanationOf(property, run.states.at(-1)) : "no reachable state satisfies it");
   return defined({
     id: property.id,
     kind: kindOf(property),
     name: property.name,
     verdict,
-    explanation: verdict === "violated" ? (outcome.explanation ?? explanationOf(property, run)) : undefined,
-    trace: trace && defined({ ...trace, loop }),
+    explanation: verdict === "violated" ? explained() : undefined,
+    trace: run && traceOf(stepper, run, loop),
     fairness,
     vacuous: vacuous || undefined,
     idle: idle && {
@@ -43,8 +41,12 @@ export function propertyReport(stepper: Stepper, property: Property, outcome: Pr
   });
 }
 
-export interface Findings extends Pick<SearchEnd, "states" | "depth" | "fired"> {
+interface Findings {
   readonly instance: Instance;
+  readonly states: number;
+  readonly depth: number;
+  /** For each binding, how many states enabled it. */
+  readonly fired: readonly number[];
   readonly bindings: readonly Binding[];
   /** For each binding, a count above 0 if it ever changed the state. */
   readonly moved?: ArrayLike<number>;
@@ -59,10 +61,7 @@ export function reportOf(findings: Findings): Report {
   const actions = activityOf(findings);
   const violated = properties.some(({ verdict }) => verdict === "violated");
   return defined<Report>({
-    schema: 1,
-    model: instance.name,
-    params: instance.params,
-    faults: instance.faults,
+    ...headerOf("search", instance),
     verdict: violated ? "violated" : stop ? "inconclusive" : "holds",
     complete: !stop,
     stoppedBy: stop,
@@ -83,7 +82,7 @@ export function activityOf({
   fired,
   moved,
 }: Pick<Findings, "bindings" | "fired" | "moved"> & { instance: Pick<Instance, "definition"> }): Map<string, Activity> {
-  const declared = definition.dynamics.kind === "schema" ? definition.dynamics.actions : [];
+  const declared = definition.dynamics.actions ?? [];
   const actions = new Map<string, Activity>(declared.map(({ name }) => [name, { fired: 0 }]));
   bindings.forEach(({ action }, binding) => {
     const others = actions.get(action);
@@ -99,27 +98,12 @@ export function coverageOf(actions: ReadonlyMap<string, Activity>): Report["cove
   return Object.fromEntries([...actions].map(([action, { fired }]) => [action, fired]));
 }
 
-function explanationOf({ form, explain, predicate }: Property, run: Run | undefined): string | undefined {
-  if (run === undefined) return "no reachable state satisfies it";
-  if (explain === undefined) return form === "deadlockFree" ? "no action is enabled" : undefined;
-  try {
-    return String(explain(copyOf(run.states.at(-1))));
-  } catch (thrown) {
-    throw thrownBy(`${predicate.owner}, in \`explain\`,`, thrown, predicate.site);
-  }
-}
-
 /** Leaves out the fields that are undefined, as JSON does. */
 function defined<T extends object>(value: T): T {
   return Object.fromEntries(Object.entries(value).filter(([, field]) => field !== undefined)) as T;
 }
 
-/** `JSON.stringify` would write a native Set or Map as `{}`. A hidden `toJSON` makes it an array instead. */
-function letSetsSerialise(value: unknown): void {
-  if (typeof value !== "object" || value === null) return;
-  const isCollection = value instanceof Set || value instanceof Map;
-  if (isCollection && Object.isExtensible(value) && !("toJSON" in value)) {
-    Object.defineProperty(value, "toJSON", { value: () => [...value] });
-  }
-  for (const part of isCollection ? value : Object.values(value)) letSetsSerialise(part);
+/** How every report on one model begins. */
+export function headerOf<const K extends string>(kind: K, { name, params, faults }: Instance): ReportHeader<K> {
+  return { schema: 1, kind, model: name, params, faults };
 }

@@ -24,12 +24,17 @@ export interface PropertyReport<S = unknown, P extends string = string> {
   readonly idle?: { readonly after: readonly string[]; readonly steps: readonly string[] };
 }
 
-/** The result of a search. It holds no timing, so it is the same on every run and for any number of workers. */
-export interface Report<S = unknown, P extends string = string> {
+/** What every report on one model has. `kind` tells them apart. */
+export interface ReportHeader<K extends string> {
   readonly schema: 1;
+  readonly kind: K;
   readonly model: string;
   readonly params: Params;
   readonly faults: readonly string[];
+}
+
+/** The result of a search. It holds no timing, so it is the same on every run and for any number of workers. */
+export interface Report<S = unknown, P extends string = string> extends ReportHeader<"search" | "workflow"> {
   readonly verdict: Verdict;
   /** Whether every state was visited and every property decided. */
   readonly complete: boolean;
@@ -47,6 +52,85 @@ export interface Report<S = unknown, P extends string = string> {
   readonly coverage: Readonly<Record<string, number>>;
   /** Reasons why the verdict, though true, may say less than it seems to. */
   readonly warnings: readonly string[];
+}
+
+/** The result of random walks. They can find a violation, but never show that a property holds. */
+export interface SimulationReport<S = unknown, P extends string = string>
+  extends ReportHeader<"simulation">,
+    Pick<Report<S, P>, "properties" | "coverage" | "warnings"> {
+  readonly verdict: "violated" | "inconclusive";
+  readonly complete: false;
+  readonly seed: number;
+  readonly walks: number;
+  /** Steps in all the walks together. */
+  readonly steps: number;
+  /** Steps in the longest walk. */
+  readonly depth: number;
+}
+
+export interface Divergence<S = unknown> {
+  /** The model's run. The implementation agreed with it until the last state. */
+  readonly trace: Trace<S>;
+  readonly reason: string;
+  /** Whether every shorter trace was tried. */
+  readonly shortest: boolean;
+  /** Whether it happened again when the trace was run once more. Missing if a limit came first. */
+  readonly repeatable?: boolean;
+}
+
+export interface ImplementationReport<S = unknown> extends ReportHeader<"implementation"> {
+  /** `holds` if the implementation agreed with the model on every transition. */
+  readonly verdict: Verdict;
+  readonly states: number;
+  readonly transitions: number;
+  /** The covering traces that were run, and the steps in them. */
+  readonly traces: number;
+  readonly steps: number;
+  readonly divergence?: Divergence<S>;
+  readonly stoppedBy?: "max-time" | "interrupted";
+  /** The call to the driver that had not returned when the test was stopped, and the model's run up to it. */
+  readonly pending?: { readonly call: string; readonly trace: Trace<S> };
+  readonly warnings: readonly string[];
+}
+
+export interface LogReport<S = unknown> extends ReportHeader<"log"> {
+  /** `holds` if the log is a behaviour of the model. */
+  readonly verdict: "holds" | "violated";
+  /** Entries that fitted. */
+  readonly entries: number;
+  /** A run of the model that explains them. */
+  readonly trace: Trace<S>;
+  /** The first line that does not fit, counted from 1. */
+  readonly mismatch?: { readonly line: number; readonly reason: string };
+}
+
+export interface Obligation {
+  readonly id: "initial" | "preserved" | "sufficient";
+  readonly verdict: "holds" | "violated";
+  /** The clause or the property that is false at the end of the trace. */
+  readonly broken?: string;
+  /** It starts from a state that satisfies the invariant, which a run need not be able to reach. */
+  readonly trace?: Trace;
+}
+
+export interface InductionReport extends ReportHeader<"induction"> {
+  readonly verdict: "holds" | "violated";
+  /** Always true: this checks the given bounds, and proves nothing beyond them. */
+  readonly bounded: true;
+  /** States that satisfy the invariant, and the steps from them. */
+  readonly states: number;
+  readonly transitions: number;
+  readonly obligations: readonly Obligation[];
+  readonly warnings: readonly string[];
+}
+
+/** Any report that the library gives. A workflow's is a search's with more fields. */
+export type AnyReport = Report | SimulationReport | ImplementationReport | LogReport;
+
+/** Version 1 of a stored report may have no `kind`, which its fields then show. */
+export function withKind(stored: object): AnyReport {
+  const kinds = Object.entries({ entries: "log", seed: "simulation", traces: "implementation", workflow: "workflow" });
+  return { kind: kinds.find(([field]) => field in stored)?.[1] ?? "search", ...stored } as AnyReport;
 }
 
 /** A search under way. */

@@ -1,8 +1,8 @@
 // Every warning about a model is worded here. A warning is only for a verdict that is true but may be hollow: whatever
 // would make a verdict untrue is an error, or leaves it inconclusive.
 import { RmcError } from "../base/errors.ts";
+import { counted, printable } from "../base/text.ts";
 import type { PropertyReport } from "./reports.ts";
-import { counted, printable, type Style } from "../base/text.ts";
 
 /** What one action did, over all of its bindings. */
 export interface Activity {
@@ -80,19 +80,6 @@ export function mergedWarnings<R extends Warned>(
   });
   const isHollow = results.some((result) => refusedWarnings(result).length > 0);
   return { verdict: isHollow ? "holds" : "violated", warnings };
-}
-
-/** One line for each warning. */
-export function renderWarnings(warnings: readonly string[], style: Style): string {
-  return warnings.map((warning) => `${style.yellow("warning:")} ${printable(warning)}`).join("\n");
-}
-
-/** A verdict's sentence with the count of its warnings, as in "Holds, with 2 warnings." */
-export function withWarnings(sentence: string, warnings: readonly string[]): string {
-  if (warnings.length === 0) return sentence;
-  const count = `, with ${counted(warnings.length, "warning")}`;
-  // The list of what is violated stays next to its word, where people and scripts look for it.
-  return sentence.replace(sentence.startsWith("Violated") ? /\.?$/ : /[:.]|$/, (mark) => count + (mark || "."));
 }
 
 /** The warnings that `strict` refuses. A violation is never hollow, so it stays the result. */

@@ -1,25 +1,27 @@
-import { configure } from "../model/configure.ts";
+// Checks in the calling thread. They need nothing from Node, so they also run in a browser.
+import { configure, type Instance } from "../model/configure.ts";
 import type { Checkable } from "../model/family.ts";
-import type { Progress, Report } from "../results/reports.ts";
-import { Exploration, type Host } from "./exploration.ts";
+import type { Report } from "../results/reports.ts";
 import { isCacheMismatch } from "./cache/mismatch.ts";
-import { limitsOf, type SearchOptions } from "./options.ts";
-
-export interface LocalHost extends Partial<Omit<Host, "threads">> {
-  readonly onProgress?: (progress: Progress) => void;
-}
+import type { SearchConfig, SearchOptions } from "./options.ts";
+import { searchConfig } from "./options.ts";
+import type { SearchHost } from "./search.ts";
+import { Search } from "./search.ts";
 
 const MODEST_BUDGET = 2 ** 30;
 
-/** Checks a model in this thread. It needs nothing from Node, so it also runs in a browser. */
-export function checkHere(subject: Checkable, options: SearchOptions = {}, host: LocalHost = {}): Report {
-  const limits = limitsOf(options);
-  const budget = host.budget ?? Math.min(limits.bytes, MODEST_BUDGET);
-  const exploration = new Exploration(configure(subject, options), options, limits, { ...host, budget, threads: 1 });
+/** A check where memory cannot be measured. */
+export function checkHere(subject: Checkable, options: SearchOptions = {}): Report {
+  const config = searchConfig(options);
+  return searchHere(configure(subject, config), config, { budget: Math.min(config.maxMemory, MODEST_BUDGET) });
+}
+
+export function searchHere(instance: Instance, config: SearchConfig, host: Omit<SearchHost, "threads">): Report {
+  const search = new Search(instance, config, { ...host, threads: 1 });
   try {
-    return exploration.runHere(() => host.onProgress?.(exploration.progress()));
+    return search.runHere();
   } catch (error) {
     if (!isCacheMismatch(error)) throw error;
-    return checkHere(subject, { ...options, cache: false }, { ...host, started: exploration.started });
+    return searchHere(instance, { ...config, cache: false }, { ...host, started: search.started });
   }
 }

@@ -1,8 +1,7 @@
 import { RmcError, unknownChoice } from "../base/errors.ts";
-import { listOf, namesIn } from "../model/configure.ts";
+import { listOf } from "../base/options.ts";
+import { namesIn } from "../model/configure.ts";
 import { type Definition, kindOf, type Predicate, type Property } from "../model/definition.ts";
-import type { FirstDepths } from "./bfs/levels.ts";
-import type { SearchOptions } from "./options.ts";
 
 /** A property, with the numbers of its predicates. */
 export interface Goal {
@@ -20,7 +19,10 @@ export interface Checklist {
   readonly livenessBits: number;
 }
 
-export function checklistFor({ properties }: Definition, options: Pick<SearchOptions, "properties" | "liveness">): Checklist {
+export function checklistFor(
+  { properties }: Definition,
+  options: { readonly properties?: readonly string[]; readonly liveness?: boolean },
+): Checklist {
   const ids = properties.map(({ id }) => id);
   const wanted = namesIn(listOf(options.properties, "properties"), ids);
   for (const id of wanted) if (!ids.includes(id)) throw unknownChoice("property", id, ids);
@@ -43,16 +45,4 @@ export function checklistFor({ properties }: Definition, options: Pick<SearchOpt
     premiseBit: property.premise ? predicates.indexOf(property.premise) : -1,
   }));
   return { goals, predicates, livenessBits: forLiveness.length };
-}
-
-/** The depth of the nearest state that settles a goal: a violation, or for `reachable` a witness. Otherwise -1. */
-export function depthOf({ property, bit }: Goal, sightings: FirstDepths): number {
-  if (property.form === "invariant") return sightings.everFalse[bit];
-  if (property.form === "deadlockFree") return sightings.stuckFalse[bit];
-  return property.form === "reachable" ? sightings.everTrue[bit] : -1;
-}
-
-/** The invariants that have been seen to fail. */
-export function brokenGoals({ goals }: Checklist, sightings: FirstDepths): Goal[] {
-  return goals.filter((goal) => goal.property.form !== "reachable" && depthOf(goal, sightings) >= 0);
 }

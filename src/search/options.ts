@@ -1,9 +1,8 @@
-import { RmcError, unknownChoice } from "../base/errors.ts";
+import { unknownChoice } from "../base/errors.ts";
+import { checkOptions, checkSwitches, durationOption, limitOption, listOf } from "../base/options.ts";
+import { toBytes } from "../base/units.ts";
 import { CHOICES, CHOOSING, type Configuration } from "../model/configure.ts";
 import type { ModelTypes } from "../model/family.ts";
-import { show } from "../base/show.ts";
-import { checkOptions, checkSwitch } from "../base/options.ts";
-import { toBytes, toMilliseconds } from "../base/units.ts";
 import type { Thresholds } from "./cache/expander.ts";
 
 /** Options that choose and bound a search. */
@@ -32,48 +31,40 @@ export interface SearchOptions<T extends ModelTypes = ModelTypes> extends Config
   readonly tuning?: Thresholds & { readonly eagerWorkers?: boolean };
 }
 
-/** The bounds of a search, checked, and infinite where there is none. */
-export interface Limits {
+/** A search's options once they are checked, with every default filled in. It is plain data, for any thread. */
+export interface SearchConfig extends Configuration {
+  readonly properties: readonly string[];
+  readonly liveness: boolean;
   readonly bail: boolean;
-  readonly states: number;
-  readonly depth: number;
-  readonly milliseconds: number;
-  readonly bytes: number;
+  /** Each limit is infinite where there is none. Times are in milliseconds, and sizes in bytes. */
+  readonly maxStates: number;
+  readonly maxDepth: number;
+  readonly maxTime: number;
+  readonly maxMemory: number;
   readonly exact: boolean;
+  readonly cache: boolean;
+  readonly strict: boolean;
+  readonly tuning: SearchOptions["tuning"];
 }
 
-const NAMES = [...CHOICES, "properties", "liveness", "bail", "store", "cache", "strict"];
-const BOUNDS = ["maxStates", "maxDepth", "maxTime", "maxMemory"];
+const LIMITS = ["maxStates", "maxDepth", "maxTime", "maxMemory"];
+const NAMES = [...CHOICES, "properties", "liveness", "bail", "store", "cache", "strict", ...LIMITS];
 const STORES = ["exact", "fingerprint"];
 
-/** Checks the options of the function `owner`. `others` names those that it handles itself. */
-export function limitsOf(options: SearchOptions, others: readonly string[] = [], owner = "check"): Limits {
-  checkOptions(options, { ...CHOOSING, owner, known: [...NAMES, ...BOUNDS, ...others], internal: ["tuning"] });
-  const { maxTime, maxMemory, store = "exact" } = options;
+/** The one check of a search's options. `owner` was given them, and itself handles those that `others` names. */
+export function searchConfig(options: SearchOptions, owner = "check", others: readonly string[] = []): SearchConfig {
+  checkOptions(options, { ...CHOOSING, owner, known: [...NAMES, ...others], internal: ["tuning"] });
+  const { preset, params, faults, maxMemory, tuning } = options;
+  const { store = "exact", bail = false, liveness = true, cache = true, strict = false } = options;
   if (!STORES.includes(store)) throw unknownChoice("store", String(store), STORES);
-  for (const name of ["bail", "liveness", "cache", "strict"] as const) checkSwitch(name, options[name]);
-  const milliseconds = typeof maxTime === "string" ? toMilliseconds(maxTime, "maxTime") : maxTime;
+  checkSwitches({ bail, liveness, cache, strict });
   return {
-    bail: options.bail === true,
-    states: bound("maxStates", options.maxStates, 1),
-    depth: bound("maxDepth", options.maxDepth, 0),
-    milliseconds: bound("maxTime", typeof milliseconds === "number" ? Math.ceil(milliseconds) : milliseconds, 1),
-    bytes: bound("maxMemory", typeof maxMemory === "string" ? toBytes(maxMemory, "maxMemory") : maxMemory, 1),
+    ...{ preset, params, faults, liveness, bail, cache, strict, tuning },
+    properties: listOf(options.properties, "properties"),
+    maxStates: limitOption("maxStates", options.maxStates, 1),
+    maxDepth: limitOption("maxDepth", options.maxDepth, 0),
+    maxTime: durationOption("maxTime", options.maxTime),
+    maxMemory: limitOption("maxMemory", typeof maxMemory === "string" ? toBytes(maxMemory, "maxMemory") : maxMemory, 1),
     exact: store === "exact",
   };
-}
-
-function bound(name: string, value: number | undefined, least: number): number {
-  if (value === undefined || value === Number.POSITIVE_INFINITY) return Number.POSITIVE_INFINITY;
-  return wholeNumber(name, value, least, Number.MAX_SAFE_INTEGER);
-}
-
-/** Refuses anything but a whole number in the range. */
-export function wholeNumber(name: string, value: unknown, least: number, most: number): number {
-  const isNumber = typeof value === "number" && !Number.isNaN(value);
-  const closest = isNumber ? Math.min(most, Math.max(least, Math.round(value))) : undefined;
-  if (closest !== undefined && closest === value) return closest;
-  const range = most === Number.MAX_SAFE_INTEGER ? `of ${least} or more` : `from ${least} to ${most}`;
-  const advice = closest === undefined ? "" : ` The nearest valid value is ${closest}.`;
-  throw new RmcError("bad-option", `${name} must be a whole number ${range}; got ${show(value)}.${advice}`);
 }

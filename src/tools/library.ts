@@ -1,10 +1,18 @@
-// The library's testing tools. Each loads its code when first called, so that importing rmc stays quick.
-import type { Checkable, ModelTypes } from "../model/family.ts";
+// The library's tools. Each loads its code when first called, so that importing rmc stays quick.
+
 import { refuseStray } from "../base/options.ts";
-import type { SimulateOptions, SimulationReport } from "./simulate/simulate.ts";
-import type { Log, LogOptions, LogReport } from "./testing/log.ts";
+import type { Checkable, ModelTypes } from "../model/family.ts";
+import type { ImplementationReport, LogReport, SimulationReport } from "../results/reports.ts";
+import { underStrict } from "../results/warnings.ts";
+import { check } from "./catalog.ts";
+import type { SimulateOptions } from "./simulate/simulate.ts";
 import type { Driver } from "./testing/driver.ts";
-import type { ImplementationOptions, ImplementationReport } from "./testing/implementation.ts";
+import type { ImplementationOptions } from "./testing/implementation.ts";
+import type { Log, LogOptions } from "./testing/log.ts";
+import type { VerifyOptions } from "./workflow/options.ts";
+import type { WorkflowReport } from "./workflow/report.ts";
+import type { WorkflowInput } from "./workflow/schema.ts";
+import type { Searcher } from "./workflow/verify.ts";
 
 /** Takes seeded random walks through a model that is too big to search. The verdict is never `holds`. */
 export async function simulate<T extends ModelTypes>(
@@ -36,4 +44,17 @@ export async function checkLog<T extends ModelTypes>(
 ): Promise<LogReport<T["state"]>> {
   refuseStray(stray, { owner: "checkLog" });
   return (await import("./testing/log.ts")).followLog(subject, log, options);
+}
+
+/** Checks a workflow, given as the path of a YAML or JSON file or as the same data. */
+export async function verify(
+  workflow: string | URL | WorkflowInput,
+  options: VerifyOptions = {},
+  ...stray: never[]
+): Promise<WorkflowReport> {
+  refuseStray(stray, { owner: "verify" });
+  (await import("./workflow/options.ts")).checkVerifyOptions(options);
+  const { strict, ...rest } = options;
+  const search: Searcher = (family, given) => check<ModelTypes>(family, given);
+  return underStrict(await (await import("./workflow/verify.ts")).verifyWorkflow(workflow, rest, search), strict);
 }

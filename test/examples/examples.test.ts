@@ -1,8 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { testRunner } from "../../examples/runner/driver.ts";
-import { BuggyRunner, Runner } from "../../examples/runner/runner.ts";
 import { check } from "../../src/entries/index.ts";
+import { Runner } from "../../src/guard/langgraph/internals.ts";
 import "../../src/entries/vitest.ts";
 import { root } from "../support/cli.ts";
 

@@ -9,7 +9,7 @@ test("the shipped core is safe, and an answered run finishes", () => {
   expect(report.properties.filter((property) => property.vacuous)).toEqual([]);
 });
 
-/** By scene: each safeguard, the property that rests on it, and the smallest world that shows it. */
+/** By step: each safeguard, the property that rests on it, and the smallest world that shows it. */
 const SCENES = {
   claims: [
     ["no-claim", "one-owner", {}],
@@ -52,8 +52,8 @@ const SCENES = {
   ],
 };
 
-const SAFEGUARDS = Object.entries(SCENES).flatMap(([scene, rows]) =>
-  rows.map(([fault, id, world]) => [fault, id, { scene, ...world }]),
+const SAFEGUARDS = Object.entries(SCENES).flatMap(([step, rows]) =>
+  rows.map(([fault, id, world]) => [fault, id, { step, ...world }]),
 );
 
 test("every fault is listed here", () => {

@@ -13,8 +13,8 @@ import { contractConfigurations, traces } from "rmc/fast-check";
 import "rmc/vitest";
 import { expect, test } from "vitest";
 import payment from "./examples/payment.ts";
-import { testRunner } from "./examples/runner/driver.ts";
-import { BuggyRunner } from "./examples/runner/runner.ts";
+
+
 
 test("models", async () => {
   expect(await check(contract, { faults: ["replay-on-crash"] })).toViolate("EO", { steps: 3 });

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { describe, expect, test } from "vitest";
 import { check } from "../../src/entries/index.ts";
-import { loadModel } from "../../src/host/load/load.ts";
+import { loadModel } from "../../src/tools/catalog.ts";
 import { rmc, scratch } from "../support/cli.ts";
 import { project } from "../support/models.ts";
 

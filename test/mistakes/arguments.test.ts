@@ -13,7 +13,7 @@ import {
   system,
   t,
 } from "../../src/entries/index.ts";
-import { contractConfigurations, traces } from "../../src/tools/testing/fast-check.ts";
+import { contractConfigurations, traces } from "../../src/tools/testing/arbitraries.ts";
 import "../../src/entries/vitest.ts";
 import { counter } from "../support/models.ts";
 

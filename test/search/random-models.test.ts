@@ -16,7 +16,7 @@ test("every way of searching agrees with a naive checker, traces included", () =
     const ways = [
       { cache: false },
       { tuning: { warmUp: 0 } },
-      { tuning: { warmUp: 0, toilForShortcut: 20 } },
+      { tuning: { warmUp: 0, shortcutAfter: 20 } },
       { store: "fingerprint", tuning: { warmUp: 9 } },
     ];
     for (const options of ways) expect(essence(checkSync(familyFrom(recipe), options))).toEqual(expected);

@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { checkSync, contract, system } from "../../src/entries/index.ts";
-import { contractConfigurations, traces } from "../../src/tools/testing/fast-check.ts";
+import { contractConfigurations, traces } from "../../src/tools/testing/arbitraries.ts";
 import { counter } from "../support/models.ts";
 
 const NEXT = { up: (n) => (n < 5 ? n + 1 : "off"), down: (n) => (n > 0 ? n - 1 : "off"), clear: () => 0 };

@@ -2,7 +2,6 @@ import { spawnSync } from "node:child_process";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { checkLog, model, system, t } from "../../src/entries/index.ts";
-import { stepperFor } from "../../src/model/stepper.ts";
 import { Follower } from "../../src/formats/trace/follow.ts";
 import { bin } from "../support/cli.ts";
 import { project } from "../support/models.ts";
@@ -76,7 +75,7 @@ test("whatever it forgets, the follower agrees with sets of states, and gives a 
   const agrees = (graph, log, trailBytes) => {
     const next = (n) => graph.filter(([from]) => from === n).map(([, label, to]) => [label, to]);
     const { definition } = system({ init: [0, 1], next });
-    const follower = new Follower(definition, stepperFor(definition), {
+    const follower = new Follower(definition, definition.dynamics.stepper(), {
       place: "the log",
       hidden: ["hidden"],
       trailBytes,

@@ -2,7 +2,8 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { fromLangGraph, verify } from "../../src/tools/workflow/index.ts";
+import { verify } from "../../src/tools/library.ts";
+import { fromLangGraph } from "../../src/tools/workflow/langgraph.ts";
 import { rmc, scratch } from "../support/cli.ts";
 
 const SAFE = { steps: [{ id: "charge", effect: "keyed" }] };

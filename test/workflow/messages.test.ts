@@ -1,8 +1,8 @@
 // Repeated starts and answers, and a recovery that comes while the owner lives.
 import { describe, expect, test } from "vitest";
 import { workflowFamily } from "../../models/workflow/index.ts";
-import { check } from "../../src/host/check.ts";
-import { verify } from "../../src/tools/workflow/index.ts";
+import { check } from "../../src/tools/catalog.ts";
+import { verify } from "../../src/tools/library.ts";
 import { normalizeWorkflow } from "../../src/tools/workflow/normalize.ts";
 
 const run = (steps, runtime, options) => verify({ steps, runtime: { crashes: 0, ...runtime } }, options);

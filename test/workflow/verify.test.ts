@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { workflowView } from "../../models/workflow/view.ts";
 import { toProfile } from "../../src/tools/conform/profile.ts";
-import { verify } from "../../src/tools/workflow/index.ts";
+import { verify } from "../../src/tools/library.ts";
 import { renderSequence } from "../../src/tools/workflow/mermaid.ts";
 import { rmc, root, scratch } from "../support/cli.ts";
 

@@ -1,21 +1,22 @@
 import { availableParallelism } from "node:os";
 import { resolve } from "node:path";
+import { RmcError, unknownChoice } from "../../base/errors.ts";
+import { hidePasswords } from "../../base/passwords.ts";
+import { printable, shellWord } from "../../base/text.ts";
+import { toMilliseconds } from "../../base/units.ts";
+import { checkOutput, writeOutput } from "../../host/output-file.ts";
 import { type Baseline, changesFrom, readBaseline } from "../../tools/conform/baseline.ts";
 import { Databases, postgresUrl, withoutPassword } from "../../tools/conform/databases.ts";
 import { withLifetime } from "../../tools/conform/lifetime.ts";
 import { PROBES } from "../../tools/conform/probes/index.ts";
-import { PROFILE_FILE, type MeasuredRuntime, toProfile } from "../../tools/conform/profile.ts";
+import { type MeasuredRuntime, PROFILE_FILE, toProfile } from "../../tools/conform/profile.ts";
 import { type ConformReport, gravest, type ProbeVerdict } from "../../tools/conform/report.ts";
 import { conform } from "../../tools/conform/run.ts";
 import { builtInAdapters } from "../../tools/conform/setup/catalog.ts";
 import { type AdapterChoice, prepare } from "../../tools/conform/setup/prepare.ts";
 import { renderChanges, renderConformReport } from "../../tools/conform/text.ts";
-import { RmcError, unknownChoice } from "../../base/errors.ts";
-import { checkOutput, writeOutput } from "../../host/output-file.ts";
-import { hidePasswords } from "../../base/passwords.ts";
-import { printable, shellWord } from "../../base/text.ts";
-import { toMilliseconds } from "../../base/units.ts";
 import { type DefineCommand, EXIT } from "../command.ts";
+import { countOf } from "../options.ts";
 import { print, printJson, styleFor } from "../terminal.ts";
 
 interface Options extends AdapterChoice {
@@ -97,8 +98,8 @@ function probe(options: Options): ReturnType<typeof conform> {
   const ids = PROBES.map(({ id }) => id);
   for (const id of options.probe ?? []) if (!ids.includes(id)) throw unknownChoice("probe", id, ids);
   const probes = PROBES.filter(({ id }) => options.probe?.includes(id) ?? true);
-  const racers = wholeNumber("--racers", options.racers ?? "2", 2, 16);
-  const jobs = wholeNumber("--jobs", options.jobs ?? `${Math.min(availableParallelism(), 8)}`, 1, 64);
+  const racers = countOf(options.racers ?? "2", "--racers", 2, 16);
+  const jobs = countOf(options.jobs ?? `${Math.min(availableParallelism(), 8)}`, "--jobs", 1, 64);
   const timeoutMs = toMilliseconds(options.timeout ?? "60s", "--timeout");
   if (timeoutMs < 1 || timeoutMs > 86_400_000) throw new RmcError("bad-option", "--timeout must be 1ms to 24h.");
   const server = options.postgres === undefined ? null : postgresUrl(options.postgres);
@@ -154,11 +155,6 @@ function settingsOf({ set = [], durability }: Options): Record<string, string> {
     return [match[1].trim(), match[2].trim()];
   });
   return { ...Object.fromEntries(pairs), ...(durability !== undefined && { durability }) };
-}
-
-function wholeNumber(flag: string, text: string, least: number, most: number): number {
-  if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
-  throw new RmcError("bad-option", `${flag} needs a whole number from ${least} to ${most}; got "${text}".`);
 }
 
 /** The command that repeats this run, or one probe of it, with no password in it. */

@@ -1,5 +1,5 @@
-import { loadModel } from "../../host/load/load.ts";
 import type { PropertyReport } from "../../results/reports.ts";
+import { loadModel } from "../../tools/catalog.ts";
 import { type DefineCommand, EXIT } from "../command.ts";
 import { addChoiceOptions, addSearchOptions, checkOptionsOf, commandLine, type SearchFlags } from "../options.ts";
 import { addTraceOptions, printReport, type TraceFlags, traceFormatOf } from "../output.ts";

@@ -1,9 +1,9 @@
+import { printable } from "../../base/text.ts";
+import { renderColumns } from "../../formats/text/table.ts";
 import { configure } from "../../model/configure.ts";
 import { kindOf } from "../../model/definition.ts";
 import type { ParamInfo } from "../../model/family.ts";
-import { loadModel } from "../../host/load/load.ts";
-import { printable } from "../../base/text.ts";
-import { renderColumns } from "../../formats/text/table.ts";
+import { loadModel } from "../../tools/catalog.ts";
 import type { DefineCommand } from "../command.ts";
 import { addFormatOptions, type FormatFlags, formatOf } from "../output.ts";
 import { print, printJson, styleFor } from "../terminal.ts";

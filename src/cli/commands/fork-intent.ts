@@ -11,7 +11,7 @@ export const define: DefineCommand = (command) => {
   addFormatOptions(addCacheOption(command), FORMATS).action((flags: FormatFlags & SearchFlags) => {
     const format = formatOf(flags, FORMATS);
     const policies = checkEveryPolicy(flags.cache);
-    if (format === "json") printJson({ schema: 1, policies });
+    if (format === "json") printJson({ schema: 1, kind: "fork-intent", policies });
     else print(renderPolicies(policies, textOptions()));
   });
 };

@@ -1,10 +1,11 @@
 import { contract } from "../../../models/contract/index.ts";
-import { type InductionReport, induct, type Obligation } from "../../tools/analysis/induction.ts";
-import { asFamily } from "../../model/configure.ts";
 import { counted, type Style } from "../../base/text.ts";
 import { markOf, renderSubject } from "../../formats/text/report.ts";
 import { renderTrace } from "../../formats/text/trace.ts";
-import { renderWarnings, withWarnings } from "../../results/warnings.ts";
+import { renderWarnings, withWarnings } from "../../formats/text/warnings.ts";
+import { asFamily } from "../../model/configure.ts";
+import type { InductionReport, Obligation } from "../../results/reports.ts";
+import { induct } from "../../tools/analysis/induction.ts";
 import { type DefineCommand, EXIT } from "../command.ts";
 import { addCacheOption, addChoiceOptions, configurationOf, countOf, type SearchFlags } from "../options.ts";
 import { addFormatOptions, type FormatFlags, formatOf, textOptions } from "../output.ts";

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
-import { fileURLToPath } from "node:url";
 import { parse } from "yaml";
-import { writeOutput } from "../../host/output-file.ts";
 import { printable, shellWord } from "../../base/text.ts";
+import { writeOutput } from "../../host/output-file.ts";
+import { packagePath } from "../../host/package.ts";
 import { starterYaml } from "../../tools/workflow/starter.ts";
 import type { DefineCommand } from "../command.ts";
 import { print } from "../terminal.ts";
@@ -26,6 +26,6 @@ export const define: DefineCommand = (command) => {
 /** The schema's path from a folder: in the project's own copy of rmc if there is one, since that path can be shared. */
 function schemaFrom(folder: string): string {
   const installed = join("node_modules/rmc", SCHEMA);
-  const path = existsSync(installed) ? installed : fileURLToPath(new URL(`../../../../${SCHEMA}`, import.meta.url));
+  const path = existsSync(installed) ? installed : packagePath(SCHEMA);
   return relative(folder, path).replaceAll(sep, "/");
 }

@@ -1,8 +1,8 @@
 import { join } from "node:path";
-import { matrixWarnings, renderMatrix, renderMatrixMarkdown, singleFaults } from "../../tools/analysis/matrix.ts";
 import { configure } from "../../model/configure.ts";
-import { loadModel } from "../../host/load/load.ts";
 import type { Report } from "../../results/reports.ts";
+import { matrixWarnings, renderMatrix, renderMatrixMarkdown, singleFaults } from "../../tools/analysis/matrix.ts";
+import { loadModel } from "../../tools/catalog.ts";
 import { type DefineCommand, EXIT } from "../command.ts";
 import { addChoiceOptions, addSearchOptions, checkOptionsOf, type SearchFlags } from "../options.ts";
 import { addFormatOptions, type FormatFlags, formatOf } from "../output.ts";
@@ -33,7 +33,7 @@ export const define: DefineCommand = (command, exit) => {
         rows.push(await watchedCheck(family, { ...options, faults, checkpoint, signal }, faults[0] ?? "no fault"));
       }
     });
-    if (format === "json") printJson({ rows });
+    if (format === "json") printJson({ kind: "matrix", rows });
     else print(format === "text" ? renderMatrix(rows, styleFor(process.stdout)) : renderMatrixMarkdown(rows));
     settleWarnings(matrixWarnings(rows), format, flags);
     if (rows.some(({ stoppedBy }) => stoppedBy !== undefined && stoppedBy !== "bail")) exit(EXIT.inconclusive);

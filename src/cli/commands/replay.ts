@@ -1,22 +1,23 @@
 import { extname } from "node:path";
 import { RmcError, unknownChoice } from "../../base/errors.ts";
-import { namesIn } from "../../model/configure.ts";
-import { loadModel } from "../../host/load/load.ts";
 import { printable } from "../../base/text.ts";
-import { renderSubject } from "../../formats/text/report.ts";
-import { warningsFor } from "../../results/warnings.ts";
 import { exportGraph, exportTrace } from "../../formats/export.ts";
-import { traceFileText } from "../../formats/trace/file.ts";
-import { followLog, renderLogReport } from "../../tools/testing/log.ts";
-import { builtInFor, instanceFor, readText } from "../recordings.ts";
 import { readRecording } from "../../formats/read.ts";
-import type { RecordedTrace } from "../../formats/trace/recording.ts";
 import { rerun } from "../../formats/rerun.ts";
+import { renderSubject } from "../../formats/text/report.ts";
 import { renderReruns } from "../../formats/text/rerun.ts";
+import { renderLogReport } from "../../formats/text/testing.ts";
+import { traceFileText } from "../../formats/trace/file.ts";
+import type { RecordedTrace } from "../../formats/trace/recording.ts";
 import { fromReport } from "../../formats/trace/warnings.ts";
+import { namesIn } from "../../model/configure.ts";
+import { warningsFor } from "../../results/warnings.ts";
+import { loadModel } from "../../tools/catalog.ts";
+import { followLog } from "../../tools/testing/log.ts";
 import { type DefineCommand, EXIT } from "../command.ts";
 import { addChoiceOptions, type ChoiceFlags, collect, configurationOf } from "../options.ts";
 import { addTraceOptions, noteOtherTraces, type TraceFlags, textOptions, traceFormatOf } from "../output.ts";
+import { builtInFor, instanceFor, readText } from "../recordings.ts";
 import { print, printJson } from "../terminal.ts";
 import { addStrictOption, type StrictFlags, settleWarnings } from "../warnings.ts";
 
@@ -87,12 +88,13 @@ function chosen(traces: readonly RecordedTrace[], id: string | undefined): reado
   const matching = traces.filter(({ property }) => id === undefined || property === id);
   if (matching.length > 0) return matching;
   const ids = traces.flatMap(({ property }) => property ?? []).map(printable);
-  throw unknownChoice("traced property", String(id), ids);
+  throw unknownChoice("property", String(id), ids, { noun: "traced property" });
 }
 
 async function replayLog({ file, model, flags, format }: Request): Promise<boolean> {
   if (flags.property) throw new RmcError("bad-option", "--property applies only to a trace.");
-  if (format !== "text" && format !== "json") throw unknownChoice("format for a log", format, ["text", "json"]);
+  if (format !== "text" && format !== "json")
+    throw unknownChoice("format", format, ["text", "json"], { noun: "format for a log" });
   const family = await loadModel(model ?? "contract");
   const options = { ...configurationOf(flags, family), hidden: namesIn(flags.hidden ?? [], []) };
   const report = await followLog(family, await readText(file), options);

@@ -1,6 +1,6 @@
-import { loadModel } from "../../host/load/load.ts";
-import { LARGEST_SEED, LONGEST_WALK, takeWalks } from "../../tools/simulate/simulate.ts";
 import { renderSimulation } from "../../formats/text/simulation.ts";
+import { loadModel } from "../../tools/catalog.ts";
+import { LARGEST_SEED, LONGEST_WALK, takeWalks } from "../../tools/simulate/simulate.ts";
 import { type DefineCommand, EXIT } from "../command.ts";
 import { addChoiceOptions, checkOptionsOf, collect, commandLine, countOf, type SearchFlags } from "../options.ts";
 import { addTraceOptions, printExport, type TraceFlags, textOptions, traceFormatOf } from "../output.ts";

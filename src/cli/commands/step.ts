@@ -1,11 +1,11 @@
-import { loadModel } from "../../host/load/load.ts";
 import { printable } from "../../base/text.ts";
+import { loadModel } from "../../tools/catalog.ts";
 import { Session } from "../../tools/session/session.ts";
+import type { DefineCommand } from "../command.ts";
+import { addCacheOption, addChoiceOptions, configurationOf, type SearchFlags } from "../options.ts";
 import { stepCommands } from "../prompts/commands.ts";
 import { converse } from "../prompts/converse.ts";
 import { withDialogue } from "../prompts/dialogue.ts";
-import type { DefineCommand } from "../command.ts";
-import { addCacheOption, addChoiceOptions, configurationOf, type SearchFlags } from "../options.ts";
 
 export const define: DefineCommand = (command) => {
   command

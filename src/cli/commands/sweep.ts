@@ -1,19 +1,18 @@
 import type { Option } from "commander";
-import { builtIn } from "../../../models/index.ts";
+import { BUILT_IN_NAMES } from "../../../models/index.ts";
 import { RmcError } from "../../base/errors.ts";
-import { configure } from "../../model/configure.ts";
-import type { FamilyInfo, ParamValue } from "../../model/family.ts";
-import { loadModel } from "../../host/load/load.ts";
 import { printable } from "../../base/text.ts";
-import { limitsOf } from "../../search/options.ts";
+import { configure } from "../../model/configure.ts";
+import type { FamilyInfo, ModelSource, ParamValue } from "../../model/family.ts";
 import { checklistFor } from "../../search/checklist.ts";
-import { type Bounds, type SweepCell, NOT_RUN, type OnResult } from "../../tools/sweep/cell.ts";
+import { searchConfig } from "../../search/options.ts";
+import { loadModel } from "../../tools/catalog.ts";
+import { type Bounds, NOT_RUN, type OnResult, type SweepCell } from "../../tools/sweep/cell.ts";
 import { sweepCsv } from "../../tools/sweep/csv.ts";
 import { expandRanges, gridOf, type Ranges } from "../../tools/sweep/grid.ts";
 import { sweepHere } from "../../tools/sweep/pool.ts";
 import { SweepProgress } from "../../tools/sweep/progress.ts";
 import { type Breach, summarise } from "../../tools/sweep/summary.ts";
-import { originOf } from "../../tools/sweep/task.ts";
 import { describeErrors, renderSweep, sweepWarnings } from "../../tools/sweep/text.ts";
 import { type DefineCommand, EXIT } from "../command.ts";
 import {
@@ -59,7 +58,7 @@ export const define: DefineCommand = (command, exit) => {
     const ranges = rangesOf(flags.set ?? [], family);
     const grid = gridOf(family, { preset, ranges, faults, combine: countOf(flags.combine, "--combine", 0) });
     // A mistake in the options is refused here, once, instead of in every cell.
-    const { bytes } = limitsOf({ ...bounds, maxMemory: options.maxMemory });
+    const { maxMemory: bytes } = searchConfig({ ...bounds, maxMemory: options.maxMemory });
     checklistFor(configure(family, grid.choices[0]).definition, bounds);
 
     const cells = grid.choices.map((choice): SweepCell => ({ ...choice, ...NOT_RUN }));
@@ -72,9 +71,9 @@ export const define: DefineCommand = (command, exit) => {
       const assignment = { choices: grid.choices, bounds, signal, onResult };
       if (flags.redis !== undefined) {
         const { sweepOnQueue } = await import("../../tools/sweep/queue/coordinator.ts");
-        return sweepOnQueue({ url: flags.redis, family, isBuiltIn: Object.hasOwn(builtIn, name) }, assignment);
+        return sweepOnQueue({ url: flags.redis, family, isBuiltIn: BUILT_IN_NAMES.includes(name) }, assignment);
       }
-      return sweepHere(originOf(name, family), assignment, { threads: options.workers, bytes });
+      return sweepHere(family.source as ModelSource, assignment, { threads: options.workers, bytes });
     }).finally(() => progress.finish());
 
     const sweep = summarise(family.name, grid, cells);
@@ -93,7 +92,7 @@ export const define: DefineCommand = (command, exit) => {
 };
 
 function workerHint(name: string): string {
-  const words = Object.hasOwn(builtIn, name) ? ["worker"] : ["worker", name];
+  const words = BUILT_IN_NAMES.includes(name) ? ["worker"] : ["worker", name];
   return printable(`Waiting for results. To add a worker, run: ${commandLine(words, {}, ["--redis", "URL"])}`);
 }
 

@@ -1,8 +1,8 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
-import { loadModel } from "../../host/load/load.ts";
 import { printable } from "../../base/text.ts";
+import { loadModel } from "../../tools/catalog.ts";
 import { Session } from "../../tools/session/session.ts";
 import { serveSite, USUAL_PORT } from "../../web/server/server.ts";
 import { exportSite, siteFor } from "../../web/server/site.ts";
@@ -33,10 +33,7 @@ export const define: DefineCommand = (command) => {
     .action(async (name: string, flags: Flags) => {
       const port = flags.port === undefined ? undefined : countOf(flags.port, "--port", 0, 65535);
       const family = await loadModel(name);
-      const site = await siteFor(
-        Session.start(family, { ...configurationOf(flags, family), cache: flags.cache }),
-        name,
-      );
+      const site = await siteFor(Session.start(family, { ...configurationOf(flags, family), cache: flags.cache }));
       if (flags.export !== undefined) {
         exportSite(site, flags.export);
         return print(printable(`Open ${join(flags.export, "index.html")}, or put its folder on any web server.`));

@@ -1,13 +1,14 @@
 // The commands of `rmc step`. `rmc learn` takes the ones that move through the history.
-import { countOf } from "../options.ts";
+
 import { counted, printable } from "../../base/text.ts";
 import { renderTrace } from "../../formats/text/trace.ts";
-import { renderWarnings } from "../../results/warnings.ts";
+import { renderWarnings } from "../../formats/text/warnings.ts";
 import { checkHere } from "../../search/check-here.ts";
 import { type Hint, PATIENCE } from "../../tools/session/hint.ts";
 import type { Session } from "../../tools/session/session.ts";
 import { hintSentence } from "../../tools/session/words.ts";
-import type { PromptCommand, CommandResult } from "./converse.ts";
+import { countOf } from "../options.ts";
+import type { CommandResult, PromptCommand } from "./converse.ts";
 import { saveTrace } from "./save.ts";
 import { renderBranches, renderFaults, type Screen } from "./screen.ts";
 

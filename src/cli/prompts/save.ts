@@ -1,7 +1,7 @@
-import { builtIn } from "../../../models/index.ts";
-import { writeOutput } from "../../host/output-file.ts";
+import { BUILT_IN_NAMES } from "../../../models/index.ts";
 import { counted, shellWord } from "../../base/text.ts";
 import { TRACE_FORMAT, traceFileText } from "../../formats/trace/file.ts";
+import { writeOutput } from "../../host/output-file.ts";
 import type { Session } from "../../tools/session/session.ts";
 
 /** Writes the run so far as a trace file, and says so. It replaces an earlier trace, but no other file. */
@@ -11,6 +11,6 @@ export function saveTrace(session: Session, source: string, path: string): strin
   const trace = { ...session.trace, loop: broken?.loop };
   const text = traceFileText({ model: setup.instance.name, source, params, faults, property: broken?.id, trace });
   writeOutput(path, text, { name: "a trace", mark: ["format", TRACE_FORMAT] });
-  const words = Object.hasOwn(builtIn, source) ? [path] : [path, source];
+  const words = BUILT_IN_NAMES.includes(source) ? [path] : [path, source];
   return `Saved ${counted(trace.steps.length, "step")}. Run them again with: rmc replay ${words.map(shellWord).join(" ")}`;
 }

@@ -1,11 +1,12 @@
 // A session as text.
 import { stripVTControlCharacters } from "node:util";
-import { isPlainObject, show } from "../../base/show.ts";
+import { describeChanges } from "../../base/compare.ts";
+import { showFields } from "../../base/show.ts";
 import { counted, printable, type Style } from "../../base/text.ts";
 import { renderColumns } from "../../formats/text/table.ts";
 import type { Session } from "../../tools/session/session.ts";
 import type { PropertyStatus } from "../../tools/session/status.ts";
-import { changesIn, STATUS_WORDS, sentenceFor } from "../../tools/session/words.ts";
+import { STATUS_WORDS, sentenceFor } from "../../tools/session/words.ts";
 
 /** Where text goes. */
 export interface Screen {
@@ -21,9 +22,6 @@ export function renderSession(session: Session, { style, columns }: Screen, isBr
   const row = (name: string, parts: readonly string[], gap: string): string =>
     style.dim(`  ${name}`.padEnd(MARGIN + 2)) +
     flow(parts, gap, columns - MARGIN - 2).join(`\n${" ".repeat(MARGIN + 2)}`);
-  const fields = isPlainObject(state)
-    ? Object.entries(state).map(([name, value]) => `${name} ${show(value)}`)
-    : [show(state)];
   const before = position === 0 ? undefined : session.undo().state;
   const last = session.timeline[position - 1];
   const lines = last
@@ -31,8 +29,8 @@ export function renderSession(session: Session, { style, columns }: Screen, isBr
         `${style.bold(`step ${position}`)}  ${style.cyan(printable(last.label))}  ${printable(last.text ?? "")}`.trimEnd(),
       ]
     : [style.bold("start")];
-  if (last) lines.push(row("changed", printable(changesIn(before, last)).split(" · "), " · "));
-  if (!isBrief) lines.push(row("state", fields.map(printable), " · "));
+  if (last) lines.push(row("changed", describeChanges(before, last.state).map(printable), " · "));
+  if (!isBrief) lines.push(row("state", showFields(state).map(printable), " · "));
   if (properties.length > 0)
     lines.push(
       row(

@@ -1,9 +1,10 @@
 // What a diagram shows, before it is written in any one language.
-import { isPlainObject, labelOf, nativeOf, show } from "../../base/show.ts";
-import { statesOf, type Trace } from "../../model/trace.ts";
-import { changesBetween } from "../../base/compare.ts";
+
+import { describeChanges } from "../../base/compare.ts";
+import { labelOf, showFields } from "../../base/show.ts";
 import { counted, printable } from "../../base/text.ts";
 import type { StateGraph } from "../../model/run/state-graph.ts";
+import { statesOf, type Trace } from "../../model/trace.ts";
 
 export interface Box {
   readonly id: string;
@@ -39,7 +40,7 @@ export function traceDiagram(title: string, trace: Trace, isViolation: boolean):
   const shown = [...states.keys()].filter((number) => number <= ENDS || number >= last - ENDS || number === loop);
   const boxes = shown.map((number, position): Box => {
     const isWhole = shown[position - 1] !== number - 1;
-    const lines = isWhole ? fieldLines(states[number]) : changeLines(states[number - 1], states[number]);
+    const lines = cut(isWhole ? showFields(states[number]) : describeChanges(states[number - 1], states[number]));
     const marked = isViolation && number >= (loop ?? last);
     return { id: `s${number}`, lines, initial: number === 0, marked };
   });
@@ -60,7 +61,7 @@ export function traceDiagram(title: string, trace: Trace, isViolation: boolean):
 export function graphDiagram(title: string, graph: StateGraph, trace?: Trace): Diagram {
   const path = trace ? statesOf(trace).map(graph.numberOf) : [];
   const taken = new Set(trace?.steps.map((step, index) => `${path[index]} ${path[index + 1]} ${labelOf(step)}`));
-  const listings = graph.states.map((state) => fieldsOf(state));
+  const listings = graph.states.map(showFields);
   const varies = (line: string): boolean => listings.length === 1 || listings.some((other) => !other.includes(line));
   const boxes = listings.map((lines, number): Box => {
     const initial = number < graph.initial;
@@ -71,20 +72,6 @@ export function graphDiagram(title: string, graph: StateGraph, trace?: Trace): D
     return { from: `s${edge.from}`, to: `s${edge.to}`, label: printable(labelOf(edge)), marked };
   });
   return { title: printable(title), boxes, arrows };
-}
-
-function fieldsOf(state: unknown): string[] {
-  const value = nativeOf(state);
-  return isPlainObject(value) ? Object.entries(value).map(([name, item]) => `${name} ${show(item)}`) : [show(value)];
-}
-
-function fieldLines(state: unknown): string[] {
-  return cut(fieldsOf(state));
-}
-
-function changeLines(before: unknown, after: unknown): string[] {
-  const lines = changesBetween(before, after).map(({ path, text }) => `${path} ${text}`.trim());
-  return lines.length > 0 ? cut(lines) : ["nothing changes"];
 }
 
 function cut(lines: readonly string[]): string[] {

@@ -1,7 +1,8 @@
 // Follows another tool's trace. It gives every state whole, so all that is open is which action led to each.
-import type { Binding, Stepper, Transition } from "../../model/definition.ts";
+
 import { labelOf } from "../../base/show.ts";
-import { differences } from "../trace/compare.ts";
+import type { Binding, Stepper, Transition } from "../../model/definition.ts";
+import { misfits } from "../trace/fit.ts";
 import { describeClosest, whyNotEnabled } from "../trace/mismatch.ts";
 import {
   type Ambiguity,
@@ -13,9 +14,9 @@ import {
   openLoop,
   type RecordedStep,
 } from "../trace/recording.ts";
+import { bare } from "../trace/variant.ts";
 import { agreesByName, agreesByValue } from "./picks.ts";
 import { readVariables, unqualified } from "./variables.ts";
-import { bare } from "../trace/variant.ts";
 
 const PLACE = "the trace";
 /** What Quint records for a step that is no choice of an `any`. */
@@ -28,7 +29,7 @@ export function followForeign(stepper: Stepper, trace: ForeignTrace): Followed {
   if (states.length === 0)
     throw notInitial(
       describeClosest(
-        initial.map((state) => differences(state, sightings[0].state)),
+        initial.map((state) => misfits(state, sightings[0].state)),
         PLACE,
       ),
     );
@@ -91,7 +92,7 @@ function stepsFor(stepper: Stepper, state: unknown, sighting: RecordedStep): Fou
   }
   if (fitting.length === 0)
     return describeClosest(
-      meant.map((step) => differences(step.state, sighting.state)),
+      meant.map((step) => misfits(step.state, sighting.state)),
       PLACE,
     );
 
@@ -112,7 +113,7 @@ function stepsFor(stepper: Stepper, state: unknown, sighting: RecordedStep): Fou
 }
 
 function fits(modelled: unknown, { state }: RecordedStep): boolean {
-  return differences(modelled, state).length === 0;
+  return misfits(modelled, state).length === 0;
 }
 
 /** A system's label has its arguments in it. */

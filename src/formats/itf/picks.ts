@@ -1,7 +1,8 @@
 // Quint records the value of each `nondet`, under its own name. It does not record the arguments of an action.
-import type { Args, Binding } from "../../model/definition.ts";
+
 import { show } from "../../base/show.ts";
-import { differences } from "../trace/compare.ts";
+import type { Args, Binding } from "../../model/definition.ts";
+import { misfits } from "../trace/fit.ts";
 import { bare } from "../trace/variant.ts";
 
 type Labelled = Pick<Binding, "action" | "args">;
@@ -29,5 +30,5 @@ export function agreesByValue({ action, args }: Labelled, picks: Args): boolean 
 }
 
 function isSame(modelled: unknown, pick: unknown): boolean {
-  return differences(modelled, pick).length === 0;
+  return misfits(modelled, pick).length === 0;
 }

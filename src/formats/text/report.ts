@@ -1,7 +1,7 @@
-import type { PropertyReport, Report, StopReason, Verdict } from "../../results/reports.ts";
 import { counted, grouped, plain, printable, type Style } from "../../base/text.ts";
+import type { PropertyReport, Report, StopReason, Verdict } from "../../results/reports.ts";
 import { renderTrace, wrap } from "./trace.ts";
-import { renderWarnings, withWarnings } from "../../results/warnings.ts";
+import { renderWarnings, withWarnings } from "./warnings.ts";
 
 export interface TextOptions {
   readonly style?: Style;

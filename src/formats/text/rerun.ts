@@ -1,8 +1,8 @@
 import { counted, plain, printable } from "../../base/text.ts";
+import type { Rerun } from "../rerun.ts";
 import { renderCounterexample, type TextOptions } from "./report.ts";
 import { renderTrace } from "./trace.ts";
-import { renderWarnings, withWarnings } from "../../results/warnings.ts";
-import type { Rerun } from "../rerun.ts";
+import { renderWarnings, withWarnings } from "./warnings.ts";
 
 /** Replayed traces, for people: each as a story, then the warnings, then what they break. */
 export function renderReruns(reruns: readonly Rerun[], warnings: readonly string[], options: TextOptions): string {

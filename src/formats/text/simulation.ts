@@ -1,7 +1,7 @@
 import { counted, grouped, plain, printable } from "../../base/text.ts";
+import type { SimulationReport } from "../../results/reports.ts";
 import { markOf, renderCounterexample, renderSubject, type TextOptions } from "./report.ts";
-import { renderWarnings, withWarnings } from "../../results/warnings.ts";
-import type { SimulationReport } from "../../tools/simulate/simulate.ts";
+import { renderWarnings, withWarnings } from "./warnings.ts";
 
 /** The result of random walks, for people. */
 export function renderSimulation(report: SimulationReport, options: TextOptions = {}): string {

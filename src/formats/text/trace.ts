@@ -1,7 +1,7 @@
-import { isPlainObject, labelOf, show } from "../../base/show.ts";
-import { statesOf, type Trace } from "../../model/trace.ts";
-import { changesBetween } from "../../base/compare.ts";
+import { describeChanges } from "../../base/compare.ts";
+import { labelOf, showFields } from "../../base/show.ts";
 import { counted, plain, printable, type Style } from "../../base/text.ts";
+import { statesOf, type Trace } from "../../model/trace.ts";
 
 /** A longer trace is shown as this many steps from each end. */
 const ENDS = 15;
@@ -29,15 +29,12 @@ export function renderTrace(trace: Trace, style: Style = plain, columns = 100, {
 
   const rows: string[] = [];
   // A model that tells its own story needs no listing of where it starts.
-  if (showStart || steps[0]?.text === undefined) rows.push(row(0, "start", flow(fieldsOf(trace.initial))));
+  if (showStart || steps[0]?.text === undefined) rows.push(row(0, "start", flow(showFields(trace.initial))));
   numbers.forEach((number, position) => {
     const skipped = number - 1 - (numbers[position - 1] ?? 0);
     if (skipped > 0) rows.push(margin + style.dim(`⋮ ${counted(skipped, "more step")}; the JSON report has them all`));
     if (number - 1 === loop) rows.push(margin + style.yellow("↓ the loop starts here"));
-    const changes = changesBetween(states[number - 1], states[number]).map(({ path, text }) =>
-      `${path} ${text}`.trim(),
-    );
-    const lines = flow(changes.length > 0 ? changes : ["nothing changes"]);
+    const lines = flow(describeChanges(states[number - 1], states[number]));
     const { text } = steps[number - 1];
     const told = text === undefined ? lines : [printable(text), ...lines.map((line) => style.dim(line))];
     rows.push(row(number, labels.get(number) as string, told));
@@ -45,10 +42,6 @@ export function renderTrace(trace: Trace, style: Style = plain, columns = 100, {
   if (loop === steps.length) rows.push(margin + style.yellow("■ the run stays here forever"));
   else if (loop !== undefined) rows.push(margin + style.yellow(`↺ back to step ${loop + 1}, forever`));
   return rows.join("\n");
-}
-
-function fieldsOf(state: unknown): string[] {
-  return isPlainObject(state) ? Object.entries(state).map(([name, value]) => `${name} ${show(value)}`) : [show(state)];
 }
 
 /** Joins parts with dots, into lines of at most `columns`, breaking only between parts. */

@@ -1,11 +1,12 @@
+import type { Difference } from "../../base/compare.ts";
+import { labelOf } from "../../base/show.ts";
 import { impure } from "../../model/callbacks.ts";
 import type { Binding, Definition, Stepper, Transition } from "../../model/definition.ts";
-import { labelOf } from "../../base/show.ts";
 import type { Run } from "../../model/run/replay.ts";
-import { type Difference, differences, differencesInPart } from "./compare.ts";
+import { type Candidate, Candidates, stepsTo } from "./candidates.ts";
+import { misfits, misfitsInPart } from "./fit.ts";
 import { describeClosest, whyNotEnabled } from "./mismatch.ts";
 import { NamedSuccessors, type Successors } from "./named-successors.ts";
-import { type Candidate, Candidates, stepsTo } from "./candidates.ts";
 import type { RecordedStep } from "./recording.ts";
 
 export interface Following {
@@ -156,7 +157,7 @@ export class Follower {
   private testFor({ action, args }: RecordedStep): (step: Pick<Binding, "action" | "args">) => boolean {
     return (step) =>
       (action === undefined || step.action === action || labelOf(step) === action) &&
-      (args === undefined || differencesInPart(step.args, args, this.following.loose).length === 0);
+      (args === undefined || misfitsInPart(step.args, args, this.following.loose).length === 0);
   }
 
   private successorsFor({ action }: RecordedStep, isNamed: (binding: Binding) => boolean): Successors {
@@ -167,7 +168,7 @@ export class Follower {
 
   private compare(modelled: unknown, recorded: unknown): Difference[] {
     if (recorded === undefined) return [];
-    return this.following.loose ? differencesInPart(modelled, recorded, true) : differences(modelled, recorded);
+    return this.following.loose ? misfitsInPart(modelled, recorded, true) : misfits(modelled, recorded);
   }
 
   private poolOf(states: readonly unknown[]): Candidates {

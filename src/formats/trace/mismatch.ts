@@ -1,9 +1,11 @@
 // Says why a model cannot do what a record says. The record may be anyone's, so its text is made printable here.
+
+import type { Difference } from "../../base/compare.ts";
 import { nearest } from "../../base/errors.ts";
-import type { Stepper, Transition } from "../../model/definition.ts";
 import { labelOf, show } from "../../base/show.ts";
 import { printable } from "../../base/text.ts";
-import { type Difference, describeDifference } from "./compare.ts";
+import type { Stepper, Transition } from "../../model/definition.ts";
+import { describeDifference } from "./fit.ts";
 import type { RecordedStep } from "./recording.ts";
 
 const LISTED = 12;

@@ -1,6 +1,5 @@
-import type { Binding, Definition, SchemaDynamics, Stepper, Transition } from "../../model/definition.ts";
 import { labelOf } from "../../base/show.ts";
-import { stepperFor } from "../../model/stepper.ts";
+import type { Binding, Definition, Dynamics, Stepper, Transition } from "../../model/definition.ts";
 
 export type Successors = (state: unknown) => Transition[];
 
@@ -28,23 +27,24 @@ export class NamedSuccessors {
   /** Gives at least the steps that are called one of `names` and are `wanted`. A system gives all of its steps. */
   among(names: readonly string[], wanted: (binding: Binding) => boolean): Successors {
     const { definition, stepper, kept } = this;
-    if (definition.dynamics.kind !== "schema") return (state) => stepper.successors(state);
+    if (!definition.dynamics.withActions) return (state) => stepper.successors(state);
     const called = new Set(names.flatMap((name) => this.called.get(name) ?? []));
     const indices = [...called].filter((index) => wanted(stepper.bindings[index])).sort((a, b) => a - b);
     const key = indices.join();
     if (kept.size > MOST_KEPT) kept.clear();
-    const successors = kept.get(key) ?? this.restrictedTo(indices, definition.dynamics);
+    const successors = kept.get(key) ?? this.restrictedTo(indices);
     kept.set(key, successors);
     return successors;
   }
 
-  private restrictedTo(indices: readonly number[], dynamics: SchemaDynamics): Successors {
+  private restrictedTo(indices: readonly number[]): Successors {
+    const { actions: all, withActions } = this.definition.dynamics as Required<Dynamics>;
     const chosen = new Set(indices);
     let index = 0;
-    const actions = dynamics.actions
+    const actions = all
       .map((action) => ({ ...action, choices: action.choices.filter(() => chosen.has(index++)) }))
       .filter(({ choices }) => choices.length > 0);
-    const part = stepperFor({ ...this.definition, dynamics: { ...dynamics, actions } });
+    const part = withActions(actions).stepper();
     return (state) => part.successors(state).map((step) => ({ ...step, binding: indices[step.binding] }));
   }
 }

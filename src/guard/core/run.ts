@@ -1,5 +1,6 @@
 // The core makes every decision of the guard, as pure functions of a run's stored record and the store's clock. It
 // does no I/O, so models/guard can import it and rmc can check it. This file has the record and its lease.
+import type { RefusalCode } from "../../base/codes.ts";
 
 /** Everything that the guard stores about one run, but for the results of its effects. Times are in milliseconds. */
 export interface RunRecord {
@@ -106,24 +107,6 @@ export interface Claimant {
   readonly now: number;
   readonly lease: number;
 }
-
-export type RefusalCode =
-  | "busy"
-  | "lease-lost"
-  | "already-answered"
-  | "not-waiting"
-  | "ambiguous-answer"
-  | "duplicate"
-  | "fork-name-taken"
-  | "needs-fork"
-  | "unfinished"
-  | "in-doubt"
-  | "diverged"
-  | "unanswered"
-  | "step-ended"
-  | "out-of-order"
-  | "pruned"
-  | "missing-checkpoint";
 
 export interface Refusal {
   readonly refused: RefusalCode;
@@ -238,7 +221,12 @@ export function release(run: RunRecord, owner: string, outcome: CallOutcome, anc
 }
 
 /** Notes which task took an answer, so that recovery does not hand it to that task's next question as well. */
-export function noteTaker(run: RunRecord, owner: string, question: string, taker: Answer["taker"]): RunRecord | Refusal {
+export function noteTaker(
+  run: RunRecord,
+  owner: string,
+  question: string,
+  taker: Answer["taker"],
+): RunRecord | Refusal {
   const { call } = run;
   if (!call?.answers[question]) return fenced(run, owner) ?? run;
   const answers = { ...call.answers, [question]: { ...call.answers[question], taker } };

@@ -1,6 +1,8 @@
 // An agent from LangChain's `createAgent`, which keeps a compiled graph in a private field.
+
+import type { CompiledGraph } from "./internals.ts";
 import { isGuardTools, misspelling, namedBy } from "./tools.ts";
-import { type Config, type CompiledGraph, SENT } from "./types.ts";
+import { type Config, SENT } from "./types.ts";
 import { checkLangChain } from "./versions.ts";
 
 interface Named {

@@ -3,12 +3,11 @@ import { mayAnswer } from "../core/replay.ts";
 import type { Refusal } from "../core/run.ts";
 import type { Journal, QuestionNote } from "../journal.ts";
 import { contentOf } from "./content.ts";
+import type { SameQuestion } from "./guarded.ts";
 import type { Loop, PregelTask } from "./internals.ts";
 import { type AskingTask, tasksOf } from "./questions.ts";
 import type { ThreadCall } from "./session.ts";
 import { SCRATCHPAD, type Scratchpad } from "./types.ts";
-
-export type SameQuestion = (shown: unknown, now: unknown) => boolean;
 
 export interface Answers {
   readonly answers: readonly unknown[];

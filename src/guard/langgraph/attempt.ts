@@ -1,12 +1,36 @@
-import { Attempt, type TaskCall, type AttemptEnd, type TaskPosition } from "../attempt.ts";
+import { Attempt, type AttemptEnd, type TaskCall, type TaskPosition } from "../attempt.ts";
+import type { Claim } from "../claim.ts";
+import type { Anchors } from "../core/run.ts";
+import type { Effects } from "../effect.ts";
+import type { Journal } from "../journal.ts";
 import { type GraphInterrupt, type Interrupt, isParentCommand, isPause, type PregelTask } from "./internals.ts";
-import type { ThreadCall, Superstep } from "./session.ts";
 import { ToolRuns } from "./tool-runs.ts";
+import type { Tuple } from "./types.ts";
 import { ATTEMPT, type Config, SCRATCHPAD, type Scratchpad } from "./types.ts";
+
+/** One step of the outermost graph, with everything that runs within it. */
+export interface Superstep {
+  readonly journal: Journal;
+  /** The latest attempt at each task. */
+  readonly attempts: Map<string, TaskAttempt>;
+  /** The attempts that ended before they had been given all that they owed. */
+  readonly short: Set<TaskAttempt>;
+  /** By caller and position, the latest call of a `task()`, and when that has ended. */
+  readonly calls: Map<string, TaskCall>;
+  readonly callEnds: Map<string, Promise<void>>;
+}
+
+/** What a task needs of the call that it runs in. */
+export interface CallScope {
+  readonly claim: Claim;
+  readonly effects: Effects;
+  readonly origin: Tuple | undefined;
+  anchorsAfter(checkpoints: readonly string[]): Promise<Anchors>;
+}
 
 /** What the attempts at one task have in common. */
 export interface TaskSetup {
-  readonly session: ThreadCall;
+  readonly session: CallScope;
   readonly step: Superstep;
   readonly task: PregelTask;
   readonly place: TaskPosition;

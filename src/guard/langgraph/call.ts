@@ -5,14 +5,16 @@ import { type Call, isOwed, type Refusal, ROOT, type RunRecord } from "../core/r
 import { allowed, GuardError, refusalError } from "../errors.ts";
 import { digestOf } from "../options.ts";
 import { checkForkable, newCheckpointId } from "./fork.ts";
+import type { Guarded } from "./guarded.ts";
+import { nameIn, rootOf, threadOf } from "./guarded.ts";
 import { findHead, type Head } from "./head.ts";
+import type { CompiledGraph } from "./internals.ts";
 import { isRecursionLimit, isRejectedAnswer } from "./internals.ts";
 import { askedIn, positionOf } from "./questions.ts";
-import { forkAnswer, inputFor, type EncodedInput, encodedInputOf, requestFor } from "./request.ts";
-import { type Guarded, nameIn, rootOf, threadOf } from "./saver.ts";
+import { type EncodedInput, encodedInputOf, forkAnswer, inputFor, requestFor } from "./request.ts";
 import { ThreadCall } from "./session.ts";
 import { restore, settingOf } from "./setting.ts";
-import { at, type Config, checkpointOf, type CompiledGraph, type Saver, SENT } from "./types.ts";
+import { at, type Config, checkpointOf, type Saver, SENT } from "./types.ts";
 import { checkFirstUpdate, LostUpdate } from "./update.ts";
 
 export interface OpenCall {
@@ -33,7 +35,12 @@ interface Found extends Survey {
 }
 
 /** Claims the thread for `input`, or throws the reason why not. */
-export async function openCall(guarded: Guarded, graph: CompiledGraph, input: unknown, given: Config): Promise<OpenCall> {
+export async function openCall(
+  guarded: Guarded,
+  graph: CompiledGraph,
+  input: unknown,
+  given: Config,
+): Promise<OpenCall> {
   const { inner, settings } = guarded;
   const thread = threadOf(given);
   const root = rootOf(given);

@@ -2,9 +2,10 @@
 import { isPlainObject } from "../../base/show.ts";
 import { GuardError } from "../errors.ts";
 import { dueAt } from "./due.ts";
+import type { CompiledGraph } from "./internals.ts";
 import { GraphCommand } from "./internals.ts";
 import { tasksOf } from "./questions.ts";
-import { at, type Checkpoint, type Config, type CompiledGraph, overlay, PUSH, type Saver, START } from "./types.ts";
+import { at, type Checkpoint, type Config, overlay, PUSH, type Saver, START } from "./types.ts";
 
 interface Update {
   readonly values?: unknown;

@@ -5,6 +5,7 @@ import type { Json } from "../json.ts";
 import { attemptOf, type TaskAttempt } from "./attempt.ts";
 import { isPause } from "./internals.ts";
 import { type Config, TASK_ID } from "./types.ts";
+import { otherCopy } from "./versions.ts";
 
 /** Where LangChain keeps the running task's config, so that every copy of it in a process finds the same one. */
 const CONTEXT = Symbol.for("ls:tracing_async_local_storage");
@@ -68,13 +69,6 @@ function withoutPause<T>(fn: EffectFunction<T>): EffectFunction<T> {
     }
   };
 }
-
-export const otherCopy = (): GuardError =>
-  new GuardError(
-    "unsupported",
-    "A subgraph was built with another copy of @langchain/langgraph than the guarded graph. Make sure that " +
-      '"npm ls @langchain/langgraph" shows one version, and that both load it by import or both by require.',
-  );
 
 /** What a node did before its question belongs to both branches of a fork, so it keeps the first branch's keys. */
 function askerBeforeFork({ setup, place, answered }: TaskAttempt): string | undefined {

@@ -4,11 +4,11 @@ import { randomUUID } from "node:crypto";
 import { ROOT } from "../core/run.ts";
 import { GuardError } from "../errors.ts";
 import { contentOf } from "./content.ts";
+import type { CompiledGraph } from "./internals.ts";
 import { tasksOf } from "./questions.ts";
 import {
   at,
   type Config,
-  type CompiledGraph,
   isInterruptId,
   NULL_TASK,
   namespaceOf,
@@ -53,7 +53,12 @@ function askerAt(tuple: Tuple): string | undefined {
 }
 
 /** Throws unless running the step at `source` again would repeat only what comes after its one question. */
-export async function checkForkable(saver: Saver, graph: CompiledGraph, source: Tuple, isAnswered: boolean): Promise<void> {
+export async function checkForkable(
+  saver: Saver,
+  graph: CompiledGraph,
+  source: Tuple,
+  isAnswered: boolean,
+): Promise<void> {
   const { id } = source.checkpoint;
   const refuse = (reason: string): never => {
     throw new GuardError("unsupported", `Cannot fork at checkpoint ${id}: ${reason}.`);

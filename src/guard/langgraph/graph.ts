@@ -6,13 +6,16 @@ import { guardAgent, isAgent } from "./agent.ts";
 import { attemptOf } from "./attempt.ts";
 import { openCall } from "./call.ts";
 import { type Apply, planEdit, type Supersteps } from "./edit.ts";
+import type { Guarded } from "./guarded.ts";
+import { guardedOf } from "./guarded.ts";
+import type { CompiledGraph } from "./internals.ts";
 import { checkCallOptions } from "./options.ts";
 import { relay } from "./relay.ts";
-import { edit, type Guarded, guardedOf } from "./saver.ts";
-import { type ThreadCall, sessionOf } from "./session.ts";
+import { edit } from "./saver.ts";
+import { sessionOf, type ThreadCall } from "./session.ts";
 import { fieldsOf } from "./state.ts";
 import { pregelOf, watched, watchSubgraphs } from "./subgraphs.ts";
-import { type Config, type CompiledGraph, IS_NESTED, LENT_SAVER, SENT } from "./types.ts";
+import { type Config, IS_NESTED, LENT_SAVER, SENT } from "./types.ts";
 import { checkLangGraph } from "./versions.ts";
 
 const IS_GUARDED = Symbol.for("rmc.guard.graph");
@@ -37,7 +40,9 @@ export function guardGraph<G extends Guardable>(compiled: G, ...stray: never[]):
       "guardGraph needs a compiled LangGraph.js graph, an entrypoint, or an agent from createAgent.",
     );
   }
-  return IS_GUARDED in graph ? compiled : (new (guardedClassOf(graph))({ ...(graph as CompiledGraph) }) as unknown as G);
+  return IS_GUARDED in graph
+    ? compiled
+    : (new (guardedClassOf(graph))({ ...(graph as CompiledGraph) }) as unknown as G);
 }
 
 /** A subclass, because `withConfig` and the like make their copies through `this.constructor`. */

@@ -1,6 +1,6 @@
 // The insides of LangGraph's loop and runner that the guard watches, from its pregel/loop.ts and pregel/runner.ts. None
 // of them is public, which is why versions.ts refuses a release that has not been tried.
-import type { Breakpoints, GraphChannel, Checkpoint, Config, Metadata, StoredWrite, Write } from "./types.ts";
+import type { Breakpoints, Checkpoint, Config, GraphChannel, Metadata, StoredWrite, Write } from "./types.ts";
 
 export interface Runnable {
   invoke(input: unknown, config: Config): Promise<unknown>;
@@ -121,4 +121,20 @@ export function isRejectedAnswer(error: unknown, depth = 0): boolean {
   if (error instanceof AggregateError)
     return error.errors.length > 0 && error.errors.every((each) => isRejectedAnswer(each, depth + 1));
   return INVALID_RESUME in error || isRejectedAnswer((error as Error).cause, depth + 1);
+}
+
+export interface CompiledGraph {
+  lg_is_pregel: boolean;
+  name?: string;
+  checkpointer?: unknown;
+  store?: unknown;
+  config?: Config;
+  nodes: Record<string, { bound: object }>;
+  channels: Record<string, GraphChannel>;
+  streamChannelsList: string[];
+  getState(config: Config): Promise<{ config: Config; tasks: { id: string; name: string; path?: unknown[] }[] }>;
+  bulkUpdateState(config: Config, supersteps: unknown): Promise<Config>;
+  /** Every way of running a graph ends here: invoke, stream, streamEvents and batch. */
+  _streamIterator(input: unknown, options?: Config): AsyncIterableIterator<unknown>;
+  _runLoop(params: { loop: Loop; runner: Runner }): Promise<void>;
 }

@@ -3,7 +3,7 @@ import type { TaskCall } from "../attempt.ts";
 import { GuardError, refusalError } from "../errors.ts";
 import { describeAct } from "../journal.ts";
 import { answersFor } from "./answers.ts";
-import type { TaskAttempt } from "./attempt.ts";
+import type { Superstep, TaskAttempt } from "./attempt.ts";
 import { dueAt, isAtBreakpoint } from "./due.ts";
 import {
   GraphInterrupt,
@@ -15,8 +15,8 @@ import {
   type PregelTask,
   type Runner,
 } from "./internals.ts";
-import { openQuestions, type AskingTask, tasksOf } from "./questions.ts";
-import type { ThreadCall, Superstep } from "./session.ts";
+import { type AskingTask, openQuestions, tasksOf } from "./questions.ts";
+import type { ThreadCall } from "./session.ts";
 import { GuardedTask } from "./task.ts";
 import { ABORT_SIGNALS, ERROR, namespaceOf, RESUME, RESUMING } from "./types.ts";
 import { checkReachesSend, checkReachesSubgraph, inputBefore, LostUpdate, valuesBefore } from "./update.ts";

@@ -5,9 +5,10 @@ import { ROOT, type RunRecord } from "../core/run.ts";
 import { GuardError, refusalError } from "../errors.ts";
 import { signatureOf } from "../usage.ts";
 import { newCheckpointId } from "./fork.ts";
+import type { Guarded } from "./guarded.ts";
+import { threadOf } from "./guarded.ts";
 import { findHead } from "./head.ts";
 import { positionOf } from "./questions.ts";
-import { type Guarded, threadOf } from "./saver.ts";
 import { at, type Config } from "./types.ts";
 
 const configOf = (thread: unknown, namespace = ROOT): Config => ({

@@ -1,28 +1,21 @@
 import { refuseStray } from "../../base/options.ts";
 import { claimRun, receiptKeyOf, type Survey } from "../admission.ts";
-import { type Anchors, holdsApproval, type CallOutcome, ROOT, type RunRecord } from "../core/run.ts";
+import { type Anchors, type CallOutcome, holdsApproval, ROOT, type RunRecord } from "../core/run.ts";
 import { GuardError, refusalError } from "../errors.ts";
 import { reportRefusal } from "../events.ts";
-import { checkName, digestOf, type GuardOptions, optionalName, type GuardSettings, settingsFrom } from "../options.ts";
+import { digestOf, type GuardOptions, settingsFrom } from "../options.ts";
 import { signatureOf } from "../usage.ts";
 import { load } from "../versions.ts";
-import type { SameQuestion } from "./answers.ts";
 import type { Supersteps } from "./edit.ts";
+import type { Guarded } from "./guarded.ts";
+import { GUARDED, guardedOf, nameIn, rootOf, threadOf } from "./guarded.ts";
 import { findHead, type Head } from "./head.ts";
+import type { CompiledGraph } from "./internals.ts";
 import { positionOf } from "./questions.ts";
 import { deleteThread, pruneThreads } from "./removal.ts";
 import { encodedInputOf } from "./request.ts";
-import { ThreadCall, sessionOf } from "./session.ts";
-import {
-  type Config,
-  checkpointOf,
-  type CompiledGraph,
-  LENT_SAVER,
-  namespaceOf,
-  overlay,
-  type Saver,
-  type Tuple,
-} from "./types.ts";
+import { sessionOf, ThreadCall } from "./session.ts";
+import { type Config, checkpointOf, LENT_SAVER, namespaceOf, overlay, type Saver, type Tuple } from "./types.ts";
 import { checkSaver } from "./versions.ts";
 
 export interface GuardSaverOptions<State> extends GuardOptions<State> {
@@ -31,19 +24,6 @@ export interface GuardSaverOptions<State> extends GuardOptions<State> {
    * a timestamp, say. Both come as JSON. Unless it returns true, the answer throws "diverged".
    */
   sameQuestion?(shown: unknown, now: unknown): boolean;
-}
-
-/** What `guardSaver` was given. */
-export interface Guarded {
-  readonly inner: Saver;
-  readonly settings: GuardSettings;
-  readonly sameQuestion: SameQuestion | undefined;
-}
-
-const GUARDED = Symbol.for("rmc.guard.saver");
-
-export function guardedOf(saver: unknown): Guarded | undefined {
-  return (saver as { [GUARDED]?: Guarded } | undefined)?.[GUARDED];
 }
 
 /** Any LangGraph.js checkpointer. */
@@ -84,18 +64,6 @@ export function guardSaver<S extends Checkpointer, State = Record<string, unknow
   return overlay(saver, { [GUARDED]: guarded, ...members });
 }
 
-export function threadOf(config: Config): string {
-  const thread = config.configurable?.thread_id;
-  return checkName(typeof thread === "number" ? String(thread) : thread, "configurable.thread_id");
-}
-
-export function nameIn(config: Config, key: "fork_id" | "input_id"): string | null {
-  return optionalName(config.configurable?.[key], `configurable.${key}`);
-}
-
-/** The config of a thread's own graph. */
-export const rootOf = (config: Config): Config => ({ configurable: { thread_id: config.configurable?.thread_id } });
-
 /** A call of a guarded graph's `updateState`. */
 interface Update {
   readonly graph: CompiledGraph;
@@ -116,7 +84,10 @@ export async function edit<T>(
   const name = update && nameIn(config, "fork_id");
   const digest = name === null ? null : (await encodedInputOf(inner, update?.supersteps, address, name)).digest;
   const key = name === null ? update && (await editKeyOf(inner, update, config)) : receiptKeyOf(name);
-  const survey = async (run: RunRecord, receipt: string | null): Promise<Survey & { head: Head; mayReopen: boolean }> => {
+  const survey = async (
+    run: RunRecord,
+    receipt: string | null,
+  ): Promise<Survey & { head: Head; mayReopen: boolean }> => {
     const head = await findHead(inner, rootOf(config), run, run.anchors[ROOT]);
     const position = positionOf(head.tuple);
     // While the checkpoint that it made is the head, the same edit is only a retry.

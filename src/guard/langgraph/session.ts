@@ -1,18 +1,16 @@
-import type { TaskCall } from "../attempt.ts";
 import type { Claim } from "../claim.ts";
 import { mayCommit } from "../core/order.ts";
-import { type Anchors, isRefusal, noteTaker, type CallOutcome, ROOT, type RunRecord, release } from "../core/run.ts";
+import { type Anchors, type CallOutcome, isRefusal, noteTaker, ROOT, type RunRecord, release } from "../core/run.ts";
 import { Effects } from "../effect.ts";
 import { allowed, GuardError, refusalError } from "../errors.ts";
 import { Journal } from "../journal.ts";
 import type { Entry } from "../store.ts";
-import type { SameQuestion } from "./answers.ts";
-import type { TaskAttempt } from "./attempt.ts";
+import type { Superstep } from "./attempt.ts";
 import { dueAt } from "./due.ts";
-import { otherCopy } from "./effect.ts";
+import type { Guarded, SameQuestion } from "./guarded.ts";
 import { findHead, type Head } from "./head.ts";
-import { isTaken, type AskingTask, tasksOf, withoutLooseAnswer } from "./questions.ts";
-import type { Guarded } from "./saver.ts";
+import type { CompiledGraph } from "./internals.ts";
+import { type AskingTask, isTaken, tasksOf, withoutLooseAnswer } from "./questions.ts";
 import { inputWrites, stateOf } from "./state.ts";
 import {
   at,
@@ -20,7 +18,6 @@ import {
   type Config,
   checkpointOf,
   endsTask,
-  type CompiledGraph,
   isInterruptId,
   type Metadata,
   NULL_TASK,
@@ -33,19 +30,8 @@ import {
   type Write,
 } from "./types.ts";
 import type { Before } from "./update.ts";
+import { otherCopy } from "./versions.ts";
 import { type Check, Writes } from "./writes.ts";
-
-/** One step of the outermost graph, with everything that runs within it. */
-export interface Superstep {
-  readonly journal: Journal;
-  /** The latest attempt at each task. */
-  readonly attempts: Map<string, TaskAttempt>;
-  /** The attempts that ended before they had been given all that they owed. */
-  readonly short: Set<TaskAttempt>;
-  /** By caller and position, the latest call of a `task()`, and when that has ended. */
-  readonly calls: Map<string, TaskCall>;
-  readonly callEnds: Map<string, Promise<void>>;
-}
 
 const stepOf = (journal: Journal): Superstep => ({
   journal,

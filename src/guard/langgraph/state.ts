@@ -1,5 +1,7 @@
 // Builds the state that a checkpoint or a node's update amounts to, for the validator.
-import { type CompiledGraph, START, type Write } from "./types.ts";
+
+import type { CompiledGraph } from "./internals.ts";
+import { START, type Write } from "./types.ts";
 
 type Values = Record<string, unknown>;
 

@@ -6,10 +6,11 @@ import { isWithinEffect } from "../firing.ts";
 import { digestOf } from "../options.ts";
 import { attemptOf, type TaskAttempt } from "./attempt.ts";
 import { contentOf } from "./content.ts";
+import type { CompiledGraph } from "./internals.ts";
 import { Watch } from "./loop.ts";
 import { relay } from "./relay.ts";
 import type { ThreadCall } from "./session.ts";
-import { type Config, type CompiledGraph, SCRATCHPAD } from "./types.ts";
+import { type Config, SCRATCHPAD } from "./types.ts";
 
 const IS_WRAPPED = Symbol.for("rmc.guard.pregel");
 
@@ -46,7 +47,7 @@ function runSubgraph(
   input: unknown,
   options: Config,
 ): AsyncIterableIterator<unknown> {
-  const { session } = caller.setup;
+  const session = caller.setup.session as ThreadCall;
   const run = async (call: TaskCall, emit: (chunk: unknown) => void): Promise<void> => {
     const scratchpad = { ...caller.scratchpad, subgraphCounter: call.note.position };
     const config = { ...options, configurable: { ...options.configurable, [SCRATCHPAD]: scratchpad } };

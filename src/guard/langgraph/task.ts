@@ -6,7 +6,8 @@ import { type GuardError, refusalError } from "../errors.ts";
 import { isWithinEffect } from "../firing.ts";
 import { digestOf } from "../options.ts";
 import { type Answers, compare, noteQuestion } from "./answers.ts";
-import { type TaskSetup, TaskAttempt } from "./attempt.ts";
+import type { Superstep } from "./attempt.ts";
+import { TaskAttempt, type TaskSetup } from "./attempt.ts";
 import { contentOf } from "./content.ts";
 import {
   GraphInterrupt,
@@ -18,7 +19,7 @@ import {
   type Runnable,
   rejecting,
 } from "./internals.ts";
-import type { ThreadCall, Superstep } from "./session.ts";
+import type { ThreadCall } from "./session.ts";
 import { copy } from "./state.ts";
 import {
   ATTEMPT,

@@ -2,7 +2,6 @@
 // LangGraph nor cares which copy of it a project has.
 
 import { GuardError } from "../errors.ts";
-import type { Loop, Runner } from "./internals.ts";
 
 export interface Config {
   configurable?: Record<string, unknown>;
@@ -80,22 +79,6 @@ export interface GraphChannel {
   update(values: unknown[]): boolean;
   isAvailable(): boolean;
   get(): unknown;
-}
-
-export interface CompiledGraph {
-  lg_is_pregel: boolean;
-  name?: string;
-  checkpointer?: unknown;
-  store?: unknown;
-  config?: Config;
-  nodes: Record<string, { bound: object }>;
-  channels: Record<string, GraphChannel>;
-  streamChannelsList: string[];
-  getState(config: Config): Promise<{ config: Config; tasks: { id: string; name: string; path?: unknown[] }[] }>;
-  bulkUpdateState(config: Config, supersteps: unknown): Promise<Config>;
-  /** Every way of running a graph ends here: invoke, stream, streamEvents and batch. */
-  _streamIterator(input: unknown, options?: Config): AsyncIterableIterator<unknown>;
-  _runLoop(params: { loop: Loop; runner: Runner }): Promise<void>;
 }
 
 /** What LangGraph keeps for one task. */

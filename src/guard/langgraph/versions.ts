@@ -3,7 +3,8 @@ import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { GuardError } from "../errors.ts";
-import type { CompiledGraph, Saver } from "./types.ts";
+import type { CompiledGraph } from "./internals.ts";
+import type { Saver } from "./types.ts";
 
 /**
  * The first release that is accepted, and the first that no longer is. As peer ranges, these would keep rmc out of a
@@ -95,3 +96,10 @@ function versionOf(name: Package, method: unknown): string | undefined {
   }
   return undefined;
 }
+
+export const otherCopy = (): GuardError =>
+  new GuardError(
+    "unsupported",
+    "A subgraph was built with another copy of @langchain/langgraph than the guarded graph. Make sure that " +
+      '"npm ls @langchain/langgraph" shows one version, and that both load it by import or both by require.',
+  );

@@ -13,9 +13,10 @@ import {
   transform,
 } from "esbuild";
 import { RmcError } from "../../base/errors.ts";
+import type { ModelSource } from "../../model/family.ts";
+import { packagePath } from "../package.ts";
 
-const HERE = dirname(fileURLToPath(import.meta.url));
-const STACKS = new URL("model-stacks.js", import.meta.url).href;
+const HERE = packagePath();
 /** rmc is an ES module, so `require("rmc")` goes through a stand-in in this namespace, which imports it. */
 const REQUIRED = "required-rmc";
 const SOURCE_FILE = /\.[cm]?[jt]sx?$/;
@@ -36,6 +37,7 @@ export interface Bundle {
   readonly code: string;
   /** Of the user's files alone, so it is the same in any folder and on any machine. */
   readonly digest: string;
+  readonly sourceMap: NonNullable<ModelSource["sourceMap"]>;
 }
 
 /**
@@ -54,29 +56,19 @@ export async function bundleModel(entry: string): Promise<Bundle> {
       ...AS_NODE,
       sourcemap: "external",
       sourcesContent: false,
-      // Keeps the first line free for the preamble.
-      banner: { js: "//" },
+      banner: { js: `const require = (await import("node:module")).createRequire(${JSON.stringify(entry)});` },
       plugins: [packages, ownLocation],
     });
     const files = Object.keys(metafile.inputs).filter((file) => !file.startsWith(`${REQUIRED}:`));
     const inputs = await Promise.all(files.map((file) => readFile(resolve(folder, file), "utf8")));
     const [map, code] = [".map", ".mjs"].map((end) => outputFiles.find(({ path }) => path.endsWith(end))?.text ?? "");
-    return { code: runnable(entry, code, map), digest: hashOf(inputs) };
+    // Without a short name, each frame of a stack would quote all of the bundle's URL.
+    const name = `rmc-bundle-${hashOf([entry, code, map]).slice(0, 16)}`;
+    return { code: `${code}\n//# sourceURL=${name}`, digest: hashOf(inputs), sourceMap: { name, folder, json: map } };
   } catch (error) {
     const [first] = (error as BuildFailure).errors ?? [];
     throw first ? new RmcError("bad-model-file", `${first.text}\n    at ${placeOf(first, entry)}`) : error;
   }
-}
-
-/** Gives the code a `require`, and a short name in stacks, which would otherwise quote all of its URL in each frame. */
-function runnable(entry: string, code: string, map: string): string {
-  const name = `rmc-bundle-${hashOf([entry, code, map]).slice(0, 16)}`;
-  const [stacks, file, folder] = [STACKS, entry, dirname(entry)].map((text) => JSON.stringify(text));
-  const preamble = [
-    `(await import(${stacks})).mapStacks("${name}", import.meta.url, ${folder}, ${JSON.stringify(JSON.parse(map))});`,
-    `const require = (await import("node:module")).createRequire(${file});`,
-  ];
-  return `${preamble.join(" ")} ${code}\n//# sourceURL=${name}`;
 }
 
 function hashOf(texts: readonly string[]): string {

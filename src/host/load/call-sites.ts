@@ -1,8 +1,7 @@
-// Finds the calls in a source file, and what becomes of the result of each.
-import { createRequire } from "node:module";
 import { extname } from "node:path";
 import type { AnyNode, CallExpression, Node } from "acorn";
 import type { Loader } from "esbuild";
+import { ownRequire } from "../package.ts";
 
 export interface CallSite {
   /** The name of the method, if it is written out. */
@@ -18,15 +17,13 @@ export interface CallSite {
 /** Both count from 1, as in a stack. */
 export type SourcePosition = readonly [line: number, column: number];
 
-/** The caller is synchronous, and a model that uses all of its results should not wait for a parser to load. */
-const require = createRequire(import.meta.url);
-
 /** A file as plain JavaScript, with its calls. One that lies within another comes first. */
 export function callsIn(text: string, path: string): { code: string; calls: CallSite[] } {
-  const { transformSync } = require("esbuild") as typeof import("esbuild");
-  const { parse } = require("acorn") as typeof import("acorn");
-  const { ancestor } = require("acorn-walk") as typeof import("acorn-walk");
-  const { SourceMap } = require("node:module") as typeof import("node:module");
+  // The caller is synchronous, and a model that uses all of its results should not wait for a parser to load.
+  const { transformSync } = ownRequire("esbuild") as typeof import("esbuild");
+  const { parse } = ownRequire("acorn") as typeof import("acorn");
+  const { ancestor } = ownRequire("acorn-walk") as typeof import("acorn-walk");
+  const { SourceMap } = ownRequire("node:module") as typeof import("node:module");
   const { code, map } = transformSync(text, {
     loader: (/^\.[cm]?(tsx?)$/i.exec(extname(path))?.[1].toLowerCase() ?? "jsx") as Loader,
     target: "es2022",

@@ -1,13 +1,14 @@
 import { realpathSync } from "node:fs";
 import { extname, parse } from "node:path";
 import { RmcError } from "../../base/errors.ts";
-import { importWatched } from "../../model/purity/chance.ts";
+import { show } from "../../base/show.ts";
 import { asFamily } from "../../model/configure.ts";
 import { type Checkable, type FamilyInfo, isCheckable } from "../../model/family.ts";
 import { ModelError, thrownBy } from "../../model/model-error.ts";
-import { show } from "../../base/show.ts";
+import { importWatched } from "../../model/purity/chance.ts";
 import { readerOf } from "../../model/strict-reads.ts";
 import { bundleModel } from "./bundle.ts";
+import { mapStacks } from "./stacks.ts";
 
 const EXTENSIONS = [".ts", ".mts", ".cts", ".tsx", ".js", ".mjs", ".cjs", ".jsx"];
 
@@ -20,11 +21,12 @@ export async function importModelFile(path: string): Promise<Checkable & FamilyI
     throw new RmcError("not-a-model", `${path} is not a model: expected a .ts, .js or .mjs file.`);
   }
   const file = realpathSync(path);
-  const { code, digest } = await bundleModel(file);
+  const { code, digest, sourceMap } = await bundleModel(file);
   const url = `data:text/javascript;base64,${Buffer.from(code).toString("base64")}`;
+  mapStacks(url, sourceMap);
   const exports = await importBundle(url, path, file);
   if (!isCheckable(exports.default)) throw notAModel(path, exports);
-  return { ...asFamily(exports.default, parse(path).name), source: { url, digest, file } };
+  return { ...asFamily(exports.default, parse(path).name), source: { url, digest, file, sourceMap } };
 }
 
 async function importBundle(url: string, path: string, file: string): Promise<Record<string, unknown>> {

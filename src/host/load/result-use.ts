@@ -1,4 +1,4 @@
-// `#fate` under Node: reads in the caller's source what it did with a result.
+// Reads in the caller's source what it did with a result.
 import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { recentCache } from "../../base/recent.ts";
@@ -14,7 +14,7 @@ const PASSES_ON = /^\s+at Array\.(forEach|map|flatMap|reduce|reduceRight) |^\s+a
 const parsed = recentCache<readonly CallSite[]>(16);
 
 /** A result that a function returns is followed up the stack, as far as the user's own code goes. */
-export function fateOf({ method, site }: Addition): ResultUse {
+export function resultUseOf({ method, site }: Addition): ResultUse {
   const [caller = "", ...outer] = (site.stack ?? "")
     .split("\n")
     .filter((line) => /^\s+at /.test(line))

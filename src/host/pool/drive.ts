@@ -1,17 +1,16 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import type { Checkable } from "../../model/family.ts";
+import type { ModelSource } from "../../model/family.ts";
 import type { Progress, Report } from "../../results/reports.ts";
-import type { Exploration } from "../../search/exploration.ts";
-import { shardsOf } from "../../search/visited/table.ts";
-import { CONTROL } from "../../search/visited/arrays.ts";
 import type { Job, RoundResult } from "../../search/bfs/jobs.ts";
-import { type WorkerSetup, outlineOf } from "./worker.ts";
+import type { Search } from "../../search/search.ts";
+import { CONTROL } from "../../search/visited/arrays.ts";
+import { shardsOf } from "../../search/visited/table.ts";
+import { outlineOf } from "./worker.ts";
 import type { WorkerPool } from "./worker-pool.ts";
-import { isSourceOf } from "../load/source.ts";
 
 export interface Driving {
   /** Absent if the search must stay in this thread. */
-  readonly assignment?: Omit<WorkerSetup, "outline"> & { readonly family: Checkable };
+  readonly sharing?: { readonly source: ModelSource; readonly confirm: () => Promise<boolean> };
   readonly onProgress?: (progress: Progress) => void;
   /** Called between rounds, when no thread is at work. */
   readonly onPause?: () => void;
@@ -21,66 +20,63 @@ export interface Driving {
 const SLICE = 100;
 const SHORT_SLICE = 10;
 /** Threads start when a search has run this long, or has found this many states. */
-const HIRE_AFTER = { milliseconds: 250, states: 20_000 };
+const START_AFTER = { milliseconds: 250, states: 20_000 };
 /** A round takes a few tenths of a millisecond to hand out, so a level must be this large or this slow to be shared. */
 const SHARE_FROM = { milliseconds: 2, states: 4096 };
 
-/** Runs an exploration to its report, on as many threads as are worth it, keeping the event loop alive. */
-export async function drive(exploration: Exploration, { assignment, onProgress, onPause }: Driving): Promise<Report> {
-  const { visitor, store, threads } = exploration.setting;
-  const eager = assignment?.options.tuning?.eagerWorkers === true;
-  const work = exploration.run();
-  let crew: WorkerPool | undefined;
+/** Runs a search to its report, on as many threads as are worth it, keeping the event loop alive. */
+export async function drive(search: Search, { sharing, onProgress, onPause }: Driving): Promise<Report> {
+  const { thread, visited, threads, config } = search.context;
+  const eager = config.tuning?.eagerWorkers === true;
+  const work = search.run();
+  let pool: WorkerPool | undefined;
   let deadline = performance.now() + SHORT_SLICE;
   let lastRound = 0;
 
   // A family's `source` might name some other model. Asking is not awaited: the module may be the one now running.
   let confirmation: Promise<void> | undefined;
   let confirmed = false;
-  const hire = async (): Promise<void> => {
-    if (crew || !assignment || exploration.phase !== "search") return;
-    if (!eager && exploration.milliseconds < HIRE_AFTER.milliseconds && store.count < HIRE_AFTER.states) return;
-    confirmation ??= isSourceOf(assignment.family, assignment.source).then((same) => {
+  const startPool = async (): Promise<void> => {
+    if (pool || !sharing || search.phase !== "search") return;
+    if (!eager && search.milliseconds < START_AFTER.milliseconds && visited.count < START_AFTER.states) return;
+    confirmation ??= sharing.confirm().then((same) => {
       confirmed = same;
     });
     const { WorkerPool } = await import("./worker-pool.ts");
     if (eager) await confirmation;
     if (!confirmed) return;
-    crew = new WorkerPool(
-      { source: assignment.source, options: assignment.options, outline: outlineOf(visitor) },
-      threads - 1,
-    );
-    if (eager) await crew.started;
+    pool = new WorkerPool({ source: sharing.source, config: config, outline: outlineOf(thread) }, threads - 1);
+    if (eager) await pool.started;
   };
   const isWorthSharing = (job: Job): boolean => {
     if (job.kind === "rehash") return shardsOf(job.from) > 1;
-    const states = job.end - job.views.control[CONTROL.cursor];
+    const states = job.end - job.arrays.control[CONTROL.cursor];
     return eager || states >= SHARE_FROM.states || (states > 1 && lastRound >= SHARE_FROM.milliseconds);
   };
 
   try {
-    if (eager) await hire();
+    if (eager) await startPool();
     for (let step = work.next([]); ; ) {
-      crew?.requireHealthy();
+      pool?.requireHealthy();
       if (step.done) return step.value;
       const job = step.value;
       const began = performance.now();
-      let tallies: RoundResult[] = [];
+      let rounds: RoundResult[] = [];
       if (job)
-        tallies =
-          crew?.size && isWorthSharing(job) ? await crew.share(job, visitor, deadline) : [visitor.run(job, deadline)];
+        rounds =
+          pool?.size && isWorthSharing(job) ? await pool.share(job, thread, deadline) : [thread.run(job, deadline)];
       lastRound = performance.now() - began;
-      step = work.next(tallies);
+      step = work.next(rounds);
       if (step.done || performance.now() <= deadline) continue;
 
-      await hire();
+      await startPool();
       onPause?.();
-      const busy = 1 + (crew?.size ?? 0);
-      onProgress?.(exploration.progress(busy));
+      const busy = 1 + (pool?.size ?? 0);
+      onProgress?.(search.progress(busy));
       await nextTurn();
       deadline = performance.now() + (busy < threads ? SHORT_SLICE : SLICE);
     }
   } finally {
-    await crew?.close();
+    await pool?.close();
   }
 }

@@ -1,8 +1,9 @@
 import { Piscina } from "piscina";
 import { messageOf, RmcError } from "../../base/errors.ts";
-import type { CacheSnapshot } from "../../search/expand/expander.ts";
-import type { SearchThread } from "../../search/bfs/thread.ts";
 import type { Job, RoundResult } from "../../search/bfs/jobs.ts";
+import type { SearchThread } from "../../search/bfs/thread.ts";
+import type { CacheSnapshot } from "../../search/expand/expander.ts";
+import { workerScript } from "../package.ts";
 import type { WorkerReply, WorkerSetup } from "./worker.ts";
 
 /** Worker threads that help the calling thread. It works on while they start, and each joins in when it is ready. */
@@ -11,24 +12,24 @@ export class WorkerPool {
   size = 0;
   /** Settles when every worker is ready or has failed. */
   readonly started: Promise<unknown>;
-  private readonly pool: Piscina<Job | undefined, WorkerReply>;
-  private lessons: CacheSnapshot | undefined;
+  private readonly threads: Piscina<Job | undefined, WorkerReply>;
+  private snapshot: CacheSnapshot | undefined;
   private failure: RmcError | undefined;
   private closing = false;
 
-  constructor(assignment: WorkerSetup, workers: number) {
-    this.pool = new Piscina({
-      filename: new URL("../../workers/search.js", import.meta.url).href,
+  constructor(setup: WorkerSetup, workers: number) {
+    this.threads = new Piscina({
+      filename: workerScript("search"),
       minThreads: workers,
       maxThreads: workers,
-      workerData: assignment,
+      workerData: setup,
       recordTiming: false,
       // What a worker allocates dies at once, so a larger nursery would only cost memory.
       resourceLimits: { maxYoungGenerationSizeMb: 6 },
       // The calling thread's flags, such as --eval or --test, are not meant for a worker.
       execArgv: [],
     });
-    this.pool.on("error", (error) => this.fail(messageOf(error)));
+    this.threads.on("error", (error) => this.fail(messageOf(error)));
     const warmUp = async (): Promise<void> => {
       await this.ask(undefined);
       this.size++;
@@ -37,14 +38,14 @@ export class WorkerPool {
   }
 
   /** Runs one round of a job on every ready worker and on this thread. */
-  async share(job: Job, visitor: SearchThread, deadline: number): Promise<RoundResult[]> {
-    this.lessons ??= visitor.machine.shareLessons?.();
-    const forWorkers = job.kind === "rehash" ? job : { ...job, redo: [], lessons: this.lessons };
+  async share(job: Job, thread: SearchThread, deadline: number): Promise<RoundResult[]> {
+    this.snapshot ??= thread.expander.shareCache?.();
+    const forWorkers = job.kind === "rehash" ? job : { ...job, redo: [], snapshot: this.snapshot };
     const asked = Array.from({ length: this.size }, () => this.ask(forWorkers));
-    const own = visitor.run(job, deadline);
-    const tallies = await Promise.all(asked);
+    const own = thread.run(job, deadline);
+    const rounds = await Promise.all(asked);
     this.requireHealthy();
-    return [own, ...(tallies as RoundResult[])];
+    return [own, ...(rounds as RoundResult[])];
   }
 
   /** Throws if any worker has thrown or died. Its share of the states would be missing, so the search cannot go on. */
@@ -54,13 +55,13 @@ export class WorkerPool {
 
   async close(): Promise<void> {
     this.closing = true;
-    await this.pool.destroy();
+    await this.threads.destroy();
   }
 
   private async ask(job: Job | undefined): Promise<RoundResult | undefined> {
-    const answer = await this.pool.run(job).catch((error: unknown): WorkerReply => ({ error: messageOf(error) }));
+    const answer = await this.threads.run(job).catch((error: unknown): WorkerReply => ({ error: messageOf(error) }));
     if (answer.error !== undefined) this.fail(answer.error);
-    return answer.tally;
+    return answer.round;
   }
 
   private fail(cause: string): void {

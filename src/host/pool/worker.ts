@@ -1,58 +1,57 @@
 // What a worker thread is told, and what it answers.
 import { messageOf, RmcError } from "../../base/errors.ts";
+import { isPlainObject } from "../../base/show.ts";
 import { configure } from "../../model/configure.ts";
 import type { ModelSource } from "../../model/family.ts";
-import { isPlainObject } from "../../base/show.ts";
-import { threadFor } from "../../search/exploration.ts";
-import { Batch } from "../../search/expand/expander.ts";
-import type { SearchOptions } from "../../search/options.ts";
-import { checklistFor } from "../../search/checklist.ts";
-import { CONTROL } from "../../search/visited/arrays.ts";
-import type { SearchThread } from "../../search/bfs/thread.ts";
 import type { Job, RoundResult } from "../../search/bfs/jobs.ts";
+import { SearchThread } from "../../search/bfs/thread.ts";
+import { Batch } from "../../search/expand/batch.ts";
+import type { SearchConfig } from "../../search/options.ts";
+import { CONTROL } from "../../search/visited/arrays.ts";
+import type { Catalog } from "../load/source.ts";
 import { importSource } from "../load/source.ts";
 
 /** Enough for a worker to build the model for itself, since closures cannot cross threads. */
 export interface WorkerSetup {
   readonly source: ModelSource;
-  readonly options: SearchOptions;
+  readonly config: SearchConfig;
   /** What `outlineOf` gave in the calling thread. */
   readonly outline: string;
 }
 
 /** Errors cross as data, because a thrown one would lose its code. */
 export interface WorkerReply {
-  readonly tally?: RoundResult;
+  readonly round?: RoundResult;
   readonly error?: string;
 }
 
 /** What two threads must agree on before they can share a search. */
-export function outlineOf({ machine }: SearchThread): string {
-  const batch = new Batch(machine.width);
-  machine.initial(batch);
-  const actions = machine.stepper.bindings.map(({ action }) => action);
-  return JSON.stringify([machine.width, machine.truth.length, actions, batch.words.join()]);
+export function outlineOf({ expander }: SearchThread): string {
+  const batch = new Batch(expander.width);
+  expander.initial(batch);
+  const actions = expander.stepper.bindings.map(({ action }) => action);
+  return JSON.stringify([expander.width, expander.truth.length, actions, batch.words.join()]);
 }
 
 /** A worker's handler. With no job, it only gets ready. */
-export function jobHandler(assignment: WorkerSetup): (job?: Job) => Promise<WorkerReply> {
+export function jobHandler(setup: WorkerSetup, catalog: Catalog): (job?: Job) => Promise<WorkerReply> {
   let ready: Promise<SearchThread> | undefined;
   return async (job) => {
     try {
-      ready ??= prepare(assignment);
-      const visitor = await ready;
-      return { tally: job && visitor.run(withWholeViews(job)) };
+      ready ??= prepare(setup, catalog);
+      const thread = await ready;
+      return { round: job && thread.run(withWholeViews(job)) };
     } catch (error) {
-      if (job && job.kind !== "rehash") Atomics.store(job.views.control, CONTROL.halt, 1);
+      if (job && job.kind !== "rehash") Atomics.store(job.arrays.control, CONTROL.halt, 1);
       return { error: messageOf(error) };
     }
   };
 }
 
-async function prepare({ source, options, outline }: WorkerSetup): Promise<SearchThread> {
-  const instance = configure(await importSource(source), options);
-  const visitor = threadFor(instance, checklistFor(instance.definition, options), { ...options, tuning: { warmUp: 0 } });
-  if (outlineOf(visitor) === outline) return visitor;
+async function prepare({ source, config, outline }: WorkerSetup, catalog: Catalog): Promise<SearchThread> {
+  const { definition } = configure(await importSource(source, catalog), config);
+  const thread = new SearchThread(definition, { ...config, tuning: { warmUp: 0 } });
+  if (outlineOf(thread) === outline) return thread;
   throw new RmcError("nondeterministic", "The model came out differently when it was built again.");
 }
 

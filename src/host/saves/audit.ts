@@ -1,7 +1,8 @@
-import { SpotCheckError, ModelError } from "../../model/model-error.ts";
-import type { LevelResults } from "../../search/bfs/levels.ts";
+import { ModelError, SpotCheckError } from "../../model/model-error.ts";
 import type { SearchContext } from "../../search/bfs/bfs.ts";
-import { Batch, hasBit } from "../../search/expand/expander.ts";
+import type { LevelResults } from "../../search/bfs/levels.ts";
+import { Batch } from "../../search/expand/batch.ts";
+import { hasBit } from "../../search/expand/bits.ts";
 
 const SAMPLE = 50_000;
 
@@ -10,28 +11,28 @@ const SAMPLE = 50_000;
  * This catches changes that no source file shows. A fingerprint store has no such states, and passes.
  */
 export function stillAgrees(
-  { store, visitor: { machine, inserter }, plan }: SearchContext,
-  { levels, sightings }: LevelResults,
+  { visited, thread: { expander, inserter }, checklist }: SearchContext,
+  { levels, firstDepths }: LevelResults,
 ): boolean {
-  const { views } = store;
-  const { width, truth } = machine;
-  const expanded = views.exact ? levels[levels.length - 2] : 0;
+  const { arrays } = visited;
+  const { width, truth } = expander;
+  const expanded = arrays.exact ? levels[levels.length - 2] : 0;
   const successors = new Batch(width);
   for (let index = 0, depth = 0; index < expanded; index += Math.ceil(expanded / SAMPLE)) {
     while (index >= levels[depth + 1]) depth++;
     successors.count = 0;
     try {
-      machine.expand(views.next.words, index * width, successors);
+      expander.expand(arrays.next.words, index * width, successors);
     } catch (error) {
       if (error instanceof ModelError && !(error instanceof SpotCheckError)) return false;
       throw error;
     }
-    for (let bit = 0; bit < plan.predicates.length; bit++) {
-      const firstSeen = sightings[hasBit(truth, bit) ? "everTrue" : "everFalse"][bit];
+    for (let bit = 0; bit < checklist.predicates.length; bit++) {
+      const firstSeen = firstDepths[hasBit(truth, bit) ? "everTrue" : "everFalse"][bit];
       if (firstSeen < 0 || firstSeen > depth) return false;
     }
     for (let i = 0; i < successors.count; i++)
-      if (inserter.indexOf(views, successors.words, i * width) < 0) return false;
+      if (inserter.indexOf(arrays, successors.words, i * width) < 0) return false;
   }
   return true;
 }

@@ -1,45 +1,56 @@
 // Moves a store to and from pieces. Finished levels never change, so each save adds only what is new.
 import { RmcError } from "../../base/errors.ts";
-import type { LevelResults } from "../../search/bfs/levels.ts";
 import type { SearchContext } from "../../search/bfs/bfs.ts";
-import { placeAll, shardsOf, shardWords, type Table } from "../../search/visited/table.ts";
+import type { LevelResults } from "../../search/bfs/levels.ts";
 import type { VisitedArrays } from "../../search/visited/arrays.ts";
+import { placeAll, shardsOf, shardWords, type Table } from "../../search/visited/table.ts";
 import { wordCodeFor } from "../../search/visited/word-code.ts";
-import type { Manifest, Piece, SaveFolder, Stream } from "./folder.ts";
+import type { SaveFolder } from "./folder.ts";
+import type { Piece, Stream } from "./manifest.ts";
 
 const REHASH_STATES = 4096;
 
 /** Writes what `earlier` pieces lack, and gives the pieces of the new save. */
-export function writePieces(folder: SaveFolder, views: VisitedArrays, ledger: LevelResults, earlier: readonly Piece[]): Piece[] {
-  const { width, graph, current, table } = views;
-  const [levelStart, states] = ledger.levels.slice(-2);
+export function writePieces(
+  folder: SaveFolder,
+  arrays: VisitedArrays,
+  results: LevelResults,
+  earlier: readonly Piece[],
+): Piece[] {
+  const { width, graph, frontier, table } = arrays;
+  const [levelStart, states] = results.levels.slice(-2);
   const pieces = earlier.filter(({ stream }) => stream !== "frontier");
   const saved = (stream: Stream): number => pieces.reduce((sum, p) => sum + (p.stream === stream ? p.words : 0), 0);
   const write = (stream: Stream, parts: Iterable<Int32Array>): void => {
-    pieces.push(folder.writePiece(stream, ledger.levels.length - 2, parts));
+    pieces.push(folder.writePiece(stream, results.levels.length - 2, parts));
   };
   const append = (stream: Stream, array: Int32Array, end: number): void =>
     write(stream, [array.subarray(saved(stream), end)]);
 
-  if (views.exact) {
-    append("states", current.words, states * width);
+  if (arrays.exact) {
+    append("states", frontier.words, states * width);
   } else {
     write("fingerprints", slotsBetween(table, saved("fingerprints") / table.slotWords, states));
-    append("frontier", current.words, (states - levelStart) * width);
+    append("frontier", frontier.words, (states - levelStart) * width);
   }
   if (graph) {
     append("nodes", graph.nodes, levelStart * graph.nodeWords);
-    append("edges", graph.edges, ledger.edges * 2);
+    append("edges", graph.edges, results.edges * 2);
   }
   return pieces;
 }
 
 /** Fills an empty store from a save. */
-export function readPieces(folder: SaveFolder, { store, visitor }: SearchContext, { ledger, pieces }: Manifest): void {
-  const [levelStart, states] = ledger.levels.slice(-2);
-  const sizing = store.presize(levelStart, states, ledger.edges);
+export function readPieces(
+  folder: SaveFolder,
+  { visited, thread }: SearchContext,
+  results: LevelResults,
+  pieces: readonly Piece[],
+): void {
+  const [levelStart, states] = results.levels.slice(-2);
+  const sizing = visited.presize(levelStart, states, results.edges);
   let step = sizing.next([]);
-  while (!step.done) step = sizing.next(step.value ? [visitor.run(step.value)] : []);
+  while (!step.done) step = sizing.next(step.value ? [thread.run(step.value)] : []);
   if (!step.value) {
     throw new RmcError(
       "out-of-memory",
@@ -47,7 +58,7 @@ export function readPieces(folder: SaveFolder, { store, visitor }: SearchContext
     );
   }
 
-  const { next, graph, table, exact } = store.views;
+  const { next, graph, table, exact } = visited.arrays;
   const arrays = { states: next.words, frontier: next.words, nodes: graph?.nodes, edges: graph?.edges };
   const filled = { states: 0, frontier: 0, nodes: 0, edges: 0 };
   for (const piece of pieces) {
@@ -60,7 +71,7 @@ export function readPieces(folder: SaveFolder, { store, visitor }: SearchContext
       }
     }
   }
-  if (exact) rebuildTable(store.views, states);
+  if (exact) rebuildTable(visited.arrays, states);
 }
 
 function rebuildTable({ next, table, width }: VisitedArrays, states: number): void {

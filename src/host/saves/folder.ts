@@ -4,37 +4,7 @@ import * as fs from "node:fs";
 import { join } from "node:path";
 import type { XXHashAPI } from "xxhash-wasm";
 import { RmcError } from "../../base/errors.ts";
-import type { Params } from "../../model/family.ts";
-import type { LevelResults } from "../../search/bfs/levels.ts";
-import type { Packages } from "./packages.ts";
-
-export type Stream = "states" | "fingerprints" | "frontier" | "nodes" | "edges";
-
-/** A run of little-endian 32-bit words from one stream, in a file that is never changed once it is listed. */
-export interface Piece {
-  readonly stream: Stream;
-  readonly file: string;
-  readonly words: number;
-  readonly checksum: string;
-}
-
-/** What a search must match in order to go on from a save. */
-export interface SaveSubject {
-  readonly model: string;
-  readonly params: Params;
-  readonly faults: readonly string[];
-  readonly properties: readonly string[];
-  readonly store: string;
-  readonly identity: string;
-  /** Format 1 has none. */
-  readonly packages?: Packages;
-}
-
-export interface Manifest {
-  readonly subject: SaveSubject;
-  readonly ledger: LevelResults;
-  readonly pieces: readonly Piece[];
-}
+import type { Manifest, Piece, Stream } from "./manifest.ts";
 
 const FORMAT = "rmc-search";
 const VERSION = 2;

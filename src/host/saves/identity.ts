@@ -1,29 +1,24 @@
 import xxhash from "xxhash-wasm";
+import { show } from "../../base/show.ts";
 import type { Instance } from "../../model/configure.ts";
 import type { Definition } from "../../model/definition.ts";
 import { ModelError } from "../../model/model-error.ts";
-import { show } from "../../base/show.ts";
-import { stepperFor } from "../../model/stepper.ts";
+import { isBuiltIn } from "../load/source.ts";
 
-const BUILT_IN = new URL("../../../models/", import.meta.url).href;
 const WALKS = 8;
 const WALK_STEPS = 32;
 
 /**
  * A hash that changes when a model or its configuration does. It covers the schema, the names, the code, and what
- * the model does on a few fixed walks. Saved searches hold it, so what goes in is part of their format.
+ * the model does on a few fixed walks. Saved searches hold it, so what goes in, `show` and the packed layout included, is
+ * part of their format. test/release pins it.
  */
 export async function identityOf({ params, faults, definition, source }: Instance): Promise<string> {
   const { dynamics, properties } = definition;
-  const outline =
-    dynamics.kind === "schema"
-      ? [
-          dynamics.shape,
-          dynamics.actions.map(({ name, fair, choices }) => [name, fair, choices.map((args) => show(args))]),
-        ]
-      : dynamics.kind;
+  const actions = dynamics.actions?.map(({ name, fair, choices }) => [name, fair, choices.map((args) => show(args))]);
+  const outline = [dynamics.shape, actions];
   // A built-in model is known by its behaviour, so that a release which only rewords it can still go on with a search.
-  const code = source?.digest ?? (source?.url.startsWith(BUILT_IN) ? "" : functionsOf(definition));
+  const code = source?.digest ?? (isBuiltIn(source) ? "" : functionsOf(definition));
   const goals = properties.map(({ id, form }) => [id, form]);
   const parts = [
     stated(params, source),
@@ -46,14 +41,13 @@ export function stated<T>(data: T, source: Instance["source"]): T {
 }
 
 function functionsOf({ dynamics, properties }: Definition): string[] {
-  const moves =
-    dynamics.kind === "schema" ? dynamics.actions.flatMap(({ when, run }) => [when, run]) : Object.values(dynamics);
+  const moves = dynamics.actions?.flatMap(({ when, run }) => [when, run]) ?? [];
   const tests = properties.flatMap(({ predicate, premise }) => [predicate.test, premise?.test]);
   return [...moves, ...tests].filter((part) => typeof part === "function").map(String);
 }
 
 function behaviourOf(definition: Definition): unknown[] {
-  const stepper = stepperFor(definition);
+  const stepper = definition.dynamics.stepper();
   const initial = stepper.initial();
   const seen: unknown[] = initial.map((state) => stepper.key(state));
   for (let walk = 0; walk < WALKS; walk++) {

@@ -6,6 +6,7 @@ import { dirname, isAbsolute, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Instance } from "../../model/configure.ts";
 import { userLine } from "../../model/model-error.ts";
+import { ownRequire, packagePath } from "../package.ts";
 
 /** For each package, as `name@version`, a hash of the files that are imported from it. */
 export type Packages = Readonly<Record<string, string>>;
@@ -18,7 +19,6 @@ interface PackageJson {
   readonly cpu?: unknown;
 }
 
-const OWN_FOLDERS = ["../../", "../../../models/"].map((path) => fileURLToPath(new URL(path, import.meta.url)));
 /** Captures the folder of the innermost package on a path, and its name. */
 const INSTALLED = /^(.*[\\/]node_modules[\\/]((?:@[^\\/]+[\\/])?[^\\/]+))[\\/]/;
 
@@ -64,13 +64,13 @@ export function describeChange(saved: Packages, now: Packages): string | undefin
 function filesOf({ source, definition: { dynamics, properties } }: Instance): string[] {
   if (source?.file !== undefined) return [source.file];
   if (source?.url.startsWith("file:")) return [fileURLToPath(source.url)];
-  const parts = [...(dynamics.kind === "schema" ? dynamics.actions : []), ...properties.map((p) => p.predicate)];
+  const parts = [...(dynamics.actions ?? []), ...properties.map((p) => p.predicate)];
   return [...new Set(parts.flatMap(({ site }) => userLine(site)?.replace(/:\d+:\d+$/, "") ?? []))];
 }
 
 /** Follows imports from some files without running them. rmc itself is left out, so that a save outlives an upgrade. */
 async function filesImportedBy(entries: readonly string[]): Promise<Set<string>> {
-  const isOwn = (path: string): boolean => OWN_FOLDERS.some((folder) => path.startsWith(folder));
+  const isOwn = (path: string): boolean => path.startsWith(packagePath("dist/"));
   const entryPoints = entries.filter((path) => isAbsolute(path) && existsSync(path) && !isOwn(path));
   const files = new Set<string>();
   if (entryPoints.length === 0) return files;
@@ -82,7 +82,7 @@ async function filesImportedBy(entries: readonly string[]): Promise<Set<string>>
     write: false,
     external: ["rmc"],
     // Immutable.js comes with rmc.
-    nodePaths: createRequire(import.meta.url).resolve.paths("immutable") ?? [],
+    nodePaths: ownRequire.resolve.paths("immutable") ?? [],
     plugins: [
       {
         name: "list",

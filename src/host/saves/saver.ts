@@ -3,15 +3,16 @@ import xxhash from "xxhash-wasm";
 import { RmcError } from "../../base/errors.ts";
 import { show } from "../../base/show.ts";
 import { grouped } from "../../base/text.ts";
-import type { Exploration } from "../../search/exploration.ts";
-import { type LevelResults, restoredLedger } from "../../search/bfs/levels.ts";
-import { type Limits, wholeNumber } from "../../search/options.ts";
-import { toMilliseconds } from "../../base/units.ts";
-import { identityOf, stated } from "./identity.ts";
+import type { LevelResults } from "../../search/bfs/levels.ts";
+import type { SearchConfig } from "../../search/options.ts";
+import type { Search } from "../../search/search.ts";
 import { stillAgrees } from "./audit.ts";
 import { readPieces, writePieces } from "./contents.ts";
-import { type Piece, SaveFolder, type SaveSubject } from "./folder.ts";
+import { SaveFolder } from "./folder.ts";
+import { identityOf, stated } from "./identity.ts";
 import { lockFolder } from "./lock.ts";
+import type { Piece, SaveSubject } from "./manifest.ts";
+import { manifestOf, resultsIn } from "./manifest.ts";
 import { describeChange, packagesOf } from "./packages.ts";
 
 /** Saves a search as it stood at the start of the level that it is in. Call it only when no thread is at work. */
@@ -25,17 +26,10 @@ export interface SearchSaver {
  * Takes a folder for a search, and puts the search where the save in it left off, if there is one. With
  * `afresh`, that save is known to be unsound, and is deleted instead.
  */
-export async function openSaver(
-  exploration: Exploration,
-  path: string,
-  every: number | string = "60s",
-  afresh = false,
-): Promise<SearchSaver> {
-  const given = typeof every === "string" ? toMilliseconds(every, "checkpointEvery") : every;
-  const interval = wholeNumber("checkpointEvery", Math.ceil(given), 0, Number.MAX_SAFE_INTEGER);
-  const subject = await subjectOf(exploration);
+export async function openSaver(search: Search, path: string, interval: number, afresh: boolean): Promise<SearchSaver> {
+  const subject = await subjectOf(search);
   const folder = new SaveFolder(path, await xxhash());
-  const { search, setting } = exploration;
+  const { bfs, context } = search;
   const lock = explained(`Cannot use ${path} for checkpoints`, () => {
     mkdirSync(path, { recursive: true });
     return lockFolder(path);
@@ -48,10 +42,11 @@ export async function openSaver(
       if (manifest === undefined) return;
       requireSame(manifest.subject, subject, path);
       if (afresh) return folder.discard(manifest);
-      requireWithin(setting.limits, manifest.ledger, path);
-      readPieces(folder, setting, manifest);
-      if (!stillAgrees(setting, manifest.ledger)) throw mismatch(path, EDITED);
-      search.ledger = restoredLedger(manifest.ledger);
+      const results = resultsIn(manifest);
+      requireWithin(context.config, results, path);
+      readPieces(folder, context, results, manifest.pieces);
+      if (!stillAgrees(context, results)) throw mismatch(path, EDITED);
+      bfs.results = results;
       pieces = manifest.pieces;
     });
   } catch (error) {
@@ -59,22 +54,22 @@ export async function openSaver(
     throw error;
   }
 
-  let savedDepth = search.depth;
+  let savedDepth = bfs.depth;
   let savedAt = performance.now();
   const guarded = (work: () => void): void =>
     explained(`Could not save the search in ${path}, where any earlier save still stands`, work);
   const save = (): void => {
-    if (search.depth === savedDepth) return;
+    if (bfs.depth === savedDepth) return;
     guarded(() => {
       try {
-        const written = writePieces(folder, setting.store.views, search.ledger, pieces);
-        folder.commit({ subject, ledger: search.ledger, pieces: written });
+        const written = writePieces(folder, context.visited.arrays, bfs.results, pieces);
+        folder.commit(manifestOf(subject, bfs.results, written));
         pieces = written;
       } finally {
         folder.sweep();
       }
     });
-    savedDepth = search.depth;
+    savedDepth = bfs.depth;
     savedAt = performance.now();
   };
   const saveIfDue = (): void => {
@@ -84,8 +79,8 @@ export async function openSaver(
   return { save, saveIfDue, close: lock.release };
 }
 
-async function subjectOf({ instance, setting }: Exploration): Promise<SaveSubject> {
-  if (instance.definition.dynamics.kind !== "schema") {
+async function subjectOf({ instance, context }: Search): Promise<SaveSubject> {
+  if (instance.definition.dynamics.shape === undefined) {
     throw new RmcError(
       "bad-option",
       "A search of a system cannot be saved, because its states are live objects. Give the model a schema.",
@@ -95,8 +90,8 @@ async function subjectOf({ instance, setting }: Exploration): Promise<SaveSubjec
     model: instance.name,
     params: stated(instance.params, instance.source),
     faults: instance.faults,
-    properties: setting.plan.goals.map(({ property }) => property.id),
-    store: setting.limits.exact ? "exact" : "fingerprint",
+    properties: context.checklist.goals.map(({ property }) => property.id),
+    store: context.config.exact ? "exact" : "fingerprint",
     identity: await identityOf(instance),
     packages: await packagesOf(instance),
   };
@@ -121,10 +116,10 @@ function requireSame(saved: SaveSubject, now: SaveSubject, path: string): void {
   if (saved.identity !== now.identity) throw mismatch(path, EDITED);
 }
 
-function requireWithin(limits: Limits, { levels }: LevelResults, path: string): void {
+function requireWithin(config: SearchConfig, { levels }: LevelResults, path: string): void {
   const depth = levels.length - 2;
   const states = levels[depth + 1];
-  if (depth === 0 || (depth <= limits.depth && states <= limits.states)) return;
+  if (depth === 0 || (depth <= config.maxDepth && states <= config.maxStates)) return;
   throw mismatch(path, `at depth ${depth}, with ${grouped(states)} states, which is already past the limit`);
 }
 

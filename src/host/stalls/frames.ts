@@ -1,11 +1,11 @@
-import { readFileSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import { fileURLToPath } from "node:url";
 import { printable } from "../../base/text.ts";
+import { packageManifest, packagePath } from "../package.ts";
 
 const MOST_FRAMES = 4;
-const OWN_CODE = new URL("../../../", import.meta.url);
-const OWN_PACKAGES = Object.keys(JSON.parse(readFileSync(new URL("../package.json", OWN_CODE), "utf8")).dependencies);
+const OWN_CODE = packagePath("dist/");
+const OWN_PACKAGES = Object.keys(packageManifest().dependencies);
 /** An `async` frame only waits for the others. */
 const FRAME = /^\s+at (?!async )(?:(.*?) \()?(.+:\d+:\d+)\)?$/;
 
@@ -14,7 +14,7 @@ export function modelFrames(stack: string): string[] {
   const foreign = stack.split("\n").flatMap((line) => {
     const [, name, place = ""] = FRAME.exec(line) ?? [];
     const path = place.startsWith("file:") ? fileURLToPath(place) : place;
-    const isOurs = path.startsWith(fileURLToPath(OWN_CODE)) || OWN_PACKAGES.includes(packageOf(path) ?? "");
+    const isOurs = path.startsWith(OWN_CODE) || OWN_PACKAGES.includes(packageOf(path) ?? "");
     if (isOurs || !isAbsolute(path)) return [];
     return [{ name: name?.replace(/^(Object|Array)\./, ""), path }];
   });

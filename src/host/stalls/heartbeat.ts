@@ -2,7 +2,7 @@
 
 /** How often a listener should look. */
 export const TICK_MILLISECONDS = 50;
-/** How long work may go on after it should have stopped, and how long a pulse may be silent. */
+/** How long work may go on after it should have stopped, and how long a heartbeat may be silent. */
 export const GRACE_MILLISECONDS = 500;
 
 const CELL = { runs: 0, beats: 1, thread: 2 } as const;

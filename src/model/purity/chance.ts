@@ -23,8 +23,8 @@ interface FakeSource {
 /** How often each source has been read while it was watched. Compare `total` before and after a call. */
 export const readings = { total: 0, "Math.random": 0, "the clock": 0 };
 
-/** How many fates a source has. The first two are its extremes, and the others are spread evenly between them. */
-const FATES = { "Math.random": 1024, "the clock": 128 };
+/** How many fakes a source has. The first two are its extremes, and the others are spread evenly between them. */
+const FAKES = { "Math.random": 1024, "the clock": 128 };
 /** Multiples of an irrational number spread evenly, so each later draw has one of these to step by. */
 const STRIDES = [2, 3, 5, 7, 11, 13, 17, 19].map(Math.sqrt);
 /** After this many readings an extreme gives way, so that a loop which waits for another value ends. */
@@ -34,7 +34,7 @@ const YEAR = 365 * 24 * 3600 * 1000;
 /** How often `structuredClone` has been called while it was watched. */
 export const clones = { total: 0 };
 
-let fate: FakeSource | undefined;
+let fake: FakeSource | undefined;
 /** While a model loads, this hears of each draw. The second frame of the site's stack is the caller's. */
 let onDraw: ((site: Error) => void) | undefined;
 let watchers = 0;
@@ -60,7 +60,7 @@ export async function importWatched(url: string, listener?: typeof onDraw): Prom
 }
 
 /**
- * Runs code, and if it reads a source, runs it again under each fate of that source, or given a `sample`, under the
+ * Runs code, and if it reads a source, runs it again under each fake of that source, or given a `sample`, under the
  * extremes and one more. Throws if the outcome changes. Code that only logs the time passes.
  */
 export function requireChanceFree({ run, blame, site }: RepeatableCall, sample?: number): void {
@@ -68,10 +68,10 @@ export function requireChanceFree({ run, blame, site }: RepeatableCall, sample?:
   const outcome = run();
   const sources = (["Math.random", "the clock"] as const).filter((source) => readings[source] !== before[source]);
   for (const source of sources) {
-    const others = FATES[source] - 2;
-    const fates =
-      sample === undefined ? Array(FATES[source]).keys() : [0, 1, 2 + Math.floor(scattered(sample) * others)];
-    for (const number of fates) {
+    const others = FAKES[source] - 2;
+    const fakes =
+      sample === undefined ? Array(FAKES[source]).keys() : [0, 1, 2 + Math.floor(scattered(sample) * others)];
+    for (const number of fakes) {
       const tried: FakeSource = { source, next: source === "the clock" ? clockOf(number) : diceOf(number) };
       const other = under(tried, run);
       if (other !== outcome) throw dependsOn(tried, blame(outcome, other), site);
@@ -80,11 +80,11 @@ export function requireChanceFree({ run, blame, site }: RepeatableCall, sample?:
 }
 
 function under(tried: FakeSource, run: () => string): string {
-  fate = tried;
+  fake = tried;
   try {
     return run();
   } finally {
-    fate = undefined;
+    fake = undefined;
   }
 }
 
@@ -102,7 +102,7 @@ function diceOf(number: number): () => number {
   return () => {
     draws++;
     if (number < 2 && draws <= STUBBORN_READINGS) return number * (1 - 2 ** -53);
-    if (draws === 1) return (number - 1.5) / (FATES["Math.random"] - 2);
+    if (draws === 1) return (number - 1.5) / (FAKES["Math.random"] - 2);
     return draws - 2 < STRIDES.length ? (number * STRIDES[draws - 2]) % 1 : scattered(number * 7919 + draws);
   };
 }
@@ -133,9 +133,9 @@ function scattered(seed: number): number {
 function reading(source: Source): number | undefined {
   readings.total++;
   readings[source]++;
-  if (fate?.source !== source) return undefined;
-  fate.where ??= new Error();
-  return fate.next();
+  if (fake?.source !== source) return undefined;
+  fake.where ??= new Error();
+  return fake.next();
 }
 
 function stopWatching(): void {

@@ -1,9 +1,9 @@
 import { impure } from "../callbacks.ts";
-import { readings, requireChanceFree, type RepeatableCall } from "./chance.ts";
+import { type RepeatableCall, readings, requireChanceFree } from "./chance.ts";
 
 /** Chance from a source that cannot be watched shows only in repeats. A fair coin survives these once in 16 million. */
 const REPEATS = 24;
-/** Each piece of code meets every fate this many times, and after that only the extremes and one more. */
+/** Each piece of code meets every fake reading this many times, and after that only the extremes and one more. */
 const FULL_TRIALS = 4;
 
 /** Tests that code gives the same outcome each time. An `author` is any key for the piece of code that a trial runs. */
@@ -30,7 +30,7 @@ export class DeterminismCheck {
   }
 
   /** Throws if the outcome depends on Math.random or the clock. The caller watches chance. */
-  tryFates(author: unknown, trial: RepeatableCall): void {
+  tryFakeChance(author: unknown, trial: RepeatableCall): void {
     const trials = this.trials.get(author) ?? 0;
     const before = readings.total;
     requireChanceFree(trial, trials < FULL_TRIALS ? undefined : trials);

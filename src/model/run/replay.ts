@@ -1,9 +1,12 @@
+import { labelOf } from "../../base/show.ts";
+import { jsonOf } from "../../base/values.ts";
 import { impure } from "../callbacks.ts";
 import type { Predicate, Stepper, Transition } from "../definition.ts";
 import { ModelError } from "../model-error.ts";
-import { labelOf } from "../../base/show.ts";
 import type { Step, Trace } from "../trace.ts";
-import type { Path } from "../../search/bfs/paths.ts";
+
+/** A run, as the position of its first state among the initial states, then of each step among the successors. */
+export type Path = readonly number[];
 
 /** A path, run again on plain values. */
 export interface Run {
@@ -41,13 +44,15 @@ export function* replaySteps(stepper: Stepper, [start, ...positions]: Path): Gen
   return { states, transitions };
 }
 
-export function traceOf(stepper: Stepper, { states, transitions }: Run): Trace {
+export function traceOf(stepper: Stepper, { states, transitions }: Run, loop?: number): Trace {
   const steps = transitions.map((transition, index): Step => {
     const { action, args, state } = transition;
     const text = stepper.say(states[index], transition);
     return text === undefined ? { action, args, state } : { action, args, state, text };
   });
-  return { initial: states[0], steps };
+  const trace = { initial: states[0], steps, ...(loop !== undefined && { loop }) };
+  // `JSON.stringify` alone would write a Set or a Map as `{}`.
+  return Object.defineProperty(trace, "toJSON", { value: () => jsonOf(trace) });
 }
 
 /** The error for a path whose last step led somewhere new the second time. */

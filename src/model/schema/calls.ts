@@ -1,11 +1,18 @@
-import { evaluate, mutatedBy, notBoolean, refusePromise } from "../callbacks.ts";
-import { Snapshot } from "./snapshot.ts";
-import { type Codec, codecFor } from "./codec.ts";
-import type { Action, Binding, Predicate, SchemaDynamics } from "../definition.ts";
-import { misfit } from "./misfit.ts";
-import { ModelError, thrownBy } from "../model-error.ts";
-import type { Shape } from "./t.ts";
 import { isPlainObject, labelOf } from "../../base/show.ts";
+import { evaluate, mutatedBy, notBoolean, refusePromise } from "../callbacks.ts";
+import type { Action, Binding, Predicate } from "../definition.ts";
+import { ModelError, thrownBy } from "../model-error.ts";
+import type { Shape } from "../shape.ts";
+import { type Codec, codecFor } from "./codec.ts";
+import { misfit } from "./misfit.ts";
+import { Snapshot } from "./snapshot.ts";
+
+/** A model with a schema, as the user declared it. */
+export interface SchemaSource {
+  readonly shape: Shape;
+  readonly initial: readonly unknown[];
+  readonly actions: readonly Action[];
+}
 
 export interface Rule extends Binding {
   readonly index: number;
@@ -37,7 +44,7 @@ export class Calls {
   readonly rules: readonly Rule[];
   private readonly scratch: Int32Array;
 
-  constructor({ shape, actions }: SchemaDynamics) {
+  constructor({ shape, actions }: SchemaSource) {
     this.shape = shape;
     this.codec = codecFor(shape);
     this.scratch = new Int32Array(this.codec.width);

@@ -1,6 +1,6 @@
 import { recentCache } from "../../base/recent.ts";
-import { type Cell, type Layout, layOut, maskOf, type FieldLayout } from "./layout.ts";
-import type { Shape } from "./t.ts";
+import type { Shape } from "../shape.ts";
+import { type Cell, type FieldLayout, type Layout, layOut, maskOf } from "./layout.ts";
 
 /** Converts between a state and its packed words. */
 export interface Codec extends Layout {

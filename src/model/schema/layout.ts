@@ -1,5 +1,5 @@
-import type { Scalar, Shape } from "./t.ts";
 import { pathTo } from "../../base/show.ts";
+import type { Scalar, Shape } from "../shape.ts";
 
 /** A run of bits inside one 32-bit word of a packed state. */
 export interface Cell {

@@ -1,6 +1,6 @@
 import { nearest } from "../../base/errors.ts";
-import type { Shape } from "./t.ts";
 import { pathTo, show } from "../../base/show.ts";
+import type { Shape } from "../shape.ts";
 
 /** Says why a value does not fit its schema, naming the field and the value. Gives nothing if it fits. */
 export function misfit(shape: Shape, value: unknown, path = ""): string | undefined {

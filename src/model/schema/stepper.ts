@@ -1,10 +1,11 @@
-import { Calls, SharedCopy, type Rule } from "./calls.ts";
+import { labelOf } from "../../base/show.ts";
+import type { Predicate, Stepper, Transition } from "../definition.ts";
+import { thrownBy } from "../model-error.ts";
 import { readings, watchChance } from "../purity/chance.ts";
+import type { SchemaSource } from "./calls.ts";
+import { Calls, type Rule, SharedCopy } from "./calls.ts";
 import { SpotChecks } from "./checks/spot-checks.ts";
 import type { Codec } from "./codec.ts";
-import type { Predicate, SchemaDynamics, Stepper, Transition } from "../definition.ts";
-import { thrownBy } from "../model-error.ts";
-import { labelOf } from "../../base/show.ts";
 
 type Take = (rule: Rule, successor: Int32Array) => void;
 
@@ -18,7 +19,7 @@ export class SchemaStepper implements Stepper {
   private readonly reading: SharedCopy;
   private readonly next: Int32Array;
 
-  constructor(dynamics: SchemaDynamics) {
+  constructor(dynamics: SchemaSource) {
     this.starts = dynamics.initial;
     this.calls = new Calls(dynamics);
     this.checks = new SpotChecks(this.calls, dynamics.initial);

@@ -1,20 +1,7 @@
 import { refuseStray } from "../../base/options.ts";
-import { ModelError } from "../model-error.ts";
 import { show } from "../../base/show.ts";
-
-/** A value that a set can hold. */
-export type Scalar = boolean | number | string;
-
-/** What a schema is at run time. `size` counts the scalars in it, and `depth` its nesting. */
-export type Shape = { readonly size: number; readonly depth: number } & (
-  | { readonly kind: "bool" }
-  | { readonly kind: "int"; readonly min: number; readonly max: number }
-  | { readonly kind: "enum"; readonly values: readonly string[] }
-  | { readonly kind: "optional"; readonly of: Shape }
-  | { readonly kind: "struct"; readonly fields: readonly (readonly [string, Shape])[] }
-  | { readonly kind: "array" | "list"; readonly of: Shape; readonly length: number }
-  | { readonly kind: "set"; readonly members: readonly Scalar[] }
-);
+import { ModelError } from "../model-error.ts";
+import type { Scalar, Shape } from "../shape.ts";
 
 /** Describes the values of type `T` that a field may take. Build one with `t`. */
 export type Schema<T = unknown> = Shape & { readonly type?: T };

@@ -1,11 +1,11 @@
+import { flawIn } from "../../base/containers.ts";
+import { Encoder, MAX_BYTES } from "../../base/encoder.ts";
+import { show } from "../../base/show.ts";
 import { evaluate, refusePromise } from "../callbacks.ts";
-import { readings, type RepeatableCall, watchChance } from "../purity/chance.ts";
-import { DeterminismCheck } from "../purity/determinism.ts";
 import type { Binding, Fairness, Predicate, Stepper, Transition } from "../definition.ts";
 import { ModelError, thrownBy } from "../model-error.ts";
-import { show } from "../../base/show.ts";
-import { Encoder, MAX_BYTES } from "./encoder.ts";
-import { flawIn } from "./containers.ts";
+import { type RepeatableCall, readings, watchChance } from "../purity/chance.ts";
+import { DeterminismCheck } from "../purity/determinism.ts";
 
 /** A system as the user declared it. */
 export interface SystemSource {
@@ -26,8 +26,8 @@ const MOST_REPEATED = 200;
 export class SystemStepper implements Stepper {
   readonly bindings: Binding[] = [];
   readonly encoder = new Encoder();
-  readonly steadiness = new DeterminismCheck();
-  /** Whether calls are tested for steadiness. It is off while the trace to a known fault is found. */
+  readonly determinism = new DeterminismCheck();
+  /** Whether calls are tested for determinism. It is off while the trace to a known fault is found. */
   isTesting = true;
   /** The labels and predicates whose code has been repeated. */
   private readonly met = new Set<unknown>();
@@ -144,7 +144,7 @@ export class SystemStepper implements Stepper {
 
   /** Makes a call of a predicate, or else of `next`. `call` gives a key for each piece of code that it is known to run. */
   private carefully(state: unknown, predicate: Predicate | undefined, call: () => readonly unknown[]): void {
-    const { met, steadiness } = this;
+    const { met, determinism } = this;
     const key = this.key(state);
     const before = readings.total;
     const stop = watchChance();
@@ -154,10 +154,10 @@ export class SystemStepper implements Stepper {
       const isNew = met.size < MOST_REPEATED && pieces.some((piece) => !met.has(piece));
       if (!this.isTesting || (!isNew && readings.total === before)) return;
       const trial = this.trialOf(state, predicate);
-      if (readings.total !== before) steadiness.tryFates(isNew ? trial : predicate, trial);
+      if (readings.total !== before) determinism.tryFakeChance(isNew ? trial : predicate, trial);
       if (!isNew) return;
       for (const piece of pieces) met.add(piece);
-      steadiness.establish(trial, trial.run());
+      determinism.establish(trial, trial.run());
     } finally {
       stop();
     }

@@ -1,12 +1,11 @@
-// Apart from ../index.ts, because importing this starts the hash function, which a model with a schema never needs.
 import { checkOptions, refuseStray } from "../../base/options.ts";
+import { isPlainObject, show } from "../../base/show.ts";
 import { requireFairness } from "../action.ts";
 import { declaredAt, INIT, PROPERTIES_CHAINED } from "../declaration.ts";
-import type { Fairness } from "../definition.ts";
+import type { Dynamics, Fairness } from "../definition.ts";
 import { Model } from "../model.ts";
 import { ModelError } from "../model-error.ts";
-import { isPlainObject, show } from "../../base/show.ts";
-import { SystemStepper, type SystemSource } from "./stepper.ts";
+import { type SystemSource, SystemStepper } from "./stepper.ts";
 
 export interface SystemSpec<S> {
   /** The initial state, or several. A state that is itself an array goes inside another. */
@@ -47,8 +46,15 @@ export function system<S>(spec: SystemSpec<S>, ...stray: never[]): Model<S, neve
     fair: new Map(Object.entries(fair)),
     site,
   };
-  const rules = new SystemStepper(source);
-  for (const state of initial) rules.requireData(state);
-  const keys = initial.map((state) => rules.key(state));
-  return new Model({ dynamics: { kind: "system", stepper: () => new SystemStepper(source, keys) }, properties: [] });
+  return new Model({ dynamics: dynamicsOf(source), properties: [] });
+}
+
+function dynamicsOf(source: SystemSource): Dynamics {
+  const stepper = new SystemStepper(source);
+  for (const state of source.initial) stepper.requireData(state);
+  const keys = source.initial.map((state) => stepper.key(state));
+  return {
+    stepper: () => new SystemStepper(source, keys),
+    startingIn: (state) => dynamicsOf({ ...source, initial: [state] }),
+  };
 }

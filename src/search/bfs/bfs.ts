@@ -1,23 +1,23 @@
 import { RmcError } from "../../base/errors.ts";
 import { SpotCheckError } from "../../model/model-error.ts";
 import type { StopReason } from "../../results/reports.ts";
-import { addCounts, addFirstDepths, noResults, type LevelResults } from "./levels.ts";
-import { Batch } from "../expand/expander.ts";
-import type { Limits } from "../options.ts";
-import { brokenGoals, type Checklist } from "../checklist.ts";
-import type { VisitedSet } from "../visited/visited-set.ts";
+import type { Checklist } from "../checklist.ts";
+import { Batch } from "../expand/batch.ts";
+import type { SearchConfig } from "../options.ts";
 import { CONTROL } from "../visited/arrays.ts";
-import type { SearchThread } from "./thread.ts";
+import type { VisitedSet } from "../visited/visited-set.ts";
 import type { Range, RoundResult, VisitJob, Work } from "./jobs.ts";
+import { addCounts, addFirstDepths, brokenGoals, type LevelResults, noResults } from "./levels.ts";
+import type { SearchThread } from "./thread.ts";
 
 export interface SearchContext {
-  readonly plan: Checklist;
-  readonly limits: Limits;
-  readonly store: VisitedSet;
-  /** The calling thread's visitor. */
-  readonly visitor: SearchThread;
+  readonly checklist: Checklist;
+  readonly config: SearchConfig;
+  readonly visited: VisitedSet;
+  /** The calling thread's thread. */
+  readonly thread: SearchThread;
   readonly threads: number;
-  /** Bytes of the budget that the machine holds, outside the store. */
+  /** Bytes of the budget that the expander holds, outside the store. */
   readonly retained: () => number;
   /** Asked between rounds whether the search must stop now. */
   readonly mustStop: () => StopReason | undefined;
@@ -47,41 +47,41 @@ const HEAP_CHUNK = 16;
  * reports whole levels only, so what it reports does not depend on how threads raced through the last one.
  */
 export class BreadthFirstSearch {
-  ledger: LevelResults;
-  private readonly setting: SearchContext;
+  results: LevelResults;
+  private readonly context: SearchContext;
 
-  constructor(setting: SearchContext) {
-    this.setting = setting;
-    this.ledger = noResults(setting.plan.predicates.length);
+  constructor(context: SearchContext) {
+    this.context = context;
+    this.results = noResults(context.checklist.predicates.length);
   }
 
   /** The depth of the level being expanded. */
   get depth(): number {
-    return this.ledger.levels.length - 2;
+    return this.results.levels.length - 2;
   }
 
   *run(): Work<SearchEnd> {
-    const { plan, limits, store } = this.setting;
+    const { checklist, config, visited } = this.context;
     if (this.depth < 0) yield* this.seed();
-    const { levels, fired, sightings } = this.ledger;
-    const bails = (): boolean => limits.bail && brokenGoals(plan, sightings).length > 0;
+    const { levels, fired, firstDepths } = this.results;
+    const bails = (): boolean => config.bail && brokenGoals(checklist, firstDepths).length > 0;
     for (;;) {
-      const found = store.count;
-      const atDepthLimit = this.depth >= limits.depth;
-      store.beginLevel(found);
-      let pass = yield* this.pass("expand", atDepthLimit ? found : Math.max(found, limits.states));
-      if (pass.stop === "max-states" || (pass.failure && (limits.bail || atDepthLimit))) {
+      const found = visited.count;
+      const atDepthLimit = this.depth >= config.maxDepth;
+      visited.beginLevel(found);
+      let pass = yield* this.pass("expand", atDepthLimit ? found : Math.max(found, config.maxStates));
+      if (pass.stop === "max-states" || (pass.failure && (config.bail || atDepthLimit))) {
         // The search ends at this level. Its states still count, even if their successors are many or invalid.
         pass = yield* this.pass("look", Number.POSITIVE_INFINITY);
         const reason = bails() ? "bail" : atDepthLimit ? "max-depth" : undefined;
         if (reason && pass.failure?.in === "action") pass.failure = undefined;
         pass.stop ??= reason ?? "max-states";
-      } else if (!pass.stop && !pass.failure && store.count > found) {
+      } else if (!pass.stop && !pass.failure && visited.count > found) {
         if (bails()) pass.stop = "bail";
         else {
           addCounts(fired, pass.fired);
-          levels.push(store.count);
-          this.ledger.edges = store.edgeCount;
+          levels.push(visited.count);
+          this.results.edges = visited.edgeCount;
           continue;
         }
       }
@@ -94,24 +94,24 @@ export class BreadthFirstSearch {
   }
 
   private *seed(): Work<void> {
-    const { store, visitor } = this.setting;
-    const batch = new Batch(visitor.machine.width);
-    visitor.machine.initial(batch);
-    if (!(yield* store.makeRoom(batch.count)) || !visitor.inserter.insert(store.views, batch)) {
+    const { visited, thread } = this.context;
+    const batch = new Batch(thread.expander.width);
+    thread.expander.initial(batch);
+    if (!(yield* visited.makeRoom(batch.count)) || !thread.inserter.insert(visited.arrays, batch)) {
       throw new RmcError("out-of-memory", "The memory limit leaves no room for even the initial states. Raise it.");
     }
-    this.ledger.levels.push(store.count);
+    this.results.levels.push(visited.count);
   }
 
   /** Visits the last level, in as many rounds as it takes. Between rounds the store can grow, or the search stop. */
   private *pass(kind: VisitJob["kind"], stateLimit: number): Work<Pass> {
-    const { store, threads, visitor, mustStop } = this.setting;
-    const { control } = store.views;
+    const { visited, threads, thread, mustStop } = this.context;
+    const { control } = visited.arrays;
     const { depth } = this;
-    const { levels } = this.ledger;
+    const { levels } = this.results;
     const end = levels[depth + 1];
     const chunk = Math.min(
-      visitor.machine.retained ? HEAP_CHUNK : LARGEST_CHUNK,
+      thread.expander.retained ? HEAP_CHUNK : LARGEST_CHUNK,
       Math.ceil((end - levels[depth]) / (16 * threads)),
     );
     const pass: Pass = { fired: [] };
@@ -122,22 +122,23 @@ export class BreadthFirstSearch {
       if (pass.stop) return { ...pass, isPartial: true };
       control[CONTROL.cursor] = cursor;
       control[CONTROL.halt] = 0;
-      const tallies = yield { kind, views: store.views, end, chunk, stateLimit, redo };
+      const rounds = yield { kind, arrays: visited.arrays, end, chunk, stateLimit, redo };
       cursor = control[CONTROL.cursor];
       redo = [];
       let needs = 0;
-      for (const tally of tallies) {
-        if (tally.alarm) throw new SpotCheckError(tally.alarm.code, tally.alarm.message).at(tally.alarm.scene);
-        addFirstDepths(this.ledger, tally, depth);
-        addCounts(pass.fired, tally.fired);
-        if (pass.failure?.in !== "predicate") pass.failure = tally.failure ?? pass.failure;
-        redo.push(...tally.left);
-        needs = Math.max(needs, tally.needs);
+      for (const round of rounds) {
+        if (round.spotCheck)
+          throw new SpotCheckError(round.spotCheck.code, round.spotCheck.message).at(round.spotCheck.step);
+        addFirstDepths(this.results, round, depth);
+        addCounts(pass.fired, round.fired);
+        if (pass.failure?.in !== "predicate") pass.failure = round.failure ?? pass.failure;
+        redo.push(...round.left);
+        needs = Math.max(needs, round.needs);
       }
       if (pass.failure && (kind === "expand" || pass.failure.in === "predicate")) return pass;
-      if (store.count > stateLimit) return { ...pass, stop: "max-states" };
-      const retained = this.setting.retained();
-      const fits = needs > 0 ? yield* store.makeRoom(needs * tallies.length, retained) : retained <= store.spare;
+      if (visited.count > stateLimit) return { ...pass, stop: "max-states" };
+      const retained = this.context.retained();
+      const fits = needs > 0 ? yield* visited.makeRoom(needs * rounds.length, retained) : retained <= visited.spare;
       if (!fits) return { ...pass, stop: "max-memory", isPartial: true };
     }
     return pass;

@@ -1,17 +1,20 @@
-import type { Definition, Predicate } from "../../model/definition.ts";
-import { SchemaStepper } from "../../model/schema/stepper.ts";
-import { PlainExpander } from "../expand/plain.ts";
-import { CachingExpander, type Thresholds } from "../cache/expander.ts";
+import type { Dynamics, Predicate } from "../../model/definition.ts";
+import type { SchemaStepper } from "../../model/schema/stepper.ts";
+import type { SystemStepper } from "../../model/system/stepper.ts";
+import type { Thresholds } from "../cache/expander.ts";
+import { CachingExpander } from "../cache/expander.ts";
 import type { Expander } from "../expand/expander.ts";
+import { PlainExpander } from "../expand/plain.ts";
 import { SystemExpander } from "../expand/system.ts";
 
-/** A new machine for a model, to be used by one thread. */
+/** A new expander for a model, to be used by one thread. States that do not pack are kept as they are. */
 export function expanderFor(
-  { dynamics }: Definition,
+  dynamics: Dynamics,
   predicates: readonly Predicate[],
-  { cache = true, tuning = {} }: { readonly cache?: boolean; readonly tuning?: Thresholds } = {},
+  { cache, tuning = {} }: { readonly cache: boolean; readonly tuning?: Thresholds },
 ): Expander {
-  if (dynamics.kind === "system") return new SystemExpander(dynamics.stepper(), predicates);
+  const stepper = dynamics.stepper();
+  if (dynamics.shape === undefined) return new SystemExpander(stepper as SystemStepper, predicates);
   const thresholds = cache ? tuning : { warmUp: Number.POSITIVE_INFINITY };
-  return new CachingExpander(new PlainExpander(new SchemaStepper(dynamics), predicates), thresholds);
+  return new CachingExpander(new PlainExpander(stepper as SchemaStepper, predicates), thresholds);
 }

@@ -1,8 +1,10 @@
 // The search is a generator that yields jobs. Whoever drives it runs each job, on one thread or on many.
+
+import type { ErrorCode } from "../../base/codes.ts";
 import type { PackedStep } from "../../model/model-error.ts";
 import type { CacheSnapshot } from "../expand/expander.ts";
-import type { Table } from "../visited/table.ts";
 import type { VisitedArrays } from "../visited/arrays.ts";
+import type { RehashJob } from "../visited/visited-set.ts";
 
 /** States from the first index up to, but not including, the second. */
 export type Range = readonly [number, number];
@@ -11,7 +13,7 @@ export type Range = readonly [number, number];
 export interface VisitJob {
   /** `expand` stores the successors. `look` only evaluates, for a level that the search will not go beyond. */
   readonly kind: "expand" | "look";
-  readonly views: VisitedArrays;
+  readonly arrays: VisitedArrays;
   readonly end: number;
   /** The most states to take at once. */
   readonly chunk: number;
@@ -20,26 +22,18 @@ export interface VisitJob {
   /** Ranges that an earlier round took but left, for the calling thread to do first. */
   readonly redo: readonly Range[];
   /** What the calling thread had learned when workers first joined it, so that they need not learn it again. */
-  readonly lessons?: CacheSnapshot;
-}
-
-/** Move the shards of a table into a larger one. */
-export interface RehashJob {
-  readonly kind: "rehash";
-  readonly control: Int32Array;
-  readonly from: Table;
-  readonly to: Table;
+  readonly snapshot?: CacheSnapshot;
 }
 
 export type Job = VisitJob | RehashJob;
 
 /** An error as data, which can cross threads. */
 interface Thrown {
-  readonly code: string;
+  readonly code: ErrorCode;
   readonly message: string;
 }
 
-/** What one thread saw in one round. The bit sets are over the plan's predicates. */
+/** What one thread saw in one round. The bit sets are over the checklist's predicates. */
 export interface RoundResult {
   /** For each binding, how many states enabled it. */
   readonly fired: number[];
@@ -53,7 +47,7 @@ export interface RoundResult {
   readonly moved: number[];
   /** The model threw, and in which part. */
   failure: (Thrown & { readonly in: "action" | "predicate" }) | undefined;
-  alarm: (Thrown & { readonly scene: PackedStep | undefined }) | undefined;
+  spotCheck: (Thrown & { readonly step: PackedStep | undefined }) | undefined;
   /** What was taken but left, and the room that it needs. */
   left: Range[];
   needs: number;

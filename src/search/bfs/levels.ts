@@ -1,4 +1,5 @@
-import { hasBit } from "../expand/expander.ts";
+import type { Checklist, Goal } from "../checklist.ts";
+import { hasBit } from "../expand/bits.ts";
 import type { RoundResult } from "./jobs.ts";
 
 /** For each predicate, the least depth at which something was seen, or -1. */
@@ -17,7 +18,7 @@ export interface LevelResults {
   readonly fired: number[];
   /** For each binding, 1 if it has changed a state. */
   readonly moved: number[];
-  readonly sightings: FirstDepths;
+  readonly firstDepths: FirstDepths;
   /** Edges in the graph. */
   edges: number;
 }
@@ -28,30 +29,35 @@ export function noResults(predicates: number): LevelResults {
     levels: [0],
     fired: [],
     moved: [],
-    sightings: { everTrue: never(), everFalse: never(), stuckFalse: never(), idleFalse: never() },
+    firstDepths: { everTrue: never(), everFalse: never(), stuckFalse: never(), idleFalse: never() },
     edges: 0,
   };
 }
 
-/** A ledger from a save. One that does not say which steps changed nothing gives no warning about those that it took. */
-export function restoredLedger(saved: LevelResults): LevelResults {
-  const { sightings, fired, moved = fired.map((count) => Math.sign(count)) } = saved;
-  const { idleFalse = sightings.stuckFalse.map(() => -1) } = sightings;
-  return { ...saved, moved, sightings: { ...sightings, idleFalse } };
-}
-
 /** It is idempotent, so it is safe for a level that is cut short and done again. */
-export function addFirstDepths({ sightings, moved }: LevelResults, tally: RoundResult, depth: number): void {
-  for (const binding of tally.moved) {
+export function addFirstDepths({ firstDepths, moved }: LevelResults, round: RoundResult, depth: number): void {
+  for (const binding of round.moved) {
     while (moved.length <= binding) moved.push(0);
     moved[binding] = 1;
   }
   for (const kind of ["everTrue", "everFalse", "stuckFalse", "idleFalse"] as const) {
-    const depths = sightings[kind];
-    for (let bit = 0; bit < depths.length; bit++) if (depths[bit] < 0 && hasBit(tally[kind], bit)) depths[bit] = depth;
+    const depths = firstDepths[kind];
+    for (let bit = 0; bit < depths.length; bit++) if (depths[bit] < 0 && hasBit(round[kind], bit)) depths[bit] = depth;
   }
 }
 
 export function addCounts(total: number[], counts: readonly number[]): void {
   for (let index = 0; index < counts.length; index++) total[index] = (total[index] ?? 0) + counts[index];
+}
+
+/** The depth of the nearest state that settles a goal: a violation, or for `reachable` a witness. Otherwise -1. */
+export function depthOf({ property, bit }: Goal, firstDepths: FirstDepths): number {
+  if (property.form === "invariant") return firstDepths.everFalse[bit];
+  if (property.form === "deadlockFree") return firstDepths.stuckFalse[bit];
+  return property.form === "reachable" ? firstDepths.everTrue[bit] : -1;
+}
+
+/** The invariants that have been seen to fail. */
+export function brokenGoals({ goals }: Checklist, firstDepths: FirstDepths): Goal[] {
+  return goals.filter((goal) => goal.property.form !== "reachable" && depthOf(goal, firstDepths) >= 0);
 }

@@ -1,10 +1,9 @@
-import { SpotCheckError, ModelError } from "../../model/model-error.ts";
+import { ModelError, SpotCheckError } from "../../model/model-error.ts";
+import type { Path } from "../../model/run/replay.ts";
+import { Batch } from "../expand/batch.ts";
+import { hasBit, setBit, wordsFor } from "../expand/bits.ts";
 import type { SearchContext } from "./bfs.ts";
-import { Batch, hasBit, setBit, wordsFor } from "../expand/expander.ts";
 import type { Work } from "./jobs.ts";
-
-/** A run, as the position of its first state among the initial states, then of each step among the successors. */
-export type Path = readonly number[];
 
 /** What is known of a state as it is visited. `error` is what the model threw there, if anything. */
 export interface Visit {
@@ -39,9 +38,13 @@ const VISITS_PER_PAUSE = 32;
  * Which thread first reached a state is a race, so the store keeps no parents. Instead this goes depth-first along
  * the steps that lead exactly one level deeper. It first meets each state by the first shortest path to it.
  */
-export function* findPaths(setting: SearchContext, levels: readonly number[], targets: readonly Target[]): Work<FoundPaths> {
-  const { machine, inserter } = setting.visitor;
-  const { views } = setting.store;
+export function* findPaths(
+  context: SearchContext,
+  levels: readonly number[],
+  targets: readonly Target[],
+): Work<FoundPaths> {
+  const { expander, inserter } = context.thread;
+  const { arrays } = context.visited;
   const hits: FoundPaths["hits"] = targets.map(() => undefined);
   const deepestOpen = (): number =>
     targets.reduce((most, { depth }, i) => (hits[i] ? most : Math.max(most, depth)), -1);
@@ -51,7 +54,7 @@ export function* findPaths(setting: SearchContext, levels: readonly number[], ta
 
   // The stack holds the states that wait their turn, each with its position among its parent's successors where a
   // batch would have its binding. Frame d is those at depth d.
-  const stack = new Batch(machine.width);
+  const stack = new Batch(expander.width);
   const frames: { next: number; end: number }[] = [];
   const path = (): Path => frames.map(({ next }) => stack.bindings[next - 1]);
 
@@ -61,7 +64,7 @@ export function* findPaths(setting: SearchContext, levels: readonly number[], ta
     const { words, bindings, count, width } = stack;
     stack.count = start;
     for (let i = start; i < count; i++) {
-      const index = inserter.indexOf(views, words, i * width);
+      const index = inserter.indexOf(arrays, words, i * width);
       if (index < 0 || index >= levels[depth + 1]) return i - start;
       if (index < levels[depth] || hasBit(seen, index)) continue;
       setBit(seen, index, true);
@@ -72,7 +75,7 @@ export function* findPaths(setting: SearchContext, levels: readonly number[], ta
     return -1;
   };
 
-  machine.initial(stack);
+  expander.initial(stack);
   let stray = descend(0);
   for (let visits = 1; frames.length > 0 && deepest >= 0 && stray < 0; visits++) {
     if (visits % VISITS_PER_PAUSE === 0) yield;
@@ -83,7 +86,7 @@ export function* findPaths(setting: SearchContext, levels: readonly number[], ta
       continue;
     }
     stack.count = frame.end;
-    const visit = inspect(setting, stack, frame.next++ * machine.width);
+    const visit = inspect(context, stack, frame.next++ * expander.width);
     for (let i = 0; i < targets.length; i++) {
       if (hits[i] || targets[i].depth !== depth || !targets[i].matches(visit)) continue;
       hits[i] = { path: path(), error: visit.error };
@@ -94,15 +97,15 @@ export function* findPaths(setting: SearchContext, levels: readonly number[], ta
   return stray < 0 ? { hits } : { hits, stray: [...path(), stray] };
 }
 
-function inspect({ visitor: { machine } }: SearchContext, stack: Batch, at: number): Visit {
+function inspect({ thread: { expander } }: SearchContext, stack: Batch, at: number): Visit {
   const { words, count } = stack;
-  const { truth } = machine;
-  const error = errorOf(() => machine.expand(words, at, stack));
+  const { truth } = expander;
+  const error = errorOf(() => expander.expand(words, at, stack));
   if (error === undefined) {
     return { truth, words, at, stuck: stack.count === count, idle: stack.isIdle(count, stack.count, words, at) };
   }
   stack.count = count;
-  const inPredicate = errorOf(() => machine.test(words, at));
+  const inPredicate = errorOf(() => expander.test(words, at));
   const predicatesFailed = inPredicate !== undefined;
   return { truth, words, at, stuck: false, idle: false, error: inPredicate ?? error, predicatesFailed };
 }

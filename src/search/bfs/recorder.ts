@@ -1,47 +1,49 @@
-import type { Expansion } from "../expand/expansion.ts";
-import { isSameState, type Expander, wordsFor } from "../expand/expander.ts";
 import type { Checklist } from "../checklist.ts";
+import { isSameState } from "../expand/batch.ts";
+import { wordsFor } from "../expand/bits.ts";
+import type { Expander } from "../expand/expander.ts";
+import type { Expansion } from "../expand/expansion.ts";
 import type { RoundResult } from "./jobs.ts";
 
-/** Sums up expansions in a tally. In each method, the parents are the states from `words[at]` on. */
+/** Sums up expansions in a round's result. In each method, the parents are the states from `words[at]` on. */
 export class RoundRecorder {
-  private readonly machine: Expander;
+  private readonly expander: Expander;
   private readonly truthWords: number;
   private readonly seeksIdle: boolean;
   /** For each binding, 1 once it has changed a state. */
   private readonly moved: number[] = [];
 
-  constructor(machine: Expander, { predicates, goals }: Checklist) {
-    this.machine = machine;
+  constructor(expander: Expander, { predicates, goals }: Checklist) {
+    this.expander = expander;
     this.truthWords = wordsFor(predicates.length);
     this.seeksIdle = goals.some(({ property }) => property.form === "deadlockFree");
   }
 
-  emptyTally(): RoundResult {
+  emptyResult(): RoundResult {
     const zeros = (): number[] => new Array(this.truthWords).fill(0);
     return {
-      fired: new Array(this.machine.stepper.bindings.length).fill(0),
+      fired: new Array(this.expander.stepper.bindings.length).fill(0),
       everTrue: zeros(),
       everFalse: zeros(),
       stuckFalse: zeros(),
       idleFalse: zeros(),
       moved: [],
       failure: undefined,
-      alarm: undefined,
+      spotCheck: undefined,
       left: [],
       needs: 0,
     };
   }
 
-  /** Notes the machine's `truth`, for a state whose successors are not known. */
-  noteTruth(tally: RoundResult): void {
+  /** Notes the expander's `truth`, for a state whose successors are not known. */
+  noteTruth(round: RoundResult): void {
     for (let word = 0; word < this.truthWords; word++) {
-      tally.everTrue[word] |= this.machine.truth[word];
-      tally.everFalse[word] |= ~this.machine.truth[word];
+      round.everTrue[word] |= this.expander.truth[word];
+      round.everFalse[word] |= ~this.expander.truth[word];
     }
   }
 
-  noteStates(tally: RoundResult, expansion: Expansion, words: Int32Array, at: number): void {
+  noteStates(round: RoundResult, expansion: Expansion, words: Int32Array, at: number): void {
     const { parents, marks, markWords } = expansion;
     for (let word = 0; word < this.truthWords; word++) {
       let everTrue = 0;
@@ -54,18 +56,18 @@ export class RoundRecorder {
         stuckFalse |= marks[mark] === before ? ~truth : 0;
         before = marks[mark];
       }
-      tally.everTrue[word] |= everTrue;
-      tally.everFalse[word] |= everFalse;
-      tally.stuckFalse[word] |= stuckFalse;
+      round.everTrue[word] |= everTrue;
+      round.everFalse[word] |= everFalse;
+      round.stuckFalse[word] |= stuckFalse;
     }
-    if (this.seeksIdle) this.noteIdle(tally, expansion, words, at);
+    if (this.seeksIdle) this.noteIdle(round, expansion, words, at);
   }
 
-  noteSteps(tally: RoundResult, expansion: Expansion, words: Int32Array, at: number): void {
-    const { fired } = tally;
+  noteSteps(round: RoundResult, expansion: Expansion, words: Int32Array, at: number): void {
+    const { fired } = round;
     const { moved } = this;
     const { count, bindings } = expansion;
-    const { length } = this.machine.stepper.bindings;
+    const { length } = this.expander.stepper.bindings;
     while (fired.length < length) fired.push(0);
     while (moved.length < length) moved.push(0);
     let allMoved = 1;
@@ -73,25 +75,25 @@ export class RoundRecorder {
       fired[bindings[position]]++;
       allMoved &= moved[bindings[position]];
     }
-    if (allMoved === 0) this.noteMoves(tally, expansion, words, at);
+    if (allMoved === 0) this.noteMoves(round, expansion, words, at);
   }
 
-  private noteIdle(tally: RoundResult, expansion: Expansion, words: Int32Array, at: number): void {
+  private noteIdle(round: RoundResult, expansion: Expansion, words: Int32Array, at: number): void {
     const { parents, marks, markWords, width } = expansion;
     for (let parent = 0, first = 0; parent < parents; first = marks[parent++ * markWords]) {
       if (!expansion.isIdle(first, marks[parent * markWords], words, at + parent * width)) continue;
-      for (let word = 0; word < this.truthWords; word++) tally.idleFalse[word] |= ~marks[parent * markWords + 1 + word];
+      for (let word = 0; word < this.truthWords; word++) round.idleFalse[word] |= ~marks[parent * markWords + 1 + word];
     }
   }
 
-  private noteMoves(tally: RoundResult, expansion: Expansion, words: Int32Array, at: number): void {
+  private noteMoves(round: RoundResult, expansion: Expansion, words: Int32Array, at: number): void {
     const { count, bindings, marks, markWords, width } = expansion;
     for (let position = 0, parent = 0; position < count; position++) {
       if (this.moved[bindings[position]] === 1) continue;
       while (marks[parent * markWords] <= position) parent++;
       if (isSameState(expansion.words, position * width, words, at + parent * width, width)) continue;
       this.moved[bindings[position]] = 1;
-      tally.moved.push(bindings[position]);
+      round.moved.push(bindings[position]);
     }
   }
 }

@@ -1,13 +1,13 @@
-// Verdicts for the properties that one state settles: invariants, deadlock and reachability.
-import type { Property, Stepper } from "../../model/definition.ts";
-import type { LevelResults } from "./levels.ts";
-import type { SearchContext } from "./bfs.ts";
-import { hasBit } from "../expand/expander.ts";
-import { findPaths, type Target, type Visit } from "./paths.ts";
-import { depthOf, type Goal } from "../checklist.ts";
+import { settles } from "../../model/run/properties.ts";
 import { type Run, strayed, unrepeatable } from "../../model/run/replay.ts";
-import type { Tracer } from "./tracer.ts";
+import type { Goal } from "../checklist.ts";
+import { hasBit } from "../expand/bits.ts";
+import type { SearchContext } from "./bfs.ts";
 import type { Work } from "./jobs.ts";
+import type { LevelResults } from "./levels.ts";
+import { depthOf } from "./levels.ts";
+import { findPaths, type Target, type Visit } from "./paths.ts";
+import type { Tracer } from "./tracer.ts";
 
 /** The runs that have been built so far. */
 export class Evidence {
@@ -17,16 +17,21 @@ export class Evidence {
   readonly idle = new Map<Goal, Run>();
 
   /** Finds the runs and replays them. `isComplete` says whether the search saw every state. */
-  *gather(setting: SearchContext, { levels, sightings }: LevelResults, tracer: Tracer, isComplete: boolean): Work<void> {
-    const { stepper } = setting.visitor.machine;
-    const targets = setting.plan.goals.flatMap((goal): (Target & { goal: Goal; isIdle: boolean })[] => {
-      const depth = depthOf(goal, sightings);
+  *gather(
+    context: SearchContext,
+    { levels, firstDepths }: LevelResults,
+    tracer: Tracer,
+    isComplete: boolean,
+  ): Work<void> {
+    const { stepper } = context.thread.expander;
+    const targets = context.checklist.goals.flatMap((goal): (Target & { goal: Goal; isIdle: boolean })[] => {
+      const depth = depthOf(goal, firstDepths);
       if (depth >= 0) return [{ goal, depth, isIdle: false, matches: (visit) => matches(goal, visit) }];
-      if (!isComplete || goal.property.form !== "deadlockFree" || sightings.idleFalse[goal.bit] < 0) return [];
+      if (!isComplete || goal.property.form !== "deadlockFree" || firstDepths.idleFalse[goal.bit] < 0) return [];
       const isHeldUp = ({ idle, truth }: Visit): boolean => idle && !hasBit(truth, goal.bit);
-      return [{ goal, depth: sightings.idleFalse[goal.bit], isIdle: true, matches: isHeldUp }];
+      return [{ goal, depth: firstDepths.idleFalse[goal.bit], isIdle: true, matches: isHeldUp }];
     });
-    const { hits, stray } = yield* findPaths(setting, levels, targets);
+    const { hits, stray } = yield* findPaths(context, levels, targets);
     if (stray) throw strayed(stepper, stray);
     for (const [index, { goal, isIdle }] of targets.entries()) {
       const run = hits[index] && (yield* tracer.replay(hits[index].path));
@@ -36,12 +41,6 @@ export class Evidence {
       (isIdle ? this.idle : this.settling).set(goal, run);
     }
   }
-}
-
-/** Whether a state violates an invariant, is a deadlock, or is a witness for `reachable`. */
-export function settles(stepper: Stepper, { form, predicate }: Property, state: unknown): boolean {
-  if (form === "reachable") return stepper.test(predicate, state);
-  return !stepper.test(predicate, state) && (form !== "deadlockFree" || stepper.successors(state).length === 0);
 }
 
 function matches({ property, bit }: Goal, { truth, stuck, predicatesFailed }: Visit): boolean {

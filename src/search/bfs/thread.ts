@@ -1,13 +1,18 @@
+import type { Definition } from "../../model/definition.ts";
+import { ModelError, SpotCheckError } from "../../model/model-error.ts";
 import { watchChance } from "../../model/purity/chance.ts";
-import { SpotCheckError, ModelError } from "../../model/model-error.ts";
-import { BATCH_STATES, type Expansion, LONGEST_RUN } from "../expand/expansion.ts";
-import type { Expander } from "../expand/expander.ts";
-import { RoundRecorder } from "./recorder.ts";
 import type { Checklist } from "../checklist.ts";
+import { checklistFor } from "../checklist.ts";
+import type { Expander } from "../expand/expander.ts";
+import { BATCH_STATES, type Expansion, LONGEST_RUN } from "../expand/expansion.ts";
+import type { SearchConfig } from "../options.ts";
+import { CONTROL, type GraphArrays, type VisitedArrays, withOneShape } from "../visited/arrays.ts";
 import { Inserter } from "../visited/inserter.ts";
 import { moveShard, shardsOf, shardWords } from "../visited/table.ts";
-import { CONTROL, type GraphArrays, type VisitedArrays, withOneShape } from "../visited/arrays.ts";
-import type { Job, RehashJob, RoundResult, VisitJob } from "./jobs.ts";
+import type { RehashJob } from "../visited/visited-set.ts";
+import { expanderFor } from "./choose.ts";
+import type { Job, RoundResult, VisitJob } from "./jobs.ts";
+import { RoundRecorder } from "./recorder.ts";
 
 /** After this many milliseconds on one chunk, a thread looks at the limits before it goes on with the rest. */
 const LONGEST_CHUNK = 50;
@@ -16,37 +21,40 @@ const HEAP_ROUND = 3;
 
 /** One thread's part in a search. */
 export class SearchThread {
-  readonly machine: Expander;
+  readonly checklist: Checklist;
+  readonly expander: Expander;
   readonly inserter: Inserter;
-  private readonly observer: RoundRecorder;
+  private readonly recorder: RoundRecorder;
   /** How many states it takes at once. It keeps them few while they are slow, so that other threads get the rest. */
   private stride = 1;
   private scratch = new Int32Array(0);
 
-  constructor(machine: Expander, exact: boolean, plan: Checklist) {
-    this.machine = machine;
-    this.inserter = new Inserter(machine.width, exact);
-    this.observer = new RoundRecorder(machine, plan);
+  /** Every thread builds its own, in the same way. */
+  constructor(definition: Definition, config: SearchConfig) {
+    this.checklist = checklistFor(definition, config);
+    this.expander = expanderFor(definition.dynamics, this.checklist.predicates, config);
+    this.inserter = new Inserter(this.expander.width, config.exact);
+    this.recorder = new RoundRecorder(this.expander, this.checklist);
   }
 
   /** Works on a job until none of it is left. At `deadline`, by `performance.now()`, it halts every thread's round. */
   run(job: Job, deadline = Number.POSITIVE_INFINITY): RoundResult {
-    const tally = this.observer.emptyTally();
+    const round = this.recorder.emptyResult();
     if (job.kind === "rehash") {
       this.rehash(job);
-      return tally;
+      return round;
     }
     const stop = watchChance();
     try {
-      this.visit(job, tally, this.machine.retained ? Math.min(deadline, performance.now() + HEAP_ROUND) : deadline);
+      this.visit(job, round, this.expander.retained ? Math.min(deadline, performance.now() + HEAP_ROUND) : deadline);
     } catch (error) {
       if (!(error instanceof SpotCheckError)) throw error;
-      tally.alarm = { code: error.code, message: error.message, scene: error.scene };
-      Atomics.store(job.views.control, CONTROL.halt, 1);
+      round.spotCheck = { code: error.code, message: error.message, step: error.step };
+      Atomics.store(job.arrays.control, CONTROL.halt, 1);
     } finally {
       stop();
     }
-    return tally;
+    return round;
   }
 
   private rehash({ control, from, to }: RehashJob): void {
@@ -58,10 +66,10 @@ export class SearchThread {
     }
   }
 
-  private visit(job: VisitJob, tally: RoundResult, deadline: number): void {
-    if (job.lessons) this.machine.adoptLessons?.(job.lessons);
-    const views = withOneShape(job.views);
-    const { control } = views;
+  private visit(job: VisitJob, round: RoundResult, deadline: number): void {
+    if (job.snapshot) this.expander.adoptCache?.(job.snapshot);
+    const arrays = withOneShape(job.arrays);
+    const { control } = arrays;
     const redo = [...job.redo];
     let now = performance.now();
     while (Atomics.load(control, CONTROL.halt) === 0) {
@@ -71,46 +79,46 @@ export class SearchThread {
       if (from >= job.end) break;
       const to = range ? range[1] : Math.min(from + chunk, job.end);
       const began = now;
-      const reached = this[job.kind](views, from, to, tally, began + LONGEST_CHUNK);
+      const reached = this[job.kind](arrays, from, to, round, began + LONGEST_CHUNK);
       now = performance.now();
       this.stride = now - began > LONGEST_RUN ? Math.ceil((reached - from + 1) / 2) : 2 * Math.max(chunk, to - from);
       if (reached < to) redo.push([reached, to]);
-      const isStuck = tally.needs > 0 || tally.failure?.in === (job.kind === "look" ? "predicate" : "action");
+      const isStuck = round.needs > 0 || round.failure?.in === (job.kind === "look" ? "predicate" : "action");
       if (isStuck || control[CONTROL.count] > job.stateLimit || now > deadline) Atomics.store(control, CONTROL.halt, 1);
     }
-    tally.left.push(...redo);
+    round.left.push(...redo);
   }
 
   /** Gives the index of the first state that it did not finish. */
-  private expand(views: VisitedArrays, from: number, to: number, tally: RoundResult, deadline: number): number {
-    const { words, base } = views.current;
+  private expand(arrays: VisitedArrays, from: number, to: number, round: RoundResult, deadline: number): number {
+    const { words, base } = arrays.frontier;
     let first = from;
     for (let isLate = false; first < to && !isLate; ) {
-      const at = (first - base) * views.width;
+      const at = (first - base) * arrays.width;
       let expansion: Expansion;
       try {
-        expansion = this.machine.expandRun(words, at, Math.min(to - first, BATCH_STATES));
+        expansion = this.expander.expandRun(words, at, Math.min(to - first, BATCH_STATES));
       } catch (error) {
-        tally.failure = failureIn("action", error);
+        round.failure = failureIn("action", error);
         break;
       }
-      this.observer.noteStates(tally, expansion, words, at);
-      if (!this.store(views, first, expansion)) {
-        tally.needs = Math.max(1, expansion.count);
+      this.recorder.noteStates(round, expansion, words, at);
+      if (!this.keep(arrays, first, expansion)) {
+        round.needs = Math.max(1, expansion.count);
         break;
       }
-      this.observer.noteSteps(tally, expansion, words, at);
+      this.recorder.noteSteps(round, expansion, words, at);
       first += expansion.parents;
       isLate = expansion.calledAt > deadline;
     }
     return first;
   }
 
-  private store(views: VisitedArrays, first: number, expansion: Expansion): boolean {
-    const { graph } = views;
-    if (graph === undefined) return this.inserter.insert(views, expansion);
-    const firstEdge = Atomics.add(views.control, CONTROL.edges, expansion.count);
-    if (firstEdge + expansion.count > views.edgeRoom || !this.inserter.insert(views, expansion)) return false;
+  private keep(arrays: VisitedArrays, first: number, expansion: Expansion): boolean {
+    const { graph } = arrays;
+    if (graph === undefined) return this.inserter.insert(arrays, expansion);
+    const firstEdge = Atomics.add(arrays.control, CONTROL.edges, expansion.count);
+    if (firstEdge + expansion.count > arrays.edgeRoom || !this.inserter.insert(arrays, expansion)) return false;
     this.link(graph, first, firstEdge, expansion);
     return true;
   }
@@ -133,26 +141,32 @@ export class SearchThread {
   }
 
   /** Like `expand`, but it stores nothing, and goes on past an action that fails. */
-  private look({ current, width }: VisitedArrays, from: number, to: number, tally: RoundResult, deadline: number): number {
-    const { machine, observer } = this;
-    const { words } = current;
+  private look(
+    { frontier, width }: VisitedArrays,
+    from: number,
+    to: number,
+    round: RoundResult,
+    deadline: number,
+  ): number {
+    const { expander, recorder } = this;
+    const { words } = frontier;
     let index = from;
     for (let isLate = false; index < to && !isLate; index++) {
-      const at = (index - current.base) * width;
+      const at = (index - frontier.base) * width;
       try {
-        const expansion = machine.expandRun(words, at, 1);
-        observer.noteStates(tally, expansion, words, at);
-        observer.noteSteps(tally, expansion, words, at);
+        const expansion = expander.expandRun(words, at, 1);
+        recorder.noteStates(round, expansion, words, at);
+        recorder.noteSteps(round, expansion, words, at);
         isLate = expansion.calledAt > deadline;
       } catch (error) {
-        tally.failure = failureIn("action", error);
+        round.failure = failureIn("action", error);
         try {
-          machine.test(words, at);
+          expander.test(words, at);
         } catch (inPredicate) {
-          tally.failure = failureIn("predicate", inPredicate);
+          round.failure = failureIn("predicate", inPredicate);
           break;
         }
-        observer.noteTruth(tally);
+        recorder.noteTruth(round);
         isLate = performance.now() > deadline;
       }
     }

@@ -1,7 +1,7 @@
+import type { Path } from "../../model/run/replay.ts";
+import { type Run, replaySteps } from "../../model/run/replay.ts";
 import type { Progress, StopReason } from "../../results/reports.ts";
 import type { SearchContext } from "./bfs.ts";
-import type { Path } from "./paths.ts";
-import { type Run, replaySteps } from "../../model/run/replay.ts";
 import type { Work } from "./jobs.ts";
 
 /** What has been found is still worth this many milliseconds past the time limit. */
@@ -13,12 +13,12 @@ export class Tracer {
   progress: Progress["trace"];
   /** Why it gave up, if it has. */
   stop: StopReason | undefined;
-  private readonly setting: SearchContext;
+  private readonly context: SearchContext;
   private readonly overtime: () => number;
 
   /** `overtime` gives the milliseconds since the time limit passed. */
-  constructor(setting: SearchContext, overtime: () => number) {
-    this.setting = setting;
+  constructor(context: SearchContext, overtime: () => number) {
+    this.context = context;
     this.overtime = overtime;
   }
 
@@ -28,13 +28,13 @@ export class Tracer {
       if (step.done) return step.value;
       yield;
       if (this.overtime() > GRACE) this.stop = "max-time";
-      else if (searchStop !== "interrupted" && this.setting.mustStop() === "interrupted") this.stop = "interrupted";
+      else if (searchStop !== "interrupted" && this.context.mustStop() === "interrupted") this.stop = "interrupted";
       if (this.stop) return undefined;
     }
   }
 
   *replay(path: Path): Work<Run> {
-    const steps = replaySteps(this.setting.visitor.machine.stepper, path);
+    const steps = replaySteps(this.context.thread.expander.stepper, path);
     for (let step = steps.next(); ; step = steps.next()) {
       this.progress = step.done ? undefined : { step: step.value, steps: path.length - 1 };
       if (step.done) return step.value;

@@ -1,21 +1,23 @@
 import type { Stepper } from "../../model/definition.ts";
-import type { PlainExpander } from "../expand/plain.ts";
+import { Batch } from "../expand/batch.ts";
+import { hasBit } from "../expand/bits.ts";
+import type { CacheSnapshot, Expander } from "../expand/expander.ts";
 import { Expansion } from "../expand/expansion.ts";
-import { TransitionCache } from "./transition-cache.ts";
+import type { PlainExpander } from "../expand/plain.ts";
 import { lookupsFor } from "./lookups.ts";
-import { Batch, hasBit, type CacheSnapshot, type Expander } from "../expand/expander.ts";
-import { MissHandler } from "./misses.ts";
 import { type CachedLoop, cachedLoopFor } from "./loop.ts";
+import { MissHandler } from "./misses.ts";
+import { TransitionCache } from "./transition-cache.ts";
 
 /** When each faster way of running starts. Tests lower these, to reach them with small models. */
 export interface Thresholds {
   readonly warmUp?: number;
-  readonly toilForShortcut?: number;
+  readonly shortcutAfter?: number;
 }
 
-interface Learner {
-  readonly forest: TransitionCache;
-  readonly teacher: MissHandler;
+interface Running {
+  readonly cache: TransitionCache;
+  readonly misses: MissHandler;
   readonly walk: CachedLoop;
 }
 
@@ -26,7 +28,7 @@ const REOPEN = { factor: 8, statesPerEntry: 16 };
 /** The warm-up lasts this many states, or fewer if their callbacks times their values come to more than `work`. */
 const WARM_UP = { states: 200, work: 4_000_000 };
 /** Walking this many steps takes about as long as compiling a shortcut. */
-const TOIL_FOR_SHORTCUT = 200_000;
+const SHORTCUT_AFTER = 200_000;
 
 /**
  * Runs a schema model on packed words. Its guards, actions and predicates are pure, so each is watched as it runs
@@ -37,36 +39,36 @@ export class CachingExpander implements Expander {
   readonly width: number;
   readonly stepper: Stepper;
   readonly truth: Int32Array;
-  private readonly direct: PlainExpander;
+  private readonly plain: PlainExpander;
   private readonly expansion: Expansion;
-  private readonly toilForShortcut: number;
+  private readonly shortcutAfter: number;
   private untilAudit = AUDIT_GAP.least;
   private reopenedAt = 0;
   private warmUp: number;
-  private learner: Learner | undefined;
+  private running: Running | undefined;
   private readonly trees: number;
 
-  constructor(direct: PlainExpander, { warmUp, toilForShortcut = TOIL_FOR_SHORTCUT }: Thresholds) {
-    this.toilForShortcut = toilForShortcut;
-    this.direct = direct;
-    this.width = direct.width;
-    this.stepper = direct.stepper;
-    this.truth = direct.truth;
-    this.expansion = new Expansion(direct.width, direct.truth.length, direct.stepper.bindings.length);
-    this.trees = direct.predicates.length + direct.stepper.bindings.length;
-    const affordable = Math.ceil(WARM_UP.work / (this.trees * direct.stepper.calls.shape.size));
+  constructor(plain: PlainExpander, { warmUp, shortcutAfter = SHORTCUT_AFTER }: Thresholds) {
+    this.shortcutAfter = shortcutAfter;
+    this.plain = plain;
+    this.width = plain.width;
+    this.stepper = plain.stepper;
+    this.truth = plain.truth;
+    this.expansion = new Expansion(plain.width, plain.truth.length, plain.stepper.bindings.length);
+    this.trees = plain.predicates.length + plain.stepper.bindings.length;
+    const affordable = Math.ceil(WARM_UP.work / (this.trees * plain.stepper.calls.shape.size));
     this.warmUp = TransitionCache.suits(this.trees, this.width)
       ? (warmUp ?? Math.min(WARM_UP.states, affordable))
       : Number.POSITIVE_INFINITY;
   }
 
   initial(batch: Batch): void {
-    this.direct.initial(batch);
+    this.plain.initial(batch);
   }
 
   test(words: Int32Array, at: number): void {
-    this.learner?.teacher.forget();
-    this.direct.test(words, at);
+    this.running?.misses.forget();
+    this.plain.test(words, at);
   }
 
   expand(words: Int32Array, at: number, batch: Batch): void {
@@ -76,76 +78,76 @@ export class CachingExpander implements Expander {
   expandRun(words: Int32Array, at: number, most: number): Expansion {
     const { expansion } = this;
     if (this.warmUp > 0) {
-      this.warmUp -= expansion.fill(this.direct, words, at, most).parents;
+      this.warmUp -= expansion.fill(this.plain, words, at, most).parents;
       return expansion;
     }
-    this.learner ??= this.startLearning();
-    const { walk, teacher } = this.learner;
+    this.running ??= this.startCache();
+    const { walk, misses } = this.running;
     try {
       walk(words, at, Math.min(most, this.untilAudit));
     } catch (error) {
-      teacher.forget();
+      misses.forget();
       throw error;
     }
     const { parents } = expansion;
-    teacher.visits += parents;
+    misses.visits += parents;
     this.untilAudit -= parents;
-    if (this.untilAudit === 0) this.audit(teacher, words, at + (parents - 1) * this.width);
+    if (this.untilAudit === 0) this.audit(misses, words, at + (parents - 1) * this.width);
     return expansion;
   }
 
   recheck(): void {
-    this.direct.stepper.checks.recheck();
+    this.plain.stepper.checks.recheck();
   }
 
   distrust(): void {
-    this.learner?.teacher.distrust();
+    this.running?.misses.distrust();
   }
 
   endChecks(): void {
-    this.direct.stepper.checks.end();
+    this.plain.stepper.checks.end();
   }
 
-  shareLessons(): CacheSnapshot | undefined {
-    const { learner } = this;
-    return learner && { trees: learner.forest.share(), visits: learner.teacher.visits };
+  shareCache(): CacheSnapshot | undefined {
+    const { running } = this;
+    return running && { trees: running.cache.share(), visits: running.misses.visits };
   }
 
   /** The other thread has done the close audits of a search's start, so this one goes on from there. */
-  adoptLessons({ trees, visits }: CacheSnapshot): void {
-    if (this.learner || this.warmUp === Number.POSITIVE_INFINITY) return;
-    this.learner = this.startLearning();
-    this.learner.forest.adopt(trees);
-    this.learner.teacher.visits = visits;
+  adoptCache({ trees, visits }: CacheSnapshot): void {
+    if (this.running || this.warmUp === Number.POSITIVE_INFINITY) return;
+    this.running = this.startCache();
+    this.running.cache.adopt(trees);
+    this.running.misses.visits = visits;
   }
 
   /** Compares all that the trees gave for the last state of the run with a plain run, and examines that state. */
-  private audit(teacher: MissHandler, words: Int32Array, at: number): void {
-    const { direct, expansion, width, truth } = this;
-    const { visits, entries } = teacher;
+  private audit(misses: MissHandler, words: Int32Array, at: number): void {
+    const { plain, expansion, width, truth } = this;
+    const { visits, entries } = misses;
     this.untilAudit = Math.min(AUDIT_GAP.most, Math.max(AUDIT_GAP.least, Math.floor(visits * AUDIT_GAP.share)));
-    teacher.forget();
+    misses.forget();
     const summaryOf = ({ words, bindings, count }: Batch, from: number): string => {
-      const predicates = direct.predicates.map((_, bit) => hasBit(truth, bit));
+      const predicates = plain.predicates.map((_, bit) => hasBit(truth, bit));
       return `${predicates} ${bindings.subarray(from, count)} ${words.subarray(from * width, count * width)}`;
     };
     const learned = summaryOf(expansion, expansion.firstOf(expansion.parents - 1));
-    const plain = new Batch(width);
+    const batch = new Batch(width);
     // The states since the last audit count as one call each, which is about what they cost.
-    direct.stepper.checks.earn(this.untilAudit);
-    direct.expand(words, at, plain);
-    if (summaryOf(plain, 0) !== learned) teacher.distrust();
+    plain.stepper.checks.earn(this.untilAudit);
+    plain.expand(words, at, batch);
+    if (summaryOf(batch, 0) !== learned) misses.distrust();
     if (visits < REOPEN.factor * this.reopenedAt || visits - this.reopenedAt < REOPEN.statesPerEntry * entries) return;
     this.reopenedAt = visits;
-    teacher.reopen();
+    misses.reopen();
   }
 
-  private startLearning(): Learner {
-    const { direct, expansion, trees, width, truth } = this;
-    const forest = new TransitionCache(trees, width);
-    const teacher = new MissHandler(direct, forest);
-    const lookups = lookupsFor(forest, teacher, this.toilForShortcut);
-    const walk = cachedLoopFor(direct.predicates.length, { forest, lookups, teacher, expansion, on: truth });
-    return { forest, teacher, walk };
+  private startCache(): Running {
+    const { plain, expansion, trees, width, truth } = this;
+    const cache = new TransitionCache(trees, width);
+    const misses = new MissHandler(plain, cache);
+    const lookups = lookupsFor(cache, misses, this.shortcutAfter);
+    const walk = cachedLoopFor(plain.predicates.length, { cache, lookups, misses, expansion, on: truth });
+    return { cache, misses, walk };
   }
 }

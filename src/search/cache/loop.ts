@@ -1,18 +1,18 @@
-import { times } from "../visited/word-code.ts";
+import { fixedArray } from "../expand/bits.ts";
 import { BATCH_STATES, type Expansion } from "../expand/expansion.ts";
-import { type TransitionCache, OFF } from "./transition-cache.ts";
+import { times } from "../visited/word-code.ts";
 import type { Lookup } from "./lookups.ts";
-import { fixedArray } from "../expand/expander.ts";
 import type { MissHandler } from "./misses.ts";
+import { OFF, type TransitionCache } from "./transition-cache.ts";
 
 /** Does the work of `expandRun`, into the expansion that it was made for. */
 export type CachedLoop = (words: Int32Array, at: number, most: number) => void;
 
 interface Parts {
   /** Its first trees are the predicates, and the rest are the bindings. */
-  readonly forest: TransitionCache;
+  readonly cache: TransitionCache;
   readonly lookups: readonly Lookup[];
-  readonly teacher: MissHandler;
+  readonly misses: MissHandler;
   readonly expansion: Expansion;
   /** The trees whose latest leaf is not OFF. */
   readonly on: Int32Array;
@@ -27,7 +27,7 @@ const MOST_UNROLLED = 2;
  * `| 0` spares an index its overflow check.
  */
 export function cachedLoopFor(predicates: number, parts: Parts): CachedLoop {
-  const { setWords, paths } = parts.forest;
+  const { setWords, paths } = parts.cache;
   const { width, markWords } = parts.expansion;
   const eachSet = (from: number, body: string): string =>
     setWords - from > MOST_UNROLLED
@@ -68,8 +68,8 @@ export function cachedLoopFor(predicates: number, parts: Parts): CachedLoop {
     }`;
 
   const source = `
-    const { forest, lookups, teacher, expansion, on, leaves } = parts;
-    const { arena, readers } = forest, { state, stale } = teacher, { words: out, bindings, marks } = expansion;
+    const { cache, lookups, misses, expansion, on, leaves } = parts;
+    const { arena, readers } = cache, { state, stale } = misses, { words: out, bindings, marks } = expansion;
     function step(words, at, mark, count) {
       ${times(width, (i) => `const w${i} = words[at + ${i}], changed${i} = w${i} ^ state[${i}]; state[${i}] = w${i};`)}
       ${eachSet(0, lookUp)}
@@ -81,8 +81,8 @@ export function cachedLoopFor(predicates: number, parts: Parts): CachedLoop {
       expansion.begin();
       for (; parent < most && count < ${BATCH_STATES}; parent++, at += ${width}) {
         count = step(words, at, parent * ${markWords}, count);
-        if (!teacher.hasRun) continue;
-        teacher.finish();
+        if (!misses.hasRun) continue;
+        misses.finish();
         if (expansion.isOverdue()) most = 0;
       }
       expansion.parents = parent;

@@ -1,5 +1,5 @@
 import type { Cell } from "../../model/schema/layout.ts";
-import { fixedArray, wordsFor } from "../expand/expander.ts";
+import { fixedArray, wordsFor } from "../expand/bits.ts";
 
 /** A link to a path that has not been learned yet. */
 export const UNKNOWN = 0;
@@ -160,7 +160,7 @@ export class TransitionCache {
     return words;
   }
 
-  /** Takes what the same model's forest shared. This one must have learned nothing yet. */
+  /** Takes what the same model's cache shared. This one must have learned nothing yet. */
   adopt(words: Int32Array): void {
     const { paths, tested, arena, width } = this;
     paths.set(words.subarray(0, paths.length));

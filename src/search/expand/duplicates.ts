@@ -1,7 +1,7 @@
-import { Allowance } from "../../model/purity/allowance.ts";
+import { show } from "../../base/show.ts";
 import type { Predicate } from "../../model/definition.ts";
 import { SpotCheckError } from "../../model/model-error.ts";
-import { show } from "../../base/show.ts";
+import { Allowance } from "../../model/purity/allowance.ts";
 import type { SystemStepper } from "../../model/system/stepper.ts";
 import type { StatesByFingerprint } from "./system-states.ts";
 
@@ -17,33 +17,33 @@ interface Duplicate {
 }
 
 const FREE_CALLS = 20_000;
-/** A twin in the same order may still differ in which objects it shares. Some of those are followed for a few steps. */
+/** A duplicate in the same order may still differ in which objects it shares. Some of those are followed for a few steps. */
 const SAMPLE = { perLabel: 64, thenEvery: 2048, reach: 3 };
-/** While few states wait, each may have a twin for every other order of four members. */
-const MOST_WAITING = { states: 20_000, twinsEach: 3, fewStates: 500, twinsEachOfFew: 24 };
+/** While few states wait, each may have a duplicate for every other order of four members. */
+const MOST_WAITING = { states: 20_000, each: 3, fewStates: 500, eachOfFew: 24 };
 const MOST_REMEMBERED = 100_000;
 
 /**
  * Checks that a dropped state behaves as the stored one does. A difference in order or in sharing may show only some
- * steps later, so a twin's successors are twins in turn. It tests only states that a run really reaches.
+ * steps later, so a duplicate's successors are duplicates in turn. It tests only states that a run really reaches.
  */
 export class DuplicateCheck {
-  private readonly rules: SystemStepper;
+  private readonly stepper: SystemStepper;
   private readonly predicates: readonly Predicate[];
   private readonly states: StatesByFingerprint;
   private readonly allowance = new Allowance(FREE_CALLS);
   /** For each stored state, the encoder's `order`. */
   private orders = new Int32Array(64);
-  /** For each label, how often it has led to a twin in the same order. */
+  /** For each label, how often it has led to a duplicate in the same order. */
   private readonly repeats: number[] = [];
-  /** The twins of states that have yet to be expanded, which is when it is known whether they deserve a look. */
+  /** The duplicates of states that have yet to be expanded, which is when it is known whether they deserve a look. */
   private readonly waiting = new Map<number, Duplicate[]>();
   private readonly due: Duplicate[] = [];
   private readonly compared = new Set<string>();
   private expanded = 0;
 
-  constructor(rules: SystemStepper, predicates: readonly Predicate[], states: StatesByFingerprint) {
-    this.rules = rules;
+  constructor(stepper: SystemStepper, predicates: readonly Predicate[], states: StatesByFingerprint) {
+    this.stepper = stepper;
     this.predicates = predicates;
     this.states = states;
   }
@@ -59,12 +59,12 @@ export class DuplicateCheck {
       this.orders = new Int32Array(2 * number);
       this.orders.set(orders);
     }
-    this.orders[number] = this.rules.encoder.order;
+    this.orders[number] = this.stepper.encoder.order;
   }
 
   /** Call with each state that is dropped, while it is in the encoder. */
   noteDropped(state: unknown, number: number, binding: number): void {
-    const { order } = this.rules.encoder;
+    const { order } = this.stepper.encoder;
     if (order === this.orders[number]) {
       const repeats = this.repeats[binding + 1] ?? 0;
       this.repeats[binding + 1] = repeats + 1;
@@ -73,55 +73,55 @@ export class DuplicateCheck {
     this.offer({ state, number, order, reach: SAMPLE.reach });
   }
 
-  /** Call after a state is expanded. Its twins are compared whatever the allowance if it took a label that is new. */
+  /** Call after a state is expanded. Its duplicates are compared whatever the allowance if it took a label that is new. */
   noteExpanded(number: number, isNovel: boolean): void {
     const { allowance, due, waiting } = this;
     this.expanded = Math.max(this.expanded, number + 1);
     allowance.earn(1);
     if (isNovel) allowance.renew();
-    const twins = waiting.get(number);
-    if (twins) {
-      for (const twin of twins) if (isNovel || allowance.isOpen) this.compare(twin);
+    const duplicates = waiting.get(number);
+    if (duplicates) {
+      for (const duplicate of duplicates) if (isNovel || allowance.isOpen) this.compare(duplicate);
       waiting.delete(number);
     }
-    for (let twin = due.pop(); twin; twin = due.pop()) if (allowance.isOpen) this.compare(twin);
+    for (let duplicate = due.pop(); duplicate; duplicate = due.pop()) if (allowance.isOpen) this.compare(duplicate);
   }
 
-  private offer(twin: Duplicate): void {
-    const { number, order } = twin;
-    if (twin.state === this.states.at(number)) return;
+  private offer(duplicate: Duplicate): void {
+    const { number, order } = duplicate;
+    if (duplicate.state === this.states.at(number)) return;
     if (number < this.expanded) {
-      this.due.push(twin);
+      this.due.push(duplicate);
       return;
     }
     const others = this.waiting.get(number);
     if (others === undefined) {
-      if (this.waiting.size < MOST_WAITING.states) this.waiting.set(number, [twin]);
+      if (this.waiting.size < MOST_WAITING.states) this.waiting.set(number, [duplicate]);
       return;
     }
-    const most = this.waiting.size < MOST_WAITING.fewStates ? MOST_WAITING.twinsEachOfFew : MOST_WAITING.twinsEach;
-    if (others.length < most && others.every((other) => other.order !== order)) others.push(twin);
+    const most = this.waiting.size < MOST_WAITING.fewStates ? MOST_WAITING.eachOfFew : MOST_WAITING.each;
+    if (others.length < most && others.every((other) => other.order !== order)) others.push(duplicate);
   }
 
-  private compare(twin: Duplicate): void {
-    const { rules, states, compared } = this;
-    const key = `${twin.number} ${twin.order}`;
+  private compare(duplicate: Duplicate): void {
+    const { stepper, states, compared } = this;
+    const key = `${duplicate.number} ${duplicate.order}`;
     if (compared.size === MOST_REMEMBERED) compared.clear();
     if (compared.size === compared.add(key).size) return;
     const began = performance.now();
-    const stored = states.at(twin.number);
+    const stored = states.at(duplicate.number);
     for (const predicate of [undefined, ...this.predicates]) {
-      const trial = rules.trialOf(stored, predicate);
+      const trial = stepper.trialOf(stored, predicate);
       const expected = trial.run();
-      const outcome = rules.trialOf(twin.state, predicate, (next) => this.follow(next, twin)).run();
+      const outcome = stepper.trialOf(duplicate.state, predicate, (next) => this.follow(next, duplicate)).run();
       if (outcome === expected) continue;
-      rules.steadiness.repeat(trial, expected);
-      const isReordered = twin.order !== this.orders[twin.number];
+      stepper.determinism.repeat(trial, expected);
+      const isReordered = duplicate.order !== this.orders[duplicate.number];
       throw (isReordered ? dependsOnOrder : dependsOnIdentity)(
         trial.blame(expected, outcome),
         trial.site,
         stored,
-        twin.state,
+        duplicate.state,
       );
     }
     this.allowance.spend(2, performance.now() - began);
@@ -129,15 +129,15 @@ export class DuplicateCheck {
 
   /** `state` is in the encoder. */
   private follow(state: unknown, parent: Duplicate): void {
-    const { fingerprint, order } = this.rules.encoder;
+    const { fingerprint, order } = this.stepper.encoder;
     const number = this.states.numberOf(fingerprint, 0);
     if (number < 0 || (order === this.orders[number] && parent.reach <= 0)) return;
     this.offer({ state, number, order, reach: parent.reach - 1 });
   }
 }
 
-export function dependsOnOrder(owner: string, site: Error, state: unknown, twin: unknown): SpotCheckError {
-  const problem = `${owner} gave different results for ${show(state)} and ${show(twin)}, which count as one state.`;
+export function dependsOnOrder(owner: string, site: Error, state: unknown, duplicate: unknown): SpotCheckError {
+  const problem = `${owner} gave different results for ${show(state)} and ${show(duplicate)}, which count as one state.`;
   const advice = "The order of keys, of a Set and of a Map is ignored. Where order matters, use an array.";
   return new SpotCheckError("order-dependent", `${problem} ${advice}`, site);
 }

@@ -1,10 +1,18 @@
-import { Batch, type Expander } from "./expander.ts";
+import { Batch } from "./batch.ts";
 
 /** Enough successors for their cache misses to overlap, and few enough to stay in the cache. */
 export const BATCH_STATES = 256;
 
 /** A run that calls the model ends after about this many milliseconds, so that limits hold however slow that is. */
 export const LONGEST_RUN = 10;
+
+/** Works on one state at a time. */
+export interface SingleExpander {
+  /** After `test` or `expand`, bit n says whether the checklist's predicate n was true. Higher bits mean nothing. */
+  readonly truth: Int32Array;
+  /** Evaluates the predicates, and appends one successor for each enabled binding. */
+  expand(words: Int32Array, at: number, batch: Batch): void;
+}
 
 /** The successors of a run of neighbouring states, which are their parents. */
 export class Expansion extends Batch {
@@ -34,14 +42,14 @@ export class Expansion extends Batch {
   }
 
   /** Does the work of `expandRun` one state at a time. */
-  fill(machine: Pick<Expander, "expand" | "truth">, words: Int32Array, at: number, most: number): this {
+  fill(expander: SingleExpander, words: Int32Array, at: number, most: number): this {
     const { marks, markWords, width } = this;
-    const { truth } = machine;
+    const { truth } = expander;
     this.count = 0;
     this.begin();
     let parent = 0;
     for (let isOverdue = false; parent < most && this.count < BATCH_STATES && !isOverdue; parent++) {
-      machine.expand(words, at + parent * width, this);
+      expander.expand(words, at + parent * width, this);
       marks[parent * markWords] = this.count;
       for (let word = 1; word < markWords; word++) marks[parent * markWords + word] = truth[word - 1];
       isOverdue = this.isOverdue();

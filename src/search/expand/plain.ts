@@ -1,6 +1,8 @@
 import type { Predicate } from "../../model/definition.ts";
 import type { SchemaStepper } from "../../model/schema/stepper.ts";
-import { type Batch, fixedArray, type Expander, setBit, wordsFor } from "./expander.ts";
+import type { Batch } from "./batch.ts";
+import { fixedArray, setBit, wordsFor } from "./bits.ts";
+import type { Expander } from "./expander.ts";
 
 /** Runs a schema model's own functions on every state: unpack, call, pack. */
 export class PlainExpander implements Pick<Expander, "width" | "stepper" | "truth" | "initial" | "test" | "expand"> {
@@ -9,11 +11,11 @@ export class PlainExpander implements Pick<Expander, "width" | "stepper" | "trut
   readonly truth: Int32Array;
   readonly predicates: readonly Predicate[];
 
-  constructor(rules: SchemaStepper, predicates: readonly Predicate[]) {
-    this.width = rules.codec.width;
-    this.stepper = rules;
+  constructor(stepper: SchemaStepper, predicates: readonly Predicate[]) {
+    this.width = stepper.codec.width;
+    this.stepper = stepper;
     this.predicates = predicates;
-    this.truth = fixedArray(wordsFor(predicates.length + rules.bindings.length));
+    this.truth = fixedArray(wordsFor(predicates.length + stepper.bindings.length));
   }
 
   initial(batch: Batch): void {

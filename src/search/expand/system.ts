@@ -1,14 +1,16 @@
+import { show } from "../../base/show.ts";
 import { evaluate } from "../../model/callbacks.ts";
+import type { Predicate, Stepper, Transition } from "../../model/definition.ts";
+import { ModelError, SpotCheckError } from "../../model/model-error.ts";
 import { Allowance } from "../../model/purity/allowance.ts";
 import { readings } from "../../model/purity/chance.ts";
-import type { Predicate, Stepper, Transition } from "../../model/definition.ts";
-import { SpotCheckError, ModelError } from "../../model/model-error.ts";
-import { show } from "../../base/show.ts";
 import type { SystemStepper } from "../../model/system/stepper.ts";
+import type { Batch } from "./batch.ts";
+import { setBit, wordsFor } from "./bits.ts";
+import { DuplicateCheck, dependsOnOrder } from "./duplicates.ts";
+import type { Expander } from "./expander.ts";
 import { Expansion } from "./expansion.ts";
-import { type Batch, type Expander, setBit, wordsFor } from "./expander.ts";
 import { StatesByFingerprint } from "./system-states.ts";
-import { dependsOnOrder, DuplicateCheck } from "./duplicates.ts";
 
 /** This many states go through the careful stepper, which looks at everything and knows whom to blame. */
 const CAREFUL_STATES = 500;
@@ -22,12 +24,12 @@ export class SystemExpander implements Expander {
   readonly width = 2;
   readonly stepper: Stepper;
   readonly truth: Int32Array;
-  private readonly rules: SystemStepper;
+  private readonly system: SystemStepper;
   private readonly predicates: readonly Predicate[];
   private readonly expansion: Expansion;
   private readonly states = new StatesByFingerprint();
   private careful = CAREFUL_STATES;
-  private readonly twins: DuplicateCheck;
+  private readonly duplicates: DuplicateCheck;
   private readonly allowance = new Allowance(0);
   private readonly firings: number[] = [];
   private chances = 0;
@@ -37,25 +39,25 @@ export class SystemExpander implements Expander {
   /** An error after which no state can be trusted, not even for a trace. States share parts, so a mutation is one. */
   private spoiled: ModelError | undefined;
 
-  constructor(rules: SystemStepper, predicates: readonly Predicate[]) {
-    this.rules = rules;
+  constructor(system: SystemStepper, predicates: readonly Predicate[]) {
+    this.system = system;
     this.predicates = predicates;
     this.truth = new Int32Array(wordsFor(predicates.length));
     this.expansion = new Expansion(this.width, this.truth.length, 0);
-    this.twins = new DuplicateCheck(rules, predicates, this.states);
+    this.duplicates = new DuplicateCheck(system, predicates, this.states);
     this.stepper = {
-      bindings: rules.bindings,
-      initial: () => rules.initial(),
+      bindings: system.bindings,
+      initial: () => system.initial(),
       successors: (state) => this.inSearchOrder(state),
-      test: (predicate, state) => rules.test(predicate, state),
-      key: (state) => rules.key(state),
+      test: (predicate, state) => system.test(predicate, state),
+      key: (state) => system.key(state),
       say: () => undefined,
     };
   }
 
   initial(batch: Batch): void {
     if (this.spoiled) throw this.spoiled;
-    for (const state of this.rules.initial()) this.add(batch, -1, state);
+    for (const state of this.system.initial()) this.add(batch, -1, state);
   }
 
   test(words: Int32Array, at: number): void {
@@ -71,20 +73,20 @@ export class SystemExpander implements Expander {
   }
 
   recheck(): void {
-    this.rules.steadiness.recheck();
+    this.system.determinism.recheck();
   }
 
   endChecks(): void {
-    this.rules.isTesting = false;
+    this.system.isTesting = false;
   }
 
   retained(measuredHeap = this.heapBytes): number {
-    return measuredHeap + this.states.bytes + this.twins.bytes;
+    return measuredHeap + this.states.bytes + this.duplicates.bytes;
   }
 
   private visit(words: Int32Array, at: number, batch: Batch | undefined): void {
     if (this.spoiled) throw this.spoiled;
-    const { rules, predicates, truth } = this;
+    const { system, predicates, truth } = this;
     const number = this.states.numberOf(words, at);
     const state = this.states.at(number);
     const before = readings.total;
@@ -93,17 +95,17 @@ export class SystemExpander implements Expander {
     try {
       if (this.careful-- > 0) this.runCarefully(state, batch !== undefined);
       for (let bit = 0; bit < predicates.length; bit++) setBit(truth, bit, evaluate(predicates[bit], state));
-      if (batch) rules.forEachSuccessor(state, (binding, next) => this.add(batch, binding, next));
+      if (batch) system.forEachSuccessor(state, (binding, next) => this.add(batch, binding, next));
     } catch (error) {
       failure = error;
     }
-    if (!this.fingerprint(state) || !isAt(rules.encoder.fingerprint, words, at)) {
+    if (!this.fingerprint(state) || !isAt(system.encoder.fingerprint, words, at)) {
       this.spoiled = isMutation(failure) ? failure : this.blame(state);
       throw this.spoiled;
     }
     try {
       if (failure !== undefined) throw failure;
-      if (batch && rules.isTesting) this.spotCheck(state, number, readings.total !== before);
+      if (batch && system.isTesting) this.spotCheck(state, number, readings.total !== before);
     } catch (error) {
       throw error instanceof SpotCheckError ? error.at({ words: [words[at], words[at + 1]] }) : error;
     }
@@ -115,12 +117,12 @@ export class SystemExpander implements Expander {
       this.runCarefully(state, true);
       this.allowance.spend(4, 0);
     }
-    this.twins.noteExpanded(number, this.isNovel);
+    this.duplicates.noteExpanded(number, this.isNovel);
   }
 
   private runCarefully(state: unknown, expands: boolean): void {
-    for (const predicate of this.predicates) this.rules.test(predicate, state);
-    if (expands) this.rules.successors(state);
+    for (const predicate of this.predicates) this.system.test(predicate, state);
+    if (expands) this.system.successors(state);
   }
 
   /** Code that changed a state will often do so again. */
@@ -130,19 +132,19 @@ export class SystemExpander implements Expander {
     } catch (error) {
       if (isMutation(error)) return error;
     }
-    return this.rules.mutation("`next` or a property", state);
+    return this.system.mutation("`next` or a property", state);
   }
 
   private add(batch: Batch, binding: number, state: unknown): void {
-    const { encoder, bindings } = this.rules;
-    if (!this.fingerprint(state)) this.rules.requireData(state, bindings[binding]?.action);
+    const { encoder, bindings } = this.system;
+    if (!this.fingerprint(state)) this.system.requireData(state, bindings[binding]?.action);
     const to = batch.add(binding);
     batch.words[to] = encoder.fingerprint[0];
     batch.words[to + 1] = encoder.fingerprint[1];
     if (this.states.add(encoder.fingerprint, state)) {
       this.heapBytes += HEAP_BYTES.state + HEAP_BYTES.encoded * encoder.length;
-      this.twins.noteStored(this.states.count - 1);
-    } else this.twins.noteDropped(state, this.states.numberOf(batch.words, to), binding);
+      this.duplicates.noteStored(this.states.count - 1);
+    } else this.duplicates.noteDropped(state, this.states.numberOf(batch.words, to), binding);
     if (binding < 0 || binding >= FIRST.labels || this.firings[binding] === FIRST.firings) return;
     this.firings[binding] = (this.firings[binding] ?? 0) + 1;
     this.isNovel = true;
@@ -150,27 +152,27 @@ export class SystemExpander implements Expander {
 
   /** Leaves a state's fingerprint in the encoder, or gives false if it is not data. */
   private fingerprint(state: unknown): boolean {
-    const { encoder } = this.rules;
+    const { encoder } = this.system;
     if (!encoder.encode(state)) return false;
     encoder.hash();
     return true;
   }
 
   /**
-   * A replay may reach a state whose Set is in another order than that of its twin, which the search expanded. If
+   * A replay may reach a state whose Set is in another order than that of its duplicate, which the search expanded. If
    * `next` goes through that Set, its successors come in another order too, and a path's positions would be wrong.
    */
   private inSearchOrder(state: unknown): Transition[] {
-    const { rules } = this;
-    const transitions = rules.successors(state);
-    const twin = this.fingerprint(state) ? this.states.get(rules.encoder.fingerprint, 0) : undefined;
-    if (twin === undefined || twin === state) return transitions;
-    const keyOf = (transition: Transition): string => `${transition.binding} ${rules.key(transition.state)}`;
+    const { system } = this;
+    const transitions = system.successors(state);
+    const duplicate = this.fingerprint(state) ? this.states.get(system.encoder.fingerprint, 0) : undefined;
+    if (duplicate === undefined || duplicate === state) return transitions;
+    const keyOf = (transition: Transition): string => `${transition.binding} ${system.key(transition.state)}`;
     const own = new Map(transitions.map((transition) => [keyOf(transition), transition]));
-    const agree = rules.trialOf(twin).run() === rules.trialOf(state).run();
-    if (agree) return rules.successors(twin).map((transition) => own.get(keyOf(transition)) ?? transition);
-    if (show(twin) === show(state)) return transitions;
-    throw dependsOnOrder("`next`", rules.trialOf(twin).site, twin, state);
+    const agree = system.trialOf(duplicate).run() === system.trialOf(state).run();
+    if (agree) return system.successors(duplicate).map((transition) => own.get(keyOf(transition)) ?? transition);
+    if (show(duplicate) === show(state)) return transitions;
+    throw dependsOnOrder("`next`", system.trialOf(duplicate).site, duplicate, state);
   }
 }
 

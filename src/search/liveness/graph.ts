@@ -18,10 +18,15 @@ export class PackedGraph {
   private readonly nodeWords: number;
   private readonly edges: Int32Array;
 
-  constructor(views: GraphArrays, levels: readonly number[], initial: readonly number[], bindings: readonly Binding[]) {
-    this.nodes = views.nodes;
-    this.nodeWords = views.nodeWords;
-    this.edges = views.edges;
+  constructor(
+    arrays: GraphArrays,
+    levels: readonly number[],
+    initial: readonly number[],
+    bindings: readonly Binding[],
+  ) {
+    this.nodes = arrays.nodes;
+    this.nodeWords = arrays.nodeWords;
+    this.edges = arrays.edges;
     this.levels = levels;
     this.size = levels[levels.length - 1];
     this.initial = initial;

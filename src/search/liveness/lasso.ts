@@ -1,6 +1,6 @@
-import type { Path } from "../bfs/paths.ts";
-import type { Goal } from "../checklist.ts";
+import type { Path } from "../../model/run/replay.ts";
 import type { Work } from "../bfs/jobs.ts";
+import type { Goal } from "../checklist.ts";
 import { FairComponents } from "./components.ts";
 import type { PackedGraph } from "./graph.ts";
 import { fairLoop } from "./loop.ts";

@@ -41,8 +41,8 @@ export interface VisitedArrays {
   readonly control: Int32Array;
   readonly table: Table;
   /** Holds the level being expanded. */
-  readonly current: Column;
-  /** Takes the states that are found. In an exact store it is `current`. */
+  readonly frontier: Column;
+  /** Takes the states that are found. In an exact store it is `frontier`. */
   readonly next: Column;
   readonly graph: GraphArrays | undefined;
   /** How many states and edges there is room for. */
@@ -51,15 +51,15 @@ export interface VisitedArrays {
 }
 
 /** Copied and posted objects come in many hidden classes, and V8 would compile the hot loops again for each. */
-export function withOneShape(views: VisitedArrays): VisitedArrays {
-  const { width, exact, generation, control, table, current, next, graph, room, edgeRoom } = views;
+export function withOneShape(arrays: VisitedArrays): VisitedArrays {
+  const { width, exact, generation, control, table, frontier, next, graph, room, edgeRoom } = arrays;
   return {
     width,
     exact,
     generation,
     control,
     table: { slots: table.slots, slotWords: table.slotWords, stride: table.stride, scale: table.scale },
-    current: { words: current.words, base: current.base },
+    frontier: { words: frontier.words, base: frontier.base },
     next: { words: next.words, base: next.base },
     graph: graph && { nodes: graph.nodes, nodeWords: graph.nodeWords, edges: graph.edges },
     room,

@@ -1,8 +1,8 @@
 import { RmcError } from "../../base/errors.ts";
-import type { Batch } from "../expand/expander.ts";
+import type { Batch } from "../expand/batch.ts";
+import { CONTROL, type VisitedArrays } from "./arrays.ts";
 import { type BatchProbe, privateProbeFor, probeFor } from "./probe.ts";
 import { homeOf, shardStart, shardWords } from "./table.ts";
-import { CONTROL, type VisitedArrays } from "./arrays.ts";
 import { type WordCode, wordCodeFor } from "./word-code.ts";
 
 /** How long to wait for another thread to fill a slot that it claimed, in spins and then in milliseconds. */
@@ -28,15 +28,15 @@ export class Inserter {
   }
 
   /** Stores the states that are new. Gives false, and stores nothing, if there might not be room. */
-  insert(views: VisitedArrays, batch: Batch): boolean {
-    const { control } = views;
+  insert(arrays: VisitedArrays, batch: Batch): boolean {
+    const { control } = arrays;
     const { count } = batch;
-    if (Atomics.add(control, CONTROL.promised, count) + count > views.room) {
+    if (Atomics.add(control, CONTROL.promised, count) + count > arrays.room) {
       Atomics.sub(control, CONTROL.promised, count);
       return false;
     }
-    const probe = this.probeFor(views, batch);
-    const { scale } = views.table;
+    const probe = this.probeFor(arrays, batch);
+    const { scale } = arrays.table;
     probe.start(count, scale);
     let added = 0;
     for (let open = count, tries = 0; open > 0; open = probe.stillOpen(), tries++) {
@@ -46,7 +46,7 @@ export class Inserter {
       if (claims === 0) continue;
       // The states go in before their indices, with a fence between, so that no thread finds an index too soon.
       const first = Atomics.add(control, CONTROL.count, claims);
-      probe.writeStates(claims, views.next.words, (first - views.next.base) * views.width);
+      probe.writeStates(claims, arrays.next.words, (first - arrays.next.base) * arrays.width);
       Atomics.add(control, CONTROL.count, 0);
       probe.writeIndices(claims, first);
       added += claims;
@@ -56,13 +56,13 @@ export class Inserter {
   }
 
   /** The index of the state at `words[at]`, or -1. Only for when no thread is inserting. */
-  indexOf(views: VisitedArrays, words: Int32Array, at: number): number {
-    const { slots, slotWords, stride, scale } = views.table;
+  indexOf(arrays: VisitedArrays, words: Int32Array, at: number): number {
+    const { slots, slotWords, stride, scale } = arrays.table;
     this.code.copy(words, at, this.one, 0);
     this.code.hashAll(this.one, 1, this.hashes);
     const hash = this.hashes[0];
     const start = shardStart(hash, stride);
-    const size = shardWords(views.table);
+    const size = shardWords(arrays.table);
     for (
       let offset = homeOf(hash, scale) * slotWords;
       slots[start + offset] !== 0;
@@ -71,8 +71,8 @@ export class Inserter {
       const slot = start + offset;
       if (slots[slot] !== hash) continue;
       const index = slots[slot + 1] - 1;
-      const same = views.exact
-        ? this.code.equal(words, at, views.next.words, index * views.width)
+      const same = arrays.exact
+        ? this.code.equal(words, at, arrays.next.words, index * arrays.width)
         : slots[slot + 2] === this.hashes[1];
       if (same) return index;
     }

@@ -1,8 +1,18 @@
-import type { Work } from "../bfs/jobs.ts";
-import { limitOf, SHARDS, shardsOf, shardWords, type Table } from "./table.ts";
 import { CONTROL, type Column, type VisitedArrays } from "./arrays.ts";
+import { limitOf, SHARDS, shardsOf, shardWords, type Table } from "./table.ts";
 
-export interface VisitedSpec {
+/** Move the shards of a table into a larger one. */
+export interface RehashJob {
+  readonly kind: "rehash";
+  readonly control: Int32Array;
+  readonly from: Table;
+  readonly to: Table;
+}
+
+/** Work during which the table may grow. Whoever drives it runs each job. */
+type Growing<T> = Generator<RehashJob, T, unknown>;
+
+interface VisitedSpec {
   readonly width: number;
   readonly exact: boolean;
   /** Words in a node of the graph, or 0 to keep no graph. */
@@ -23,12 +33,12 @@ const SHARDED_SCALE = 16;
 const MOST_AMPLE_BYTES = 2 ** 27;
 const MOST_EDGES = 2 ** 31 - 2 ** 24;
 
-/** Owns the memory of a search, and grows it between rounds, within a budget. */
+/** The states that a search has seen, and its frontier. It owns their memory, and grows it between rounds, within a budget. */
 export class VisitedSet {
-  views: VisitedArrays;
+  arrays: VisitedArrays;
   private readonly spec: VisitedSpec;
-  /** In a fingerprint store, the most words ever used in the column that is now `current`, and in `next`. */
-  private touched = { current: 0, next: 0 };
+  /** In a fingerprint store, the most words ever used in the column that is now `frontier`, and in `next`. */
+  private touched = { frontier: 0, next: 0 };
   /** Bytes in arrays that were replaced. They may not have been freed yet. */
   private discarded = 0;
 
@@ -38,13 +48,13 @@ export class VisitedSet {
     const slotWords = exact ? 2 : 3;
     const none = this.allocate(0);
     const column = { words: none, base: 0 };
-    this.views = {
+    this.arrays = {
       width,
       exact,
       generation: 0,
       control: this.allocate(CONTROL.size),
       table: { slots: this.allocate((3 << FIRST_SCALE) * slotWords), slotWords, stride: 0, scale: FIRST_SCALE },
-      current: column,
+      frontier: column,
       next: column,
       graph: nodeWords === 0 ? undefined : { nodes: none, nodeWords, edges: none },
       room: 0,
@@ -53,48 +63,48 @@ export class VisitedSet {
   }
 
   get count(): number {
-    return this.views.control[CONTROL.count];
+    return this.arrays.control[CONTROL.count];
   }
 
   get edgeCount(): number {
-    return this.views.control[CONTROL.edges];
+    return this.arrays.control[CONTROL.edges];
   }
 
   /** Bytes of the budget that are left. */
   get spare(): number {
-    return this.spec.budget - this.bytesWith(this.views.table, this.count, this.edgeCount);
+    return this.spec.budget - this.bytesWith(this.arrays.table, this.count, this.edgeCount);
   }
 
   /** Call before the states from `start` on are found. A fingerprint store forgets the level before the last. */
   beginLevel(start: number): void {
-    const { exact, current, next, width } = this.views;
+    const { exact, frontier, next, width } = this.arrays;
     if (exact) return;
-    this.touched = { current: Math.max(this.touched.next, (start - next.base) * width), next: this.touched.current };
-    this.views = { ...this.views, current: next, next: { words: current.words, base: start }, room: start };
+    this.touched = { frontier: Math.max(this.touched.next, (start - next.base) * width), next: this.touched.frontier };
+    this.arrays = { ...this.arrays, frontier: next, next: { words: frontier.words, base: start }, room: start };
   }
 
   /** Sizes an empty store as if it had just found a level, for the caller to fill in from a saved search. */
-  *presize(levelStart: number, states: number, edges: number): Work<boolean> {
-    const { control, exact, next } = this.views;
+  *presize(levelStart: number, states: number, edges: number): Growing<boolean> {
+    const { control, exact, next } = this.arrays;
     control[CONTROL.count] = states;
     control[CONTROL.promised] = states;
     control[CONTROL.edges] = edges;
-    if (!exact) this.views = { ...this.views, next: { ...next, base: levelStart } };
+    if (!exact) this.arrays = { ...this.arrays, next: { ...next, base: levelStart } };
     return yield* this.makeRoom(1);
   }
 
   /** Makes room for `more` further states and edges, or gives false. `elsewhere` bytes of the budget are in other use. */
-  *makeRoom(more: number, elsewhere = 0): Work<boolean> {
+  *makeRoom(more: number, elsewhere = 0): Growing<boolean> {
     const { width, exact, nodeWords } = this.spec;
     const states = this.count + more;
     const edges = nodeWords === 0 ? 0 : this.edgeCount + more;
-    let table = this.views.table;
+    let table = this.arrays.table;
     while (limitOf(table) < states) table = larger(table, Math.min(MOST_AMPLE_BYTES, this.spec.budget / 8));
     const spare = this.spec.budget - elsewhere - this.bytesWith(table, states, edges);
     if (spare < 0 || edges > MOST_EDGES) return false;
     try {
-      if (table !== this.views.table) yield* this.growTable(table);
-      const { current, next, graph } = this.views;
+      if (table !== this.arrays.table) yield* this.growTable(table);
+      const { frontier, next, graph } = this.arrays;
       const found = this.count - next.base;
       const column: Column = { ...next, words: this.enlarge(next.words, found * width, (found + more) * width) };
       const nodes = graph && this.enlarge(graph.nodes, this.count * nodeWords, states * nodeWords);
@@ -105,10 +115,10 @@ export class VisitedSet {
         nodes ? nodes.length / nodeWords : states + spare,
         states + spare / 2 / (4 * (width + nodeWords)),
       );
-      this.views = {
-        ...this.views,
-        generation: this.views.generation + Number(exact && column.words !== next.words),
-        current: exact ? column : current,
+      this.arrays = {
+        ...this.arrays,
+        generation: this.arrays.generation + Number(exact && column.words !== next.words),
+        frontier: exact ? column : frontier,
         next: column,
         graph: nodes && links && { nodes, nodeWords, edges: links },
         room: Math.floor(room),
@@ -123,14 +133,14 @@ export class VisitedSet {
 
   private bytesWith(table: Table, states: number, edges: number): number {
     const { width, nodeWords } = this.spec;
-    const columns = this.touched.current + Math.max(this.touched.next, (states - this.views.next.base) * width);
+    const columns = this.touched.frontier + Math.max(this.touched.next, (states - this.arrays.next.base) * width);
     const tableWords = (shardsOf(table) + 1) * shardWords(table);
     // One more bit for each state is for finding counterexamples.
     return 4 * (tableWords + columns + states * nodeWords + edges * 2) + states / 8 + this.discarded;
   }
 
-  private *growTable(size: Table): Work<void> {
-    const from = this.views.table;
+  private *growTable(size: Table): Growing<void> {
+    const from = this.arrays.table;
     let to = size;
     if (shardWords(size) > from.stride) {
       const needed = shardsOf(size) * shardWords(size);
@@ -139,9 +149,9 @@ export class VisitedSet {
       to = { ...size, slots, stride };
       this.discarded += 4 * shardsOf(from) * shardWords(from);
     }
-    this.views.control[CONTROL.cursor] = 0;
-    yield { kind: "rehash", control: this.views.control, from, to };
-    this.views = { ...this.views, table: to, generation: this.views.generation + Number(to.slots !== from.slots) };
+    this.arrays.control[CONTROL.cursor] = 0;
+    yield { kind: "rehash", control: this.arrays.control, from, to };
+    this.arrays = { ...this.arrays, table: to, generation: this.arrays.generation + Number(to.slots !== from.slots) };
   }
 
   private enlarge(array: Int32Array, used: number, needed: number): Int32Array {

@@ -1,53 +1,30 @@
 import { contract } from "../../../models/contract/index.ts";
-import type { ContractParams } from "../../../models/contract/options.ts";
 import { THE_SIX } from "../../../properties/contract.ts";
 import { clausesOf, countSatisfying, statesSatisfying } from "../../../properties/inductive.ts";
+import type { ContractParams } from "../../../properties/state.ts";
 import { RmcError } from "../../base/errors.ts";
-import { type Configuration, configure } from "../../model/configure.ts";
-import type { Predicate, SchemaDynamics } from "../../model/definition.ts";
-import type { Params } from "../../model/family.ts";
-import { SchemaStepper } from "../../model/schema/stepper.ts";
-import type { Trace } from "../../model/trace.ts";
 import { grouped } from "../../base/text.ts";
-import { warningsFor } from "../../results/warnings.ts";
-import { activityOf } from "../../results/findings.ts";
-import { expanderFor } from "../../search/bfs/choose.ts";
-import { Batch, hasBit } from "../../search/expand/expander.ts";
+import { type Configuration, configure } from "../../model/configure.ts";
+import type { Dynamics, Predicate } from "../../model/definition.ts";
 import { traceOf, unrepeatable } from "../../model/run/replay.ts";
-
-export interface Obligation {
-  readonly id: "initial" | "preserved" | "sufficient";
-  readonly verdict: "holds" | "violated";
-  /** The clause or the property that is false at the end of the trace. */
-  readonly broken?: string;
-  /** It starts from a state that satisfies the invariant, which a run need not be able to reach. */
-  readonly trace?: Trace;
-}
-
-export interface InductionReport {
-  readonly schema: 1;
-  readonly model: string;
-  readonly params: Params;
-  readonly faults: readonly string[];
-  readonly verdict: "holds" | "violated";
-  /** Always true: this checks the given bounds, and proves nothing beyond them. */
-  readonly bounded: true;
-  /** States that satisfy the invariant, and the steps from them. */
-  readonly states: number;
-  readonly transitions: number;
-  readonly obligations: readonly Obligation[];
-  readonly warnings: readonly string[];
-}
+import type { SchemaStepper } from "../../model/schema/stepper.ts";
+import { activityOf, headerOf } from "../../results/findings.ts";
+import type { InductionReport, Obligation } from "../../results/reports.ts";
+import { warningsFor } from "../../results/warnings.ts";
+import { expanderFor } from "../../search/bfs/choose.ts";
+import { Batch } from "../../search/expand/batch.ts";
+import { hasBit } from "../../search/expand/bits.ts";
 
 const MOST_STATES = 20_000_000;
 
 /** Checks that the invariant holds at first, survives every step, and implies the six properties. */
 export function induct(configuration: Configuration, maxStates = MOST_STATES, cache = true): InductionReport {
-  const { name, params, faults, definition } = configure(contract, configuration);
+  const instance = configure(contract, configuration);
+  const { params, definition } = instance;
   const bounds = params as ContractParams;
   requireFeasible(countSatisfying(bounds), maxStates);
-  const dynamics = definition.dynamics as SchemaDynamics;
-  const rules = new SchemaStepper(dynamics);
+  const dynamics = definition.dynamics as Required<Dynamics>;
+  const stepper = dynamics.stepper() as SchemaStepper;
   const clauses = Object.entries(clausesOf(bounds)).map(
     ([owner, test]) => ({ owner, test, site: new Error() }) as Predicate,
   );
@@ -62,27 +39,27 @@ export function induct(configuration: Configuration, maxStates = MOST_STATES, ca
     state: unknown,
     position?: number,
   ): Obligation => {
-    const transitions = position === undefined ? [] : [rules.successors(state)[position]];
+    const transitions = position === undefined ? [] : [stepper.successors(state)[position]];
     const states = [state, ...transitions.map((transition) => transition.state)];
-    const broken = tests.find((predicate) => !rules.test(predicate, states.at(-1)));
-    if (broken === undefined) throw unrepeatable(rules, tests, states);
-    return { id, verdict: "violated", broken: broken.owner, trace: traceOf(rules, { states, transitions }) };
+    const broken = tests.find((predicate) => !stepper.test(predicate, states.at(-1)));
+    if (broken === undefined) throw unrepeatable(stepper, tests, states);
+    return { id, verdict: "violated", broken: broken.owner, trace: traceOf(stepper, { states, transitions }) };
   };
-  const badStart = rules.initial().find((state) => !clauses.every((clause) => rules.test(clause, state)));
+  const badStart = stepper.initial().find((state) => !clauses.every((clause) => stepper.test(clause, state)));
   const failures = { initial: badStart ? failure("initial", clauses, badStart) : undefined } as Partial<
     Record<Obligation["id"], Obligation>
   >;
 
-  const mover = expanderFor(definition, six, { cache });
-  const judge = expanderFor({ dynamics: { ...dynamics, actions: [] }, properties: [] }, clauses, { cache });
+  const mover = expanderFor(dynamics, six, { cache });
+  const judge = expanderFor(dynamics.withActions([]), clauses, { cache });
   const words = new Int32Array(mover.width);
   const successors = new Batch(mover.width);
   const none = new Batch(mover.width);
-  const fired = rules.bindings.map(() => 0);
+  const fired = stepper.bindings.map(() => 0);
   let states = 0;
   let transitions = 0;
   for (const state of statesSatisfying(bounds)) {
-    if (!rules.codec.pack(state, words, 0)) throw new Error("A state of the invariant does not fit the schema.");
+    if (!stepper.codec.pack(state, words, 0)) throw new Error("A state of the invariant does not fit the schema.");
     successors.count = 0;
     mover.expand(words, 0, successors);
     states++;
@@ -100,9 +77,9 @@ export function induct(configuration: Configuration, maxStates = MOST_STATES, ca
     (id): Obligation => failures[id] ?? { id, verdict: "holds" },
   );
   const verdict = obligations.every((obligation) => obligation.verdict === "holds") ? "holds" : "violated";
-  const actions = activityOf({ instance: { definition }, bindings: rules.bindings, fired });
+  const actions = activityOf({ instance: { definition }, bindings: stepper.bindings, fired });
   const findings = { states, transitions, obligations, warnings: warningsFor({ actions }) };
-  return { schema: 1, model: name, params, faults, verdict, bounded: true, ...findings };
+  return { ...headerOf("induction", instance), verdict, bounded: true, ...findings };
 }
 
 function requireFeasible(states: number, limit: number): void {

@@ -1,10 +1,11 @@
 import { THE_SIX } from "../../../properties/contract.ts";
+import { grouped, printable, type Style } from "../../base/text.ts";
+import { renderSubject } from "../../formats/text/report.ts";
+import { renderColumns } from "../../formats/text/table.ts";
+import { renderWarnings } from "../../formats/text/warnings.ts";
 import type { FamilyInfo } from "../../model/family.ts";
 import type { PropertyReport, Report } from "../../results/reports.ts";
-import { grouped, printable, type Style } from "../../base/text.ts";
-import { renderColumns } from "../../formats/text/table.ts";
-import { renderSubject } from "../../formats/text/report.ts";
-import { mergedWarnings, renderWarnings, type Warned } from "../../results/warnings.ts";
+import { mergedWarnings, type Warned } from "../../results/warnings.ts";
 
 /** The faults of each row of a matrix: none, and then each one alone. */
 export function singleFaults(family: FamilyInfo): string[][] {

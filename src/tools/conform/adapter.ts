@@ -3,16 +3,14 @@ import { nearest } from "../../base/errors.ts";
 import { checkOptions, refuseStray } from "../../base/options.ts";
 import { HarnessChannel } from "./channel.ts";
 import {
+  type AdapterStep,
   type Described,
   type Description,
   type Op,
   PROTOCOL,
   type Request,
   type Result,
-  type AdapterStep,
 } from "./protocol.ts";
-
-export type { Description, Request, Result, AdapterStep };
 
 const OPS: readonly Op[] = ["describe", "start", "resume", "recover", "fork", "inspect", "resolve"];
 const DESCRIBES: readonly (keyof Description)[] = [

@@ -17,7 +17,7 @@ export async function describeAdapter(rig: Rig): Promise<Description> {
   for (const [name, value] of Object.entries(rig.settings)) {
     const choices = offered.get(name);
     if (!choices) throw unknownChoice("setting", name, [...offered.keys()]);
-    if (!choices.includes(value)) throw unknownChoice(name, value, choices);
+    if (!choices.includes(value)) throw unknownChoice("value", value, choices, { noun: name });
   }
   const faults = description.faults ?? [];
   for (const fault of rig.faults) if (!faults.includes(fault)) throw unknownChoice("fault", fault, faults);

@@ -1,5 +1,5 @@
 // What `rmc conform --json` prints. docs/conform.md describes each field.
-import type { Op, AdapterStep } from "./protocol.ts";
+import type { AdapterStep, Op } from "./protocol.ts";
 
 /** From the gravest to the mildest. A probe takes the gravest verdict among its cases. */
 export const VERDICTS = ["error", "violates", "documented", "window", "conforms", "unsupported"] as const;
@@ -66,6 +66,7 @@ export interface ProbeReport extends Judgement {
 
 export interface ConformReport {
   schema: 1;
+  kind: "conformance";
   framework: string;
   versions: Record<string, string>;
   store: string;

@@ -32,7 +32,10 @@ interface Finished {
 type Judgement = Pick<CaseReport, "verdict" | "summary" | "documented" | "stderr">;
 
 /** Runs the probes. Throws only for the user's mistakes and for an abort: an adapter's failure is a verdict. */
-export async function conform(given: Rig, plan: ProbeRun): Promise<{ report: ConformReport; measured: MeasuredRuntime }> {
+export async function conform(
+  given: Rig,
+  plan: ProbeRun,
+): Promise<{ report: ConformReport; measured: MeasuredRuntime }> {
   checkOptions(plan, { owner: "conform", known: ["name", "probes", "racers", "jobs", "command", "onProbe"] });
   let description: Description = { framework: plan.name, versions: {}, store: "unknown", storage: "framework" };
   let breakdown: Judgement | null = null;
@@ -60,7 +63,7 @@ export async function conform(given: Rig, plan: ProbeRun): Promise<{ report: Con
   const { settings, faults } = rig;
   const about = { framework, versions, store, settings, faults, racers: plan.racers, command: plan.command(), notes };
   return {
-    report: { schema: 1, ...about, probes: finished.map(({ report }) => report) },
+    report: { schema: 1, kind: "conformance", ...about, probes: finished.map(({ report }) => report) },
     measured: measure(finished),
   };
 }

@@ -1,10 +1,10 @@
 // Asks the checker how a run could go on to break a property.
-import type { Definition, Dynamics, Property, Stepper } from "../../model/definition.ts";
+import type { Definition, Property, Stepper } from "../../model/definition.ts";
 import { Model } from "../../model/model.ts";
+import type { Run } from "../../model/run/replay.ts";
 import type { Trace } from "../../model/trace.ts";
 import { checkHere } from "../../search/check-here.ts";
-import type { Run } from "../../model/run/replay.ts";
-import { type LabelledTransition, edgesFrom } from "./history.ts";
+import { edgesFrom, type LabelledTransition } from "./history.ts";
 import { isPending } from "./status.ts";
 
 /** What the checker found from the present state. `states` is how many it searched. */
@@ -27,7 +27,7 @@ export function hintFor(stepper: Stepper, { dynamics, properties }: Definition, 
   const open = properties.flatMap((property) => stillToCheck(stepper, property, run));
   if (open.length === 0) return { verdict: "holds", states: 0 };
   const fromHere = new Model({
-    dynamics: startingIn(dynamics, state),
+    dynamics: dynamics.startingIn(state),
     properties: open.map((property, index) => ({ ...property, id: String(index) })),
   });
   const { states, complete, properties: reports } = checkHere(fromHere, { ...PATIENCE, bail: true, cache });
@@ -44,15 +44,11 @@ export function labelsAlong(stepper: Stepper, { initial, steps }: Trace): string
   return steps.map(({ action, args, state }) => {
     const key = stepper.key(state);
     const twins = edgesFrom(stepper, from).filter((edge) => edge.action === action && stepper.key(edge.state) === key);
-    const same = ({ args: own }: LabelledTransition): boolean => Object.keys(args).every((name) => own[name] === args[name]);
+    const same = ({ args: own }: LabelledTransition): boolean =>
+      Object.keys(args).every((name) => own[name] === args[name]);
     from = state;
     return (twins.find(same) ?? twins[0]).label;
   });
-}
-
-function startingIn(dynamics: Dynamics, state: unknown): Dynamics {
-  if (dynamics.kind === "schema") return { ...dynamics, initial: [state] };
-  return { kind: "system", stepper: () => Object.assign(dynamics.stepper(), { initial: () => [state] }) };
 }
 
 /** A search from the present state knows nothing of the past, so what the past settled or promised is restated. */

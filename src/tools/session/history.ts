@@ -1,9 +1,8 @@
-// Every step that was ever taken in a session, as a tree. It is persistent, so old sessions stay valid.
-import type { List, Map as PersistentMap } from "immutable";
-import type { Stepper, Transition } from "../../model/definition.ts";
+// Every step that was ever taken in a session, as a tree. It never changes, so old sessions stay valid.
+
 import { labelOf } from "../../base/show.ts";
+import type { Stepper, Transition } from "../../model/definition.ts";
 import type { Step } from "../../model/trace.ts";
-import { immutable } from "./immutable.ts";
 
 /** A step that can be taken from a state. */
 export interface Move<S = unknown> extends Step<S> {
@@ -36,13 +35,13 @@ export function edgesFrom(stepper: Stepper, state: unknown): LabelledTransition[
 
 export class History {
   /** A parent always comes before its children. */
-  readonly moments: List<Moment>;
+  readonly moments: readonly Moment[];
   /** For each moment with children, the one visited last. Redo follows these. */
-  private readonly onward: PersistentMap<number, number>;
+  private readonly onward: ReadonlyMap<number, number>;
   /** The number of the present moment. */
   readonly now: number;
 
-  private constructor(moments: List<Moment>, onward: PersistentMap<number, number>, now: number) {
+  private constructor(moments: readonly Moment[], onward: ReadonlyMap<number, number>, now: number) {
     this.moments = moments;
     this.onward = onward;
     this.now = now;
@@ -50,25 +49,27 @@ export class History {
 
   static begin(stepper: Stepper, state: unknown): History {
     const first: Moment = { parent: -1, via: undefined, state, edges: edgesFrom(stepper, state) };
-    return new History(immutable().List([first]), immutable().Map(), 0);
+    return new History([first], new Map(), 0);
   }
 
   at(number: number): Moment {
-    return this.moments.get(number) as Moment;
+    return this.moments[number];
   }
 
   /** Takes a step from the moment `parent`. A step that was taken there before is not recorded twice. */
   grow(stepper: Stepper, parent: number, via: LabelledTransition): History {
     const known = this.moments.findIndex((moment) => moment.parent === parent && moment.via?.label === via.label);
-    if (known >= 0) return new History(this.moments, this.onward.set(parent, known), known);
+    if (known >= 0) return new History(this.moments, new Map(this.onward).set(parent, known), known);
     const moment: Moment = { parent, via, state: via.state, edges: edgesFrom(stepper, via.state) };
-    return new History(this.moments.push(moment), this.onward.set(parent, this.moments.size), this.moments.size);
+    const { length } = this.moments;
+    return new History([...this.moments, moment], new Map(this.onward).set(parent, length), length);
   }
 
   /** Makes a moment the present, and the way to it the one that redo follows. */
   visit(number: number): History {
-    const way = this.wayTo(number).slice(1);
-    return new History(this.moments, this.onward.merge(way.map((child) => [this.at(child).parent, child])), number);
+    const onward = new Map(this.onward);
+    for (const child of this.wayTo(number).slice(1)) onward.set(this.at(child).parent, child);
+    return new History(this.moments, onward, number);
   }
 
   /** The moments from the first to this one. */

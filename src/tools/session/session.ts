@@ -1,13 +1,12 @@
 import { RmcError, unknownChoice } from "../../base/errors.ts";
+import { checkOptions, checkSwitches, refuseStray, wholeNumber } from "../../base/options.ts";
+import { show } from "../../base/show.ts";
 import { asFamily, CHOICES, CHOOSING, type Configuration, configure, type Instance } from "../../model/configure.ts";
 import type { Stepper } from "../../model/definition.ts";
 import type { Checkable, FamilyInfo, ModelTypes, Params } from "../../model/family.ts";
-import { show } from "../../base/show.ts";
-import { stepperFor } from "../../model/stepper.ts";
-import type { Trace } from "../../model/trace.ts";
-import { checkOptions, checkSwitch, refuseStray } from "../../base/options.ts";
-import { type SearchOptions, wholeNumber } from "../../search/options.ts";
 import type { Run } from "../../model/run/replay.ts";
+import type { Trace } from "../../model/trace.ts";
+import type { SearchOptions } from "../../search/options.ts";
 import { type Hint, hintFor } from "./hint.ts";
 import { History, type Move } from "./history.ts";
 import { type PropertyStatus, statusOf } from "./status.ts";
@@ -48,7 +47,7 @@ export class Session<S = unknown> {
     ...stray: never[]
   ): Session<T["state"]> {
     checkOptions(options, { ...CHOOSING, owner: "Session.start", known: [...CHOICES, "cache"] });
-    checkSwitch("cache", options.cache);
+    checkSwitches({ cache: options.cache });
     refuseStray(stray, { owner: "Session.start" });
     const setup = setupOf(asFamily(subject), options, 0);
     return new Session(setup, History.begin(setup.stepper, setup.stepper.initial()[0]));
@@ -218,7 +217,7 @@ export function moveNamed<M extends Move>(moves: readonly M[], name: string): M 
 
 function setupOf(family: Checkable & FamilyInfo, options: SessionOptions, start: number): Setup {
   const instance = configure(family, options);
-  const stepper = stepperFor(instance.definition);
+  const stepper = instance.definition.dynamics.stepper();
   const starts = stepper.initial().length;
   return { family, instance, stepper, start: start < starts ? start : 0, starts, cache: options.cache };
 }

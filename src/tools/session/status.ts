@@ -1,9 +1,8 @@
 // How each property stands in one run, as opposed to in every run.
 import { kindOf, type Property, type PropertyKind, type Stepper } from "../../model/definition.ts";
-import { thrownBy } from "../../model/model-error.ts";
 import { breaks, whyFair } from "../../model/run/fairness.ts";
+import { explanationOf, settles } from "../../model/run/properties.ts";
 import type { Run } from "../../model/run/replay.ts";
-import { settles } from "../../search/bfs/safety.ts";
 
 export interface PropertyStatus {
   readonly id: string;
@@ -32,15 +31,18 @@ export function statusOf(stepper: Stepper, property: Property, run: Run): Proper
     const loop = loopsOf(stepper, run).find((at) => breaks(stepper, property, run, at) && whyFair(stepper, run, at));
     if (loop === undefined) return { ...about, status: isPending(stepper, property, run) ? "pending" : "met" };
     const forever = loop === run.transitions.length ? "stay here" : `repeat from step ${loop + 1}`;
-    const explanation = explained(property, run.states.at(-1)) ?? `the run may ${forever} forever`;
+    const explanation = explanationOf(property, run.states.at(-1)) ?? `the run may ${forever} forever`;
     return { ...about, status: "violated", explanation, loop };
   }
   const settled = run.states.findIndex((state) => settles(stepper, property, state));
   if (kind === "reachable") return { ...about, status: settled < 0 ? "pending" : "met" };
   if (settled < 0) return { ...about, status: "intact" };
   const where = settled === 0 ? "at the start" : `after step ${settled}`;
-  const fallback = property.form === "deadlockFree" ? "no action is enabled" : `it is false ${where}`;
-  return { ...about, status: "violated", explanation: explained(property, run.states[settled]) ?? fallback };
+  return {
+    ...about,
+    status: "violated",
+    explanation: explanationOf(property, run.states[settled]) ?? `it is false ${where}`,
+  };
 }
 
 /** Whether a liveness property would be broken if nothing more happened. */
@@ -53,12 +55,4 @@ function loopsOf(stepper: Stepper, { states }: Run): number[] {
   const last = stepper.key(states.at(-1));
   const visits = states.flatMap((state, number) => (stepper.key(state) === last ? [number] : []));
   return visits.slice(-LOOPS_TRIED).reverse();
-}
-
-function explained({ explain, predicate }: Property, state: unknown): string | undefined {
-  try {
-    return explain && String(explain(state));
-  } catch (thrown) {
-    throw thrownBy(`${predicate.owner}, in \`explain\`,`, thrown, predicate.site);
-  }
 }

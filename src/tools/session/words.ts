@@ -1,5 +1,5 @@
 // The sentences that the terminal and the page share.
-import { changesBetween } from "../../base/compare.ts";
+import { changesBetween, describeChanges } from "../../base/compare.ts";
 import { counted } from "../../base/text.ts";
 import type { Hint } from "./hint.ts";
 import type { Move } from "./history.ts";
@@ -18,15 +18,10 @@ const LONGEST_CHANGES = 90;
 /** The model's own sentence for a move, or else what the move changes: in full, or if that is long, which fields. */
 export function sentenceFor(before: unknown, move: Move): string {
   if (move.text !== undefined) return move.text;
-  const changes = changesIn(before, move);
+  const changes = describeChanges(before, move.state).join(" · ");
   if (changes.length <= LONGEST_CHANGES) return changes;
   const fields = changesBetween(before, move.state).map(({ path }) => path.split(/[.[]/)[0] || "the state");
   return `changes ${[...new Set(fields)].join(", ")}`;
-}
-
-export function changesIn(before: unknown, { state }: Move): string {
-  const changes = changesBetween(before, state).map(({ path, text }) => `${path} ${text}`.trim());
-  return changes.length === 0 ? "nothing changes" : changes.join(" · ");
 }
 
 export function hintSentence(hint: Hint): string {

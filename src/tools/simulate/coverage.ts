@@ -1,7 +1,7 @@
 import type { Definition, Property, Stepper } from "../../model/definition.ts";
-import type { Activity } from "../../results/warnings.ts";
-import type { PropertyFinding } from "../../results/findings.ts";
 import type { Run } from "../../model/run/replay.ts";
+import type { PropertyFinding } from "../../results/findings.ts";
+import type { Activity } from "../../results/warnings.ts";
 
 /** Watches walks for what the warnings need: actions that do nothing, premises that never occur, hidden deadlocks. */
 export class WalkCoverage {
@@ -12,7 +12,7 @@ export class WalkCoverage {
   private readonly idle = new Map<Property, Run>();
 
   constructor({ dynamics }: Definition, stepper: Stepper, properties: readonly Property[]) {
-    this.actions = new Map(dynamics.kind === "schema" ? dynamics.actions.map(({ name }) => [name, { fired: 0 }]) : []);
+    this.actions = new Map(dynamics.actions?.map(({ name }) => [name, { fired: 0 }]));
     this.stepper = stepper;
     this.deadlockFree = properties.filter(({ form }) => form === "deadlockFree");
     this.vacuous = new Set(properties.filter(({ premise }) => premise));

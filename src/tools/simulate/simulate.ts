@@ -1,17 +1,16 @@
+import { checkOptions, checkSignal, checkSwitches, durationOption, wholeNumber } from "../../base/options.ts";
+import { labelOf } from "../../base/show.ts";
 import { CHOICES, CHOOSING, type Configuration, configure, type Instance } from "../../model/configure.ts";
 import { kindOf, type Property, type Stepper } from "../../model/definition.ts";
 import type { Checkable, ModelTypes } from "../../model/family.ts";
 import { ModelError } from "../../model/model-error.ts";
-import { labelOf } from "../../base/show.ts";
-import { stepperFor } from "../../model/stepper.ts";
-import { checkOptions, checkSignal } from "../../base/options.ts";
-import type { Report } from "../../results/reports.ts";
-import { underStrict, warningsFor } from "../../results/warnings.ts";
-import { coverageOf, type PropertyFinding, propertyReport } from "../../results/findings.ts";
-import { limitsOf, type SearchOptions, wholeNumber } from "../../search/options.ts";
-import { checklistFor } from "../../search/checklist.ts";
+import { settles } from "../../model/run/properties.ts";
 import { traceOf } from "../../model/run/replay.ts";
-import { settles } from "../../search/bfs/safety.ts";
+import { coverageOf, headerOf, type PropertyFinding, propertyReport } from "../../results/findings.ts";
+import type { SimulationReport } from "../../results/reports.ts";
+import { underStrict, warningsFor } from "../../results/warnings.ts";
+import { checklistFor } from "../../search/checklist.ts";
+import type { SearchOptions } from "../../search/options.ts";
 import { WalkCoverage } from "./coverage.ts";
 import { type Random, seeded } from "./random.ts";
 import { Walk } from "./walk.ts";
@@ -31,19 +30,6 @@ export interface SimulateOptions<T extends ModelTypes = ModelTypes>
   readonly signal?: AbortSignal;
 }
 
-/** The result of random walks. They can find a violation, but never show that a property holds. */
-export interface SimulationReport<S = unknown, P extends string = string>
-  extends Pick<Report<S, P>, "schema" | "model" | "params" | "faults" | "properties" | "coverage" | "warnings"> {
-  readonly verdict: "violated" | "inconclusive";
-  readonly complete: false;
-  readonly seed: number;
-  readonly walks: number;
-  /** Steps in all the walks together. */
-  readonly steps: number;
-  /** Steps in the longest walk. */
-  readonly depth: number;
-}
-
 export const LARGEST_SEED = 2 ** 32 - 1;
 export const LONGEST_WALK = 1_000_000;
 const OPTIONS = [...CHOICES, ..."properties liveness maxTime seed walks maxDepth bail signal strict".split(" ")];
@@ -54,10 +40,11 @@ export async function takeWalks(subject: Checkable, options: SimulateOptions = {
   checkOptions(options, { ...CHOOSING, owner: "simulate", known: OPTIONS });
   const { maxTime, bail, liveness, signal, strict } = options;
   checkSignal(signal);
-  const deadline = performance.now() + limitsOf({ maxTime, bail, liveness, strict }).milliseconds;
+  checkSwitches({ bail, liveness, strict });
+  const deadline = performance.now() + durationOption("maxTime", maxTime);
   const seed = wholeNumber("seed", options.seed ?? Math.floor(Math.random() * LARGEST_SEED), 0, LARGEST_SEED);
   const most = Number.MAX_SAFE_INTEGER;
-  const walks = wholeNumber("walks", options.walks ?? (Number.isFinite(deadline) ? most : 1000), 1, most);
+  const walks = wholeNumber("walks", options.walks ?? (Number.isFinite(deadline) ? most : 1000), 1);
   const maxDepth = wholeNumber("maxDepth", options.maxDepth ?? 100, 0, LONGEST_WALK);
 
   const instance = configure(subject, options);
@@ -87,7 +74,7 @@ class Simulation {
     this.instance = instance;
     this.properties = properties;
     this.random = random;
-    this.stepper = stepperFor(instance.definition);
+    this.stepper = instance.definition.dynamics.stepper();
     this.hollows = new WalkCoverage(instance.definition, this.stepper, properties);
   }
 
@@ -106,7 +93,7 @@ class Simulation {
   }
 
   report(seed: number): SimulationReport {
-    const { name: model, params, faults, leftOut } = this.instance;
+    const { leftOut } = this.instance;
     const verdict = this.isViolated() ? "violated" : "inconclusive";
     const properties = this.properties.map((property) =>
       propertyReport(this.stepper, property, this.found.get(property) ?? this.hollows.outcomeOf(property)),
@@ -114,7 +101,7 @@ class Simulation {
     const { actions } = this.hollows;
     const warnings = warningsFor({ properties, actions, leftOut, scope: "in these walks" });
     const findings = { properties, coverage: coverageOf(actions), warnings };
-    return { schema: 1, model, params, faults, verdict, complete: false, seed, ...this.counts, ...findings };
+    return { ...headerOf("simulation", this.instance), verdict, complete: false, seed, ...this.counts, ...findings };
   }
 
   private *take(walk: Walk, maxDepth: number): Generator<void> {

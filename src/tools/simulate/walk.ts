@@ -1,9 +1,9 @@
 import { kindOf, type Property, type Stepper, type Transition } from "../../model/definition.ts";
-import type { PropertyFinding } from "../../results/findings.ts";
 import { breaks, whyFair } from "../../model/run/fairness.ts";
-import type { Path } from "../../search/bfs/paths.ts";
+import { settles } from "../../model/run/properties.ts";
+import type { Path } from "../../model/run/replay.ts";
 import { type Run, replay, unrepeatable } from "../../model/run/replay.ts";
-import { settles } from "../../search/bfs/safety.ts";
+import type { PropertyFinding } from "../../results/findings.ts";
 import type { Random } from "./random.ts";
 
 /** A way to make a walk endless: after `steps` steps, it repeats from state number `loop`. */

@@ -1,14 +1,14 @@
+import { printable } from "../../base/text.ts";
 import { modelFrames, renderFrames } from "../../host/stalls/frames.ts";
 import { GRACE_MILLISECONDS, Heartbeat, HeartbeatListener, TICK_MILLISECONDS } from "../../host/stalls/heartbeat.ts";
 import { stacksOfThreads } from "../../host/stalls/stacks.ts";
-import { printable } from "../../base/text.ts";
 import type { Bounds, GridPoint } from "./cell.ts";
 
 /** Watches one check on another thread, and gives it up if the model's code keeps it past its time. */
 export class CheckWatch {
   /** For the thread to beat. */
-  readonly pulse = new Heartbeat().cells;
-  private readonly listener = new HeartbeatListener(this.pulse);
+  readonly heartbeat = new Heartbeat().cells;
+  private readonly listener = new HeartbeatListener(this.heartbeat);
   private readonly controller = new AbortController();
   private readonly check: GridPoint & Bounds;
   private readonly timer = setInterval(() => this.tick(), TICK_MILLISECONDS);

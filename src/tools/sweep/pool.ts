@@ -2,9 +2,11 @@ import { availableParallelism } from "node:os";
 import { Piscina } from "piscina";
 import { messageOf } from "../../base/errors.ts";
 import { budgetFor } from "../../host/memory.ts";
-import { type Bounds, type GridPoint, failure, NOT_RUN, type OnResult, type CellResult } from "./cell.ts";
+import { workerScript } from "../../host/package.ts";
+import type { ModelSource } from "../../model/family.ts";
+import { type Bounds, type CellResult, failure, type GridPoint, NOT_RUN, type OnResult } from "./cell.ts";
 import { CheckWatch } from "./check-watch.ts";
-import type { Origin, CellTask } from "./task.ts";
+import type { CellTask } from "./task.ts";
 
 /** What one machine may use. */
 export interface Resources {
@@ -26,7 +28,7 @@ export class CheckPool {
     this.threads = threads;
     this.budget = budgetFor(bytes, threads) / threads;
     this.pool = new Piscina({
-      filename: new URL("../../workers/sweep.js", import.meta.url).href,
+      filename: workerScript("sweep"),
       minThreads: threads,
       maxThreads: threads,
       recordTiming: false,
@@ -37,13 +39,13 @@ export class CheckPool {
   }
 
   /** Gives nothing if the pool was closed first. */
-  async check(origin: Origin, options: GridPoint & Bounds): Promise<CellResult | undefined> {
+  async check(source: ModelSource, options: GridPoint & Bounds): Promise<CellResult | undefined> {
     if (this.closed) return undefined;
     const watch = new CheckWatch(options);
-    const { pulse, signal } = watch;
+    const { heartbeat, signal } = watch;
     this.watches.add(watch);
     try {
-      return await this.pool.run({ origin, options, budget: this.budget, pulse }, { signal });
+      return await this.pool.run({ source, options, budget: this.budget, heartbeat }, { signal });
     } catch (error) {
       if (this.closed) return undefined;
       return signal.aborted ? { ...NOT_RUN, stoppedBy: "max-time" } : failure(`The thread failed: ${messageOf(error)}`);
@@ -71,8 +73,8 @@ export interface SweepJob {
 }
 
 /** Makes every check on this machine. */
-export async function sweepHere(origin: Origin, assignment: SweepJob, resources: Resources): Promise<void> {
-  const { choices, bounds, signal, onResult } = assignment;
+export async function sweepHere(source: ModelSource, job: SweepJob, resources: Resources): Promise<void> {
+  const { choices, bounds, signal, onResult } = job;
   if (signal.aborted) return;
   const threads = Math.min(resources.threads ?? availableParallelism(), choices.length);
   const pool = new CheckPool({ ...resources, threads });
@@ -80,7 +82,7 @@ export async function sweepHere(origin: Origin, assignment: SweepJob, resources:
   const waiting = choices.entries();
   const takeChecks = async (): Promise<void> => {
     for (const [index, choice] of waiting) {
-      const result = await pool.check(origin, { ...bounds, ...choice });
+      const result = await pool.check(source, { ...bounds, ...choice });
       if (result === undefined) return;
       onResult(index, result);
     }

@@ -1,5 +1,5 @@
 // What the cells of a sweep add up to.
-import { type SweepCell, type GridPoint, propertyIds, verdictIn } from "./cell.ts";
+import { type GridPoint, propertyIds, type SweepCell, verdictIn } from "./cell.ts";
 import { type Grid, type Ranges, subsets } from "./grid.ts";
 
 /** A configuration that breaks a property. */
@@ -11,6 +11,7 @@ export interface Breach extends GridPoint {
 /** What `rmc sweep --json` prints. It holds no timing, and does not depend on where the checks ran. */
 export interface Sweep {
   readonly schema: 1;
+  readonly kind: "sweep";
   readonly model: string;
   /** Whether every cell's search was complete. */
   readonly complete: boolean;
@@ -54,7 +55,7 @@ export function summarise(model: string, { ranges, skipped }: Grid, cells: reado
     }
   }
   const complete = cells.every((cell) => cell.complete);
-  return { schema: 1, model, complete, ranges, smallest, combinations, cells, skipped };
+  return { schema: 1, kind: "sweep", model, complete, ranges, smallest, combinations, cells, skipped };
 }
 
 /** Fewer faults come first, and then parameters that are fewer places up their ranges in all. */

@@ -1,7 +1,8 @@
 import { counted, grouped, printable, type Style } from "../../base/text.ts";
 import { renderColumns } from "../../formats/text/table.ts";
-import { mergedWarnings, renderWarnings, type Warned } from "../../results/warnings.ts";
-import { type SweepCell, type GridPoint, propertyIds } from "./cell.ts";
+import { renderWarnings } from "../../formats/text/warnings.ts";
+import { mergedWarnings, type Warned } from "../../results/warnings.ts";
+import { type GridPoint, propertyIds, type SweepCell } from "./cell.ts";
 import type { Breach, Sweep } from "./summary.ts";
 
 const ERRORS_SHOWN = 3;

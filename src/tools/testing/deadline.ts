@@ -25,7 +25,7 @@ const LONGEST_TIMER = 2 ** 31 - 1;
 const open = new Set<Deadline>();
 
 export class Deadline {
-  private readonly deadline: number;
+  private readonly endsAt: number;
   private readonly signal: AbortSignal | undefined;
   private readonly timer: NodeJS.Timeout | undefined;
   private nextTurn = 0;
@@ -34,7 +34,7 @@ export class Deadline {
 
   /** Call `close` when done. */
   constructor(milliseconds: number, signal: AbortSignal | undefined) {
-    this.deadline = performance.now() + milliseconds;
+    this.endsAt = performance.now() + milliseconds;
     this.signal = signal;
     this.timer = milliseconds <= LONGEST_TIMER ? setTimeout(this.onTimeout, milliseconds) : undefined;
     signal?.addEventListener("abort", this.onAbort);
@@ -44,7 +44,7 @@ export class Deadline {
   /** Throws `Stopped` if it is time to. */
   check(): void {
     if (this.signal?.aborted) throw new Stopped("interrupted", false);
-    if (this.isLate || performance.now() > this.deadline) throw new Stopped("max-time", false);
+    if (this.isLate || performance.now() > this.endsAt) throw new Stopped("max-time", false);
   }
 
   /** The result of a call to the driver. Throws what the call throws, `Stopped` or `Abandoned`. */

@@ -1,13 +1,13 @@
 // Runs a route of the model on a driver, and compares the two after each step.
 import { distance } from "fastest-levenshtein";
 import { didYouMean, messageOf, nearest, RmcError } from "../../base/errors.ts";
+import { isPlainObject, labelOf, show } from "../../base/show.ts";
+import { copyOf } from "../../base/values.ts";
+import { describeDifference, misfits, misfitsInPart } from "../../formats/trace/fit.ts";
 import type { DeepReadonly } from "../../model/action.ts";
 import type { Args } from "../../model/definition.ts";
 import { userLine } from "../../model/model-error.ts";
-import { isPlainObject, labelOf, show } from "../../base/show.ts";
-import { describeDifference, differences, differencesInPart } from "../../formats/trace/compare.ts";
 import type { Route, StateGraph } from "../../model/run/state-graph.ts";
-import { copyOf } from "../../base/values.ts";
 import { Abandoned, type Deadline, Stopped } from "./deadline.ts";
 import type { TryRoute } from "./shorten.ts";
 
@@ -68,11 +68,11 @@ export interface DriveOptions {
   readonly graph: StateGraph;
   /** Whether `observe` may give only some fields of the state. */
   readonly inPart: boolean;
-  readonly patience: Deadline;
+  readonly deadline: Deadline;
   readonly onHang: (hang: Hang) => void;
 }
 
-export function attemptWith(driver: Driver, { graph, inPart, patience, onHang }: DriveOptions): TryRoute<Failure> {
+export function attemptWith(driver: Driver, { graph, inPart, deadline, onHang }: DriveOptions): TryRoute<Failure> {
   // A field that was observed once is always compared, so that one which goes missing is noticed.
   const watched: Record<string, undefined> = {};
   function disagreement(state: unknown, observed: unknown): string | undefined {
@@ -82,8 +82,8 @@ export function attemptWith(driver: Driver, { graph, inPart, patience, onHang }:
     const isPart = inPart && isPlainObject(observed);
     if (isPart) for (const name of Object.keys(observed)) watched[name] = undefined;
     const found = isPart
-      ? differencesInPart(state, { ...watched, ...observed })
-      : differences(driver.expected ? driver.expected(copyOf(state)) : state, observed);
+      ? misfitsInPart(state, { ...watched, ...observed })
+      : misfits(driver.expected ? driver.expected(copyOf(state)) : state, observed);
     return found.map((difference) => describeDifference(difference, "the implementation")).join("; ") || undefined;
   }
 
@@ -94,11 +94,11 @@ export function attemptWith(driver: Driver, { graph, inPart, patience, onHang }:
       let method: keyof Driver = edge ? "apply" : "reset";
       let observed: unknown;
       try {
-        await patience.call(() =>
+        await deadline.call(() =>
           edge ? driver.apply(edge.action, edge.args) : driver.reset(copyOf(graph.states[start])),
         );
         method = "observe";
-        observed = await patience.call(() => driver.observe());
+        observed = await deadline.call(() => driver.observe());
       } catch (thrown) {
         const call = edge ? `\`${method}\` ${method === "apply" ? "of" : "after"} "${labelOf(edge)}"` : `\`${method}\``;
         if (thrown instanceof Abandoned) return fail(`${call} never returned: nothing was left to settle its promise`);

@@ -1,22 +1,21 @@
 // Model-based testing: drives real code along every transition of its model, and compares the two after each step.
 import { RmcError } from "../../base/errors.ts";
+import { checkOptions, checkSignal, checkSwitches, durationOption, wholeNumber } from "../../base/options.ts";
+import { labelOf } from "../../base/show.ts";
 import { CHOICES, CHOOSING, type Configuration, configure, type Instance } from "../../model/configure.ts";
 import type { Stepper } from "../../model/definition.ts";
-import type { Checkable, ModelTypes, Params } from "../../model/family.ts";
-import { labelOf } from "../../base/show.ts";
-import { stepperFor } from "../../model/stepper.ts";
-import type { Trace } from "../../model/trace.ts";
-import { checkOptions, checkSignal } from "../../base/options.ts";
-import type { Verdict } from "../../results/reports.ts";
-import { underStrict, warningsFor } from "../../results/warnings.ts";
-import { activityOf } from "../../results/findings.ts";
-import { limitsOf, type SearchOptions, wholeNumber } from "../../search/options.ts";
+import type { Checkable, ModelTypes } from "../../model/family.ts";
 import { traceOf } from "../../model/run/replay.ts";
 import { type Route, type StateGraph, stateGraph } from "../../model/run/state-graph.ts";
+import type { Trace } from "../../model/trace.ts";
+import { activityOf, headerOf } from "../../results/findings.ts";
+import type { Divergence, ImplementationReport, ReportHeader } from "../../results/reports.ts";
+import { underStrict, warningsFor } from "../../results/warnings.ts";
+import type { SearchOptions } from "../../search/options.ts";
 import { coveringRoutes } from "./cover.ts";
-import { attemptWith, checkDriver, type Driver, type Failure, type Hang } from "./driver.ts";
 import { Deadline, Stopped } from "./deadline.ts";
-import { type TryRoute, shorten } from "./shorten.ts";
+import { attemptWith, checkDriver, type Driver, type Failure, type Hang } from "./driver.ts";
+import { shorten, type TryRoute } from "./shorten.ts";
 
 export interface ImplementationOptions<T extends ModelTypes = ModelTypes>
   extends Configuration<T>,
@@ -29,36 +28,7 @@ export interface ImplementationOptions<T extends ModelTypes = ModelTypes>
   readonly signal?: AbortSignal;
 }
 
-export interface Divergence<S = unknown> {
-  /** The model's run. The implementation agreed with it until the last state. */
-  readonly trace: Trace<S>;
-  readonly reason: string;
-  /** Whether every shorter trace was tried. */
-  readonly shortest: boolean;
-  /** Whether it happened again when the trace was run once more. Missing if a limit came first. */
-  readonly repeatable?: boolean;
-}
-
-export interface ImplementationReport<S = unknown> {
-  readonly schema: 1;
-  readonly model: string;
-  readonly params: Params;
-  readonly faults: readonly string[];
-  /** `holds` if the implementation agreed with the model on every transition. */
-  readonly verdict: Verdict;
-  readonly states: number;
-  readonly transitions: number;
-  /** The covering traces that were run, and the steps in them. */
-  readonly traces: number;
-  readonly steps: number;
-  readonly divergence?: Divergence<S>;
-  readonly stoppedBy?: Stopped["reason"];
-  /** The call to the driver that had not returned when the test was stopped, and the model's run up to it. */
-  readonly pending?: { readonly call: string; readonly trace: Trace<S> };
-  readonly warnings: readonly string[];
-}
-
-type Findings = Omit<ImplementationReport, "schema" | "model" | "params" | "faults" | "verdict">;
+type Findings = Omit<ImplementationReport, keyof ReportHeader<string> | "verdict">;
 /** Filled in as the test goes on, so that it is right wherever a limit ends it. */
 type Draft = { -readonly [K in keyof Findings]: Findings[K] };
 
@@ -74,37 +44,37 @@ export async function driveImplementation(
   checkDriver(driver);
   const { maxTime, signal, strict } = options;
   checkSignal(signal);
-  const { milliseconds } = limitsOf({ maxTime, strict });
+  checkSwitches({ strict });
+  const milliseconds = durationOption("maxTime", maxTime);
   const maxStates = wholeNumber("maxStates", options.maxStates ?? 100_000, 1, MOST_STATES);
-  const shrinkRuns = wholeNumber("shrinkRuns", options.shrinkRuns ?? 2000, 0, Number.MAX_SAFE_INTEGER);
+  const shrinkRuns = wholeNumber("shrinkRuns", options.shrinkRuns ?? 2000, 0);
 
   const instance = configure(subject, options);
-  const stepper = stepperFor(instance.definition);
+  const stepper = instance.definition.dynamics.stepper();
   const draft: Draft = { states: 0, transitions: 0, traces: 0, steps: 0, warnings: [] };
-  const patience = new Deadline(milliseconds, signal);
+  const deadline = new Deadline(milliseconds, signal);
   let isComplete = false;
   try {
-    const graph = stateGraph(stepper, maxStates, () => patience.check());
+    const graph = stateGraph(stepper, maxStates, () => deadline.check());
     refuseAmbiguity(graph);
     draft.states = graph.states.length;
     draft.transitions = graph.edges.reduce((sum, out) => sum + out.length, 0);
     draft.warnings = warningsOf(instance, stepper, graph);
-    const inPart = instance.definition.dynamics.kind === "schema" && !driver.expected;
+    const inPart = instance.definition.dynamics.shape !== undefined && !driver.expected;
     const traceTo = (route: Route): Trace => traceAlong(stepper, graph, route);
     const onHang = ({ call, route }: Hang): void => {
       draft.pending = { call, trace: traceTo(route) };
     };
-    await cover(graph, attemptWith(driver, { graph, inPart, patience, onHang }), { draft, shrinkRuns, traceTo });
+    await cover(graph, attemptWith(driver, { graph, inPart, deadline, onHang }), { draft, shrinkRuns, traceTo });
     isComplete = graph.complete;
   } catch (thrown) {
     if (!(thrown instanceof Stopped)) throw thrown;
     draft.stoppedBy = thrown.reason;
   } finally {
-    patience.close();
+    deadline.close();
   }
-  const { name: model, params, faults } = instance;
   const verdict = draft.divergence ? "violated" : isComplete ? "holds" : "inconclusive";
-  return underStrict({ schema: 1, model, params, faults, verdict, ...draft }, strict);
+  return underStrict({ ...headerOf("implementation", instance), verdict, ...draft }, strict);
 }
 
 /** Takes every transition, or stops at the first divergence and shortens it. */

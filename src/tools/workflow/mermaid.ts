@@ -1,6 +1,6 @@
 import type { WorkflowState } from "../../../models/workflow/state.ts";
+import { withWarnings } from "../../formats/text/warnings.ts";
 import type { PropertyReport } from "../../results/reports.ts";
-import { withWarnings } from "../../results/warnings.ts";
 import { focusOf, type WorkflowReport } from "./report.ts";
 import { type Line, storyOf } from "./story.ts";
 

@@ -1,11 +1,11 @@
 import type { WorkflowFault } from "../../../models/workflow/index.ts";
 import { RUNTIME_FIELDS } from "../../../models/workflow/workflow.ts";
 import { RmcError } from "../../base/errors.ts";
-import { CHOOSING } from "../../model/configure.ts";
-import type { Params } from "../../model/family.ts";
+import { checkOptions, checkSwitches } from "../../base/options.ts";
 import { isPlainObject, show } from "../../base/show.ts";
 import type { CheckOptions } from "../../host/check.ts";
-import { checkOptions, checkSwitch } from "../../base/options.ts";
+import { CHOOSING } from "../../model/configure.ts";
+import type { Params } from "../../model/family.ts";
 
 export interface VerifyOptions extends Omit<CheckOptions, "params" | "preset" | "faults"> {
   /** Settings that win over the file and the profile, such as `"runtime.workers"` or `"steps.pay.effect"`. */
@@ -42,6 +42,5 @@ export function checkVerifyOptions(options: VerifyOptions): void {
   if (runtime !== undefined && typeof runtime !== "string") {
     throw new RmcError("bad-option", "`runtime` is the path of a profile. Give settings as `params`.");
   }
-  checkSwitch("suggest", suggest);
-  checkSwitch("strict", strict);
+  checkSwitches({ suggest, strict });
 }

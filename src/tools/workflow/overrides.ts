@@ -46,7 +46,7 @@ function targetOf({ steps }: Workflow, name: string): { step?: string; field: st
     const ids = steps.map((step) => step.id);
     if (!ids.includes(id.normalize())) throw unknownChoice("step", id, ids);
     const field = spelt(ofStep, STEP_NAMES);
-    if (field === undefined) throw unknownChoice("step setting", ofStep, STEP_NAMES);
+    if (field === undefined) throw unknownChoice("step-setting", ofStep, STEP_NAMES);
     return { step: id.normalize(), field };
   }
   const field = spelt(name.replace(/^runtime\./i, ""), RUNTIME_NAMES);

@@ -1,8 +1,8 @@
 import { WorkflowPlan } from "../../../models/workflow/plan.ts";
+import { HELD, propertiesIn } from "../../../models/workflow/properties.ts";
 import type { WorkflowState } from "../../../models/workflow/state.ts";
 import { stuckSteps } from "../../../models/workflow/store.ts";
 import { startsOf, type Workflow } from "../../../models/workflow/workflow.ts";
-import { HELD, propertiesIn } from "../../../models/workflow/properties.ts";
 import type { Params } from "../../model/family.ts";
 import { statesOf, type Trace } from "../../model/trace.ts";
 import type { PropertyReport, Report, Verdict } from "../../results/reports.ts";
@@ -49,6 +49,7 @@ export interface Suggestion {
 }
 
 export interface WorkflowReport extends Report<WorkflowState> {
+  readonly kind: "workflow";
   /** What was checked, with its defaults and overrides. */
   readonly workflow: Workflow;
   readonly steps: readonly StepReport[];
@@ -92,6 +93,7 @@ export function workflowReport(workflow: Workflow, report: Report<WorkflowState>
   const isViolated = properties.some(({ verdict }) => verdict === "violated");
   return {
     ...report,
+    kind: "workflow",
     verdict: isViolated ? "violated" : complete ? "holds" : "inconclusive",
     complete,
     properties,

@@ -1,16 +1,16 @@
 // A workflow's report for people.
 import { FOREVER } from "../../../models/workflow/duration.ts";
+import { propertiesIn } from "../../../models/workflow/properties.ts";
 import type { WorkflowState } from "../../../models/workflow/state.ts";
 import { MISHAPS } from "../../../models/workflow/view.ts";
 import type { WorkflowStep } from "../../../models/workflow/workflow.ts";
-import { propertiesIn } from "../../../models/workflow/properties.ts";
+import { counted, printable, type Style } from "../../base/text.ts";
+import { markOf } from "../../formats/text/report.ts";
+import { renderColumns } from "../../formats/text/table.ts";
+import { renderWarnings, withWarnings } from "../../formats/text/warnings.ts";
 import type { Params } from "../../model/family.ts";
 import type { Trace } from "../../model/trace.ts";
 import type { PropertyReport } from "../../results/reports.ts";
-import { counted, printable, type Style } from "../../base/text.ts";
-import { renderColumns } from "../../formats/text/table.ts";
-import { markOf } from "../../formats/text/report.ts";
-import { renderWarnings, withWarnings } from "../../results/warnings.ts";
 import { listed } from "./bounds.ts";
 import { type Fix, focusOf, type StepReport, type WorkflowReport } from "./report.ts";
 import { type Line, storyOf } from "./story.ts";

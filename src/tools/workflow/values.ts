@@ -41,7 +41,7 @@ export function keyword<T extends string>(field: string, choices: readonly T[]):
   return reader((value) => {
     if (typeof value !== "string") throw new Error(`${field} must be one of ${choices.join(", ")}; ${got(value)}.`);
     const choice = spelt(value, choices);
-    if (choice === undefined) throw unknownChoice(field, value.slice(0, 80), choices);
+    if (choice === undefined) throw unknownChoice("value", value.slice(0, 80), choices, { noun: field });
     return choice;
   });
 }

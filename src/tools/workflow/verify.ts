@@ -1,8 +1,7 @@
 import { type WorkflowFamily, workflowFamily } from "../../../models/workflow/index.ts";
 import type { WorkflowState } from "../../../models/workflow/state.ts";
 import type { Workflow } from "../../../models/workflow/workflow.ts";
-import type { ModelTypes } from "../../model/family.ts";
-import { type CheckOptions, check } from "../../host/check.ts";
+import type { CheckOptions } from "../../host/check.ts";
 import type { Report } from "../../results/reports.ts";
 import { loadWorkflow } from "./load.ts";
 import { normalizeWorkflow } from "./normalize.ts";
@@ -19,7 +18,7 @@ export type Searcher = (family: WorkflowFamily, options: CheckOptions, purpose: 
 export async function verifyWorkflow(
   subject: string | URL | WorkflowInput,
   { params = {}, runtime, suggest: suggests, ...options }: Omit<VerifyOptions, "strict">,
-  search: Searcher = (family, given) => check<ModelTypes>(family, given),
+  search: Searcher,
 ): Promise<WorkflowReport> {
   const isFile = typeof subject === "string" || subject instanceof URL;
   const written = isFile ? await loadWorkflow(subject) : normalizeWorkflow(subject);

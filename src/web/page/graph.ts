@@ -1,6 +1,6 @@
 // The part of a state space that the page draws.
 import { kindOf } from "../../model/definition.ts";
-import { settles } from "../../search/bfs/safety.ts";
+import { settles } from "../../model/run/properties.ts";
 import { edgesFrom } from "../../tools/session/history.ts";
 import type { Session } from "../../tools/session/session.ts";
 import { type LabelledRun, routeOf } from "./route.ts";

@@ -1,29 +1,21 @@
 // Bundles the model that `rmc ui` was given, so that the page and its workers can run it.
 import { readFile } from "node:fs/promises";
 import { basename, join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { type BuildFailure, build, type Plugin } from "esbuild";
 import { RmcError } from "../../base/errors.ts";
-import type { ModelSource } from "../../model/family.ts";
 import { callsIn } from "../../host/load/call-sites.ts";
-import type { SessionOptions } from "../../tools/session/session.ts";
-import type { PicturedModel } from "../../tools/session/subject.ts";
+import { packagePath } from "../../host/package.ts";
+import type { ModelSource } from "../../model/family.ts";
+import type { SiteModel } from "../site-model.ts";
 import { asFunction } from "./script.ts";
 
-/** What `rmcModel()` gives in the page. */
-export interface SiteModel extends PicturedModel {
-  readonly name: string;
-  /** What the page opens with, unless its address says otherwise. */
-  readonly configuration: SessionOptions;
-}
-
-const here = fileURLToPath(new URL(".", import.meta.url));
+const here = packagePath("dist");
 
 /** A model need not sit in a project that has rmc or Immutable.js installed. */
 const ownPackages: Plugin = {
   name: "own-packages",
   setup(bundler) {
-    bundler.onResolve({ filter: /^rmc$/ }, () => ({ path: fileURLToPath(new URL("library.js", import.meta.url)) }));
+    bundler.onResolve({ filter: /^rmc$/ }, () => ({ path: join(here, "esm/browser.js") }));
     bundler.onResolve({ filter: /^immutable$/ }, async ({ path, kind, resolveDir, pluginData }) => {
       if (pluginData === ownPackages) return undefined;
       const from = (folder: string) => bundler.resolve(path, { kind, resolveDir: folder, pluginData: ownPackages });
@@ -42,7 +34,7 @@ const markThrownAway: Plugin = {
   name: "mark-thrown-away",
   setup(bundler) {
     bundler.onLoad({ filter: /\.[cm]?[jt]sx?$/ }, async ({ path }) => {
-      if (path.includes("node_modules") || path.startsWith(join(here, "../.."))) return undefined;
+      if (path.includes("node_modules") || path.startsWith(here)) return undefined;
       const text = await readFile(path, "utf8");
       if (!ADDITIONS.some((method) => text.includes(`.${method}`))) return undefined;
       const { code, calls } = callsIn(text, path);
@@ -60,11 +52,12 @@ const markThrownAway: Plugin = {
 
 /** The text of a script that declares `rmcModel`. */
 export async function modelScript(source: ModelSource, about: Omit<SiteModel, "family">): Promise<string> {
-  const { url, export: name = "default", args } = source;
+  const { url, file, args = [] } = source;
   const data = (value: unknown): string => `JSON.parse(${JSON.stringify(JSON.stringify(value))})`;
-  const contents = `
-    import { ${JSON.stringify(name)} as exported } from ${JSON.stringify(fileURLToPath(url))};
-    rmcResult = { ...${data(about)}, family: ${args ? `exported(...${data(args)})` : "exported"} };`;
+  const family = file
+    ? `import family from ${JSON.stringify(file)};`
+    : `import { builtIn } from "rmc"; const family = await builtIn(${data(url.replace("rmc:", ""))}, ${data(args)});`;
+  const contents = `${family} rmcResult = { ...${data(about)}, family };`;
   try {
     const { outputFiles = [] } = await build({
       ...asFunction("rmcModel"),

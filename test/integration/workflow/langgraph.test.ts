@@ -1,7 +1,8 @@
 // Drafts workflows from graphs that the real LangGraph.js compiled.
 import { expect, test } from "vitest";
 import { loadPackages } from "../../../bench/guard/packages.ts";
-import { fromLangGraph, verify } from "../../../src/tools/workflow/index.ts";
+import { verify } from "../../../src/tools/library.ts";
+import { fromLangGraph } from "../../../src/tools/workflow/langgraph.ts";
 import { normalizeWorkflow } from "../../../src/tools/workflow/normalize.ts";
 import { parseWorkflow } from "../../../src/tools/workflow/parse.ts";
 

@@ -1,16 +1,16 @@
-/** Is told of each read and write through a veil, before it happens. It may throw. */
+/** Is told of each read and write through an alias, before it happens. It may throw. */
 export type AccessListener = (target: object, key: string | symbol, writes: boolean) => void;
 
 const SET_WRITERS: readonly unknown[] = ["add", "delete", "clear"];
 
 /** An object that acts as `value` does and shares its contents, but is not `===` to it. Nor is any object inside it. */
 export function aliasOf(value: object, onlooker: AccessListener): object {
-  const veils = new Map<object, object>();
+  const aliases = new Map<object, object>();
   const cover = (target: object): object => {
-    const known = veils.get(target);
+    const known = aliases.get(target);
     if (known) return known;
     const proxy = new Proxy(target, handler);
-    veils.set(target, proxy).set(proxy, proxy);
+    aliases.set(target, proxy).set(proxy, proxy);
     return proxy;
   };
   const handler: ProxyHandler<object> = {

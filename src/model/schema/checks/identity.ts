@@ -1,12 +1,14 @@
 // A state keeps values, but not which of its objects are one and the same. Each test here builds two variants of a
-// state that differ only in what `===` says: one with the shared object itself, and one with veils over it.
+// state that differ only in what `===` says: one with the shared object itself, and one with aliases over it.
+
+import { keyOf } from "../../../base/compare.ts";
+import { SpotCheckError } from "../../model-error.ts";
 import { type Callback, ownerOf, siteOf } from "../calls.ts";
 import type { FieldLayout } from "../layout.ts";
-import { SpotCheckError } from "../../model-error.ts";
-import { type Examination, hasSuccessor, type CallbackResult, THREW, type StateBuilder } from "./results.ts";
-import { type Part, partsOf, textOf } from "./parts.ts";
-import type { Constant, Sharing } from "./sharing.ts";
 import { aliasOf } from "./alias.ts";
+import { type Part, partsOf } from "./parts.ts";
+import { type CallbackResult, type Examination, hasSuccessor, type StateBuilder, THREW } from "./results.ts";
+import type { Constant, Sharing } from "./sharing.ts";
 
 const MOST_PAIRS = 8;
 /** Sharing can make a loop endless, such as one that moves the items of a list to its twin. */
@@ -47,7 +49,7 @@ function testConstants(
   const view = filled(all)();
 
   /** A constant is the user's, and code may remember things about it. So one that an action writes to is left out. */
-  const veiledOutcome = (callback: Callback, chosen: Set<Constant>): CallbackResult => {
+  const aliasedOutcome = (callback: Callback, chosen: Set<Constant>): CallbackResult => {
     const readOnly = (constant: Constant): object =>
       aliasOf(constant.value, (_target, _key, writes) => {
         if (!writes) return;
@@ -71,8 +73,8 @@ function testConstants(
     if (!hasSuccessor(expected[index]) && sharedOutcome(callback, all, view) === expected[index]) return;
     if (skipsActions && hasSuccessor(expected[index]) && outcomes.holds(callback, view)) return;
     const chosen = new Set(all);
-    const veiled = veiledOutcome(callback, chosen);
-    if (veiled === THREW || [expected[index], veiled].includes(sharedOutcome(callback, chosen))) return;
+    const aliased = aliasedOutcome(callback, chosen);
+    if (aliased === THREW || [expected[index], aliased].includes(sharedOutcome(callback, chosen))) return;
     const culprit = [...chosen].find((one) => sharedOutcome(callback, new Set([one])) !== expected[index]);
     const path = culprit ? parts[found.indexOf(culprit)].place.path : "part of the state";
     throw dependsOnIdentity(callback, `${path} with an object from outside the state`);
@@ -106,8 +108,8 @@ function testPair(
   const view = same();
   callbacks.forEach((callback, index) => {
     if (!hasSuccessor(expected[index]) && outcomes.of(callback, same, view) === expected[index]) return;
-    const veiled = outcomes.of(callback, apart);
-    if (veiled === THREW || [expected[index], veiled].includes(outcomes.of(callback, same))) return;
+    const aliased = outcomes.of(callback, apart);
+    if (aliased === THREW || [expected[index], aliased].includes(outcomes.of(callback, same))) return;
     const [one, other] = pair.map((at) => parts[at].place.path);
     throw dependsOnIdentity(callback, one === other ? `one ${one} with another` : `${one} with ${other}`);
   });
@@ -116,14 +118,14 @@ function testPair(
 /** The numbers of some pairs of parts that have equal values, and may share one object. */
 function pairsIn(sharing: Sharing, parts: readonly Part[]): number[][] {
   const pairs: number[][] = [];
-  const earlier = new Map<string, number[]>();
+  const earlier = new Map<unknown, number[]>();
   for (let second = 0; second < parts.length && pairs.length < MOST_PAIRS; second++) {
     const { path } = parts[second].place;
     if (!sharing.involves(path)) continue;
-    const text = textOf(parts[second].value);
-    const equals = earlier.get(text) ?? [];
+    const key = keyOf(parts[second].value);
+    const equals = earlier.get(key) ?? [];
     for (const first of equals) if (sharing.mayShare(parts[first].place.path, path)) pairs.push([first, second]);
-    earlier.set(text, [...equals.slice(-MOST_PAIRS), second]);
+    earlier.set(key, [...equals.slice(-MOST_PAIRS), second]);
   }
   return pairs;
 }

@@ -1,10 +1,10 @@
 // A misspelt field reads as `undefined`, which quietly makes a condition false.
 import { didYouMean, nearest } from "../../../base/errors.ts";
-import { type Callback, type Calls, isRule, ownerOf, type Rule } from "../calls.ts";
-import { SpotCheckError } from "../../model-error.ts";
-import type { Shape } from "../t.ts";
 import { show } from "../../../base/show.ts";
+import { SpotCheckError } from "../../model-error.ts";
+import type { Shape } from "../../shape.ts";
 import { isProbe, isReadByUser } from "../../strict-reads.ts";
+import { type Callback, type Calls, isRule, ownerOf, type Rule } from "../calls.ts";
 import type { Part } from "./parts.ts";
 
 interface Misread {
@@ -104,7 +104,11 @@ function noSuchField(callback: Callback, { target, key, site }: Misread): SpotCh
     const [kind, count, type] = Array.isArray(target) ? ["an array", "length", Array] : ["a Set", "size", Set];
     const isCount = ["length", "size", "count"].includes(key);
     const guess = isCount ? count : nearest(key, [count, ...Object.getOwnPropertyNames(type.prototype)]);
-    return new SpotCheckError("unknown-field", `${problem} of ${kind}, which has no such member.${didYouMean(guess)}`, site);
+    return new SpotCheckError(
+      "unknown-field",
+      `${problem} of ${kind}, which has no such member.${didYouMean(guess)}`,
+      site,
+    );
   }
   const fields = Object.keys(target);
   const optional = `If it may be absent, declare it with t.optional, or ask with \`${show(key)} in\` first.`;

@@ -1,5 +1,5 @@
 // The objects inside a state, and what a state does not keep about them.
-import { holdsObjects, type FieldLayout } from "../layout.ts";
+import { type FieldLayout, holdsObjects } from "../layout.ts";
 
 export type ObjectLayout = Extract<FieldLayout, { readonly path: string }>;
 type Holder = Record<string | number, unknown>;
@@ -33,25 +33,4 @@ function collect(place: FieldLayout, holder: Holder, parts: Part[]): void {
     parts.push({ holder, key, value, place: inner });
     collect(inner, value, parts);
   }
-}
-
-/** A text that is equal for equal values, whatever the order of their keys and members. */
-export function textOf(value: unknown): string {
-  if (typeof value !== "object" || value === null) return typeof value === "string" ? `"${value}"` : String(value);
-  if (Array.isArray(value)) return `[${value.map(textOf)}]`;
-  if (value instanceof Set) return `<${Array.from(value, textOf).sort()}>`;
-  return `{${Object.keys(value)
-    .sort()
-    .map((key) => `${key}:${textOf((value as Holder)[key])}`)}}`;
-}
-
-/** Whether two values of one schema are equal. */
-export function isEqual(one: unknown, other: unknown): boolean {
-  if (typeof one !== "object" || typeof other !== "object" || one === null || other === null) return one === other;
-  if (one instanceof Set) return textOf(one) === textOf(other);
-  if (Array.isArray(one)) {
-    const items = other as unknown[];
-    return one.length === items.length && one.every((item, index) => isEqual(item, items[index]));
-  }
-  return Object.keys(one).every((key) => isEqual((one as Holder)[key], (other as Holder)[key]));
 }

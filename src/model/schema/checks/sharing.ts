@@ -1,9 +1,11 @@
-import { isEqual, type Part, textOf } from "./parts.ts";
+import { keyOf } from "../../../base/compare.ts";
 import { Snapshot } from "../snapshot.ts";
+import type { Part } from "./parts.ts";
 
 /** An object from outside the state, such as an `each` value, that has been put into one. */
 export interface Constant {
   readonly value: object;
+  readonly key: unknown;
   readonly snapshot: Snapshot;
 }
 
@@ -14,8 +16,8 @@ const MOST_CONSTANTS = { stored: 1024, initialAtPath: 8 };
  * actions do. Only such places are ever tested, because `worker !== me` is sound among objects that are never shared.
  */
 export class Sharing {
-  /** Those that actions have stored, by their text. */
-  private readonly constants = new Map<string, Constant>();
+  /** Those that actions have stored, by their key. */
+  private readonly constants = new Map<unknown, Constant>();
   /** The objects of the initial states, by their path. */
   private readonly initial = new Map<string, Constant[]>();
   /** The objects that actions have stored, other than the state's own. */
@@ -41,8 +43,10 @@ export class Sharing {
 
   /** The constant that a part could be. */
   constantFor({ value, place: { path } }: Part): Constant | undefined {
-    const stored = this.involves(path) ? this.constants.get(textOf(value)) : undefined;
-    return stored ?? this.initial.get(path)?.find((constant) => isEqual(value, constant.value));
+    const [isInvolved, initial] = [this.involves(path), this.initial.get(path)];
+    if (!isInvolved && !initial) return undefined;
+    const key = keyOf(value);
+    return (isInvolved ? this.constants.get(key) : undefined) ?? initial?.find((constant) => constant.key === key);
   }
 
   /** `fill` is the usual way to ask for several alike, so the items of one array do not count as shared. */
@@ -50,7 +54,7 @@ export class Sharing {
     for (const { value, place } of parts) {
       const others = this.initial.get(place.path) ?? [];
       if (others.length === MOST_CONSTANTS.initialAtPath || others.some((other) => other.value === value)) continue;
-      this.initial.set(place.path, [...others, { value, snapshot: new Snapshot(value) }]);
+      this.initial.set(place.path, [...others, { value, key: keyOf(value), snapshot: new Snapshot(value) }]);
     }
     for (const [one, other] of repeatsIn(parts)) if (one !== other) this.pair(one, other);
   }
@@ -78,9 +82,10 @@ export class Sharing {
   }
 
   private addConstant({ value }: Part): void {
-    const text = textOf(value);
-    if (this.constants.get(text)?.value === value) return;
-    if (this.constants.size < MOST_CONSTANTS.stored) this.constants.set(text, { value, snapshot: new Snapshot(value) });
+    const key = keyOf(value);
+    if (this.constants.get(key)?.value === value) return;
+    if (this.constants.size < MOST_CONSTANTS.stored)
+      this.constants.set(key, { value, key, snapshot: new Snapshot(value) });
   }
 
   private flow(from: string, to: string): void {

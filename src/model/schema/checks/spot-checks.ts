@@ -1,15 +1,22 @@
-import { type Callback, type Calls, isRule, ownerOf, type Rule, siteOf } from "../calls.ts";
 import { SpotCheckError } from "../../model-error.ts";
 import { Allowance } from "../../purity/allowance.ts";
-import { readings, type RepeatableCall, watchChance } from "../../purity/chance.ts";
+import { type RepeatableCall, readings, watchChance } from "../../purity/chance.ts";
+import { DeterminismCheck } from "../../purity/determinism.ts";
+import { type Callback, type Calls, isRule, ownerOf, type Rule, siteOf } from "../calls.ts";
 import { requireIdentityBlind } from "./identity.ts";
 import { KeyOrders } from "./key-orders.ts";
 import { Misreads } from "./misreads.ts";
 import { requireOrderless } from "./order.ts";
-import { type Examination, hasSuccessor, type CallbackResult, CallbackResults, THREW, type StateBuilder } from "./results.ts";
 import { type Part, partsOf } from "./parts.ts";
+import {
+  type CallbackResult,
+  CallbackResults,
+  type Examination,
+  hasSuccessor,
+  type StateBuilder,
+  THREW,
+} from "./results.ts";
 import { Sharing } from "./sharing.ts";
-import { DeterminismCheck } from "../../purity/determinism.ts";
 
 /** What is free at the start, as calls times the values in a state. A small model has every early state examined. */
 const FREE_WORK = 100_000;
@@ -27,7 +34,7 @@ export class SpotChecks {
   private readonly calls: Calls;
   private readonly outcomes: CallbackResults;
   private readonly allowance: Allowance;
-  private readonly steadiness = new DeterminismCheck();
+  private readonly determinism = new DeterminismCheck();
   /** The actions and predicates that have been examined, and the actions that have been as they fired. */
   private readonly met = { ever: new Set<object>(), firing: new Set<object>() };
   private readonly hasFired: Uint8Array;
@@ -95,7 +102,7 @@ export class SpotChecks {
 
   /** Throws if a callback no longer gives what it first did, as one that counts its calls may not. */
   recheck(): void {
-    this.steadiness.recheck();
+    this.determinism.recheck();
   }
 
   /** Call when a fault has been found, and only its trace is still wanted. */
@@ -105,7 +112,7 @@ export class SpotChecks {
 
   /** One more run of each callback shows what it misreads, whether it reads chance, and what objects it shares. */
   private runAgain({ outcomes, callbacks, plain, expected, isQuick }: Examination): boolean {
-    const { misreads, steadiness, sharing } = this;
+    const { misreads, determinism, sharing } = this;
     let before: readonly Part[] = [];
     const noted =
       (isArmed: boolean): StateBuilder =>
@@ -130,15 +137,15 @@ export class SpotChecks {
       const outcome = outcomes.of(misreads.armed(callback), armed, view);
       misreads.requireNone(callback);
       if (shares(outcome)) shared = true;
-      if (readings.total !== readingsBefore) steadiness.tryFates(author, this.trialOf(callback, plain));
+      if (readings.total !== readingsBefore) determinism.tryFakeChance(author, this.trialOf(callback, plain));
       const fired = hasSuccessor(expected[index]);
       const met = fired ? this.met.firing : this.met.ever;
       if (met.size < met.add(author).size) {
-        steadiness.establish(this.trialOf(callback, plain), expected[index]);
+        determinism.establish(this.trialOf(callback, plain), expected[index]);
         this.allowance.renew();
       }
       // A library may notice the prototypes, so a difference proves nothing yet.
-      if (outcome !== expected[index]) steadiness.repeat(this.trialOf(callback, plain), expected[index], 4);
+      if (outcome !== expected[index]) determinism.repeat(this.trialOf(callback, plain), expected[index], 4);
       // An object is known to come from outside when it turns up a second time.
       if (fired && !isQuick && shares(outcomes.of(callback, unarmed, plain()))) shared = true;
     });

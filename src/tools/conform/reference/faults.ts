@@ -2,7 +2,7 @@ import { existsSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { STEPS } from "../protocol.ts";
-import type { StoredBranch } from "./runtime.ts";
+import type { StoredBranch } from "./store.ts";
 
 /** The faults of the contract model. */
 export const REFERENCE_FAULTS = [

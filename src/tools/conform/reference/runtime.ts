@@ -1,17 +1,8 @@
 import type { Harness } from "../adapter.ts";
-import { type Request, type Result, STEPS, type AdapterStep } from "../protocol.ts";
+import { type AdapterStep, type Request, type Result, STEPS } from "../protocol.ts";
 import { type Fault, rewind } from "./faults.ts";
+import type { StoredBranch } from "./store.ts";
 import { VersionedFile } from "./store.ts";
-
-export interface StoredBranch {
-  /** The index of the step to run. */
-  next: number;
-  amount: unknown;
-  answer: string | null;
-  parked: boolean;
-  effects: Partial<Record<AdapterStep, "intended" | "fired">>;
-  claim: { owner: string; until: number } | null;
-}
 
 type Branches = Partial<Record<string, StoredBranch>>;
 

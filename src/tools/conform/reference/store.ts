@@ -1,5 +1,6 @@
 import { linkSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import type { AdapterStep } from "../protocol.ts";
 
 /**
  * One JSON document that several processes can change safely. Each version is a file of its own, and a hard link
@@ -46,4 +47,14 @@ export class VersionedFile<T> {
     if (version === 0) return structuredClone(this.#initial);
     return JSON.parse(readFileSync(join(this.#folder, `${version}.json`), "utf8")) as T;
   }
+}
+
+export interface StoredBranch {
+  /** The index of the step to run. */
+  next: number;
+  amount: unknown;
+  answer: string | null;
+  parked: boolean;
+  effects: Partial<Record<AdapterStep, "intended" | "fired">>;
+  claim: { owner: string; until: number } | null;
 }

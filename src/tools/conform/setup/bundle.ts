@@ -1,10 +1,9 @@
-import { readFile } from "node:fs/promises";
 import { isBuiltin } from "node:module";
-import { isAbsolute, join } from "node:path";
+import { isAbsolute } from "node:path";
 import { pathToFileURL } from "node:url";
 import { type BuildFailure, build, type Plugin, stop } from "esbuild";
 import { RmcError } from "../../../base/errors.ts";
-import { PACKAGE_ROOT } from "./catalog.ts";
+import { packageManifest, packagePath } from "../../../host/package.ts";
 
 /**
  * Joins an adapter and the parts of rmc that it imports into one file. Packages stay outside it, and are pointed at
@@ -40,7 +39,7 @@ export async function bundle(entry: string, project: string, outfile: string): P
 
 /** Where to look for a package. A framework that happens to sit beside rmc must not stand in for the project's. */
 function searchPath(importer: string, project: string, isOurDependency: boolean): string[] {
-  const isIn = (folder: string) => `${importer}/`.startsWith(join(PACKAGE_ROOT, folder, "/"));
+  const isIn = (folder: string) => `${importer}/`.startsWith(packagePath(folder, "/"));
   if (isIn("dist")) return isOurDependency ? [importer] : [project];
   return isIn("adapters") && !isOurDependency ? [project] : [project, importer];
 }
@@ -48,17 +47,13 @@ function searchPath(importer: string, project: string, isOurDependency: boolean)
 function projectPackages(project: string, missing: Set<string>): Plugin {
   return {
     name: "project-packages",
-    async setup(esbuild) {
-      const manifest = JSON.parse(await readFile(join(PACKAGE_ROOT, "package.json"), "utf8")) as {
-        exports: Record<string, string>;
-        dependencies: Record<string, string>;
-      };
+    setup(esbuild) {
       esbuild.onResolve({ filter: /^[^.#]/ }, async ({ path, kind, resolveDir, pluginData }) => {
         if (pluginData || isAbsolute(path) || isBuiltin(path)) return undefined;
-        const own = /^rmc(\/|$)/.test(path) ? manifest.exports[path.replace("rmc", ".")] : undefined;
-        if (own) return { path: join(PACKAGE_ROOT, own) };
+        if (/^rmc(\/|$)/.test(path))
+          return esbuild.resolve(path, { kind, resolveDir: packagePath(), pluginData: true });
         const name = path.split("/", path.startsWith("@") ? 2 : 1).join("/");
-        for (const folder of searchPath(resolveDir, project, Object.hasOwn(manifest.dependencies, name))) {
+        for (const folder of searchPath(resolveDir, project, Object.hasOwn(packageManifest().dependencies, name))) {
           const found = await esbuild.resolve(path, { kind, resolveDir: folder, pluginData: true });
           if (found.errors.length === 0) return { path: pathToFileURL(found.path).href, external: true };
         }

@@ -1,11 +1,8 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
+import { packagePath, workerScript } from "../../../host/package.ts";
 
-/** The root of the installed package. This file runs from dist/src/conform/setup. */
-export const PACKAGE_ROOT = fileURLToPath(new URL("../../../../..", import.meta.url));
-
-const ADAPTERS = join(PACKAGE_ROOT, "adapters");
+const ADAPTERS = packagePath("adapters");
 export const PYTHON_ADAPTERS = join(ADAPTERS, "python");
 
 export interface BuiltIn {
@@ -18,8 +15,7 @@ export interface BuiltIn {
 
 /** The adapters that ship with rmc, by name. Adding one takes no change here. */
 export function builtInAdapters(): Map<string, BuiltIn> {
-  const reference = fileURLToPath(new URL("../reference/main.js", import.meta.url));
-  const adapters = new Map<string, BuiltIn>([["reference", { file: reference }]]);
+  const adapters = new Map<string, BuiltIn>([["reference", { file: workerScript("reference") }]]);
   for (const name of namesIn(join(ADAPTERS, "pins"))) {
     const guarded = join(ADAPTERS, `${name}-guard.mjs`);
     const pins = join(ADAPTERS, "pins", name);

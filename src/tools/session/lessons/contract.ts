@@ -1,7 +1,8 @@
 // The six properties, liveness and fork intent.
 import { contract } from "../../../../models/contract/index.ts";
-import type { ContractFault, ContractParams } from "../../../../models/contract/options.ts";
+import type { ContractFault } from "../../../../models/contract/options.ts";
 import { forkIntent } from "../../../../models/fork-intent.ts";
+import type { ContractParams } from "../../../../properties/state.ts";
 import type { Lesson } from "./lesson.ts";
 
 export const ORDER = ["Charge card", "Ship order", "Email receipt"];

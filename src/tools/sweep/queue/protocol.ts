@@ -1,11 +1,10 @@
-// What a sweep and its workers agree on. A job is a choice of options and a hash: never code, a path or a URL.
-import { readFileSync } from "node:fs";
 import xxhash from "xxhash-wasm";
 import { z } from "zod";
 import { RmcError } from "../../../base/errors.ts";
+import { packageManifest } from "../../../host/package.ts";
+import { identityOf } from "../../../host/saves/identity.ts";
 import { configure } from "../../../model/configure.ts";
 import type { Checkable, FamilyInfo } from "../../../model/family.ts";
-import { identityOf } from "../../../host/saves/identity.ts";
 
 /** Starts every key in Redis. */
 export const KEY_PREFIX = "rmc";
@@ -61,8 +60,7 @@ export function queueName(name: string, isBuiltIn: boolean): string {
 
 /** A hash of rmc's version and of a model's identity at its default parameters, with no fault and with each. */
 export async function modelHash(family: Checkable & FamilyInfo): Promise<string> {
-  const manifest = new URL("../../../../package.json", import.meta.url);
-  const parts: unknown[] = [JSON.parse(readFileSync(manifest, "utf8")).version, family.source?.digest];
+  const parts: unknown[] = [packageManifest().version, family.source?.digest];
   for (const faults of [[], ...Object.keys(family.faults ?? {}).map((fault) => [fault])]) {
     try {
       parts.push(await identityOf(configure(family, { faults })));

@@ -2,16 +2,15 @@ import { once } from "node:events";
 import { hostname } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Job, UnrecoverableError, WaitingError, Worker } from "bullmq";
-import { builtIn } from "../../../../models/index.ts";
+import { BUILT_IN_NAMES } from "../../../../models/index.ts";
 import { RmcError } from "../../../base/errors.ts";
-import type { Checkable, FamilyInfo } from "../../../model/family.ts";
-import { loadModel } from "../../../host/load/load.ts";
 import { checkOptions } from "../../../base/options.ts";
+import type { Checkable, FamilyInfo, ModelSource } from "../../../model/family.ts";
+import { loadModel } from "../../catalog.ts";
 import type { CellResult } from "../cell.ts";
 import { CheckPool, type Resources } from "../pool.ts";
-import { type Origin, originOf } from "../task.ts";
 import { causeOf, connect, unusable } from "./connection.ts";
-import { jobSchema, modelHash, KEY_PREFIX, queueName, REFUSED } from "./protocol.ts";
+import { jobSchema, KEY_PREFIX, modelHash, queueName, REFUSED } from "./protocol.ts";
 
 /** A dead worker's job goes to another when its lock lapses. One that outlives four workers is given up. */
 const RECOVERY = { lockDuration: 10_000, stalledInterval: 2500, maxStalledCount: 3, runRetryDelay: 1000 };
@@ -29,7 +28,6 @@ export interface WorkerSpec extends Resources {
 
 interface Served {
   readonly family: Checkable & FamilyInfo;
-  readonly origin: Origin;
   /** Worked out at the first job. */
   hash?: Promise<string>;
 }
@@ -74,13 +72,13 @@ export async function serveQueue(spec: WorkerSpec): Promise<void> {
 /** By the name of their queue. Nothing that arrives later can add to these. */
 async function loadModels(files: readonly string[]): Promise<Map<string, Served>> {
   const models = new Map<string, Served>();
-  for (const name of new Set([...Object.keys(builtIn), ...files])) {
+  for (const name of new Set([...BUILT_IN_NAMES, ...files])) {
     const family = await loadModel(name);
-    const queue = queueName(family.name, Object.hasOwn(builtIn, name));
+    const queue = queueName(family.name, BUILT_IN_NAMES.includes(name));
     if (models.has(queue)) {
       throw new RmcError("bad-option", `Two of the files hold a model called "${family.name}". Rename one.`);
     }
-    models.set(queue, { family, origin: originOf(name, family) });
+    models.set(queue, { family });
   }
   return models;
 }
@@ -103,7 +101,7 @@ async function runJob(job: Job, served: Served, pool: CheckPool, log: WorkerSpec
   const { params, faults } = data.options;
   const label = [name, ...faults, ...Object.entries(params).map((setting) => setting.join("="))].join(" ");
   log(`Checking ${label}`);
-  const result = await pool.check(served.origin, data.options);
+  const result = await pool.check(served.family.source as ModelSource, data.options);
   if (result !== undefined) return result;
   await job.moveToWait(job.token);
   throw new WaitingError();

@@ -1,7 +1,7 @@
 import { useLayoutEffect, useState } from "preact/hooks";
+import { Icon } from "../icon.tsx";
 import { hashOf, type Place, type View } from "../place.ts";
 import { useStored } from "../stored.ts";
-import { Icon } from "./icon.tsx";
 import { type Go, PageLink } from "./link.tsx";
 
 const TITLES: Readonly<Record<View, string>> = { explore: "Explore", matrix: "Fault matrix", learn: "Lessons" };

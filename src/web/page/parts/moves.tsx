@@ -2,11 +2,11 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { lessonHint } from "../../../tools/session/lessons/lesson.ts";
 import type { Session } from "../../../tools/session/session.ts";
 import { hintSentence, sentenceFor } from "../../../tools/session/words.ts";
+import type { Bench } from "../bench.ts";
+import { Icon } from "../icon.tsx";
 import type { LessonAttempt } from "../place.ts";
 import { routeOf } from "../route.ts";
-import type { Bench } from "../bench.ts";
 import { useJob } from "../use-job.ts";
-import { Icon } from "./icon.tsx";
 
 /** A button for each enabled action, and the hint. */
 export function MoveList({ bench, attempt }: { bench: Bench; attempt?: LessonAttempt }) {

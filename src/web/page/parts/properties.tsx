@@ -2,8 +2,8 @@ import { counted } from "../../../base/text.ts";
 import type { PropertyStatus } from "../../../tools/session/status.ts";
 import { STATUS_WORDS } from "../../../tools/session/words.ts";
 import type { Bench } from "../bench.ts";
-import type { PropertyAnswer, CheckAnswer, Reply } from "../worker/jobs.ts";
-import { Icon } from "./icon.tsx";
+import { Icon } from "../icon.tsx";
+import type { CheckAnswer, PropertyAnswer, Reply } from "../worker/jobs.ts";
 import { Warnings } from "./warnings.tsx";
 
 const ICONS = { intact: "check", met: "check", pending: "dots", violated: "cross" } as const;

@@ -1,12 +1,12 @@
 import type { Session } from "../../../tools/session/session.ts";
 import type { Picture } from "../../../tools/session/subject.ts";
-import type { LessonAttempt } from "../place.ts";
 import type { Bench } from "../bench.ts";
+import { Icon } from "../icon.tsx";
 import { ContractPicture } from "../pictures/contract.tsx";
 import { ForkIntentPicture } from "../pictures/fork-intent.tsx";
 import { StatePicture } from "../pictures/state.tsx";
 import { WorkflowPicture } from "../pictures/workflow.tsx";
-import { Icon } from "./icon.tsx";
+import type { LessonAttempt } from "../place.ts";
 import { MoveList } from "./moves.tsx";
 
 /** The run as a picture, with what just happened above it and what can happen next below. */

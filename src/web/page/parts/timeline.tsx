@@ -2,7 +2,7 @@ import { useEffect, useRef } from "preact/hooks";
 import { counted } from "../../../base/text.ts";
 import { sentenceFor } from "../../../tools/session/words.ts";
 import type { Bench } from "../bench.ts";
-import { Icon, type IconName } from "./icon.tsx";
+import { Icon, type IconName } from "../icon.tsx";
 
 /** The steps of the present branch, with the controls that move along it. */
 export function Timeline({ bench }: { bench: Bench }) {

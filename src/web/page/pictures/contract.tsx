@@ -1,4 +1,4 @@
-import type { ContractState } from "../../../../models/contract/state.ts";
+import type { ContractState } from "../../../../properties/state.ts";
 import { ORDER } from "../../../tools/session/lessons/contract.ts";
 import type { Session } from "../../../tools/session/session.ts";
 import { Chip, Firings, Lane, Lanes, StepCard, type Tone } from "./lanes.tsx";

@@ -1,7 +1,7 @@
 // The pieces that every picture is made of: a grid with a column for each step, and a lane for each kind of fact.
 import type { ComponentChildren } from "preact";
 import { useEffect, useRef } from "preact/hooks";
-import { Icon, type IconName } from "../parts/icon.tsx";
+import { Icon, type IconName } from "../icon.tsx";
 
 export type Tone = "plain" | "good" | "bad" | "warn" | "accent";
 

@@ -1,13 +1,13 @@
 import { useEffect, useRef } from "preact/hooks";
 import { lessons } from "../../../tools/session/lessons/index.ts";
 import { type Lesson, praise, proof, repair, solution } from "../../../tools/session/lessons/lesson.ts";
-import { type LessonAttempt, attemptAt, type Place } from "../place.ts";
 import type { Bench } from "../bench.ts";
-import { Icon } from "../parts/icon.tsx";
+import { Icon } from "../icon.tsx";
 import { type Go, PageLink } from "../parts/link.tsx";
 import { Lights } from "../parts/properties.tsx";
 import { Stage } from "../parts/stage.tsx";
 import { Timeline } from "../parts/timeline.tsx";
+import { attemptAt, type LessonAttempt, type Place } from "../place.ts";
 import { useStored } from "../stored.ts";
 import { useJob } from "../use-job.ts";
 

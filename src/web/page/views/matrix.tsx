@@ -1,11 +1,11 @@
-import { matrixWarnings } from "../../../tools/analysis/matrix.ts";
 import { counted, grouped } from "../../../base/text.ts";
+import { matrixWarnings } from "../../../tools/analysis/matrix.ts";
 import type { Session } from "../../../tools/session/session.ts";
-import type { LabelledRun } from "../route.ts";
-import { Icon } from "../parts/icon.tsx";
+import { Icon } from "../icon.tsx";
 import { Warnings } from "../parts/warnings.tsx";
+import type { LabelledRun } from "../route.ts";
 import { useJob } from "../use-job.ts";
-import type { PropertyAnswer, CheckAnswer } from "../worker/jobs.ts";
+import type { CheckAnswer, PropertyAnswer } from "../worker/jobs.ts";
 
 type Play = (faults: readonly string[], route: LabelledRun) => void;
 

@@ -1,5 +1,5 @@
-// The kinds of object that the state of a system may hold, and what is wrong with any other.
-import { isPlainObject, pathTo, show } from "../../base/show.ts";
+// The kinds of object that count as data, as in the state of a system, and what is wrong with any other.
+import { isPlainObject, pathTo, show } from "./show.ts";
 
 export const MAX_DEPTH = 200;
 

@@ -1,14 +1,9 @@
-import xxhash from "xxhash-wasm";
 import { ARRAY, type Container, containerOf, MAX_DEPTH, OBJECT, RECORD } from "./containers.ts";
-
-// The library can only be started asynchronously, and `checkSync` cannot wait for it.
-const { h64Raw } = await xxhash();
 
 export const MAX_BYTES = 2 ** 24;
 
 /** Tags from 16 on are the kinds of object. */
 const TAG = { undefined: 0, null: 1, false: 2, true: 3, natural: 4, number: 5, bigint: 6, string: 7, end: 8 } as const;
-const MAX_CACHED_VIEW = 1024;
 const FEW_KEYS = 12;
 const CHARS_PER_CALL = 4096;
 
@@ -24,12 +19,10 @@ export class Encoder {
   length = 0;
   /** A hash of the sorting that the last encoding took. It tells apart equal values whose members are in another order. */
   order = 0;
-  /** After `hash`, the last encoding's xxHash64. */
+  /** After `hash`, 64 bits that stand for the last encoding. */
   readonly fingerprint = new Int32Array(2);
-  private readonly wholeFingerprint = new BigUint64Array(this.fingerprint.buffer);
   private bytes = new Uint8Array(256);
-  /** For each length, a view of that many bytes. Making one costs as much as hashing it. */
-  private views: Uint8Array[] = [];
+  private words = new Int32Array(this.bytes.buffer);
 
   /** Gives false if the value is not data, or is too deep, or if `length` went over `MAX_BYTES`. */
   encode(value: unknown): boolean {
@@ -38,11 +31,24 @@ export class Encoder {
     return this.value(value, 0) && this.length <= MAX_BYTES;
   }
 
+  /** Stirs each word into 64 bits by steps that can be undone, as a fingerprint store does, and so loses nothing. */
   hash(): void {
-    const { length, views } = this;
-    const view = views[length] ?? this.bytes.subarray(0, length);
-    if (length < MAX_CACHED_VIEW) views[length] = view;
-    this.wholeFingerprint[0] = h64Raw(view);
+    this.reserve(12);
+    const { bytes, words, length } = this;
+    // Two words of zeros after the last carry its bits to all the others.
+    const end = (length + 11) >> 2;
+    for (let at = length; at < 4 * end; at++) bytes[at] = 0;
+    let a = 0x243f6a88;
+    let b = 0x13198a2e ^ length;
+    for (let at = 0; at < end; at++) {
+      a = Math.imul(a ^ words[at] ^ (b >>> 15), 0x85ebca6b);
+      b = Math.imul(b ^ ((a << 13) | (a >>> 19)), 0xc2b2ae35);
+      a ^= a >>> 16;
+      b = (b + a) | 0;
+      b ^= b >>> 13;
+    }
+    this.fingerprint[0] = a;
+    this.fingerprint[1] = b;
   }
 
   /** The last encoding, one character a byte. */
@@ -174,10 +180,10 @@ export class Encoder {
 
   private reserve(more: number): void {
     if (this.length + more <= this.bytes.length) return;
-    const larger = new Uint8Array(2 * (this.length + more));
+    const larger = new Uint8Array(4 * ((this.length + more + 1) >> 1));
     larger.set(this.bytes);
     this.bytes = larger;
-    this.views = [];
+    this.words = new Int32Array(larger.buffer);
   }
 }
 

@@ -1,11 +1,12 @@
-// The adapter behind `rmc conform reference`.
-import { readFileSync } from "node:fs";
-import { type Harness, serve } from "../adapter.ts";
-import type { Op, Request, Result } from "../protocol.ts";
-import { REFERENCE_FAULTS } from "./faults.ts";
-import { Halt, ReferenceRuntime } from "./runtime.ts";
+import { packageManifest } from "../src/host/package.ts";
+import { type Harness, serve } from "../src/tools/conform/adapter.ts";
+import type { Op, Request, Result } from "../src/tools/conform/protocol.ts";
+import { REFERENCE_FAULTS } from "../src/tools/conform/reference/faults.ts";
+import { Halt, ReferenceRuntime } from "../src/tools/conform/reference/runtime.ts";
 
-function operation<O extends Op>(perform: (runtime: ReferenceRuntime, request: Request<O>) => Result | Promise<Result>) {
+function operation<O extends Op>(
+  perform: (runtime: ReferenceRuntime, request: Request<O>) => Result | Promise<Result>,
+) {
   return async (request: Request<O>, harness: Harness): Promise<Result> => {
     await harness.point("ready");
     try {
@@ -19,11 +20,9 @@ function operation<O extends Op>(perform: (runtime: ReferenceRuntime, request: R
 
 await serve({
   describe({ settings }) {
-    const manifest = new URL("../../../../package.json", import.meta.url);
-    const { version } = JSON.parse(readFileSync(manifest, "utf8")) as { version: string };
     return {
       framework: "reference",
-      versions: { rmc: version },
+      versions: { rmc: packageManifest().version },
       store: "files",
       storage: "framework",
       settings: { inDoubt: ["hold", "retry"], lease: ["fenced", "unfenced", "none"] },

@@ -1,53 +1,43 @@
-// Compares a model's value with one from outside: a file, a log or an implementation.
-import { isPlainObject, nativeOf, pathTo, show } from "../../base/show.ts";
+// Fits a value from outside, such as from a file, a log or an implementation, to a model's.
+import { type Difference, differences } from "../../base/compare.ts";
+import { isPlainObject, nativeOf, show } from "../../base/show.ts";
 import { bare, inFormOf, isVariant } from "./variant.ts";
-
-/** One place where the two differ. */
-export interface Difference {
-  /** Such as `effects[1]`. Empty for the whole value. */
-  readonly path: string;
-  /** The model's value. */
-  readonly expected: unknown;
-  readonly actual: unknown;
-}
 
 /**
  * The model's value decides how the other is read, so what JSON lost does not count: an array can stand for a set,
  * and an object or an array of pairs for a map. With `anyCase`, so does the letter case of a field's name.
  */
-export function differences(modelled: unknown, given: unknown, path = "", anyCase = false): Difference[] {
-  const expected = nativeOf(modelled);
-  if (isVariant(given)) return differences(expected, inFormOf(expected, given), path, anyCase);
-  const actual = nativeOf(given);
-  const whole = [{ path, expected, actual }];
-  if (Array.isArray(expected)) {
-    if (!Array.isArray(actual) || actual.length !== expected.length) return whole;
-    return expected.flatMap((item, at) => differences(item ?? null, actual[at] ?? null, pathTo(path, at), anyCase));
-  }
-  const isListed = Array.isArray(actual) || actual instanceof (expected instanceof Set ? Set : Map);
-  if (expected instanceof Set || (expected instanceof Map && isListed)) {
-    return isListed && sameMembers([...expected], [...actual], anyCase) ? [] : whole;
-  }
-  const [ours, theirs] = [fieldsOf(expected), fieldsOf(actual)];
-  if (!ours || !theirs) return sameScalar(expected, actual) ? [] : whole;
-  if (anyCase && isPlainObject(expected)) respell(theirs, ours);
-  const names = new Set([...ours.keys(), ...theirs.keys()]);
-  return [...names].flatMap((name) => differences(ours.get(name), theirs.get(name), pathTo(path, name), anyCase));
+export function misfits(modelled: unknown, given: unknown, anyCase = false, path = ""): Difference[] {
+  return differences(modelled, given, (expected, part) => readAs(expected, part, anyCase), path);
 }
 
 /** The same, but only in the top-level fields that `given` has. */
-export function differencesInPart(modelled: unknown, given: unknown, anyCase = false): Difference[] {
+export function misfitsInPart(modelled: unknown, given: unknown, anyCase = false): Difference[] {
   const ours = fieldsOf(nativeOf(modelled));
-  if (!ours || !isPlainObject(given)) return differences(modelled, given, "", anyCase);
+  if (!ours || !isPlainObject(given)) return misfits(modelled, given, anyCase);
   const theirs = new Map(Object.entries(given));
   if (anyCase) respell(theirs, ours);
-  return [...theirs].flatMap(([name, value]) => differences(ours.get(name), value, name, anyCase));
+  return [...theirs].flatMap(([name, value]) => misfits(ours.get(name), value, anyCase, name));
 }
 
-/** Such as `next is 2 in the model, but 1 in the log`. `place` is "the log". */
-export function describeDifference({ path, expected, actual }: Difference, place: string): string {
-  const shown = (value: unknown): string => (value === undefined ? "absent" : show(value));
-  return `${path || "the state"} is ${shown(expected)} in the model, but ${shown(actual)} in ${place}`;
+function readAs(expected: unknown, given: unknown, anyCase: boolean): unknown {
+  if (isVariant(given)) return readAs(expected, inFormOf(expected, given), anyCase);
+  const actual = nativeOf(given);
+  if (Array.isArray(expected) && Array.isArray(actual) && expected.length === actual.length) {
+    return Array.from(actual, (item, at) => ((item ?? expected[at] ?? null) === null ? expected[at] : item));
+  }
+  const isListed = Array.isArray(actual) || actual instanceof (expected instanceof Set ? Set : Map);
+  if (isListed && (expected instanceof Set || expected instanceof Map)) {
+    return sameMembers([...expected], [...actual], anyCase) ? expected : actual;
+  }
+  const [ours, theirs] = [fieldsOf(expected), fieldsOf(actual)];
+  if (!ours || !theirs) return sameScalar(expected, actual) ? expected : actual;
+  if (!(expected instanceof Map)) {
+    if (anyCase) respell(theirs, ours);
+    return Object.fromEntries(theirs);
+  }
+  const keys = new Map([...expected.keys()].map((key) => [nameOf(key), key]));
+  return new Map([...theirs].map(([name, item]) => [keys.has(name) ? keys.get(name) : name, item]));
 }
 
 function fieldsOf(value: unknown): Map<string, unknown> | undefined {
@@ -55,6 +45,12 @@ function fieldsOf(value: unknown): Map<string, unknown> | undefined {
   if (!(value instanceof Map)) return undefined;
   const fields = new Map([...value].map(([key, item]) => [nameOf(key), item]));
   return fields.size === value.size ? fields : undefined;
+}
+
+/** Such as `next is 2 in the model, but 1 in the log`. `place` is "the log". */
+export function describeDifference({ path, expected, actual }: Difference, place: string): string {
+  const shown = (value: unknown): string => (value === undefined ? "absent" : show(value));
+  return `${path || "the state"} is ${shown(expected)} in the model, but ${shown(actual)} in ${place}`;
 }
 
 /** Another tool may have a variant such as `Idle` as a key. */
@@ -83,7 +79,7 @@ function sameMembers(expected: readonly unknown[], actual: readonly unknown[], a
   }
   return expected.every((member) => {
     const takeFrom = (group: unknown[]): boolean => {
-      const index = group.findIndex((other) => differences(member, other, "", anyCase).length === 0);
+      const index = group.findIndex((other) => misfits(member, other, anyCase).length === 0);
       return index >= 0 && group.splice(index, 1).length === 1;
     };
     return takeFrom(groups.get(headOf(member)) ?? []) || [...groups.values()].some(takeFrom);

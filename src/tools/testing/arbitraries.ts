@@ -1,18 +1,17 @@
-// Arbitraries for fast-check: "rmc/fast-check".
+// Arbitraries for fast-check.
 import * as fc from "fast-check";
-import { about, type ContractFault, type ContractParams, faults } from "../../../models/contract/options.ts";
+import { about, type ContractFault, faults } from "../../../models/contract/options.ts";
+import type { ContractParams } from "../../../properties/state.ts";
 import { unknownChoice } from "../../base/errors.ts";
-import { CHOICES, CHOOSING, type Configuration, configure, listOf } from "../../model/configure.ts";
+import { checkOptions, listOf, refuseStray, wholeNumber } from "../../base/options.ts";
+import { labelOf } from "../../base/show.ts";
+import { copyOf } from "../../base/values.ts";
+import { CHOICES, CHOOSING, type Configuration, configure } from "../../model/configure.ts";
 import type { Stepper, Transition } from "../../model/definition.ts";
 import type { Checkable, ModelTypes } from "../../model/family.ts";
-import { labelOf } from "../../base/show.ts";
-import { stepperFor } from "../../model/stepper.ts";
-import type { Trace } from "../../model/trace.ts";
-import { checkOptions, refuseStray } from "../../base/options.ts";
-import { wholeNumber } from "../../search/options.ts";
 import { traceOf } from "../../model/run/replay.ts";
+import type { Trace } from "../../model/trace.ts";
 import { scatter } from "../simulate/random.ts";
-import { copyOf } from "../../base/values.ts";
 
 export interface TraceOptions<T extends ModelTypes = ModelTypes> extends Configuration<T> {
   /** By default 30. */
@@ -32,7 +31,7 @@ export function traces<T extends ModelTypes>(
   checkOptions(options, { ...CHOOSING, owner: "traces", known: [...CHOICES, "maxSteps"], synonyms });
   refuseStray(stray, { owner: "traces" });
   const maxLength = wholeNumber("maxSteps", options.maxSteps ?? 30, 0, 100_000);
-  const stepper = stepperFor(configure(subject, options).definition);
+  const stepper = configure(subject, options).definition.dynamics.stepper();
   const starts = stepper.initial();
   return fc
     .tuple(fc.nat(starts.length - 1), fc.array(fc.nat(), { maxLength, size: "max" }))
@@ -48,7 +47,7 @@ function traceFrom(stepper: Stepper, start: unknown, choices: readonly number[])
     transitions.push(transition);
     states.push(transition.state);
   }
-  const trace = copyOf(traceOf(stepper, { states, transitions }));
+  const trace = traceOf(stepper, copyOf({ states, transitions }));
   const summary = (): string => `Trace(${transitions.map(labelOf).join(" → ")})`;
   return Object.defineProperty(trace, fc.toStringMethod, { value: summary });
 }

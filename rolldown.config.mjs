@@ -1,0 +1,67 @@
+// Bundles the package's entries, once as ES modules and once as CommonJS. Dependencies stay outside, and
+// the few dev dependencies that start-up needs go inside.
+import { isBuiltin } from "node:module";
+import { defineConfig } from "rolldown";
+import manifest from "./package.json" with { type: "json" };
+
+const named = (folder, names, prefix = "") =>
+  Object.fromEntries(names.map((name) => [prefix + name, `${folder}/${name}.ts`]));
+const LIBRARY = named("src/entries", ["index", "fast-check", "adapter", "guard", "langgraph"]);
+const packages = Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies });
+const external = (id) => isBuiltin(id) || packages.some((name) => id === name || id.startsWith(`${name}/`));
+
+/** Node takes about a millisecond to load a module, and a search needs over a hundred. Each takes in what it imports. */
+const groups = Object.entries({
+  base: /src.base./,
+  engine: /src.(model|results|search).|models.(contract.)?index/,
+  host: /src.(host.check|host.pool.worker\.|tools.catalog)/,
+  command: /src.cli.(commands.explore|streams)/,
+}).map(([name, test], index, { length }) => ({ name, test, priority: length - index }));
+
+const common = {
+  platform: "node",
+  external,
+  resolve: { mainFields: ["module", "main"] },
+  checks: { ineffectiveDynamicImport: false },
+};
+
+export default defineConfig([
+  {
+    input: {
+      ...LIBRARY,
+      ...named("src/entries", ["vitest", "browser"]),
+      ...named("workers", ["search", "sweep", "watchdog", "reference"], "workers/"),
+      bin: "src/cli/main.ts",
+    },
+    ...common,
+    output: {
+      dir: "dist/esm",
+      chunkFileNames: "chunks/[name]-[hash].js",
+      codeSplitting: { groups },
+      minifyInternalExports: false,
+    },
+  },
+  {
+    input: LIBRARY,
+    ...common,
+    output: {
+      dir: "dist/cjs",
+      format: "cjs",
+      entryFileNames: "[name].cjs",
+      chunkFileNames: "chunks/[name]-[hash].cjs",
+      codeSplitting: { groups },
+      // Jest has no `import()` without a flag.
+      dynamicImportInCjs: false,
+    },
+  },
+  {
+    input: named("bench", ["main", "library", "workflow/main", "guard/main", "guard/racer"]),
+    ...common,
+    external: (id) => external(id) || /entries[\\/]/.test(id),
+    // The benchmarks measure the built package.
+    output: {
+      dir: "dist/bench",
+      paths: (id) => id.replace(/.*entries[\\/](\w+)\.ts$/, "rmc/$1").replace("rmc/index", "rmc"),
+    },
+  },
+]);

@@ -1,0 +1,6 @@
+export {
+  type ContractBounds,
+  contractConfigurations,
+  type TraceOptions,
+  traces,
+} from "../tools/testing/arbitraries.ts";

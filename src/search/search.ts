@@ -1,0 +1,163 @@
+import { counted } from "../base/text.ts";
+import type { Instance } from "../model/configure.ts";
+import { kindOf } from "../model/definition.ts";
+import { ModelError, SpotCheckError } from "../model/model-error.ts";
+import { watchChance } from "../model/purity/chance.ts";
+import { isUnproven } from "../model/run/replay.ts";
+import { type PropertyFinding, propertyReport, reportOf } from "../results/findings.ts";
+import type { Progress, Report, StopReason } from "../results/reports.ts";
+import { BreadthFirstSearch, type SearchContext } from "./bfs/bfs.ts";
+import { errorOf, traced } from "./bfs/failures.ts";
+import type { Work } from "./bfs/jobs.ts";
+import { brokenGoals, depthOf } from "./bfs/levels.ts";
+import { Evidence } from "./bfs/safety.ts";
+import { SearchThread } from "./bfs/thread.ts";
+import { Tracer } from "./bfs/tracer.ts";
+import type { Goal } from "./checklist.ts";
+import { wordsFor } from "./expand/bits.ts";
+import { judgeLiveness } from "./liveness/judge.ts";
+import type { SearchConfig } from "./options.ts";
+import { VisitedSet } from "./visited/visited-set.ts";
+
+/** What the surroundings give a search. */
+export interface SearchHost {
+  /** The most threads that may share it. */
+  readonly threads: number;
+  /** Bytes for states. */
+  readonly budget: number;
+  /** How much the JavaScript heap has grown, where that can be measured. */
+  readonly heapBytes?: () => number;
+  /** Asked now and then whether to stop. */
+  readonly mustStop?: () => StopReason | undefined;
+  /** Called as soon as the search has stopped early, while the store is still whole. */
+  readonly onStop?: () => void;
+  /** When the check began, by `performance.now()`, if that was before this search. */
+  readonly started?: number;
+}
+
+/** Limits are looked at between rounds, so one lasts about this many milliseconds. */
+const ROUND = 50;
+
+/** One check of one model, from the first state to the report. It uses neither threads nor files itself. */
+export class Search {
+  readonly instance: Instance;
+  readonly context: SearchContext;
+  readonly bfs: BreadthFirstSearch;
+  phase: Progress["phase"] = "search";
+  readonly started: number;
+  private readonly host: SearchHost;
+  private readonly tracer: Tracer;
+
+  constructor(instance: Instance, config: SearchConfig, host: SearchHost) {
+    this.started = host.started ?? performance.now();
+    const thread = new SearchThread(instance.definition, config);
+    const { checklist } = thread;
+    const visited = new VisitedSet({
+      width: thread.expander.width,
+      exact: config.exact,
+      nodeWords: checklist.livenessBits === 0 ? 0 : 2 + wordsFor(checklist.livenessBits),
+      shared: host.threads > 1,
+      budget: host.budget,
+    });
+    const mustStop = (): StopReason | undefined =>
+      host.mustStop?.() ?? (this.milliseconds > config.maxTime ? "max-time" : undefined);
+    const retained = (): number => thread.expander.retained?.(host.heapBytes?.()) ?? 0;
+    this.instance = instance;
+    this.host = host;
+    this.context = { checklist, config, visited, thread, threads: host.threads, retained, mustStop };
+    this.bfs = new BreadthFirstSearch(this.context);
+    this.tracer = new Tracer(this.context, () => this.milliseconds - config.maxTime);
+  }
+
+  get milliseconds(): number {
+    return performance.now() - this.started;
+  }
+
+  progress(threads = 1): Progress {
+    const { firstDepths } = this.bfs.results;
+    const { checklist, visited } = this.context;
+    return {
+      phase: this.phase,
+      states: visited.count,
+      depth: Math.max(0, this.bfs.depth),
+      milliseconds: this.milliseconds,
+      threads,
+      violations: brokenGoals(checklist, firstDepths).map((goal) => ({
+        id: goal.property.id,
+        steps: depthOf(goal, firstDepths),
+      })),
+      ...(this.tracer.progress && { trace: this.tracer.progress }),
+    };
+  }
+
+  /** If it throws an error for which `isCacheMismatch` is true, the caller must search again without the cache. */
+  *run(): Work<Report> {
+    const { context, bfs, tracer } = this;
+    try {
+      return yield* this.decide();
+    } catch (error) {
+      this.phase = "traces";
+      if (isUnproven(error)) context.thread.expander.distrust?.();
+      if (!(error instanceof SpotCheckError)) throw error;
+      throw (yield* tracer.attempt(traced(context, bfs.results, tracer, error))) ?? error;
+    }
+  }
+
+  private *decide(): Work<Report> {
+    const { context, instance, tracer } = this;
+    const { expander } = context.thread;
+    const ending = yield* this.bfs.run();
+    const { results } = this.bfs;
+    this.phase = "traces";
+    const { failure } = ending;
+    if (failure) {
+      const error = yield* tracer.attempt(errorOf(context, results, tracer, failure));
+      throw error ?? new ModelError(failure.code, failure.message);
+    }
+    expander.recheck();
+    if (ending.stop) this.host.onStop?.();
+    const evidence = new Evidence();
+    yield* tracer.attempt(evidence.gather(context, results, tracer, !ending.stop), ending.stop);
+
+    this.phase = "liveness";
+    const stop = ending.stop ?? tracer.stop;
+    const liveness = stop ? { outcomes: undefined, stop } : yield* judgeLiveness(context, results, tracer);
+    if (liveness.stop && !ending.stop) this.host.onStop?.();
+    const outcomeOf = (goal: Goal): PropertyFinding => {
+      const kind = kindOf(goal.property);
+      if (kind === "liveness") return liveness.outcomes?.get(goal) ?? { verdict: "inconclusive" };
+      const depth = depthOf(goal, results.firstDepths);
+      if (depth < 0 && ending.stop) return { verdict: "inconclusive" };
+      const verdict = (kind === "reachable") === depth >= 0 ? "holds" : "violated";
+      const run = evidence.settling.get(goal);
+      if (depth < 0 || run) return { verdict, run, idle: evidence.idle.get(goal) };
+      return { verdict, explanation: `the check was stopped before its ${counted(depth, "step")} were traced` };
+    };
+    return reportOf({
+      ...ending,
+      instance,
+      bindings: expander.stepper.bindings,
+      moved: results.moved,
+      properties: context.checklist.goals.map((goal) =>
+        propertyReport(expander.stepper, goal.property, outcomeOf(goal)),
+      ),
+      stop: liveness.stop,
+      fingerprinted: !context.config.exact || instance.definition.dynamics.shape === undefined,
+    });
+  }
+
+  /** Runs the whole check in this thread. */
+  runHere(): Report {
+    const work = this.run();
+    // Watching costs a microsecond to start, which a deep search would otherwise pay at each level.
+    const stop = watchChance();
+    try {
+      let step = work.next([]);
+      while (!step.done)
+        step = work.next(step.value ? [this.context.thread.run(step.value, performance.now() + ROUND)] : []);
+      return step.value;
+    } finally {
+      stop();
+    }
+  }
+}

@@ -1,0 +1,9 @@
+import type { SessionOptions } from "../tools/session/session.ts";
+import type { PicturedModel } from "../tools/session/subject.ts";
+
+/** What `rmcModel()` gives in the page. */
+export interface SiteModel extends PicturedModel {
+  readonly name: string;
+  /** What the page opens with, unless its address says otherwise. */
+  readonly configuration: SessionOptions;
+}
