@@ -13,8 +13,8 @@ const external = (id) => isBuiltin(id) || packages.some((name) => id === name ||
 /** Node takes about a millisecond to load a module, and a search needs over a hundred. Each takes in what it imports. */
 const groups = Object.entries({
   base: /src.base./,
-  engine: /src.(model|results|search).|models.(contract.)?index/,
-  host: /src.(host.check|host.pool.worker\.|tools.catalog)/,
+  engine: /src.(model.|results.|search.|formats.text.report)|models.(contract.)?index/,
+  host: /src.(host.check|host.package|host.pool.worker\.|tools.catalog)/,
   command: /src.cli.(commands.explore|streams)/,
 }).map(([name, test], index, { length }) => ({ name, test, priority: length - index }));
 
@@ -30,7 +30,7 @@ export default defineConfig([
     input: {
       ...LIBRARY,
       ...named("src/entries", ["vitest", "browser"]),
-      ...named("workers", ["search", "sweep", "watchdog", "reference"], "workers/"),
+      ...named("workers", ["search", "sweep"], "workers/"),
       bin: "src/cli/main.ts",
     },
     ...common,
@@ -41,6 +41,12 @@ export default defineConfig([
       minifyInternalExports: false,
     },
   },
+  // These run no model, so they need share nothing with the rest.
+  ...["watchdog", "reference"].map((name) => ({
+    ...common,
+    input: `workers/${name}.ts`,
+    output: { file: `dist/esm/workers/${name}.js` },
+  })),
   {
     input: LIBRARY,
     ...common,

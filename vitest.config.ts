@@ -1,36 +1,44 @@
-import { dirname, relative, resolve, sep } from "node:path";
-import { defineConfig, type Plugin } from "vitest/config";
+import { join } from "node:path";
+import { defineConfig } from "vitest/config";
 
-const root = import.meta.dirname;
-
-/**
- * Tests name source files and run their built form. Worker threads can only load JavaScript, and this way the
- * tests, the workers and the command line all run the code that ships.
- */
-const built: Plugin = {
-  name: "run-built-code",
-  enforce: "pre",
-  resolveId(id, importer) {
-    if (!importer || !id.startsWith(".") || !id.endsWith(".ts")) return null;
-    const path = relative(root, resolve(dirname(importer), id));
-    const isBuilt = ["src", "models", "properties", "bench"].includes(path.split(sep)[0]);
-    return isBuilt ? resolve(root, "dist", path.replace(/\.ts$/, ".js")) : null;
-  },
-};
+const here = (path: string): string => join(import.meta.dirname, path);
 
 export default defineConfig({
-  plugins: [built],
   test: {
-    server: { deps: { external: [/\/dist\//, /\/search\/fixtures\//] } },
+    maxWorkers: "100%",
     testTimeout: 120_000,
     hookTimeout: 120_000,
+    coverage: { include: ["{src,models,properties}/**/*.ts"], reporter: ["text-summary", "html"] },
     projects: [
-      { extends: true, test: { name: "unit", include: ["test/**/*.test.ts"], exclude: ["test/integration/**"] } },
+      {
+        extends: true,
+        resolve: { alias: [{ find: /^rmc$/, replacement: here("src/entries/index.ts") }] },
+        test: {
+          name: "unit",
+          include: ["test/unit/**/*.test.ts"],
+          // So that worker threads run the source too.
+          execArgv: ["--conditions=rmc-source"],
+          env: {
+            NODE_OPTIONS: `--conditions=rmc-source --import=${new URL("scripts/typescript.mjs", import.meta.url)}`,
+          },
+        },
+      },
+      {
+        extends: true,
+        test: {
+          name: "built",
+          include: ["test/{cli,release}/**/*.test.ts"],
+          server: { deps: { external: [/\/dist\//, /\/fixtures\//] } },
+        },
+      },
       {
         extends: true,
         test: {
           name: "integration",
           include: ["test/integration/**/*.test.ts"],
+          server: { deps: { external: [/\/dist\//] } },
+          // Races and leases are timed, so these run one at a time.
+          fileParallelism: false,
           testTimeout: 600_000,
           hookTimeout: 900_000,
         },

@@ -1,7 +1,7 @@
 // Prints timings and targets.
 import { grouped } from "../src/base/text.ts";
-import { renderColumns } from "../src/formats/text/table.ts";
 import { formatBytes } from "../src/base/units.ts";
+import { renderColumns } from "../src/formats/text/table.ts";
 import type { Timing } from "./measure.ts";
 
 export interface Target {

@@ -1,5 +1,5 @@
 // The world outside the store: which effects have reached it, and how old their keys are.
-import type { WorkflowPlan, PlannedStep } from "./plan.ts";
+import type { PlannedStep, WorkflowPlan } from "./plan.ts";
 import type { State, WorkflowState } from "./state.ts";
 import { isSaved } from "./store.ts";
 import { hasLapsingKey, hasStableKey } from "./workflow.ts";

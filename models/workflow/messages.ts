@@ -2,7 +2,7 @@
 import { type AddAction, action } from "./actions.ts";
 import { FOREVER } from "./duration.ts";
 import { passTime } from "./effects.ts";
-import type { WorkflowPlan, PlannedStep } from "./plan.ts";
+import type { PlannedStep, WorkflowPlan } from "./plan.ts";
 import { sayAnswer, sayRedeliver, sayStart } from "./sentences.ts";
 import { freshApproval, freshBranch, freshWorker, type State, type WorkflowState } from "./state.ts";
 import { firstIdle, isSaved } from "./store.ts";

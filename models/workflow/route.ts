@@ -4,8 +4,8 @@
 //
 // The runtime and the step decide which of them are left out.
 import { forgetKeys } from "./effects.ts";
-import type { WorkflowPlan, PlannedStep } from "./plan.ts";
-import type { WorkerPhase, State, WorkflowState } from "./state.ts";
+import type { PlannedStep, WorkflowPlan } from "./plan.ts";
+import type { State, WorkerPhase, WorkflowState } from "./state.ts";
 import { knowsAnswer, releaseClaims } from "./store.ts";
 import { firesOutside } from "./workflow.ts";
 
@@ -16,7 +16,13 @@ export function reachesEffect(plan: WorkflowPlan, s: State, step: PlannedStep, w
 }
 
 /** A worker acts on what the store says of a step now. It does not look again, unless it claims the step first. */
-export function enter(plan: WorkflowPlan, s: WorkflowState, worker: number, step: PlannedStep, isClaimed: boolean): void {
+export function enter(
+  plan: WorkflowPlan,
+  s: WorkflowState,
+  worker: number,
+  step: PlannedStep,
+  isClaimed: boolean,
+): void {
   const { claim, inDoubt } = plan.runtime;
   const me = s.workers[worker];
   const waits = step.approval !== false && !knowsAnswer(s, worker, step);

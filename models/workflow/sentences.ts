@@ -1,9 +1,9 @@
 // The sentences of a counterexample, in the user's own step names.
 
 import { FOREVER } from "./duration.ts";
-import { keyAgeOf, hasFired, hasLapsed } from "./effects.ts";
-import type { WorkflowPlan, PlannedStep } from "./plan.ts";
-import type { WorkerPhase, State } from "./state.ts";
+import { hasFired, hasLapsed, keyAgeOf } from "./effects.ts";
+import type { PlannedStep, WorkflowPlan } from "./plan.ts";
+import type { State, WorkerPhase } from "./state.ts";
 import { firstIdle, isSaved } from "./store.ts";
 
 export function sayRead(plan: WorkflowPlan, after: State, worker: number): string {

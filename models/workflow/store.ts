@@ -1,5 +1,5 @@
 // What a worker can read from the store, and how its writes land.
-import type { WorkflowPlan, PlannedStep } from "./plan.ts";
+import type { PlannedStep, WorkflowPlan } from "./plan.ts";
 import type { Branch, State, WorkflowState } from "./state.ts";
 
 export function isSaved(s: State, step: PlannedStep): boolean {

@@ -1,11 +1,11 @@
 // What a worker does. Each action is one access to the store or to the world, so others can come between any two.
 import { type AddAction, action } from "./actions.ts";
 import { deliver } from "./effects.ts";
-import type { WorkflowPlan, PlannedStep } from "./plan.ts";
+import type { PlannedStep, WorkflowPlan } from "./plan.ts";
 import { afterEffect, enter, leave, reachesEffect } from "./route.ts";
 import { sayCheckpoint, sayClaim, sayFire, sayPark, sayRead, sayRecord } from "./sentences.ts";
-import type { WorkerPhase, State } from "./state.ts";
-import { hasUnsaved, hasUnsavedRecord, hasWork, isSaved, readyStep, landWrites } from "./store.ts";
+import type { State, WorkerPhase } from "./state.ts";
+import { hasUnsaved, hasUnsavedRecord, hasWork, isSaved, landWrites, readyStep } from "./store.ts";
 import { firesOutside } from "./workflow.ts";
 
 export function workActions(plan: WorkflowPlan): AddAction[] {

@@ -30,7 +30,7 @@ export function isEqual(one: unknown, other: unknown): boolean {
 export function differences(one: unknown, other: unknown, read?: Reader, path = ""): Difference[] {
   const expected = nativeOf(one);
   const actual = nativeOf(read ? read(expected, other) : other);
-  if (read ? expected === actual : isEqual(one, other)) return [];
+  if (read ? Object.is(expected, actual) : isEqual(one, other)) return [];
   const whole = [{ path, expected, actual }];
   const [ours, theirs] = [contentsOf(expected), contentsOf(actual)];
   if (!ours || ours.kind !== theirs?.kind) return whole;

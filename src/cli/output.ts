@@ -1,10 +1,10 @@
 import type { Command } from "commander";
 import { RmcError, unknownChoice } from "../base/errors.ts";
+import { printable } from "../base/text.ts";
+import { renderReport, type TextOptions } from "../formats/text/report.ts";
 import { configure } from "../model/configure.ts";
 import type { Checkable } from "../model/family.ts";
 import type { Report } from "../results/reports.ts";
-import { printable } from "../base/text.ts";
-import { renderReport, type TextOptions } from "../formats/text/report.ts";
 import { print, printJson, styleFor } from "./terminal.ts";
 
 export interface FormatFlags {

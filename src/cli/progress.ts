@@ -1,6 +1,6 @@
-import type { Progress } from "../results/reports.ts";
 import { counted, grouped, printable } from "../base/text.ts";
 import { formatBytes, formatDuration } from "../base/units.ts";
+import type { Progress } from "../results/reports.ts";
 import { styleFor } from "./terminal.ts";
 
 const CLEAR_LINE = "\r\u001b[2K";

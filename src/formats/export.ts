@@ -20,7 +20,7 @@ export function exportTrace(saved: SavedTrace, format: string, isViolation: bool
 
 /** A model's whole state graph as DOT, with a trace marked if there is one. */
 export function exportGraph(definition: Definition, saved: Subject & Partial<SavedTrace>): string {
-  const graph = stateGraph(definition.dynamics.stepper(), MOST_DRAWN_STATES);
+  const graph = stateGraph(definition.dynamics.stepper(), { maxStates: MOST_DRAWN_STATES });
   if (graph.complete) return renderDot(graphDiagram(titleOf(saved), graph, saved.trace));
   const problem = `The model has more than ${MOST_DRAWN_STATES} states, which is the limit for drawing its state graph.`;
   throw new RmcError("too-large", `${problem} Try smaller parameters.`);

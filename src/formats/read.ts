@@ -1,10 +1,10 @@
 import { messageOf, RmcError } from "../base/errors.ts";
-import type { Params } from "../model/family.ts";
 import { isPlainObject, show } from "../base/show.ts";
 import { printable } from "../base/text.ts";
-import { TRACE_FORMAT, TRACE_SCHEMA } from "./trace/file.ts";
+import type { Params } from "../model/family.ts";
 import { foreignItf, ownItf } from "./itf/read.ts";
-import { damaged, type OwnTrace, type Recording, type RecordedStep } from "./trace/recording.ts";
+import { TRACE_FORMAT, TRACE_SCHEMA } from "./trace/file.ts";
+import { damaged, type OwnTrace, type RecordedStep, type Recording } from "./trace/recording.ts";
 
 type Json = Record<string, unknown>;
 

@@ -1,6 +1,6 @@
 // Takes a claim for a request, by the core's rules.
 import { Claim } from "./claim.ts";
-import { admit, inDoubt, type Position, type CallRequest } from "./core/admit.ts";
+import { admit, type CallRequest, inDoubt, type Position } from "./core/admit.ts";
 import { type Call, ROOT, type RunRecord } from "./core/run.ts";
 import { allowed } from "./errors.ts";
 import type { GuardSettings } from "./options.ts";

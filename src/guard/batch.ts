@@ -4,7 +4,7 @@ import type { Refusal, RunRecord } from "./core/run.ts";
 import { allowed } from "./errors.ts";
 import { OpenIntents } from "./intents.ts";
 import type { Entry, Store } from "./store.ts";
-import { load, type SaveOptions, type RunSnapshot, save, type Version } from "./versions.ts";
+import { load, type RunSnapshot, type SaveOptions, save, type Version } from "./versions.ts";
 
 /** What to store, with any entries that depend on it; or why not; or null if there is nothing to store. */
 export type Decision = RunRecord | { readonly run: RunRecord; readonly entries: readonly Entry[] } | Refusal | null;

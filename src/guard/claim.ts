@@ -1,11 +1,20 @@
 import { randomUUID } from "node:crypto";
 import { Batcher, type Decision, type DecisionOptions, moment, since } from "./batch.ts";
-import { type Anchors, busy, type Claimant, type CallOutcome, pruned, type RunRecord, release, renew } from "./core/run.ts";
+import {
+  type Anchors,
+  busy,
+  type CallOutcome,
+  type Claimant,
+  pruned,
+  type RunRecord,
+  release,
+  renew,
+} from "./core/run.ts";
 import { allowed, refusalError } from "./errors.ts";
 import { reportRefusal } from "./events.ts";
 import type { GuardSettings } from "./options.ts";
 import { unavailable } from "./store.ts";
-import { load, type SaveOptions, type RunSnapshot, save, scan } from "./versions.ts";
+import { load, type RunSnapshot, type SaveOptions, save, scan } from "./versions.ts";
 
 /** The record that makes the claimant its owner, and what to store with it. */
 export interface Taking extends SaveOptions {

@@ -1,7 +1,7 @@
 import { checkOptions } from "../base/options.ts";
 import { GuardError } from "./errors.ts";
 import { canonical, toJson } from "./json.ts";
-import { checkName, type TimeSpan, milliseconds } from "./options.ts";
+import { checkName, milliseconds, type TimeSpan } from "./options.ts";
 import { signatureOf } from "./usage.ts";
 
 export interface EffectOptions {

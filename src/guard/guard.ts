@@ -8,8 +8,8 @@ import { allowed, GuardError } from "./errors.ts";
 import { reportRefusal } from "./events.ts";
 import { Journal } from "./journal.ts";
 import { canonical } from "./json.ts";
-import { checkName, digestOf, type GuardOptions, optionalName, type GuardSettings, settingsFrom } from "./options.ts";
-import { type RunCheckpoint, checkpointKey, decode, encode, type GuardedRun, RunInProgress } from "./run.ts";
+import { checkName, digestOf, type GuardOptions, type GuardSettings, optionalName, settingsFrom } from "./options.ts";
+import { checkpointKey, decode, encode, type GuardedRun, type RunCheckpoint, RunInProgress } from "./run.ts";
 import { signatureOf } from "./usage.ts";
 import { load } from "./versions.ts";
 
@@ -27,7 +27,11 @@ export interface Guard<State> {
   /** Claims the answer to a question from `ask`, and goes on with it. The first answer stands. */
   resume<T>(id: string, reply: { question: string; answer: unknown }, work: ClaimedWork<State, T>): Promise<T>;
   /** Goes back to a question and answers it on a new branch, where effects fire anew. One name makes one fork. */
-  fork<T>(id: string, fork: { name: string; question: string; answer: unknown }, work: ClaimedWork<State, T>): Promise<T>;
+  fork<T>(
+    id: string,
+    fork: { name: string; question: string; answer: unknown },
+    work: ClaimedWork<State, T>,
+  ): Promise<T>;
   /** The last checkpoint's state, and the question that it waits on. It takes no claim. */
   read(id: string): Promise<{ state: State | undefined; question: string | undefined }>;
   /** Deletes a run, with its checkpoints and the results of its effects. */
@@ -143,7 +147,11 @@ async function headOf(settings: GuardSettings, id: string, run: RunRecord): Prom
   return checkpoint === undefined ? undefined : checkpointAt(settings, id, checkpoint);
 }
 
-async function checkpointAt({ store }: GuardSettings, id: string, checkpoint: string): Promise<RunCheckpoint | undefined> {
+async function checkpointAt(
+  { store }: GuardSettings,
+  id: string,
+  checkpoint: string,
+): Promise<RunCheckpoint | undefined> {
   const [entry] = (await load(store, id, [checkpointKey(checkpoint)])).entries;
   return entry === null ? undefined : (JSON.parse(entry) as RunCheckpoint);
 }

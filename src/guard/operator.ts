@@ -1,6 +1,6 @@
 // The effects whose outcome is not recorded, and how an operator settles them.
 import { checkOptions, refuseStray } from "../base/options.ts";
-import { type EffectStatus, resolve, effectStatus } from "./core/effects.ts";
+import { type EffectStatus, effectStatus, resolve } from "./core/effects.ts";
 import { encodeResult, resultKey } from "./effect.ts";
 import { allowed, GuardError } from "./errors.ts";
 import { unsettledRuns } from "./listing.ts";

@@ -3,7 +3,7 @@ import { messageOf } from "../base/errors.ts";
 import { Attempt } from "./attempt.ts";
 import type { Claim } from "./claim.ts";
 import { mayCommit } from "./core/order.ts";
-import { anchor, fenced, type CallOutcome, ROOT, release } from "./core/run.ts";
+import { anchor, type CallOutcome, fenced, ROOT, release } from "./core/run.ts";
 import { type EffectFunction, type EffectOptions, Effects } from "./effect.ts";
 import { GuardError } from "./errors.ts";
 import { Journal } from "./journal.ts";

@@ -6,7 +6,7 @@ import { isHeld, isOwed, type RunRecord } from "./core/run.ts";
 import { GuardError } from "./errors.ts";
 import { type Listed, pagesOfRuns, unsettledRuns } from "./listing.ts";
 import { checkName, type TimeSpan } from "./options.ts";
-import { rowLabelOf, prefixOf } from "./record.ts";
+import { prefixOf, rowLabelOf } from "./record.ts";
 import type { Store } from "./store.ts";
 import { ageOf, checkFlag, checkStore, signatureOf } from "./usage.ts";
 import { load } from "./versions.ts";

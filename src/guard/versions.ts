@@ -24,7 +24,12 @@ export interface RunSnapshot extends Version {
 const INTENT = "open:";
 
 /** `known` spares the work of decoding a run that has not changed. */
-export async function load(store: Store, id: string, keys: readonly string[] = [], known?: Version): Promise<RunSnapshot> {
+export async function load(
+  store: Store,
+  id: string,
+  keys: readonly string[] = [],
+  known?: Version,
+): Promise<RunSnapshot> {
   let reading = await store.read(id, keys).catch(unavailable);
   let contents = known?.revision === reading.revision ? known : contentsOf(id, reading, false);
   if (contents === null) {

@@ -1,10 +1,10 @@
 import { unknownChoice } from "../base/errors.ts";
 import { checkOptions } from "../base/options.ts";
+import { isPlainObject, show } from "../base/show.ts";
 import { requireFunction } from "./callbacks.ts";
 import { declaredAt } from "./declaration.ts";
 import type { Action, Args, Fairness } from "./definition.ts";
 import { ModelError } from "./model-error.ts";
-import { isPlainObject, show } from "../base/show.ts";
 
 /** A state that can be read but not changed. */
 export type DeepReadonly<T> = T extends (...args: never) => unknown

@@ -1,7 +1,8 @@
 // The rules that every callback of a model must keep.
-import type { Predicate } from "./definition.ts";
-import { SpotCheckError, ModelError, thrownBy } from "./model-error.ts";
+
 import { show } from "../base/show.ts";
+import type { Predicate } from "./definition.ts";
+import { ModelError, SpotCheckError, thrownBy } from "./model-error.ts";
 
 /** Refuses anything but an ordinary function. `owner` is a phrase such as `The property "EO"`. */
 export function requireFunction(value: unknown, owner: string, site: Error, advice = ""): void {

@@ -1,8 +1,8 @@
 import { checkOptions, refuseStray } from "../base/options.ts";
+import { isPlainObject, show } from "../base/show.ts";
 import { requireFunction } from "./callbacks.ts";
 import { declaredAt } from "./declaration.ts";
 import type { Predicate, Property, PropertyForm } from "./definition.ts";
-import { isPlainObject, show } from "../base/show.ts";
 
 const OPTIONS = {
   known: ["name", "summary", "explain"],

@@ -127,10 +127,14 @@ export interface InductionReport extends ReportHeader<"induction"> {
 /** Any report that the library gives. A workflow's is a search's with more fields. */
 export type AnyReport = Report | SimulationReport | ImplementationReport | LogReport;
 
-/** Version 1 of a stored report may have no `kind`, which its fields then show. */
-export function withKind(stored: object): AnyReport {
+/** Version 1 of a stored report may lack `warnings`, and `kind`, which its fields then show. */
+export function upgradedReport(stored: object): AnyReport {
   const kinds = Object.entries({ entries: "log", seed: "simulation", traces: "implementation", workflow: "workflow" });
-  return { kind: kinds.find(([field]) => field in stored)?.[1] ?? "search", ...stored } as AnyReport;
+  return {
+    kind: kinds.find(([field]) => field in stored)?.[1] ?? "search",
+    warnings: [],
+    ...stored,
+  } as object as AnyReport;
 }
 
 /** A search under way. */

@@ -1,5 +1,5 @@
+import { checkSync, contract, model, t } from "rmc";
 import { expect, test, vi } from "vitest";
-import { checkSync, contract, model, t } from "../../src/entries/index.ts";
 import { renderReport } from "../../src/formats/text/report.ts";
 import { rmc, start } from "../support/cli.ts";
 

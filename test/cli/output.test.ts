@@ -3,7 +3,8 @@ import * as fs from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { writeOutput } from "../../src/host/output-file.ts";
-import { bin, rmc, scratch, start } from "../support/cli.ts";
+import { bin, rmc, start } from "../support/cli.ts";
+import { scratch } from "../support/files.ts";
 
 const NOTE = { name: "a note", mark: ["kind", "note"] };
 const note = (text) => JSON.stringify({ text, kind: "note" });

@@ -5,10 +5,11 @@ import { join } from "node:path";
 import { createServer as createTlsServer } from "node:tls";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { postgresUrl, withoutPassword } from "../../src/tools/conform/databases.ts";
 import { hidePasswords } from "../../src/base/passwords.ts";
+import { postgresUrl, withoutPassword } from "../../src/tools/conform/databases.ts";
 import { connect } from "../../src/tools/sweep/queue/connection.ts";
-import { rmc, scratch } from "../support/cli.ts";
+import { rmc } from "../support/cli.ts";
+import { scratch } from "../support/files.ts";
 
 /** Both ends of a password, so that a leak of either shows. */
 const LEAK = /7391|Zebra/;

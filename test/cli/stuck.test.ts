@@ -3,7 +3,8 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { modelFrames } from "../../src/host/stalls/frames.ts";
-import { root, scratch, start } from "../support/cli.ts";
+import { start } from "../support/cli.ts";
+import { root, scratch } from "../support/files.ts";
 
 const IN_HANG = /in the model's code:\n {4}at hang \(.*stuck\.ts:4:\d+\)\n/;
 
@@ -125,7 +126,7 @@ test("the model's frames are the user's own, or else those of a package that is 
   const stack = (...frames) => ["Error", ...frames].join("\n    at ");
   const ours = [
     "<anonymous>:1:1",
-    `Visitor.run (file://${root}/dist/src/search/visitor.js:1:2)`,
+    `Visitor.run (file://${root}/dist/esm/chunks/engine.js:1:2)`,
     "onMessage (/app/node_modules/piscina/dist/worker.js:3:4)",
     "process.processTicks (node:internal/process/task_queues:5:6)",
     "async file:///app/model.js:7:8",

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { copyFileSync, cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { root, scratch } from "../support/cli.ts";
+import { root, scratch } from "../support/files.ts";
 import { project } from "../support/models.ts";
 import { run } from "../support/programs.ts";
 
@@ -13,8 +13,8 @@ import { contractConfigurations, traces } from "rmc/fast-check";
 import "rmc/vitest";
 import { expect, test } from "vitest";
 import payment from "./examples/payment.ts";
-
-
+import { testRunner } from "./examples/runner/driver.ts";
+import { BuggyRunner } from "./examples/runner/runner.ts";
 
 test("models", async () => {
   expect(await check(contract, { faults: ["replay-on-crash"] })).toViolate("EO", { steps: 3 });
@@ -65,7 +65,7 @@ test("a project that installs the tarball type-checks, passes its own tests and 
   const succeeded = { code: 0, output: expect.any(String) };
   expect(await npm("install", "--no-audit", "--no-fund", "--prefer-offline", tarball, ...tools)).toEqual(succeeded);
   cpSync(join(cwd, "node_modules/rmc/examples"), join(cwd, "examples"), { recursive: true });
-  copyFileSync(join(root, "test/types/fixtures/mistakes.ts"), join(cwd, "mistakes.ts"));
+  copyFileSync(join(root, "test/cli/types/fixtures/mistakes.ts"), join(cwd, "mistakes.ts"));
 
   const exec = (...args) => npm("exec", "--no", "--", ...args);
   expect(await exec("tsc")).toEqual({ code: 0, output: "" });

@@ -3,7 +3,7 @@ import { cpSync } from "node:fs";
 import { join } from "node:path";
 import * as rmc from "rmc";
 import { expect, test } from "vitest";
-import { scratch } from "../support/cli.ts";
+import { scratch } from "../support/files.ts";
 import { counter } from "./fixtures/models/counter.mjs";
 import { fixtures, stored } from "./stored.ts";
 

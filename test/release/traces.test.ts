@@ -4,7 +4,7 @@ import { rmc } from "../support/cli.ts";
 import { fixtures, stored } from "./stored.ts";
 
 test.each([
-  ["traces/stepped.json", [], "Violated: PC, EO, CO."],
+  ["traces/stepped.json", [], "Violated: PC, EO."],
   ["traces/live.json", [], "Violated: LIVE."],
   ["traces/live.itf.json", [], "Violated: LIVE."],
   ["traces/inbox.json", ["models/inbox.mjs"], "Violated: one at a time."],

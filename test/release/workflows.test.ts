@@ -2,7 +2,8 @@ import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { verify } from "rmc";
 import { expect, test } from "vitest";
-import { rmc, scratch } from "../support/cli.ts";
+import { rmc } from "../support/cli.ts";
+import { scratch } from "../support/files.ts";
 import { fixtures } from "./stored.ts";
 
 const cwd = join(fixtures, "workflows");

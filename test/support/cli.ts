@@ -1,11 +1,9 @@
 import { spawn } from "node:child_process";
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
-import { onTestFinished } from "vitest";
+import { join } from "node:path";
 
-export const root = resolve(import.meta.dirname, "../..");
-export const bin = join(root, "dist/src/cli/main.js");
+import { root } from "./files.ts";
+
+export const bin = join(root, "dist/esm/bin.js");
 
 /** Starts the built command. `done` gives its exit code and output. */
 export function start(args, { env = {}, cwd = root, input = "" } = {}) {
@@ -26,10 +24,3 @@ export function start(args, { env = {}, cwd = root, input = "" } = {}) {
 
 /** Runs the built command to its end. */
 export const rmc = (args, options) => start(args, options).done;
-
-/** A folder that is removed after the test. */
-export function scratch() {
-  const folder = mkdtempSync(join(tmpdir(), "rmc-test-"));
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
-  return folder;
-}

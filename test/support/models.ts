@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { model, t } from "../../src/entries/index.ts";
-import { scratch } from "./cli.ts";
+import { model, t } from "rmc";
+import { scratch } from "./files.ts";
 
 /** Writes files into a scratch folder whose name has a space, far from any node_modules. Gives the folder. */
 export function project(files) {

@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { join } from "node:path";
-import { root } from "./cli.ts";
+import { root } from "./files.ts";
 
 /** Runs a program to its end, with no colour. Gives its exit code, and stdout and stderr together. */
 export function run(program, args, { cwd = root, env = {} } = {}) {

@@ -1,6 +1,6 @@
 // Random models over every kind of schema. A recipe is plain data, so worker threads can build the same model.
 import fc from "fast-check";
-import { family, model, t } from "../../dist/src/index.js";
+import { family, model, t } from "rmc";
 
 const small = (max) => fc.nat({ max });
 const scalar = fc.oneof(

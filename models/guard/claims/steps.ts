@@ -15,14 +15,14 @@ import {
 } from "../../../src/guard/core/run.ts";
 import {
   type Caller,
-  type WorldCheckpoint,
   type Faults,
   KEY_LIFE,
   LEASE,
-  type WorldParams,
   type Phase,
   QUESTION,
   type World,
+  type WorldCheckpoint,
+  type WorldParams,
 } from "./world.ts";
 
 export type WorldStep = [action: string, next: World];
@@ -115,7 +115,8 @@ function claim(world: World, name: string, call: (typeof CALLS)[number], faults:
   };
 }
 
-const phaseAt = ({ step, answer }: WorldCheckpoint): Phase => (step === "done" || answer === null ? "release" : "begin");
+const phaseAt = ({ step, answer }: WorldCheckpoint): Phase =>
+  step === "done" || answer === null ? "release" : "begin";
 
 const offFork = (run: RunRecord): RunRecord =>
   run.anchors[ROOT].startsWith("fork") ? { ...run, anchors: { [ROOT]: QUESTION.id }, copyOf: null } : run;
@@ -127,7 +128,8 @@ function proceed(world: World, name: string, caller: Caller, faults: Faults): Pa
   const key = keyAt(at);
   const owner = faults["no-fence"] ? (run.owner ?? name) : name;
   const anchors = { [ROOT]: at.id };
-  const saved = (record: RunRecord): RunRecord => (faults["fork-not-anchored"] && at.step !== "done" ? offFork(record) : record);
+  const saved = (record: RunRecord): RunRecord =>
+    faults["fork-not-anchored"] && at.step !== "done" ? offFork(record) : record;
   const go = (changes: Partial<Caller> | null): Partial<World> => ({
     callers: { ...world.callers, [name]: changes && { ...caller, ...changes } },
   });

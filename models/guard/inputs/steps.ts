@@ -1,8 +1,16 @@
 // A delivery is one admission, as in src/guard/admission.ts. Each later step is one write to the store or the saver.
 import { admit, type CallRequest } from "../../../src/guard/core/admit.ts";
 import { begin, close, effectIdentity } from "../../../src/guard/core/effects.ts";
-import { type Anchors, isRefusal, prunedRecord, pruned, ROOT, type RunRecord, release } from "../../../src/guard/core/run.ts";
-import { type Faults, type WorldHead, MESSAGES, type WorldMessage, MOST_TURNS, type World } from "./world.ts";
+import {
+  type Anchors,
+  isRefusal,
+  pruned,
+  prunedRecord,
+  ROOT,
+  type RunRecord,
+  release,
+} from "../../../src/guard/core/run.ts";
+import { type Faults, MESSAGES, MOST_TURNS, type World, type WorldHead, type WorldMessage } from "./world.ts";
 
 type Changes = Partial<World> | null;
 
@@ -24,7 +32,8 @@ export function next(world: World, faults: Faults): [action: string, next: World
     return steps;
   }
   if (turns < MOST_TURNS) {
-    for (const message of Object.keys(MESSAGES) as WorldMessage[]) add(`${message} arrives`, send(world, message, faults));
+    for (const message of Object.keys(MESSAGES) as WorldMessage[])
+      add(`${message} arrives`, send(world, message, faults));
     if (head?.step === "pay") add("the state is edited", edit(world, faults));
   }
   const open = (step: WorldHead["step"]): string | null => (head?.step === step ? head.id : null);
@@ -38,7 +47,9 @@ export function next(world: World, faults: Faults): [action: string, next: World
   }
   const at = faults["recovery-passes"] ? open("ship") : null;
   add("a sweeper recovers", call(world, { kind: "recover", at }, null, faults));
-  const left = prunedRecord(faults["prunes-unfinished"] ? { ...run, owner: null, call: null, standing: "finished" } : run);
+  const left = prunedRecord(
+    faults["prunes-unfinished"] ? { ...run, owner: null, call: null, standing: "finished" } : run,
+  );
   if (left && !run.isPruned) add("the run is pruned", { run: left, spent: [], results: [] });
   return steps;
 }
@@ -74,7 +85,10 @@ function pass(world: World, pause: string, faults: Faults): Changes {
   return call({ ...world, run }, { kind: "recover", at: pause }, pause, faults);
 }
 
-const asIfApplied = (run: RunRecord): RunRecord => ({ ...run, input: run.input && { ...run.input, from: "elsewhere" } });
+const asIfApplied = (run: RunRecord): RunRecord => ({
+  ...run,
+  input: run.input && { ...run.input, from: "elsewhere" },
+});
 const withoutAnswers = (run: RunRecord): RunRecord => ({ ...run, call: run.call && { ...run.call, answers: {} } });
 
 /** Asks for the claim. `meant` is the question or pause that the sender had been shown. */

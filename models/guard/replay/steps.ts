@@ -2,7 +2,16 @@
 import { begin, close, resolve, retract } from "../../../src/guard/core/effects.ts";
 import { mayAnswer, mayEnd, mayGoOn, type Pass } from "../../../src/guard/core/replay.ts";
 import { isRefusal, type RunRecord } from "../../../src/guard/core/run.ts";
-import { ANCHORS, type WorldAttempt, CLAIMANT, type Faults, type Name, PLANS, type TaskScript, type World } from "./world.ts";
+import {
+  ANCHORS,
+  CLAIMANT,
+  type Faults,
+  type Name,
+  PLANS,
+  type TaskScript,
+  type World,
+  type WorldAttempt,
+} from "./world.ts";
 
 type Changes = Partial<World> | null;
 type Role = "live" | "late";
@@ -62,7 +71,8 @@ function start(world: World, plan: TaskScript, faults: Faults): Changes {
   return {
     shown,
     live: { plan, isAsking: !isAnswered, todo, unmet, flight: null, doubt: null },
-    isSteady: world.isSteady && Object.entries(PLANS["as usual"]).every(([key, is]) => plan[key as keyof TaskScript] === is),
+    isSteady:
+      world.isSteady && Object.entries(PLANS["as usual"]).every(([key, is]) => plan[key as keyof TaskScript] === is),
   };
 }
 

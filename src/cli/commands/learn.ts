@@ -1,7 +1,7 @@
 import { lessonNamed } from "../../tools/session/lessons/index.ts";
+import type { DefineCommand } from "../command.ts";
 import { renderLessons, runCourse } from "../prompts/course.ts";
 import { withDialogue } from "../prompts/dialogue.ts";
-import type { DefineCommand } from "../command.ts";
 import { print } from "../terminal.ts";
 
 export const define: DefineCommand = (command) => {

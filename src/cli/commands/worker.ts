@@ -1,6 +1,6 @@
-import { MOST_WORKERS } from "../../host/check.ts";
 import { printable } from "../../base/text.ts";
 import { toBytes } from "../../base/units.ts";
+import { MOST_WORKERS } from "../../host/check.ts";
 import type { DefineCommand } from "../command.ts";
 import { countOf } from "../options.ts";
 import { interruptible } from "../search.ts";

@@ -4,7 +4,7 @@ import { show } from "../../base/show.ts";
 import { renderColumns } from "../../formats/text/table.ts";
 import { moveNamed, type Session } from "../../tools/session/session.ts";
 import { sentenceFor } from "../../tools/session/words.ts";
-import type { MenuEntry, Dialogue } from "./dialogue.ts";
+import type { Dialogue, MenuEntry } from "./dialogue.ts";
 import { renderMoves, renderSession } from "./screen.ts";
 
 /** What a command did. */

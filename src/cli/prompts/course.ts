@@ -2,10 +2,18 @@
 import { renderColumns } from "../../formats/text/table.ts";
 import { renderTrace } from "../../formats/text/trace.ts";
 import { lessons } from "../../tools/session/lessons/index.ts";
-import { checkLesson, type Lesson, lessonHint, praise, proof, repair, solution } from "../../tools/session/lessons/lesson.ts";
+import {
+  checkLesson,
+  type Lesson,
+  lessonHint,
+  praise,
+  proof,
+  repair,
+  solution,
+} from "../../tools/session/lessons/lesson.ts";
 import { Session } from "../../tools/session/session.ts";
 import { hintOutcome, historyCommands } from "./commands.ts";
-import { type PromptCommand, converse } from "./converse.ts";
+import { converse, type PromptCommand } from "./converse.ts";
 import type { Dialogue } from "./dialogue.ts";
 import { paragraph } from "./screen.ts";
 

@@ -1,7 +1,7 @@
 // The two ways to talk to a user: menus on a terminal, and lines from a pipe. Both give a line of text as the answer.
 import { createInterface } from "node:readline";
-import { print, printError, styleFor } from "../terminal.ts";
 import { printable } from "../../base/text.ts";
+import { print, printError, styleFor } from "../terminal.ts";
 import type { Screen } from "./screen.ts";
 
 /** An entry in a menu. It gives a line, opens another menu, or asks for the end of a line. */

@@ -1,8 +1,8 @@
 // The Informal Trace Format: https://apalache-mc.org/docs/adr/015adr-trace.html
 import { isPlainObject, show } from "../../base/show.ts";
-import { WHOLE_STATE } from "./write.ts";
 import { damaged, type ForeignTrace, type OwnTrace, type RecordedStep } from "../trace/recording.ts";
 import { variantOf } from "../trace/variant.ts";
+import { WHOLE_STATE } from "./write.ts";
 
 type Json = Record<string, unknown>;
 

@@ -1,7 +1,7 @@
 // Sorts the variables of another tool's trace into the model's state and that tool's own notes.
 import { RmcError } from "../../base/errors.ts";
-import type { Args } from "../../model/definition.ts";
 import { isPlainObject, nativeOf, show } from "../../base/show.ts";
+import type { Args } from "../../model/definition.ts";
 import type { ForeignTrace, RecordedStep } from "../trace/recording.ts";
 import { isVariant } from "../trace/variant.ts";
 

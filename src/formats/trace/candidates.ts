@@ -1,8 +1,8 @@
 import { RmcError } from "../../base/errors.ts";
-import type { Transition } from "../../model/definition.ts";
 import { nativeOf } from "../../base/show.ts";
 import { grouped } from "../../base/text.ts";
 import { formatBytes } from "../../base/units.ts";
+import type { Transition } from "../../model/definition.ts";
 
 /** Steps, latest first. Runs that have a beginning in common share it. */
 export interface Trail {

@@ -1,6 +1,6 @@
+import { jsonOf } from "../../base/values.ts";
 import type { Params } from "../../model/family.ts";
 import type { Trace } from "../../model/trace.ts";
-import { jsonOf } from "../../base/values.ts";
 
 export const TRACE_FORMAT = "rmc-trace";
 export const TRACE_SCHEMA = 1;

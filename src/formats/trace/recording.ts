@@ -1,7 +1,7 @@
 // What a trace file holds, whichever format it was in, and what following it through a model gives.
 import { RmcError } from "../../base/errors.ts";
-import type { Args, Transition } from "../../model/definition.ts";
 import { show } from "../../base/show.ts";
+import type { Args, Transition } from "../../model/definition.ts";
 import type { Run } from "../../model/run/replay.ts";
 import type { SavedTrace } from "./file.ts";
 

@@ -84,7 +84,12 @@ export interface Admission {
 }
 
 /** Claims the run for a request, or refuses it. */
-export function admit(stored: RunRecord, request: CallRequest, position: Position, claimant: Claimant): Admission | Refusal {
+export function admit(
+  stored: RunRecord,
+  request: CallRequest,
+  position: Position,
+  claimant: Claimant,
+): Admission | Refusal {
   const admission = busy(stored, claimant.now) ?? decide(settle(stored, position), request, position);
   if (isRefusal(admission)) return admission;
   const { owner, now, lease } = claimant;

@@ -25,7 +25,12 @@ export function mayCommit(head: string | null, parent: string | null): Refusal |
  * checkpoint whose id sorts after the anchor's, newest first. One that does not descend from the anchor belongs to
  * another branch, or was on its way to the store when its writer lost the claim.
  */
-export function chooseHead(run: RunRecord, anchor: string, isStored: boolean, newer: readonly Link[]): string | Refusal {
+export function chooseHead(
+  run: RunRecord,
+  anchor: string,
+  isStored: boolean,
+  newer: readonly Link[],
+): string | Refusal {
   const line = new Set([anchor]);
   let head = anchor;
   for (const { id, parent } of newer.toReversed()) {

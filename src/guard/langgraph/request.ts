@@ -1,6 +1,6 @@
 // Turns what a caller passed to `invoke` into a request for the core, and an admitted call back into LangGraph's input.
 import { isPlainObject } from "../../base/show.ts";
-import type { Position, CallRequest } from "../core/admit.ts";
+import type { CallRequest, Position } from "../core/admit.ts";
 import type { Call } from "../core/run.ts";
 import { GuardError } from "../errors.ts";
 import { digestOf } from "../options.ts";

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { GuardError } from "../errors.ts";
-import type { RowChange, RowReading, Replacement, Row, Store } from "../store.ts";
+import type { Replacement, Row, RowChange, RowReading, Store } from "../store.ts";
 import {
   checkStoreOptions,
   checkVersion,

@@ -1,6 +1,7 @@
 // Checks a lasso from the definitions, on plain values, sharing nothing with the search that found it.
-import type { Binding, Property, Stepper } from "../definition.ts";
+
 import { labelOf } from "../../base/show.ts";
+import type { Binding, Property, Stepper } from "../definition.ts";
 import type { Run } from "./replay.ts";
 
 /** Whether the endless run, which repeats from state number `loop`, breaks a liveness property. */

@@ -1,8 +1,8 @@
-import { type Callback, type Calls, isRule } from "../../model/schema/calls.ts";
 import { clones } from "../../model/purity/chance.ts";
+import { type Callback, type Calls, isRule } from "../../model/schema/calls.ts";
 import type { ObjectLayout } from "../../model/schema/checks/parts.ts";
 import { setOf } from "../../model/schema/codec.ts";
-import { type Cell, forEachCell, type Layout, maskOf, type FieldLayout } from "../../model/schema/layout.ts";
+import { type Cell, type FieldLayout, forEachCell, type Layout, maskOf } from "../../model/schema/layout.ts";
 
 type Container = Record<string, unknown>;
 

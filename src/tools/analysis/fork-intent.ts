@@ -1,8 +1,8 @@
 import { branchingViews, forkIntent, viewsOf } from "../../../models/fork-intent.ts";
-import type { Report } from "../../results/reports.ts";
 import type { Style } from "../../base/text.ts";
-import { renderColumns } from "../../formats/text/table.ts";
 import { renderCounterexample, type TextOptions } from "../../formats/text/report.ts";
+import { renderColumns } from "../../formats/text/table.ts";
+import type { Report } from "../../results/reports.ts";
 import { checkHere } from "../../search/check-here.ts";
 
 export interface PolicyResult {

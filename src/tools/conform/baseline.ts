@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { z } from "zod";
 import { messageOf, RmcError } from "../../base/errors.ts";
-import { type ConformReport, VERDICTS, type ProbeVerdict } from "./report.ts";
+import { type ConformReport, type ProbeVerdict, VERDICTS } from "./report.ts";
 
 const baseline = z.object({
   schema: z.literal(1),

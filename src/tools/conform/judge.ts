@@ -1,6 +1,6 @@
 // The oracle: what the ledger and the timeline of a trial must look like.
-import { type Citation, STEPS, type AdapterStep } from "./protocol.ts";
-import type { CaseReport, Breakage } from "./report.ts";
+import { type AdapterStep, type Citation, STEPS } from "./protocol.ts";
+import type { Breakage, CaseReport } from "./report.ts";
 import { ANSWER, type Trial } from "./trial.ts";
 
 export function howOften(count: number): string {

@@ -8,8 +8,8 @@ import {
   type Event,
   type Firing,
   type ProbeReport,
-  VERDICTS,
   type ProbeVerdict,
+  VERDICTS,
 } from "./report.ts";
 
 const MARKS: Record<ProbeVerdict, [mark: string, colour: keyof Style]> = {

@@ -1,8 +1,16 @@
 import { setTimeout as delay } from "node:timers/promises";
-import { AdapterCall, ifSupported, type CallLog, type CallResult, said } from "./call.ts";
+import { AdapterCall, type CallLog, type CallResult, ifSupported, said } from "./call.ts";
 import { AdapterFailure } from "./child.ts";
-import { type Description, type Op, type Operations, PROTOCOL, type Request, STEPS, type AdapterStep } from "./protocol.ts";
-import type { Event, Breakage, FindingCode, Firing } from "./report.ts";
+import {
+  type AdapterStep,
+  type Description,
+  type Op,
+  type Operations,
+  PROTOCOL,
+  type Request,
+  STEPS,
+} from "./protocol.ts";
+import type { Breakage, Event, FindingCode, Firing } from "./report.ts";
 import type { Sandbox, StoreLocation } from "./sandbox.ts";
 import type { Slots } from "./slots.ts";
 

@@ -1,7 +1,7 @@
 // Every step that was ever taken in a session, as a tree. It never changes, so old sessions stay valid.
 
-import { labelOf } from "../../base/show.ts";
 import type { Stepper, Transition } from "../../model/definition.ts";
+import { labelledSuccessors } from "../../model/run/state-graph.ts";
 import type { Step } from "../../model/trace.ts";
 
 /** A step that can be taken from a state. */
@@ -24,13 +24,7 @@ export interface Moment {
 
 /** The moves from a state, in the order that the model declares them. */
 export function edgesFrom(stepper: Stepper, state: unknown): LabelledTransition[] {
-  const seen = new Map<string, number>();
-  return stepper.successors(state).map((transition) => {
-    const name = labelOf(transition);
-    const count = (seen.get(name) ?? 0) + 1;
-    seen.set(name, count);
-    return { ...transition, label: count === 1 ? name : `${name}#${count}`, text: stepper.say(state, transition) };
-  });
+  return labelledSuccessors(stepper, state).map((move) => ({ ...move, text: stepper.say(state, move) }));
 }
 
 export class History {

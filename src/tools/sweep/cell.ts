@@ -46,7 +46,12 @@ export type SweepCell = GridPoint & CellResult;
 /** Told each cell's result, once, by its place in the grid. */
 export type OnResult = (index: number, result: CellResult) => void;
 
-export const NOT_RUN: CellResult = { verdict: "inconclusive", complete: false, stoppedBy: "interrupted", properties: [] };
+export const NOT_RUN: CellResult = {
+  verdict: "inconclusive",
+  complete: false,
+  stoppedBy: "interrupted",
+  properties: [],
+};
 
 export function failure(error: string): CellResult {
   return { verdict: "error", complete: false, error, properties: [] };

@@ -1,8 +1,8 @@
 // Which checks a sweep makes.
 import { RmcError, unknownChoice } from "../../base/errors.ts";
+import { grouped } from "../../base/text.ts";
 import { configure } from "../../model/configure.ts";
 import type { Checkable, FamilyInfo, Params, ParamValue } from "../../model/family.ts";
-import { grouped } from "../../base/text.ts";
 import type { GridPoint } from "./cell.ts";
 
 export const MOST_CELLS = 50_000;

@@ -55,7 +55,7 @@ export async function driveImplementation(
   const deadline = new Deadline(milliseconds, signal);
   let isComplete = false;
   try {
-    const graph = stateGraph(stepper, maxStates, () => deadline.check());
+    const graph = stateGraph(stepper, { maxStates, onState: () => deadline.check() });
     refuseAmbiguity(graph);
     draft.states = graph.states.length;
     draft.transitions = graph.edges.reduce((sum, out) => sum + out.length, 0);

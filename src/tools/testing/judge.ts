@@ -8,7 +8,7 @@ import { renderSimulation } from "../../formats/text/simulation.ts";
 import { renderImplementation, renderLogReport } from "../../formats/text/testing.ts";
 import { renderWarnings } from "../../formats/text/warnings.ts";
 import type { AnyReport, PropertyReport, Verdict } from "../../results/reports.ts";
-import { withKind } from "../../results/reports.ts";
+import { upgradedReport } from "../../results/reports.ts";
 
 /** A decided verdict, on a whole report or on one property. */
 export interface Judgement {
@@ -49,7 +49,7 @@ export function judge(received: unknown, id: string | undefined): Judgement {
 
 function asReport(received: unknown): AnyReport {
   if (isPlainObject(received) && received.schema === 1 && "verdict" in received && "model" in received) {
-    return withKind(received);
+    return upgradedReport(received);
   }
   const advice = received instanceof Promise ? "Is an `await` missing?" : "Pass what `check` or `checkSync` gives.";
   throw new RmcError("not-a-report", `Expected a report; got ${show(received)}. ${advice}`);

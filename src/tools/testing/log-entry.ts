@@ -1,9 +1,9 @@
 import { RmcError } from "../../base/errors.ts";
 import { isPlainObject, show } from "../../base/show.ts";
 import { printable } from "../../base/text.ts";
+import { copyOf } from "../../base/values.ts";
 import { parseJson } from "../../formats/read.ts";
 import type { RecordedStep } from "../../formats/trace/recording.ts";
-import { copyOf } from "../../base/values.ts";
 
 /** What one line of a log says. Gives nothing for a blank line or a comment. */
 export function recordedStepOf(entry: unknown, line: number): RecordedStep | undefined {

@@ -12,7 +12,10 @@ export interface WorkflowOrigin {
   readonly locate?: Locate;
 }
 
-export function normalizeWorkflow(data: unknown, { name = "workflow", locate = byPath }: WorkflowOrigin = {}): Workflow {
+export function normalizeWorkflow(
+  data: unknown,
+  { name = "workflow", locate = byPath }: WorkflowOrigin = {},
+): Workflow {
   const file = readWith(fileSchema, withoutExtensions(data), locate);
   if (!file.steps)
     throw refusal([{ path: [], message: 'A workflow needs steps, such as "steps: [{ id: pay }]".' }], locate);

@@ -3,7 +3,7 @@ import { type Document, isAlias, isMap, isNode, isScalar, isSeq, Lexer, LineCoun
 import type { Workflow } from "../../../models/workflow/workflow.ts";
 import { messageOf, RmcError } from "../../base/errors.ts";
 import { normalizeWorkflow } from "./normalize.ts";
-import type { Locate, FieldPath } from "./problems.ts";
+import type { FieldPath, Locate } from "./problems.ts";
 import { folded } from "./values.ts";
 
 export const MOST_BYTES = 256 * 1024;

@@ -1,6 +1,7 @@
 // Reads the runtime settings that `rmc conform --profile` measured.
-import type { Params } from "../../model/family.ts";
+
 import { isPlainObject } from "../../base/show.ts";
+import type { Params } from "../../model/family.ts";
 import { readText } from "./load.ts";
 import { parseData } from "./parse.ts";
 import { readWith, refusal } from "./problems.ts";

@@ -17,7 +17,7 @@ import {
   type WorkflowStep,
 } from "../../../models/workflow/workflow.ts";
 import { isPlainObject } from "../../base/show.ts";
-import { booleanOf, count, duration, fields, flag, got, keyword, name, booleanProblem } from "./values.ts";
+import { booleanOf, booleanProblem, count, duration, fields, flag, got, keyword, name } from "./values.ts";
 
 export const MOST_STEPS = 200;
 

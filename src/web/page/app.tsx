@@ -2,10 +2,10 @@ import { useEffect, useErrorBoundary, useLayoutEffect, useRef, useState } from "
 import { messageOf } from "../../base/errors.ts";
 import type { Session } from "../../tools/session/session.ts";
 import type { Picture } from "../../tools/session/subject.ts";
-import { hashOf, type Place, placeAt } from "./place.ts";
-import { follow, type LabelledRun } from "./route.ts";
 import type { Bench } from "./bench.ts";
 import { Header } from "./parts/header.tsx";
+import { hashOf, type Place, placeAt } from "./place.ts";
+import { follow, type LabelledRun } from "./route.ts";
 import { tolerantly } from "./stored.ts";
 import { Explore } from "./views/explore.tsx";
 import { Learn } from "./views/learn.tsx";

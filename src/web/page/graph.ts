@@ -1,7 +1,8 @@
 // The part of a state space that the page draws.
 import { kindOf } from "../../model/definition.ts";
 import { settles } from "../../model/run/properties.ts";
-import { edgesFrom } from "../../tools/session/history.ts";
+import type { StateGraph } from "../../model/run/state-graph.ts";
+import { routeTo, stateGraph } from "../../model/run/state-graph.ts";
 import type { Session } from "../../tools/session/session.ts";
 import { type LabelledRun, routeOf } from "./route.ts";
 
@@ -23,33 +24,48 @@ const NEARBY = { states: 50, behind: 5, ahead: 4, ofCounterexample: 20 };
 
 /** Every reachable state, or nothing if there are too many to draw. */
 export function wholeSpace(session: Session): Vertex[] | undefined {
-  const { stepper, starts } = session.setup;
-  if (starts > MOST_DRAWN) return undefined;
-  const drawing = new Drawing(session);
-  for (const [start, state] of stepper.initial().entries()) drawing.add(state, { start, steps: [] });
-  drawing.spread(0, MOST_DRAWN, Number.POSITIVE_INFINITY);
-  const vertices = drawing.finish();
-  const arrows = vertices.reduce((sum, vertex) => sum + vertex.arrows.length, 0);
-  return arrows > MOST_ARROWS || vertices.some(({ isCut }) => isCut) ? undefined : vertices;
+  const { stepper } = session.setup;
+  const graph = stateGraph(stepper, { maxStates: MOST_DRAWN });
+  if (!graph.complete || graph.edges.flat().length > MOST_ARROWS) return undefined;
+  const starts = stepper.initial().map(graph.numberOf);
+  const routes = graph.states.map((_, number) => {
+    const { start, edges } = routeTo(graph, number);
+    return { start: starts.indexOf(start), steps: edges.map(({ label }) => label) };
+  });
+  return verticesOf(session, graph, routes);
 }
 
 /** The last steps of the run, what can follow them, and the beginning of a counterexample if it starts in view. */
 export function neighbourhood(session: Session, counterexample: LabelledRun | undefined): Vertex[] {
-  const { position } = session;
+  const { position, setup } = session;
   const { start, steps } = routeOf(session);
-  const drawing = new Drawing(session);
+  const shown = new Map<string, { state: unknown; route: LabelledRun }>();
+  const show = (state: unknown, labels: readonly string[]): void => {
+    const key = setup.stepper.key(state);
+    if (!shown.has(key)) shown.set(key, { state, route: { start, steps: labels } });
+  };
+
   const first = Math.max(0, position - NEARBY.behind);
-  for (let at = first; at < position; at++) drawing.add(session.goTo(at).state, { start, steps: steps.slice(0, at) });
-  const here = drawing.add(session.state, { start, steps });
-  drawing.spread(here, NEARBY.states, position + NEARBY.ahead);
+  for (let at = first; at <= position; at++) show(session.goTo(at).state, steps.slice(0, at));
+  const maxStates = NEARBY.states - shown.size + 1;
+  const ahead = stateGraph(setup.stepper, { from: [session.state], maxStates, maxDepth: NEARBY.ahead });
+  for (const [number, state] of ahead.states.entries()) {
+    show(state, [...steps, ...routeTo(ahead, number).edges.map(({ label }) => label)]);
+  }
   if (first === 0 && counterexample?.start === start) {
     let along = session.goTo(0);
     for (const label of counterexample.steps.slice(0, NEARBY.ofCounterexample)) {
       along = along.take(label);
-      drawing.add(along.state, routeOf(along));
+      show(along.state, routeOf(along).steps);
     }
   }
-  return drawing.finish();
+  const found = [...shown.values()];
+  const graph = stateGraph(setup.stepper, { from: found.map(({ state }) => state), maxStates: found.length });
+  return verticesOf(
+    session,
+    graph,
+    found.map(({ route }) => route),
+  );
 }
 
 /** The vertices that a run visits, from the earliest of its states that the graph knows by this route. */
@@ -67,43 +83,12 @@ export function trail(vertices: readonly Vertex[], { start, steps }: LabelledRun
   return visited;
 }
 
-class Drawing {
-  private readonly setup: Session["setup"];
-  private readonly found: { readonly state: unknown; readonly route: LabelledRun }[] = [];
-  private readonly numbers = new Map<string, number>();
-
-  constructor({ setup }: Session) {
-    this.setup = setup;
-  }
-
-  add(state: unknown, route: LabelledRun): number {
-    const key = this.setup.stepper.key(state);
-    if (!this.numbers.has(key)) this.numbers.set(key, this.found.push({ state, route }) - 1);
-    return this.numbers.get(key) as number;
-  }
-
-  /** Adds the successors of every state from number `from` on, breadth first, up to a count and a length of route. */
-  spread(from: number, most: number, longest: number): void {
-    for (let number = from; number < this.found.length && this.found.length < most; number++) {
-      const { state, route } = this.found[number];
-      if (route.steps.length >= longest) continue;
-      for (const edge of edgesFrom(this.setup.stepper, state)) {
-        if (this.found.length < most) this.add(edge.state, { ...route, steps: [...route.steps, edge.label] });
-      }
-    }
-  }
-
-  finish(): Vertex[] {
-    const { stepper, instance } = this.setup;
-    const invariants = instance.definition.properties.filter((property) => kindOf(property) === "invariant");
-    return this.found.map(({ state, route }) => {
-      const edges = edgesFrom(stepper, state);
-      const arrows = edges.flatMap(({ label, state: next }) => {
-        const to = this.numbers.get(stepper.key(next));
-        return to === undefined ? [] : [{ label, to }];
-      });
-      const broken = invariants.filter((property) => settles(stepper, property, state)).map(({ id }) => id);
-      return { route, broken, arrows, isCut: arrows.length < edges.length };
-    });
-  }
+function verticesOf({ setup }: Session, graph: StateGraph, routes: readonly LabelledRun[]): Vertex[] {
+  const invariants = setup.instance.definition.properties.filter((property) => kindOf(property) === "invariant");
+  return graph.states.map((state, number) => ({
+    route: routes[number],
+    broken: invariants.filter((property) => settles(setup.stepper, property, state)).map(({ id }) => id),
+    arrows: graph.edges[number].map(({ label, to }) => ({ label, to })),
+    isCut: graph.cut.has(number),
+  }));
 }

@@ -1,6 +1,6 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { Session } from "../../tools/session/session.ts";
-import type { jobs, Reply, PageRequest } from "./worker/jobs.ts";
+import type { jobs, PageRequest, Reply } from "./worker/jobs.ts";
 
 type Job = keyof typeof jobs;
 type Details = Omit<PageRequest, "job" | "params" | "faults">;

@@ -1,8 +1,9 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { broken, conform, fixture } from "../../conform/support.ts";
-import { rmc, root, scratch } from "../../support/cli.ts";
+import { broken, conform, fixture } from "../../cli/conform/support.ts";
+import { rmc } from "../../support/cli.ts";
+import { root, scratch } from "../../support/files.ts";
 
 it("an adapter that only claims success never conforms", async () => {
   const { verdicts } = await conform(broken("does-nothing", ["--probe", "stray-resume,race,fork,crash-sweep"]));

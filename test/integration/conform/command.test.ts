@@ -1,8 +1,9 @@
 import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { written } from "../../conform/support.ts";
-import { rmc, scratch } from "../../support/cli.ts";
+import { written } from "../../cli/conform/support.ts";
+import { rmc } from "../../support/cli.ts";
+import { scratch } from "../../support/files.ts";
 
 describe("wrong usage", () => {
   it.each([

@@ -2,8 +2,9 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it, vi } from "vitest";
-import { fired, profiled } from "../../conform/support.ts";
-import { root, scratch, start } from "../../support/cli.ts";
+import { fired, profiled } from "../../cli/conform/support.ts";
+import { start } from "../../support/cli.ts";
+import { root, scratch } from "../../support/files.ts";
 import { skipPostgres, startPostgres } from "../../support/postgres.ts";
 
 /** Runs the probes with the result that the docs show as their baseline. */

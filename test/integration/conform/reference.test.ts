@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { conform, fired, profiled } from "../../conform/support.ts";
+import { conform, fired, profiled } from "../../cli/conform/support.ts";
 
 const FAULTY = {
   "nondeterministic-recovery": ["recovery-repeat"],

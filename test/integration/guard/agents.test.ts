@@ -1,9 +1,9 @@
 // Agents from createAgent, and graphs with a ToolNode.
 import { setTimeout as sleep } from "node:timers/promises";
+import { resolveEffect } from "rmc/guard";
+import { effect, effectKey, guardGraph, guardTools } from "rmc/langgraph";
 import { describe, expect, test } from "vitest";
-import { resolveEffect } from "../../../src/entries/guard.ts";
-import { effect, effectKey, guardGraph, guardTools } from "../../../src/entries/langgraph.ts";
-import { latch, refused, whenFree } from "../../guard/support.ts";
+import { latch, refused, whenFree } from "../../unit/guard/support.ts";
 import { agentOf, amountTool, bareAgent, langchain, payTool, repliesIn, say, ToolNode, toolCalls } from "./agents.ts";
 import { CALLS, Command, chain, collect, interrupt, resume, useThreads } from "./graphs.ts";
 import { KINDS, packages, useDatabases } from "./support.ts";

@@ -1,6 +1,7 @@
 // Agents whose model follows a script.
+
+import { guardGraph } from "rmc/langgraph";
 import { z } from "zod";
-import { guardGraph } from "../../../src/entries/langgraph.ts";
 import "./support.ts";
 
 export const langchain = await import("langchain");

@@ -1,7 +1,8 @@
 // Approvals that meet a call which has failed.
+
+import { listRuns } from "rmc/guard";
 import { describe, expect, test, vi } from "vitest";
-import { listRuns } from "../../../src/entries/guard.ts";
-import { refused } from "../../guard/support.ts";
+import { refused } from "../../unit/guard/support.ts";
 import { Command, chain, interrupt, resume, useThreads } from "./graphs.ts";
 
 describe("an approval", () => {

@@ -1,9 +1,9 @@
 // No effect begins in a step or an attempt that has ended, beside a doubt, or after a question that has no answer.
 import { setTimeout as sleep } from "node:timers/promises";
+import { resolveEffect } from "rmc/guard";
+import { effect } from "rmc/langgraph";
 import { describe, expect, test, vi } from "vitest";
-import { resolveEffect } from "../../../src/entries/guard.ts";
-import { effect } from "../../../src/entries/langgraph.ts";
-import { latch, refused, whenFree } from "../../guard/support.ts";
+import { latch, refused, whenFree } from "../../unit/guard/support.ts";
 import { chain, fan, interrupt, resume, retryPolicy, task, useThreads } from "./graphs.ts";
 import { KINDS, useDatabases } from "./support.ts";
 

@@ -1,6 +1,6 @@
+import { guardSaver } from "rmc/langgraph";
 import { describe, expect, test, vi } from "vitest";
-import { guardSaver } from "../../../src/entries/langgraph.ts";
-import { latch, refused, severable, whenFree } from "../../guard/support.ts";
+import { latch, refused, severable, whenFree } from "../../unit/guard/support.ts";
 import { Annotation, chain, fan, interrupt, OLDEST_SAVER, resume, useThreads } from "./graphs.ts";
 import { KINDS, packages, useDatabases } from "./support.ts";
 

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
+import { createGuard, postgresStore, sqliteStore } from "rmc/guard";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { folder } from "../../../bench/guard/packages.ts";
-import { createGuard, postgresStore, sqliteStore } from "../../../src/entries/guard.ts";
-import { populate } from "../../guard/runs.ts";
 import { rmc } from "../../support/cli.ts";
+import { populate } from "../../unit/guard/runs.ts";
 import { KINDS, packages, useDatabases } from "./support.ts";
 
 const databases = useDatabases();

@@ -1,8 +1,8 @@
 // Effects and answers are known by what they are, and not only by their position.
 import { setTimeout as sleep } from "node:timers/promises";
+import { effect } from "rmc/langgraph";
 import { describe, expect, test } from "vitest";
-import { effect } from "../../../src/entries/langgraph.ts";
-import { latch, refused } from "../../guard/support.ts";
+import { latch, refused } from "../../unit/guard/support.ts";
 import { CALLS, chain, interrupt, resume, retryPolicy, Send, task, useThreads, varying } from "./graphs.ts";
 import { KINDS, packages, useDatabases } from "./support.ts";
 

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
 import { folder } from "../../../bench/guard/packages.ts";
-import { root, scratch } from "../../support/cli.ts";
+import { root, scratch } from "../../support/files.ts";
 import "./support.ts";
 
 const { exports } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));

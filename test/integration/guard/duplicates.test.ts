@@ -1,6 +1,6 @@
 // A second delivery of an input, an answer or a recovery does nothing, whatever state the thread is in.
 import { describe, expect, test } from "vitest";
-import { refused } from "../../guard/support.ts";
+import { refused } from "../../unit/guard/support.ts";
 import { langchain } from "./agents.ts";
 import { CALLS, Command, chain, interrupt, resume, useThreads } from "./graphs.ts";
 import { KINDS, packages, useDatabases } from "./support.ts";

@@ -1,7 +1,7 @@
+import { listEffects, resolveEffect } from "rmc/guard";
+import { effect, guardGraph, guardSaver } from "rmc/langgraph";
 import { describe, expect, test } from "vitest";
-import { listEffects, resolveEffect } from "../../../src/entries/guard.ts";
-import { effect, guardGraph, guardSaver } from "../../../src/entries/langgraph.ts";
-import { refused, severable } from "../../guard/support.ts";
+import { refused, severable } from "../../unit/guard/support.ts";
 import { Command, chain, interrupt, resume, retryPolicy, useThreads } from "./graphs.ts";
 import { KINDS, packages, useDatabases } from "./support.ts";
 

@@ -1,6 +1,6 @@
+import { guardSaver } from "rmc/langgraph";
 import { describe, expect, test } from "vitest";
-import { guardSaver } from "../../../src/entries/langgraph.ts";
-import { latch, refused, severable, whenFree } from "../../guard/support.ts";
+import { latch, refused, severable, whenFree } from "../../unit/guard/support.ts";
 import { CALLS, chain, resume, useThreads } from "./graphs.ts";
 
 const thread = useThreads(null, "memory");

@@ -1,9 +1,9 @@
 // What was admitted is carried out, or stays visible. A run never ends as if a recorded effect had not happened.
 import { setTimeout as sleep } from "node:timers/promises";
+import { listRuns } from "rmc/guard";
+import { effect } from "rmc/langgraph";
 import { describe, expect, test, vi } from "vitest";
-import { listRuns } from "../../../src/entries/guard.ts";
-import { effect } from "../../../src/entries/langgraph.ts";
-import { latch, refused } from "../../guard/support.ts";
+import { latch, refused } from "../../unit/guard/support.ts";
 import { Command, chain, fan, interrupt, OLDEST_SAVER, resume, Send, useThreads, varying } from "./graphs.ts";
 import { KINDS, packages, useDatabases } from "./support.ts";
 

@@ -1,9 +1,9 @@
 // Small guarded graphs for tests that stay in one process.
 import { randomUUID } from "node:crypto";
+import { listEffects, memoryStore } from "rmc/guard";
+import { effect, guardGraph, guardSaver } from "rmc/langgraph";
 import { afterAll, beforeAll } from "vitest";
 import { type Backend, openBackend } from "../../../bench/guard/workflow.ts";
-import { listEffects, memoryStore } from "../../../src/entries/guard.ts";
-import { effect, guardGraph, guardSaver } from "../../../src/entries/langgraph.ts";
 import { packages } from "./support.ts";
 
 export const { Annotation, Command, Send, StateGraph, interrupt, task } = packages.langgraph;

@@ -1,10 +1,11 @@
 // The five holes in the simple repair, a unique insert when a run is resumed. Kills and freezes are real.
+
+import { listEffects, resolveEffect } from "rmc/guard";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { raceGrid } from "../../../bench/guard/grid.ts";
 import { Racer, readLedger } from "../../../bench/guard/racers.ts";
 import { type Backend, buildWorkflow, openBackend } from "../../../bench/guard/workflow.ts";
-import { listEffects, resolveEffect } from "../../../src/entries/guard.ts";
-import { refused, whenFree } from "../../guard/support.ts";
+import { refused, whenFree } from "../../unit/guard/support.ts";
 import { resume } from "./graphs.ts";
 import { KINDS, packages, useDatabases } from "./support.ts";
 

@@ -1,7 +1,7 @@
+import { guardGraph } from "rmc/langgraph";
 import { describe, expect, test, vi } from "vitest";
 import { z } from "zod";
-import { guardGraph } from "../../../src/entries/langgraph.ts";
-import { latch, refused, whenFree } from "../../guard/support.ts";
+import { latch, refused, whenFree } from "../../unit/guard/support.ts";
 import { Annotation, chain, collect, fan, interrupt, resume, useThreads } from "./graphs.ts";
 import { KINDS, useDatabases } from "./support.ts";
 

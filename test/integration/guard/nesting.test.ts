@@ -1,7 +1,8 @@
 // Agents and graphs that run within a tool or a node, and fail there.
+
+import { guardGraph, guardTools } from "rmc/langgraph";
 import { describe, expect, test } from "vitest";
-import { guardGraph, guardTools } from "../../../src/entries/langgraph.ts";
-import { refused } from "../../guard/support.ts";
+import { refused } from "../../unit/guard/support.ts";
 import { agentOf, amountTool, bareAgent, langchain, payTool, say } from "./agents.ts";
 import { chain, resume, task, useThreads } from "./graphs.ts";
 import { KINDS, useDatabases } from "./support.ts";

@@ -2,13 +2,13 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { inspect } from "node:util";
+import { createGuard, listEffects, listRuns, postgresStore, pruneRuns } from "rmc/guard";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { folder } from "../../../bench/guard/packages.ts";
-import { createGuard, listEffects, listRuns, postgresStore, pruneRuns } from "../../../src/entries/guard.ts";
-import { rowsSuite } from "../../guard/rows.ts";
-import { runsSuite } from "../../guard/runs.ts";
-import { refused, whenFree } from "../../guard/support.ts";
 import { startPgBouncer, startPostgres } from "../../support/postgres.ts";
+import { rowsSuite } from "../../unit/guard/rows.ts";
+import { runsSuite } from "../../unit/guard/runs.ts";
+import { refused, whenFree } from "../../unit/guard/support.ts";
 import { packages, useDatabases } from "./support.ts";
 
 // A store that is given a URL looks for its driver in the current project.

@@ -1,6 +1,6 @@
 // A request handler that runs twice must not take a run further than it did the first time.
 import { describe, expect, test } from "vitest";
-import { refused } from "../../guard/support.ts";
+import { refused } from "../../unit/guard/support.ts";
 import { chain, fan, interrupt, resume, useThreads } from "./graphs.ts";
 import { KINDS, useDatabases } from "./support.ts";
 

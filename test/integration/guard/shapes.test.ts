@@ -2,7 +2,7 @@
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
-import { whenFree } from "../../guard/support.ts";
+import { whenFree } from "../../unit/guard/support.ts";
 import { interrupt, resume, retryPolicy, State, StateGraph, task, useThreads } from "./graphs.ts";
 import { seeded } from "./support.ts";
 

@@ -1,10 +1,10 @@
 // Processes race on every run, with different answers, while each burns a fuse that ends in SIGKILL. A process has many
 // runs under way, so one kill catches them all at different places. The seed fixes fuses and answers, not the timing.
 import { setTimeout as sleep } from "node:timers/promises";
+import { listEffects, resolveEffect } from "rmc/guard";
 import { expect, onTestFinished, test } from "vitest";
 import { Racer, readLedger } from "../../../bench/guard/racers.ts";
 import { buildWorkflow, openBackend } from "../../../bench/guard/workflow.ts";
-import { listEffects, resolveEffect } from "../../../src/entries/guard.ts";
 import { KINDS, packages, seeded, useDatabases } from "./support.ts";
 
 const SEED = Number(process.env.SOAK_SEED ?? 2608);

@@ -1,8 +1,9 @@
 // Calls that end early, and the ways on from there.
+
+import { listRuns } from "rmc/guard";
+import { guardTools } from "rmc/langgraph";
 import { describe, expect, test } from "vitest";
-import { listRuns } from "../../../src/entries/guard.ts";
-import { guardTools } from "../../../src/entries/langgraph.ts";
-import { refused } from "../../guard/support.ts";
+import { refused } from "../../unit/guard/support.ts";
 import { agentOf, langchain, repliesIn, say } from "./agents.ts";
 import { chain, interrupt, resume, useThreads } from "./graphs.ts";
 import { KINDS, useDatabases } from "./support.ts";

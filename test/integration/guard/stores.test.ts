@@ -1,8 +1,8 @@
+import { createGuard, listEffects, listRuns, postgresStore, sqliteStore } from "rmc/guard";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
-import { createGuard, listEffects, listRuns, postgresStore, sqliteStore } from "../../../src/entries/guard.ts";
-import { rowsSuite } from "../../guard/rows.ts";
-import { runsSuite } from "../../guard/runs.ts";
-import { refused, storeSuite, whenFree } from "../../guard/suite.ts";
+import { rowsSuite } from "../../unit/guard/rows.ts";
+import { runsSuite } from "../../unit/guard/runs.ts";
+import { refused, storeSuite, whenFree } from "../../unit/guard/suite.ts";
 import { KINDS, packages, useDatabases } from "./support.ts";
 
 const databases = useDatabases();

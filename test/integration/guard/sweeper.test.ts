@@ -2,11 +2,11 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { listRuns } from "rmc/guard";
 import { expect, onTestFinished, test } from "vitest";
 import { Racer, readLedger } from "../../../bench/guard/racers.ts";
 import { buildWorkflow, openBackend } from "../../../bench/guard/workflow.ts";
-import { listRuns } from "../../../src/entries/guard.ts";
-import { root } from "../../support/cli.ts";
+import { root } from "../../support/files.ts";
 import { KINDS, packages, seeded, useDatabases } from "./support.ts";
 
 const SEED = Number(process.env.SOAK_SEED ?? 2608);

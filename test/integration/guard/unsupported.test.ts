@@ -2,12 +2,12 @@
 import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
+import { listRuns, memoryStore, postgresStore } from "rmc/guard";
+import { effect, guardGraph, guardSaver } from "rmc/langgraph";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { folder } from "../../../bench/guard/packages.ts";
-import { listRuns, memoryStore, postgresStore } from "../../../src/entries/guard.ts";
-import { effect, guardGraph, guardSaver } from "../../../src/entries/langgraph.ts";
 import { accepts, RANGES } from "../../../src/guard/langgraph/versions.ts";
-import { refused } from "../../guard/support.ts";
+import { refused } from "../../unit/guard/support.ts";
 import { ScriptedModel } from "./agents.ts";
 import { chain, fan, interrupt, resume, State, task, useThreads } from "./graphs.ts";
 import { KINDS, packages, useDatabases } from "./support.ts";

@@ -2,18 +2,11 @@
 import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
+import { createGuard, listEffects, listRuns, postgresStore, pruneRuns, resolveEffect } from "rmc/guard";
+import * as forLangGraph from "rmc/langgraph";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { folder } from "../../../bench/guard/packages.ts";
 import { openBackend } from "../../../bench/guard/workflow.ts";
-import {
-  createGuard,
-  listEffects,
-  listRuns,
-  postgresStore,
-  pruneRuns,
-  resolveEffect,
-} from "../../../src/entries/guard.ts";
-import * as forLangGraph from "../../../src/entries/langgraph.ts";
 import { rmc } from "../../support/cli.ts";
 import { graph, NAMES, work } from "./format-1/programs.mjs";
 import { KINDS, packages, useDatabases } from "./support.ts";
@@ -170,7 +163,7 @@ describe.each(KINDS)("%s", (kind) => {
       ["plain/answered", "after"],
     ]) {
       const program = `
-        import * as rmc from ${JSON.stringify(new URL("../../../dist/src/guard/index.js", import.meta.url))};
+        import * as rmc from ${JSON.stringify(new URL("../../../dist/esm/guard.js", import.meta.url))};
         const store = rmc.${kind}Store(${JSON.stringify(where)});
         const write = async (change) => {
           ${when === "after" ? "await" : "void"} store.write(change);

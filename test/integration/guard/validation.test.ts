@@ -1,8 +1,9 @@
 // LangGraph's own suite for checkpointers. Each test runs on the bare saver and on the guarded one.
+
+import { memoryStore } from "rmc/guard";
+import { guardSaver } from "rmc/langgraph";
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it, test } from "vitest";
 import { openBackend } from "../../../bench/guard/workflow.ts";
-import { memoryStore } from "../../../src/entries/guard.ts";
-import { guardSaver } from "../../../src/entries/langgraph.ts";
 import { KINDS, packages, useDatabases } from "./support.ts";
 
 Object.assign(globalThis, { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it, test });

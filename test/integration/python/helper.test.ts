@@ -5,7 +5,8 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { expect, onTestFinished, test } from "vitest";
-import { rmc, root, scratch } from "../../support/cli.ts";
+import { rmc } from "../../support/cli.ts";
+import { root, scratch } from "../../support/files.ts";
 
 /** Starts an adapter whose class has `body`, and plays the harness's part by hand. */
 function converse(body, request = {}) {

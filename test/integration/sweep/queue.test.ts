@@ -3,8 +3,9 @@ import { join } from "node:path";
 import { Queue } from "bullmq";
 import { Redis } from "ioredis";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { rmc, scratch, start } from "../../support/cli.ts";
-import { ladderFile } from "../../sweep/fixture.ts";
+import { rmc, start } from "../../support/cli.ts";
+import { scratch } from "../../support/files.ts";
+import { ladderFile } from "../../unit/tools/sweep/fixture.ts";
 import { silentServer, skipRedis, startRedis } from "./redis.ts";
 
 const eventually = (read) => expect.poll(read, { timeout: 120_000, interval: 50 });

@@ -2,7 +2,7 @@ import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { createServer } from "node:net";
 import { onTestFinished } from "vitest";
-import { scratch } from "../../support/cli.ts";
+import { scratch } from "../../support/files.ts";
 
 /** For `describe.skipIf`. Never true in CI, where a missing server must fail the tests. */
 export const skipRedis = !process.env.CI && spawnSync("redis-server", ["--version"]).error !== undefined;

@@ -5,7 +5,8 @@ import { connect } from "node:net";
 import { join } from "node:path";
 import { createServer } from "node:tls";
 import { expect, onTestFinished, test } from "vitest";
-import { rmc, scratch, start } from "../../support/cli.ts";
+import { rmc, start } from "../../support/cli.ts";
+import { scratch } from "../../support/files.ts";
 import { skipRedis, startRedis } from "./redis.ts";
 
 test.skipIf(skipRedis)(

@@ -1,9 +1,9 @@
 // rmc guard list, and rmc guard resolve.
 import type { Command } from "commander";
 import { RmcError } from "../../../base/errors.ts";
+import { counted, printable } from "../../../base/text.ts";
 import { listEffects, type Resolution, resolveEffect } from "../../../guard/operator.ts";
 import type { Store } from "../../../guard/store.ts";
-import { counted, printable } from "../../../base/text.ts";
 import { print, printJson, styleFor } from "../../terminal.ts";
 import { parseResult } from "./result.ts";
 import { addStoreOptions, type StoreFlags, storeWords, withStore } from "./store.ts";

@@ -1,10 +1,10 @@
 // rmc guard runs, and rmc guard prune.
 import type { Command } from "commander";
+import { counted, grouped, printable } from "../../../base/text.ts";
 import { pruneRuns } from "../../../guard/prune.ts";
 import { listRuns, RUN_STATUSES, type RunFilter, type RunSummary } from "../../../guard/runs.ts";
 import type { Store } from "../../../guard/store.ts";
 import { ageOf } from "../../../guard/usage.ts";
-import { counted, grouped, printable } from "../../../base/text.ts";
 import { countOf } from "../../options.ts";
 import { print, printJson, styleFor } from "../../terminal.ts";
 import { addStoreOptions, type StoreFlags, storeWords, withStore } from "./store.ts";

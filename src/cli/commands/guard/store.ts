@@ -1,11 +1,11 @@
 // The store that an `rmc guard` command works on.
 import type { Command } from "commander";
 import { RmcError } from "../../../base/errors.ts";
+import { printable, shellWord } from "../../../base/text.ts";
 import type { Store } from "../../../guard/store.ts";
 import { postgresStore } from "../../../guard/stores/postgres.ts";
 import { discreetly } from "../../../guard/stores/secrets.ts";
 import { sqliteStore } from "../../../guard/stores/sqlite.ts";
-import { printable, shellWord } from "../../../base/text.ts";
 
 export interface StoreFlags {
   store: string;

@@ -1,10 +1,11 @@
 // A state keeps the fields of an object, but not the order in which they were added.
+
+import { show } from "../../../base/show.ts";
+import { SpotCheckError } from "../../model-error.ts";
 import { type Callback, ownerOf, siteOf } from "../calls.ts";
 import type { FieldLayout } from "../layout.ts";
-import { SpotCheckError } from "../../model-error.ts";
-import { show } from "../../../base/show.ts";
-import type { Examination } from "./results.ts";
 import { type ObjectLayout, type Part, partsOf } from "./parts.ts";
+import type { Examination } from "./results.ts";
 
 interface Order {
   readonly keys: readonly string[];

@@ -1,5 +1,5 @@
 // Probes in which several processes work on one run at once.
-import { ifSupported, type CallResult, said } from "../call.ts";
+import { type CallResult, ifSupported, said } from "../call.ts";
 import { audit, auditConsumption } from "../judge.ts";
 import { ANSWER, type Trial } from "../trial.ts";
 import { type Case, conforms, type Played, type Probe, playAll } from "./probe.ts";

@@ -1,7 +1,8 @@
 // A lesson is a story and two configurations. It holds no answer: the checker judges what the learner does.
+
+import { counted } from "../../../base/text.ts";
 import type { Configuration } from "../../../model/configure.ts";
 import type { Report } from "../../../results/reports.ts";
-import { counted } from "../../../base/text.ts";
 import { checkHere } from "../../../search/check-here.ts";
 import type { Hint } from "../hint.ts";
 import { Session } from "../session.ts";

@@ -2,12 +2,12 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { type Job, Queue } from "bullmq";
 import xxhash from "xxhash-wasm";
 import { RmcError } from "../../../base/errors.ts";
-import type { Checkable, FamilyInfo } from "../../../model/family.ts";
 import { checkOptions } from "../../../base/options.ts";
-import { failure, type CellResult } from "../cell.ts";
+import type { Checkable, FamilyInfo } from "../../../model/family.ts";
+import { type CellResult, failure } from "../cell.ts";
 import type { SweepJob } from "../pool.ts";
 import { causeOf, connect } from "./connection.ts";
-import { JOB_VERSION, modelHash, KEY_PREFIX, queueName, REFUSED, resultSchema } from "./protocol.ts";
+import { JOB_VERSION, KEY_PREFIX, modelHash, queueName, REFUSED, resultSchema } from "./protocol.ts";
 
 /** Jobs asked about in one round trip. Workers take them in order, so those at the front finish first. */
 const BATCH = 250;

@@ -1,8 +1,8 @@
 import { useState } from "preact/hooks";
 import { counted } from "../../../base/text.ts";
+import type { Bench } from "../bench.ts";
 import { MOST_DRAWN, trail } from "../graph.ts";
 import { follow, type LabelledRun, routeOf } from "../route.ts";
-import type { Bench } from "../bench.ts";
 import { useJob } from "../use-job.ts";
 import type { PropertyAnswer } from "../worker/jobs.ts";
 import type { PlacedVertex } from "../worker/layout.ts";

@@ -1,5 +1,5 @@
-import { isPlainObject, nativeOf, show } from "../../../base/show.ts";
 import { changesBetween } from "../../../base/compare.ts";
+import { isPlainObject, nativeOf, show } from "../../../base/show.ts";
 import type { Session } from "../../../tools/session/session.ts";
 
 /** Any model's state, field by field, with what the last step changed. */

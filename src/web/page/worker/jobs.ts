@@ -1,13 +1,14 @@
 // What the page can ask of its workers. Requests and results are plain data.
-import { singleFaults } from "../../../tools/analysis/matrix.ts";
+
 import type { Params } from "../../../model/family.ts";
 import type { PropertyReport, Report } from "../../../results/reports.ts";
 import { checkHere } from "../../../search/check-here.ts";
+import { singleFaults } from "../../../tools/analysis/matrix.ts";
 import { type Hint, labelsAlong, PATIENCE } from "../../../tools/session/hint.ts";
 import { Session } from "../../../tools/session/session.ts";
 import { neighbourhood, wholeSpace } from "../graph.ts";
 import type { LabelledRun } from "../route.ts";
-import { placeVertices, type PlacedVertex } from "./layout.ts";
+import { type PlacedVertex, placeVertices } from "./layout.ts";
 
 export interface PageRequest {
   readonly job: keyof typeof jobs;
@@ -44,7 +45,11 @@ export const jobs = {
 
   hint: (session: Session, { properties }: PageRequest): Hint => session.hint(properties),
 
-  matrix({ setup: { family, cache }, params }: Session, _: PageRequest, tell: (rows: CheckAnswer[]) => void): CheckAnswer[] {
+  matrix(
+    { setup: { family, cache }, params }: Session,
+    _: PageRequest,
+    tell: (rows: CheckAnswer[]) => void,
+  ): CheckAnswer[] {
     const rows: CheckAnswer[] = [];
     for (const faults of singleFaults(family)) {
       rows.push(check(Session.start(family, { params, faults, cache }), ROW_PATIENCE));
@@ -58,7 +63,8 @@ export const jobs = {
     return vertices ? placeVertices(vertices) : "too large";
   },
 
-  nearby: (session: Session, { counterexample }: PageRequest): PlacedVertex[] => placeVertices(neighbourhood(session, counterexample)),
+  nearby: (session: Session, { counterexample }: PageRequest): PlacedVertex[] =>
+    placeVertices(neighbourhood(session, counterexample)),
 };
 
 function check({ setup, params, faults }: Session, options: Parameters<typeof checkHere>[1]): CheckAnswer {

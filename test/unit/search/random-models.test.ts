@@ -1,0 +1,37 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { check, checkSync } from "../../../src/entries/index.ts";
+import { essence, naive } from "../../support/naive.ts";
+import { familyFrom, partsFrom, recipes } from "../../support/random-model.mjs";
+
+const MOST_STATES = 600;
+
+test("every way of searching agrees with a naive checker, traces included", () => {
+  let grown = 0;
+  const agrees = (recipe) => {
+    const expected = naive(partsFrom(recipe), MOST_STATES);
+    fc.pre(expected !== undefined);
+    // The table starts with room for 72 states.
+    if (expected.states > 72) grown++;
+    const ways = [
+      { cache: false },
+      { tuning: { warmUp: 0 } },
+      { tuning: { warmUp: 0, shortcutAfter: 20 } },
+      { store: "fingerprint", tuning: { warmUp: 9 } },
+    ];
+    for (const options of ways) expect(essence(checkSync(familyFrom(recipe), options))).toEqual(expected);
+  };
+  fc.assert(fc.property(recipes, agrees), { seed: Number(process.env.SEED ?? 2608), numRuns: 120, endOnFailure: true });
+  expect(grown).toBeGreaterThan(5);
+});
+
+test("worker threads agree with it too", async () => {
+  const cases = fc
+    .sample(recipes, { seed: 3836, numRuns: 60 })
+    .map((recipe) => [recipe, naive(partsFrom(recipe), MOST_STATES)]);
+  const large = cases.filter(([, expected]) => expected?.states > 72).slice(0, 4);
+  expect(large).toHaveLength(4);
+  for (const [recipe, expected] of large) {
+    expect(essence(await check(familyFrom(recipe), { workers: 3, tuning: { eagerWorkers: true } }))).toEqual(expected);
+  }
+});
