@@ -15,6 +15,7 @@ export default defineConfig({
         resolve: { alias: [{ find: /^rmc$/, replacement: here("src/entries/index.ts") }] },
         test: {
           name: "unit",
+          isolate: false,
           include: ["test/unit/**/*.test.ts"],
           // So that worker threads run the source too.
           execArgv: ["--conditions=rmc-source"],
@@ -27,6 +28,7 @@ export default defineConfig({
         extends: true,
         test: {
           name: "built",
+          isolate: false,
           include: ["test/{cli,release}/**/*.test.ts"],
           server: { deps: { external: [/\/dist\//, /\/fixtures\//] } },
         },

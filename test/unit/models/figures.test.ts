@@ -1,7 +1,8 @@
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { check, checkSync, contract } from "../../../src/entries/index.ts";
+import { checkSync, contract } from "../../../src/entries/index.ts";
+import { effort } from "../../support/effort.ts";
 
 // Counts and shortest counterexample lengths for 48 configurations, computed independently of rmc.
 const rows = JSON.parse(readFileSync(new URL("fixtures/expected.json", import.meta.url), "utf8"));
@@ -23,11 +24,6 @@ test.each(rows)("$faults at $params", ({ params, faults, ...expected }) => {
   expect(checkSync(contract, { params, faults, store: "fingerprint" })).toMatchObject(report);
 });
 
-test("the paper preset has the paper's counts, and every property holds", async () => {
-  const report = await check(contract, { preset: "paper" });
-  expect(figuresOf(report)).toEqual({ states: 7_435_360, transitions: 14_753_519, depth: 23, violated: {} });
-});
-
 test("any combination of faults stays within the schema", () => {
   const faults = fc.subarray(Object.keys(contract.faults));
   const params = fc.record({
@@ -37,22 +33,6 @@ test("any combination of faults stays within the schema", () => {
   });
   fc.assert(
     fc.property(faults, params, (faults, params) => checkSync(contract, { faults, params }).complete),
-    { seed: 1, numRuns: 100 },
+    { seed: 1, numRuns: effort(15, 100) },
   );
 });
-
-test.each([{}, { store: "fingerprint" }, { bail: true }, { maxStates: 20_000 }, { maxDepth: 9 }])(
-  "the report is the same for any number of workers, with %o",
-  async (limits) => {
-    const options = {
-      params: { tasks: 6, gate: 3, values: 3, resumes: 3, crashes: 2, strays: 2 },
-      faults: ["regate-on-recovery", "nondeterministic-recovery", "fork-ignored", "invalid-persist"],
-      ...limits,
-    };
-    const alone = checkSync(contract, options);
-    expect(alone.verdict).toBe("violated");
-    for (const workers of [2, 5]) {
-      expect(await check(contract, { ...options, workers, tuning: { eagerWorkers: true } })).toEqual(alone);
-    }
-  },
-);

@@ -76,8 +76,11 @@ describe.each(["first reuse", "late", "contradiction"])("code that reads a state
     expect(checkSync(evasive, options)).toEqual(expected);
   });
 
+  // Which states a thread audits is a race, so the fault shows over a stretch that spans many audits.
   test("on workers too", async () => {
-    expect(await check(evasive, { ...options, workers: 2, tuning: { eagerWorkers: true } })).toEqual(expected);
+    const params = { kind, from: 200, last: 1600 };
+    const plain = checkSync(evasive, { params, cache: false });
+    expect(await check(evasive, { params, workers: 2, tuning: { eagerWorkers: true } })).toEqual(plain);
   });
 });
 

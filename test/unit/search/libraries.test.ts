@@ -1,4 +1,5 @@
 // Cached and plain searches against a naive checker, on models that use real libraries.
+
 import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { isDeepStrictEqual } from "node:util";
@@ -6,6 +7,7 @@ import { build } from "esbuild";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import * as rmc from "../../../src/entries/index.ts";
+import { effort } from "../../support/effort.ts";
 import { essence, naive } from "../../support/naive.ts";
 import { modelFrom, partsFrom, recipes } from "./fixtures/library-models.mjs";
 
@@ -21,7 +23,7 @@ test("the models are long enough for the cache to take over, and their verdicts 
 });
 
 test.each([{}, { cache: false }])("a search with %o agrees with the naive checker, traces included", (options) => {
-  for (const { recipe, expected } of cases) {
+  for (const { recipe, expected } of cases.slice(0, effort(6, Infinity))) {
     expect(essence(rmc.checkSync(modelFrom(rmc, recipe), options)), JSON.stringify(recipe)).toEqual(expected);
   }
 });

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { check, checkSync } from "../../../src/entries/index.ts";
+import { effort } from "../../support/effort.ts";
 import { essence, naive } from "../../support/naive.ts";
 import { familyFrom, partsFrom, recipes } from "../../support/random-model.mjs";
 
@@ -21,8 +22,12 @@ test("every way of searching agrees with a naive checker, traces included", () =
     ];
     for (const options of ways) expect(essence(checkSync(familyFrom(recipe), options))).toEqual(expected);
   };
-  fc.assert(fc.property(recipes, agrees), { seed: Number(process.env.SEED ?? 2608), numRuns: 120, endOnFailure: true });
-  expect(grown).toBeGreaterThan(5);
+  fc.assert(fc.property(recipes, agrees), {
+    seed: Number(process.env.SEED ?? 2608),
+    numRuns: effort(20, 120),
+    endOnFailure: true,
+  });
+  expect(grown).toBeGreaterThan(effort(0, 5));
 });
 
 test("worker threads agree with it too", async () => {

@@ -1,7 +1,9 @@
 // Small models of the kinds on which other checkers have given wrong answers.
+
 import { expect, test } from "vitest";
 import { checkSync, model, t } from "../../../../src/entries/index.ts";
 import { renderReport } from "../../../../src/formats/text/report.ts";
+import { effort } from "../../../support/effort.ts";
 import { graphModel, pathOf } from "./graph-model.ts";
 
 const only = (built, options) => checkSync(built, options).properties[0];
@@ -98,7 +100,8 @@ test("a search that is cut short decides nothing", () => {
   ).toBe("inconclusive");
 });
 
-test("a ring of a million states needs no deep stack", () => {
-  const { verdict, trace } = only(ring(1_000_000).eventuallyAlways("home", (s) => s.n === 0));
-  expect([verdict, trace.steps.length, trace.loop]).toEqual(["violated", 1_000_000, 0]);
+test("a long ring needs no deep stack", () => {
+  const length = effort(50_000, 1_000_000);
+  const { verdict, trace } = only(ring(length).eventuallyAlways("home", (s) => s.n === 0));
+  expect([verdict, trace.steps.length, trace.loop]).toEqual(["violated", length, 0]);
 });

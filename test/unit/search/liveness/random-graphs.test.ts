@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { checkSync } from "../../../../src/entries/index.ts";
+import { effort } from "../../../support/effort.ts";
 import { graphModel, pathOf } from "./graph-model.ts";
 
 const FORMS = ["eventually", "alwaysEventually", "eventuallyAlways", "leadsTo"];
@@ -90,6 +91,6 @@ test("verdicts and stems agree with brute force, and every lasso is fair", () =>
       expect(isFair(graph, path.slice(stem), isTaken)).toBe(true);
     }
   };
-  fc.assert(fc.property(graphs, agrees), { seed: Number(process.env.SEED ?? 2608), numRuns: 3000 });
+  fc.assert(fc.property(graphs, agrees), { seed: Number(process.env.SEED ?? 2608), numRuns: effort(500, 3000) });
   expect(Math.min(...Object.values(seen))).toBeGreaterThan(1000);
 });

@@ -1,4 +1,5 @@
 // What must be true of every workflow, tried on small random ones.
+
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { modelOf, workflowFamily } from "../../../../models/workflow/index.ts";
@@ -7,8 +8,9 @@ import { DEFAULT_RUNTIME, RUNTIME_FIELDS } from "../../../../models/workflow/wor
 import { checkSync } from "../../../../src/host/check.ts";
 import { inertSettings } from "../../../../src/tools/workflow/inert.ts";
 import { normalizeWorkflow } from "../../../../src/tools/workflow/normalize.ts";
+import { effort } from "../../../support/effort.ts";
 
-const RUNS = { seed: 7, numRuns: 25 };
+const RUNS = { seed: 7, numRuns: effort(5, 25) };
 const BY_ID = { answers: "by-id", runs: "by-id" };
 const one = fc.constantFrom;
 
@@ -130,5 +132,5 @@ test("a setting that is said to have no effect changes no verdict", () => {
       }
     }
   });
-  fc.assert(law, { ...RUNS, numRuns: 15 });
+  fc.assert(law, { ...RUNS, numRuns: effort(3, 15) });
 });
