@@ -23,7 +23,7 @@ export interface SearchOptions<T extends ModelTypes = ModelTypes> extends Config
   readonly maxMemory?: number | string;
   /** `fingerprint` keeps 64 bits for each state, with a small stated chance of missing some. */
   readonly store?: "exact" | "fingerprint";
-  /** `false` runs the model's code for every step, without the cache of transitions. The result is the same. */
+  /** `false` runs the model's code for every step, without the transition cache. The result is the same. */
   readonly cache?: boolean;
   /** Throw the report's warnings as an error, unless something is violated. */
   readonly strict?: boolean;

@@ -55,6 +55,15 @@ export function traceOf(stepper: Stepper, { states, transitions }: Run, loop?: n
   return Object.defineProperty(trace, "toJSON", { value: () => jsonOf(trace) });
 }
 
+/** Gives a model's error the run that led to it, whole as its `trace` and in short in its message. */
+export function withTrace(stepper: Stepper, error: ModelError, run: Run): ModelError {
+  error.trace = traceOf(stepper, run);
+  const labels = run.transitions.map(labelOf);
+  if (labels.length > 12) labels.splice(6, labels.length - 12, `… ${labels.length - 12} more …`);
+  error.message += labels.length === 0 ? "\n    in an initial state" : `\n    after ${labels.join(" → ")}`;
+  return error;
+}
+
 /** The error for a path whose last step led somewhere new the second time. */
 export function strayed(stepper: Stepper, path: Path): ModelError {
   const last = replay(stepper, path).transitions.at(-1);

@@ -1,8 +1,7 @@
 // Gives the error that ended a search a shortest trace to where it happened.
 
-import { labelOf } from "../../base/show.ts";
 import { ModelError, type SpotCheckError } from "../../model/model-error.ts";
-import { type Run, strayed, traceOf, unproven } from "../../model/run/replay.ts";
+import { strayed, unproven, withTrace } from "../../model/run/replay.ts";
 import { isSameState } from "../expand/batch.ts";
 import type { SearchContext } from "./bfs.ts";
 import type { RoundResult, Work } from "./jobs.ts";
@@ -20,7 +19,8 @@ export function* errorOf(
   const matches = (visit: Visit): boolean => (failure.in === "predicate" ? !!visit.predicatesFailed : !!visit.error);
   const { hits, stray } = yield* findPaths(context, levels, [{ depth: levels.length - 2, matches }]);
   if (stray) return strayed(context.thread.expander.stepper, stray);
-  if (hits[0]?.error) return withTrace(context, hits[0].error, yield* tracer.replay(hits[0].path));
+  if (hits[0]?.error)
+    return withTrace(context.thread.expander.stepper, hits[0].error, yield* tracer.replay(hits[0].path));
   const message = `${failure.message}\nIt did not happen again, so there is no trace.`;
   return unproven(new ModelError("nondeterministic", message));
 }
@@ -46,17 +46,9 @@ export function* traced(
     const more = step.binding === undefined ? [] : expander.stepper.successors(states.at(-1));
     const last = more.filter(({ binding }) => binding === step.binding);
     const run = { states: [...states, ...last.map(({ state }) => state)], transitions: [...transitions, ...last] };
-    return withTrace(context, spotCheck, run);
+    return withTrace(context.thread.expander.stepper, spotCheck, run);
   } catch (error) {
     if (error instanceof ModelError) return spotCheck;
     throw error;
   }
-}
-
-function withTrace({ thread }: SearchContext, error: ModelError, run: Run): ModelError {
-  error.trace = traceOf(thread.expander.stepper, run);
-  const labels = error.trace.steps.map(labelOf);
-  if (labels.length > 12) labels.splice(6, labels.length - 12, `… ${labels.length - 12} more …`);
-  error.message += labels.length === 0 ? "\n    in an initial state" : `\n    after ${labels.join(" → ")}`;
-  return error;
 }

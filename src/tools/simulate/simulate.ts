@@ -1,11 +1,10 @@
 import { checkOptions, checkSignal, checkSwitches, durationOption, wholeNumber } from "../../base/options.ts";
-import { labelOf } from "../../base/show.ts";
 import { CHOICES, CHOOSING, type Configuration, configure, type Instance } from "../../model/configure.ts";
 import { kindOf, type Property, type Stepper } from "../../model/definition.ts";
 import type { Checkable, ModelTypes } from "../../model/family.ts";
 import { ModelError } from "../../model/model-error.ts";
 import { settles } from "../../model/run/properties.ts";
-import { traceOf } from "../../model/run/replay.ts";
+import { withTrace } from "../../model/run/replay.ts";
 import { coverageOf, headerOf, type PropertyFinding, propertyReport } from "../../results/findings.ts";
 import type { SimulationReport } from "../../results/reports.ts";
 import { underStrict, warningsFor } from "../../results/warnings.ts";
@@ -87,7 +86,7 @@ class Simulation {
       try {
         yield* this.take(walk, maxDepth);
       } catch (error) {
-        throw error instanceof ModelError ? this.located(error, walk) : error;
+        throw error instanceof ModelError ? withTrace(this.stepper, error, walk) : error;
       }
     }
   }
@@ -136,13 +135,5 @@ class Simulation {
 
   private isViolated(): boolean {
     return [...this.found.values()].some(({ verdict }) => verdict === "violated");
-  }
-
-  private located(error: ModelError, walk: Walk): ModelError {
-    const labels = walk.transitions.slice(-12).map(labelOf);
-    if (walk.transitions.length > labels.length) labels.unshift("…");
-    error.trace = traceOf(this.stepper, walk);
-    error.message += labels.length === 0 ? "\n    in an initial state" : `\n    after ${labels.join(" → ")}`;
-    return error;
   }
 }
