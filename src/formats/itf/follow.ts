@@ -24,20 +24,20 @@ const NAMELESS = ["", "step"];
 
 export function followForeign(stepper: Stepper, trace: ForeignTrace): Followed {
   const initial = stepper.initial();
-  const { sightings, marked } = readVariables(trace, initial);
-  const states = initial.filter((state) => fits(state, sightings[0])).slice(0, 1);
+  const { records, marked } = readVariables(trace, initial);
+  const states = initial.filter((state) => fits(state, records[0])).slice(0, 1);
   if (states.length === 0)
     throw notInitial(
       describeClosest(
-        initial.map((state) => misfits(state, sightings[0].state)),
+        initial.map((state) => misfits(state, records[0].state)),
         PLACE,
       ),
     );
 
   const choices: Transition[][] = [];
   const doubts: Ambiguity[] = [];
-  const take = (sighting: RecordedStep, number: number): string | undefined => {
-    const found = stepsFor(stepper, states.at(-1), sighting);
+  const take = (record: RecordedStep, number: number): string | undefined => {
+    const found = stepsFor(stepper, states.at(-1), record);
     if (typeof found === "string") return found;
     const [first] = found.steps;
     if (first) {
@@ -48,17 +48,16 @@ export function followForeign(stepper: Stepper, trace: ForeignTrace): Followed {
     return undefined;
   };
   /** For each state of the file, its number in the run, which leaves out stuttering steps. */
-  const numbers = sightings.map((sighting, number) => {
-    const reason = number === 0 ? undefined : take(sighting, number);
+  const numbers = records.map((record, number) => {
+    const reason = number === 0 ? undefined : take(record, number);
     if (reason !== undefined) throw notTaken(number, reason);
     return choices.length;
   });
-  const stutters = sightings.length - states.length;
+  const stutters = records.length - states.length;
 
   const endsAt = (start: number): boolean => stepper.key(states[numbers[start]]) === stepper.key(states.at(-1));
-  const start =
-    loopOf(trace.loop, sightings.length - 1) ?? (marked !== undefined && endsAt(marked) ? marked : undefined);
-  if (start !== undefined && take({ state: sightings[start].state }, start) !== undefined) throw openLoop(start);
+  const start = loopOf(trace.loop, records.length - 1) ?? (marked !== undefined && endsAt(marked) ? marked : undefined);
+  if (start !== undefined && take({ state: records[start].state }, start) !== undefined) throw openLoop(start);
   const run = { states, transitions: choices.map(([first]) => first) };
   return { run, loop: start === undefined ? undefined : numbers[start], choices, stutters, doubts };
 }
@@ -69,9 +68,9 @@ interface Found {
   readonly doubts: readonly Omit<Ambiguity, "step">[];
 }
 
-/** The steps from `state` that a sighting may be, or why there is none. */
-function stepsFor(stepper: Stepper, state: unknown, sighting: RecordedStep): Found | string {
-  const { action: recorded = "", args: picks = {} } = sighting;
+/** The steps from `state` that a recorded one may be, or why there is none. */
+function stepsFor(stepper: Stepper, state: unknown, record: RecordedStep): Found | string {
+  const { action: recorded = "", args: picks = {} } = record;
   const successors = stepper.successors(state);
   const action = [recorded, unqualified(recorded)].find((name) =>
     stepper.bindings.some((each) => isCalled(each, name)),
@@ -79,9 +78,9 @@ function stepsFor(stepper: Stepper, state: unknown, sighting: RecordedStep): Fou
   const isMeant = (step: Pick<Binding, "action" | "args">): boolean =>
     (action === undefined || isCalled(step, action)) && agreesByName(step, picks);
   const meant = successors.filter(isMeant);
-  const fitting = meant.filter((step) => fits(step.state, sighting));
+  const fitting = meant.filter((step) => fits(step.state, record));
 
-  if (fits(state, sighting) && (action === undefined || fitting.length === 0)) {
+  if (fits(state, record) && (action === undefined || fitting.length === 0)) {
     return { steps: [], doubts: action === undefined ? [] : [{ kind: "stutter", names: [action] }] };
   }
   if (meant.length === 0) {
@@ -92,7 +91,7 @@ function stepsFor(stepper: Stepper, state: unknown, sighting: RecordedStep): Fou
   }
   if (fitting.length === 0)
     return describeClosest(
-      meant.map((step) => misfits(step.state, sighting.state)),
+      meant.map((step) => misfits(step.state, record.state)),
       PLACE,
     );
 

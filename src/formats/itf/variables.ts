@@ -17,7 +17,7 @@ const RESERVED = /^(mbt::|__)/;
 
 export interface SortedVariables {
   /** One for each state, the first included. Their `args` are the picks, which may be of no concern to the action. */
-  readonly sightings: readonly RecordedStep[];
+  readonly records: readonly RecordedStep[];
   /** The state at which a loop was begun. It is a loop only if the trace also ends there. */
   readonly marked?: number;
 }
@@ -39,7 +39,7 @@ export function readVariables({ states, constants }: ForeignTrace, initial: read
 
   const isWhole = fields.length === 1 && !initial.some((state) => fieldsOf(state));
   const fixed = Object.fromEntries(constants);
-  const sightings = states.map(({ values, ...told }): RecordedStep => {
+  const records = states.map(({ values, ...told }): RecordedStep => {
     const taken = action === undefined ? undefined : values[action];
     const all = { ...fixed, ...values };
     return {
@@ -49,7 +49,7 @@ export function readVariables({ states, constants }: ForeignTrace, initial: read
     };
   });
   const entered = inLoop === undefined ? -1 : states.findIndex(({ values }) => values[inLoop] === true);
-  return { sightings, marked: entered < 0 ? undefined : Math.max(entered - 1, 0) };
+  return { records, marked: entered < 0 ? undefined : Math.max(entered - 1, 0) };
 }
 
 /** `main::bank::n` without its modules. */

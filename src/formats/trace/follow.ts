@@ -63,16 +63,16 @@ export class Follower {
   }
 
   /** Takes one step. Says why if the model cannot, and then stays where it was. */
-  step(sighting: RecordedStep): string | undefined {
+  step(record: RecordedStep): string | undefined {
     if (this.bytes > this.following.trailBytes) {
       this.pool.forget();
       this.hasForgotten = true;
     }
-    const { pool, bytes, whyEmpty } = this.advance(this.pool, sighting);
+    const { pool, bytes, whyEmpty } = this.advance(this.pool, record);
     if (pool.byKey.size === 0) return whyEmpty();
     this.pool = pool;
     this.bytes += bytes;
-    this.open.push(sighting);
+    this.open.push(record);
     if (pool.byKey.size === 1) this.settle();
     return undefined;
   }
@@ -127,11 +127,11 @@ export class Follower {
   }
 
   /** Each step is judged as it is made, so that only those that fit are held, and the limits are met at once. */
-  private advance(from: Candidates, sighting: RecordedStep): Advance {
+  private advance(from: Candidates, record: RecordedStep): Advance {
     const { stepper, following } = this;
     const { place, hidden } = following;
-    const isNamed = this.testFor(sighting);
-    const successors = this.successorsFor(sighting, isNamed);
+    const isNamed = this.testFor(record);
+    const successors = this.successorsFor(record, isNamed);
     const pool = new Candidates(place);
     const reached = hidden.length === 0 ? from : new Candidates(place);
     for (const [key, candidate] of reached === from ? [] : from.byKey) reached.add(key, candidate);
@@ -141,7 +141,7 @@ export class Follower {
         const next = { state: step.state, anchor, trail: { step, before: trail } };
         if (hidden.includes(step.action)) reached.add(stepper.key(step.state), next);
         if (!isNamed(step)) continue;
-        const found = this.compare(step.state, sighting.state);
+        const found = this.compare(step.state, record.state);
         if (found.length === 0) pool.add(stepper.key(step.state), next);
         else if (fewest === undefined || found.length < fewest.length) fewest = found;
       }
@@ -150,7 +150,7 @@ export class Follower {
       for (const { state } of reached.byKey.values()) yield* stepper.successors(state);
     }
     const whyEmpty = (): string =>
-      fewest ? describeClosest([fewest], place) : whyNotEnabled(sighting, enabled(), stepper);
+      fewest ? describeClosest([fewest], place) : whyNotEnabled(record, enabled(), stepper);
     return { pool, bytes: pool.bytes + reached.bytes - from.bytes, whyEmpty };
   }
 

@@ -35,7 +35,7 @@ export interface Expander extends SingleExpander {
   /** Its transition cache, if it has begun one. */
   shareCache?(): CacheSnapshot | undefined;
   /** Starts from another thread's cache for the same model, unless it has begun its own. */
-  adoptCache?(lessons: CacheSnapshot): void;
+  adoptCache?(snapshot: CacheSnapshot): void;
   /** Bytes that the expander itself keeps for the states that it has seen. */
   retained?(measuredHeap?: number): number;
 }

@@ -38,9 +38,9 @@ export async function followLog(subject: Checkable, log: Log, options: LogOption
   };
   for await (const entry of linesOf(log)) {
     line++;
-    const sighting = recordedStepOf(entry, line);
-    if (sighting === undefined) continue;
-    const reason = follower.step(sighting);
+    const record = recordedStepOf(entry, line);
+    if (record === undefined) continue;
+    const reason = follower.step(record);
     if (reason !== undefined) return { ...report("violated"), mismatch: { line, reason } };
     entries++;
   }

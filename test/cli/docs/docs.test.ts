@@ -37,11 +37,13 @@ for (const name of readdirSync(join(root, "node_modules")).filter((each) => !eac
 }
 const env = { PATH: [join(home, "node_modules/.bin"), process.env.PATH].join(delimiter) };
 
-async function runTranscript(text, cwd) {
-  for (const { command, shown } of commandsIn(text)) {
+async function runTranscript(text, cwd, codes) {
+  const commands = commandsIn(text);
+  expect(codes ?? commands).toHaveLength(commands.length);
+  for (const [index, { command, shown }] of commands.entries()) {
     const { code, output } = await run("sh", ["-c", command.replace(/^npx rmc |^npm start -- /, "rmc ")], { cwd, env });
     const context = `$ ${command}\n${output}`;
-    expect(shown.some((line) => line.startsWith("error:")) ? [2] : [0, 1, 3], context).toContain(code);
+    expect(code, context).toBe(codes?.[index] ?? 0);
     expect(firstMissing(shown, output), context).toBeUndefined();
   }
 }
@@ -56,8 +58,8 @@ describe.each(pages().filter(({ blocks }) => blocks.length > 0))("$path", ({ pat
   const cwd = join(home, path.replaceAll("/", "-"));
   cpSync(join(root, "examples"), join(cwd, "examples"), { recursive: true });
 
-  test.each(blocks)("the $kind at line $line", async ({ kind, name, text }) => {
-    if (kind === "transcript") return runTranscript(text, cwd);
+  test.each(blocks)("the $kind at line $line", async ({ kind, name, text, codes }) => {
+    if (kind === "transcript") return runTranscript(text, cwd, codes);
     write(join(cwd, name), text);
     if (kind === "module") await runModule(join(cwd, name), cwd);
   });

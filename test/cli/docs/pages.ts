@@ -3,6 +3,7 @@
 //   ```ts file=job.ts   saved under that name, for later blocks of the page
 //   ```ts run           a module that must type-check and run; if it imports vitest, its tests must pass
 //   ```console run      commands after "$ ", each followed by lines that its output must have, in order; "…" is anything
+//   ```console run exit=1,0   the same, with each command's exit code; without it, each must exit 0
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { root } from "../../support/files.ts";
@@ -19,6 +20,9 @@ export function blocksIn(markdown) {
     const line = markdown.slice(0, match.index).split("\n").length;
     if (marker === "") return [];
     if (marker.startsWith("file=")) return [{ kind: "file", name: marker.slice("file=".length), text, line }];
+    const [, codes] = /^run exit=(\d(?:,\d)*)$/.exec(marker) ?? [];
+    if (language === "console" && codes)
+      return [{ kind: "transcript", text, line, codes: codes.split(",").map(Number) }];
     if (marker !== "run" || !["ts", "js", "console"].includes(language)) {
       throw new Error(`Line ${line}: a block marked "${language} ${marker}" would never run.`);
     }

@@ -71,7 +71,7 @@ export class SpotChecks {
   }
 
   /**
-   * Throws an `Alarm` if one of the callbacks is at fault on the state at `words[at]`. Says whether one of them shared
+   * Throws a `SpotCheckError` if one of the callbacks is at fault on the state at `words[at]`. Says whether one of them shared
    * an object or reordered its keys. Given what they have just given, it takes a quicker look at the actions.
    */
   examine(callbacks: readonly Callback[], words: Int32Array, at: number, known?: readonly CallbackResult[]): boolean {
