@@ -2,7 +2,7 @@
 import { EXIT } from "./command.ts";
 import { main } from "./program.ts";
 import { watchStreams } from "./streams.ts";
-import { printError } from "./terminal.ts";
+import { onceFlushed, printError } from "./terminal.ts";
 import { finishWatch } from "./watch.ts";
 
 /** How long handles that a model left open, such as a timer, may keep the process after its verdict. */
@@ -12,10 +12,6 @@ const GRACE_MILLISECONDS = 500;
 function refuseEarlyExit(): void {
   printError("rmc ended before it had a result. Loaded code may have called process.exit, or awaited in vain.");
   process.exitCode = EXIT.error;
-}
-
-function exitOnceFlushed(): void {
-  process.stdout.write("", () => process.stderr.write("", () => process.exit()));
 }
 
 function refuseLostOutput({ message }: Error): void {
@@ -28,4 +24,4 @@ process.on("exit", refuseEarlyExit);
 process.exitCode = await main(process.argv.slice(2));
 process.off("exit", refuseEarlyExit);
 finishWatch();
-setTimeout(exitOnceFlushed, GRACE_MILLISECONDS).unref();
+setTimeout(() => onceFlushed(() => process.exit()), GRACE_MILLISECONDS).unref();

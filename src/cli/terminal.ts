@@ -4,6 +4,8 @@ import { printable, type Style } from "../base/text.ts";
 import { jsonOf } from "../base/values.ts";
 import { beginPrinting } from "./watch.ts";
 
+const writeResult = process.stdout.write.bind(process.stdout);
+
 /** Colour for a terminal, none for a pipe. NO_COLOR turns it off, and FORCE_COLOR on. */
 export function styleFor(stream: NodeJS.WriteStream): Style {
   const { NO_COLOR, FORCE_COLOR, TERM } = process.env;
@@ -14,7 +16,21 @@ export function styleFor(stream: NodeJS.WriteStream): Style {
 /** Writes a result to stdout. */
 export function print(text: string): void {
   beginPrinting();
-  process.stdout.write(`${text}\n`);
+  writeResult(`${text}\n`);
+}
+
+/** Leaves stdout to `print`. What anything else writes there, on any thread, goes to stderr. */
+export function reserveStdout(): void {
+  process.stdout.write = (...args: unknown[]): boolean => {
+    Reflect.apply(process.stderr.write, process.stderr, args);
+    // Otherwise a worker's output would wait for stdout to drain, which it never would.
+    return true;
+  };
+}
+
+/** Calls back when all that was written has left the process. */
+export function onceFlushed(then: () => void): void {
+  writeResult("", () => process.stderr.write("", then));
 }
 
 /** Writes a result to stdout as JSON. */

@@ -31,10 +31,20 @@ export interface ModelSource {
   readonly implied?: Params;
   /** A hash of the model's source files, by which a saved search notices that they were edited. */
   readonly digest?: string;
-  /** @internal What lets a stack name the files that `url` was bundled from. */
-  readonly sourceMap?: { readonly name: string; readonly folder: string; readonly json: string };
-  /** The path of the file that `url` was bundled from. */
+  /** @internal What to run in place of `url`. */
+  readonly script?: ModelScript;
+  /** The path of the model's file, if rmc bundled it. */
   readonly file?: string;
+}
+
+/** @internal A model's files, as the text of an async function. */
+export interface ModelScript {
+  /** What a stack calls it. */
+  readonly name: string;
+  readonly code: string;
+  /** Its source map, and the folder from which the paths in that start. */
+  readonly map: string;
+  readonly folder: string;
 }
 
 /** The part of a family that describes it. */

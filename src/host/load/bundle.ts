@@ -1,136 +1,124 @@
-import { createHash } from "node:crypto";
-import { readFile } from "node:fs/promises";
+// The one bundler: for a model on Node, a model in the page, an adapter, and the list of what a model imports.
 import { isBuiltin } from "node:module";
-import { dirname, extname, isAbsolute, join, resolve } from "node:path";
-import { fileURLToPath, pathToFileURL } from "node:url";
+import { isAbsolute, join, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
 import {
   type BuildFailure,
   type BuildOptions,
   build,
-  type Loader,
-  type Message,
+  type ImportKind,
+  type OnResolveResult,
   type Plugin,
-  transform,
 } from "esbuild";
 import { RmcError } from "../../base/errors.ts";
-import type { ModelSource } from "../../model/family.ts";
 import { packagePath } from "../package.ts";
+import { COMPILED, compile, tsconfigOf } from "./tsconfig.ts";
 
-const HERE = packagePath();
-/** rmc is an ES module, so `require("rmc")` goes through a stand-in in this namespace, which imports it. */
-const REQUIRED = "required-rmc";
-const SOURCE_FILE = /\.[cm]?[jt]sx?$/;
-const INSTALLED_SCRIPT = /[\\/]node_modules[\\/].*\.([cm]?js|node)$/;
-
-/** Follows imports as Node does: with no "module" condition or field. */
-export const AS_NODE = {
-  bundle: true,
-  format: "esm",
-  platform: "node",
-  target: `node${process.versions.node}`,
-  conditions: [],
-  mainFields: ["main"],
-  logLevel: "silent",
-} satisfies BuildOptions;
-
-export interface Bundle {
-  readonly code: string;
-  /** Of the user's files alone, so it is the same in any folder and on any machine. */
-  readonly digest: string;
-  readonly sourceMap: NonNullable<ModelSource["sourceMap"]>;
+/** An import of a package or a path alias. */
+export interface BareImport {
+  readonly specifier: string;
+  /** The package's name. */
+  readonly name: string;
+  readonly kind: ImportKind;
+  readonly importer: string;
+  /** Absent if it was not found. */
+  readonly file?: string;
 }
 
-/**
- * Joins a user's own files into one module with a source map. Installed packages stay outside it, under absolute
- * paths, and `rmc` is the copy that is running.
- */
-export async function bundleModel(entry: string): Promise<Bundle> {
-  const folder = dirname(entry);
+/** How one use of the bundler differs from the others. */
+export interface Recipe {
+  /** The text of the entry, and the folder that it is taken to be in. */
+  readonly contents: string;
+  readonly folder: string;
+  readonly options?: BuildOptions;
+  /** Where to look for a package other than rmc, given its name and the importer's folder. */
+  readonly searchPath?: (name: string, folder: string) => string[];
+  /** What to import instead. By default, the file goes into the bundle. */
+  readonly redirect?: (found: BareImport) => OnResolveResult | undefined;
+  /** The error for code that cannot be bundled. */
+  readonly refuse: (problem: string, place?: string) => RmcError;
+}
+
+/** An ES module. The paths in its source map start from the recipe's folder. */
+export interface Bundle {
+  readonly code: string;
+  readonly map: string;
+  /** Each comes after those that it imports. */
+  readonly files: readonly string[];
+}
+
+const LANGUAGE = { target: "es2023", keepNames: true, ignoreAnnotations: true, logLevel: "silent" } as const;
+/** Node knows no "module" condition or field. */
+const AS_NODE: BuildOptions = { platform: "node", conditions: [], mainFields: ["main"] };
+
+/** Joins files into one module. Each compiles with its own tsconfig, and `rmc` is the package that is running. */
+export async function bundle(recipe: Recipe): Promise<Bundle> {
+  const { contents, folder, options = {}, refuse } = recipe;
   try {
     const { outputFiles, metafile } = await build({
-      entryPoints: [entry],
-      absWorkingDir: folder,
-      outfile: join(folder, "bundle.mjs"),
-      write: false,
-      metafile: true,
-      ...AS_NODE,
+      ...LANGUAGE,
+      ...(options.platform === "browser" ? {} : AS_NODE),
       sourcemap: "external",
       sourcesContent: false,
-      banner: { js: `const require = (await import("node:module")).createRequire(${JSON.stringify(entry)});` },
-      plugins: [packages, ownLocation],
+      ...options,
+      stdin: { contents, resolveDir: folder },
+      absWorkingDir: folder,
+      outfile: join(folder, "bundle.mjs"),
+      bundle: true,
+      format: "esm",
+      write: false,
+      metafile: true,
+      plugins: [...(options.plugins ?? []), resolver(recipe)],
     });
-    const files = Object.keys(metafile.inputs).filter((file) => !file.startsWith(`${REQUIRED}:`));
-    const inputs = await Promise.all(files.map((file) => readFile(resolve(folder, file), "utf8")));
     const [map, code] = [".map", ".mjs"].map((end) => outputFiles.find(({ path }) => path.endsWith(end))?.text ?? "");
-    // Without a short name, each frame of a stack would quote all of the bundle's URL.
-    const name = `rmc-bundle-${hashOf([entry, code, map]).slice(0, 16)}`;
-    return { code: `${code}\n//# sourceURL=${name}`, digest: hashOf(inputs), sourceMap: { name, folder, json: map } };
+    const files = Object.keys(metafile.inputs).filter((file) => !/^(<stdin>$|stand-in:)/.test(file));
+    return { code, map, files: files.map((file) => resolve(folder, file)) };
   } catch (error) {
     const [first] = (error as BuildFailure).errors ?? [];
-    throw first ? new RmcError("bad-model-file", `${first.text}\n    at ${placeOf(first, entry)}`) : error;
+    if (!first || first.detail instanceof RmcError) throw first?.detail ?? error;
+    const at = first.location;
+    throw refuse(first.text, at ? `${resolve(folder, at.file)}:${at.line}:${at.column + 1}` : undefined);
   }
 }
 
-function hashOf(texts: readonly string[]): string {
-  return createHash("sha256").update(JSON.stringify(texts)).digest("hex");
+/** Redirects an import to a module with this text. */
+export function standIn(name: string, text: string): OnResolveResult {
+  return { path: name, namespace: "stand-in", pluginData: text };
 }
 
-function placeOf({ location }: Message, entry: string): string {
-  return location ? `${resolve(dirname(entry), location.file)}:${location.line}:${location.column + 1}` : entry;
+/** Immutable.js comes with rmc, so a model may use it where nothing is installed. */
+function besideImporter(name: string, folder: string): string[] {
+  return name === "immutable" ? [folder, packagePath()] : [folder];
 }
 
-const packages: Plugin = {
-  name: "packages",
-  setup(esbuild) {
-    esbuild.onResolve({ filter: /^[^.]/ }, async ({ path, kind, importer, resolveDir, pluginData }) => {
-      if (pluginData || isAbsolute(path) || isBuiltin(path)) return undefined;
-      if (path.startsWith("file:")) return { path: fileURLToPath(path) };
-      const isOurs = /^rmc(\/|$)/.test(path);
-      // Immutable.js comes with rmc, so a model may use it where nothing is installed.
-      const folders = isOurs ? [HERE] : path === "immutable" ? [resolveDir, HERE] : [resolveDir];
-      for (const folder of folders) {
-        const found = await esbuild.resolve(path, {
-          kind: isOurs ? "import-statement" : kind,
-          importer: folder === HERE ? undefined : importer,
-          resolveDir: folder,
-          pluginData: true,
-        });
-        if (found.errors.length > 0) continue;
-        // A path alias or a workspace package is the user's own code, and may be TypeScript.
-        if (!isOurs && !INSTALLED_SCRIPT.test(found.path)) return { path: found.path };
-        if (isOurs && kind === "require-call") return { path, namespace: REQUIRED };
-        return { path: kind === "require-call" ? found.path : pathToFileURL(found.path).href, external: true };
-      }
-      return undefined;
-    });
-    esbuild.onLoad({ filter: /./, namespace: REQUIRED }, ({ path }) => ({
-      contents: `export * from ${JSON.stringify(path)};`,
-    }));
-  },
-};
-
-/** Keeps `import.meta.url` and its kin true for each file, so that a model can read data that lies beside it. */
-const ownLocation: Plugin = {
-  name: "own-location",
-  setup(esbuild) {
-    esbuild.onLoad({ filter: SOURCE_FILE }, async ({ path }) => {
-      const text = await readFile(path, "utf8");
-      if (!/import\.meta\.|__dirname|__filename/.test(text)) return undefined;
-      const [file, folder] = [JSON.stringify(path), JSON.stringify(dirname(path))];
-      const { code } = await transform(text, {
-        loader: extname(path).replace(/^\.[cm]?/, "") as Loader,
-        sourcefile: path,
-        sourcemap: "inline",
-        define: {
-          "import.meta.url": JSON.stringify(pathToFileURL(path).href),
-          "import.meta.filename": file,
-          "import.meta.dirname": folder,
-          __filename: file,
-          __dirname: folder,
-        },
-        // If it does not parse, the bundler reads the file itself and reports the place.
-      }).catch(() => ({ code: undefined }));
-      return code === undefined ? undefined : { contents: code, loader: "js" };
-    });
-  },
-};
+function resolver({ searchPath = besideImporter, redirect }: Recipe): Plugin {
+  const cache = new Map<string, string>();
+  return {
+    name: "resolver",
+    setup(esbuild) {
+      esbuild.onResolve({ filter: /^[^.]/ }, async ({ path: specifier, kind, importer, resolveDir, pluginData }) => {
+        if (pluginData || isAbsolute(specifier) || isBuiltin(specifier)) return undefined;
+        if (specifier.startsWith("file:")) return { path: fileURLToPath(specifier), pluginData: true };
+        const name = specifier.split("/", specifier.startsWith("@") ? 2 : 1).join("/");
+        const isOurs = name === "rmc";
+        const aliases = isOurs || !isAbsolute(importer) ? [] : (tsconfigOf(importer, cache).aliases?.(specifier) ?? []);
+        const folders = isOurs ? [packagePath()] : name.startsWith("#") ? [resolveDir] : searchPath(name, resolveDir);
+        const tries = [...aliases.map((alias) => [alias, resolveDir]), ...folders.map((folder) => [specifier, folder])];
+        for (const [path, folder] of tries) {
+          const how = { kind: isOurs ? "import-statement" : kind, resolveDir: folder, pluginData: true } as const;
+          const { path: file, errors } = await esbuild.resolve(path, how);
+          if (errors.length > 0) continue;
+          // esbuild applies no tsconfig to a path that a plugin gives it, so where it can, it finds the file itself.
+          const own = path === specifier && folder === resolveDir ? undefined : { path: file, pluginData: true };
+          return redirect?.({ specifier, name, kind, importer, file }) ?? own;
+        }
+        return redirect?.({ specifier, name, kind, importer });
+      });
+      esbuild.onLoad({ filter: /./, namespace: "stand-in" }, ({ pluginData }) => ({ contents: pluginData }));
+      esbuild.onLoad({ filter: COMPILED, namespace: "file" }, ({ path, pluginData }) => {
+        const { options, isReferenced } = tsconfigOf(path, cache);
+        return pluginData || isReferenced ? compile(path, options, LANGUAGE) : undefined;
+      });
+    },
+  };
+}

@@ -1,41 +1,27 @@
-import { extname } from "node:path";
 import type { AnyNode, CallExpression, Node } from "acorn";
-import type { Loader } from "esbuild";
 import { ownRequire } from "../package.ts";
+import { type Origin, originsIn } from "./stacks.ts";
 
 export interface CallSite {
   /** The name of the method, if it is written out. */
   readonly method: string | undefined;
   readonly result: "thrown away" | "returned" | "kept";
   /** In the original file, a stack puts the call somewhere from the start of its name up to its arguments. */
-  readonly from: SourcePosition;
-  readonly to: SourcePosition;
-  /** The offset of its end in `code`. */
+  readonly from: Origin;
+  readonly to: Origin;
+  /** The offset of its end in the compiled code. */
   readonly end: number;
 }
 
-/** Both count from 1, as in a stack. */
-export type SourcePosition = readonly [line: number, column: number];
-
-/** A file as plain JavaScript, with its calls. One that lies within another comes first. */
-export function callsIn(text: string, path: string): { code: string; calls: CallSite[] } {
-  // The caller is synchronous, and a model that uses all of its results should not wait for a parser to load.
-  const { transformSync } = ownRequire("esbuild") as typeof import("esbuild");
+/** The calls in compiled code, whose source map has paths from `folder`. One that lies within another comes first. */
+export function callsIn({ code, map }: { code: string; map: string }, folder: string): CallSite[] {
+  // A caller is synchronous, and a model that uses all of its results should not wait for a parser to load.
   const { parse } = ownRequire("acorn") as typeof import("acorn");
   const { ancestor } = ownRequire("acorn-walk") as typeof import("acorn-walk");
-  const { SourceMap } = ownRequire("node:module") as typeof import("node:module");
-  const { code, map } = transformSync(text, {
-    loader: (/^\.[cm]?(tsx?)$/i.exec(extname(path))?.[1].toLowerCase() ?? "jsx") as Loader,
-    target: "es2022",
-    tsconfigRaw: { compilerOptions: { experimentalDecorators: true } },
-    sourcemap: "external",
-    sourcesContent: false,
-  });
-  const sourceMap = new SourceMap(JSON.parse(map));
-  const original = (node: Node, edge: "start" | "end"): SourcePosition => {
+  const originAt = originsIn(map, folder);
+  const original = (node: Node, edge: "start" | "end"): Origin => {
     const { line, column } = (node.loc as NonNullable<Node["loc"]>)[edge];
-    const entry = sourceMap.findEntry(line - 1, edge === "end" ? column - 1 : column);
-    return "originalLine" in entry ? [entry.originalLine + 1, entry.originalColumn + 1] : [0, 0];
+    return originAt(line, edge === "end" ? column : column + 1) ?? { file: "", line: 0, column: 0 };
   };
 
   const calls: CallSite[] = [];
@@ -52,7 +38,7 @@ export function callsIn(text: string, path: string): { code: string; calls: Call
       });
     },
   });
-  return { code, calls };
+  return calls;
 }
 
 function methodOf({ callee }: CallExpression): string | undefined {

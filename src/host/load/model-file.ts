@@ -7,29 +7,23 @@ import { type Checkable, type FamilyInfo, isCheckable } from "../../model/family
 import { ModelError, thrownBy } from "../../model/model-error.ts";
 import { importWatched } from "../../model/purity/chance.ts";
 import { readerOf } from "../../model/strict-reads.ts";
-import { bundleModel } from "./bundle.ts";
-import { mapStacks } from "./stacks.ts";
+import { type Exports, runScript } from "./modules.ts";
+import { bundledSource } from "./node-script.ts";
 
 const EXTENSIONS = [".ts", ".mts", ".cts", ".tsx", ".js", ".mjs", ".cjs", ".jsx"];
 
-/**
- * Imports the default export of a user's file, as a family that workers can import too. The bundle travels as a
- * `data:` URL, so nothing is written to disk, and every thread runs the same code even if the file is edited meanwhile.
- */
+/** Imports the default export of a user's file, as a family that workers can import too. Nothing is written to disk. */
 export async function importModelFile(path: string): Promise<Checkable & FamilyInfo> {
   if (!EXTENSIONS.includes(extname(path).toLowerCase())) {
     throw new RmcError("not-a-model", `${path} is not a model: expected a .ts, .js or .mjs file.`);
   }
-  const file = realpathSync(path);
-  const { code, digest, sourceMap } = await bundleModel(file);
-  const url = `data:text/javascript;base64,${Buffer.from(code).toString("base64")}`;
-  mapStacks(url, sourceMap);
-  const exports = await importBundle(url, path, file);
+  const source = await bundledSource(realpathSync(path));
+  const exports = await run(() => runScript(source.script, source.url), path, source.file);
   if (!isCheckable(exports.default)) throw notAModel(path, exports);
-  return { ...asFamily(exports.default, parse(path).name), source: { url, digest, file, sourceMap } };
+  return { ...asFamily(exports.default, parse(path).name), source };
 }
 
-async function importBundle(url: string, path: string, file: string): Promise<Record<string, unknown>> {
+async function run(load: () => Promise<Exports>, path: string, file: string): Promise<Exports> {
   // What the model imports may well draw a number for an id, but the model's own file does so to make the model.
   const refuseOwnDraw = (site: Error): void => {
     if (!readerOf(site)?.startsWith(`${file}:`)) return;
@@ -37,17 +31,15 @@ async function importBundle(url: string, path: string, file: string): Promise<Re
     throw new ModelError("nondeterministic", `The model depends on Math.random as it loads. ${advice}`, site);
   };
   try {
-    return await importWatched(url, refuseOwnDraw);
+    return await importWatched(load, refuseOwnDraw);
   } catch (thrown) {
     if (thrown instanceof ModelError) throw thrown;
     if (thrown instanceof RmcError) throw new ModelError(thrown.code, thrown.message, thrown);
-    // Node names the importer in its own errors, and here that is the whole bundle.
-    if (thrown instanceof Error) Reflect.set(thrown, "message", thrown.message.replaceAll(url, path));
     throw thrownBy(`Loading ${path}`, thrown);
   }
 }
 
-function notAModel(path: string, exports: Record<string, unknown>): RmcError {
+function notAModel(path: string, exports: Exports): RmcError {
   const named = Object.keys(exports).find((name) => isCheckable(exports[name]));
   const problem = "default" in exports ? `has ${show(exports.default)} as its default export` : "has no default export";
   const advice = named

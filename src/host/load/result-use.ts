@@ -1,9 +1,13 @@
 // Reads in the caller's source what it did with a result.
 import { readFileSync } from "node:fs";
-import { fileURLToPath } from "node:url";
+import { extname } from "node:path";
+import type { Loader } from "esbuild";
 import { recentCache } from "../../base/recent.ts";
 import type { Addition, ResultUse } from "../../model/unused.ts";
-import { type CallSite, callsIn, type SourcePosition } from "./call-sites.ts";
+import { ownRequire } from "../package.ts";
+import { type CallSite, callsIn } from "./call-sites.ts";
+import { pathOf } from "./modules.ts";
+import type { Origin } from "./stacks.ts";
 
 const OWN_FRAMES = 2;
 /** A path may have brackets of its own, so one follows a function's name only in a frame that ends with a bracket. */
@@ -32,9 +36,9 @@ export function resultUseOf({ method, site }: Addition): ResultUse {
 function callAt(frame: string): { call: CallSite; place: string } | undefined {
   const [, file, line, column] = FRAME.exec(frame) ?? [];
   if (file === undefined) return undefined;
-  const path = file.startsWith("file:") ? fileURLToPath(file) : file;
-  const at: SourcePosition = [Number(line), Number(column)];
-  const isInOrder = (a: SourcePosition, b: SourcePosition): boolean => (a[0] - b[0] || a[1] - b[1]) <= 0;
+  const path = pathOf(file);
+  const at: Origin = { file: path, line: Number(line), column: Number(column) };
+  const isInOrder = (a: Origin, b: Origin): boolean => (a.line - b.line || a.column - b.column) <= 0;
   // In `keep(make())` the outer call's range ends where the inner one's begins, and the inner one comes first.
   const call = callsOf(path).find(({ from, to }) => isInOrder(from, at) && isInOrder(at, to));
   return call && { call, place: `${path}:${line}:${column}` };
@@ -44,8 +48,20 @@ function callAt(frame: string): { call: CallSite; place: string } | undefined {
 function callsOf(path: string): readonly CallSite[] {
   try {
     const text = readFileSync(path, "utf8");
-    return parsed(`${path}\n${text}`, () => callsIn(text, path).calls);
+    return parsed(`${path}\n${text}`, () => callsIn(withoutTypes(text, path), ""));
   } catch {
     return [];
   }
+}
+
+/** This code is only read, so the file's own tsconfig does not matter, and the widest syntax is allowed. */
+function withoutTypes(text: string, path: string): { code: string; map: string } {
+  const { transformSync } = ownRequire("esbuild") as typeof import("esbuild");
+  return transformSync(text, {
+    loader: (/^\.[cm]?(tsx?)$/i.exec(extname(path))?.[1].toLowerCase() ?? "jsx") as Loader,
+    target: "es2022",
+    tsconfigRaw: { compilerOptions: { experimentalDecorators: true } },
+    sourcemap: "external",
+    sourcesContent: false,
+  });
 }

@@ -1,28 +1,37 @@
 import { SourceMap } from "node:module";
 import { resolve } from "node:path";
-import type { ModelSource } from "../../model/family.ts";
+import type { ModelScript } from "../../model/family.ts";
 
-const mapped = new Set<string>();
+/** A place in a user's file. Lines and columns count from 1, as in a stack. */
+export interface Origin {
+  readonly file: string;
+  readonly line: number;
+  readonly column: number;
+}
 
-/**
- * Makes stacks in this thread name the user's own files and lines in place of a bundle.
- * A frame gives the bundle's `name`, or under some test runners its `url`. Node's own support for source maps does not
- * reach a module with a `data:` URL.
- */
-export function mapStacks(url: string, { name, folder, json }: NonNullable<ModelSource["sourceMap"]>): void {
-  if (mapped.size === mapped.add(name).size) return;
+/** Looks places up in a source map whose paths start from `folder`. */
+export function originsIn(json: string, folder: string): (line: number, column: number) => Origin | undefined {
+  let map: SourceMap | undefined;
+  return (line, column) => {
+    map ??= new SourceMap(JSON.parse(json));
+    const entry = map.findEntry(line - 1, column - 1);
+    if (!("originalSource" in entry)) return undefined;
+    const file = resolve(folder, decodeURIComponent(entry.originalSource));
+    return { file, line: entry.originalLine + 1, column: entry.originalColumn + 1 };
+  };
+}
+
+/** Makes stacks in this thread name the user's own files and lines in place of a script. */
+export function mapStacks({ name, folder, map }: ModelScript): void {
   const format = Error.prepareStackTrace ?? ((error, frames) => [String(error), ...frames].join("\n    at "));
   const places = new RegExp(`${name}:(\\d+):(\\d+)`, "g");
-  let map: SourceMap | undefined;
+  const originAt = originsIn(map, folder);
   const original = (place: string, line: string, column: string): string => {
-    map ??= new SourceMap(JSON.parse(json));
-    const entry = map.findEntry(Number(line) - 1, Number(column) - 1);
-    if (!("originalSource" in entry)) return place;
-    const file = resolve(folder, decodeURIComponent(entry.originalSource));
-    return `${file}:${entry.originalLine + 1}:${entry.originalColumn + 1}`;
+    const origin = originAt(Number(line), Number(column));
+    return origin ? `${origin.file}:${origin.line}:${origin.column}` : place;
   };
   Error.prepareStackTrace = (error, frames) => {
     const stack: unknown = format(error, frames);
-    return typeof stack === "string" ? stack.replaceAll(url, name).replace(places, original) : stack;
+    return typeof stack === "string" ? stack.replace(places, original) : stack;
   };
 }

@@ -48,11 +48,11 @@ export function watchChance(): () => void {
 }
 
 /** Imports a model while watching, because a library may keep its own reference to `Math.random` as it loads. */
-export async function importWatched(url: string, listener?: typeof onDraw): Promise<Record<string, unknown>> {
+export async function importWatched<T>(load: () => Promise<T>, listener?: typeof onDraw): Promise<T> {
   const restorers = replaceFunctions();
   onDraw = listener;
   try {
-    return await import(url);
+    return await load();
   } finally {
     onDraw = undefined;
     for (const restore of restorers) restore();

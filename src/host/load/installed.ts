@@ -1,0 +1,24 @@
+// What can be told of a package from its folder.
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+
+interface Manifest {
+  readonly version?: string;
+  readonly type?: string;
+  readonly dependencies?: object;
+  readonly optionalDependencies?: object;
+  readonly peerDependencies?: object;
+  readonly os?: unknown;
+  readonly cpu?: unknown;
+}
+
+/** The innermost package on a path, if the path is in a `node_modules`. */
+export function installedPackageOf(file: string): { folder: string; name: string } | undefined {
+  const [, folder, name] = /^(.*[\\/]node_modules[\\/]((?:@[^\\/]+[\\/])?[^\\/]+))[\\/]/.exec(file) ?? [];
+  return folder === undefined ? undefined : { folder, name: name.replace("\\", "/") };
+}
+
+export function manifestIn(folder: string): Manifest {
+  const path = join(folder, "package.json");
+  return existsSync(path) ? JSON.parse(new TextDecoder().decode(readFileSync(path))) : {};
+}
