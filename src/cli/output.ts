@@ -5,7 +5,7 @@ import { renderReport, type TextOptions } from "../formats/text/report.ts";
 import { configure } from "../model/configure.ts";
 import type { Checkable } from "../model/family.ts";
 import type { Report } from "../results/reports.ts";
-import { print, printJson, styleFor } from "./terminal.ts";
+import { print, printJson, reserveStdout, styleFor } from "./terminal.ts";
 
 export interface FormatFlags {
   readonly json?: boolean;
@@ -29,11 +29,17 @@ export function addFormatOptions(command: Command, formats: readonly string[] = 
   return command.option("--json", "the same as --format json").option("--format <format>", formats.join(", "));
 }
 
-/** The chosen format. Call it before a search, so that a misspelt one is refused at once. */
-export function formatOf({ json, format }: FormatFlags, formats: readonly string[] = REPORT_FORMATS): string {
-  if (format === undefined) return json ? "json" : "text";
+/**
+ * The chosen format. Call it before a model loads, so that a misspelt one is refused at once, and so that the model
+ * cannot print into one that is for machines.
+ */
+export function formatOf(
+  { json, format = json ? "json" : "text", graph }: TraceFlags,
+  formats: readonly string[] = REPORT_FORMATS,
+): string {
   if (!formats.includes(format)) throw unknownChoice("format", format, formats);
   if (json && format !== "json") throw new RmcError("bad-option", `--json contradicts --format ${format}.`);
+  if (format !== "text" || graph) reserveStdout();
   return format;
 }
 

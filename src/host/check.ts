@@ -12,7 +12,7 @@ import { searchConfig } from "../search/options.ts";
 import { Search } from "../search/search.ts";
 import { loadFrom } from "./load/load.ts";
 import type { Catalog } from "./load/source.ts";
-import { isSourceOf } from "./load/source.ts";
+import { sourceForWorkers } from "./load/source.ts";
 import { budgetFor, heapGauge, heapWatch } from "./memory.ts";
 import { drive } from "./pool/drive.ts";
 import type { SearchSaver } from "./saves/saver.ts";
@@ -57,7 +57,7 @@ export async function checkFrom(
     typeof subject === "string" || subject instanceof URL ? await loadFrom(catalog, subject) : asFamily(subject);
   const instance = configure(family, config);
   const source = instance.definition.dynamics.shape && workers > 1 ? family.source : undefined;
-  const sharing = source && { source, confirm: () => isSourceOf(family, source, catalog) };
+  const sharing = source && (() => sourceForWorkers(family, source, catalog));
   const threads = source ? workers : 1;
 
   const heapIsFull = heapWatch();

@@ -1,6 +1,7 @@
 // How every command writes a file: whole or not at all, and never over a file of another kind.
 import * as fs from "node:fs";
 import { dirname, resolve } from "node:path";
+import { Writable } from "node:stream";
 import writeFileAtomic from "write-file-atomic";
 import { messageOf, RmcError } from "../base/errors.ts";
 
@@ -45,7 +46,8 @@ export function writeOutput(path: string, text: string, kind: OutputKind): void 
   explained(path, () => {
     const stat = fs.statSync(path, { throwIfNoEntry: false });
     const standard = stat && standardStream(stat);
-    if (standard) standard.write(text);
+    // The stream's own `write` may have been pointed elsewhere, to keep a model's output out of a result.
+    if (standard) Writable.prototype.write.call(standard, text, "utf8");
     else if (stat && isStream(stat)) fs.writeFileSync(path, text);
     else replaceFiles([[path, text]]);
   });

@@ -9,8 +9,8 @@ import { outlineOf } from "./worker.ts";
 import type { WorkerPool } from "./worker-pool.ts";
 
 export interface Driving {
-  /** Absent if the search must stay in this thread. */
-  readonly sharing?: { readonly source: ModelSource; readonly confirm: () => Promise<boolean> };
+  /** Gives what workers import. With none, the search stays in this thread. */
+  readonly sharing?: () => Promise<ModelSource | undefined>;
   readonly onProgress?: (progress: Progress) => void;
   /** Called between rounds, when no thread is at work. */
   readonly onPause?: () => void;
@@ -35,17 +35,17 @@ export async function drive(search: Search, { sharing, onProgress, onPause }: Dr
 
   // A family's `source` might name some other model. Asking is not awaited: the module may be the one now running.
   let confirmation: Promise<void> | undefined;
-  let confirmed = false;
+  let source: ModelSource | undefined;
   const startPool = async (): Promise<void> => {
     if (pool || !sharing || search.phase !== "search") return;
     if (!eager && search.milliseconds < START_AFTER.milliseconds && visited.count < START_AFTER.states) return;
-    confirmation ??= sharing.confirm().then((same) => {
-      confirmed = same;
+    confirmation ??= sharing().then((confirmed) => {
+      source = confirmed;
     });
     const { WorkerPool } = await import("./worker-pool.ts");
     if (eager) await confirmation;
-    if (!confirmed) return;
-    pool = new WorkerPool({ source: sharing.source, config: config, outline: outlineOf(thread) }, threads - 1);
+    if (!source) return;
+    pool = new WorkerPool({ source, config, outline: outlineOf(thread) }, threads - 1);
     if (eager) await pool.started;
   };
   const isWorthSharing = (job: Job): boolean => {

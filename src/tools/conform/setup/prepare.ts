@@ -52,9 +52,9 @@ export async function prepare(
   if (choice.install && builtIn?.pins) project = await install(builtIn.pins, node, lifetime, say);
   let script = file;
   if (builtIn?.pins || TYPESCRIPT.includes(extname(file)) || /from\s*["']rmc\//.test(readFileSync(file, "utf8"))) {
-    const { bundle } = await import("./bundle.ts");
+    const { bundleAdapter } = await import("./bundle.ts");
     script = join(lifetime.scratch, "adapter.mjs");
-    const missing = await bundle(file, project, script);
+    const missing = await bundleAdapter(file, project, script);
     if (missing.length > 0) throw notInstalled(missing, project, builtIn && choice.adapter);
   }
   const env = {
