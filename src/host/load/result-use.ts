@@ -2,6 +2,7 @@
 import { readFileSync } from "node:fs";
 import { extname } from "node:path";
 import type { Loader } from "esbuild";
+import { messageOf } from "../../base/errors.ts";
 import { recentCache } from "../../base/recent.ts";
 import type { Addition, ResultUse } from "../../model/unused.ts";
 import { ownRequire } from "../package.ts";
@@ -49,7 +50,9 @@ function callsOf(path: string): readonly CallSite[] {
   try {
     const text = readFileSync(path, "utf8");
     return parsed(`${path}\n${text}`, () => callsIn(withoutTypes(text, path), ""));
-  } catch {
+  } catch (error) {
+    // Without esbuild nothing can be told, and a result that was thrown away would pass.
+    if (/^spawn|service was stopped/.test(messageOf(error))) throw error;
     return [];
   }
 }

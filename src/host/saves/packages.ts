@@ -9,6 +9,7 @@ import { RmcError } from "../../base/errors.ts";
 import type { Instance } from "../../model/configure.ts";
 import { userLine } from "../../model/model-error.ts";
 import { installedPackageOf, manifestIn } from "../load/installed.ts";
+import { isBuiltIn } from "../load/source.ts";
 import { ownRequire, packagePath } from "../package.ts";
 
 /** For each package, as `name@version`, a hash of the files that are imported from it. */
@@ -61,6 +62,7 @@ export function describeChange(saved: Packages, now: Packages): string | undefin
 
 /** The files that hold a model. One that was given as an object is known by where its parts were declared. */
 function filesOf({ source, definition: { dynamics, properties } }: Instance): string[] {
+  if (isBuiltIn(source)) return [];
   if (source?.url.startsWith("file:")) return [fileURLToPath(source.url)];
   const parts = [...(dynamics.actions ?? []), ...properties.map((p) => p.predicate)];
   return [...new Set(parts.flatMap(({ site }) => userLine(site)?.replace(/:\d+:\d+$/, "") ?? []))];
