@@ -1,4 +1,3 @@
-import { availableParallelism } from "node:os";
 import { RmcError } from "../base/errors.ts";
 import { checkSignal, durationOption, refuseStray, wholeNumber } from "../base/options.ts";
 import { asFamily, configure } from "../model/configure.ts";
@@ -16,9 +15,10 @@ import { isSourceOf } from "./load/source.ts";
 import { budgetFor, heapGauge, heapWatch } from "./memory.ts";
 import { drive } from "./pool/drive.ts";
 import type { SearchSaver } from "./saves/saver.ts";
+import { defaultThreads } from "./threads.ts";
 
 export interface CheckOptions<T extends ModelTypes = ModelTypes> extends SearchOptions<T> {
-  /** Threads to search on, the calling one included. By default, one for each core. */
+  /** Threads to search on, the calling one included. By default, one for each core, as far as memory allows. */
   readonly workers?: number;
   /** Aborting it ends the search, with a report of what is known. */
   readonly signal?: AbortSignal;
@@ -41,7 +41,7 @@ export async function checkFrom(
 ): Promise<Report> {
   const config = searchConfig(options, "check", NODE_OPTIONS);
   const {
-    workers = Math.min(availableParallelism(), MOST_WORKERS),
+    workers = Math.min(defaultThreads(config.maxMemory), MOST_WORKERS),
     signal,
     onProgress,
     checkpoint,

@@ -1,7 +1,7 @@
 import { freemem, totalmem } from "node:os";
 import { getHeapStatistics, setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
-import { isMainThread } from "node:worker_threads";
+import { isMainThread, resourceLimits } from "node:worker_threads";
 
 const MiB = 2 ** 20;
 /** What a thread needs besides the store: its heap, its decision trees and its compiled code. */
@@ -17,10 +17,12 @@ let hasLeftovers = false;
 
 /** Bytes for states, when the whole process may use `limit`. With no limit, a safe share of what is free. */
 export function budgetFor(limit: number, threads: number): number {
-  collectLeftovers();
-  const used = process.memoryUsage.rss();
-  const room = Number.isFinite(limit) ? limit - used : SAFE_SHARE * available(used);
-  return Math.max(LEAST_BUDGET, room - threads * THREAD_BYTES);
+  return Math.max(LEAST_BUDGET, roomWithin(limit) - threads * THREAD_BYTES);
+}
+
+/** The most threads that leave three quarters of the room for states. */
+export function threadsWithin(limit: number): number {
+  return Math.max(1, Math.floor(roomWithin(limit) / 4 / THREAD_BYTES));
 }
 
 /**
@@ -45,22 +47,36 @@ export function heapWatch(): () => "max-memory" | undefined {
     if (performance.now() < nextLook) return undefined;
     nextLook = performance.now() + 20;
     const { used_heap_size: used, heap_size_limit: limit } = getHeapStatistics();
-    // The limit includes 48 MiB of young generation, in which nothing can stay.
-    return used > SAFE_SHARE * (limit - 48 * MiB) ? "max-memory" : undefined;
+    return used > SAFE_SHARE * oldGenerationOf(limit) ? "max-memory" : undefined;
   };
+}
+
+/**
+ * The heap's limit includes the young generation, in which nothing can stay: up to 48 MiB on Node 20, and 192 on Node
+ * 24. Only a worker is told its size. It is under a tenth of the limit, unless a flag has made the old one smaller.
+ */
+function oldGenerationOf(limit: number): number {
+  const flags = [process.env.NODE_OPTIONS, ...process.execArgv].join(" ");
+  const given = /.*--max.old.space.size=([1-9]\d*)/.exec(flags)?.[1];
+  const young = resourceLimits.maxYoungGenerationSizeMb ?? Math.min(192, limit / MiB / 10);
+  return given ? Number(given) * MiB : limit - young * MiB;
 }
 
 function collectLeftovers(): void {
   if (!hasLeftovers) return;
   hasLeftovers = false;
   setFlagsFromString("--expose-gc");
-  // The second collection waits until the first has given back its pages.
-  runInNewContext("gc(); gc();");
+  // The first collection shrinks the young generation too. The second waits until that has given back its pages.
+  runInNewContext('gc({ type: "major", execution: "sync", flavor: "last-resort" }); gc();');
 }
 
-function available(used: number): number {
-  // macOS counts its file cache as used, so what it calls free says little.
+/** `process.availableMemory()` would count a container's file cache as used, and after an install that may be all of it. */
+function roomWithin(limit: number): number {
+  collectLeftovers();
+  const used = process.memoryUsage.rss();
+  if (Number.isFinite(limit)) return limit - used;
+  // macOS counts its file cache as used too, so what it calls free says little.
   const onMachine = process.platform === "darwin" ? totalmem() / 2 : freemem();
   const container = process.constrainedMemory();
-  return container ? Math.min(onMachine, container - used) : onMachine;
+  return SAFE_SHARE * (container ? Math.min(onMachine, container - used) : onMachine);
 }

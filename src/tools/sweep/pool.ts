@@ -1,8 +1,8 @@
-import { availableParallelism } from "node:os";
 import { Piscina } from "piscina";
 import { messageOf } from "../../base/errors.ts";
 import { budgetFor } from "../../host/memory.ts";
 import { workerScript } from "../../host/package.ts";
+import { defaultThreads } from "../../host/threads.ts";
 import type { ModelSource } from "../../model/family.ts";
 import { type Bounds, type CellResult, failure, type GridPoint, NOT_RUN, type OnResult } from "./cell.ts";
 import { CheckWatch } from "./check-watch.ts";
@@ -10,7 +10,7 @@ import type { CellTask } from "./task.ts";
 
 /** What one machine may use. */
 export interface Resources {
-  /** By default, one for each core. */
+  /** By default, one for each core, as far as memory allows. */
   readonly threads?: number;
   /** For the whole process. By default, a safe share of what is free. */
   readonly bytes?: number;
@@ -24,7 +24,7 @@ export class CheckPool {
   private readonly watches = new Set<CheckWatch>();
   private closed = false;
 
-  constructor({ threads = availableParallelism(), bytes = Number.POSITIVE_INFINITY }: Resources) {
+  constructor({ bytes = Number.POSITIVE_INFINITY, threads = defaultThreads(bytes) }: Resources) {
     this.threads = threads;
     this.budget = budgetFor(bytes, threads) / threads;
     this.pool = new Piscina({
@@ -32,6 +32,8 @@ export class CheckPool {
       minThreads: threads,
       maxThreads: threads,
       recordTiming: false,
+      // As on Node 20. That of Node 24 is four times as large, which is more than a thread is allowed.
+      resourceLimits: { maxYoungGenerationSizeMb: 48 },
       execArgv: [],
     });
     // A thread that dies in a check rejects that check. One that dies between checks is replaced, and loses nothing.
@@ -76,7 +78,7 @@ export interface SweepJob {
 export async function sweepHere(source: ModelSource, job: SweepJob, resources: Resources): Promise<void> {
   const { choices, bounds, signal, onResult } = job;
   if (signal.aborted) return;
-  const threads = Math.min(resources.threads ?? availableParallelism(), choices.length);
+  const threads = Math.min(resources.threads ?? defaultThreads(resources.bytes), choices.length);
   const pool = new CheckPool({ ...resources, threads });
   signal.addEventListener("abort", () => pool.close(), { once: true });
   const waiting = choices.entries();

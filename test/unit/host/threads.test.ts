@@ -1,0 +1,28 @@
+import { expect, onTestFinished, test, vi } from "vitest";
+import { budgetFor } from "../../../src/host/memory.ts";
+import { defaultThreads, usableCores } from "../../../src/host/threads.ts";
+import { project } from "../../support/models.ts";
+
+const GiB = 2 ** 30;
+
+vi.mock("node:os", async (real) => ({ ...(await real()), availableParallelism: () => 64, freemem: () => 2 ** 38 }));
+
+test.each([
+  [{ "cpu.max": "200000 100000\n" }, 2],
+  [{ "cpu.max": "25000 100000\n" }, 1],
+  [{ "cpu.max": "12800000 100000\n" }, 64],
+  [{ "cpu.max": "max 100000\n" }, 64],
+  [{ "cpu/cpu.cfs_quota_us": "350000\n", "cpu/cpu.cfs_period_us": "100000\n" }, 4],
+  [{ "cpu/cpu.cfs_quota_us": "-1\n", "cpu/cpu.cfs_period_us": "100000\n" }, 64],
+  [{}, 64],
+])("on a host with 64 cores, the cgroup %j leaves %i", (files, cores) => {
+  expect(usableCores(project(files))).toBe(cores);
+});
+
+test("the default threads leave most of a container's memory for states", () => {
+  const container = vi.spyOn(process, "constrainedMemory").mockReturnValue(2 * GiB);
+  onTestFinished(() => container.mockRestore());
+  expect(budgetFor(Number.POSITIVE_INFINITY, defaultThreads())).toBeGreaterThan(0.9 * GiB);
+  expect(defaultThreads(GiB / 16)).toBe(1);
+  expect(defaultThreads(1024 * GiB)).toBe(usableCores());
+});
