@@ -6,7 +6,7 @@ import manifest from "./package.json" with { type: "json" };
 
 const named = (folder, names, prefix = "") =>
   Object.fromEntries(names.map((name) => [prefix + name, `${folder}/${name}.ts`]));
-const LIBRARY = named("src/entries", ["index", "fast-check", "adapter", "guard", "langgraph"]);
+const LIBRARY = named("src/entries", ["index", "vitest", "fast-check", "adapter", "guard", "langgraph"]);
 const packages = Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies });
 const external = (id) => isBuiltin(id) || packages.some((name) => id === name || id.startsWith(`${name}/`));
 
@@ -29,7 +29,7 @@ export default defineConfig([
   {
     input: {
       ...LIBRARY,
-      ...named("src/entries", ["vitest", "browser"]),
+      ...named("src/entries", ["browser"]),
       ...named("workers", ["search", "sweep"], "workers/"),
       bin: "src/cli/main.ts",
     },

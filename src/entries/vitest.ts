@@ -1,12 +1,20 @@
 // Importing "rmc/vitest" adds `toHold` and `toViolate` to vitest's `expect`.
 import { expect } from "vitest";
 import { checkOptions, refuseStray, wholeNumber } from "../base/options.ts";
+import { requirePeer } from "../base/peers.ts";
 import { show } from "../base/show.ts";
 import { counted } from "../base/text.ts";
+import { ownRequire } from "../host/package.ts";
 import { type Judgement, judge } from "../tools/testing/judge.ts";
 
 /** The property ids of a report, or of a promise of one. */
 type PropertyOf<T> = Awaited<T> extends { readonly properties: readonly { readonly id: infer P }[] } ? P : string;
+/**
+ * Those of an assertion's subject. The type parameters of `Matchers` differ between vitest 4 and 5, so they cannot be
+ * named. The subject's type is read off a matcher that has it in both.
+ */
+type PropertyIn<Assertion> =
+  Assertion extends Pick<ReturnType<typeof expect<infer T>>, "toMatchSnapshot"> ? PropertyOf<T> : string;
 
 interface Violation {
   /** The exact number of steps in the counterexample. */
@@ -14,15 +22,17 @@ interface Violation {
 }
 
 declare module "vitest" {
-  interface Matchers<T> {
+  interface Matchers {
     /** Everything holds, or the one property does. An inconclusive verdict fails, negated or not. */
-    toHold(property?: PropertyOf<T>): void;
+    toHold(property?: PropertyIn<this>): void;
     /** Something is violated, or the one property is. An inconclusive verdict fails, negated or not. */
-    toViolate(property?: PropertyOf<T>, violation?: Violation): void;
+    toViolate(property?: PropertyIn<this>, violation?: Violation): void;
   }
 }
 
 const ONE_EACH = "Write one assertion for each property.";
+
+requirePeer("vitest", ownRequire("vitest/package.json").version, "3.2");
 
 expect.extend({
   toHold(received: unknown, id?: string, ...stray: unknown[]) {

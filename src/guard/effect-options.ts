@@ -1,4 +1,5 @@
 import { checkOptions } from "../base/options.ts";
+import { isA } from "../base/realms.ts";
 import { GuardError } from "./errors.ts";
 import { canonical, toJson } from "./json.ts";
 import { checkName, milliseconds, type TimeSpan } from "./options.ts";
@@ -48,8 +49,7 @@ export function orderFrom(name: string, fn: EffectFunction<unknown>, options: Ef
   };
   if (typeof fn !== "function") refuse("needs a function to run");
   if (didNotHappen !== undefined && typeof didNotHappen !== "function") refuse("needs a function as didNotHappen");
-  if (input instanceof Promise || (input !== undefined && toJson(input) === undefined))
-    refuse("needs JSON as its input");
+  if (isA(input, Promise) || (input !== undefined && toJson(input) === undefined)) refuse("needs JSON as its input");
   return {
     name,
     fn,

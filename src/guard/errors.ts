@@ -1,4 +1,5 @@
 import type { GuardErrorCode, RefusalCode } from "../base/codes.ts";
+import { recogniseCopies } from "../base/copies.ts";
 import { messageOf, RmcError } from "../base/errors.ts";
 import { isRefusal, type Refusal } from "./core/run.ts";
 
@@ -22,6 +23,7 @@ export class GuardError extends RmcError {
     Object.assign(this, details);
   }
 }
+recogniseCopies(GuardError, "GuardError");
 
 const REASONS: Readonly<Record<Exclude<RefusalCode, "in-doubt" | "diverged">, string>> = {
   busy: "is claimed by another caller. Try again when that call has ended, or its lease has.",

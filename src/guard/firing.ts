@@ -1,6 +1,7 @@
 // The part of an effect that lies between its stored intent and its stored outcome.
 import { AsyncLocalStorage } from "node:async_hooks";
 import { setTimeout as sleep } from "node:timers/promises";
+import { sharedByCopies } from "../base/copies.ts";
 import type { DecisionOptions } from "./batch.ts";
 import type { Claim } from "./claim.ts";
 import { close } from "./core/effects.ts";
@@ -8,7 +9,7 @@ import { GuardError } from "./errors.ts";
 import { resultKey } from "./journal.ts";
 import { toJson } from "./json.ts";
 
-const firing = new AsyncLocalStorage<{ key: string; claim: Claim }>();
+const firing = sharedByCopies("guard.firing", () => new AsyncLocalStorage<{ key: string; claim: Claim }>());
 
 /**
  * The idempotency key of the effect that is running: in a tool that `guardTools` names, or anywhere within the

@@ -14,7 +14,7 @@ import { signatureOf } from "./usage.ts";
 import { load } from "./versions.ts";
 
 /** What a caller does while it holds the claim. It goes on from `run.state`, wherever that stands. */
-export type ClaimedWork<State, T> = (run: GuardedRun<State>) => T | Promise<T>;
+type ClaimedWork<State, T> = (run: GuardedRun<State>) => T | Promise<T>;
 
 export interface Guard<State> {
   /** Starts a run, or recovers it from its last checkpoint. */

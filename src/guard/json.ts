@@ -1,5 +1,7 @@
 // Turns any value into JSON. It never throws: by the time that there is a result, the effect has happened.
+
 import { EventEmitter } from "node:events";
+import { isA } from "../base/realms.ts";
 import { isPlainObject } from "../base/show.ts";
 
 // biome-ignore lint/suspicious/noConfusingVoidType: a function that returns nothing gives `void`.
@@ -77,9 +79,9 @@ export function toJson(root: unknown, { getters = false, sorted = false, replace
     const other = replace?.(value) ?? (typeof fields.toJSON === "function" ? fields.toJSON() : value);
     if (other !== value) return convert(other, depth);
     if (value instanceof EventEmitter) return undefined;
-    if (Array.isArray(value) || value instanceof Map || value instanceof Set)
+    if (Array.isArray(value) || isA(value, Map) || isA(value, Set))
       return Array.from(value as Iterable<unknown>, (item) => attempt(() => item, depth) ?? null);
-    const own = new Set([...(value instanceof Error ? ["name", "message"] : []), ...Object.keys(value)]);
+    const own = new Set([...(isA(value, Error) ? ["name", "message"] : []), ...Object.keys(value)]);
     const names = [...own, ...(getters && depth < GETTER_DEPTH ? gettersOf(value) : [])];
     const entries = (sorted ? names.sort() : names).map((name) => [
       name,
@@ -112,7 +114,7 @@ const ERRORS: Readonly<Record<string, ErrorConstructor | undefined>> = { TypeErr
 
 /** An error with its causes, which `JSON.stringify` would leave out. */
 export function errorToJson(error: unknown, depth = 0): unknown {
-  if (!(error instanceof Error)) return { thrown: toJson(error) };
+  if (!isA(error, Error)) return { thrown: toJson(error) };
   const { cause, ...fields } = toJson({ ...error, name: error.name, message: error.message }) as { cause?: unknown };
   return error.cause === undefined || depth > 5 ? { fields } : { fields, cause: errorToJson(error.cause, depth + 1) };
 }

@@ -12,7 +12,7 @@ import { signatureOf } from "./usage.ts";
 export type TimeSpan = number | string;
 
 /** Any Standard Schema, or a function that throws or returns false for invalid state. It never changes the state. */
-export type Validator<State> = StandardSchemaV1 | ((state: State) => unknown);
+type Validator<State> = StandardSchemaV1 | ((state: State) => unknown);
 
 export interface GuardOptions<State> {
   store: Store;

@@ -26,7 +26,7 @@ export interface Position {
 export type CallRequest =
   { readonly kind: "recover"; readonly at: string | null } | InputRequest | AnswerRequest | ForkRequest | EditRequest;
 
-export interface InputRequest {
+interface InputRequest {
   readonly kind: "input";
   readonly at: string | null;
   readonly digest: string;
@@ -41,7 +41,7 @@ export interface InputRequest {
 }
 
 /** A change to the stored state that runs no step. */
-export interface EditRequest {
+interface EditRequest {
   readonly kind: "edit";
   readonly at: string | null;
   /** Accepts that a step's effects may fire again. */
@@ -50,7 +50,7 @@ export interface EditRequest {
   readonly named?: Pick<ForkRequest, "digest" | "receipt">;
 }
 
-export interface AnswerRequest {
+interface AnswerRequest {
   readonly kind: "answer";
   readonly at: string | null;
   readonly digest: string;

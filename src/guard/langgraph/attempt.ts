@@ -21,7 +21,7 @@ export interface Superstep {
 }
 
 /** What a task needs of the call that it runs in. */
-export interface CallScope {
+interface CallScope {
   readonly claim: Claim;
   readonly effects: Effects;
   readonly origin: Tuple | undefined;

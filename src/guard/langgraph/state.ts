@@ -1,5 +1,7 @@
 // Builds the state that a checkpoint or a node's update amounts to, for the validator.
 
+import { isA } from "../../base/realms.ts";
+import { isPlainObject } from "../../base/show.ts";
 import type { CompiledGraph } from "./internals.ts";
 import { START, type Write } from "./types.ts";
 
@@ -41,10 +43,10 @@ export function inputWrites(values: Values): Write[] {
 export function copy(value: unknown, copies = new Map<unknown, unknown>()): unknown {
   if (typeof value !== "object" || value === null) return value;
   if (copies.has(value)) return copies.get(value);
-  if (value instanceof Set) return new Set(value);
-  if (value instanceof Map) return new Map(value);
+  if (isA(value, Set)) return new Set(value);
+  if (isA(value, Map)) return new Map(value);
   const type = Object.getPrototypeOf(value);
-  if (!Array.isArray(value) && type !== Object.prototype && !("getType" in value && "content" in value)) return value;
+  if (!Array.isArray(value) && !isPlainObject(value) && !("getType" in value && "content" in value)) return value;
   const twin = (Array.isArray(value) ? [...value] : Object.setPrototypeOf({ ...value }, type)) as Values;
   copies.set(value, twin);
   for (const key of Object.keys(twin)) twin[key] = copy(twin[key], copies);

@@ -1,5 +1,7 @@
 // Stands between LangGraph's runner and the code of one task.
+
 import { setImmediate } from "node:timers/promises";
+import { isA } from "../../base/realms.ts";
 import type { TaskCall, TaskPosition } from "../attempt.ts";
 import type { Refusal } from "../core/run.ts";
 import { type GuardError, refusalError } from "../errors.ts";
@@ -187,7 +189,7 @@ export class GuardedTask implements Runnable {
     const isPaused = pause !== null && (reason === pause || (reason as GuardError | null)?.code === "unanswered");
     attempt.end(isPaused ? "asked" : "failed");
     const hasTaken = fresh !== null && attempt.answered > fresh;
-    if (hasTaken && wasLive && !pause && !fault && this.#task.name === REVIEW_NODE && error instanceof Error) {
+    if (hasTaken && wasLive && !pause && !fault && this.#task.name === REVIEW_NODE && isA(error, Error)) {
       this.#task.writes.length = 0;
       session.hasTakenAnswer = false;
       return rejecting(error);

@@ -3,6 +3,7 @@
 import { createHash } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { GuardError } from "../errors.ts";
+import { checkRelease } from "../releases.ts";
 import { loadDriver } from "./driver.ts";
 import { checkUrl, withoutNames } from "./secrets.ts";
 
@@ -28,11 +29,13 @@ interface Result {
 interface Pool extends PostgresPool {
   readonly options: Record<string, unknown>;
   readonly ending: boolean;
+  readonly Client?: ClientClass;
   connect(): Promise<Client>;
   on(event: string, listener: (client: Client) => void): Pool;
   emit(event: string, client: Client): unknown;
 }
 
+type ClientClass = { readonly prototype: Client };
 type PoolClass = new (options: object) => Pool;
 
 /** In milliseconds, both to get a connection and to be answered. */
@@ -76,11 +79,13 @@ export class Connections {
     // Given an empty URL, the driver would pick a database from the environment.
     if (connectionString === "") throw new GuardError("bad-usage", "postgresStore was given an empty URL.");
     checkUrl(connectionString);
-    const { Pool } = loadDriver<{ Pool: PoolClass }>("pg");
+    const { Pool, Client } = loadDriver<{ Pool: PoolClass; Client: ClientClass }>("pg");
+    checkRelease("pg", Client.prototype.query);
     return new Connections(() => openPool(Pool, { connectionString }));
   }
 
   static #like(pool: Pool): Connections {
+    checkRelease("pg", pool.Client?.prototype.query);
     const { options } = pool;
     if (typeof options.connectionString === "string" && options.connectionString !== "") {
       checkUrl(options.connectionString.trim());

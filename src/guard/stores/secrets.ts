@@ -4,7 +4,7 @@ import { messageOf } from "../../base/errors.ts";
 import { GuardError } from "../errors.ts";
 
 /** Whether a text that was meant as something else, such as a path or a key, could be a connection string. */
-export function mayHoldPassword(text: string): boolean {
+function mayHoldPassword(text: string): boolean {
   return /:\/\/|@|(password|pwd)\s*=|.{2}:/i.test(text);
 }
 

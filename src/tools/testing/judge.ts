@@ -1,6 +1,7 @@
 // What the matchers decide, apart from any test runner.
 
 import { RmcError, unknownChoice } from "../../base/errors.ts";
+import { isA } from "../../base/realms.ts";
 import { isPlainObject, show } from "../../base/show.ts";
 import { plain } from "../../base/text.ts";
 import { renderCounterexample, renderReport } from "../../formats/text/report.ts";
@@ -51,7 +52,7 @@ function asReport(received: unknown): AnyReport {
   if (isPlainObject(received) && received.schema === 1 && "verdict" in received && "model" in received) {
     return upgradedReport(received);
   }
-  const advice = received instanceof Promise ? "Is an `await` missing?" : "Pass what `check` or `checkSync` gives.";
+  const advice = isA(received, Promise) ? "Is an `await` missing?" : "Pass what `check` or `checkSync` gives.";
   throw new RmcError("not-a-report", `Expected a report; got ${show(received)}. ${advice}`);
 }
 

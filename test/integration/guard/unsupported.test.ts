@@ -6,7 +6,7 @@ import { listRuns, memoryStore, postgresStore } from "rmc/guard";
 import { effect, guardGraph, guardSaver } from "rmc/langgraph";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { folder } from "../../../bench/guard/packages.ts";
-import { accepts, RANGES } from "../../../src/guard/langgraph/versions.ts";
+import { accepts, RANGES } from "../../../src/guard/releases.ts";
 import { refused } from "../../unit/guard/support.ts";
 import { ScriptedModel } from "./agents.ts";
 import { chain, fan, interrupt, resume, State, task, useThreads } from "./graphs.ts";
@@ -146,7 +146,9 @@ describe("versions", () => {
     langchain: ({ createAgent }) => guardGraph(createAgent({ model: new ScriptedModel([]), checkpointer })),
   };
 
-  test.each(Object.entries(RANGES))("the first %s after the accepted range is refused at set-up", (name, [, end]) => {
+  const ranges = Object.entries(RANGES).filter(([name]) => name !== "pg");
+
+  test.each(ranges)("the first %s after the accepted range is refused at set-up", (name, [, end]) => {
     const later = release(name, end);
     expect(() => setUp[name](later)).toThrow(unsupported(new RegExp(`needs ${name} .*this is ${end}`)));
   });
@@ -166,7 +168,7 @@ describe("versions", () => {
 
   test("the oldest release of each accepted range is installed for these tests", () => {
     const installed = Object.values(manifest(".").dependencies).join(" ");
-    for (const [name, [first]] of Object.entries(RANGES)) {
+    for (const [name, [first]] of ranges) {
       expect(manifest(".").dependencies[name] === first || installed.includes(`${name}@${first}`)).toBe(true);
     }
   });
