@@ -4,7 +4,7 @@ import { isPlainObject } from "../../base/show.ts";
 import type { TaskCall } from "../attempt.ts";
 import { isWithinEffect } from "../firing.ts";
 import { digestOf } from "../options.ts";
-import { attemptOf, type TaskAttempt } from "./attempt.ts";
+import { attemptOf, TaskAttempt } from "./attempt.ts";
 import { contentOf } from "./content.ts";
 import type { CompiledGraph } from "./internals.ts";
 import { Watch } from "./loop.ts";
@@ -12,7 +12,7 @@ import { relay } from "./relay.ts";
 import type { ThreadCall } from "./session.ts";
 import { type Config, SCRATCHPAD } from "./types.ts";
 
-const IS_WRAPPED = Symbol.for("rmc.guard.pregel");
+const wrapped = new WeakSet<CompiledGraph>();
 
 /** The class that has LangGraph's own `_runLoop`. */
 export function pregelOf(graph: object): CompiledGraph | undefined {
@@ -23,12 +23,14 @@ export function pregelOf(graph: object): CompiledGraph | undefined {
 }
 
 export function watchSubgraphs(pregel: CompiledGraph): void {
-  if (Object.hasOwn(pregel, IS_WRAPPED)) return;
+  if (wrapped.has(pregel)) return;
   const stock = pregel._streamIterator;
-  Object.defineProperty(pregel, IS_WRAPPED, { value: true });
+  wrapped.add(pregel);
   pregel._streamIterator = function (this: CompiledGraph, input, options) {
     const caller = attemptOf(options);
-    return caller ? runSubgraph(this, stock, caller, input, options as Config) : stock.call(this, input, options);
+    // Another copy of rmc has its own wrapper, for its own calls.
+    if (!(caller instanceof TaskAttempt)) return stock.call(this, input, options);
+    return runSubgraph(this, stock, caller, input, options as Config);
   };
 }
 
