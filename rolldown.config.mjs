@@ -25,6 +25,12 @@ const common = {
   checks: { ineffectiveDynamicImport: false },
 };
 
+/** Node reads ASCII without comments fastest. Names and lines stay, for the sake of stack traces. */
+const compact = {
+  comments: false,
+  minify: { compress: false, mangle: false, codegen: { removeWhitespace: false, asciiOnly: true } },
+};
+
 export default defineConfig([
   {
     input: {
@@ -35,6 +41,7 @@ export default defineConfig([
     },
     ...common,
     output: {
+      ...compact,
       dir: "dist/esm",
       chunkFileNames: "chunks/[name]-[hash].js",
       codeSplitting: { groups },
@@ -53,6 +60,7 @@ export default defineConfig([
     output: {
       dir: "dist/cjs",
       format: "cjs",
+      strict: true,
       entryFileNames: "[name].cjs",
       chunkFileNames: "chunks/[name]-[hash].cjs",
       codeSplitting: { groups },

@@ -1,6 +1,7 @@
 // Where the running copy of rmc is.
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
+import manifest from "../../package.json" with { type: "json" };
 
 interface PackageManifest {
   readonly version: string;
@@ -16,7 +17,7 @@ export function packagePath(...parts: string[]): string {
 }
 
 export function packageManifest(): PackageManifest {
-  return ownRequire("rmc/package.json");
+  return manifest;
 }
 
 /** The script that a thread or a child process starts with: one of those in workers/. */

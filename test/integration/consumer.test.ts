@@ -1,6 +1,6 @@
 // The packed package, in the projects that people have.
 import { execFileSync } from "node:child_process";
-import { copyFileSync, cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, cpSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
@@ -41,23 +41,27 @@ async function projectWith(packages, { type = "module", fixtures, node = dirname
 }
 
 test.each([
-  { peers: ["vitest@3.2", "vite@6", "fast-check@4.0.0"] },
+  // vitest 3's types clash with chai's.
+  { peers: ["vitest@3.2", "vite@6", "fast-check@4.0.0"], flags: ["--skipLibCheck"] },
   { peers: [ours("vitest"), ours("fast-check")] },
   { peers: ["vitest@5", "fast-check@5"], isOnNode24: true },
-])("a project with $peers type-checks, passes its own tests and runs the command", async ({ peers, isOnNode24 }) => {
-  const node = isOnNode24 && execFileSync("bash", [join(root, ".ci/node24")], { encoding: "utf8" }).trim();
-  const tools = [ours("typescript"), node ? "@types/node@24" : ours("@types/node")];
-  const exec = await projectWith([...peers, ...tools], { fixtures: "vitest", node: node || undefined });
-  copyFileSync(join(root, "test/cli/types/fixtures/mistakes.ts"), join(exec.cwd, "mistakes.ts"));
+])(
+  "a project with $peers type-checks, passes its own tests and runs the command",
+  async ({ peers, flags = [], isOnNode24 }) => {
+    const node = isOnNode24 && execFileSync("bash", [join(root, ".ci/node24")], { encoding: "utf8" }).trim();
+    const tools = [ours("typescript"), node ? "@types/node@24" : ours("@types/node")];
+    const exec = await projectWith([...peers, ...tools], { fixtures: "vitest", node: node || undefined });
+    copyFileSync(join(root, "test/cli/types/fixtures/mistakes.ts"), join(exec.cwd, "mistakes.ts"));
 
-  expect(await exec("tsc")).toEqual({ code: 0, output: "" });
-  expect(await exec("vitest", "run", "--testTimeout=100000")).toEqual(exited(0, "2 passed"));
-  expect(await exec("rmc", "explore", "examples/peterson.ts", "--fault", "reordered")).toEqual(
-    exited(1, "✗ mutual exclusion"),
-  );
-  const filled = await exec("node", "--max-old-space-size=256", "node_modules/.bin/rmc", "explore", "heavy.mjs");
-  expect(filled).toEqual(exited(3, "stopped at the memory limit"));
-});
+    expect(await exec("tsc", ...flags)).toEqual({ code: 0, output: "" });
+    expect(await exec("vitest", "run", "--testTimeout=100000")).toEqual(exited(0, "2 passed"));
+    expect(await exec("rmc", "explore", "examples/peterson.ts", "--fault", "reordered")).toEqual(
+      exited(1, "✗ mutual exclusion"),
+    );
+    const filled = await exec("node", "--max-old-space-size=256", "node_modules/.bin/rmc", "explore", "heavy.mjs");
+    expect(filled).toEqual(exited(3, "stopped at the memory limit"));
+  },
+);
 
 describe("a CommonJS project", () => {
   let exec: Awaited<ReturnType<typeof projectWith>>;
@@ -88,6 +92,12 @@ describe("a CommonJS project", () => {
   test("it requires no ES module, which Node 20.12 could not", async () => {
     const result = await exec("node", "--no-experimental-require-module", "required.cjs");
     expect(result).toEqual({ code: 0, output: "holds,inconclusive,violated\n" });
+  });
+
+  test("its code is in strict mode, as the source is", () => {
+    const built = join(exec.cwd, "node_modules/rmc/dist/cjs");
+    const scripts = readdirSync(built, { recursive: true }).filter((name) => name.endsWith(".cjs"));
+    expect(scripts.filter((name) => !readFileSync(join(built, name), "utf8").startsWith('"use strict"'))).toEqual([]);
   });
 
   test("it may import rmc too", async () => {
