@@ -6,7 +6,7 @@ import manifest from "./package.json" with { type: "json" };
 
 const named = (folder, names, prefix = "") =>
   Object.fromEntries(names.map((name) => [prefix + name, `${folder}/${name}.ts`]));
-const LIBRARY = named("src/entries", ["index", "fast-check", "adapter", "guard", "langgraph"]);
+const LIBRARY = named("src/entries", ["index", "vitest", "fast-check", "adapter", "guard", "langgraph"]);
 const packages = Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies });
 const external = (id) => isBuiltin(id) || packages.some((name) => id === name || id.startsWith(`${name}/`));
 
@@ -25,16 +25,23 @@ const common = {
   checks: { ineffectiveDynamicImport: false },
 };
 
+/** Node reads ASCII without comments fastest. Names and lines stay, for the sake of stack traces. */
+const compact = {
+  comments: false,
+  minify: { compress: false, mangle: false, codegen: { removeWhitespace: false, asciiOnly: true } },
+};
+
 export default defineConfig([
   {
     input: {
       ...LIBRARY,
-      ...named("src/entries", ["vitest", "browser"]),
+      ...named("src/entries", ["browser"]),
       ...named("workers", ["search", "sweep"], "workers/"),
       bin: "src/cli/main.ts",
     },
     ...common,
     output: {
+      ...compact,
       dir: "dist/esm",
       chunkFileNames: "chunks/[name]-[hash].js",
       codeSplitting: { groups },
@@ -53,6 +60,7 @@ export default defineConfig([
     output: {
       dir: "dist/cjs",
       format: "cjs",
+      strict: true,
       entryFileNames: "[name].cjs",
       chunkFileNames: "chunks/[name]-[hash].cjs",
       codeSplitting: { groups },
