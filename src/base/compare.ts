@@ -1,5 +1,7 @@
 // The one comparison of values. Two are equal if the encoder writes the same bytes for them.
+
 import { Encoder } from "./encoder.ts";
+import { isA } from "./realms.ts";
 import { isPlainObject, nativeOf, pathTo, show } from "./show.ts";
 
 /** One place where two values differ. A side that has nothing there is `ABSENT`. */
@@ -64,7 +66,7 @@ function phrasesFor({ expected: before, actual: after }: Difference): string[] {
 function goneAndCome(before: unknown, after: unknown): [unknown[], unknown[]] {
   if (before === ABSENT) return [[], [after]];
   if (after === ABSENT) return [[before], []];
-  if (before instanceof Set && after instanceof Set) return [without(before, after), without(after, before)];
+  if (isA(before, Set) && isA(after, Set)) return [without(before, after), without(after, before)];
   const hasGrown = Array.isArray(before) && Array.isArray(after) && isEqual(before, after.slice(0, before.length));
   return [[], hasGrown ? after.slice(before.length) : []];
 }
@@ -96,7 +98,7 @@ function contentsOf(value: unknown): Contents | undefined {
     return { kind: value.length, parts: new Map(Array.from(value, (item, at) => [at, [at, item]])) };
   if (isPlainObject(value))
     return { kind: "object", parts: new Map(Object.entries(value).map((field) => [field[0], field])) };
-  if (!(value instanceof Map)) return undefined;
+  if (!isA(value, Map)) return undefined;
   const ids = idsOf([...value.keys()]);
   const nameOf = (key: unknown): string => (typeof key === "string" ? key : show(key));
   return { kind: "map", parts: new Map([...value].map(([key, item], at) => [ids[at], [nameOf(key), item]])) };

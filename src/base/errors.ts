@@ -1,5 +1,7 @@
 import { closest, distance } from "fastest-levenshtein";
 import type { ErrorCode, NameKind } from "./codes.ts";
+import { recogniseCopies } from "./copies.ts";
+import { isA } from "./realms.ts";
 
 /**
  * A mistake in the input or in a model, as opposed to a defect in rmc. The command line prints its message with no
@@ -14,6 +16,7 @@ export class RmcError extends Error {
     this.code = code;
   }
 }
+recogniseCopies(RmcError, "RmcError");
 
 /** Our name for each idea that people know under another, as in `{ guard: "when" }`. */
 export type Synonyms = Readonly<Record<string, string>>;
@@ -65,5 +68,5 @@ export function unknownChoice(
 
 /** The message of anything thrown. */
 export function messageOf(thrown: unknown): string {
-  return thrown instanceof Error ? thrown.message : String(thrown);
+  return isA(thrown, Error) ? thrown.message : String(thrown);
 }

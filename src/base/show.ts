@@ -1,3 +1,5 @@
+import { isA } from "./realms.ts";
+
 const MAX_ITEMS = 24;
 const MAX_DEPTH = 6;
 
@@ -27,8 +29,8 @@ export function show(value: unknown, depth = 0): string {
   if (depth >= MAX_DEPTH) return "…";
   const inner = (item: unknown): string => show(item, depth + 1);
   if (Array.isArray(value)) return `[${joined(value, inner)}]`;
-  if (value instanceof Set) return `{${joined([...value], inner)}}`;
-  if (value instanceof Map) return `{${joined([...value], ([key, item]) => `${inner(key)} => ${inner(item)}`)}}`;
+  if (isA(value, Set)) return `{${joined([...value], inner)}}`;
+  if (isA(value, Map)) return `{${joined([...value], ([key, item]) => `${inner(key)} => ${inner(item)}`)}}`;
   const native = nativeOf(value);
   if (native !== value) return show(native, depth);
   if (!isPlainObject(value)) return `a ${value.constructor?.name || "class instance"}`;

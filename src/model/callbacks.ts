@@ -1,5 +1,6 @@
 // The rules that every callback of a model must keep.
 
+import { isA } from "../base/realms.ts";
 import { show } from "../base/show.ts";
 import type { Predicate } from "./definition.ts";
 import { ModelError, SpotCheckError, thrownBy } from "./model-error.ts";
@@ -14,7 +15,7 @@ export function requireFunction(value: unknown, owner: string, site: Error, advi
 
 /** Refuses a promise, which would otherwise count as true or as having done nothing. */
 export function refusePromise(result: unknown, owner: string, site: Error): void {
-  if (!(result instanceof Promise)) return;
+  if (!isA(result, Promise)) return;
   result.catch(() => {});
   throw notSynchronous(owner, site);
 }

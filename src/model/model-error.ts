@@ -1,5 +1,7 @@
 import type { ErrorCode } from "../base/codes.ts";
+import { recogniseCopies } from "../base/copies.ts";
 import { messageOf, RmcError } from "../base/errors.ts";
+import { isA } from "../base/realms.ts";
 import type { Trace } from "./trace.ts";
 
 /** A model misbehaved: it threw, left its schema, or broke a rule such as purity. This is never a verdict. */
@@ -14,6 +16,7 @@ export class ModelError extends RmcError {
     super(code, line ? `${message}\n    at ${line}` : message, options);
   }
 }
+recogniseCopies(ModelError, "ModelError");
 
 /** Where a search was when a spot check failed: a packed state, and perhaps a binding that was taken from it. */
 export interface PackedStep {
@@ -37,6 +40,7 @@ export class SpotCheckError extends ModelError {
     return this;
   }
 }
+recogniseCopies(SpotCheckError, "SpotCheckError");
 
 /** The error for user code that threw. `owner` is a phrase such as `The action "pay"`. */
 export function thrownBy(owner: string, thrown: unknown, site?: Error): ModelError {
@@ -53,7 +57,7 @@ function pathOf(place: string): string {
 
 /** The first place in a stack that is in neither rmc, Node nor a dependency, as `file:line:column`. */
 export function userLine(error: unknown): string | undefined {
-  if (!(error instanceof Error)) return undefined;
+  if (!isA(error, Error)) return undefined;
   for (const frame of (error.stack ?? "").split("\n")) {
     const place = /^\s+at (?:async )?(?:.*? \((?=.*\)$))?(.+:\d+:\d+)\)?$/.exec(frame)?.[1];
     if (place && !/^node:|^eval |node_modules/.test(place) && !pathOf(place).includes(OWN_CODE)) return pathOf(place);

@@ -44,6 +44,7 @@ export interface SearchConfig extends Configuration {
   readonly exact: boolean;
   readonly cache: boolean;
   readonly strict: boolean;
+  /** @internal */
   readonly tuning: SearchOptions["tuning"];
 }
 

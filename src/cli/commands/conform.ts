@@ -1,10 +1,10 @@
-import { availableParallelism } from "node:os";
 import { resolve } from "node:path";
 import { RmcError, unknownChoice } from "../../base/errors.ts";
 import { hidePasswords } from "../../base/passwords.ts";
 import { printable, shellWord } from "../../base/text.ts";
 import { toMilliseconds } from "../../base/units.ts";
 import { checkOutput, writeOutput } from "../../host/output-file.ts";
+import { usableCores } from "../../host/threads.ts";
 import { type Baseline, changesFrom, readBaseline } from "../../tools/conform/baseline.ts";
 import { Databases, postgresUrl, withoutPassword } from "../../tools/conform/databases.ts";
 import { withLifetime } from "../../tools/conform/lifetime.ts";
@@ -99,7 +99,7 @@ function probe(options: Options): ReturnType<typeof conform> {
   for (const id of options.probe ?? []) if (!ids.includes(id)) throw unknownChoice("probe", id, ids);
   const probes = PROBES.filter(({ id }) => options.probe?.includes(id) ?? true);
   const racers = countOf(options.racers ?? "2", "--racers", 2, 16);
-  const jobs = countOf(options.jobs ?? `${Math.min(availableParallelism(), 8)}`, "--jobs", 1, 64);
+  const jobs = countOf(options.jobs ?? `${Math.min(usableCores(), 8)}`, "--jobs", 1, 64);
   const timeoutMs = toMilliseconds(options.timeout ?? "60s", "--timeout");
   if (timeoutMs < 1 || timeoutMs > 86_400_000) throw new RmcError("bad-option", "--timeout must be 1ms to 24h.");
   const server = options.postgres === undefined ? null : postgresUrl(options.postgres);

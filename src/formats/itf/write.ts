@@ -1,4 +1,5 @@
 // The Informal Trace Format of Apalache (ADR-015), which Quint and its viewers also read.
+import { isA } from "../../base/realms.ts";
 import { isPlainObject, nativeOf } from "../../base/show.ts";
 import { statesOf } from "../../model/trace.ts";
 import { type SavedTrace, TRACE_SCHEMA } from "../trace/file.ts";
@@ -47,8 +48,8 @@ function itfOf(given: unknown): unknown {
   // ITF has no null. This is how Quint writes an empty option.
   if (value === null) return { tag: "None", value: { "#tup": [] } };
   if (Array.isArray(value)) return value.map(itfOf);
-  if (value instanceof Set) return { "#set": [...value].map(itfOf) };
-  if (value instanceof Map) return { "#map": [...value].map(itfOf) };
+  if (isA(value, Set)) return { "#set": [...value].map(itfOf) };
+  if (isA(value, Map)) return { "#map": [...value].map(itfOf) };
   if (isRecord(value)) return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, itfOf(item)]));
   return isPlainObject(value) ? { "#map": Object.entries(value).map(itfOf) } : { "#unserializable": String(value) };
 }

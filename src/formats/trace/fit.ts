@@ -1,5 +1,7 @@
 // Fits a value from outside, such as from a file, a log or an implementation, to a model's.
+
 import { type Difference, differences } from "../../base/compare.ts";
+import { isA } from "../../base/realms.ts";
 import { isPlainObject, nativeOf, show } from "../../base/show.ts";
 import { bare, inFormOf, isVariant } from "./variant.ts";
 
@@ -26,13 +28,13 @@ function readAs(expected: unknown, given: unknown, anyCase: boolean): unknown {
   if (Array.isArray(expected) && Array.isArray(actual) && expected.length === actual.length) {
     return Array.from(actual, (item, at) => ((item ?? expected[at] ?? null) === null ? expected[at] : item));
   }
-  const isListed = Array.isArray(actual) || actual instanceof (expected instanceof Set ? Set : Map);
-  if (isListed && (expected instanceof Set || expected instanceof Map)) {
+  const isListed = Array.isArray(actual) || isA<Iterable<unknown>>(actual, isA(expected, Set) ? Set : Map);
+  if (isListed && (isA(expected, Set) || isA(expected, Map))) {
     return sameMembers([...expected], [...actual], anyCase) ? expected : actual;
   }
   const [ours, theirs] = [fieldsOf(expected), fieldsOf(actual)];
   if (!ours || !theirs) return sameScalar(expected, actual) ? expected : actual;
-  if (!(expected instanceof Map)) {
+  if (!isA(expected, Map)) {
     if (anyCase) respell(theirs, ours);
     return Object.fromEntries(theirs);
   }
@@ -42,7 +44,7 @@ function readAs(expected: unknown, given: unknown, anyCase: boolean): unknown {
 
 function fieldsOf(value: unknown): Map<string, unknown> | undefined {
   if (isPlainObject(value)) return new Map(Object.entries(value));
-  if (!(value instanceof Map)) return undefined;
+  if (!isA(value, Map)) return undefined;
   const fields = new Map([...value].map(([key, item]) => [nameOf(key), item]));
   return fields.size === value.size ? fields : undefined;
 }

@@ -88,7 +88,10 @@ class Source {
         const tests = place.parts.flatMap(({ cell, members }) =>
           members.map((member, bit) => `if (${v}.has(${JSON.stringify(member)})) { n++; ${put(cell, `${1 << bit}`)} }`),
         );
-        return block(`!(${v} instanceof Set)`, `n = 0; ${inPieces(tests)} if (n !== ${v}.size) return false;`);
+        return block(
+          `${v}?.[Symbol.toStringTag] !== "Set"`,
+          `n = 0; ${inPieces(tests)} if (n !== ${v}.size) return false;`,
+        );
       }
     }
   }
@@ -155,7 +158,7 @@ function matching(shape: Shape, left: string, right: string, depth: number): str
       return block(`if (${a}.length !== ${b}.length) return false;
         for (let ${i} = 0; ${i} < ${b}.length; ${i}++) { ${inner(shape.of, i)} }`);
     case "set":
-      return block(`if (!(${a} instanceof Set) || ${a}.size !== ${b}.size) return false;
+      return block(`if (${a}?.[Symbol.toStringTag] !== "Set" || ${a}.size !== ${b}.size) return false;
         for (const ${i} of ${b}) if (!${a}.has(${i})) return false;`);
     default:
       return `if (${left} !== ${right}) return false;`;

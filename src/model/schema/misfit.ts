@@ -1,4 +1,5 @@
 import { nearest } from "../../base/errors.ts";
+import { isA } from "../../base/realms.ts";
 import { pathTo, show } from "../../base/show.ts";
 import type { Shape } from "../shape.ts";
 
@@ -43,7 +44,7 @@ export function misfit(shape: Shape, value: unknown, path = ""): string | undefi
       }
       return first(value.entries(), ([index, item]) => misfit(shape.of, item, pathTo(path, index)));
     case "set":
-      if (!(value instanceof Set)) return expected("a Set");
+      if (!isA(value, Set)) return expected("a Set");
       return first(value, (member) =>
         shape.members.includes(member)
           ? undefined

@@ -1,3 +1,4 @@
+import { isA } from "../../base/realms.ts";
 import { isPlainObject } from "../../base/show.ts";
 
 /**
@@ -36,8 +37,8 @@ export class Snapshot {
 }
 
 function isInstance(value: object): boolean {
-  const isCollection = isSequence(value) || value instanceof Set || value instanceof Map;
-  return !isCollection && !(value instanceof Date) && !isPlainObject(value);
+  const isCollection = isSequence(value) || isA(value, Set) || isA(value, Map);
+  return !isCollection && !isA(value, Date) && !isPlainObject(value);
 }
 
 /** An array, or a typed one. */
@@ -47,9 +48,9 @@ function isSequence(value: object): value is unknown[] {
 
 /** The members of an array or a Set. For a Map or an object, each key and then its value. No getter is called. */
 function contentOf(container: object, was?: readonly unknown[]): unknown[] {
-  if (isSequence(container) || container instanceof Set) return [...container];
-  if (container instanceof Date) return [container.getTime()];
-  if (container instanceof Map) return [...container].flat();
+  if (isSequence(container) || isA(container, Set)) return [...container];
+  if (isA(container, Date)) return [container.getTime()];
+  if (isA(container, Map)) return [...container].flat();
   const content: unknown[] = [];
   const isPlain = isPlainObject(container);
   for (const key of isPlain || !was ? Object.keys(container) : was.filter((_, at) => at % 2 === 0)) {
@@ -64,12 +65,12 @@ function refill(container: object, content: readonly unknown[]): void {
   if (isSequence(container)) {
     Reflect.set(container, "length", content.length);
     Object.assign(container, content);
-  } else if (container instanceof Date) {
+  } else if (isA(container, Date)) {
     container.setTime(content[0] as number);
-  } else if (container instanceof Set) {
+  } else if (isA(container, Set)) {
     container.clear();
     for (const member of content) container.add(member);
-  } else if (container instanceof Map) {
+  } else if (isA(container, Map)) {
     container.clear();
     for (let at = 0; at < content.length; at += 2) container.set(content[at], content[at + 1]);
   } else {

@@ -1,3 +1,5 @@
+import { isA } from "../../../base/realms.ts";
+
 /** Is told of each read and write through an alias, before it happens. It may throw. */
 export type AccessListener = (target: object, key: string | symbol, writes: boolean) => void;
 
@@ -15,7 +17,7 @@ export function aliasOf(value: object, onlooker: AccessListener): object {
   };
   const handler: ProxyHandler<object> = {
     get(target, key) {
-      const isSet = target instanceof Set;
+      const isSet = isA(target, Set);
       onlooker(target, key, isSet && SET_WRITERS.includes(key));
       const part: unknown = Reflect.get(target, key);
       // The methods of a Set refuse a proxy.
