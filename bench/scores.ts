@@ -1,7 +1,7 @@
 // Prints timings and targets.
 import { grouped } from "../src/base/text.ts";
 import { formatBytes } from "../src/base/units.ts";
-import { renderColumns } from "../src/formats/text/table.ts";
+import { renderColumns } from "../src/formats/text/layout.ts";
 import type { Timing } from "./measure.ts";
 
 export interface Target {

@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { grouped } from "../../src/base/text.ts";
 import { formatDuration } from "../../src/base/units.ts";
-import { renderColumns } from "../../src/formats/text/table.ts";
+import { renderColumns } from "../../src/formats/text/layout.ts";
 import { packagePath } from "../../src/host/package.ts";
 import type { StepInput, WorkflowInput } from "../../src/tools/workflow/schema.ts";
 

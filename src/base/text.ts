@@ -12,6 +12,11 @@ export function printable(text: string): string {
   );
 }
 
+/** Like `printable`, for a message that may have several lines. */
+export function printableLines(text: string): string {
+  return text.split("\n").map(printable).join("\n");
+}
+
 /** 1234567 as "1,234,567". `toLocaleString` would add the loading of ICU to start-up. */
 export function grouped(count: number): string {
   return String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ",");
@@ -22,7 +27,7 @@ export function counted(count: number, noun: string, plural = `${noun}s`): strin
   return `${grouped(count)} ${count === 1 ? noun : plural}`;
 }
 
-/** One word of a POSIX shell command. */
-export function shellWord(word: string): string {
-  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+/** Each value as `name=value`. */
+export function assignments(values: object): string[] {
+  return Object.entries(values).map(([name, value]) => `${name}=${value}`);
 }

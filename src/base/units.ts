@@ -1,4 +1,5 @@
 import parseDuration from "parse-duration";
+import prettyMilliseconds from "pretty-ms";
 import { RmcError } from "./errors.ts";
 
 const DAY = 86_400_000;
@@ -36,12 +37,11 @@ export function toBytes(text: string, what: string): number {
 
 /** A number of bytes, for people. */
 export function formatBytes(bytes: number): string {
+  if (bytes < 2 ** 20) return `${Math.round(bytes / 2 ** 10)} KiB`;
   return bytes < 2 ** 30 ? `${Math.round(bytes / 2 ** 20)} MiB` : `${(bytes / 2 ** 30).toFixed(1)} GiB`;
 }
 
-/** A number of milliseconds, for people. */
-export function formatDuration(milliseconds: number): string {
-  if (milliseconds < 1000) return `${Math.round(milliseconds)} ms`;
-  const seconds = milliseconds / 1000;
-  return seconds < 120 ? `${seconds.toFixed(1)} s` : `${Math.floor(seconds / 60)} min ${Math.floor(seconds % 60)} s`;
+/** A number of milliseconds, for people: "1m 5.0s", or if `compact` only "1m". */
+export function formatDuration(milliseconds: number, { compact = false } = {}): string {
+  return prettyMilliseconds(milliseconds, { compact, keepDecimalsOnWholeSeconds: !compact });
 }

@@ -1,19 +1,16 @@
-import type { Command } from "commander";
+import type { Command, OptionValues } from "commander";
 import { RmcError, unknownChoice } from "../base/errors.ts";
 import { printable } from "../base/text.ts";
-import { renderReport, type TextOptions } from "../formats/text/report.ts";
+import type { TextOptions } from "../formats/text/report.ts";
+import { replaceProgress } from "../host/progress-line.ts";
 import { configure } from "../model/configure.ts";
 import type { Checkable } from "../model/family.ts";
 import type { Report } from "../results/reports.ts";
 import { print, printJson, styleFor } from "./terminal.ts";
 
 export interface FormatFlags {
-  readonly json?: boolean;
-  readonly format?: string;
-}
-
-export interface TraceFlags extends FormatFlags {
-  readonly graph?: boolean;
+  /** What `--format`, `--json` and `--graph` come to: a format, or `graph`. */
+  readonly format: string;
 }
 
 /** The model behind a report, and what named it on the command line. */
@@ -22,19 +19,17 @@ export interface NamedModel {
   readonly source: string;
 }
 
-export const REPORT_FORMATS = ["text", "json"];
-const TRACE_FORMATS = [...REPORT_FORMATS, "itf", "mermaid", "dot"];
+type Exportable = Pick<Report, "model" | "params" | "faults" | "properties" | "verdict">;
 
+const REPORT_FORMATS = ["text", "json"];
+export const TRACE_FORMATS = [...REPORT_FORMATS, "itf", "mermaid", "dot"];
+
+/** A misspelt format is refused before the command's action starts. */
 export function addFormatOptions(command: Command, formats: readonly string[] = REPORT_FORMATS): Command {
-  return command.option("--json", "the same as --format json").option("--format <format>", formats.join(", "));
-}
-
-/** The chosen format. Call it before a search, so that a misspelt one is refused at once. */
-export function formatOf({ json, format }: FormatFlags, formats: readonly string[] = REPORT_FORMATS): string {
-  if (format === undefined) return json ? "json" : "text";
-  if (!formats.includes(format)) throw unknownChoice("format", format, formats);
-  if (json && format !== "json") throw new RmcError("bad-option", `--json contradicts --format ${format}.`);
-  return format;
+  return command
+    .option("--json", "the same as --format json")
+    .option("--format <format>", formats.join(", "))
+    .hook("preAction", () => void command.setOptionValue("format", formatOf(command.opts(), formats)));
 }
 
 /** The format options of a command whose result has traces. */
@@ -42,12 +37,12 @@ export function addTraceOptions(command: Command): Command {
   return addFormatOptions(command, TRACE_FORMATS).option("--graph", "draw every state as DOT, with the trace marked");
 }
 
-/** The chosen format, or `graph`. */
-export function traceFormatOf(flags: TraceFlags): string {
-  const format = formatOf(flags, TRACE_FORMATS);
-  if (!flags.graph) return format;
-  if (format === "dot" || (flags.format === undefined && !flags.json)) return "graph";
-  throw new RmcError("bad-option", `--graph is drawn as dot, not as ${format}.`);
+function formatOf({ json, graph, format: given }: OptionValues, formats: readonly string[]): string {
+  const format: string = given ?? (json ? "json" : graph ? "dot" : "text");
+  if (!formats.includes(format)) throw unknownChoice("format", format, formats);
+  if (json && format !== "json") throw new RmcError("bad-option", `--json contradicts --format ${format}.`);
+  if (graph && format !== "dot") throw new RmcError("bad-option", `--graph is drawn as dot, not as ${format}.`);
+  return graph ? "graph" : format;
 }
 
 /** The style and the width of stdout. */
@@ -55,30 +50,21 @@ export function textOptions(): Required<Pick<TextOptions, "style" | "columns">> 
   return { style: styleFor(process.stdout), columns: process.stdout.columns || 110 };
 }
 
-/** Prints a report. The formats that export a trace need its `origin`. */
+/** Prints a report as JSON, as its `text`, or as an export. */
 export async function printReport(
-  report: Report,
+  report: Exportable,
   format: string,
-  command?: TextOptions["command"],
-  origin?: NamedModel,
+  origin: NamedModel,
+  text: () => string,
 ): Promise<void> {
   if (format === "json") printJson(report);
-  else if (format === "text" || !origin) print(renderReport(report, { ...textOptions(), command }));
+  else if (format === "text") print(text());
   else await printExport(report, format, origin);
 }
 
 /** Prints a report's first counterexample, or else its first witness. With neither, `dot` draws the state graph. */
-export async function printExport(
-  {
-    model,
-    params,
-    faults,
-    properties,
-    verdict,
-  }: Pick<Report, "model" | "params" | "faults" | "properties" | "verdict">,
-  format: string,
-  { family, source }: NamedModel,
-): Promise<void> {
+async function printExport(report: Exportable, format: string, { family, source }: NamedModel): Promise<void> {
+  const { model, params, faults, properties, verdict } = report;
   const { exportGraph, exportTrace } = await import("../formats/export.ts");
   const traced = properties.filter(({ trace }) => trace);
   const first = traced.find((property) => property.verdict === "violated") ?? traced.at(0);
@@ -87,15 +73,16 @@ export async function printExport(
   if (format === "graph" || (format === "dot" && !trace)) {
     print(exportGraph(configure(family, { params, faults }).definition, { ...subject, trace }));
   } else if (trace) print(exportTrace({ ...subject, trace }, format, first.verdict === "violated"));
-  else note(`There is no trace to export. The verdict is "${verdict}".`);
+  else printNote(`There is no trace to export. The verdict is "${verdict}".`);
   if (first) noteOtherTraces([first, ...traced.filter((property) => property !== first)].map(({ id }) => id));
 }
 
 /** Says that only the first of these properties' traces was exported. */
 export function noteOtherTraces([shown, ...others]: readonly string[]): void {
-  if (others.length > 0) note(`This is the trace for ${shown}. For ${others.join(" or ")}, use --property.`);
+  if (others.length > 0) printNote(`This is the trace for ${shown}. For ${others.join(" or ")}, use --property.`);
 }
 
-function note(text: string): void {
-  process.stderr.write(`${styleFor(process.stderr).dim(printable(text))}\n`);
+/** Says something beside the result, on stderr. */
+export function printNote(text: string): void {
+  replaceProgress(printable(text));
 }

@@ -1,65 +1,81 @@
+// What the progress line says of a search and of a sweep. Short work shows nothing.
 import { counted, grouped, printable } from "../base/text.ts";
 import { formatBytes, formatDuration } from "../base/units.ts";
+import { canRedraw, replaceProgress, showProgress } from "../host/progress-line.ts";
 import type { Progress } from "../results/reports.ts";
 import { styleFor } from "./terminal.ts";
 
-const CLEAR_LINE = "\r\u001b[2K";
-/** Milliseconds before the first line and between lines. A terminal redraws one line; a log gets a few. */
+/** Milliseconds before the first line and between lines. */
 const ON_TERMINAL = { first: 300, every: 100 };
 const IN_LOG = { first: 2000, every: 5000 };
+const PATIENCE_MILLISECONDS = 4000;
 const PHASES = { search: "", traces: "finding counterexamples", liveness: "checking liveness" };
 
-/** Shows how a long search is going, and each violation as it is found. A short search shows nothing. */
-export class ProgressLine {
-  private readonly stream: NodeJS.WriteStream;
-  private readonly label: string;
-  private readonly redraws: boolean;
-  private readonly announced = new Set<string>();
-  private readonly started = performance.now();
-  private last: Progress | undefined;
-  private threads = 1;
+/** `finish` takes the line away. */
+interface Meter<T> {
+  update(now: T): void;
+  finish(): void;
+}
 
-  constructor(stream: NodeJS.WriteStream, label: string) {
-    this.stream = stream;
-    this.label = label;
-    this.redraws = stream.isTTY === true && process.env.TERM !== "dumb";
-  }
+/** Shows each violation as it is found, and at the end how long the search took. */
+export function searchProgress(label: string): Meter<Progress> {
+  const { first, every } = canRedraw() ? ON_TERMINAL : IN_LOG;
+  const style = styleFor(process.stderr);
+  const announced = new Set<string>();
+  const started = performance.now();
+  let last: Progress | undefined;
+  let threads = 1;
+  return {
+    update(now) {
+      threads = Math.max(threads, now.threads);
+      if (now.milliseconds < first) return;
+      const fresh = now.violations.filter(({ id }) => !announced.has(id));
+      for (const { id, steps } of fresh) {
+        announced.add(id);
+        replaceProgress(`${style.red("✗")} ${printable(id)} is violated in ${counted(steps, "step")}`);
+      }
+      if (last && fresh.length === 0 && now.milliseconds - last.milliseconds < every) return;
+      const rate = (1000 * (now.states - (last?.states ?? 0))) / (now.milliseconds - (last?.milliseconds ?? 0));
+      const parts = [
+        printable(label),
+        counted(now.states, "state"),
+        PHASES[now.phase] || `${grouped(rate)}/s`,
+        now.trace ? `step ${grouped(now.trace.step)} of ${grouped(now.trace.steps)}` : `depth ${grouped(now.depth)}`,
+        formatBytes(process.memoryUsage.rss()),
+        formatDuration(now.milliseconds),
+      ];
+      showProgress(style.dim(parts.filter(Boolean).join(" · ")));
+      last = now;
+    },
+    finish() {
+      if (last === undefined) return;
+      const took = `${formatDuration(performance.now() - started)} on ${counted(threads, "thread")}`;
+      const memory = formatBytes(process.resourceUsage().maxRSS * 1024);
+      replaceProgress(style.dim(`${label && `${printable(label)}: `}${took}, at most ${memory}`));
+    },
+  };
+}
 
-  update(now: Progress): void {
-    const { first, every } = this.redraws ? ON_TERMINAL : IN_LOG;
-    this.threads = Math.max(this.threads, now.threads);
-    if (now.milliseconds < first) return;
-    const style = styleFor(this.stream);
-    const fresh = now.violations.filter(({ id }) => !this.announced.has(id));
-    for (const { id, steps } of fresh) {
-      this.announced.add(id);
-      this.write(`${style.red("✗")} ${printable(id)} is violated in ${counted(steps, "step")}\n`);
+/** Counts the checks that are done. `hint` is shown once, if no result comes for a while. */
+export function sweepProgress(total: number, hint?: string): Meter<void> {
+  const started = performance.now();
+  let [done, lastResultAt, unsaid] = [0, started, hint];
+  const show = (): void => {
+    if (unsaid && performance.now() - lastResultAt > PATIENCE_MILLISECONDS) {
+      replaceProgress(unsaid);
+      unsaid = undefined;
     }
-    const { last } = this;
-    if (last && fresh.length === 0 && now.milliseconds - last.milliseconds < every) return;
-    const rate = (1000 * (now.states - (last?.states ?? 0))) / (now.milliseconds - (last?.milliseconds ?? 0));
-    const parts = [
-      printable(this.label),
-      counted(now.states, "state"),
-      PHASES[now.phase] || `${grouped(rate)}/s`,
-      now.trace ? `step ${grouped(now.trace.step)} of ${grouped(now.trace.steps)}` : `depth ${grouped(now.depth)}`,
-      formatBytes(process.memoryUsage.rss()),
-      formatDuration(now.milliseconds),
-    ];
-    const text = parts.filter(Boolean).join(" · ");
-    this.write(this.redraws ? style.dim(text.slice(0, (this.stream.columns || 80) - 1)) : `${text}\n`);
-    this.last = now;
-  }
-
-  /** Replaces the live line with how long the search took. */
-  finish(): void {
-    if (this.last === undefined) return;
-    const took = `${formatDuration(performance.now() - this.started)} on ${counted(this.threads, "thread")}`;
-    const text = `${this.label ? `${printable(this.label)}: ` : ""}${took}, at most ${formatBytes(process.resourceUsage().maxRSS * 1024)}`;
-    this.write(`${styleFor(this.stream).dim(text)}\n`);
-  }
-
-  private write(text: string): void {
-    this.stream.write(this.redraws ? CLEAR_LINE + text : text);
-  }
+    showProgress(`${grouped(done)} of ${counted(total, "check")} · ${formatDuration(performance.now() - started)}`);
+  };
+  const timer = setInterval(show, canRedraw() ? ON_TERMINAL.first : IN_LOG.every);
+  return {
+    update() {
+      done++;
+      lastResultAt = performance.now();
+    },
+    finish() {
+      clearInterval(timer);
+      replaceProgress();
+    },
+  };
 }

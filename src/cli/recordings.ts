@@ -1,37 +1,20 @@
 // Finds the file and the model behind `rmc replay`.
-import { createReadStream, existsSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { existsSync } from "node:fs";
+import { dirname, extname, join } from "node:path";
 import { BUILT_IN_NAMES } from "../../models/index.ts";
-import { messageOf, RmcError } from "../base/errors.ts";
+import { RmcError } from "../base/errors.ts";
 import { show } from "../base/show.ts";
-import { shellWord } from "../base/text.ts";
-import { formatBytes } from "../base/units.ts";
 import { unqualified } from "../formats/itf/variables.ts";
+import { shellWord } from "../formats/text/command.ts";
 import type { Recording } from "../formats/trace/recording.ts";
 import { type Configuration, configure, type Instance } from "../model/configure.ts";
 import type { Checkable, FamilyInfo, Params } from "../model/family.ts";
 import { ModelError } from "../model/model-error.ts";
 
-const MAX_BYTES = 256 * 2 ** 20;
+export const LOG_EXTENSIONS = [".jsonl", ".ndjson", ".log"];
 
-/** The text of a file, or for `-` of standard input. PowerShell's `>` writes UTF-16, so that is read too. */
-export async function readText(file: string): Promise<string> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  try {
-    for await (const chunk of file === "-" ? process.stdin : createReadStream(file)) {
-      size += (chunk as Buffer).length;
-      if (size > MAX_BYTES) throw new Error(`it is larger than the limit of ${formatBytes(MAX_BYTES)}`);
-      chunks.push(chunk as Buffer);
-    }
-  } catch (error) {
-    const isMissing = (error as NodeJS.ErrnoException).code === "ENOENT";
-    if (isMissing) throw new RmcError("no-such-file", `There is no file at ${resolve(file)}.`);
-    throw new RmcError("cannot-read", `Could not read ${file}: ${messageOf(error)}.`);
-  }
-  const bytes = Buffer.concat(chunks);
-  const mark = bytes.toString("hex", 0, 2);
-  return new TextDecoder(mark === "fffe" ? "utf-16le" : mark === "feff" ? "utf-16be" : "utf-8").decode(bytes);
+export function isNamedAsLog(file: string): boolean {
+  return LOG_EXTENSIONS.includes(extname(file).toLowerCase());
 }
 
 /**

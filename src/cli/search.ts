@@ -1,9 +1,9 @@
-import { printable } from "../base/text.ts";
 import type { CheckOptions } from "../host/check.ts";
 import type { Checkable } from "../model/family.ts";
 import type { Progress, Report } from "../results/reports.ts";
 import { check } from "../tools/catalog.ts";
-import { ProgressLine } from "./progress.ts";
+import { printNote } from "./output.ts";
+import { searchProgress } from "./progress.ts";
 import { beginGracefulWork, withOwnHeartbeat } from "./watch.ts";
 
 const SIGNALS = ["SIGINT", "SIGTERM"] as const;
@@ -27,7 +27,7 @@ export async function interruptible<T>(work: (signal: AbortSignal) => Promise<T>
 
 /** A check with its progress on stderr. Ctrl-C ends it with a report of what is known. */
 export async function watchedCheck(subject: Checkable, options: CheckOptions, label = ""): Promise<Report> {
-  const line = new ProgressLine(process.stderr, label);
+  const line = searchProgress(label);
   const search = (signal: AbortSignal): Promise<Report> =>
     withOwnHeartbeat((beat) => {
       const onProgress = (now: Progress): void => {
@@ -39,7 +39,7 @@ export async function watchedCheck(subject: Checkable, options: CheckOptions, la
   const report = await interruptible(search).finally(() => line.finish());
   if (options.checkpoint !== undefined && !report.complete) {
     const how = report.stoppedBy === "interrupted" || report.stoppedBy === "max-time" ? "" : ", with a higher limit,";
-    process.stderr.write(`Saved in ${printable(options.checkpoint)}. Run the same command${how} to go on.\n`);
+    printNote(`Saved in ${options.checkpoint}. Run the same command${how} to go on.`);
   }
   return report;
 }

@@ -1,9 +1,11 @@
 // Warnings on the command line.
+
 import type { Command } from "commander";
 import { RmcError } from "../base/errors.ts";
 import { counted } from "../base/text.ts";
 import { renderWarnings } from "../formats/text/warnings.ts";
 import { refusedWarnings, type Warned } from "../results/warnings.ts";
+import type { FormatFlags } from "./output.ts";
 import { styleFor } from "./terminal.ts";
 
 export interface StrictFlags {
@@ -18,7 +20,7 @@ export function addStrictOption(command: Command): Command {
  * Call it once a result is printed. Text has shown the warnings itself; beside any other format they go to stderr.
  * Under `--strict` they are then an error.
  */
-export function settleWarnings(result: Warned, format: string, { strict }: StrictFlags): void {
+export function settleWarnings(result: Warned, { format, strict }: FormatFlags & StrictFlags): void {
   const { warnings = [] } = result;
   if (format !== "text" && warnings.length > 0) {
     process.stderr.write(`${renderWarnings(warnings, styleFor(process.stderr))}\n`);

@@ -1,6 +1,8 @@
 // The main thread's side of the watchdog: starting it, telling it how the command is going, and obeying it.
+
 import { closeSync } from "node:fs";
 import { workerScript } from "../host/package.ts";
+import { canRedraw } from "../host/progress-line.ts";
 import { Heartbeat, TICK_MILLISECONDS } from "../host/stalls/heartbeat.ts";
 import { EXIT } from "./command.ts";
 
@@ -27,8 +29,7 @@ let searches = 0;
 
 export async function startWatchdog(limits: Pick<Orders, "maxTime" | "checkpoint">): Promise<void> {
   const { Worker } = await import("node:worker_threads");
-  const onTerminal = process.stderr.isTTY === true && process.env.TERM !== "dumb";
-  const orders: Orders = { ...limits, heartbeat: heartbeat.cells, flags, onTerminal };
+  const orders: Orders = { ...limits, heartbeat: heartbeat.cells, flags, onTerminal: canRedraw() };
   process.on(STOP_EVENT, stop);
   new Worker(workerScript("watchdog"), {
     workerData: orders,

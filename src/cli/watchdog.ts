@@ -1,7 +1,9 @@
 // Ends a command that cannot end itself, because the model's code does not return. It runs on a thread of its own.
+
 import { writeSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { printable } from "../base/text.ts";
+import { CLEAR_LINE } from "../host/progress-line.ts";
 import { modelFrames, renderFrames } from "../host/stalls/frames.ts";
 import { GRACE_MILLISECONDS, HeartbeatListener, TICK_MILLISECONDS } from "../host/stalls/heartbeat.ts";
 import { interruptMainThread, stacksOfThreads } from "../host/stalls/stacks.ts";
@@ -18,7 +20,7 @@ const PATIENCE_MILLISECONDS = 3000;
 const SAVING_MILLISECONDS = 120_000;
 /** From the order to exit until SIGKILL. */
 const EXIT_MILLISECONDS = 2000;
-const CLEAR_LINE_AND_SHOW_CURSOR = "\r\u001b[2K\u001b[?25h";
+const CLEAR_LINE_AND_SHOW_CURSOR = `${CLEAR_LINE}\u001b[?25h`;
 
 /** What the process is doing. */
 interface Activity {

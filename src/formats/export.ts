@@ -1,9 +1,9 @@
 import { RmcError } from "../base/errors.ts";
 import type { Definition } from "../model/definition.ts";
 import { stateGraph } from "../model/run/state-graph.ts";
-import { graphDiagram, traceDiagram } from "./diagrams/diagram.ts";
+import { type Diagram, graphDiagram, traceDiagram } from "./diagrams/diagram.ts";
 import { renderDot } from "./diagrams/dot.ts";
-import { renderMermaid } from "./diagrams/mermaid.ts";
+import { fitMermaid, renderMermaid } from "./diagrams/mermaid.ts";
 import { renderItf } from "./itf/write.ts";
 import type { SavedTrace } from "./trace/file.ts";
 
@@ -14,8 +14,8 @@ type Subject = Pick<SavedTrace, "model" | "faults" | "property">;
 /** A trace as `itf`, `mermaid` or `dot`. */
 export function exportTrace(saved: SavedTrace, format: string, isViolation: boolean): string {
   if (format === "itf") return renderItf(saved);
-  const picture = traceDiagram(titleOf(saved), saved.trace, isViolation);
-  return format === "mermaid" ? renderMermaid(picture) : renderDot(picture);
+  const picture = (ends?: number): Diagram => traceDiagram(titleOf(saved), saved.trace, isViolation, ends);
+  return format === "mermaid" ? fitMermaid((ends) => renderMermaid(picture(ends))) : renderDot(picture());
 }
 
 /** A model's whole state graph as DOT, with a trace marked if there is one. */

@@ -5,7 +5,7 @@ import { afterAll, beforeAll, describe, expect, onTestFinished } from "vitest";
 import { start } from "./cli.ts";
 
 /** The Chromium on PATH, if there is one. */
-const chromiumPath = (process.env.PATH ?? "")
+export const chromiumPath = (process.env.PATH ?? "")
   .split(delimiter)
   .flatMap((folder) => ["chromium", "chromium-browser", "google-chrome"].map((name) => join(folder, name)))
   .find((path) => existsSync(path));

@@ -2,9 +2,10 @@ import { availableParallelism } from "node:os";
 import { resolve } from "node:path";
 import { RmcError, unknownChoice } from "../../base/errors.ts";
 import { hidePasswords } from "../../base/passwords.ts";
-import { printable, shellWord } from "../../base/text.ts";
 import { toMilliseconds } from "../../base/units.ts";
+import { commandLine, type FlagValues } from "../../formats/text/command.ts";
 import { checkOutput, writeOutput } from "../../host/output-file.ts";
+import { canRedraw, replaceProgress, showProgress } from "../../host/progress-line.ts";
 import { type Baseline, changesFrom, readBaseline } from "../../tools/conform/baseline.ts";
 import { Databases, postgresUrl, withoutPassword } from "../../tools/conform/databases.ts";
 import { withLifetime } from "../../tools/conform/lifetime.ts";
@@ -16,10 +17,11 @@ import { builtInAdapters } from "../../tools/conform/setup/catalog.ts";
 import { type AdapterChoice, prepare } from "../../tools/conform/setup/prepare.ts";
 import { renderChanges, renderConformReport } from "../../tools/conform/text.ts";
 import { type DefineCommand, EXIT } from "../command.ts";
-import { countOf } from "../options.ts";
+import { countOf, settingOf } from "../options.ts";
+import { printNote } from "../output.ts";
 import { print, printJson, styleFor } from "../terminal.ts";
 
-interface Options extends AdapterChoice {
+interface Options extends Omit<AdapterChoice, "pinnedCommand"> {
   probe?: string[];
   fault?: string[];
   set?: string[];
@@ -78,7 +80,7 @@ async function run(options: Options): Promise<number> {
   if (process.platform === "win32") {
     throw new RmcError("unsupported-platform", "rmc conform needs POSIX signals. On Windows, run it under WSL.");
   }
-  const baseline = options.baseline === undefined ? null : readBaseline(options.baseline);
+  const baseline = options.baseline === undefined ? null : await readBaseline(options.baseline);
   if (options.profile && options.baseline && resolve(options.profile) === resolve(options.baseline)) {
     throw new RmcError("bad-option", "--profile would overwrite the baseline. Give it a file of its own.");
   }
@@ -107,16 +109,17 @@ function probe(options: Options): ReturnType<typeof conform> {
   const faults = [...new Set(options.fault)];
 
   return withLifetime(async (lifetime) => {
-    const { launch, project } = await prepare(options, lifetime, say);
+    const pinnedCommand = commandFor(options, { install: true, project: undefined });
+    const { launch, project } = await prepare({ ...options, pinnedCommand }, lifetime, printNote);
     const databases = server && new Databases(server, project);
     let finished = 0;
-    const onProbe = () => showProgress(`Probing… ${finished++} of ${probes.length} done`);
-    const command = (id?: string) => commandLine(options, id);
+    const onProbe = () => canRedraw() && showProgress(`Probing… ${finished++} of ${probes.length} done`);
+    const command = (id?: string) => commandFor(options, id === undefined ? {} : { probe: id });
     onProbe();
     return conform(
       { ...lifetime, launch, project, databases, settings, faults, timeoutMs },
       { name: options.adapter, probes, racers, jobs, command, onProbe },
-    ).finally(() => showProgress(""));
+    ).finally(() => replaceProgress());
   });
 }
 
@@ -138,52 +141,26 @@ function compare(baseline: Baseline, report: ConformReport, { baseline: file = "
 
 function saveProfile(file: string, report: ConformReport, measured: MeasuredRuntime): void {
   if (gravest(report.probes).verdict === "error") {
-    say(`${file} was not written, because a probe ended in an error.`);
+    printNote(`${file} was not written, because a probe ended in an error.`);
     return;
   }
   const profile = toProfile(report, measured);
   writeOutput(file, `${JSON.stringify(profile, null, 2)}\n`, PROFILE_FILE);
   const fields = Object.entries(profile.runtime).map((entry) => entry.join(": "));
-  say(`Wrote ${file} (${fields.join(", ") || "these probes measure no setting"}).`);
-  say(`Check a workflow on it with: rmc verify FILE --runtime ${shellWord(file)}`);
+  printNote(`Wrote ${file} (${fields.join(", ") || "these probes measure no setting"}).`);
+  printNote(`Check a workflow on it with: ${commandLine(["verify", "FILE"], { runtime: file })}`);
 }
 
 function settingsOf({ set = [], durability }: Options): Record<string, string> {
-  const pairs = set.map((text) => {
-    const match = /^([^=]+)=(.*)$/.exec(text);
-    if (!match) throw new RmcError("bad-option", `--set needs NAME=VALUE; got "${text}".`);
-    return [match[1].trim(), match[2].trim()];
-  });
+  const pairs = set.map((text) => settingOf(text, "durability=sync").map((part) => part.trim()));
   return { ...Object.fromEntries(pairs), ...(durability !== undefined && { durability }) };
 }
 
-/** The command that repeats this run, or one probe of it, with no password in it. */
-function commandLine(options: Options, probe?: string): string {
+/** The command that repeats this run, with `changes` and with no password. */
+function commandFor(options: Options, changes: FlagValues): string {
   const { adapter, args, install, guard, project, python, node, durability, racers, timeout } = options;
   const postgres = options.postgres && withoutPassword(postgresUrl(options.postgres));
-  const chosen = {
-    project,
-    python,
-    node,
-    postgres,
-    durability,
-    set: options.set,
-    fault: options.fault,
-    racers,
-    timeout,
-  };
-  const flags = Object.entries({ ...chosen, probe: probe ?? options.probe }).flatMap(([name, value]) =>
-    value === undefined ? [] : [`--${name}`, [value].flat().join(",")],
-  );
-  const switches = Object.entries({ install, guard }).flatMap(([name, isOn]) => (isOn ? [`--${name}`] : []));
-  const words = ["rmc", "conform", adapter, ...switches, ...flags, ...(args.length > 0 ? ["--", ...args] : [])];
-  return words.map(shellWord).join(" ");
-}
-
-function say(line: string): void {
-  process.stderr.write(`${printable(line)}\n`);
-}
-
-function showProgress(line: string): void {
-  if (process.stderr.isTTY) process.stderr.write(`\r\x1b[K${line}`);
+  const [set, fault, probe] = [options.set, options.fault, options.probe].map((list) => list?.join(","));
+  const flags = { install, guard, project, python, node, postgres, durability, set, fault, racers, timeout, probe };
+  return commandLine(["conform", adapter], { ...flags, ...changes }, args);
 }

@@ -1,25 +1,39 @@
+import { renderReport } from "../../formats/text/report.ts";
 import type { PropertyReport } from "../../results/reports.ts";
 import { loadModel } from "../../tools/catalog.ts";
 import { type DefineCommand, EXIT } from "../command.ts";
-import { addChoiceOptions, addSearchOptions, checkOptionsOf, commandLine, type SearchFlags } from "../options.ts";
-import { addTraceOptions, printReport, type TraceFlags, traceFormatOf } from "../output.ts";
+import {
+  addChoiceOptions,
+  addModelArgument,
+  addSearchOptions,
+  checkOptionsOf,
+  repeatCommand,
+  type SearchFlags,
+} from "../options.ts";
+import { addTraceOptions, type FormatFlags, printReport, textOptions } from "../output.ts";
 import { watchedCheck } from "../search.ts";
 import { settleWarnings } from "../warnings.ts";
 
+/** Up to this many states, the kind of store makes no difference to whether a search fits in memory. */
+const SMALL_SEARCH = 1_000_000;
+
 export const define: DefineCommand = (command, exit) => {
-  command
-    .description("Search every state of a model, and give each broken property a shortest counterexample.")
-    .argument("[model]", "a built-in model, or a .ts, .js or .mjs file", "contract");
-  addTraceOptions(addSearchOptions(addChoiceOptions(command)));
-  command.action(async (name: string, flags: SearchFlags & TraceFlags) => {
-    const format = traceFormatOf(flags);
+  command.description("Search every state of a model, and give each broken property a shortest counterexample.");
+  addTraceOptions(addSearchOptions(addChoiceOptions(addModelArgument(command))));
+  command.action(async (name: string, flags: SearchFlags & FormatFlags) => {
     const family = await loadModel(name);
     const report = await watchedCheck(family, checkOptionsOf(flags, family));
-    const words = name === "contract" ? ["explore"] : ["explore", name];
+    const { maxStates, maxDepth } = flags;
+    const limits = {
+      maxStates,
+      maxDepth,
+      store: report.states > SMALL_SEARCH || flags.maxMemory ? flags.store : undefined,
+    };
     const reproduce = ({ id, kind }: PropertyReport): string =>
-      commandLine(words, flags, ["--property", id, ...(kind === "invariant" ? ["--bail"] : [])]);
-    await printReport(report, format, reproduce, { family, source: name });
-    settleWarnings(report, format, flags);
+      repeatCommand("explore", name, flags, { ...limits, property: id, bail: kind === "invariant" || undefined });
+    const text = (): string => renderReport(report, { ...textOptions(), command: reproduce });
+    await printReport(report, flags.format, { family, source: name }, text);
+    settleWarnings(report, flags);
     exit(EXIT[report.verdict]);
   });
 };

@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
 import { parse } from "yaml";
-import { printable, shellWord } from "../../base/text.ts";
+import { printable } from "../../base/text.ts";
+import { commandLine } from "../../formats/text/command.ts";
 import { writeOutput } from "../../host/output-file.ts";
 import { packagePath } from "../../host/package.ts";
 import { starterYaml } from "../../tools/workflow/starter.ts";
@@ -19,7 +20,8 @@ export const define: DefineCommand = (command) => {
       const yaml = starterYaml(schema);
       const text = /\.json$/i.test(file) ? `${JSON.stringify({ $schema: schema, ...parse(yaml) }, null, 2)}\n` : yaml;
       writeOutput(file, text, { name: "a workflow" });
-      print(printable(`Wrote ${file}. Put your own steps in it, then run: rmc verify ${shellWord(file)} --suggest`));
+      const next = commandLine(["verify", file], { suggest: true });
+      print(`Wrote ${printable(file)}. Put your own steps in it, then run: ${next}`);
     });
 };
 

@@ -4,8 +4,8 @@ import type { Report } from "../../results/reports.ts";
 import { matrixWarnings, renderMatrix, renderMatrixMarkdown, singleFaults } from "../../tools/analysis/matrix.ts";
 import { loadModel } from "../../tools/catalog.ts";
 import { type DefineCommand, EXIT } from "../command.ts";
-import { addChoiceOptions, addSearchOptions, checkOptionsOf, type SearchFlags } from "../options.ts";
-import { addFormatOptions, type FormatFlags, formatOf } from "../output.ts";
+import { addChoiceOptions, addModelArgument, addSearchOptions, checkOptionsOf, type SearchFlags } from "../options.ts";
+import { addFormatOptions, type FormatFlags } from "../output.ts";
 import { interruptible, watchedCheck } from "../search.ts";
 import { print, printJson, styleFor } from "../terminal.ts";
 import { settleWarnings } from "../warnings.ts";
@@ -13,12 +13,9 @@ import { settleWarnings } from "../warnings.ts";
 const FORMATS = ["text", "markdown", "json"];
 
 export const define: DefineCommand = (command, exit) => {
-  command
-    .description("Search a model once with no fault and once with each fault alone. --fault chooses the rows.")
-    .argument("[model]", "a built-in model, or a .ts, .js or .mjs file", "contract");
-  addFormatOptions(addSearchOptions(addChoiceOptions(command)), FORMATS);
+  command.description("Search a model once with no fault and once with each fault alone. --fault chooses the rows.");
+  addFormatOptions(addSearchOptions(addChoiceOptions(addModelArgument(command))), FORMATS);
   command.action(async (name: string, flags: SearchFlags & FormatFlags) => {
-    const format = formatOf(flags, FORMATS);
     const family = await loadModel(name);
     const options = checkOptionsOf(flags, family);
     const chosen = configure(family, options).faults;
@@ -33,9 +30,9 @@ export const define: DefineCommand = (command, exit) => {
         rows.push(await watchedCheck(family, { ...options, faults, checkpoint, signal }, faults[0] ?? "no fault"));
       }
     });
-    if (format === "json") printJson({ kind: "matrix", rows });
-    else print(format === "text" ? renderMatrix(rows, styleFor(process.stdout)) : renderMatrixMarkdown(rows));
-    settleWarnings(matrixWarnings(rows), format, flags);
+    if (flags.format === "json") printJson({ kind: "matrix", rows });
+    else print(flags.format === "text" ? renderMatrix(rows, styleFor(process.stdout)) : renderMatrixMarkdown(rows));
+    settleWarnings(matrixWarnings(rows), flags);
     if (rows.some(({ stoppedBy }) => stoppedBy !== undefined && stoppedBy !== "bail")) exit(EXIT.inconclusive);
   });
 };

@@ -1,4 +1,3 @@
-import { extname } from "node:path";
 import { RmcError, unknownChoice } from "../../base/errors.ts";
 import { printable } from "../../base/text.ts";
 import { exportGraph, exportTrace } from "../../formats/export.ts";
@@ -10,33 +9,23 @@ import { renderLogReport } from "../../formats/text/testing.ts";
 import { traceFileText } from "../../formats/trace/file.ts";
 import type { RecordedTrace } from "../../formats/trace/recording.ts";
 import { fromReport } from "../../formats/trace/warnings.ts";
+import { readText } from "../../host/input-file.ts";
 import { namesIn } from "../../model/configure.ts";
 import { warningsFor } from "../../results/warnings.ts";
 import { loadModel } from "../../tools/catalog.ts";
 import { followLog } from "../../tools/testing/log.ts";
 import { type DefineCommand, EXIT } from "../command.ts";
 import { addChoiceOptions, type ChoiceFlags, collect, configurationOf } from "../options.ts";
-import { addTraceOptions, noteOtherTraces, type TraceFlags, textOptions, traceFormatOf } from "../output.ts";
-import { builtInFor, instanceFor, readText } from "../recordings.ts";
+import { addTraceOptions, type FormatFlags, noteOtherTraces, textOptions } from "../output.ts";
+import { builtInFor, instanceFor, isNamedAsLog, LOG_EXTENSIONS } from "../recordings.ts";
 import { print, printJson } from "../terminal.ts";
 import { addStrictOption, type StrictFlags, settleWarnings } from "../warnings.ts";
 
-interface Flags extends ChoiceFlags, TraceFlags, StrictFlags {
+interface Flags extends ChoiceFlags, FormatFlags, StrictFlags {
   readonly property?: string;
   readonly log?: boolean;
   readonly hidden?: readonly string[];
 }
-
-interface Request {
-  readonly file: string;
-  readonly model: string | undefined;
-  readonly flags: Flags;
-  readonly format: string;
-  /** The arguments of `rmc`. */
-  readonly typed: readonly string[];
-}
-
-const LOG_EXTENSIONS = [".jsonl", ".ndjson", ".log"];
 
 export const define: DefineCommand = (command, exit) => {
   command
@@ -48,17 +37,20 @@ export const define: DefineCommand = (command, exit) => {
     .option("--log", `the file is a log, with one action a line (implied by ${LOG_EXTENSIONS.join(", ")})`)
     .option("--hidden <action>", "an action that the log leaves out; repeat it, or use commas", collect);
   addTraceOptions(addStrictOption(command)).action(async (file: string, model: string | undefined, flags: Flags) => {
-    const isLog = flags.log === true || LOG_EXTENSIONS.includes(extname(file).toLowerCase());
-    const request = { file, model, flags, format: traceFormatOf(flags), typed: command.parent?.args ?? [] };
-    const broken = await (isLog ? replayLog : replayTraces)(request);
+    const broken = await (flags.log || isNamedAsLog(file) ? replayLog : replayTraces)(file, model, flags);
     exit(broken ? EXIT.violated : EXIT.holds);
   });
 };
 
-async function replayTraces({ file, model, flags, format, typed }: Request): Promise<boolean> {
+function textOf(file: string): Promise<string> {
+  return readText(file, { stream: file === "-" ? process.stdin : undefined });
+}
+
+async function replayTraces(file: string, model: string | undefined, flags: Flags): Promise<boolean> {
+  const { format } = flags;
   if (flags.hidden) throw new RmcError("bad-option", "--hidden applies only to a log.");
-  const recording = readRecording(await readText(file));
-  const source = model ?? builtInFor(recording, file, typed);
+  const recording = readRecording(await textOf(file));
+  const source = model ?? builtInFor(recording, file, process.argv.slice(2));
   const family = await loadModel(source);
   const instance = instanceFor(family, recording, configurationOf(flags, family));
   const traces = chosen(recording.traces, flags.property);
@@ -80,7 +72,7 @@ async function replayTraces({ file, model, flags, format, typed }: Request): Pro
     else print(format === "graph" ? exportGraph(instance.definition, saved) : exportTrace(saved, format, broken));
     noteOtherTraces(traces.map((each) => each.property ?? ""));
   }
-  settleWarnings({ verdict: broken ? "violated" : "holds", warnings }, format, flags);
+  settleWarnings({ verdict: broken ? "violated" : "holds", warnings }, flags);
   return broken;
 }
 
@@ -91,13 +83,14 @@ function chosen(traces: readonly RecordedTrace[], id: string | undefined): reado
   throw unknownChoice("property", String(id), ids, { noun: "traced property" });
 }
 
-async function replayLog({ file, model, flags, format }: Request): Promise<boolean> {
+async function replayLog(file: string, model: string | undefined, flags: Flags): Promise<boolean> {
+  const { format } = flags;
   if (flags.property) throw new RmcError("bad-option", "--property applies only to a trace.");
   if (format !== "text" && format !== "json")
     throw unknownChoice("format", format, ["text", "json"], { noun: "format for a log" });
   const family = await loadModel(model ?? "contract");
   const options = { ...configurationOf(flags, family), hidden: namesIn(flags.hidden ?? [], []) };
-  const report = await followLog(family, await readText(file), options);
+  const report = await followLog(family, await textOf(file), options);
   const { style } = textOptions();
   if (format === "json") printJson(report);
   else print(`${renderSubject(report, style)}\n\n${renderLogReport(report, style)}`);

@@ -2,18 +2,16 @@ import { printable } from "../../base/text.ts";
 import { loadModel } from "../../tools/catalog.ts";
 import { Session } from "../../tools/session/session.ts";
 import type { DefineCommand } from "../command.ts";
-import { addCacheOption, addChoiceOptions, configurationOf, type SearchFlags } from "../options.ts";
+import { addCacheOption, addChoiceOptions, addModelArgument, configurationOf, type SearchFlags } from "../options.ts";
 import { stepCommands } from "../prompts/commands.ts";
 import { converse } from "../prompts/converse.ts";
 import { withDialogue } from "../prompts/dialogue.ts";
 
 export const define: DefineCommand = (command) => {
-  command
-    .description(
-      'Step through a model by hand. Use the arrow keys, or pipe in one action or command a line; "help" lists them.',
-    )
-    .argument("[model]", "a built-in model, a .ts, .js or .mjs file, or a workflow file", "contract");
-  addCacheOption(addChoiceOptions(command)).action(async (name: string, flags: SearchFlags) => {
+  command.description(
+    'Step through a model by hand. Use the arrow keys, or pipe in one action or command a line; "help" lists them.',
+  );
+  addCacheOption(addChoiceOptions(addModelArgument(command))).action(async (name: string, flags: SearchFlags) => {
     const family = await loadModel(name);
     const session = Session.start(family, { ...configurationOf(flags, family), cache: flags.cache });
     const { starts } = session.setup;

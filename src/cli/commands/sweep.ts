@@ -1,9 +1,9 @@
 import type { Option } from "commander";
 import { BUILT_IN_NAMES } from "../../../models/index.ts";
 import { RmcError } from "../../base/errors.ts";
-import { printable } from "../../base/text.ts";
+import { commandLine } from "../../formats/text/command.ts";
 import { configure } from "../../model/configure.ts";
-import type { FamilyInfo, ModelSource, ParamValue } from "../../model/family.ts";
+import type { FamilyInfo, ModelSource } from "../../model/family.ts";
 import { checklistFor } from "../../search/checklist.ts";
 import { searchConfig } from "../../search/options.ts";
 import { loadModel } from "../../tools/catalog.ts";
@@ -11,20 +11,22 @@ import { type Bounds, NOT_RUN, type OnResult, type SweepCell } from "../../tools
 import { sweepCsv } from "../../tools/sweep/csv.ts";
 import { expandRanges, gridOf, type Ranges } from "../../tools/sweep/grid.ts";
 import { sweepHere } from "../../tools/sweep/pool.ts";
-import { SweepProgress } from "../../tools/sweep/progress.ts";
 import { type Breach, summarise } from "../../tools/sweep/summary.ts";
 import { describeErrors, renderSweep, sweepWarnings } from "../../tools/sweep/text.ts";
 import { type DefineCommand, EXIT } from "../command.ts";
 import {
+  addModelArgument,
   addSearchOptions,
   checkOptionsOf,
   collect,
-  commandLine,
-  configurationOf,
   countOf,
+  parameterOf,
+  repeatCommand,
   type SearchFlags,
+  settingOf,
 } from "../options.ts";
-import { addFormatOptions, type FormatFlags, formatOf } from "../output.ts";
+import { addFormatOptions, type FormatFlags } from "../output.ts";
+import { sweepProgress } from "../progress.ts";
 import { interruptible } from "../search.ts";
 import { print, printJson, styleFor } from "../terminal.ts";
 import { settleWarnings } from "../warnings.ts";
@@ -37,9 +39,8 @@ interface SweepFlags extends SearchFlags, FormatFlags {
 const FORMATS = ["text", "json", "csv"];
 
 export const define: DefineCommand = (command, exit) => {
-  command
+  addModelArgument(command)
     .description("Check a grid of parameters and combinations of faults, on this machine or on many.")
-    .argument("[model]", "a built-in model, or a .ts, .js or .mjs file", "contract")
     .option("--set <name=values>", "a parameter's values, such as tasks=2..5 or crashes=0,2; repeat it", collect)
     .option("--preset <name>", "take the other parameters from a preset")
     .option("--fault <name>", "a fault to combine; repeat it, or use commas (default: all)", collect)
@@ -49,7 +50,6 @@ export const define: DefineCommand = (command, exit) => {
   for (const option of command.options.filter(isAboutSaving)) option.hideHelp();
 
   command.action(async (name: string, flags: SweepFlags) => {
-    const format = formatOf(flags, FORMATS);
     refuseMisplaced(flags);
     const family = await loadModel(name);
     const options = checkOptionsOf({ ...flags, set: [] }, family);
@@ -62,10 +62,10 @@ export const define: DefineCommand = (command, exit) => {
     checklistFor(configure(family, grid.choices[0]).definition, bounds);
 
     const cells = grid.choices.map((choice): SweepCell => ({ ...choice, ...NOT_RUN }));
-    const progress = new SweepProgress(process.stderr, cells.length, flags.redis && workerHint(name));
+    const progress = sweepProgress(cells.length, flags.redis && workerHint(name));
     const onResult: OnResult = (index, result) => {
       cells[index] = { ...grid.choices[index], ...result };
-      progress.advance();
+      progress.update();
     };
     await interruptible(async (signal) => {
       const assignment = { choices: grid.choices, bounds, signal, onResult };
@@ -79,13 +79,13 @@ export const define: DefineCommand = (command, exit) => {
     const sweep = summarise(family.name, grid, cells);
     const explore = ({ property, params, faults: fault }: Breach): string => {
       const set = Object.keys(ranges).map((parameter) => `${parameter}=${params[parameter]}`);
-      const words = name === "contract" ? ["explore"] : ["explore", name];
-      return commandLine(words, { preset, set, fault }, ["--property", property]);
+      const limits = { maxStates, maxDepth, maxTime: flags.maxTime, bail };
+      return repeatCommand("explore", name, { ...flags, set, fault }, { ...limits, property });
     };
-    if (format === "json") printJson(sweep);
-    else print(format === "csv" ? sweepCsv(sweep) : renderSweep(sweep, styleFor(process.stdout), explore));
+    if (flags.format === "json") printJson(sweep);
+    else print(flags.format === "csv" ? sweepCsv(sweep) : renderSweep(sweep, styleFor(process.stdout), explore));
     const errors = describeErrors(sweep);
-    settleWarnings(sweepWarnings(sweep), format, errors ? {} : flags);
+    settleWarnings(sweepWarnings(sweep), errors ? { format: flags.format } : flags);
     if (errors) throw new RmcError("check-failed", errors);
     if (cells.some(({ stoppedBy }) => stoppedBy !== undefined && stoppedBy !== "bail")) exit(EXIT.inconclusive);
   });
@@ -93,17 +93,14 @@ export const define: DefineCommand = (command, exit) => {
 
 function workerHint(name: string): string {
   const words = BUILT_IN_NAMES.includes(name) ? ["worker"] : ["worker", name];
-  return printable(`Waiting for results. To add a worker, run: ${commandLine(words, {}, ["--redis", "URL"])}`);
+  return `Waiting for results. To add a worker, run: ${commandLine(words, { redis: "URL" })}`;
 }
 
 /** A later `--set` of a parameter replaces an earlier one. Numbers and booleans are put in order. */
 function rangesOf(settings: readonly string[], family: FamilyInfo): Ranges {
-  const read = (setting: string): [string, ParamValue] =>
-    Object.entries(configurationOf({ set: [setting] }, family).params ?? {})[0] as [string, ParamValue];
   const entries = settings.map((setting) => {
-    const [name] = read(setting);
-    const list = setting.slice(setting.indexOf("=") + 1);
-    const values = [...new Set(expandRanges(list).map((text) => read(`${name}=${text}`)[1]))];
+    const [name, list] = settingOf(setting, "tasks=2..5");
+    const values = [...new Set(expandRanges(list).map((text) => parameterOf([name, text], family)[1]))];
     return [name, typeof family.params?.[name] === "string" ? values : values.sort((a, b) => Number(a) - Number(b))];
   });
   return Object.fromEntries(entries);

@@ -7,38 +7,46 @@ import { Session } from "../../tools/session/session.ts";
 import { serveSite, USUAL_PORT } from "../../web/server/server.ts";
 import { exportSite, siteFor } from "../../web/server/site.ts";
 import type { DefineCommand } from "../command.ts";
-import { addCacheOption, addChoiceOptions, type ChoiceFlags, configurationOf, countOf } from "../options.ts";
+import {
+  addCacheOption,
+  addChoiceOptions,
+  addModelArgument,
+  type ChoiceFlags,
+  configurationOf,
+  countFor,
+} from "../options.ts";
 import { interruptible } from "../search.ts";
 import { print } from "../terminal.ts";
 
 interface Flags extends ChoiceFlags {
-  readonly port?: string;
+  readonly port?: number;
   readonly open: boolean;
   readonly cache: boolean;
   readonly export?: string;
 }
 
 export const define: DefineCommand = (command) => {
-  command
-    .description(
-      "Explore a model in the browser: step through it, see its states and its faults, and take the lessons.",
+  command.description(
+    "Explore a model in the browser: step through it, see its states and its faults, and take the lessons.",
+  );
+  addCacheOption(addChoiceOptions(addModelArgument(command)))
+    .option(
+      "--port <n>",
+      `listen on this port of 127.0.0.1; 0 for any (default: ${USUAL_PORT}, or any if it is busy)`,
+      countFor("--port", 0, 65535),
     )
-    .argument("[model]", "a built-in model, a .ts, .js or .mjs file, or a workflow file", "contract");
-  addCacheOption(addChoiceOptions(command))
-    .option("--port <n>", `listen on this port of 127.0.0.1; 0 for any (default: ${USUAL_PORT}, or any if it is busy)`)
     .option("--no-open", "do not open a browser")
     .addOption(
       command.createOption("--export <dir>", "write a static site to this folder, and serve nothing").conflicts("port"),
     )
     .action(async (name: string, flags: Flags) => {
-      const port = flags.port === undefined ? undefined : countOf(flags.port, "--port", 0, 65535);
       const family = await loadModel(name);
       const site = await siteFor(Session.start(family, { ...configurationOf(flags, family), cache: flags.cache }));
       if (flags.export !== undefined) {
         exportSite(site, flags.export);
         return print(printable(`Open ${join(flags.export, "index.html")}, or put its folder on any web server.`));
       }
-      const { url, close } = await serveSite(site, port);
+      const { url, close } = await serveSite(site, flags.port);
       await interruptible(async (signal) => {
         print(`The explorer is at ${url}\nPress Ctrl-C to stop.`);
         if (flags.open) openBrowser(url);

@@ -4,21 +4,19 @@ import { RmcError } from "../../base/errors.ts";
 import { renderSequence } from "../../tools/workflow/mermaid.ts";
 import type { VerifyOptions } from "../../tools/workflow/options.ts";
 import type { WorkflowReport } from "../../tools/workflow/report.ts";
-import { renderDoubts, renderWorkflowReport } from "../../tools/workflow/text.ts";
+import { renderDoubts, renderWorkflowReport, type WorkflowTextOptions } from "../../tools/workflow/text.ts";
 import { verifyWorkflow } from "../../tools/workflow/verify.ts";
 import { type DefineCommand, EXIT } from "../command.ts";
-import { addSearchOptions, checkOptionsOf, collect, commandLine, type SearchFlags } from "../options.ts";
-import { addFormatOptions, type FormatFlags, formatOf, noteOtherTraces, printExport } from "../output.ts";
+import { addSearchOptions, checkOptionsOf, collect, repeatCommand, type SearchFlags, settingOf } from "../options.ts";
+import { addFormatOptions, type FormatFlags, noteOtherTraces, printReport, TRACE_FORMATS } from "../output.ts";
 import { interruptible, watchedCheck } from "../search.ts";
-import { print, printJson, styleFor } from "../terminal.ts";
+import { print, styleFor } from "../terminal.ts";
 import { settleWarnings } from "../warnings.ts";
 
 interface Flags extends SearchFlags, FormatFlags {
   readonly suggest?: boolean;
   readonly runtime?: string;
 }
-
-const FORMATS = ["text", "json", "itf", "mermaid", "dot"];
 
 export const define: DefineCommand = (command, exit) => {
   command
@@ -32,41 +30,43 @@ export const define: DefineCommand = (command, exit) => {
     )
     .option("--runtime <file>", "use the settings that rmc conform --profile measured")
     .option("--fault <name>", `switch on a defect of the runtime: ${Object.keys(WORKFLOW_FAULTS).join(", ")}`, collect);
-  addFormatOptions(addSearchOptions(command), FORMATS);
+  addFormatOptions(addSearchOptions(command), TRACE_FORMATS);
   command.action(async (file: string, flags: Flags) => {
-    const format = formatOf(flags, FORMATS);
+    const { format } = flags;
     if (flags.suggest && format !== "text" && format !== "json") {
       throw new RmcError("bad-option", `--suggest is shown as text or json, not as ${format}.`);
     }
     const report = await interruptible((signal) => verifyWorkflow(file, { ...optionsOf(flags), signal }, watchedCheck));
-    await show(report, format, file, flags);
+    await show(report, file, flags);
     if (format !== "text" && report.doubts.length > 0) {
       process.stderr.write(`${renderDoubts(report, styleFor(process.stderr))}\n`);
     }
-    settleWarnings(report, format, flags);
+    settleWarnings(report, flags);
     exit(EXIT[report.verdict]);
   });
 };
 
 function optionsOf({ set = [], runtime, suggest, ...flags }: Flags): VerifyOptions {
   const { preset, ...options } = checkOptionsOf(flags, { name: "workflow", faults: WORKFLOW_FAULTS });
-  const settings = set.map((setting) => {
-    const match = /^(.+)=([^=]*)$/s.exec(setting);
-    if (match) return [match[1].trim(), match[2]];
-    throw new RmcError("bad-option", `--set needs NAME=VALUE, such as runtime.workers=3; got "${setting}".`);
-  });
+  // The id of a step may have a `=` in it, and a value never does.
+  const settings = set.map((setting) => settingOf(setting, "runtime.workers=3", /^(.+)=([^=]*)$/s));
   return { ...(options as VerifyOptions), params: Object.fromEntries(settings), runtime, suggest };
 }
 
-async function show(report: WorkflowReport, format: string, file: string, flags: Flags): Promise<void> {
-  if (format === "json") printJson(report);
-  else if (format === "text") {
-    const words = ["verify", file, ...(flags.runtime === undefined ? [] : ["--runtime", flags.runtime])];
-    const command = (...more: string[]): string => commandLine(words, flags, more);
-    print(renderWorkflowReport(report, { style: styleFor(process.stdout), command }));
-  } else if (format === "mermaid") {
+async function show(report: WorkflowReport, file: string, flags: Flags): Promise<void> {
+  if (flags.format === "mermaid") {
     const broken = report.properties.filter(({ verdict }) => verdict === "violated");
     print(renderSequence(report, broken[0]));
-    noteOtherTraces(broken.map(({ id }) => id));
-  } else await printExport(report, format, { family: workflowFamily(report.workflow), source: file });
+    return noteOtherTraces(broken.map(({ id }) => id));
+  }
+  const { set: given = [], runtime } = flags;
+  // A `--set` of an effect may have taken the file's key away. One that replaces it must not bring that key back.
+  const withNewKey = (setting: string): string[] =>
+    setting.endsWith(".effect=keyed") && given.some((earlier) => /\.effect\s*=/i.test(earlier))
+      ? ["effect=keyed", "key=stable", "keyTtl=forever"].map((field) => setting.replace(/effect=keyed$/, field))
+      : [setting];
+  const command: WorkflowTextOptions["command"] = ({ set = [], ...more }) =>
+    repeatCommand("verify", file, flags, { set: [...given, ...set.flatMap(withNewKey)], runtime, ...more });
+  const text = (): string => renderWorkflowReport(report, { style: styleFor(process.stdout), command });
+  await printReport(report, flags.format, { family: workflowFamily(report.workflow), source: file }, text);
 }

@@ -89,11 +89,10 @@ export function stepCommands(screen: Screen, source: string): PromptCommand[] {
       about: "begin again with no history, in initial state N",
       menu: ({ setup: { starts } }) =>
         starts > 1 && { ask: { question: `Initial state, 1 to ${starts}`, standard: "1" } },
-      run: (session, text) => ({
-        session: session.restart(
-          text === "" ? undefined : countOf(text, "The initial state", 1, session.setup.starts) - 1,
-        ),
-      }),
+      run(session, text) {
+        const start = text === "" ? undefined : countOf(text, "The initial state", 1, session.setup.starts) - 1;
+        return { session: session.restart(start) };
+      },
     },
     {
       name: "trace",
@@ -106,7 +105,7 @@ export function stepCommands(screen: Screen, source: string): PromptCommand[] {
       takes: "[FILE]",
       about: "save the run so far for rmc replay (default: trace.json)",
       menu: () => ({ ask: { question: "Save the trace as", standard: "trace.json" } }),
-      run: (session, path) => ({ message: printable(saveTrace(session, source, path || "trace.json")) }),
+      run: (session, path) => ({ message: saveTrace(session, source, path || "trace.json") }),
     },
   ];
 }

@@ -1,7 +1,7 @@
 // The loop that `rmc step` and `rmc learn` share: show the session, read a line, act on it.
 import { didYouMean, nearest, RmcError } from "../../base/errors.ts";
 import { show } from "../../base/show.ts";
-import { renderColumns } from "../../formats/text/table.ts";
+import { renderColumns } from "../../formats/text/layout.ts";
 import { moveNamed, type Session } from "../../tools/session/session.ts";
 import { sentenceFor } from "../../tools/session/words.ts";
 import type { Dialogue, MenuEntry } from "./dialogue.ts";

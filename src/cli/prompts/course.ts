@@ -1,5 +1,5 @@
 // The lessons, in a terminal.
-import { renderColumns } from "../../formats/text/table.ts";
+import { renderColumns } from "../../formats/text/layout.ts";
 import { renderTrace } from "../../formats/text/trace.ts";
 import { lessons } from "../../tools/session/lessons/index.ts";
 import {

@@ -1,6 +1,6 @@
 // The two ways to talk to a user: menus on a terminal, and lines from a pipe. Both give a line of text as the answer.
 import { createInterface } from "node:readline";
-import { printable } from "../../base/text.ts";
+import { printable, printableLines } from "../../base/text.ts";
 import { print, printError, styleFor } from "../terminal.ts";
 import type { Screen } from "./screen.ts";
 
@@ -84,7 +84,7 @@ async function menus(): Promise<Dialogue> {
     },
     hasMenus: true,
     say: (message) => log.message(message),
-    complain: (message) => log.error(message.split("\n").map(printable).join("\n")),
+    complain: (message) => log.error(printableLines(message)),
     choose,
     close: () => print(""),
   };

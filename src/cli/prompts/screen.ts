@@ -1,9 +1,8 @@
 // A session as text.
-import { stripVTControlCharacters } from "node:util";
 import { describeChanges } from "../../base/compare.ts";
 import { showFields } from "../../base/show.ts";
 import { counted, printable, type Style } from "../../base/text.ts";
-import { renderColumns } from "../../formats/text/table.ts";
+import { paragraphs, renderColumns, wrap } from "../../formats/text/layout.ts";
 import type { Session } from "../../tools/session/session.ts";
 import type { PropertyStatus } from "../../tools/session/status.ts";
 import { STATUS_WORDS, sentenceFor } from "../../tools/session/words.ts";
@@ -14,35 +13,24 @@ export interface Screen {
   readonly columns: number;
 }
 
-const MARGIN = 12;
+const MARGIN = 14;
 
 /** The last step, the state and each property's status. `isBrief` leaves out the state. */
 export function renderSession(session: Session, { style, columns }: Screen, isBrief: boolean): string {
   const { position, state, properties } = session;
-  const row = (name: string, parts: readonly string[], gap: string): string =>
-    style.dim(`  ${name}`.padEnd(MARGIN + 2)) +
-    flow(parts, gap, columns - MARGIN - 2).join(`\n${" ".repeat(MARGIN + 2)}`);
-  const before = position === 0 ? undefined : session.undo().state;
+  const row = (name: string, parts: readonly string[], gap?: string): string =>
+    style.dim(`  ${name}`.padEnd(MARGIN)) + wrap(parts, columns - MARGIN, gap).join(`\n${" ".repeat(MARGIN)}`);
   const last = session.timeline[position - 1];
-  const lines = last
-    ? [
-        `${style.bold(`step ${position}`)}  ${style.cyan(printable(last.label))}  ${printable(last.text ?? "")}`.trimEnd(),
-      ]
-    : [style.bold("start")];
-  if (last) lines.push(row("changed", describeChanges(before, last.state).map(printable), " · "));
-  if (!isBrief) lines.push(row("state", showFields(state).map(printable), " · "));
-  if (properties.length > 0)
-    lines.push(
-      row(
-        "properties",
-        properties.map((status) => light(status, style)),
-        "  ",
-      ),
-    );
-  for (const { id, status, explanation } of properties) {
-    if (status === "violated") lines.push(style.red(printable(`  ✗ ${id} is violated: ${explanation}`)));
-  }
-  return lines.join("\n");
+  const step = last && `${style.cyan(printable(last.label))}  ${printable(last.text ?? "")}`.trimEnd();
+  const lights = properties.map((status) => light(status, style));
+  const broken = properties.filter(({ status }) => status === "violated");
+  return paragraphs([
+    last ? `${style.bold(`step ${position}`)}  ${step}` : style.bold("start"),
+    last && row("changed", describeChanges(session.undo().state, last.state).map(printable)),
+    !isBrief && row("state", showFields(state).map(printable)),
+    lights.length > 0 && row("properties", lights, "  "),
+    ...broken.map(({ id, explanation }) => style.red(printable(`  ✗ ${id} is violated: ${explanation}`))),
+  ]);
 }
 
 /** The enabled actions, numbered. */
@@ -76,20 +64,10 @@ export function renderFaults({ faults, setup }: Session): string {
 
 /** Prose, wrapped to a width that is easy to read. */
 export function paragraph(text: string, { columns }: Screen): string {
-  return flow(text.split(" "), " ", Math.min(columns, 88)).join("\n");
+  return wrap(text.split(" "), Math.min(columns, 88), " ").join("\n");
 }
 
 function light({ id, status }: PropertyStatus, style: Style): string {
   const paint = { intact: style.green, met: style.green, pending: style.dim, violated: style.red }[status];
   return `${paint(STATUS_WORDS[status].mark)} ${printable(id)}`;
-}
-
-function flow(parts: readonly string[], gap: string, width: number): string[] {
-  const lines: string[] = [];
-  for (const part of parts) {
-    const joined = `${lines.at(-1)}${gap}${part}`;
-    if (lines.length > 0 && stripVTControlCharacters(joined).length <= width) lines[lines.length - 1] = joined;
-    else lines.push(part);
-  }
-  return lines;
 }

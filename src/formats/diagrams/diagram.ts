@@ -29,32 +29,34 @@ export interface Diagram {
 }
 
 /** A longer trace is drawn as this many steps from each end. Mermaid draws at most 500 arrows. */
-const ENDS = 100;
+export const ENDS = 100;
 const MOST_LINES = 24;
+/** Graphviz refuses a line of 16 KiB. */
+const LONGEST_LINE = 500;
 
-/** A chain of boxes: the initial state in full, then what each step changed. */
-export function traceDiagram(title: string, trace: Trace, isViolation: boolean): Diagram {
+/** A chain of boxes: the initial state in full, then what each step changed. Few `ends` make the boxes shorter too. */
+export function traceDiagram(title: string, trace: Trace, isViolation: boolean, ends = ENDS): Diagram {
   const { steps, loop } = trace;
   const states = statesOf(trace);
   const last = steps.length;
-  const shown = [...states.keys()].filter((number) => number <= ENDS || number >= last - ENDS || number === loop);
+  const shown = [...states.keys()].filter((number) => number <= ends || number >= last - ends || number === loop);
   const boxes = shown.map((number, position): Box => {
     const isWhole = shown[position - 1] !== number - 1;
-    const lines = cut(isWhole ? showFields(states[number]) : describeChanges(states[number - 1], states[number]));
+    const lines = isWhole ? showFields(states[number]) : describeChanges(states[number - 1], states[number]);
     const marked = isViolation && number >= (loop ?? last);
-    return { id: `s${number}`, lines, initial: number === 0, marked };
+    return { id: `s${number}`, lines: cut(lines, Math.min(MOST_LINES, ends)), initial: number === 0, marked };
   });
   const arrows = shown.slice(1).map((to, position): Arrow => {
     const from = shown[position];
     const dashed = to - from > 1;
-    const label = dashed ? counted(to - from, "more step") : printable(`${to}. ${labelOf(steps[from])}`);
+    const label = dashed ? counted(to - from, "more step") : clipped(`${to}. ${labelOf(steps[from])}`);
     return { from: `s${from}`, to: `s${to}`, label, dashed };
   });
   if (loop !== undefined) {
     const label = loop === last ? "stays here forever" : "the same state, so it repeats forever";
     arrows.push({ from: `s${last}`, to: `s${loop}`, label, dashed: true });
   }
-  return { title: printable(title), boxes, arrows };
+  return { title: clipped(title), boxes, arrows };
 }
 
 /** Every state and transition, with `trace` marked. Fields that never change are left out. */
@@ -69,12 +71,18 @@ export function graphDiagram(title: string, graph: StateGraph, trace?: Trace): D
   });
   const arrows = graph.edges.flat().map((edge): Arrow => {
     const marked = taken.has(`${edge.from} ${edge.to} ${labelOf(edge)}`);
-    return { from: `s${edge.from}`, to: `s${edge.to}`, label: printable(labelOf(edge)), marked };
+    return { from: `s${edge.from}`, to: `s${edge.to}`, label: clipped(labelOf(edge)), marked };
   });
-  return { title: printable(title), boxes, arrows };
+  return { title: clipped(title), boxes, arrows };
 }
 
-function cut(lines: readonly string[]): string[] {
-  const kept = lines.slice(0, MOST_LINES).map(printable);
-  return lines.length > MOST_LINES ? [...kept, `… ${lines.length - MOST_LINES} more`] : kept;
+/** Users' text as one line of a diagram. */
+export function clipped(text: string): string {
+  const characters = [...printable(text.slice(0, 3 * LONGEST_LINE))];
+  return characters.slice(0, LONGEST_LINE).join("") + (characters.length > LONGEST_LINE ? "…" : "");
+}
+
+function cut(lines: readonly string[], most = MOST_LINES): string[] {
+  const kept = lines.slice(0, most).map(clipped);
+  return lines.length > most ? [...kept, `… ${lines.length - most} more`] : kept;
 }

@@ -1,4 +1,4 @@
-import type { Diagram } from "./diagram.ts";
+import type { Arrow, Box, Diagram } from "./diagram.ts";
 
 const MARKED = 'color="#c62828", penwidth=2';
 
@@ -17,8 +17,18 @@ export function renderDot({ title, boxes, arrows }: Diagram): string {
     `graph [label="${escaped(title)}", labelloc=t, fontname="Helvetica"];`,
     'node [shape=box, style=rounded, fontname="Helvetica", fontsize=11];',
     'edge [fontname="Helvetica", fontsize=11];',
+    ...quickerLayout(boxes, arrows),
   ];
   return ["digraph rmc {", ...[...settings, ...nodes, ...edges].map((line) => `  ${line}`), "}"].join("\n");
+}
+
+/** The best layout of a few hundred arrows takes minutes if they form many cycles, and of thousands, hours. */
+function quickerLayout(boxes: readonly Box[], arrows: readonly Arrow[]): string[] {
+  if (arrows.length > 2500) return ["graph [layout=neato, overlap=scale];"];
+  const places = new Map(boxes.map(({ id }, place) => [id, place]));
+  const backward = arrows.filter(({ from, to }) => Number(places.get(to)) < Number(places.get(from)));
+  const isTangled = arrows.length > 1000 || backward.length > 100;
+  return isTangled ? ["graph [nslimit=1, nslimit1=1, mclimit=0.1, splines=line];"] : [];
 }
 
 /** Graphviz reads backslash escapes and HTML entities inside a quoted label. */

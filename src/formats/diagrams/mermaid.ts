@@ -1,4 +1,13 @@
-import type { Diagram } from "./diagram.ts";
+import { type Diagram, ENDS } from "./diagram.ts";
+
+/** Mermaid's default `maxTextSize`, less room for the end of the line. */
+const MOST_CHARACTERS = 49_990;
+
+/** The fullest text that Mermaid will draw. `draw` shows this many steps from each end of a trace. */
+export function fitMermaid(draw: (ends: number) => string, ends = ENDS): string {
+  const text = draw(ends);
+  return text.length <= MOST_CHARACTERS || ends <= 1 ? text : fitMermaid(draw, Math.floor(ends * 0.9));
+}
 
 /** A picture as a Mermaid flowchart. */
 export function renderMermaid({ title, boxes, arrows }: Diagram): string {
@@ -15,6 +24,6 @@ export function renderMermaid({ title, boxes, arrows }: Diagram): string {
 /** Mermaid reads HTML, Markdown, directives and icon names inside a label, so only harmless characters stay as such. */
 function escaped(text: string): string {
   const entity = (character: string): string => `#${character.codePointAt(0)};`;
-  // A leading "1." would be read as a Markdown list.
-  return text.replace(/[^\p{L}\p{N} ,()→−…]/gu, entity);
+  // A leading "1." would be read as a Markdown list, and a line with "direction LR" anywhere in it as a setting.
+  return text.replace(/[^\p{L}\p{N} ,()→−…]|(?<=direction) (?= *[A-Z]{2})/gu, entity);
 }

@@ -1,6 +1,7 @@
-import { counted, grouped, plain, printable, type Style } from "../../base/text.ts";
+import { assignments, counted, grouped, plain, printable, type Style } from "../../base/text.ts";
 import type { PropertyReport, Report, StopReason, Verdict } from "../../results/reports.ts";
-import { renderTrace, wrap } from "./trace.ts";
+import { padded, paragraphs, widest, wrap } from "./layout.ts";
+import { renderTrace } from "./trace.ts";
 import { renderWarnings, withWarnings } from "./warnings.ts";
 
 export interface TextOptions {
@@ -27,15 +28,14 @@ export function renderReport(report: Report, options: TextOptions = {}): string 
   const { style = plain } = options;
   const told = report.properties.filter(({ verdict, trace }) => verdict === "violated" && trace);
   const others = report.properties.filter((property) => !told.includes(property));
-  const idWidth = Math.max(0, ...others.map(({ id }) => id.length));
-  const sections = [
+  const idWidth = widest(others.map(({ id }) => printable(id)));
+  return paragraphs(
     renderSubject(report, style),
     ...told.map((property) => renderCounterexample(property, options)),
-    others.map((property) => headline(property, style, idWidth)).join("\n"),
+    others.map((property) => headline(property, style, idWidth)),
     renderWarnings(report.warnings, style),
     summary(report, style, options.columns),
-  ];
-  return sections.filter((section) => section !== "").join("\n\n");
+  );
 }
 
 /** Which model this is, on one or two lines. */
@@ -44,8 +44,8 @@ export function renderSubject(
   style: Style,
 ): string {
   const title = style.bold(printable(model)) + (faults.length > 0 ? ` with ${printable(faults.join(", "))}` : "");
-  const settings = Object.entries(params).map(([name, value]) => printable(`${name}=${value}`));
-  return settings.length > 0 ? `${title}\n${style.dim(settings.join(" "))}` : title;
+  const settings = printable(assignments(params).join(" "));
+  return paragraphs([title, settings && style.dim(settings)]);
 }
 
 /** One property with its trace. */
@@ -54,19 +54,28 @@ export function renderCounterexample(
   { style = plain, columns, command }: TextOptions,
 ): string {
   const { trace, fairness = [] } = property;
-  const parts = [headline(property, style, 0)];
-  if (trace) parts.push(renderTrace(trace, style, columns));
-  if (fairness.length > 0) {
-    const why = trace?.loop === trace?.steps.length ? "Why the run may stop:" : "Why the loop is fair:";
-    parts.push([`  ${why}`, ...fairness.map((reason) => `    ${printable(reason)}`)].join("\n"));
-  }
-  if (command) parts.push(style.dim(`  Reproduce: ${printable(command(property))}`));
-  return parts.join("\n\n");
+  const why = trace?.loop === trace?.steps.length ? "Why the run may stop:" : "Why the loop is fair:";
+  return paragraphs(
+    headline(property, style, 0),
+    trace && renderTrace(trace, style, columns),
+    fairness.length > 0 && [`  ${why}`, ...fairness.map((reason) => `    ${printable(reason)}`)],
+    command && style.dim(`  Reproduce: ${command(property)}`),
+  );
 }
 
 /** A verdict's mark, in its colour. */
 export function markOf(verdict: Verdict, style: Style): string {
   return style[COLOURS[verdict]](MARKS[verdict]);
+}
+
+/** A verdict's sentence, in bold and in its colour. */
+export function renderConclusion(verdict: Verdict, sentence: string, style: Style): string {
+  return style.bold(style[COLOURS[verdict]](printable(sentence)));
+}
+
+/** How often each action fired. */
+export function firingsOf({ coverage }: Pick<Report, "coverage">): string[] {
+  return Object.entries(coverage).map(([action, count]) => `${printable(action)} ${grouped(count)}`);
 }
 
 function headline(property: PropertyReport, style: Style, idWidth: number): string {
@@ -75,7 +84,7 @@ function headline(property: PropertyReport, style: Style, idWidth: number): stri
   const steps = trace && counted(trace.steps.length, "step");
   const length = steps && style.dim(verdict === "holds" ? `(reached in ${steps})` : `(${steps})`);
   const detail = [printable(words), length].filter(Boolean).join(" ");
-  return `${markOf(verdict, style)} ${style.bold(printable(detail ? id.padEnd(idWidth) : id))}  ${detail}`.trimEnd();
+  return `${markOf(verdict, style)} ${style.bold(padded(printable(id), detail ? idWidth : 0))}  ${detail}`.trimEnd();
 }
 
 function waysToSaveMemory({ stoppedBy, properties, collisionOdds }: Report): string {
@@ -92,7 +101,7 @@ function waysToSaveMemory({ stoppedBy, properties, collisionOdds }: Report): str
 
 function summary(report: Report, style: Style, columns = 100): string {
   const { verdict, properties, stoppedBy, collisionOdds, warnings } = report;
-  const broken = properties.filter((property) => property.verdict === "violated").map(({ id }) => printable(id));
+  const broken = properties.filter((property) => property.verdict === "violated").map(({ id }) => id);
   const all = properties.length > 1 && warnings.length === 0 ? `: all ${grouped(properties.length)} properties` : "";
   const conclusion = {
     holds: properties.length === 0 ? "Nothing to check." : `Holds${all}.`,
@@ -100,14 +109,12 @@ function summary(report: Report, style: Style, columns = 100): string {
     inconclusive: "Inconclusive: no violation so far, but the search is not complete.",
   }[verdict];
   const size = `${counted(report.states, "state")}, ${counted(report.transitions, "transition")}, depth ${grouped(report.depth)}`;
-  const fired = Object.entries(report.coverage).map(([action, count]) => `${printable(action)} ${grouped(count)}`);
-  const lines = [
-    style.bold(style[COLOURS[verdict]](withWarnings(conclusion, warnings))),
+  const fired = wrap(firingsOf(report), columns - 7);
+  return paragraphs([
+    renderConclusion(verdict, withWarnings(conclusion, warnings), style),
     stoppedBy ? `${STOPS[stoppedBy]}${waysToSaveMemory(report)}\nCovered: ${size}.` : `Searched all ${size}.`,
-  ];
-  if (collisionOdds !== undefined) {
-    lines.push(`The chance that two states shared a 64-bit fingerprint is about ${collisionOdds.toExponential(1)}.`);
-  }
-  if (fired.length > 0) lines.push(style.dim(`Fired: ${wrap(fired, columns - 7).join("\n       ")}`));
-  return lines.join("\n");
+    collisionOdds !== undefined &&
+      `The chance that two states shared a 64-bit fingerprint is about ${collisionOdds.toExponential(1)}.`,
+    fired.length > 0 && style.dim(`Fired: ${fired.join("\n       ")}`),
+  ]);
 }

@@ -1,5 +1,6 @@
 import { counted, plain, printable } from "../../base/text.ts";
 import type { Rerun } from "../rerun.ts";
+import { paragraphs } from "./layout.ts";
 import { renderCounterexample, type TextOptions } from "./report.ts";
 import { renderTrace } from "./trace.ts";
 import { renderWarnings, withWarnings } from "./warnings.ts";
@@ -14,17 +15,11 @@ export function renderReruns(reruns: readonly Rerun[], warnings: readonly string
       : withWarnings("No property is broken.", warnings);
   const steps = reruns.reduce((sum, { trace }) => sum + trace.steps.length, 0);
   const stutters = reruns.reduce((sum, each) => sum + each.stutters, 0);
-  const summary = [
+  return paragraphs(...reruns.map((rerun) => renderRerun(rerun, options)), renderWarnings(warnings, style), [
     style.bold(conclusion),
     `Replayed ${counted(reruns.length, "trace")}, ${counted(steps, "step")}; the model agrees with each.`,
-    ...(stutters > 0 ? [`Left out ${counted(stutters, "step")} that changed nothing.`] : []),
-  ];
-  const sections = [
-    ...reruns.map((rerun) => renderRerun(rerun, options)),
-    renderWarnings(warnings, style),
-    summary.join("\n"),
-  ];
-  return sections.filter((section) => section !== "").join("\n\n");
+    stutters > 0 && `Left out ${counted(stutters, "step")} that changed nothing.`,
+  ]);
 }
 
 function renderRerun({ property, trace, violations }: Rerun, options: TextOptions): string {
@@ -32,10 +27,10 @@ function renderRerun({ property, trace, violations }: Rerun, options: TextOption
   const own = violations.find(({ id }) => id === property);
   if (own) return renderCounterexample(own, options);
   const title = property === undefined ? "The trace" : `The trace for ${printable(property)}, which it does not break`;
-  const parts = [`${style.bold(title)} (${counted(trace.steps.length, "step")})`, renderTrace(trace, style, columns)];
+  const heading = `${style.bold(title)} (${counted(trace.steps.length, "step")})`;
   const headlines = violations.map((violation) => {
     const when = violation.kind === "liveness" ? "" : style.dim(` (at step ${violation.trace?.steps.length})`);
     return renderCounterexample({ ...violation, trace: undefined, fairness: undefined }, options) + when;
   });
-  return [...parts, ...(headlines.length > 0 ? [headlines.join("\n")] : [])].join("\n\n");
+  return paragraphs(heading, renderTrace(trace, style, columns), headlines);
 }

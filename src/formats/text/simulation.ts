@@ -1,6 +1,14 @@
 import { counted, grouped, plain, printable } from "../../base/text.ts";
 import type { SimulationReport } from "../../results/reports.ts";
-import { markOf, renderCounterexample, renderSubject, type TextOptions } from "./report.ts";
+import { paragraphs, renderColumns } from "./layout.ts";
+import {
+  firingsOf,
+  markOf,
+  renderConclusion,
+  renderCounterexample,
+  renderSubject,
+  type TextOptions,
+} from "./report.ts";
 import { renderWarnings, withWarnings } from "./warnings.ts";
 
 /** The result of random walks, for people. */
@@ -8,31 +16,26 @@ export function renderSimulation(report: SimulationReport, options: TextOptions 
   const { style = plain } = options;
   const broken = report.properties.filter(({ verdict }) => verdict === "violated");
   const others = report.properties.filter(({ verdict }) => verdict !== "violated");
-  const width = Math.max(0, ...others.map(({ id }) => id.length));
-  const lines = others.map(({ id, kind, trace }) => {
+  const rows = others.map(({ id, kind, trace }) => {
     const unseen = kind === "reachable" ? "not reached" : "no violation seen";
     const seen = trace ? `reached in ${counted(trace.steps.length, "step")}` : unseen;
-    return `${markOf("inconclusive", style)} ${style.bold(printable(id.padEnd(width)))}  ${seen}`;
+    return [`${markOf("inconclusive", style)} ${style.bold(printable(id))}`, seen];
   });
+  const { verdict, warnings, walks, steps, depth, seed } = report;
   const conclusion =
     broken.length > 0
-      ? style.red(
-          `${withWarnings(`Violated: ${printable(broken.map(({ id }) => id).join(", "))}.`, report.warnings)} A shorter trace may exist.`,
-        )
-      : style.yellow(withWarnings("Inconclusive: no violation seen, but random walks can miss one.", report.warnings));
-  const { walks, steps, depth, seed, coverage } = report;
-  const fired = Object.entries(coverage).map(([action, count]) => `${printable(action)} ${grouped(count)}`);
-  const summary = [
-    style.bold(conclusion),
-    `Took ${counted(walks, "walk")} with seed ${seed}: ${counted(steps, "step")} in all, ${grouped(depth)} in the longest.`,
-    ...(fired.length > 0 ? [style.dim(`Fired: ${fired.join(" · ")}`)] : []),
-  ];
-  const sections = [
+      ? `${withWarnings(`Violated: ${broken.map(({ id }) => id).join(", ")}.`, warnings)} A shorter trace may exist.`
+      : withWarnings("Inconclusive: no violation seen, but random walks can miss one.", warnings);
+  const fired = firingsOf(report).join(" · ");
+  return paragraphs(
     renderSubject(report, style),
     ...broken.map((property) => renderCounterexample(property, options)),
-    lines.join("\n"),
-    renderWarnings(report.warnings, style),
-    summary.join("\n"),
-  ];
-  return sections.filter((section) => section !== "").join("\n\n");
+    renderColumns(rows, ""),
+    renderWarnings(warnings, style),
+    [
+      renderConclusion(verdict, conclusion, style),
+      `Took ${counted(walks, "walk")} with seed ${seed}: ${counted(steps, "step")} in all, ${grouped(depth)} in the longest.`,
+      fired && style.dim(`Fired: ${fired}`),
+    ],
+  );
 }

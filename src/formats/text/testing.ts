@@ -1,8 +1,8 @@
 // The reports of the tools that test real code.
 
-import type { Style } from "../../base/text.ts";
-import { counted, plain, printable } from "../../base/text.ts";
+import { counted, plain, printable, type Style } from "../../base/text.ts";
 import type { ImplementationReport, LogReport } from "../../results/reports.ts";
+import { paragraphs } from "./layout.ts";
 import { markOf } from "./report.ts";
 import { renderTrace } from "./trace.ts";
 
@@ -29,14 +29,10 @@ export function renderImplementation(report: ImplementationReport): string {
       : `${agreed} The model has more than ${counted(states, "state")}: raise maxStates.`;
   }
   const { trace, reason, shortest, repeatable } = divergence;
-  return [
+  return paragraphs(
     `✗ The implementation diverges from the model after ${counted(trace.steps.length, "step")}: ${printable(reason)}`,
     renderTrace(trace),
-    ...(shortest
-      ? []
-      : [`A shorter divergence may exist. Raise ${stoppedBy ? "maxTime" : "shrinkRuns"} to look further.`]),
-    ...(repeatable !== false
-      ? []
-      : ["It did not happen again: the implementation varies, or `reset` leaves something behind."]),
-  ].join("\n\n");
+    !shortest && `A shorter divergence may exist. Raise ${stoppedBy ? "maxTime" : "shrinkRuns"} to look further.`,
+    repeatable === false && "It did not happen again: the implementation varies, or `reset` leaves something behind.",
+  );
 }

@@ -2,6 +2,7 @@ import { describeChanges } from "../../base/compare.ts";
 import { labelOf, showFields } from "../../base/show.ts";
 import { counted, plain, printable, type Style } from "../../base/text.ts";
 import { statesOf, type Trace } from "../../model/trace.ts";
+import { padded, widest, wrap } from "./layout.ts";
 
 /** A longer trace is shown as this many steps from each end. */
 const ENDS = 15;
@@ -19,13 +20,13 @@ export function renderTrace(trace: Trace, style: Style = plain, columns = 100, {
     (loop !== undefined && Math.abs(number - loop - 0.5) < 2);
   const numbers = steps.map((_, index) => index + 1).filter(isShown);
   const labels = new Map(numbers.map((number) => [number, printable(labelOf(steps[number - 1]))]));
-  const labelWidth = Math.min(LONGEST_LABEL, Math.max("start".length, ...[...labels.values()].map((l) => l.length)));
+  const labelWidth = Math.min(LONGEST_LABEL, widest(["start", ...labels.values()]));
   const numberWidth = String(steps.length).length + 2;
   const margin = " ".repeat(numberWidth + 2);
   const indent = margin + " ".repeat(labelWidth + 2);
   const flow = (parts: string[]): string[] => wrap(parts.map(printable), Math.max(30, columns - indent.length));
   const row = (number: number, label: string, lines: string[]): string =>
-    `${style.dim(String(number).padStart(numberWidth))}  ${style.cyan(label.padEnd(labelWidth))}  ${lines.join(`\n${indent}`)}`;
+    `${style.dim(String(number).padStart(numberWidth))}  ${style.cyan(padded(label, labelWidth))}  ${lines.join(`\n${indent}`)}`;
 
   const rows: string[] = [];
   // A model that tells its own story needs no listing of where it starts.
@@ -42,15 +43,4 @@ export function renderTrace(trace: Trace, style: Style = plain, columns = 100, {
   if (loop === steps.length) rows.push(margin + style.yellow("■ the run stays here forever"));
   else if (loop !== undefined) rows.push(margin + style.yellow(`↺ back to step ${loop + 1}, forever`));
   return rows.join("\n");
-}
-
-/** Joins parts with dots, into lines of at most `columns`, breaking only between parts. */
-export function wrap(parts: readonly string[], columns: number): string[] {
-  const lines: string[] = [];
-  for (const part of parts) {
-    const joined = `${lines.at(-1)} · ${part}`;
-    if (lines.length > 0 && joined.length <= columns) lines[lines.length - 1] = joined;
-    else lines.push(part);
-  }
-  return lines;
 }

@@ -1,5 +1,4 @@
-import type { Style } from "../../base/text.ts";
-import { counted, printable } from "../../base/text.ts";
+import { counted, printable, type Style } from "../../base/text.ts";
 
 /** One line for each warning. */
 export function renderWarnings(warnings: readonly string[], style: Style): string {

@@ -1,7 +1,7 @@
 import { branchingViews, forkIntent, viewsOf } from "../../../models/fork-intent.ts";
 import type { Style } from "../../base/text.ts";
+import { renderColumns } from "../../formats/text/layout.ts";
 import { renderCounterexample, type TextOptions } from "../../formats/text/report.ts";
-import { renderColumns } from "../../formats/text/table.ts";
 import type { Report } from "../../results/reports.ts";
 import { checkHere } from "../../search/check-here.ts";
 

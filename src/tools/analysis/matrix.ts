@@ -1,10 +1,11 @@
 import { THE_SIX } from "../../../properties/contract.ts";
-import { grouped, printable, type Style } from "../../base/text.ts";
+import { grouped, plain, printable, type Style } from "../../base/text.ts";
+import { GRID_LEGEND, verdictCell } from "../../formats/text/grid.ts";
+import { paragraphs, renderColumns } from "../../formats/text/layout.ts";
 import { renderSubject } from "../../formats/text/report.ts";
-import { renderColumns } from "../../formats/text/table.ts";
 import { renderWarnings } from "../../formats/text/warnings.ts";
 import type { FamilyInfo } from "../../model/family.ts";
-import type { PropertyReport, Report } from "../../results/reports.ts";
+import type { Report } from "../../results/reports.ts";
 import { mergedWarnings, type Warned } from "../../results/warnings.ts";
 
 /** The faults of each row of a matrix: none, and then each one alone. */
@@ -29,29 +30,22 @@ export function matrixWarnings(rows: readonly Pick<Report, "faults" | "verdict" 
 }
 
 export function renderMatrix(rows: readonly Report[], style: Style): string {
-  const paint = (cell: string): string =>
-    cell.startsWith("✗") ? style.red(cell) : cell === "?" ? style.yellow(cell) : style.dim(cell);
-  const [head, ...body] = cellsOf(rows);
-  const table = renderColumns(
-    [head.map((cell) => style.bold(cell)), ...body.map(([fault, ...cells]) => [fault, ...cells.map(paint)])],
-    "",
-  );
   const isolated = [...isolatingFaults(rows)].map(([id, faults]) => [printable(id), printable(faults.join(", "))]);
-  const sections = [renderSubject(rows[0], style), table, style.dim(legendOf(rows))];
-  if (isolated.length > 0) sections.push(`${isolationTitle(rows)}\n${renderColumns(isolated)}`);
-  const { warnings } = matrixWarnings(rows);
-  if (warnings.length > 0) sections.push(renderWarnings(warnings, style));
-  return sections.join("\n\n");
+  return paragraphs(
+    renderSubject(rows[0], style),
+    renderColumns(cellsOf(rows, style), ""),
+    style.dim(legendOf(rows)),
+    isolated.length > 0 && [isolationTitle(rows), renderColumns(isolated)],
+    renderWarnings(matrixWarnings(rows).warnings, style),
+  );
 }
 
 export function renderMatrixMarkdown(rows: readonly Report[]): string {
   const escaped = (text: string): string => printable(text).replace(/[\\|`*_<>[\]&~]/g, "\\$&");
-  const [head, ...body] = cellsOf(rows).map((cells) => cells.map(escaped));
+  const [head, ...body] = cellsOf(rows, plain).map((cells) => cells.map(escaped));
   const table = [head, head.map(() => "---"), ...body].map((cells) => `| ${cells.join(" | ")} |`);
   const isolated = [...isolatingFaults(rows)].map(([id, faults]) => `- ${escaped(`${id}: ${faults.join(", ")}`)}`);
-  const sections = [table.join("\n"), legendOf(rows)];
-  if (isolated.length > 0) sections.push(isolationTitle(rows), isolated.join("\n"));
-  return sections.join("\n\n");
+  return paragraphs(table, legendOf(rows), isolated.length > 0 && isolationTitle(rows), isolated);
 }
 
 /** A fault may add a property, so the columns come from every row. */
@@ -59,25 +53,21 @@ function idsOf(rows: readonly Report[]): string[] {
   return [...new Set(rows.flatMap(({ properties }) => properties.map(({ id }) => id)))];
 }
 
-function cellsOf(rows: readonly Report[]): string[][] {
+function cellsOf(rows: readonly Report[], style: Style): string[][] {
   const ids = idsOf(rows);
   const body = rows.map(({ faults, properties, states, complete }) => [
     printable(faults.join(", ")) || "(none)",
-    ...ids.map((id) => cellOf(properties.find((property) => property.id === id))),
-    grouped(states) + (complete ? "" : "+"),
+    ...ids.map((id) => {
+      const property = properties.find((one) => one.id === id);
+      return verdictCell(property?.verdict, property?.trace?.steps.length, style);
+    }),
+    style.dim(grouped(states) + (complete ? "" : "+")),
   ]);
-  return [["fault", ...ids.map(printable), "states"], ...body];
-}
-
-function cellOf(property: PropertyReport | undefined): string {
-  if (property === undefined) return "";
-  if (property.verdict === "violated") return `✗ ${property.trace?.steps.length ?? ""}`.trimEnd();
-  return property.verdict === "holds" ? "✓" : "?";
+  return [["fault", ...ids, "states"].map((name) => style.bold(printable(name))), ...body];
 }
 
 function legendOf(rows: readonly Report[]): string {
-  const legend = "✓ holds. ✗ n is violated, and the shortest counterexample has n steps.";
-  return rows.every(({ complete }) => complete) ? legend : `${legend} ? is not decided: that search stopped early.`;
+  return GRID_LEGEND + (rows.every(({ complete }) => complete) ? "" : " ? is not decided: that search stopped early.");
 }
 
 function isolationTitle(rows: readonly Report[]): string {

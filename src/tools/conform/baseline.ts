@@ -1,6 +1,6 @@
-import { readFileSync } from "node:fs";
 import { z } from "zod";
 import { messageOf, RmcError } from "../../base/errors.ts";
+import { readText } from "../../host/input-file.ts";
 import { type ConformReport, type ProbeVerdict, VERDICTS } from "./report.ts";
 
 const baseline = z.object({
@@ -19,17 +19,14 @@ export interface VerdictChange {
   now: ProbeVerdict;
 }
 
-export function readBaseline(file: string): Baseline {
+export async function readBaseline(file: string): Promise<Baseline> {
   const refuse = (cause: string) =>
     new RmcError("bad-baseline", `Cannot use ${file} as a baseline: ${cause}\nWrite one with --json > FILE.`);
   let json: unknown;
   try {
-    const bytes = readFileSync(file);
-    // PowerShell's redirection writes UTF-16. Either decoder drops the byte order mark.
-    const encoding = bytes[0] === 0xff && bytes[1] === 0xfe ? "utf-16le" : "utf-8";
-    json = JSON.parse(new TextDecoder(encoding).decode(bytes));
+    json = JSON.parse(await readText(file));
   } catch (error) {
-    throw refuse((error as NodeJS.ErrnoException).code === "ENOENT" ? "there is no such file." : messageOf(error));
+    throw refuse(messageOf(error));
   }
   const parsed = baseline.safeParse(json);
   if (parsed.success) return parsed.data;

@@ -1,9 +1,6 @@
-import { spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
-import { once } from "node:events";
 import { createRequire } from "node:module";
 import { join } from "node:path";
-import { text } from "node:stream/consumers";
 import { messageOf, RmcError } from "../../base/errors.ts";
 import { isPasswordName, serverUrl } from "../../base/passwords.ts";
 
@@ -65,9 +62,9 @@ export class Databases {
     try {
       await (this.#driver ? this.#query(this.#driver, sql) : this.#psql(sql));
     } catch (error) {
-      const { code } = error as NodeJS.ErrnoException;
+      const { code, stderr } = error as { code?: string; stderr?: string };
       const hasNoClient = !this.#driver && code === "ENOENT";
-      const cause = hasNoClient ? "install the pg package or psql" : messageOf(error) || code;
+      const cause = hasNoClient ? "install the pg package or psql" : stderr || messageOf(error) || code;
       throw new RmcError(
         "postgres",
         `Could not run "${sql}" on ${withoutPassword(this.#server)}: ${cause}\n` +
@@ -85,12 +82,11 @@ export class Databases {
   }
 
   async #psql(sql: string): Promise<void> {
+    const { execa } = await import("execa");
     const password = decodeURIComponent(this.#server.password) || this.#server.searchParams.get("password");
-    const env = { ...process.env, PGCONNECT_TIMEOUT: `${CONNECT_SECONDS}`, ...(password && { PGPASSWORD: password }) };
+    const env = { PGCONNECT_TIMEOUT: `${CONNECT_SECONDS}`, ...(password && { PGPASSWORD: password }) };
     // Detached, or Ctrl-C would cancel the very statement that cleans up.
-    const psql = spawn("psql", ["-Xqw", "-d", withoutPassword(this.#server), "-c", sql], { env, detached: true });
-    const [[code], stderr] = await Promise.all([once(psql, "close"), text(psql.stderr)]);
-    if (code !== 0) throw new Error(stderr.trim());
+    await execa("psql", ["-Xqw", "-d", withoutPassword(this.#server), "-c", sql], { env, detached: true });
   }
 }
 

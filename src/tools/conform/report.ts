@@ -38,7 +38,7 @@ export interface Breakage {
   window?: true;
 }
 
-interface Judgement {
+export interface Judgement {
   verdict: ProbeVerdict;
   summary: string;
   /** The fault of the contract model that behaves this way. */

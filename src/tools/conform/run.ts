@@ -1,4 +1,4 @@
-import { checkOptions } from "../../base/options.ts";
+import PQueue from "p-queue";
 import { Unsupported } from "./call.ts";
 import { AdapterFailure } from "./child.ts";
 import { describeAdapter, withDefaults } from "./describe.ts";
@@ -6,9 +6,8 @@ import { summarize, verdictOn } from "./judge.ts";
 import type { Case, Played, Probe } from "./probes/probe.ts";
 import type { MeasuredRuntime } from "./profile.ts";
 import type { Description } from "./protocol.ts";
-import { type CaseReport, type ConformReport, gravest, type ProbeReport } from "./report.ts";
+import { type CaseReport, type ConformReport, gravest, type Judgement, type ProbeReport } from "./report.ts";
 import { type Rig, Sandbox } from "./sandbox.ts";
-import { Slots } from "./slots.ts";
 import { Trial } from "./trial.ts";
 
 export interface ProbeRun {
@@ -29,14 +28,11 @@ interface Finished {
   report: ProbeReport;
 }
 
-type Judgement = Pick<CaseReport, "verdict" | "summary" | "documented" | "stderr">;
-
 /** Runs the probes. Throws only for the user's mistakes and for an abort: an adapter's failure is a verdict. */
 export async function conform(
   given: Rig,
   plan: ProbeRun,
 ): Promise<{ report: ConformReport; measured: MeasuredRuntime }> {
-  checkOptions(plan, { owner: "conform", known: ["name", "probes", "racers", "jobs", "command", "onProbe"] });
   let description: Description = { framework: plan.name, versions: {}, store: "unknown", storage: "framework" };
   let breakdown: Judgement | null = null;
   try {
@@ -72,13 +68,13 @@ class Session {
   readonly #rig: Rig;
   readonly #plan: ProbeRun;
   readonly #description: Description;
-  readonly #slots: Slots;
+  readonly #slots: PQueue;
 
   constructor(rig: Rig, plan: ProbeRun, description: Description) {
     this.#rig = rig;
     this.#plan = plan;
     this.#description = description;
-    this.#slots = new Slots(plan.jobs);
+    this.#slots = new PQueue({ concurrency: plan.jobs });
   }
 
   async probe(probe: Probe, breakdown: Judgement | null): Promise<Finished> {
@@ -109,7 +105,7 @@ class Session {
       if (["violates", "documented"].includes(report.verdict)) report.fault = probe.explain?.({ report, trial, has });
       return { report, trial, has };
     };
-    return this.#slots.use(() => Sandbox.use(this.#rig, play));
+    return this.#slots.add(() => Sandbox.use(this.#rig, play));
   }
 
   #judge(probe: Probe, each: Case, { findings }: Trial, summary: string): Judgement {

@@ -1,5 +1,7 @@
 // A report as a person reads it: one line a probe, then the story of each that did not conform.
-import { counted, printable, type Style } from "../../base/text.ts";
+
+import { assignments, counted, printable, type Style } from "../../base/text.ts";
+import { padded, paragraphs, widest } from "../../formats/text/layout.ts";
 import type { VerdictChange } from "./baseline.ts";
 import { STEPS } from "./protocol.ts";
 import {
@@ -39,11 +41,7 @@ export function renderConformReport(report: ConformReport, style: Style, verbose
     notes.unshift("* Depends on storage that the adapter owns: the framework only hands over a snapshot.");
   }
   const overview = report.probes.map((probe) => row(probe, style));
-  const sections = [heading(report, style), ...stories, overview, notes, [tally(report, style)]];
-  return sections
-    .filter((lines) => lines.length > 0)
-    .map((lines) => lines.join("\n"))
-    .join("\n\n");
+  return paragraphs(heading(report, style), ...stories, overview, notes, tally(report, style));
 }
 
 export function renderChanges(changes: readonly VerdictChange[], file: string, style: Style): string {
@@ -53,11 +51,13 @@ export function renderChanges(changes: readonly VerdictChange[], file: string, s
 }
 
 function heading({ framework, versions, store, settings, faults }: ConformReport, style: Style): string[] {
-  const chosen = Object.entries(settings).map(([name, value]) => `${name}=${value}`);
-  const setup = [`store: ${store}`, ...chosen, ...faults.map((fault) => `fault: ${fault}`)];
-  const packages = Object.entries(versions).map((entry) => entry.join(" "));
-  const lines = [`${style.bold(printable(framework))}  ${printable(setup.join(", "))}`];
-  return packages.length > 0 ? [...lines, style.dim(printable(packages.join(", ")))] : lines;
+  const setup = [`store: ${store}`, ...assignments(settings), ...faults.map((fault) => `fault: ${fault}`)];
+  const packages = printable(
+    Object.entries(versions)
+      .map((entry) => entry.join(" "))
+      .join(", "),
+  );
+  return [`${style.bold(printable(framework))}  ${printable(setup.join(", "))}`, packages && style.dim(packages)];
 }
 
 function row({ id, property, verdict, summary, adapterStorage }: ProbeReport, style: Style): string {
@@ -110,15 +110,13 @@ function timeline({ timeline: events, findings }: CaseReport, verbose: boolean):
   const stretches: { process: number; phrases: string[] }[] = [];
   for (const event of events) {
     const { process, op, kind, detail } = event;
-    if (kind === "request") labels.set(process, `process ${process}  ${op} ${detail}`);
+    if (kind === "request") labels.set(process, `process ${process}  ${op} ${detail}`.trimEnd());
     if (kind === "request" || (kind === "point" && !verbose && !telling.includes(detail))) continue;
     if (stretches.at(-1)?.process !== process) stretches.push({ process, phrases: [] });
     stretches.at(-1)?.phrases.push(phrase(event));
   }
-  const width = Math.max(0, ...[...labels.values()].map((label) => label.trimEnd().length));
-  return stretches.map(
-    ({ process, phrases }) => `${labels.get(process)?.trimEnd().padEnd(width)}  ${phrases.join(" → ")}`,
-  );
+  const width = widest([...labels.values()]);
+  return stretches.map(({ process, phrases }) => `${padded(labels.get(process) ?? "", width)}  ${phrases.join(" → ")}`);
 }
 
 function phrase({ kind, detail }: Event): string {

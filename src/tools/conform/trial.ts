@@ -1,4 +1,5 @@
 import { setTimeout as delay } from "node:timers/promises";
+import type PQueue from "p-queue";
 import { AdapterCall, type CallLog, type CallResult, ifSupported, said } from "./call.ts";
 import { AdapterFailure } from "./child.ts";
 import {
@@ -12,7 +13,6 @@ import {
 } from "./protocol.ts";
 import type { Breakage, Event, FindingCode, Firing } from "./report.ts";
 import type { Sandbox, StoreLocation } from "./sandbox.ts";
-import type { Slots } from "./slots.ts";
 
 /** The answer that the run's main branch is given. */
 export const ANSWER = "A";
@@ -57,9 +57,9 @@ export class Trial implements CallLog {
   /** Names the pause, once the run has parked. */
   address: unknown = null;
   strike: Strike | null = null;
-  readonly #slots: Slots;
+  readonly #slots: PQueue;
 
-  constructor(sandbox: Sandbox, store: StoreLocation, description: Description, slots: Slots) {
+  constructor(sandbox: Sandbox, store: StoreLocation, description: Description, slots: PQueue) {
     this.sandbox = sandbox;
     this.store = store;
     this.description = description;
@@ -208,7 +208,11 @@ export class Trial implements CallLog {
     if (!lease) return;
     // A renewal may have been on its way to the store, and the store's clock may be coarser than ours.
     const milliseconds = (lease === "adjustable" ? SHORT_LEASE_MS : lease) * 1.05 + 100;
-    await this.#slots.idle(() => delay(milliseconds, null, { signal: this.sandbox.rig.signal }));
+    // The wait needs no processor, so another case may run meanwhile. This one then takes the next free slot back.
+    this.#slots.concurrency++;
+    await delay(milliseconds, null, { signal: this.sandbox.rig.signal }).finally(() =>
+      this.#slots.add(() => this.#slots.concurrency--, { priority: 1 }),
+    );
   }
 }
 

@@ -1,4 +1,5 @@
-import { printable } from "../../base/text.ts";
+import { assignments, printable } from "../../base/text.ts";
+import { replaceProgress } from "../../host/progress-line.ts";
 import { modelFrames, renderFrames } from "../../host/stalls/frames.ts";
 import { GRACE_MILLISECONDS, Heartbeat, HeartbeatListener, TICK_MILLISECONDS } from "../../host/stalls/heartbeat.ts";
 import { stacksOfThreads } from "../../host/stalls/stacks.ts";
@@ -31,10 +32,9 @@ export class CheckWatch {
     this.isLooking = frames.length > 0;
     if (frames.length === 0) return;
     const { faults, params } = this.check;
-    const choices = [...faults, ...Object.entries(params).map((setting) => setting.join("="))];
+    const choices = [...faults, ...assignments(params)];
     const which = choices.length > 0 ? `the check with ${printable(choices.join(" "))}` : "the check";
-    const clearLine = process.stderr.isTTY ? "\r\u001b[2K" : "";
-    process.stderr.write(`${clearLine}Stopped ${which}, in the model's code:\n${renderFrames(frames)}\n`);
+    replaceProgress(`Stopped ${which}, in the model's code:\n${renderFrames(frames)}`);
     this.controller.abort();
   }
 

@@ -1,9 +1,11 @@
+import { stringify } from "csv-stringify/sync";
+import { printableLines } from "../../base/text.ts";
 import { propertyIds } from "./cell.ts";
 import type { Sweep } from "./summary.ts";
 
 const FIELDS = ["verdict", "complete", "stoppedBy", "states", "transitions", "depth", "error"] as const;
 
-/** One row for each cell, under a row of names. */
+/** One row for each cell, under a row of names. Text that a spreadsheet would run as a formula gets an apostrophe. */
 export function sweepCsv({ cells }: Sweep): string {
   const params = Object.keys(cells[0].params);
   const ids = propertyIds(cells);
@@ -22,12 +24,6 @@ export function sweepCsv({ cells }: Sweep): string {
       return [property?.verdict, property?.steps];
     }),
   ]);
-  return [head, ...rows].map((row) => row.map(fieldOf).join(",")).join("\n");
-}
-
-/** Text that a spreadsheet would run as a formula gets an apostrophe first. */
-function fieldOf(value: string | number | boolean | undefined): string {
-  if (typeof value !== "string") return String(value ?? "");
-  const text = /^[=+\-@\t\r]/.test(value) ? `'${value}` : value;
-  return /[",\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
+  const cast = { boolean: String, string: printableLines };
+  return stringify([head, ...rows], { cast, escape_formulas: true, eof: false });
 }

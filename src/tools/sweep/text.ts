@@ -1,5 +1,6 @@
 import { counted, grouped, printable, type Style } from "../../base/text.ts";
-import { renderColumns } from "../../formats/text/table.ts";
+import { GRID_LEGEND, verdictCell } from "../../formats/text/grid.ts";
+import { paragraphs, renderColumns } from "../../formats/text/layout.ts";
 import { renderWarnings } from "../../formats/text/warnings.ts";
 import { mergedWarnings, type Warned } from "../../results/warnings.ts";
 import { type GridPoint, propertyIds, type SweepCell } from "./cell.ts";
@@ -10,43 +11,33 @@ const ERRORS_SHOWN = 3;
 /** Every cell as a table, and then what they add up to. `command` gives the command that shows a breach. */
 export function renderSweep(sweep: Sweep, style: Style, command: (breach: Breach) => string): string {
   const { cells, smallest, combinations, skipped } = sweep;
-  const title = (text: string, body: string): string => `${style.bold(text)}\n${body}`;
-  const listed = (breaches: readonly (Breach & { certain?: boolean })[]): string =>
-    breaches
-      .map((breach) => {
-        const steps = breach.steps === undefined ? "" : ` (${counted(breach.steps, "step")})`;
-        const doubt = breach.certain === false ? style.yellow("; a smaller one was not decided") : "";
-        const line = `${style.red(`✗ ${printable(breach.property)}`)}  ${describe(sweep, breach)}${steps}${doubt}`;
-        return `  ${line}\n      ${style.dim(printable(command(breach)))}`;
-      })
-      .join("\n");
-
-  const sections = [`${style.bold(printable(sweep.model))}  ${counted(cells.length, "check")}`, tableOf(sweep, style)];
-  const legend = "✓ holds. ✗ n is violated, and the shortest counterexample has n steps.";
-  sections.push(style.dim(sweep.complete ? legend : `${legend} ? is not decided.`));
-  if (smallest.length > 0)
-    sections.push(title("The smallest configuration that breaks each property:", listed(smallest)));
-  if (combinations.length > 0) {
-    sections.push(title("Faults that break a property only together, at these parameters:", listed(combinations)));
-  }
-
-  const notes: string[] = [];
+  const listed = (title: string, breaches: readonly (Breach & { certain?: boolean })[]): string[] => {
+    const lines = breaches.map((breach) => {
+      const steps = breach.steps === undefined ? "" : ` (${counted(breach.steps, "step")})`;
+      const doubt = breach.certain === false ? style.yellow("; a smaller one was not decided") : "";
+      const line = `${style.red(`✗ ${printable(breach.property)}`)}  ${describe(sweep, breach)}${steps}${doubt}`;
+      return `  ${line}\n      ${style.dim(command(breach))}`;
+    });
+    return lines.length > 0 ? [style.bold(title), ...lines] : [];
+  };
   const decided = sweep.complete ? "" : ", as far as was decided";
   const unbroken = propertyIds(cells).filter((id) => !smallest.some(({ property }) => property === id));
-  if (unbroken.length > 0) notes.push(`Nothing in the grid breaks ${printable(unbroken.join(", "))}${decided}.`);
-  if (combinations.length === 0 && cells.some(({ faults }) => faults.length > 1)) {
-    notes.push(`No combination of faults breaks more than its members do${decided}.`);
-  }
-  if (skipped.length > 0) {
-    const [{ params, reason }] = skipped;
-    const example = `${settings(sweep, { params, faults: [] }).join(" ")}: ${reason}`;
-    notes.push(`Skipped ${counted(skipped.length, "choice")} of parameters, such as ${printable(example)}`);
-  }
-  notes.push(...cautions(cells).map((caution) => style.yellow(caution)));
-  if (notes.length > 0) sections.push(notes.join("\n"));
-  const { warnings } = sweepWarnings(sweep);
-  if (warnings.length > 0) sections.push(renderWarnings(warnings, style));
-  return sections.join("\n\n");
+  const combinedInVain = combinations.length === 0 && cells.some(({ faults }) => faults.length > 1);
+  const [example] = skipped.map(({ params, reason }) => `${settings(sweep, params).join(" ")}: ${reason}`);
+  return paragraphs(
+    `${style.bold(printable(sweep.model))}  ${counted(cells.length, "check")}`,
+    tableOf(sweep, style),
+    style.dim(sweep.complete ? GRID_LEGEND : `${GRID_LEGEND} ? is not decided.`),
+    listed("The smallest configuration that breaks each property:", smallest),
+    listed("Faults that break a property only together, at these parameters:", combinations),
+    [
+      unbroken.length > 0 && `Nothing in the grid breaks ${printable(unbroken.join(", "))}${decided}.`,
+      combinedInVain && `No combination of faults breaks more than its members do${decided}.`,
+      example && `Skipped ${counted(skipped.length, "choice")} of parameters, such as ${printable(example)}`,
+      ...cautions(cells).map((caution) => style.yellow(caution)),
+    ],
+    renderWarnings(sweepWarnings(sweep).warnings, style),
+  );
 }
 
 export function sweepWarnings(sweep: Sweep): Required<Warned> {
@@ -78,9 +69,7 @@ function tableOf(sweep: Sweep, style: Style): string {
   const varied = variedIn(sweep);
   const mark = (cell: SweepCell, id: string): string => {
     const property = cell.properties.find((one) => one.id === id);
-    if (property?.verdict === "violated") return style.red(`✗ ${property.steps ?? ""}`.trimEnd());
-    if (property?.verdict === "holds") return style.dim("✓");
-    return property || cell.states === undefined ? style.yellow("?") : "";
+    return verdictCell(cell.states === undefined ? "inconclusive" : property?.verdict, property?.steps, style);
   };
   const size = ({ verdict, states, complete, stoppedBy }: SweepCell): string => {
     if (states !== undefined) return grouped(states) + (complete ? "" : "+");
@@ -92,17 +81,15 @@ function tableOf(sweep: Sweep, style: Style): string {
     ...ids.map((id) => mark(cell, id)),
     size(cell),
   ]);
-  return renderColumns(
-    [[...varied, "faults", ...ids, "states"].map((name) => style.bold(printable(name))), ...rows],
-    "",
-  );
+  const head = [...varied, "faults", ...ids, "states"].map((name) => style.bold(printable(name)));
+  return renderColumns([head, ...rows], "");
 }
 
 function describe(sweep: Sweep, choice: GridPoint): string {
-  return printable([choice.faults.join(" + ") || "no fault", ...settings(sweep, choice)].join(", "));
+  return printable([choice.faults.join(" + ") || "no fault", ...settings(sweep, choice.params)].join(", "));
 }
 
-function settings(sweep: Sweep, { params }: GridPoint): string[] {
+function settings(sweep: Sweep, params: GridPoint["params"]): string[] {
   return variedIn(sweep).map((name) => `${name}=${params[name]}`);
 }
 

@@ -1,4 +1,7 @@
 import type { WorkflowState } from "../../../models/workflow/state.ts";
+import { counted } from "../../base/text.ts";
+import { clipped } from "../../formats/diagrams/diagram.ts";
+import { fitMermaid } from "../../formats/diagrams/mermaid.ts";
 import { withWarnings } from "../../formats/text/warnings.ts";
 import type { PropertyReport } from "../../results/reports.ts";
 import { focusOf, type WorkflowReport } from "./report.ts";
@@ -14,13 +17,18 @@ export function renderSequence(report: WorkflowReport, property: PropertyReport<
   const ending = property
     ? `${property.id} is violated, ${property.explanation}`
     : `No counterexample, ${report.verdict}`;
-  const lines = [
+  const lanes = [
     ...(steps.some((step) => step.approval) ? ["actor A as approver"] : []),
     ...[...workers, "S as store", "R as receiver"].map((lane) => `participant ${lane}`),
-    ...story.map(arrowOf),
-    `Note over W1,R: ${escaped(withWarnings(ending, report.warnings).replace(/\.$/, ""))}`,
   ];
-  return ["sequenceDiagram", ...lines.map((line) => `  ${line}`)].join("\n");
+  const across = (text: string): string => `Note over W1,R: ${escaped(text)}`;
+  const arrows = story.map(arrowOf);
+  return fitMermaid((ends) => {
+    const skipped = arrows.length - 2 * ends;
+    const shown = skipped > 0 ? arrows.toSpliced(ends, skipped, across(counted(skipped, "more event"))) : arrows;
+    const verdict = across(withWarnings(ending, report.warnings).replace(/\.$/, ""));
+    return ["sequenceDiagram", ...lanes, ...shown, verdict].join("\n  ");
+  }, arrows.length);
 }
 
 function arrowOf({ action, worker, text }: Line): string {
@@ -35,5 +43,5 @@ function arrowOf({ action, worker, text }: Line): string {
 
 /** Mermaid reads markup, comments and the ends of statements inside a message, so only harmless characters stay. */
 function escaped(text: string): string {
-  return text.replace(/[^\p{L}\p{N}\p{M} ,_-]/gu, (character) => `#${character.codePointAt(0)};`);
+  return clipped(text).replace(/[^\p{L}\p{N}\p{M} ,_-]/gu, (character) => `#${character.codePointAt(0)};`);
 }

@@ -6,7 +6,6 @@ import { normalizeWorkflow } from "./normalize.ts";
 import type { FieldPath, Locate } from "./problems.ts";
 import { folded } from "./values.ts";
 
-export const MOST_BYTES = 256 * 1024;
 const MOST_VALUES = 50_000;
 const MOST_NESTING = 32;
 /** What comes along when text is copied from a chat or from code, and what the parser has no clear words for. */
@@ -18,13 +17,8 @@ export function parseWorkflow(text: string, file = "workflow"): Workflow {
   return normalizeWorkflow(data, { locate, name: file.replace(/^.*[\\/]|\.(ya?ml|json)$/gi, "") || undefined });
 }
 
-export function tooLarge(file: string): RmcError {
-  return new RmcError("bad-workflow", `${file} is larger than the limit of ${MOST_BYTES / 1024} KiB.`);
-}
-
 /** The data in a file, and a way to find the line of any part of it. */
 export function parseData(text: string, file: string, ifEmpty: string): { data: unknown; locate: Locate } {
-  if (text.length > MOST_BYTES) throw tooLarge(file);
   const source = text
     .replace(/^\ufeff/, "")
     .replace(/\r\n?/g, "\n")

@@ -1,8 +1,9 @@
 // Reads the runtime settings that `rmc conform --profile` measured.
 
 import { isPlainObject } from "../../base/show.ts";
+import { readText } from "../../host/input-file.ts";
 import type { Params } from "../../model/family.ts";
-import { readText } from "./load.ts";
+import { WORKFLOW_INPUT } from "./load.ts";
 import { parseData } from "./parse.ts";
 import { readWith, refusal } from "./problems.ts";
 import { runtimeSchema } from "./schema.ts";
@@ -21,11 +22,8 @@ export interface Measured {
 }
 
 export async function loadProfile(file: string): Promise<Measured> {
-  const { data, locate } = parseData(
-    await readText(file),
-    file,
-    "rmc conform ADAPTER --profile FILE writes a profile.",
-  );
+  const text = await readText(file, WORKFLOW_INPUT);
+  const { data, locate } = parseData(text, file, "rmc conform ADAPTER --profile FILE writes a profile.");
   if (!isPlainObject(data) || data.kind !== "rmc-runtime-profile") {
     const message = "This is not a runtime profile. Write one with: rmc conform ADAPTER --profile FILE";
     throw refusal([{ path: ["kind"], message }], locate);

@@ -4,9 +4,9 @@ import { propertiesIn } from "../../../models/workflow/properties.ts";
 import type { WorkflowState } from "../../../models/workflow/state.ts";
 import { MISHAPS } from "../../../models/workflow/view.ts";
 import type { WorkflowStep } from "../../../models/workflow/workflow.ts";
-import { counted, printable, type Style } from "../../base/text.ts";
-import { markOf } from "../../formats/text/report.ts";
-import { renderColumns } from "../../formats/text/table.ts";
+import { assignments, counted, printable, type Style } from "../../base/text.ts";
+import { paragraphs, renderColumns } from "../../formats/text/layout.ts";
+import { markOf, renderConclusion } from "../../formats/text/report.ts";
 import { renderWarnings, withWarnings } from "../../formats/text/warnings.ts";
 import type { Params } from "../../model/family.ts";
 import type { Trace } from "../../model/trace.ts";
@@ -17,8 +17,8 @@ import { type Line, storyOf } from "./story.ts";
 
 export interface WorkflowTextOptions {
   readonly style: Style;
-  /** The command that checks the same workflow, with more arguments. */
-  readonly command: (...more: string[]) => string;
+  /** The command that checks the same workflow, with more flags. */
+  readonly command: (more: { property?: string; set?: string[]; suggest?: true }) => string;
 }
 
 /** Counterexamples of one workflow are much alike, so only a few are told. */
@@ -28,7 +28,7 @@ const MOST_SUGGESTED = 5;
 export function renderWorkflowReport(report: WorkflowReport, options: WorkflowTextOptions): string {
   const { style } = options;
   const title = printable(report.model) + (report.faults.length > 0 ? ` with ${report.faults.join(", ")}` : "");
-  return [
+  return paragraphs(
     style.bold(title),
     renderSteps(report, style),
     ...renderCounterexamples(report, options),
@@ -37,9 +37,7 @@ export function renderWorkflowReport(report: WorkflowReport, options: WorkflowTe
     renderWarnings(report.warnings, style),
     renderDoubts(report, style),
     renderSummary(report, options),
-  ]
-    .filter((section) => section !== "")
-    .join("\n\n");
+  );
 }
 
 /** One line for each reason why the workflow cannot pass. */
@@ -96,7 +94,7 @@ function renderCounterexamples(report: WorkflowReport, { style, command }: Workf
   const untold = broken.filter((property) => !told.includes(property)).map(({ id }) => id);
   const stories = told.map((property) => renderCounterexample(report, property, style));
   if (untold.length === 0) return stories;
-  const how = style.dim(printable(`  To see one: ${command("--property", untold[0])}`));
+  const how = style.dim(`  To see one: ${command({ property: untold[0] })}`);
   return [...stories, `${markOf("violated", style)} Also violated: ${printable(listed(untold))}.\n${how}`];
 }
 
@@ -139,9 +137,8 @@ function renderSuggestions(report: WorkflowReport, { style, command }: WorkflowT
   if (suggestions === undefined || verdict !== "violated") return [];
   const blocks = suggestions.slice(0, MOST_SUGGESTED).map(({ changes, states }, index) => {
     const params: Params = Object.assign({}, ...changes.map((change) => change.params));
-    const flags = Object.entries(params).flatMap(([name, value]) => ["--set", `${name}=${value}`]);
     const [first, ...rest] = renderChanges(changes, style);
-    const proof = style.dim(printable(`Verified in ${counted(states, "state")}: ${command(...flags)}`));
+    const proof = style.dim(`Verified in ${counted(states, "state")}: ${command({ set: assignments(params) })}`);
     return [`  ${index + 1}. ${first}`, ...[...rest, proof].map((line) => `     ${line}`)].join("\n");
   });
   const headline =
@@ -171,20 +168,16 @@ function renderChanges(changes: readonly Fix[], style: Style): string[] {
 
 function renderSummary(report: WorkflowReport, { style, command }: WorkflowTextOptions): string {
   const { verdict, stoppedBy, collisionOdds } = report;
-  const colour = { holds: style.green, violated: style.red, inconclusive: style.yellow }[verdict];
   const states = counted(report.states, "state");
   const stop = stoppedBy === "interrupted" ? "was interrupted" : `stopped at --${stoppedBy}`;
-  return [
-    style.bold(colour(printable(conclusionOf(report)))),
+  return paragraphs([
+    renderConclusion(verdict, conclusionOf(report), style),
     stoppedBy ? `The search ${stop} after ${states}. A complete one covers:` : `Searched all ${states}. That covers:`,
     ...report.bounds.map((bound) => `  ${printable(bound)}`),
-    ...(collisionOdds === undefined
-      ? []
-      : [`Two states shared a fingerprint with a chance of ${collisionOdds.toExponential(1)}.`]),
-    ...(verdict === "violated" && !report.suggestions
-      ? [style.dim(printable(`For fixes: ${command("--suggest")}`))]
-      : []),
-  ].join("\n");
+    collisionOdds !== undefined &&
+      `Two states shared a fingerprint with a chance of ${collisionOdds.toExponential(1)}.`,
+    verdict === "violated" && !report.suggestions && style.dim(`For fixes: ${command({ suggest: true })}`),
+  ]);
 }
 
 function conclusionOf({ verdict, properties, stoppedBy, doubts, warnings, workflow }: WorkflowReport): string {

@@ -7,7 +7,7 @@ import { broken, conform, fixture, isRunning } from "./support.ts";
 
 describe("an adapter that breaks down", () => {
   it.each([
-    ["hangs", "sent no message for 5.0 s", ["--timeout", "5s"]],
+    ["hangs", "sent no message for 5.0s", ["--timeout", "5s"]],
     ["crashes", "exited with code 7 before giving a result"],
     ["floods-stdout", "wrote more than 8 MiB"],
     ["floods-points", "sent more than 1000 messages"],

@@ -28,8 +28,8 @@ describe("a baseline", () => {
     expect(changesFrom(baseline, report)).toEqual([{ id: "fork", was: null, now: "conforms" }]);
   });
 
-  it.each(["utf8", "utf16le"])("is read as %s with a byte order mark", (encoding) => {
-    expect(readBaseline(written(Buffer.from(`\ufeff${JSON.stringify(baseline)}`, encoding)))).toEqual(baseline);
+  it.each(["utf8", "utf16le"])("is read as %s with a byte order mark", async (encoding) => {
+    expect(await readBaseline(written(Buffer.from(`\ufeff${JSON.stringify(baseline)}`, encoding)))).toEqual(baseline);
   });
 
   it.each([
@@ -37,8 +37,8 @@ describe("a baseline", () => {
     ["{}", "not a report of rmc conform"],
     [JSON.stringify({ ...baseline, schema: 2 }), "schema"],
     [JSON.stringify({ ...baseline, probes: [{ id: "race", verdict: "fine" }] }), "probes.0.verdict"],
-  ])("%j is refused", (content, cause) => {
-    expect(() => readBaseline(written(content))).toThrow(cause);
+  ])("%j is refused", async (content, cause) => {
+    await expect(readBaseline(written(content))).rejects.toThrow(cause);
   });
 });
 

@@ -2,9 +2,10 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { checkSync, contract } from "rmc";
 import { describe, expect, test } from "vitest";
-import { instanceFor, readText } from "../../../src/cli/recordings.ts";
+import { instanceFor } from "../../../src/cli/recordings.ts";
 import { readRecording } from "../../../src/formats/read.ts";
 import { rerun } from "../../../src/formats/rerun.ts";
+import { readText } from "../../../src/host/input-file.ts";
 import { rmc } from "../../support/cli.ts";
 import { project } from "../../support/models.ts";
 

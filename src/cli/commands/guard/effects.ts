@@ -4,10 +4,10 @@ import { RmcError } from "../../../base/errors.ts";
 import { counted, printable } from "../../../base/text.ts";
 import { listEffects, type Resolution, resolveEffect } from "../../../guard/operator.ts";
 import type { Store } from "../../../guard/store.ts";
-import { print, printJson, styleFor } from "../../terminal.ts";
+import { print, printJson } from "../../terminal.ts";
 import { parseResult } from "./result.ts";
-import { addStoreOptions, type StoreFlags, storeWords, withStore } from "./store.ts";
-import { table } from "./table.ts";
+import { addStoreOptions, commandOn, type StoreFlags, withStore } from "./store.ts";
+import { printStatuses } from "./table.ts";
 
 interface Flags extends StoreFlags {
   run?: string;
@@ -56,12 +56,13 @@ async function list(store: Store, flags: Flags): Promise<void> {
     String(attempts),
     startedAt.replace(/\.\d+/, ""),
   ]);
-  print(table(["STATUS", "KEY", "RUN", "EFFECT", "TRIES", "SINCE"], rows, styleFor(process.stdout)));
+  printStatuses(["STATUS", "KEY", "RUN", "EFFECT", "TRIES", "SINCE"], rows);
   const inDoubt = effects.filter(({ status }) => status === "in-doubt").length;
   if (inDoubt === 0) return;
   print(`\n${counted(inDoubt, "effect")} in doubt. Ask the receiver what became of each key, then run one of:`);
-  print(`  rmc guard resolve KEY ${storeWords(flags)} --happened [--result JSON]`);
-  print(`  rmc guard resolve KEY ${storeWords(flags)} --did-not-happen`);
+  print(`  ${commandOn(flags, ["resolve", "KEY"], { happened: true })}`);
+  print(`  ${commandOn(flags, ["resolve", "KEY"], { didNotHappen: true })}`);
+  print("With --happened, --result JSON gives what the effect returns.");
 }
 
 async function resolve(store: Store, key: string, resolution: Resolution, { json }: Flags): Promise<void> {

@@ -1,14 +1,16 @@
 // rmc guard runs, and rmc guard prune.
+
 import type { Command } from "commander";
 import { counted, grouped, printable } from "../../../base/text.ts";
+import { formatDuration } from "../../../base/units.ts";
 import { pruneRuns } from "../../../guard/prune.ts";
 import { listRuns, RUN_STATUSES, type RunFilter, type RunSummary } from "../../../guard/runs.ts";
 import type { Store } from "../../../guard/store.ts";
 import { ageOf } from "../../../guard/usage.ts";
 import { countOf } from "../../options.ts";
-import { print, printJson, styleFor } from "../../terminal.ts";
-import { addStoreOptions, type StoreFlags, storeWords, withStore } from "./store.ts";
-import { table } from "./table.ts";
+import { print, printJson } from "../../terminal.ts";
+import { addStoreOptions, commandOn, type StoreFlags, withStore } from "./store.ts";
+import { printStatuses } from "./table.ts";
 
 type RunsFlags = StoreFlags & Pick<RunFilter, "stuck" | "status" | "run"> & { olderThan?: string; limit?: string };
 type PruneFlags = StoreFlags & { olderThan: string; dryRun?: boolean };
@@ -44,14 +46,14 @@ async function runs(store: Store, flags: RunsFlags): Promise<void> {
   const shown = found.slice(0, limit);
   if (json) return printJson({ schema: 1, runs: shown });
   if (shown.length === 0) return print(stuck ? "No run is stuck." : "No run was found.");
-  print(table(["STATUS", "RUN", "AGE", "OWNER", "ANSWER"], shown.map(rowOf), styleFor(process.stdout)));
+  printStatuses(["STATUS", "RUN", "AGE", "OWNER", "ANSWER"], shown.map(rowOf));
 
   const count = (wanted: string): number => shown.filter((each) => each.status === wanted).length;
   const [recoverable, inDoubt] = [count("recoverable"), count("in-doubt")];
   const notes = [
     found.length > shown.length && `These are the first ${grouped(shown.length)}. For more, raise --limit.`,
     recoverable > 0 && `${counted(recoverable, "run")} can be recovered, with invoke(null) or guard.run.`,
-    inDoubt > 0 && `${counted(inDoubt, "run")} in doubt. To see the effects: rmc guard list ${storeWords(flags)}`,
+    inDoubt > 0 && `${counted(inDoubt, "run")} in doubt. To see the effects: ${commandOn(flags, ["list"], { run })}`,
   ].filter(Boolean);
   if (notes.length > 0) print(`\n${notes.join("\n")}`);
 }
@@ -63,14 +65,8 @@ function rowOf({ status, run, age, owner, answers }: RunSummary): string[] {
       .join(", "),
   ];
   const answer = claimed.slice(0, LONGEST_ANSWER).join("") + (claimed.length > LONGEST_ANSWER ? "…" : "");
-  return [status, run, age === null ? "-" : roughly(age), owner?.slice(0, 8) ?? "-", answer || "-"];
-}
-
-/** In the largest unit of which there are at least two. */
-function roughly(milliseconds: number): string {
-  const units = Object.entries({ d: 86_400_000, h: 3_600_000, m: 60_000 });
-  const [unit, size] = units.find(([, size]) => milliseconds >= 2 * size) ?? ["s", 1000];
-  return `${Math.floor(milliseconds / size)}${unit}`;
+  const since = age === null ? "-" : formatDuration(Math.max(age, 1000), { compact: true });
+  return [status, run, since, owner?.slice(0, 8) ?? "-", answer || "-"];
 }
 
 async function prune(store: Store, { olderThan, dryRun = false, json }: PruneFlags): Promise<void> {

@@ -1,7 +1,7 @@
 // The store that an `rmc guard` command works on.
 import type { Command } from "commander";
 import { RmcError } from "../../../base/errors.ts";
-import { printable, shellWord } from "../../../base/text.ts";
+import { commandLine, type FlagValues } from "../../../formats/text/command.ts";
 import type { Store } from "../../../guard/store.ts";
 import { postgresStore } from "../../../guard/stores/postgres.ts";
 import { discreetly } from "../../../guard/stores/secrets.ts";
@@ -40,8 +40,9 @@ function open({ store: where, schema }: StoreFlags): Store {
   return sqliteStore(where, { create: false });
 }
 
-/** The flags that name the same store in another command, with no password. */
-export function storeWords({ store, schema }: StoreFlags): string {
-  const where = discreetly(store, store.includes("://") ? "URL" : "FILE");
-  return printable(["--store", where, ...(schema === undefined ? [] : ["--schema", schema])].map(shellWord).join(" "));
+/** Another `rmc guard` command on the same store. It shows no password, and leaves the store to the environment if it can. */
+export function commandOn({ store, schema }: StoreFlags, words: readonly string[], more: FlagValues): string {
+  const where =
+    store === process.env.RMC_GUARD_STORE ? undefined : discreetly(store, store.includes("://") ? "URL" : "FILE");
+  return commandLine(["guard", ...words], { store: where, schema, ...more });
 }

@@ -1,4 +1,3 @@
-import { spawn } from "node:child_process";
 import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { cp, mkdir, mkdtemp, readFile, rename, rm } from "node:fs/promises";
@@ -49,19 +48,15 @@ export async function install(
   return project;
 }
 
-function npmCi(cwd: string, node: NodeProgram, { signal, scratch }: Lifetime): Promise<void> {
+async function npmCi(cwd: string, node: NodeProgram, { signal, scratch }: Lifetime): Promise<void> {
+  const { execa } = await import("execa");
   signal.throwIfAborted();
   const env = quietEnvironment({ PATH: `${dirname(node.path)}${delimiter}${process.env.PATH}`, TMPDIR: scratch });
   const flags = ["--prefix", cwd, "--no-audit", "--no-fund", "--no-update-notifier", "--loglevel=error"];
-  const npm = spawn("npm", ["ci", ...flags], { cwd, env, detached: true, stdio: ["ignore", "ignore", "pipe"] });
+  const npm = execa("npm", ["ci", ...flags], { cwd, env, detached: true, stdin: "ignore", reject: false });
+  // The whole group, since npm starts compilers.
   const stop = () => signalGroup(npm.pid, "SIGKILL");
   signal.addEventListener("abort", stop);
-  let log = "";
-  npm.stderr.setEncoding("utf8").on("data", (text: string) => {
-    log = (log + text).slice(-4000);
-  });
-  return new Promise<void>((installed, failed) => {
-    npm.on("error", failed);
-    npm.on("close", (code) => (code === 0 ? installed() : failed(new Error(`"npm ci" failed.\n${log.trim()}`))));
-  }).finally(() => signal.removeEventListener("abort", stop));
+  const { failed, stderr, shortMessage } = await npm.finally(() => signal.removeEventListener("abort", stop));
+  if (failed) throw new Error(`"npm ci" failed.\n${stderr.slice(-4000).trim() || shortMessage}`);
 }

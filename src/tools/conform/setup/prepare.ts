@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { delimiter, extname, join, resolve } from "node:path";
 import { RmcError, unknownChoice } from "../../../base/errors.ts";
-import { shellWord } from "../../../base/text.ts";
+import { shellWord } from "../../../formats/text/command.ts";
 import type { Launch } from "../child.ts";
 import type { Lifetime } from "../lifetime.ts";
 import { type BuiltIn, builtInAdapters, PYTHON_ADAPTERS } from "./catalog.ts";
@@ -17,6 +17,8 @@ export interface AdapterChoice {
   guard?: boolean;
   python?: string;
   node?: string;
+  /** The same command with `--install`. */
+  pinnedCommand: string;
 }
 
 const JAVASCRIPT = [".js", ".mjs", ".cjs"];
@@ -55,7 +57,7 @@ export async function prepare(
     const { bundle } = await import("./bundle.ts");
     script = join(lifetime.scratch, "adapter.mjs");
     const missing = await bundle(file, project, script);
-    if (missing.length > 0) throw notInstalled(missing, project, builtIn && choice.adapter);
+    if (missing.length > 0) throw notInstalled(missing, project, builtIn?.pins && choice.pinnedCommand);
   }
   const env = {
     NODE_PATH: [join(project, "node_modules"), process.env.NODE_PATH].filter(Boolean).join(delimiter),
@@ -113,12 +115,13 @@ function isOnPath(name: string): boolean {
   return (process.env.PATH ?? "").split(delimiter).some((folder) => isFile(join(folder, name)));
 }
 
-function notInstalled(packages: string[], project: string, builtIn: string | undefined): RmcError {
+function notInstalled(packages: string[], project: string, pinned: string | undefined): RmcError {
+  const where = project === process.cwd() ? [] : ["--prefix", project];
   const lines = [
     `${packages.join(", ")} ${packages.length > 1 ? "are" : "is"} not installed in ${project}. Either:`,
-    ...(builtIn ? [`  test a pinned version, kept in a cache:  rmc conform ${builtIn} --install`] : []),
+    ...(pinned ? [`  test a pinned version, kept in a cache:  ${pinned}`] : []),
     "  name the project to test:                --project DIR",
-    `  install here:                            npm install ${packages.join(" ")}`,
+    `  install in that project:                 npm install ${[...where, ...packages].map(shellWord).join(" ")}`,
   ];
   return new RmcError("not-installed", lines.join("\n"));
 }
