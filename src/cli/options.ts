@@ -54,6 +54,11 @@ export function addChoiceOptions(command: Command): Command {
     .option("--set <name=value>", "set a parameter, over the preset; repeat it", collect);
 }
 
+/** The argument and the options that pick one model. */
+export function addModelOptions(command: Command): Command {
+  return addChoiceOptions(addModelArgument(command));
+}
+
 export function addCacheOption(command: Command): Command {
   return command.option("--no-cache", "run the model's code for every step: slower, with the same result");
 }

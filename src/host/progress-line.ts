@@ -14,5 +14,6 @@ export function showProgress(line: string): void {
 
 /** Takes the line away, and leaves any `text` in its place for good. */
 export function replaceProgress(text = ""): void {
-  process.stderr.write((canRedraw() ? CLEAR_LINE : "") + (text && `${text}\n`));
+  if (canRedraw()) process.stderr.write(CLEAR_LINE);
+  if (text) process.stderr.write(`${text}\n`);
 }

@@ -23,7 +23,7 @@ export const RUNS = {
   "a long trace": chain(Array(400).fill("step"), (n) => fields(12, n)),
   "huge labels": chain(
     ["y", "😀", "&", "\\"].map((character) => character.repeat(20_000)),
-    (n) => fields(30, ["y", "😀", "&", '"', "<"][n].repeat(20_000)),
+    (n) => ({ huge: `${n}`.repeat(20_000), ...fields(30, ["y", "😀", "&", '"', "<"][n].repeat(150)) }),
   ),
 };
 

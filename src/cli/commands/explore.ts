@@ -2,14 +2,7 @@ import { renderReport } from "../../formats/text/report.ts";
 import type { PropertyReport } from "../../results/reports.ts";
 import { loadModel } from "../../tools/catalog.ts";
 import { type DefineCommand, EXIT } from "../command.ts";
-import {
-  addChoiceOptions,
-  addModelArgument,
-  addSearchOptions,
-  checkOptionsOf,
-  repeatCommand,
-  type SearchFlags,
-} from "../options.ts";
+import { addModelOptions, addSearchOptions, checkOptionsOf, repeatCommand, type SearchFlags } from "../options.ts";
 import { addTraceOptions, type FormatFlags, printReport, textOptions } from "../output.ts";
 import { watchedCheck } from "../search.ts";
 import { settleWarnings } from "../warnings.ts";
@@ -19,16 +12,13 @@ const SMALL_SEARCH = 1_000_000;
 
 export const define: DefineCommand = (command, exit) => {
   command.description("Search every state of a model, and give each broken property a shortest counterexample.");
-  addTraceOptions(addSearchOptions(addChoiceOptions(addModelArgument(command))));
+  addTraceOptions(addSearchOptions(addModelOptions(command)));
   command.action(async (name: string, flags: SearchFlags & FormatFlags) => {
     const family = await loadModel(name);
     const report = await watchedCheck(family, checkOptionsOf(flags, family));
     const { maxStates, maxDepth } = flags;
-    const limits = {
-      maxStates,
-      maxDepth,
-      store: report.states > SMALL_SEARCH || flags.maxMemory ? flags.store : undefined,
-    };
+    const store = report.states > SMALL_SEARCH || flags.maxMemory ? flags.store : undefined;
+    const limits = { store, maxStates, maxDepth };
     const reproduce = ({ id, kind }: PropertyReport): string =>
       repeatCommand("explore", name, flags, { ...limits, property: id, bail: kind === "invariant" || undefined });
     const text = (): string => renderReport(report, { ...textOptions(), command: reproduce });

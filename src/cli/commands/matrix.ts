@@ -4,7 +4,7 @@ import type { Report } from "../../results/reports.ts";
 import { matrixWarnings, renderMatrix, renderMatrixMarkdown, singleFaults } from "../../tools/analysis/matrix.ts";
 import { loadModel } from "../../tools/catalog.ts";
 import { type DefineCommand, EXIT } from "../command.ts";
-import { addChoiceOptions, addModelArgument, addSearchOptions, checkOptionsOf, type SearchFlags } from "../options.ts";
+import { addModelOptions, addSearchOptions, checkOptionsOf, type SearchFlags } from "../options.ts";
 import { addFormatOptions, type FormatFlags } from "../output.ts";
 import { interruptible, watchedCheck } from "../search.ts";
 import { print, printJson, styleFor } from "../terminal.ts";
@@ -14,7 +14,7 @@ const FORMATS = ["text", "markdown", "json"];
 
 export const define: DefineCommand = (command, exit) => {
   command.description("Search a model once with no fault and once with each fault alone. --fault chooses the rows.");
-  addFormatOptions(addSearchOptions(addChoiceOptions(addModelArgument(command))), FORMATS);
+  addFormatOptions(addSearchOptions(addModelOptions(command)), FORMATS);
   command.action(async (name: string, flags: SearchFlags & FormatFlags) => {
     const family = await loadModel(name);
     const options = checkOptionsOf(flags, family);

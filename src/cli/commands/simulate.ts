@@ -3,8 +3,7 @@ import { loadModel } from "../../tools/catalog.ts";
 import { LARGEST_SEED, LONGEST_WALK, takeWalks } from "../../tools/simulate/simulate.ts";
 import { type DefineCommand, EXIT } from "../command.ts";
 import {
-  addChoiceOptions,
-  addModelArgument,
+  addModelOptions,
   addPropertyOptions,
   checkOptionsOf,
   countFor,
@@ -24,7 +23,7 @@ export const define: DefineCommand = (command, exit) => {
   command.description(
     "Take seeded random walks through a model. They can find a violation, but never show that none exists.",
   );
-  addChoiceOptions(addModelArgument(command))
+  addModelOptions(command)
     .option(
       "--seed <n>",
       "the same seed gives the same walks (default: a random one)",

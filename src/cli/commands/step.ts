@@ -2,7 +2,7 @@ import { printable } from "../../base/text.ts";
 import { loadModel } from "../../tools/catalog.ts";
 import { Session } from "../../tools/session/session.ts";
 import type { DefineCommand } from "../command.ts";
-import { addCacheOption, addChoiceOptions, addModelArgument, configurationOf, type SearchFlags } from "../options.ts";
+import { addCacheOption, addModelOptions, configurationOf, type SearchFlags } from "../options.ts";
 import { stepCommands } from "../prompts/commands.ts";
 import { converse } from "../prompts/converse.ts";
 import { withDialogue } from "../prompts/dialogue.ts";
@@ -11,7 +11,7 @@ export const define: DefineCommand = (command) => {
   command.description(
     'Step through a model by hand. Use the arrow keys, or pipe in one action or command a line; "help" lists them.',
   );
-  addCacheOption(addChoiceOptions(addModelArgument(command))).action(async (name: string, flags: SearchFlags) => {
+  addCacheOption(addModelOptions(command)).action(async (name: string, flags: SearchFlags) => {
     const family = await loadModel(name);
     const session = Session.start(family, { ...configurationOf(flags, family), cache: flags.cache });
     const { starts } = session.setup;

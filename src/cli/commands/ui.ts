@@ -7,14 +7,7 @@ import { Session } from "../../tools/session/session.ts";
 import { serveSite, USUAL_PORT } from "../../web/server/server.ts";
 import { exportSite, siteFor } from "../../web/server/site.ts";
 import type { DefineCommand } from "../command.ts";
-import {
-  addCacheOption,
-  addChoiceOptions,
-  addModelArgument,
-  type ChoiceFlags,
-  configurationOf,
-  countFor,
-} from "../options.ts";
+import { addCacheOption, addModelOptions, type ChoiceFlags, configurationOf, countFor } from "../options.ts";
 import { interruptible } from "../search.ts";
 import { print } from "../terminal.ts";
 
@@ -29,7 +22,7 @@ export const define: DefineCommand = (command) => {
   command.description(
     "Explore a model in the browser: step through it, see its states and its faults, and take the lessons.",
   );
-  addCacheOption(addChoiceOptions(addModelArgument(command)))
+  addCacheOption(addModelOptions(command))
     .option(
       "--port <n>",
       `listen on this port of 127.0.0.1; 0 for any (default: ${USUAL_PORT}, or any if it is busy)`,

@@ -24,10 +24,10 @@ export function renderDot({ title, boxes, arrows }: Diagram): string {
 
 /** The best layout of a few hundred arrows takes minutes if they form many cycles, and of thousands, hours. */
 function quickerLayout(boxes: readonly Box[], arrows: readonly Arrow[]): string[] {
-  if (arrows.length > 2500) return ["graph [layout=neato, overlap=scale];"];
+  if (new Set(arrows.map(({ from, to }) => from + to)).size > 2500) return ["graph [layout=neato, overlap=scale];"];
   const places = new Map(boxes.map(({ id }, place) => [id, place]));
   const backward = arrows.filter(({ from, to }) => Number(places.get(to)) < Number(places.get(from)));
-  const isTangled = arrows.length > 1000 || backward.length > 100;
+  const isTangled = arrows.length > 1000 || (arrows.length > 200 && backward.length > arrows.length / 4);
   return isTangled ? ["graph [nslimit=1, nslimit1=1, mclimit=0.1, splines=line];"] : [];
 }
 

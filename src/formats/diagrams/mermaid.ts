@@ -6,7 +6,9 @@ const MOST_CHARACTERS = 49_990;
 /** The fullest text that Mermaid will draw. `draw` shows this many steps from each end of a trace. */
 export function fitMermaid(draw: (ends: number) => string, ends = ENDS): string {
   const text = draw(ends);
-  return text.length <= MOST_CHARACTERS || ends <= 1 ? text : fitMermaid(draw, Math.floor(ends * 0.9));
+  if (text.length <= MOST_CHARACTERS || ends <= 1) return text;
+  // Fewer ends may mean both fewer boxes and shorter ones.
+  return fitMermaid(draw, Math.max(1, Math.floor(ends * Math.sqrt(MOST_CHARACTERS / text.length))));
 }
 
 /** A picture as a Mermaid flowchart. */

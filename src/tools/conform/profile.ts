@@ -1,3 +1,4 @@
+import type { WorkflowRuntime } from "../../../models/workflow/workflow.ts";
 import type { OutputKind } from "../../host/output-file.ts";
 import type { ConformReport } from "./report.ts";
 
@@ -5,14 +6,9 @@ const KIND = "rmc-runtime-profile";
 export const PROFILE_FILE: OutputKind = { name: "a profile", mark: ["kind", KIND] };
 
 /** The `runtime` settings of a workflow file that probes can measure. */
-export interface MeasuredRuntime {
-  durability?: "sync" | "async" | "exit";
-  recovery?: "continue" | "replay" | "none";
-  reenters?: boolean;
-  claim?: "none" | "write-path" | "read-path";
-  lease?: boolean;
-  inDoubt?: "retry" | "hold";
-}
+export type MeasuredRuntime = {
+  -readonly [Name in "durability" | "recovery" | "reenters" | "claim" | "lease" | "inDoubt"]?: WorkflowRuntime[Name];
+};
 
 /** What `--profile` writes, and `rmc verify --runtime` reads. */
 export interface Profile {

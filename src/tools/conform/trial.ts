@@ -16,6 +16,7 @@ import type { Sandbox, StoreLocation } from "./sandbox.ts";
 
 /** The answer that the run's main branch is given. */
 export const ANSWER = "A";
+export const ANSWERING = { answer: ANSWER, address: null };
 
 // Only a process that is about to be struck gets the short lease, so a slow machine cannot make a healthy one lapse.
 const SHORT_LEASE_MS = 500;
@@ -87,7 +88,7 @@ export class Trial implements CallLog {
   }
 
   resume(): Promise<CallResult> {
-    return this.perform("resume", { answer: ANSWER, address: null });
+    return this.perform("resume", ANSWERING);
   }
 
   recover(branch: string | null = null): Promise<CallResult> {
@@ -118,7 +119,7 @@ export class Trial implements CallLog {
   async begin(op: "start" | "resume", options: { doomed: boolean }): Promise<AdapterCall> {
     if (op === "start") return this.open(op, { invalid: null }, options);
     await this.park();
-    return this.open(op, { answer: ANSWER, address: null }, options);
+    return this.open(op, ANSWERING, options);
   }
 
   /** Kills a new run at `place`, and waits until its claim, if any, has lapsed. */

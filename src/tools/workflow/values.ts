@@ -1,7 +1,9 @@
 // Reads values as people write them: keywords in any letter case, numbers in quotes, durations in words.
+
 import { z } from "zod";
 import { durationOf, FOREVER, lengthOf } from "../../../models/workflow/duration.ts";
 import { didYouMean, messageOf, nearest, RmcError, type Synonyms, unknownChoice } from "../../base/errors.ts";
+import { wholeNumber } from "../../base/options.ts";
 import { isPlainObject, show } from "../../base/show.ts";
 
 const YES = ["true", "yes", "on"];
@@ -67,11 +69,8 @@ export function flag(field: string): z.ZodType<boolean> {
 export function count(field: string, { min, max }: { min: number; max: number }): z.ZodType<number> {
   return reader((value) => {
     const number = typeof value === "string" && /^\s*[+-]?\d+(\.\d+)?\s*$/.test(value) ? Number(value) : value;
-    const isNumber = typeof number === "number" && !Number.isNaN(number);
-    const closest = isNumber ? Math.min(max, Math.max(min, Math.round(number))) : undefined;
-    if (closest !== undefined && closest === number) return closest;
-    const advice = closest === undefined ? "" : ` The nearest valid value is ${closest}.`;
-    throw new Error(`${field} must be a whole number from ${min} to ${max}; ${got(value)}.${advice}`);
+    if (typeof number === "number") return wholeNumber(field, number, min, max);
+    throw new Error(`${field} must be a whole number from ${min} to ${max}; ${got(value)}.`);
   });
 }
 

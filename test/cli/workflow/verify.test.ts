@@ -67,7 +67,9 @@ describe("the library", () => {
 
   test("keeps a step's name as text in a diagram", async () => {
     const report = await verify({ steps: [{ id: "a;\n%%<b>" }] });
-    expect(renderSequence(report, report.properties[0])).toContain("W1->>R: fires a#59;#10;#37;#37;#60;b#62; again\n");
+    expect(renderSequence(report, report.properties[0])).toContain(
+      "W1->>R: fires a#59;#92;u000a#37;#37;#60;b#62; again\n",
+    );
   });
 });
 

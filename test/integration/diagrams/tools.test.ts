@@ -27,7 +27,7 @@ describe.skipIf(spawnSync("dot", ["-V"]).error && !isRequired)("Graphviz", () =>
 
   test.each([
     [100, 3],
-    [300, 9],
+    [400, 9],
   ])("draws %i states with %i steps each", (states, steps) => expectDrawn(graphOf(tangle(states, steps))));
 });
 

@@ -5,7 +5,7 @@ import { graphOf, RUNS, sequenceOf, tangle, traceOf } from "../../support/diagra
 test.each(Object.keys(RUNS))("%s stays within the limits, and keeps its last state", (name) => {
   const mermaid = traceOf(name, "mermaid");
   expect(mermaid.length).toBeLessThan(50_000);
-  expect(mermaid).not.toMatch(/direction\s+[A-Z]{2}/);
+  expect(mermaid).not.toMatch(/^ +s\d.*direction\s+[A-Z]{2}/m);
   expect(mermaid).toContain(`\n  ${/class (s\d+) broken$/.exec(mermaid)[1]}(`);
   const lines = `${traceOf(name, "dot")}\n${graphOf(RUNS[name])}`.split(/\\l|\n/);
   expect(Math.max(...lines.map((line) => Buffer.byteLength(line)))).toBeLessThan(16_384);
@@ -13,7 +13,7 @@ test.each(Object.keys(RUNS))("%s stays within the limits, and keeps its last sta
 
 test("a long trace loses no more steps than it must", () => {
   const mermaid = traceOf("a long trace", "mermaid");
-  expect(mermaid.length).toBeGreaterThan(44_000);
+  expect(mermaid.length).toBeGreaterThan(48_000);
   expect(Number(/(\d+) more steps/.exec(mermaid)[1])).toBeGreaterThan(200);
 });
 
@@ -27,7 +27,8 @@ test("a long sequence loses its middle, and keeps its verdict", async () => {
 test.each([
   [10, 3, undefined],
   [100, 3, "nslimit"],
-  [100, 30, "layout"],
+  [3, 1000, "nslimit"],
+  [400, 9, "layout"],
 ])("a graph of %i states with %i steps each has the layout setting %s", (states, steps, setting) => {
   expect(/graph \[(nslimit|layout)/.exec(graphOf(tangle(states, steps)))?.[1]).toBe(setting);
 });

@@ -2,7 +2,7 @@
 import { said, Unsupported } from "../call.ts";
 import { AdapterFailure } from "../child.ts";
 import { audit } from "../judge.ts";
-import { ANSWER, type Trial } from "../trial.ts";
+import { ANSWER, ANSWERING, type Trial } from "../trial.ts";
 import { type Case, type Probe, playAll } from "./probe.ts";
 
 const OTHER_ANSWER = "B";
@@ -18,7 +18,7 @@ export const resume: Probe = {
     id: "answer",
     async play(trial) {
       await trial.park();
-      const call = await trial.open("resume", { answer: ANSWER, address: null });
+      const call = await trial.open("resume", ANSWERING);
       // The other probes stop at these points, so an adapter without them is turned away here.
       const skipped = ["quote:enter", "pay:enter"].find((place) => !trial.calls[0].places.includes(place));
       if (skipped) throw new AdapterFailure(`During "start", the adapter parked without reaching ${skipped}`);

@@ -1,10 +1,8 @@
 // Probes in which several processes work on one run at once.
 import { type CallResult, ifSupported, said } from "../call.ts";
 import { audit, auditConsumption } from "../judge.ts";
-import { ANSWER, type Trial } from "../trial.ts";
+import { ANSWERING, type Trial } from "../trial.ts";
 import { type Case, conforms, type Played, type Probe, playAll } from "./probe.ts";
-
-const answer = { answer: ANSWER, address: null };
 
 function auditContest(trial: Trial, outcomes: readonly CallResult[]): void {
   if (!outcomes.some((outcome) => outcome.status === "done")) {
@@ -24,7 +22,9 @@ function simultaneous(racers: number): Case {
     async play(trial) {
       await trial.park();
       const patience = racers / 2;
-      const calls = await Promise.all(Array.from({ length: racers }, () => trial.open("resume", answer, { patience })));
+      const calls = await Promise.all(
+        Array.from({ length: racers }, () => trial.open("resume", ANSWERING, { patience })),
+      );
       // Whoever takes the answer waits until every other racer has taken it too, or has given up.
       await Promise.all(
         calls.map(async (call) => {
