@@ -89,7 +89,7 @@ export function addSearchOptions(command: Command): Command {
 
 export function configurationOf(flags: ChoiceFlags, family: FamilyInfo): Configuration {
   const params = Object.fromEntries(
-    (flags.set ?? []).map((setting) => parameterOf(settingOf(setting, "tasks=4"), family)),
+    (flags.set ?? []).map((setting) => parameterOf(splitSetting(setting, "tasks=4"), family)),
   );
   return { preset: flags.preset, params, faults: namesIn(flags.fault ?? [], Object.keys(family.faults ?? {})) };
 }
@@ -114,7 +114,7 @@ export function countOf(text: string, flag: string, least: number, most?: number
 }
 
 /** The name and the value of a `--set`. The value starts after the first `=`, unless `form` says otherwise. */
-export function settingOf(text: string, example: string, form = /^([^=]+)=(.*)$/s): [name: string, value: string] {
+export function splitSetting(text: string, example: string, form = /^([^=]+)=(.*)$/s): [name: string, value: string] {
   const match = form.exec(text);
   if (match) return [match[1].trim(), match[2]];
   throw new RmcError("bad-option", `--set needs NAME=VALUE, such as ${example}; got "${text}".`);

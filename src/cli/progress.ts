@@ -44,7 +44,7 @@ export function searchProgress(label: string): Meter<Progress> {
         formatBytes(process.memoryUsage.rss()),
         formatDuration(now.milliseconds),
       ];
-      showProgress(style.dim(parts.filter(Boolean).join(" · ")));
+      showProgress(parts.filter(Boolean), style.dim);
       last = now;
     },
     finish() {
@@ -65,7 +65,7 @@ export function sweepProgress(total: number, hint?: string): Meter<void> {
       replaceProgress(unsaid);
       unsaid = undefined;
     }
-    showProgress(`${grouped(done)} of ${counted(total, "check")} · ${formatDuration(performance.now() - started)}`);
+    showProgress([`${grouped(done)} of ${counted(total, "check")}`, formatDuration(performance.now() - started)]);
   };
   const timer = setInterval(show, canRedraw() ? ON_TERMINAL.first : IN_LOG.every);
   return {

@@ -1,4 +1,5 @@
 // The one line of stderr that says how long work is going. A terminal redraws it, and a log gets a line each time.
+import { wrap } from "../formats/text/layout.ts";
 
 export const CLEAR_LINE = "\r\u001b[2K";
 /** A line that wrapped could not be cleared, so the terminal is told to cut it short. */
@@ -8,8 +9,10 @@ export function canRedraw(): boolean {
   return process.stderr.isTTY === true && process.env.TERM !== "dumb";
 }
 
-export function showProgress(line: string): void {
-  process.stderr.write(canRedraw() ? CLEAR_LINE + NO_WRAP + line + WRAP : `${line}\n`);
+/** A narrow terminal leaves out the last parts. */
+export function showProgress(parts: readonly string[], paint: (line: string) => string = String): void {
+  const [line] = wrap(parts, canRedraw() ? (process.stderr.columns || 80) - 1 : Infinity);
+  process.stderr.write(canRedraw() ? CLEAR_LINE + NO_WRAP + paint(line) + WRAP : `${line}\n`);
 }
 
 /** Takes the line away, and leaves any `text` in its place for good. */

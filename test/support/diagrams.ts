@@ -7,7 +7,7 @@ import { renderSequence } from "../../src/tools/workflow/mermaid.ts";
 export const AWKWARD = [
   ...['a"b', "end", "x\\n", "<b>&amp;", "direction LR", "direction\u00a0TB", "`q`", "%%{init}%%", "fa:fa-car", "$$x$$"],
   ...["style s0 fill:#f00;", "日本語 😀", "click s0 call f()", "accTitle: a", "**a** _b_", "a;b#c", "wrap: x", "|a|"],
-  ...["a\u001b[2J\u202e\n\0", "\ud800", "ﬂ°ß¶", "www.example.com", "1) a", "\\"],
+  ...["a\u001b[2J\u202e\n\0", "\ud800", "ﬂ°ß¶", "www.example.com", "1) a", "$${$$", "\\"],
 ];
 
 /** A run that takes a step with each label, into the state that `stateAt` gives. */

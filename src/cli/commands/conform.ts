@@ -17,7 +17,7 @@ import { builtInAdapters } from "../../tools/conform/setup/catalog.ts";
 import { type AdapterChoice, prepare } from "../../tools/conform/setup/prepare.ts";
 import { renderChanges, renderConformReport } from "../../tools/conform/text.ts";
 import { type DefineCommand, EXIT } from "../command.ts";
-import { countOf, settingOf } from "../options.ts";
+import { countOf, splitSetting } from "../options.ts";
 import { printNote } from "../output.ts";
 import { print, printJson, styleFor } from "../terminal.ts";
 
@@ -113,7 +113,7 @@ function probe(options: Options): ReturnType<typeof conform> {
     const { launch, project } = await prepare({ ...options, pinnedCommand }, lifetime, printNote);
     const databases = server && new Databases(server, project);
     let finished = 0;
-    const onProbe = () => canRedraw() && showProgress(`Probing… ${finished++} of ${probes.length} done`);
+    const onProbe = () => canRedraw() && showProgress([`Probing… ${finished++} of ${probes.length} done`]);
     const command = (id?: string) => commandFor(options, id === undefined ? {} : { probe: id });
     onProbe();
     return conform(
@@ -152,7 +152,7 @@ function saveProfile(file: string, report: ConformReport, measured: MeasuredRunt
 }
 
 function settingsOf({ set = [], durability }: Options): Record<string, string> {
-  const pairs = set.map((text) => settingOf(text, "durability=sync").map((part) => part.trim()));
+  const pairs = set.map((text) => splitSetting(text, "durability=sync").map((part) => part.trim()));
   return { ...Object.fromEntries(pairs), ...(durability !== undefined && { durability }) };
 }
 

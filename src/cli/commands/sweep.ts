@@ -23,7 +23,7 @@ import {
   parameterOf,
   repeatCommand,
   type SearchFlags,
-  settingOf,
+  splitSetting,
 } from "../options.ts";
 import { addFormatOptions, type FormatFlags } from "../output.ts";
 import { sweepProgress } from "../progress.ts";
@@ -99,7 +99,7 @@ function workerHint(name: string): string {
 /** A later `--set` of a parameter replaces an earlier one. Numbers and booleans are put in order. */
 function rangesOf(settings: readonly string[], family: FamilyInfo): Ranges {
   const entries = settings.map((setting) => {
-    const [name, list] = settingOf(setting, "tasks=2..5");
+    const [name, list] = splitSetting(setting, "tasks=2..5");
     const values = [...new Set(expandRanges(list).map((text) => parameterOf([name, text], family)[1]))];
     return [name, typeof family.params?.[name] === "string" ? values : values.sort((a, b) => Number(a) - Number(b))];
   });

@@ -7,7 +7,14 @@ import type { WorkflowReport } from "../../tools/workflow/report.ts";
 import { renderDoubts, renderWorkflowReport, type WorkflowTextOptions } from "../../tools/workflow/text.ts";
 import { verifyWorkflow } from "../../tools/workflow/verify.ts";
 import { type DefineCommand, EXIT } from "../command.ts";
-import { addSearchOptions, checkOptionsOf, collect, repeatCommand, type SearchFlags, settingOf } from "../options.ts";
+import {
+  addSearchOptions,
+  checkOptionsOf,
+  collect,
+  repeatCommand,
+  type SearchFlags,
+  splitSetting,
+} from "../options.ts";
 import { addFormatOptions, type FormatFlags, noteOtherTraces, printReport, TRACE_FORMATS } from "../output.ts";
 import { interruptible, watchedCheck } from "../search.ts";
 import { print, styleFor } from "../terminal.ts";
@@ -49,7 +56,7 @@ export const define: DefineCommand = (command, exit) => {
 function optionsOf({ set = [], runtime, suggest, ...flags }: Flags): VerifyOptions {
   const { preset, ...options } = checkOptionsOf(flags, { name: "workflow", faults: WORKFLOW_FAULTS });
   // The id of a step may have a `=` in it, and a value never does.
-  const settings = set.map((setting) => settingOf(setting, "runtime.workers=3", /^(.+)=([^=]*)$/s));
+  const settings = set.map((setting) => splitSetting(setting, "runtime.workers=3", /^(.+)=([^=]*)$/s));
   return { ...(options as VerifyOptions), params: Object.fromEntries(settings), runtime, suggest };
 }
 

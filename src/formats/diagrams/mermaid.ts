@@ -26,6 +26,8 @@ export function renderMermaid({ title, boxes, arrows }: Diagram): string {
 /** Mermaid reads HTML, Markdown, directives and icon names inside a label, so only harmless characters stay as such. */
 function escaped(text: string): string {
   const entity = (character: string): string => `#${character.codePointAt(0)};`;
+  // Mermaid 11 finds `$$`, `\n` and `:fa-` even when they are escaped, so an invisible joiner parts them.
+  const parted = text.replace(/\$(?=\$)|\\(?=n)|:(?=fa-)/g, "$&\u2060");
   // A leading "1." would be read as a Markdown list, and a line with "direction LR" anywhere in it as a setting.
-  return text.replace(/[^\p{L}\p{N} ,()→−…]|(?<=direction) (?= *[A-Z]{2})/gu, entity);
+  return parted.replace(/[^\p{L}\p{N} ,()→−…]|(?<=direction) (?= *[A-Z]{2})/gu, entity);
 }

@@ -38,7 +38,7 @@ export interface Breakage {
   window?: true;
 }
 
-export interface Judgement {
+export interface ProbeJudgement {
   verdict: ProbeVerdict;
   summary: string;
   /** The fault of the contract model that behaves this way. */
@@ -47,14 +47,14 @@ export interface Judgement {
   stderr?: string;
 }
 
-export interface CaseReport extends Judgement {
+export interface CaseReport extends ProbeJudgement {
   id: string;
   findings: Breakage[];
   timeline: Event[];
   ledger: Firing[];
 }
 
-export interface ProbeReport extends Judgement {
+export interface ProbeReport extends ProbeJudgement {
   id: string;
   property: string;
   /** Whether the verdict depends on storage that the adapter owns. */

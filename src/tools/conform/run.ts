@@ -6,7 +6,7 @@ import { summarize, verdictOn } from "./judge.ts";
 import type { Case, Played, Probe } from "./probes/probe.ts";
 import type { MeasuredRuntime } from "./profile.ts";
 import type { Description } from "./protocol.ts";
-import { type CaseReport, type ConformReport, gravest, type Judgement, type ProbeReport } from "./report.ts";
+import { type CaseReport, type ConformReport, gravest, type ProbeJudgement, type ProbeReport } from "./report.ts";
 import { type Rig, Sandbox } from "./sandbox.ts";
 import { Trial } from "./trial.ts";
 
@@ -34,7 +34,7 @@ export async function conform(
   plan: ProbeRun,
 ): Promise<{ report: ConformReport; measured: MeasuredRuntime }> {
   let description: Description = { framework: plan.name, versions: {}, store: "unknown", storage: "framework" };
-  let breakdown: Judgement | null = null;
+  let breakdown: ProbeJudgement | null = null;
   try {
     description = await describeAdapter(given);
   } catch (error) {
@@ -77,10 +77,10 @@ class Session {
     this.#slots = new PQueue({ concurrency: plan.jobs });
   }
 
-  async probe(probe: Probe, breakdown: Judgement | null): Promise<Finished> {
+  async probe(probe: Probe, breakdown: ProbeJudgement | null): Promise<Finished> {
     const { unsupported = {}, namedForks = false, storage } = this.#description;
     const reason = unsupported[probe.id];
-    const skipped: Judgement | null = breakdown ?? (reason ? { verdict: "unsupported", summary: reason } : null);
+    const skipped: ProbeJudgement | null = breakdown ?? (reason ? { verdict: "unsupported", summary: reason } : null);
     const stage = { racers: this.#plan.racers, namedForks, play: (each: Case) => this.#play(probe, each) };
     const played = skipped ? [] : await probe.run(stage);
 
@@ -108,7 +108,7 @@ class Session {
     return this.#slots.add(() => Sandbox.use(this.#rig, play));
   }
 
-  #judge(probe: Probe, each: Case, { findings }: Trial, summary: string): Judgement {
+  #judge(probe: Probe, each: Case, { findings }: Trial, summary: string): ProbeJudgement {
     const citations = (this.#description.documented ?? []).filter(
       (citation) => citation.probes.includes(probe.id) && (citation.case ?? each.id) === each.id,
     );
@@ -126,7 +126,7 @@ function measure(finished: readonly Finished[]): MeasuredRuntime {
   return runtime;
 }
 
-function judgeThrown(error: unknown): Judgement {
+function judgeThrown(error: unknown): ProbeJudgement {
   if (error instanceof Unsupported) return { verdict: "unsupported", summary: error.message };
   if (error instanceof AdapterFailure) return { verdict: "error", summary: error.message, stderr: error.stderr };
   throw error;

@@ -9,7 +9,7 @@ import { AWKWARD, graphOf, RUNS, sequenceOf, tangle, traceOf } from "../../suppo
 
 const isRequired = process.env.CI === "true";
 const count = (text, pattern) => text.match(pattern)?.length ?? 0;
-const squeezed = (text) => text.replace(/\s/g, "");
+const squeezed = (text) => text.replace(/[\s\u2060]/g, "");
 const VISIBLE = AWKWARD.filter((name) => !/\p{C}/u.test(name));
 
 describe.skipIf(spawnSync("dot", ["-V"]).error && !isRequired)("Graphviz", () => {
@@ -60,6 +60,7 @@ describe.skipIf(!chromiumPath && !isRequired)("Mermaid", () => {
 
   test("shows awkward names as they are", async () => {
     const text = await drawn(traceOf("awkward names", "mermaid"));
+    for (const name of ["$$x$$", "x\\n", "fa:fa-car"]) expect(text).toContain(JSON.stringify(name));
     for (const name of VISIBLE) expect(text).toContain(squeezed(`${AWKWARD.indexOf(name) + 1}. ${name}`));
   });
 

@@ -121,7 +121,7 @@ function notInstalled(packages: string[], project: string, pinned: string | unde
     `${packages.join(", ")} ${packages.length > 1 ? "are" : "is"} not installed in ${project}. Either:`,
     ...(pinned ? [`  test a pinned version, kept in a cache:  ${pinned}`] : []),
     "  name the project to test:                --project DIR",
-    `  install in that project:                 npm install ${[...where, ...packages].map(shellWord).join(" ")}`,
+    `  install in that project:                 npm install ${[...packages, ...where].map(shellWord).join(" ")}`,
   ];
   return new RmcError("not-installed", lines.join("\n"));
 }
