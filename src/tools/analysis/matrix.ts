@@ -14,7 +14,7 @@ export function singleFaults(family: FamilyInfo): string[][] {
 }
 
 /** The faults that break exactly one property, by that property. For the contract, only the six count. */
-export function isolatingFaults(rows: readonly Report[]): Map<string, string[]> {
+function isolatingFaults(rows: readonly Report[]): Map<string, string[]> {
   const found = new Map<string, string[]>(idsOf(rows).map((id) => [id, []]));
   for (const { model, faults, properties } of rows) {
     const counted = properties.filter(({ id }) => model !== "contract" || THE_SIX.some((one) => one === id));
