@@ -25,7 +25,15 @@ export function keyOf(value: unknown): unknown {
 }
 
 export function isEqual(one: unknown, other: unknown): boolean {
-  return one === other || keyOf(one) === keyOf(other);
+  if (one === other) return true;
+  // Most values that differ do so at the top, which is far quicker to see.
+  const differsAt = (key: string): boolean => {
+    const [ours, theirs] = [one, other].map((holder) => (holder as Record<string, unknown>)[key]);
+    return ours !== theirs && (typeof ours === "boolean" || typeof ours === "string" || Number.isInteger(ours));
+  };
+  if (Array.isArray(one) && Array.isArray(other) && one.length !== other.length) return false;
+  if (isPlainObject(one) && isPlainObject(other) && Object.keys(one).some(differsAt)) return false;
+  return keyOf(one) === keyOf(other);
 }
 
 /** The smallest parts in which two values differ. With a reader, `undefined` is as good as absent. */

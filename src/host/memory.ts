@@ -62,6 +62,16 @@ function oldGenerationOf(limit: number): number {
   return given ? Number(given) * MiB : limit - young * MiB;
 }
 
+/**
+ * Call after a search. A large one reserves more address space than the machine has memory, and until that is collected
+ * Linux refuses to start any child process.
+ */
+export function releaseAddressSpace(): void {
+  if (process.memoryUsage().arrayBuffers < totalmem() / 2) return;
+  hasLeftovers = true;
+  collectLeftovers();
+}
+
 function collectLeftovers(): void {
   if (!hasLeftovers) return;
   hasLeftovers = false;

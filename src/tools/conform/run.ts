@@ -1,4 +1,4 @@
-import { checkOptions } from "../../base/options.ts";
+import PQueue from "p-queue";
 import { Unsupported } from "./call.ts";
 import { AdapterFailure } from "./child.ts";
 import { describeAdapter, withDefaults } from "./describe.ts";
@@ -6,9 +6,8 @@ import { summarize, verdictOn } from "./judge.ts";
 import type { Case, Played, Probe } from "./probes/probe.ts";
 import type { MeasuredRuntime } from "./profile.ts";
 import type { Description } from "./protocol.ts";
-import { type CaseReport, type ConformReport, gravest, type ProbeReport } from "./report.ts";
+import { type CaseReport, type ConformReport, gravest, type ProbeJudgement, type ProbeReport } from "./report.ts";
 import { type Rig, Sandbox } from "./sandbox.ts";
-import { Slots } from "./slots.ts";
 import { Trial } from "./trial.ts";
 
 export interface ProbeRun {
@@ -29,16 +28,13 @@ interface Finished {
   report: ProbeReport;
 }
 
-type Judgement = Pick<CaseReport, "verdict" | "summary" | "documented" | "stderr">;
-
 /** Runs the probes. Throws only for the user's mistakes and for an abort: an adapter's failure is a verdict. */
 export async function conform(
   given: Rig,
   plan: ProbeRun,
 ): Promise<{ report: ConformReport; measured: MeasuredRuntime }> {
-  checkOptions(plan, { owner: "conform", known: ["name", "probes", "racers", "jobs", "command", "onProbe"] });
   let description: Description = { framework: plan.name, versions: {}, store: "unknown", storage: "framework" };
-  let breakdown: Judgement | null = null;
+  let breakdown: ProbeJudgement | null = null;
   try {
     description = await describeAdapter(given);
   } catch (error) {
@@ -72,19 +68,19 @@ class Session {
   readonly #rig: Rig;
   readonly #plan: ProbeRun;
   readonly #description: Description;
-  readonly #slots: Slots;
+  readonly #slots: PQueue;
 
   constructor(rig: Rig, plan: ProbeRun, description: Description) {
     this.#rig = rig;
     this.#plan = plan;
     this.#description = description;
-    this.#slots = new Slots(plan.jobs);
+    this.#slots = new PQueue({ concurrency: plan.jobs });
   }
 
-  async probe(probe: Probe, breakdown: Judgement | null): Promise<Finished> {
+  async probe(probe: Probe, breakdown: ProbeJudgement | null): Promise<Finished> {
     const { unsupported = {}, namedForks = false, storage } = this.#description;
     const reason = unsupported[probe.id];
-    const skipped: Judgement | null = breakdown ?? (reason ? { verdict: "unsupported", summary: reason } : null);
+    const skipped: ProbeJudgement | null = breakdown ?? (reason ? { verdict: "unsupported", summary: reason } : null);
     const stage = { racers: this.#plan.racers, namedForks, play: (each: Case) => this.#play(probe, each) };
     const played = skipped ? [] : await probe.run(stage);
 
@@ -109,10 +105,10 @@ class Session {
       if (["violates", "documented"].includes(report.verdict)) report.fault = probe.explain?.({ report, trial, has });
       return { report, trial, has };
     };
-    return this.#slots.use(() => Sandbox.use(this.#rig, play));
+    return this.#slots.add(() => Sandbox.use(this.#rig, play));
   }
 
-  #judge(probe: Probe, each: Case, { findings }: Trial, summary: string): Judgement {
+  #judge(probe: Probe, each: Case, { findings }: Trial, summary: string): ProbeJudgement {
     const citations = (this.#description.documented ?? []).filter(
       (citation) => citation.probes.includes(probe.id) && (citation.case ?? each.id) === each.id,
     );
@@ -130,7 +126,7 @@ function measure(finished: readonly Finished[]): MeasuredRuntime {
   return runtime;
 }
 
-function judgeThrown(error: unknown): Judgement {
+function judgeThrown(error: unknown): ProbeJudgement {
   if (error instanceof Unsupported) return { verdict: "unsupported", summary: error.message };
   if (error instanceof AdapterFailure) return { verdict: "error", summary: error.message, stderr: error.stderr };
   throw error;

@@ -1,11 +1,10 @@
-import { keyOf } from "../../../base/compare.ts";
+import { isEqual, keyOf } from "../../../base/compare.ts";
 import { Snapshot } from "../snapshot.ts";
 import type { Part } from "./parts.ts";
 
 /** An object from outside the state, such as an `each` value, that has been put into one. */
 export interface Constant {
   readonly value: object;
-  readonly key: unknown;
   readonly snapshot: Snapshot;
 }
 
@@ -43,10 +42,8 @@ export class Sharing {
 
   /** The constant that a part could be. */
   constantFor({ value, place: { path } }: Part): Constant | undefined {
-    const [isInvolved, initial] = [this.involves(path), this.initial.get(path)];
-    if (!isInvolved && !initial) return undefined;
-    const key = keyOf(value);
-    return (isInvolved ? this.constants.get(key) : undefined) ?? initial?.find((constant) => constant.key === key);
+    const stored = this.involves(path) ? this.constants.get(keyOf(value)) : undefined;
+    return stored ?? this.initial.get(path)?.find((constant) => isEqual(value, constant.value));
   }
 
   /** `fill` is the usual way to ask for several alike, so the items of one array do not count as shared. */
@@ -54,7 +51,7 @@ export class Sharing {
     for (const { value, place } of parts) {
       const others = this.initial.get(place.path) ?? [];
       if (others.length === MOST_CONSTANTS.initialAtPath || others.some((other) => other.value === value)) continue;
-      this.initial.set(place.path, [...others, { value, key: keyOf(value), snapshot: new Snapshot(value) }]);
+      this.initial.set(place.path, [...others, { value, snapshot: new Snapshot(value) }]);
     }
     for (const [one, other] of repeatsIn(parts)) if (one !== other) this.pair(one, other);
   }
@@ -84,8 +81,7 @@ export class Sharing {
   private addConstant({ value }: Part): void {
     const key = keyOf(value);
     if (this.constants.get(key)?.value === value) return;
-    if (this.constants.size < MOST_CONSTANTS.stored)
-      this.constants.set(key, { value, key, snapshot: new Snapshot(value) });
+    if (this.constants.size < MOST_CONSTANTS.stored) this.constants.set(key, { value, snapshot: new Snapshot(value) });
   }
 
   private flow(from: string, to: string): void {
