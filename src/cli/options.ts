@@ -74,7 +74,7 @@ export function addSearchOptions(command: Command): Command {
     .option("--bail", "stop after the first level with a violation")
     .option(
       "--workers <n>",
-      "threads to search on (default: one for each core)",
+      "threads to search on (default: one for each core, as far as memory allows)",
       countFor("--workers", 1, MOST_WORKERS),
     )
     .option("--max-states <n>", "stop before finding more states than this", countFor("--max-states", 1))

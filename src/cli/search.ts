@@ -1,7 +1,8 @@
 import type { CheckOptions } from "../host/check.ts";
+import { checkFrom } from "../host/check.ts";
 import type { Checkable } from "../model/family.ts";
 import type { Progress, Report } from "../results/reports.ts";
-import { check } from "../tools/catalog.ts";
+import { catalog } from "../tools/catalog.ts";
 import { printNote } from "./output.ts";
 import { searchProgress } from "./progress.ts";
 import { beginGracefulWork, withOwnHeartbeat } from "./watch.ts";
@@ -34,7 +35,7 @@ export async function watchedCheck(subject: Checkable, options: CheckOptions, la
         beat();
         line.update(now);
       };
-      return check(subject, { signal, onProgress, ...options });
+      return checkFrom(catalog, subject, { signal, onProgress, ...options });
     });
   const report = await interruptible(search).finally(() => line.finish());
   if (options.checkpoint !== undefined && !report.complete) {

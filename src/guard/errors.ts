@@ -96,7 +96,7 @@ export function refusalError(run: string, refusal: Refusal, cause?: unknown): Gu
   return new GuardError(
     refused,
     `${subject} cannot go on: its effect ${JSON.stringify(intent?.name)} may or may not have happened${why}. ` +
-      `${retry} the receiver, then settle it with: rmc guard resolve ${intent?.key}`,
+      `${retry} the receiver, then settle it with: rmc guard resolve ${intent?.key} --store STORE, and --happened or --did-not-happen`,
     { cause, key: intent?.key },
   );
 }

@@ -12,7 +12,7 @@ import { Search } from "../search/search.ts";
 import { loadFrom } from "./load/load.ts";
 import type { Catalog } from "./load/source.ts";
 import { sourceForWorkers } from "./load/source.ts";
-import { budgetFor, heapGauge, heapWatch } from "./memory.ts";
+import { budgetFor, heapGauge, heapWatch, releaseAddressSpace } from "./memory.ts";
 import { drive } from "./pool/drive.ts";
 import type { SearchSaver } from "./saves/saver.ts";
 import { defaultThreads } from "./threads.ts";
@@ -93,5 +93,7 @@ export function checkSync<T extends ModelTypes>(
   refuseStray(stray, { owner: "checkSync" });
   const config = searchConfig(options, "checkSync");
   const host = { budget: budgetFor(config.maxMemory, 1), heapBytes: heapGauge(), mustStop: heapWatch() };
-  return underStrict(searchHere(configure(subject, config), config, host), config.strict);
+  const report = searchHere(configure(subject, config), config, host);
+  releaseAddressSpace();
+  return underStrict(report, config.strict);
 }

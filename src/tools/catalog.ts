@@ -6,6 +6,7 @@ import type { CheckOptions } from "../host/check.ts";
 import { checkFrom } from "../host/check.ts";
 import { loadFrom } from "../host/load/load.ts";
 import type { Catalog } from "../host/load/source.ts";
+import { releaseAddressSpace } from "../host/memory.ts";
 import type { Checkable, FamilyInfo, ModelTypes } from "../model/family.ts";
 import type { Report } from "../results/reports.ts";
 
@@ -30,5 +31,5 @@ export async function check<T extends ModelTypes = ModelTypes>(
   ...stray: never[]
 ): Promise<Report<T["state"], T["property"]>> {
   refuseStray(stray, { owner: "check" });
-  return checkFrom(catalog, subject, options);
+  return checkFrom(catalog, subject, options).finally(releaseAddressSpace);
 }

@@ -74,6 +74,8 @@ describe("SIGTERM ends an endless loop", () => {
   ])("under rmc %s", async (command, where) => {
     const running = run(command, project(where), { input: "up\n" });
     await running.says("hanging");
+    // Until the watchdog's thread is up, the signal ends the process with no message.
+    await new Promise((resume) => setTimeout(resume, 500));
     running.child.kill("SIGTERM");
     await expectStopped(running, "SIGTERM");
   });

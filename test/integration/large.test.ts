@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { check, checkSync, contract } from "rmc";
 import { expect, test } from "vitest";
 
@@ -19,5 +20,13 @@ test.each([{}, { store: "fingerprint" }, { bail: true }, { maxStates: 20_000 }, 
     for (const workers of [2, 5]) {
       expect(await check(contract, { ...options, workers, tuning: { eagerWorkers: true } })).toEqual(alone);
     }
+  },
+);
+
+test.each([check, checkSync])(
+  "a child process can start after a search has reserved its memory (%#)",
+  async (search) => {
+    await search(contract, { preset: "paper", params: { tasks: 7, crashes: 3 } });
+    expect(spawnSync(process.execPath, ["--version"])).toMatchObject({ status: 0 });
   },
 );
