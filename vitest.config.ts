@@ -3,6 +3,8 @@ import { defineConfig } from "vitest/config";
 
 const here = (path: string): string => join(import.meta.dirname, path);
 
+const NEEDS_BROWSER = "test/release/page.test.ts";
+
 export default defineConfig({
   test: {
     maxWorkers: "100%",
@@ -30,6 +32,7 @@ export default defineConfig({
           name: "built",
           isolate: false,
           include: ["test/{cli,release}/**/*.test.ts"],
+          exclude: [NEEDS_BROWSER],
           server: { deps: { external: [/\/dist\//, /\/fixtures\//] } },
         },
       },
@@ -37,7 +40,7 @@ export default defineConfig({
         extends: true,
         test: {
           name: "integration",
-          include: ["test/integration/**/*.test.ts"],
+          include: ["test/integration/**/*.test.ts", NEEDS_BROWSER],
           server: { deps: { external: [/\/dist\//] } },
           // Races and leases are timed, so these run one at a time.
           fileParallelism: false,

@@ -53,7 +53,7 @@ export function inBrowser(name, defineTests) {
     return page;
   }
 
-  describe.skipIf(chromiumPath === undefined && process.env.CI !== "true")(name, () => {
+  describe(name, () => {
     beforeAll(async () => {
       if (chromiumPath === undefined) throw new Error("The browser tests need Chromium on PATH.");
       server = await startUi();

@@ -1,0 +1,24 @@
+import { expect, test } from "vitest";
+import { lessons } from "../../src/tools/session/lessons/index.ts";
+import { Session } from "../../src/tools/session/session.ts";
+import { rmc } from "../support/cli.ts";
+
+const answerTo = (lesson) => Session.start(lesson.family, lesson.broken).hint(lesson.properties).steps;
+
+test("the whole course can be taken from a pipe", async () => {
+  const input = lessons.flatMap((lesson) => [...answerTo(lesson), "hint", "next"]).join("\n");
+  const { code, stdout, stderr } = await rmc(["learn"], { input });
+  expect({ code, stderr }).toEqual({ code: 0, stderr: "" });
+  expect(stdout.match(/Solved\. .* no run is shorter/g)).toHaveLength(lessons.length);
+  expect(stdout.match(/the bug is gone/g)).toHaveLength(lessons.length);
+  expect(stdout).toContain("That was the last lesson");
+});
+
+test("a longer answer counts, and is compared with the shortest", async () => {
+  const { stdout } = await rmc(["learn", "EO"], { input: "run\ninterrupt\nresume\ncrash\nrun\nquit\n" });
+  expect(stdout).toContain("You did it in 5 steps. The checker can do it in 3.");
+});
+
+test("an unknown lesson names the nearest", async () => {
+  expect(await rmc(["learn", "liv"])).toMatchObject({ code: 2, stderr: expect.stringContaining('"live"') });
+});
