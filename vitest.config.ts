@@ -41,7 +41,7 @@ export default defineConfig({
         test: {
           name: "integration",
           include: ["test/integration/**/*.test.ts", NEEDS_BROWSER],
-          server: { deps: { external: [/\/dist\//] } },
+          server: { deps: { external: [/\/dist\//, /\/fixtures\//] } },
           // Races and leases are timed, so these run one at a time.
           fileParallelism: false,
           testTimeout: 600_000,

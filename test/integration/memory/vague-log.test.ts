@@ -1,4 +1,5 @@
 import { spawnSync } from "node:child_process";
+import { checkLog, system } from "rmc";
 import { expect, test } from "vitest";
 import { bin } from "../../support/cli.ts";
 import { project } from "../../support/models.ts";
@@ -16,4 +17,10 @@ test("a long log that stays vague is followed in little memory", () => {
   const { status, stdout } = spawnSync(process.execPath, command, { cwd, encoding: "utf8", maxBuffer: 2 ** 26 });
   expect(status).toBe(0);
   expect(JSON.parse(stdout).trace.steps[0].args).toEqual({ seat: 7 });
+});
+
+test("a few states that fit a line are refused if they are large", async () => {
+  const next = ({ n, text }) => Array.from({ length: 100 }, (_, digit) => ["append", { n: n * 100 + digit, text }]);
+  const subject = system({ init: { n: 0, text: "x".repeat(200_000) }, next });
+  await expect(checkLog(subject, "append\nappend")).rejects.toThrow(/limit of 256.* of states/);
 });

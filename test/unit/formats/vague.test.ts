@@ -26,12 +26,6 @@ test.each([
   expect(calls.append).toBeLessThan(400_000);
 });
 
-test("fewer states are refused if they are large", async () => {
-  const next = ({ n, text }) => upTo(100).map((digit) => ["append", { n: n * 100 + digit, text }]);
-  const subject = system({ init: { n: 0, text: "x".repeat(200_000) }, next });
-  await expect(checkLog(subject, "append\nappend")).rejects.toThrow(/limit of 256.* of states/);
-});
-
 test("a line runs only the bindings that it may mean", async () => {
   const calls = { append: 0, keep: 0 };
   const log = [

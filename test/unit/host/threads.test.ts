@@ -1,11 +1,23 @@
-import { expect, onTestFinished, test, vi } from "vitest";
+import { syncBuiltinESMExports } from "node:module";
+import os from "node:os";
+import { beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { budgetFor } from "../../../src/host/memory.ts";
 import { defaultThreads, usableCores } from "../../../src/host/threads.ts";
 import { project } from "../../support/models.ts";
 
 const GiB = 2 ** 30;
 
-vi.mock("node:os", async (real) => ({ ...(await real()), availableParallelism: () => 64, freemem: () => 2 ** 38 }));
+beforeEach(() => {
+  const spies = [
+    vi.spyOn(os, "availableParallelism").mockReturnValue(64),
+    vi.spyOn(os, "freemem").mockReturnValue(2 ** 38),
+  ];
+  syncBuiltinESMExports();
+  return () => {
+    for (const spy of spies) spy.mockRestore();
+    syncBuiltinESMExports();
+  };
+});
 
 test.each([
   [{ "cpu.max": "200000 100000\n" }, 2],

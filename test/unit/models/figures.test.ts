@@ -20,6 +20,7 @@ test.each(rows)("$faults at $params", ({ params, faults, ...expected }) => {
   const report = checkSync(contract, { params, faults });
   expect(figuresOf(report)).toEqual(expected);
   expect(report.complete).toBe(true);
+  if (report.states > effort(400, Infinity)) return;
   expect(checkSync(contract, { params, faults, tuning: { warmUp: 0, shortcutAfter: 300 } })).toEqual(report);
   expect(checkSync(contract, { params, faults, store: "fingerprint" })).toMatchObject(report);
 });

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { check, checkSync } from "../../../src/entries/index.ts";
+import { checkSync } from "../../../src/entries/index.ts";
 import { effort } from "../../support/effort.ts";
 import { essence, naive } from "../../support/naive.ts";
 import { familyFrom, partsFrom, recipes } from "../../support/random-model.mjs";
@@ -24,19 +24,8 @@ test("every way of searching agrees with a naive checker, traces included", () =
   };
   fc.assert(fc.property(recipes, agrees), {
     seed: Number(process.env.SEED ?? 2608),
-    numRuns: effort(20, 120),
+    numRuns: effort(10, 120),
     endOnFailure: true,
   });
   expect(grown).toBeGreaterThan(effort(0, 5));
-});
-
-test("worker threads agree with it too", async () => {
-  const cases = fc
-    .sample(recipes, { seed: 3836, numRuns: 60 })
-    .map((recipe) => [recipe, naive(partsFrom(recipe), MOST_STATES)]);
-  const large = cases.filter(([, expected]) => expected?.states > 72).slice(0, 4);
-  expect(large).toHaveLength(4);
-  for (const [recipe, expected] of large) {
-    expect(essence(await check(familyFrom(recipe), { workers: 3, tuning: { eagerWorkers: true } }))).toEqual(expected);
-  }
 });

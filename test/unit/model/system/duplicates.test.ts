@@ -25,7 +25,7 @@ describe.each([0, 3000])("at step %i", (late) => {
 
   test.each([0, 20])("order that shows %i steps after it arose is an error", (delay) => {
     const search = () => checkSync(desk(([first]) => first, delay));
-    expect(search).toThrow(/^The step "serve" gave different results.*use an array.*twins\.test\.ts/s);
+    expect(search).toThrow(/^The step "serve" gave different results.*use an array.*duplicates\.test\.ts/s);
   });
 
   test("order that is sorted away is not", () => {

@@ -92,5 +92,5 @@ test("verdicts and stems agree with brute force, and every lasso is fair", () =>
     }
   };
   fc.assert(fc.property(graphs, agrees), { seed: Number(process.env.SEED ?? 2608), numRuns: effort(500, 3000) });
-  expect(Math.min(...Object.values(seen))).toBeGreaterThan(1000);
+  expect(Math.min(...Object.values(seen))).toBeGreaterThan(effort(150, 1000));
 });

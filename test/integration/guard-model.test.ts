@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import guard from "../../../models/guard/index.ts";
-import { checkSync } from "../../../src/entries/index.ts";
+import guard from "../../models/guard/index.ts";
+import { checkSync } from "../../src/entries/index.ts";
 
 test("the shipped core is safe, and an answered run finishes", () => {
   const report = checkSync(guard);

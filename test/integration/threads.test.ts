@@ -1,6 +1,9 @@
+import fc from "fast-check";
+import { check, checkSync, contract } from "rmc";
 import { expect, test } from "vitest";
-import { check, checkSync, contract } from "../../../src/entries/index.ts";
-import { flip, race, torus } from "./fixtures/models.mjs";
+import { essence, naive } from "../support/naive.ts";
+import { familyFrom, partsFrom, recipes } from "../support/random-model.mjs";
+import { flip, race, torus } from "../unit/search/fixtures/models.mjs";
 
 const tuning = { eagerWorkers: true };
 
@@ -54,4 +57,15 @@ test("a family whose source exports another model stays in one thread", async ()
   expect(await check(stricter, { workers: 3, tuning, faults: ["dies"] })).toEqual(
     checkSync(stricter, { faults: ["dies"] }),
   );
+});
+
+test("worker threads agree with a naive checker", async () => {
+  const cases = fc
+    .sample(recipes, { seed: 3836, numRuns: 60 })
+    .map((recipe) => [recipe, naive(partsFrom(recipe), 600)]);
+  const large = cases.filter(([, expected]) => expected?.states > 72).slice(0, 4);
+  expect(large).toHaveLength(4);
+  for (const [recipe, expected] of large) {
+    expect(essence(await check(familyFrom(recipe), { workers: 3, tuning: { eagerWorkers: true } }))).toEqual(expected);
+  }
 });
