@@ -1,5 +1,5 @@
 export type { GuardErrorCode } from "../base/codes.ts";
-export type { EffectFunction, EffectOptions } from "../guard/effect.ts";
+export type { EffectFunction, EffectOptions } from "../guard/effect-options.ts";
 export { GuardError } from "../guard/errors.ts";
 export type { GuardEvent } from "../guard/events.ts";
 export { effectKey } from "../guard/firing.ts";

@@ -1,25 +1,9 @@
-import { randomUUID } from "node:crypto";
-import { Batcher, type Decision, type DecisionOptions, moment, since } from "./batch.ts";
-import {
-  type Anchors,
-  busy,
-  type CallOutcome,
-  type Claimant,
-  pruned,
-  type RunRecord,
-  release,
-  renew,
-} from "./core/run.ts";
-import { allowed, refusalError } from "./errors.ts";
-import { reportRefusal } from "./events.ts";
+import { type Batcher, type Decision, type DecisionOptions, since } from "./batch.ts";
+import { type Anchors, type CallOutcome, type Claimant, type RunRecord, release, renew } from "./core/run.ts";
+import { refusalError } from "./errors.ts";
 import type { GuardSettings } from "./options.ts";
 import { unavailable } from "./store.ts";
-import { load, type RunSnapshot, type SaveOptions, save, scan } from "./versions.ts";
-
-/** The record that makes the claimant its owner, and what to store with it. */
-export interface Taking extends SaveOptions {
-  readonly run: RunRecord;
-}
+import type { RunSnapshot, SaveOptions } from "./versions.ts";
 
 /** One caller's hold on a run. It carries the core's decisions to the store, and renews the lease until released. */
 export class Claim {
@@ -29,47 +13,14 @@ export class Claim {
   readonly #batcher: Batcher;
   #heartbeat: NodeJS.Timeout | null;
 
-  private constructor(settings: GuardSettings, id: string, owner: string, batcher: Batcher) {
+  /** `claimRun` makes one, once the store names `owner`. */
+  constructor(settings: GuardSettings, id: string, owner: string, batcher: Batcher) {
     this.id = id;
     this.owner = owner;
     this.settings = settings;
     this.#batcher = batcher;
     // A renewal that fails changes nothing here: `confirm` tries again before the next write, and reports it.
     this.#heartbeat = setInterval(() => this.#renew().catch(() => {}), settings.lease / 3).unref();
-  }
-
-  /**
-   * Claims a run, or throws the reason why not. `decide` may read the checkpoints: it is called after the record was
-   * read, and the claim is stored only if the record is unchanged, so no other owner has come and gone in between.
-   */
-  static async take<T extends Taking>(
-    settings: GuardSettings,
-    id: string,
-    keys: readonly string[],
-    decide: (stored: RunSnapshot, claimant: Claimant) => T | Promise<T>,
-    { evenIfPruned = false } = {},
-  ): Promise<{ claim: Claim; decision: T }> {
-    const { store, lease, emit } = settings;
-    const owner = randomUUID();
-    try {
-      for (;;) {
-        const leasedAt = moment();
-        const stored = await load(store, id, keys);
-        allowed(id, busy(stored.run, stored.now));
-        if (!evenIfPruned) allowed(id, pruned(stored.run));
-        const decision = await decide(stored, { owner, now: stored.now, lease });
-        const version = await save(store, id, stored, decision.run, decision);
-        if (!version) continue;
-        const claim = new Claim(settings, id, owner, new Batcher(store, id, version, leasedAt));
-        const { token } = version.run;
-        if (stored.run.owner !== null) emit({ type: "takeover", run: id, owner, token, from: stored.run.owner });
-        emit({ type: "claim", run: id, owner, token });
-        return { claim, decision };
-      }
-    } catch (error) {
-      reportRefusal(settings, id, error);
-      throw error;
-    }
   }
 
   /** The record, as this owner last read or wrote it. */
@@ -97,8 +48,8 @@ export class Claim {
   }
 
   /** The run's stored entries whose keys begin with `prefix`. */
-  scan(prefix: string): Promise<ReadonlyMap<string, string>> {
-    return scan(this.settings.store, this.id, prefix);
+  async scan(prefix: string): Promise<ReadonlyMap<string, string>> {
+    return (await this.settings.store.read(this.id, [], prefix).catch(unavailable)).entries;
   }
 
   /**
@@ -116,13 +67,14 @@ export class Claim {
     if (this.#heartbeat === null) throw refusalError(this.id, { refused: "lease-lost" });
   }
 
-  release(outcome: CallOutcome, anchors: Anchors, options?: SaveOptions): Promise<void> {
-    return this.end((run) => release(run, this.owner, outcome, anchors), options);
+  release(outcome: CallOutcome, anchors: Anchors): Promise<void> {
+    return this.end((run) => release(run, this.owner, outcome, anchors));
   }
 
   /** Stops renewing the lease, and stores the decision that gives it up. */
   end(decide: (run: RunRecord) => Decision, options?: SaveOptions): Promise<void> {
-    this.#stop();
+    if (this.#heartbeat) clearInterval(this.#heartbeat);
+    this.#heartbeat = null;
     return this.change(decide, options);
   }
 
@@ -139,10 +91,5 @@ export class Claim {
 
   #renew(): Promise<unknown> {
     return this.revise([], ({ run }, claimant) => renew(run, claimant));
-  }
-
-  #stop(): void {
-    if (this.#heartbeat) clearInterval(this.#heartbeat);
-    this.#heartbeat = null;
   }
 }

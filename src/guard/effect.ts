@@ -7,16 +7,15 @@ import { mayFinish } from "./core/order.ts";
 import { isSameInput, mayBegin, mayEnd, mayGoOn, otherInput, type Pass } from "./core/replay.ts";
 import { type Anchors, type Doubt, type Intent, isRefusal, type Refusal } from "./core/run.ts";
 import { type EffectFunction, type EffectOptions, type Order, orderFrom } from "./effect-options.ts";
-import { allowed, GuardError, refusalError } from "./errors.ts";
+import { GuardError, refusalError } from "./errors.ts";
 import { durably, encodeResult, fire, isWithinEffect, record } from "./firing.ts";
 import { type EffectNote, resultKey } from "./journal.ts";
 import { errorFromJson, errorToJson, type Json } from "./json.ts";
 import { digestOf } from "./options.ts";
 import { signatureOf } from "./usage.ts";
 
-export type { EffectFunction, EffectOptions } from "./effect-options.ts";
-export { encodeResult } from "./firing.ts";
-export { resultKey } from "./journal.ts";
+/** The arguments of `effect`. */
+export type EffectCall<T> = [name: string, fn: EffectFunction<T>, options?: EffectOptions, ...stray: never[]];
 
 /** Where in a run an effect is called. */
 export interface EffectSite {
@@ -60,13 +59,7 @@ export class Effects {
     this.#hasInherited = claim.run.open.length > 0;
   }
 
-  async run<T>(
-    site: EffectSite,
-    name: string,
-    fn: EffectFunction<T>,
-    options?: EffectOptions,
-    ...stray: never[]
-  ): Promise<Json<T>> {
+  async run<T>(site: EffectSite, [name, fn, options, ...stray]: EffectCall<T>): Promise<Json<T>> {
     const { attempt } = site;
     let order: Order;
     let note: EffectNote;
@@ -110,11 +103,6 @@ export class Effects {
   doubtBehind({ outermost }: Attempt, error: unknown): GuardError | undefined {
     const troubles = [...(this.#troubles.get(outermost)?.values() ?? [])];
     return troubles.find((trouble) => trouble.error.message === (error as Error | null)?.message)?.error;
-  }
-
-  /** Throws if a checkpoint's step has an effect with no recorded outcome. */
-  checkSettled(checkpoint: string): void {
-    allowed(this.#claim.id, mayFinish(this.#claim.run, [], checkpoint));
   }
 
   /**
@@ -172,13 +160,8 @@ export class Effects {
       const error = errorFromJson(note.error);
       if (order.didNotHappen(error)) return { error, isDeclined: true };
       const recorded = `an error of effect ${JSON.stringify(note.name)}, which the step went on from`;
-      return {
-        hindrance: {
-          refused: "diverged",
-          recorded,
-          found: "a didNotHappen that does not know that error by its fields",
-        },
-      };
+      const found = "a didNotHappen that does not know that error by its fields";
+      return { hindrance: { refused: "diverged", recorded, found } };
     };
     // The question that its error led to is still ahead, so the replay needs that error to get there.
     if (note.ledTo !== undefined && attempt.answered <= note.ledTo && attempt.unmet !== null) return declineAgain();
@@ -309,20 +292,12 @@ export class Effects {
       [resultKey(key), inputKey(key)],
       ({ run, entries: [result, recordedInput] }, claimant) => {
         const pass = this.#passOf(attempt);
-        const effect = {
-          key,
-          name,
-          scope: attempt.scope,
-          keyLife,
-          isRecorded: result !== null,
-          input,
-          recordedInput,
-          pass,
-        };
+        const isRecorded = result !== null;
+        const effect = { key, name, scope: attempt.scope, keyLife, isRecorded, input, recordedInput, pass };
         const decision = begin(run, effect, anchors, claimant);
         if (isRefusal(decision)) {
           const isOwn = decision.intent?.key === key;
-          const isFinal = isOwn || result !== null || run.open.some((open) => open.key === key);
+          const isFinal = isOwn || isRecorded || run.open.some((open) => open.key === key);
           const error = isFinal && decision.refused !== "step-ended" && refusalError(claim.id, decision);
           found = error ? { error, intent: decision.intent } : { hindrance: decision };
           return null;

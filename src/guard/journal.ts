@@ -114,8 +114,9 @@ export class Journal {
     return this.#owed.get(task) ?? new Set();
   }
 
-  everyOwed(): ActNote[] {
-    return [...this.#owed.values()].flatMap((notes) => [...notes]);
+  /** What the tasks of one checkpoint's step owe. */
+  owedAt(checkpoint: string): ActNote[] {
+    return [...this.#owed.values()].flatMap((notes) => [...notes]).filter((note) => note.checkpoint === checkpoint);
   }
 
   owe(note: ActNote): void {

@@ -1,12 +1,13 @@
 // The effects whose outcome is not recorded, and how an operator settles them.
-import { checkOptions, refuseStray } from "../base/options.ts";
+import { refuseStray } from "../base/options.ts";
 import { type EffectStatus, effectStatus, resolve } from "./core/effects.ts";
-import { encodeResult, resultKey } from "./effect.ts";
 import { allowed, GuardError } from "./errors.ts";
+import { encodeResult } from "./firing.ts";
+import { resultKey } from "./journal.ts";
 import { unsettledRuns } from "./listing.ts";
 import type { Store } from "./store.ts";
 import { discreetly } from "./stores/secrets.ts";
-import { checkStore, signatureOf } from "./usage.ts";
+import { checkCall, checkStore, signatureOf } from "./usage.ts";
 import { load, save } from "./versions.ts";
 
 /** An effect whose intent is recorded and whose outcome is not. */
@@ -48,7 +49,10 @@ export async function resolveEffect(
   ...stray: never[]
 ): Promise<OpenEffect> {
   checkStore(store, "resolveEffect");
-  checkResolution(resolution, stray);
+  if (typeof resolution?.happened !== "boolean") {
+    throw new GuardError("bad-usage", "Say whether the effect happened: { happened: true } or { happened: false }.");
+  }
+  checkCall("resolveEffect", resolution, stray, ["happened", "result"], { value: "result" });
   const entries = resolution.happened ? [[resultKey(key), encodeResult(resolution.result)] as const] : [];
   const effect = (await listEffects(store)).find((open) => open.key === key);
   while (effect) {
@@ -60,13 +64,4 @@ export async function resolveEffect(
   }
   const shown = JSON.stringify(discreetly(String(key)));
   throw new GuardError("bad-usage", `No open effect has the key ${shown}. It may be settled already.`);
-}
-
-function checkResolution(resolution: Resolution, stray: unknown[]): void {
-  if (typeof resolution?.happened !== "boolean") {
-    throw new GuardError("bad-usage", "Say whether the effect happened: { happened: true } or { happened: false }.");
-  }
-  const signature = signatureOf("resolveEffect");
-  checkOptions(resolution, { ...signature, known: ["happened", "result"], synonyms: { value: "result" } });
-  refuseStray(stray, signature);
 }

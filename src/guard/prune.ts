@@ -1,14 +1,13 @@
 // Deletes what is kept about finished runs.
 import { randomUUID } from "node:crypto";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { checkOptions, refuseStray } from "../base/options.ts";
 import { prunedRecord } from "./core/run.ts";
 import { GuardError } from "./errors.ts";
 import { type Listed, pagesOfRuns } from "./listing.ts";
 import type { TimeSpan } from "./options.ts";
 import { encodeRecord, prefixOf } from "./record.ts";
 import { type Replacement, type Store, unavailable } from "./store.ts";
-import { ageOf, checkFlag, checkStore, signatureOf } from "./usage.ts";
+import { ageOf, checkCall, checkFlag, checkStore } from "./usage.ts";
 
 export interface PruneOptions {
   /** How long ago a run's last call must have ended. */
@@ -22,11 +21,9 @@ export interface PruneOptions {
  * later call on it throws `pruned` and cannot fire its effects again. A run that changes meanwhile is left alone.
  */
 export async function pruneRuns(store: Store, options: PruneOptions, ...stray: never[]): Promise<string[]> {
-  const signature = signatureOf("pruneRuns");
   checkStore(store, "pruneRuns");
   const synonyms = { before: "olderThan", age: "olderThan", maxAge: "olderThan" };
-  checkOptions(options ?? {}, { ...signature, known: ["olderThan", "dryRun"], synonyms });
-  refuseStray(stray, signature);
+  checkCall("pruneRuns", options ?? {}, stray, ["olderThan", "dryRun"], synonyms);
   if (options?.olderThan === undefined) {
     throw new GuardError("bad-usage", 'Say how old a finished run must be, such as { olderThan: "30d" }.');
   }

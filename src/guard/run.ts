@@ -4,7 +4,8 @@ import { Attempt } from "./attempt.ts";
 import type { Claim } from "./claim.ts";
 import { mayCommit } from "./core/order.ts";
 import { anchor, type CallOutcome, fenced, ROOT, release } from "./core/run.ts";
-import { type EffectFunction, type EffectOptions, Effects } from "./effect.ts";
+import { type EffectCall, Effects } from "./effect.ts";
+import type { EffectFunction, EffectOptions } from "./effect-options.ts";
 import { GuardError } from "./errors.ts";
 import { Journal } from "./journal.ts";
 import type { Json } from "./json.ts";
@@ -101,11 +102,11 @@ export class RunInProgress<State> implements GuardedRun<State> {
     return this.#append({ state: encode(state, "The state"), asks: true });
   }
 
-  async effect<T>(name: string, fn: EffectFunction<T>, options?: EffectOptions, ...stray: never[]): Promise<Json<T>> {
+  async effect<T>(...call: EffectCall<T>): Promise<Json<T>> {
     this.#checkMayAct();
     const head = this.#head;
     const site = { attempt: this.#attempt, step: head, anchors: async () => ({ [ROOT]: head }) };
-    return this.#effects.run(site, name, fn, options, ...stray);
+    return this.#effects.run(site, call);
   }
 
   /** Call it once the work has returned. It throws unless the run may be left as it stands. */

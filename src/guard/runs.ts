@@ -1,6 +1,5 @@
 // Where each run stands, for an operator or a sweeper.
 import { unknownChoice } from "../base/errors.ts";
-import { checkOptions, refuseStray } from "../base/options.ts";
 import { effectStatus } from "./core/effects.ts";
 import { isHeld, isOwed, type RunRecord } from "./core/run.ts";
 import { GuardError } from "./errors.ts";
@@ -8,7 +7,7 @@ import { type Listed, pagesOfRuns, unsettledRuns } from "./listing.ts";
 import { checkName, type TimeSpan } from "./options.ts";
 import { prefixOf, rowLabelOf } from "./record.ts";
 import type { Store } from "./store.ts";
-import { ageOf, checkFlag, checkStore, signatureOf } from "./usage.ts";
+import { ageOf, checkCall, checkFlag, checkStore } from "./usage.ts";
 import { load } from "./versions.ts";
 
 export const RUN_STATUSES = [
@@ -84,10 +83,8 @@ export async function listRuns(store: Store, filter: RunFilter = {}, ...stray: n
 }
 
 function checkFilter(filter: RunFilter, stray: unknown[]): void {
-  const signature = signatureOf("listRuns");
   const known = ["stuck", "status", "run", "olderThan", "limit"];
-  checkOptions(filter, { ...signature, known, synonyms: { thread: "run", thread_id: "run", id: "run" } });
-  refuseStray(stray, signature);
+  checkCall("listRuns", filter, stray, known, { thread: "run", thread_id: "run", id: "run" });
   const { stuck, status, run, limit } = filter;
   checkFlag(stuck, "stuck");
   if (run !== undefined) checkName(run, "run");

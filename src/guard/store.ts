@@ -70,12 +70,7 @@ export interface RowChange {
   durable: boolean;
 }
 
-export interface Replacement {
-  run: string;
-  expected: string;
-  revision: string;
-  record: string;
-}
+export type Replacement = Omit<Row, "now"> & { expected: string };
 
 /** A value that belongs to a run, such as the result of an effect or a checkpoint. Writing null deletes it. */
 export type Entry = readonly [key: string, value: string | null];

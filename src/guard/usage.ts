@@ -1,6 +1,6 @@
 // Checks of what an operator's code passes.
-import { messageOf } from "../base/errors.ts";
-import type { Signature } from "../base/options.ts";
+import { messageOf, type Synonyms } from "../base/errors.ts";
+import { checkOptions, refuseStray, type Signature } from "../base/options.ts";
 import { toMilliseconds } from "../base/units.ts";
 import { GuardError } from "./errors.ts";
 import type { Store } from "./store.ts";
@@ -8,6 +8,13 @@ import type { Store } from "./store.ts";
 /** For `checkOptions` and `refuseStray`, so that a mistake in a call of the guard has the guard's own code. */
 export function signatureOf(owner: string): Signature {
   return { owner, refuse: (message) => new GuardError("bad-usage", message) };
+}
+
+/** Checks a call's options, and then that no argument follows them. */
+export function checkCall(owner: string, given: unknown, stray: unknown[], known: string[], synonyms?: Synonyms): void {
+  const signature = signatureOf(owner);
+  checkOptions(given, { ...signature, known, synonyms });
+  refuseStray(stray, signature);
 }
 
 /** What was passed in its place is not shown: it is most often a URL. */

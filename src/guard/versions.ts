@@ -54,11 +54,6 @@ function contentsOf(id: string, reading: RowReading, hasIntents: boolean): Omit<
   return { run: { ...run, open }, since, spilled: open };
 }
 
-/** A run's entries whose keys begin with `prefix`. */
-export async function scan(store: Store, id: string, prefix: string): Promise<ReadonlyMap<string, string>> {
-  return (await store.read(id, [], prefix).catch(unavailable)).entries;
-}
-
 export interface SaveOptions {
   /** Written with the record, or not at all. Of two with one key, the later stands. */
   entries?: readonly Entry[];

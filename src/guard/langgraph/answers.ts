@@ -5,7 +5,7 @@ import type { Journal, QuestionNote } from "../journal.ts";
 import { contentOf } from "./content.ts";
 import type { SameQuestion } from "./guarded.ts";
 import type { Loop, PregelTask } from "./internals.ts";
-import { type AskingTask, tasksOf } from "./questions.ts";
+import { tasksOf } from "./questions.ts";
 import type { ThreadCall } from "./session.ts";
 import { SCRATCHPAD, type Scratchpad } from "./types.ts";
 
@@ -30,7 +30,7 @@ export function answersFor(
   if (resume.length === 0) return { answers: [], shown: [], fresh: null };
 
   const pendingWrites = loop.checkpointPendingWrites.filter(([id]) => id === task.id);
-  const stored: AskingTask | undefined = tasksOf({ pendingWrites }).get(task.id);
+  const stored = tasksOf({ pendingWrites }).get(task.id);
   const answers = resume.slice(0, stored?.answers ?? 0);
   const shown = answers.map((_, index) => journal.find<QuestionNote>(task.id, "question", String(index))?.shown);
   // LangGraph also offers the answer to a task's first question to whichever it asks next.

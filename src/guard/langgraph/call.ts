@@ -1,15 +1,13 @@
 // One call to run a guarded graph, from its claim to the input that LangGraph is given, and on to how it ended.
 import { claimRun, receiptKeyOf, type Survey, spentKeyOf } from "../admission.ts";
 import { type ForkRequest, inDoubt } from "../core/admit.ts";
-import { type Call, isOwed, type Refusal, ROOT, type RunRecord } from "../core/run.ts";
+import { type Call, type CallOutcome, isOwed, ROOT, type RunRecord } from "../core/run.ts";
 import { allowed, GuardError, refusalError } from "../errors.ts";
 import { digestOf } from "../options.ts";
 import { checkForkable, newCheckpointId } from "./fork.ts";
-import type { Guarded } from "./guarded.ts";
-import { nameIn, rootOf, threadOf } from "./guarded.ts";
+import { type Guarded, nameIn, rootOf, threadOf } from "./guarded.ts";
 import { findHead, type Head } from "./head.ts";
-import type { CompiledGraph } from "./internals.ts";
-import { isRecursionLimit, isRejectedAnswer } from "./internals.ts";
+import { type CompiledGraph, isRecursionLimit, isRejectedAnswer } from "./internals.ts";
 import { askedIn, positionOf } from "./questions.ts";
 import { type EncodedInput, encodedInputOf, forkAnswer, inputFor, requestFor } from "./request.ts";
 import { ThreadCall } from "./session.ts";
@@ -17,30 +15,23 @@ import { restore, settingOf } from "./setting.ts";
 import { at, type Config, checkpointOf, type Saver, SENT } from "./types.ts";
 import { checkFirstUpdate, LostUpdate } from "./update.ts";
 
-export interface OpenCall {
-  readonly session: ThreadCall;
-  readonly input: unknown;
-  /** The caller's, or that of the call which it finishes. */
-  readonly config: Config;
-  /** Releases the claim after LangGraph threw nothing, or throws why the call failed all the same. */
-  finish(): Promise<void>;
-  /** Releases the claim after an error, and gives the error to report. */
-  fail(error: unknown): Promise<unknown>;
-}
-
 interface Found extends Survey {
   readonly head?: Head;
   /** The call that was left unfinished before this one. */
   readonly earlier: Call | null;
 }
 
-/** Claims the thread for `input`, or throws the reason why not. */
-export async function openCall(
+/**
+ * Claims the thread for `input`, or throws the reason why not, and releases it once `runGraph` has ended. That gets the
+ * caller's config, or that of the call which it finishes.
+ */
+export async function runCall(
   guarded: Guarded,
   graph: CompiledGraph,
   input: unknown,
   given: Config,
-): Promise<OpenCall> {
+  runGraph: (session: ThreadCall, input: unknown, config: Config) => Promise<void>,
+): Promise<void> {
   const { inner, settings } = guarded;
   const thread = threadOf(given);
   const root = rootOf(given);
@@ -69,14 +60,8 @@ export async function openCall(
     };
     const position = head ? positionOf(head.tuple) : { head: run.anchors[ROOT] ?? null, waiting: [] };
     if (forkName !== null) {
-      const fork = await forkRequest(
-        inner,
-        graph,
-        at(root, address ?? position.head),
-        message,
-        entry,
-        address !== null,
-      );
+      const from = at(root, address ?? position.head);
+      const fork = await forkRequest(inner, graph, from, message, entry, address !== null);
       const digest = isInput && (await encodedInputOf(inner, input, null, null, sent)).digest;
       const request = digest ? { ...fork, input: { digest, id: inputId, reruns: false } } : fork;
       return { request, position, amend, earlier: run.call };
@@ -90,53 +75,54 @@ export async function openCall(
   const { claim, found, isRetry } = await claimRun(settings, thread, survey, key);
 
   const session = new ThreadCall(claim, guarded, graph, "run");
+  let admitted: unknown;
   try {
     const head = found.head ?? (await locate(claim.run));
     await session.start(head);
     const call = claim.run.call as Call;
     const isDue = found.request.kind === "input" && call.digest === message.digest && call.from === found.position.head;
-    const admitted = isDue ? input : await inputFor(inner, call, head.tuple, session.answers);
-    return { session, input: admitted, config, ...endings(session, found, isRetry, admitted, given.signal) };
+    admitted = isDue ? input : await inputFor(inner, call, head.tuple, session.answers);
   } catch (error) {
     throw await session.fail(error);
   }
+  await carryOut(session, { ...found, isRetry }, admitted, given.signal, () => runGraph(session, admitted, config));
 }
 
-function endings(
+/** Runs an admitted call and releases its claim. Even if LangGraph threw nothing, the call may have failed. */
+async function carryOut(
   session: ThreadCall,
-  { request, earlier, position }: Found,
-  isRetry: boolean,
+  { request, earlier, position, isRetry }: Found & { isRetry: boolean },
   input: unknown,
   signal: AbortSignal | undefined,
-): Pick<OpenCall, "finish" | "fail"> {
+  runGraph: () => Promise<void>,
+): Promise<void> {
   const { claim } = session;
   // Only the caller who brought an answer can be told that it was not taken. For anyone else it stays claimed.
   const bringsAnswer = request.kind === "answer" && !isRetry && !isBound(earlier);
+  const isBareRecovery = request.kind === "recover" && earlier === null;
   const due = Object.keys(session.answers);
-  const afterwards = (): Refusal | null => {
-    if (bringsAnswer && due.some((question) => !session.handed.has(question)))
-      return { refused: "diverged", recorded: "the question that this answer is for", found: "no task that asks it" };
-    const isBareRecovery = request.kind === "recover" && earlier === null && position.waiting.length === 0;
-    return isBareRecovery && session.heldAt !== null ? { refused: "ambiguous-answer", pause: session.heldAt } : null;
+  const outcomeOf = (error: unknown): CallOutcome => {
+    if (isRejectedAnswer(error)) return "finished";
+    const neverRan = (earlier === null && !session.hasBegun) || (position.head === null && input === null);
+    const isTurnedAway = error instanceof LostUpdate || (error instanceof GuardError && error.code === "diverged");
+    if (neverRan || (isTurnedAway && (bringsAnswer || isBareRecovery))) return "invalid";
+    const isCancelled = signal?.aborted === true && signal.reason?.name !== "TimeoutError";
+    return isRecursionLimit(error) || (isCancelled && !isOwed(claim.run, session.head)) ? "stopped" : "failed";
   };
-  return {
-    async finish() {
-      const doubt = session.isDone ? inDoubt(claim.run) : null;
-      if (doubt) throw await session.fail(refusalError(claim.id, doubt));
-      await session.finish();
-      allowed(claim.id, afterwards());
-    },
-    fail(error) {
-      if (isRejectedAnswer(error)) return session.fail(error, "finished");
-      const neverRan = (earlier === null && !session.hasBegun) || (position.head === null && input === null);
-      const isTurnedAway = error instanceof LostUpdate || (error instanceof GuardError && error.code === "diverged");
-      const changesNothing = isTurnedAway && (bringsAnswer || (request.kind === "recover" && earlier === null));
-      if (neverRan || changesNothing) return session.fail(error, "invalid");
-      const isCancelled = signal?.aborted === true && signal.reason?.name !== "TimeoutError";
-      const isStopped = isRecursionLimit(error) || (isCancelled && !isOwed(claim.run, session.head));
-      return session.fail(error, isStopped ? "stopped" : "failed");
-    },
-  };
+  try {
+    await runGraph();
+  } catch (error) {
+    throw await session.fail(error, outcomeOf(error));
+  }
+  const doubt = session.isDone ? inDoubt(claim.run) : null;
+  if (doubt) throw await session.fail(refusalError(claim.id, doubt));
+  await session.finish();
+  if (bringsAnswer && due.some((question) => !session.handed.has(question))) {
+    const recorded = "the question that this answer is for";
+    throw refusalError(claim.id, { refused: "diverged", recorded, found: "no task that asks it" });
+  }
+  if (isBareRecovery && position.waiting.length === 0 && session.heldAt !== null)
+    throw refusalError(claim.id, { refused: "ambiguous-answer", pause: session.heldAt });
 }
 
 /** Whether a call has been given someone's word, or has acted. */

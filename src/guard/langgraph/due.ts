@@ -1,6 +1,6 @@
 // Reads from a checkpoint which nodes are due, and whether they stand behind a static breakpoint.
 import type { Loop, PregelTask } from "./internals.ts";
-import { type Breakpoints, type Checkpoint, INTERRUPT, START } from "./types.ts";
+import { type Breakpoints, type Checkpoint, START } from "./types.ts";
 
 const HIDDEN = "langsmith:hidden";
 
@@ -27,7 +27,7 @@ const stopsAt = (breakpoints: Breakpoints, nodes: readonly string[]): boolean =>
 
 /** The nodes that have seen the newest version of their triggers. One that a Send started has seen none, and counts. */
 function lastToRun({ versions_seen: seen }: Checkpoint): string[] {
-  const nodes = Object.keys(seen).filter((node) => node === START || (node !== INTERRUPT && !node.startsWith("__")));
+  const nodes = Object.keys(seen).filter((node) => node === START || !node.startsWith("__"));
   const versionsOf = (node: string): (number | string)[] => Object.values(seen[node]);
   const newest = nodes.flatMap(versionsOf).sort((a, b) => (a < b ? 1 : -1))[0];
   return nodes.filter((node) => node !== START && (versionsOf(node).length === 0 || versionsOf(node).includes(newest)));

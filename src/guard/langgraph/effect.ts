@@ -1,5 +1,6 @@
 import type { AsyncLocalStorage } from "node:async_hooks";
-import type { EffectFunction, EffectOptions, EffectSite } from "../effect.ts";
+import type { EffectCall, EffectSite } from "../effect.ts";
+import type { EffectFunction } from "../effect-options.ts";
 import { GuardError } from "../errors.ts";
 import type { Json } from "../json.ts";
 import { attemptOf, type TaskAttempt } from "./attempt.ts";
@@ -20,23 +21,12 @@ export const runningConfig = (): Config =>
  * Runs `fn` at most once for this step, however often the step is replayed, and gives its result as JSON. Call it
  * in a node, tool or task of a guarded graph. `name` must be the same on each replay, and unique within the step.
  */
-export function effect<T>(
-  name: string,
-  fn: EffectFunction<T>,
-  options?: EffectOptions,
-  ...stray: never[]
-): Promise<Json<T>> {
+export function effect<T>(...call: EffectCall<T>): Promise<Json<T>> {
   const config = runningConfig();
-  return effectIn(attemptOf(config)?.toolRuns?.at(config), name, fn, options, ...stray);
+  return effectIn(attemptOf(config)?.toolRuns?.at(config), ...call);
 }
 
-export async function effectIn<T>(
-  tool: EffectSite["tool"],
-  name: string,
-  fn: EffectFunction<T>,
-  options?: EffectOptions,
-  ...stray: never[]
-): Promise<Json<T>> {
+export async function effectIn<T>(tool: EffectSite["tool"], ...[name, fn, ...rest]: EffectCall<T>): Promise<Json<T>> {
   const config = runningConfig();
   const attempt = attemptOf(config);
   if (!attempt)
@@ -46,13 +36,8 @@ export async function effectIn<T>(
   const checkpoints = attempt.chain.map(({ place }) => place.checkpoint);
   const step = askerBeforeFork(attempt) ?? attempt.place.task;
   attempt.keepOutOfCache();
-  return session.effects.run(
-    { attempt, step, tool, anchors: () => session.anchorsAfter(checkpoints) },
-    name,
-    typeof fn === "function" ? withoutPause(fn) : fn,
-    options,
-    ...stray,
-  );
+  const site = { attempt, step, tool, anchors: () => session.anchorsAfter(checkpoints) };
+  return session.effects.run(site, [name, typeof fn === "function" ? withoutPause(fn) : fn, ...rest]);
 }
 
 /** A replay cannot go back into an effect's function, and nothing says how far that had got when it paused. */

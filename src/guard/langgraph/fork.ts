@@ -4,19 +4,10 @@ import { randomUUID } from "node:crypto";
 import { ROOT } from "../core/run.ts";
 import { GuardError } from "../errors.ts";
 import { contentOf } from "./content.ts";
+import { rootOf } from "./guarded.ts";
 import type { CompiledGraph } from "./internals.ts";
 import { tasksOf } from "./questions.ts";
-import {
-  at,
-  type Config,
-  isInterruptId,
-  NULL_TASK,
-  namespaceOf,
-  RESUME,
-  RETURN,
-  type Saver,
-  type Tuple,
-} from "./types.ts";
+import { at, isInterruptId, NULL_TASK, namespaceOf, RESUME, RETURN, type Saver, type Tuple } from "./types.ts";
 
 /** 100 ns ticks from 1582, when the clock of a UUID starts, to 1970. */
 const UUID_EPOCH = 122_192_928_000_000_000n;
@@ -64,8 +55,7 @@ export async function checkForkable(
     throw new GuardError("unsupported", `Cannot fork at checkpoint ${id}: ${reason}.`);
   };
   const instead = "Fork there with null as the input instead: that runs the whole step again, effects and all";
-  const thread: Config = { configurable: { thread_id: source.config.configurable?.thread_id } };
-  for await (const { config, metadata } of saver.list(thread)) {
+  for await (const { config, metadata } of saver.list(rootOf(source.config))) {
     const namespace = namespaceOf(config);
     if (namespace === ROOT) continue;
     if (!namespace.includes(":"))

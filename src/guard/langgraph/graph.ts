@@ -4,10 +4,9 @@ import { reportRefusal } from "../events.ts";
 import { signatureOf } from "../usage.ts";
 import { guardAgent, isAgent } from "./agent.ts";
 import { attemptOf } from "./attempt.ts";
-import { openCall } from "./call.ts";
+import { runCall } from "./call.ts";
 import { type Apply, planEdit, type Supersteps } from "./edit.ts";
-import type { Guarded } from "./guarded.ts";
-import { guardedOf } from "./guarded.ts";
+import { type Guarded, guardedOf } from "./guarded.ts";
 import type { CompiledGraph } from "./internals.ts";
 import { checkCallOptions } from "./options.ts";
 import { relay } from "./relay.ts";
@@ -63,20 +62,14 @@ function guardedClassOf(graph: CompiledGraph): new (fields: object) => CompiledG
       }
       const config = { ...this.config, ...definedIn(options), configurable };
       return relay((emit) =>
-        reporting(this, config, async () => {
-          checkNotLent(config);
+        onThread(this, config, () => {
           checkCallOptions(config);
-          const call = await openCall(guardOf(this), this, input, config);
-          const { session } = call;
-          const { context, interruptBefore, interruptAfter } = call.config;
-          const changed = { ...options, context, interruptBefore, interruptAfter, ...under(session, call.config) };
-          try {
-            for await (const chunk of super._streamIterator.call(watched(this, session, null), call.input, changed))
+          return runCall(guardOf(this), this, input, config, async (session, admitted, restored) => {
+            const { context, interruptBefore, interruptAfter } = restored;
+            const changed = { ...options, context, interruptBefore, interruptAfter, ...under(session, restored) };
+            for await (const chunk of super._streamIterator.call(watched(this, session, null), admitted, changed))
               emit(chunk);
-          } catch (error) {
-            throw await call.fail(error);
-          }
-          await call.finish();
+          });
         }),
       );
     }
@@ -87,14 +80,11 @@ function guardedClassOf(graph: CompiledGraph): new (fields: object) => CompiledG
       // Lent through the config, the saver would stop LangGraph from routing the update to a subgraph.
       const apply: Apply = (checkpointer, steps) =>
         super.bulkUpdateState.call(Object.create(this, { checkpointer: { value: checkpointer } }), config, steps);
-      return reporting(this, merged, () => {
-        checkNotLent(merged);
-        return edit(guardOf(this), { graph: this, supersteps }, merged, "finished", async (session) => {
-          const plan = await planEdit(this, session.saver, config, supersteps, apply);
-          session.keepsPauses = !plan.takesStep;
-          return apply(session.saver, plan.supersteps);
-        });
-      });
+      return onThread(this, merged, () =>
+        edit(guardOf(this), { graph: this, supersteps }, merged, "finished", async (session) =>
+          apply(session.saver, await planEdit(this, session, config, supersteps, apply)),
+        ),
+      );
     }
   }
   Object.defineProperty(GuardedGraph.prototype, IS_GUARDED, { value: true });
@@ -104,8 +94,10 @@ function guardedClassOf(graph: CompiledGraph): new (fields: object) => CompiledG
 const definedIn = (config: Config): Config =>
   Object.fromEntries(Object.entries(config).filter(([, value]) => value !== undefined));
 
-async function reporting<T>(graph: CompiledGraph, config: Config, call: () => Promise<T>): Promise<T> {
+/** Makes a call on a thread, and tells `onEvent` if it is refused. */
+async function onThread<T>(graph: CompiledGraph, config: Config, call: () => Promise<T>): Promise<T> {
   try {
+    checkNotLent(config);
     return await call();
   } catch (error) {
     reportRefusal(guardOf(graph).settings, String(config.configurable?.thread_id), error);

@@ -1,7 +1,6 @@
 // What marks a checkpointer as guarded, and how a call names its thread.
 
-import type { GuardSettings } from "../options.ts";
-import { checkName, optionalName } from "../options.ts";
+import { checkName, type GuardSettings, optionalName } from "../options.ts";
 import type { Config, Saver } from "./types.ts";
 
 export type SameQuestion = (shown: unknown, now: unknown) => boolean;

@@ -102,8 +102,7 @@ export class Watch {
       if (this.#call && !this.#call.caller.isLive)
         throw refusalError(this.#session.claim.id, { refused: "step-ended" });
       // A tick that finds every task done calls the next one itself.
-      const count = ++ticks;
-      if (count === 2) this.#checkTasks();
+      if (++ticks === 2) this.#checkTasks();
       const hasTasks = await tick.call(loop, params);
       if (ticks === 1) this.#checkTasks();
       if (hasTasks) for (const task of Object.values(loop.tasks)) this.#keepOutOfCache(task);
@@ -220,9 +219,8 @@ export class Watch {
   #checkTasks(): void {
     const { tasks, checkpoint } = this.#loop;
     if (checkpoint.id !== this.#origin) return;
-    const lost = this.#step.journal
-      .everyOwed()
-      .find((note) => note.checkpoint === checkpoint.id && !tasks[note.task] && !this.#stored.get(note.task)?.isOver);
+    const owed = this.#step.journal.owedAt(checkpoint.id);
+    const lost = owed.find(({ task }) => !tasks[task] && !this.#stored.get(task)?.isOver);
     if (lost) throw this.#diverged(describeAct(lost), "a graph that no longer has the task which came to it");
   }
 
@@ -263,12 +261,8 @@ export class Watch {
     const wasHandled = (task: string): boolean =>
       this.#handled.has(tasks[task]) ||
       (!(tasks[task].proc instanceof GuardedTask) && tasks[task].writes[0]?.[0] === ERROR);
-    const lost = this.#step.journal
-      .everyOwed()
-      .find(
-        (note) =>
-          note.checkpoint === checkpoint.id && note.task !== heard && tasks[note.task] && !wasHandled(note.task),
-      );
+    const owed = this.#step.journal.owedAt(checkpoint.id);
+    const lost = owed.find(({ task }) => task !== heard && tasks[task] && !wasHandled(task));
     if (!lost) return;
     const error = new GuardError(
       "unsupported",

@@ -3,10 +3,8 @@ import { checkOptions } from "../../base/options.ts";
 import { claimRun, claimToRemove } from "../admission.ts";
 import { ROOT, type RunRecord } from "../core/run.ts";
 import { GuardError, refusalError } from "../errors.ts";
-import { signatureOf } from "../usage.ts";
 import { newCheckpointId } from "./fork.ts";
-import type { Guarded } from "./guarded.ts";
-import { threadOf } from "./guarded.ts";
+import { type Guarded, threadOf } from "./guarded.ts";
 import { findHead } from "./head.ts";
 import { positionOf } from "./questions.ts";
 import { at, type Config } from "./types.ts";
@@ -33,24 +31,15 @@ export async function pruneThreads(
   threads: readonly string[],
   options: { strategy?: string } = {},
 ): Promise<void> {
-  checkOptions(options, {
-    ...signatureOf("prune"),
-    known: ["strategy"],
-    refuse: (message) => new GuardError("unsupported", message),
-  });
+  const refuse = (message: string): Error => new GuardError("unsupported", message);
+  checkOptions(options, { owner: "prune", known: ["strategy"], refuse });
   const { strategy = "keep_latest" } = options;
   if (!Array.isArray(threads)) throw new GuardError("bad-usage", "prune needs an array of thread ids.");
   if (strategy !== "delete" && strategy !== "keep_latest")
-    throw new GuardError(
-      "unsupported",
-      `The guard knows the prune strategies "delete" and "keep_latest", not "${strategy}".`,
-    );
+    throw refuse(`The guard knows the prune strategies "delete" and "keep_latest", not "${strategy}".`);
+  const prune = strategy === "delete" ? deleteThread : keepLatest;
   const errors: unknown[] = [];
-  for (const thread of threads) {
-    await (strategy === "delete" ? deleteThread : keepLatest)(guarded, String(thread)).catch((error: unknown) =>
-      errors.push(error),
-    );
-  }
+  for (const thread of threads) await prune(guarded, String(thread)).catch((error: unknown) => errors.push(error));
   if (errors.length > 0) throw errors[0];
 }
 

@@ -1,6 +1,6 @@
 // Turns what a caller passed to `invoke` into a request for the core, and an admitted call back into LangGraph's input.
 import { isPlainObject } from "../../base/show.ts";
-import type { CallRequest, Position } from "../core/admit.ts";
+import type { CallRequest } from "../core/admit.ts";
 import type { Call } from "../core/run.ts";
 import { GuardError } from "../errors.ts";
 import { digestOf } from "../options.ts";
@@ -124,7 +124,7 @@ export async function inputFor(
   head: Tuple | undefined,
   answers: Record<string, unknown>,
 ): Promise<unknown> {
-  const { head: id, waiting }: Position = positionOf(head);
+  const { head: id, waiting } = positionOf(head);
   const payload =
     call.payload !== null && call.from === id ? ((await decode(saver, call.payload)) as Payload | null) : null;
   if (payload && "input" in payload) return payload.input;

@@ -1,5 +1,5 @@
 import { refuseStray } from "../../base/options.ts";
-import { claimRun, receiptKeyOf, type Survey } from "../admission.ts";
+import { claimRun, receiptKeyOf } from "../admission.ts";
 import { type Anchors, type CallOutcome, holdsApproval, ROOT, type RunRecord } from "../core/run.ts";
 import { GuardError, refusalError } from "../errors.ts";
 import { reportRefusal } from "../events.ts";
@@ -7,9 +7,8 @@ import { digestOf, type GuardOptions, settingsFrom } from "../options.ts";
 import { signatureOf } from "../usage.ts";
 import { load } from "../versions.ts";
 import type { Supersteps } from "./edit.ts";
-import type { Guarded } from "./guarded.ts";
-import { GUARDED, guardedOf, nameIn, rootOf, threadOf } from "./guarded.ts";
-import { findHead, type Head } from "./head.ts";
+import { GUARDED, type Guarded, guardedOf, nameIn, rootOf, threadOf } from "./guarded.ts";
+import { findHead } from "./head.ts";
 import type { CompiledGraph } from "./internals.ts";
 import { positionOf } from "./questions.ts";
 import { deleteThread, pruneThreads } from "./removal.ts";
@@ -84,10 +83,7 @@ export async function edit<T>(
   const name = update && nameIn(config, "fork_id");
   const digest = name === null ? null : (await encodedInputOf(inner, update?.supersteps, address, name)).digest;
   const key = name === null ? update && (await editKeyOf(inner, update, config)) : receiptKeyOf(name);
-  const survey = async (
-    run: RunRecord,
-    receipt: string | null,
-  ): Promise<Survey & { head: Head; mayReopen: boolean }> => {
+  const survey = async (run: RunRecord, receipt: string | null) => {
     const head = await findHead(inner, rootOf(config), run, run.anchors[ROOT]);
     const position = positionOf(head.tuple);
     // While the checkpoint that it made is the head, the same edit is only a retry.
@@ -100,7 +96,7 @@ export async function edit<T>(
     // A checkpointer takes writes at any checkpoint, and so does this one until the thread has an effect to repeat.
     const at = update || run.actedAt !== null ? address : null;
     const named = digest === null ? undefined : { digest, receipt };
-    return { request: { kind: "edit", at, forced: forkId !== undefined, named }, position, head, mayReopen };
+    return { request: { kind: "edit", at, forced: forkId !== undefined, named } as const, position, head, mayReopen };
   };
   const { claim, found } = await claimRun(settings, threadOf(config), survey, key);
   const session = new ThreadCall(claim, guarded, update?.graph ?? null, "edit");

@@ -1,5 +1,5 @@
 import type { Claim } from "../claim.ts";
-import { mayCommit } from "../core/order.ts";
+import { mayCommit, mayFinish } from "../core/order.ts";
 import { type Anchors, type CallOutcome, isRefusal, noteTaker, ROOT, type RunRecord, release } from "../core/run.ts";
 import { Effects } from "../effect.ts";
 import { allowed, GuardError, refusalError } from "../errors.ts";
@@ -231,7 +231,7 @@ export class ThreadCall {
       if (namespace !== ROOT && caller === undefined && !this.#isEdit && metadata.source !== "update")
         throw otherCopy();
       if (!this.mayReopen && dueAt(checkpoint).length > 0) throw refusalError(this.claim.id, { refused: "duplicate" });
-      if (parent !== null) this.effects.checkSettled(parent);
+      if (parent !== null) allowed(this.claim.id, mayFinish(this.claim.run, [], parent));
       if (!this.#isEdit) allowed(this.claim.id, mayCommit(this.#heads.get(namespace) ?? null, parent));
       // Input is applied by the graph's reducers, so with no graph it is checked one checkpoint later.
       return values && (this.graph || !(START in values)) ? this.#validate(values, inputWrites(values)) : undefined;

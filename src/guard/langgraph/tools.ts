@@ -1,7 +1,7 @@
 // Middleware for LangChain's `createAgent`, which makes each call of some tools an effect.
 import { unknownChoice } from "../../base/errors.ts";
 import { checkOptions, refuseStray } from "../../base/options.ts";
-import type { EffectOptions } from "../effect.ts";
+import type { EffectOptions } from "../effect-options.ts";
 import { GuardError } from "../errors.ts";
 import { signatureOf } from "../usage.ts";
 import { attemptOf } from "./attempt.ts";
@@ -84,8 +84,7 @@ export function guardTools(
       const { tool, toolCall } = request;
       checkNames(namedBy(middleware));
       if (!names.includes(tool?.name ?? toolCall.name)) return handler(request);
-      const guarded = tool && guardTool(tool, options);
-      if (guarded) return handler({ ...request, tool: guarded });
+      if (tool) return handler({ ...request, tool: guardTool(tool, options) });
       // Later middleware may supply a tool that the agent was not made with, and it would run unguarded.
       throw new GuardError(
         "unsupported",

@@ -1,9 +1,8 @@
 // What the two SQL stores share.
 import { createRequire } from "node:module";
 import { join } from "node:path";
-import { checkOptions, refuseStray } from "../../base/options.ts";
 import { GuardError } from "../errors.ts";
-import { checkFlag, signatureOf } from "../usage.ts";
+import { checkCall, checkFlag } from "../usage.ts";
 
 /** The version of the tables. Each record in them has a format of its own: see record.ts. */
 export const TABLES_VERSION = 1;
@@ -19,9 +18,7 @@ export interface SqlStoreOptions {
 export function checkStoreOptions(owner: string, options: SqlStoreOptions, known: string[], stray: unknown[]): void {
   // The usual check would show a stray value, and here it may well be a password.
   const hidden = (value: unknown): unknown => (value === undefined ? value : "…");
-  const signature = signatureOf(owner);
-  checkOptions(options?.constructor === Object ? options : hidden(options), { ...signature, known });
-  refuseStray(stray.map(hidden), signature);
+  checkCall(owner, options?.constructor === Object ? options : hidden(options), stray.map(hidden), known);
   checkFlag(options.create, "create");
 }
 

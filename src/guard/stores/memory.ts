@@ -1,7 +1,6 @@
-import { checkOptions, refuseStray } from "../../base/options.ts";
 import { GuardError } from "../errors.ts";
 import type { Row, Store } from "../store.ts";
-import { signatureOf } from "../usage.ts";
+import { checkCall } from "../usage.ts";
 
 interface Kept {
   revision: string;
@@ -12,9 +11,7 @@ interface Kept {
 
 /** A store for tests. It guards only the callers that share this very object, and ends with the process. */
 export function memoryStore(options: { now?: () => number } = {}, ...stray: never[]): Store {
-  const signature = signatureOf("memoryStore");
-  checkOptions(options, { ...signature, known: ["now"], synonyms: { clock: "now" } });
-  refuseStray(stray, signature);
+  checkCall("memoryStore", options, stray, ["now"], { clock: "now" });
   const { now = Date.now } = options;
   if (typeof now !== "function") throw new GuardError("bad-usage", "now must be a function that gives milliseconds.");
 
