@@ -31,6 +31,15 @@ const compact = {
   minify: { compress: false, mangle: false, codegen: { removeWhitespace: false, asciiOnly: true } },
 };
 
+/** The benchmarks measure the built package, so they import its entries by name. */
+const builtPackage = {
+  name: "built-package",
+  resolveId(id) {
+    const entry = /entries\/(\w+)\.ts$/.exec(id)?.[1];
+    return entry && { id: entry === "index" ? "rmc" : `rmc/${entry}`, external: true };
+  },
+};
+
 export default defineConfig([
   {
     input: {
@@ -71,11 +80,7 @@ export default defineConfig([
   {
     input: named("bench", ["main", "library", "workflow/main", "guard/main", "guard/racer"]),
     ...common,
-    external: (id) => external(id) || /entries[\\/]/.test(id),
-    // The benchmarks measure the built package.
-    output: {
-      dir: "dist/bench",
-      paths: (id) => id.replace(/.*entries[\\/](\w+)\.ts$/, "rmc/$1").replace("rmc/index", "rmc"),
-    },
+    plugins: [builtPackage],
+    output: { dir: "dist/bench" },
   },
 ]);

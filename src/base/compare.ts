@@ -15,7 +15,7 @@ export interface Difference {
 /** Gives a value from outside the form of the expected one, as far as its own level goes. */
 export type Reader = (expected: unknown, given: unknown) => unknown;
 
-export const ABSENT = Symbol("absent");
+const ABSENT = Symbol("absent");
 
 const encoder = new Encoder();
 

@@ -20,7 +20,7 @@ export type DeepReadonly<T> = T extends (...args: never) => unknown
           : T;
 
 export type Each = Readonly<Record<string, readonly unknown[]>>;
-export type ArgsOf<E extends Each> = { readonly [K in keyof E]: E[K][number] };
+type ArgsOf<E extends Each> = { readonly [K in keyof E]: E[K][number] };
 
 /** An action. Its callbacks must be synchronous, and depend on nothing but their arguments and constants. */
 export interface ActionSpec<S, E extends Each> {

@@ -26,7 +26,7 @@ export interface Predicate {
   readonly test: (state: unknown) => unknown;
 }
 
-export type LivenessForm = "eventually" | "alwaysEventually" | "eventuallyAlways" | "leadsTo";
+type LivenessForm = "eventually" | "alwaysEventually" | "eventuallyAlways" | "leadsTo";
 export type PropertyForm = "invariant" | "reachable" | "deadlockFree" | LivenessForm;
 export type PropertyKind = "invariant" | "liveness" | "reachable";
 

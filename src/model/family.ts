@@ -8,7 +8,7 @@ export type ParamValue = number | boolean | string;
 export type Params = Readonly<Record<string, ParamValue>>;
 
 /** Parameters with the types of their defaults: `1` stands for any number. */
-export type Widen<T> = {
+type Widen<T> = {
   readonly [K in keyof T]: T[K] extends number ? number : T[K] extends boolean ? boolean : string;
 };
 

@@ -3,7 +3,7 @@ import { type AdapterStep, type Citation, STEPS } from "./protocol.ts";
 import type { Breakage, CaseReport } from "./report.ts";
 import { ANSWER, type Trial } from "./trial.ts";
 
-export function howOften(count: number): string {
+function howOften(count: number): string {
   return ["never", "once", "twice"][count] ?? `${count} times`;
 }
 

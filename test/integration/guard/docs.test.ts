@@ -13,7 +13,9 @@ test.each(["guard.md", "guard-reference.md"])("the examples in %s print what the
   const blocks = readFileSync(join(root, "docs", page), "utf8").matchAll(/```js\n(.*?)```/gs);
   const examples = [...blocks].map(([, example]) => example).join("");
   const program = examples
-    .replace(/"rmc(\/\w+)"/g, (_name, path) => JSON.stringify(pathToFileURL(join(root, exports[`.${path}`]))))
+    .replace(/"rmc(\/\w+)"/g, (_name, path) =>
+      JSON.stringify(pathToFileURL(join(root, exports[`.${path}`].import.default))),
+    )
     .replace(/"(\w+\.db)"/, (_name, file) => JSON.stringify(join(scratch(), file)));
   const output = execFileSync(process.execPath, ["--input-type=module"], {
     input: program,

@@ -16,7 +16,7 @@ export interface Played {
   has(code: FindingCode): boolean;
 }
 
-export interface ProbeContext {
+interface ProbeContext {
   racers: number;
   namedForks: boolean;
   /** Plays a case on a store of its own. */
