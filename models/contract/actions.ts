@@ -1,5 +1,4 @@
-import type { ContractParams, ContractState } from "../../properties/state.ts";
-import { answersOf } from "../../properties/state.ts";
+import { answersOf, type ContractParams, type ContractState } from "../../properties/state.ts";
 import type { DeepReadonly, Model } from "../../src/model/index.ts";
 import type { ContractFaults } from "./options.ts";
 import { offers, recordedAs, recoveries } from "./recovery.ts";
@@ -84,7 +83,8 @@ export function contractActions(params: ContractParams, faults: ContractFaults):
       run(s, { decision }) {
         if (faults["volatile-interrupt"]) s.parked = false;
         s.recoveries.push({ frontier: s.frontier, decision: recordedAs(decision) });
-        recoveries[decision].run(s, gate);
+        s.next = recoveries[decision].next(s, gate);
+        recoveries[decision].also?.(s);
       },
       say: (s, { decision }, after) =>
         `the process dies${s.parked && !after.parked ? " and forgets the pause" : ""}; ${recoveries[decision].say(s)}`,

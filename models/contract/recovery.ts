@@ -26,48 +26,32 @@ export function recordedAs(offer: Offer): RecoveryDecision {
   return offer === "redeliver" ? "continue" : offer;
 }
 
+type State = DeepReadonly<ContractState>;
+
 interface Recovery {
-  readonly when?: (s: DeepReadonly<ContractState>, gate: number) => boolean;
-  readonly run: (s: ContractState, gate: number) => void;
-  readonly say: (s: DeepReadonly<ContractState>) => string;
+  readonly when?: (s: State, gate: number) => boolean;
+  /** The step that the run goes on from. */
+  readonly next: (s: State, gate: number) => number;
+  readonly also?: (s: ContractState) => void;
+  readonly say: (s: State) => string;
 }
 
 export const recoveries: Readonly<Record<Offer, Recovery>> = {
-  continue: {
-    run(s) {
-      s.next = s.frontier + 1;
-    },
-    say: (s) => `recovery continues after step ${s.frontier}`,
-  },
-  replay: {
-    run(s) {
-      s.next = 1;
-    },
-    say: () => "recovery starts again from step 1",
-  },
-  "replay-prefix": {
-    run(s) {
-      s.next = 1;
-    },
-    say: () => "recovery replays the finished steps from step 1",
-  },
-  "rerun-last": {
-    run(s) {
-      s.next = s.frontier;
-    },
-    say: (s) => `recovery goes back to step ${s.frontier}, which had finished`,
-  },
+  continue: { next: (s) => s.frontier + 1, say: (s) => `recovery continues after step ${s.frontier}` },
+  replay: { next: () => 1, say: () => "recovery starts again from step 1" },
+  "replay-prefix": { next: () => 1, say: () => "recovery replays the finished steps from step 1" },
+  "rerun-last": { next: (s) => s.frontier, say: (s) => `recovery goes back to step ${s.frontier}, which had finished` },
   regate: {
     when: (s) => s.answer !== null,
-    run(s, gate) {
-      s.next = gate;
+    next: (_, gate) => gate,
+    also(s) {
       s.parked = true;
     },
     say: () => "recovery parks at the gate again, though it was answered",
   },
   rebuild: {
-    run(s) {
-      s.next = 1;
+    next: () => 1,
+    also(s) {
       s.rebuilt = true;
       s.skimming = true;
     },
@@ -75,14 +59,15 @@ export const recoveries: Readonly<Record<Offer, Recovery>> = {
   },
   redeliver: {
     when: (s, gate) => s.frontier !== gate,
-    run(s) {
+    next: (s) => s.frontier + 1,
+    also(s) {
       s.effects[s.frontier]++;
-      s.next = s.frontier + 1;
     },
     say: (s) => `recovery continues, but delivers step ${s.frontier}'s effect again`,
   },
   refuse: {
-    run(s) {
+    next: (s) => s.next,
+    also(s) {
       s.dead = true;
     },
     say: () => "recovery refuses to resume the run",

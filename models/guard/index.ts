@@ -3,12 +3,11 @@
 //
 // The scenes share no state, and each has its own initial one, so a search costs their sum and not their product.
 import { type Fairness, family, type Model, system } from "../../src/model/index.ts";
-import * as ofClaims from "./claims/properties.ts";
-import { next as nextOfClaims, VERBS } from "./claims/steps.ts";
+import { addSteps as addStepsOfClaims, VERBS } from "./claims/steps.ts";
 import * as claims from "./claims/world.ts";
-import { next as nextOfInputs } from "./inputs/steps.ts";
+import { addSteps as addStepsOfInputs } from "./inputs/steps.ts";
 import * as inputs from "./inputs/world.ts";
-import { next as nextOfReplay } from "./replay/steps.ts";
+import { addSteps as addStepsOfReplay } from "./replay/steps.ts";
 import * as replay from "./replay/world.ts";
 
 type World = claims.World | inputs.World | replay.World;
@@ -22,13 +21,13 @@ function inScenes(predicates: Predicates, elsewhere = true): (world: World) => b
 const INVARIANTS: Readonly<Record<string, Predicates & { summary: string }>> = {
   "no-repeat": {
     summary: "The receiver acts at most once for a branch, a message, a business key or a step's one payment.",
-    claims: ofClaims.noRepeat,
+    claims: claims.noRepeat,
     inputs: inputs.noRepeat,
     replay: replay.noRepeat,
   },
   "no-skip": {
     summary: "No step ends past an effect that did not happen, or as if one that happened had not.",
-    claims: ofClaims.noSkip,
+    claims: claims.noSkip,
     replay: replay.noSkip,
   },
   approved: {
@@ -44,12 +43,12 @@ const INVARIANTS: Readonly<Record<string, Predicates & { summary: string }>> = {
   },
   "one-answer": {
     summary: "The first branch goes by the first answer, and a fork by its own.",
-    claims: ofClaims.oneAnswer,
+    claims: claims.oneAnswer,
   },
-  "one-fork": { summary: "A fork's retry makes no second branch.", claims: ofClaims.oneFork },
+  "one-fork": { summary: "A fork's retry makes no second branch.", claims: claims.oneFork },
   "one-owner": {
     summary: "Nobody is admitted during another's lease, or acts after being replaced.",
-    claims: ofClaims.oneOwner,
+    claims: claims.oneOwner,
   },
 };
 
@@ -79,8 +78,14 @@ export default family({
     let model: Model<World, string> = system<World>({
       init: worlds.filter(({ scene }) => isPlayed(scene)),
       next(world) {
-        if (world.scene === "claims") return nextOfClaims(world, params, faults);
-        return world.scene === "inputs" ? nextOfInputs(world, faults) : nextOfReplay(world, faults);
+        const steps: [action: string, next: World][] = [];
+        const add = (action: string, changes: object | null): void => {
+          if (changes) steps.push([action, { ...world, ...changes }]);
+        };
+        if (world.scene === "claims") addStepsOfClaims(add, world, params, faults);
+        else if (world.scene === "inputs") addStepsOfInputs(add, world, faults);
+        else addStepsOfReplay(add, world, faults);
+        return steps;
       },
       fair: isPlayed("claims") ? fairness(params) : {},
     });
@@ -89,8 +94,8 @@ export default family({
         model = model.invariant(id, inScenes(predicates), { summary });
     }
     if (!isPlayed("claims")) return model;
-    const isAnswered = inScenes({ claims: ofClaims.isAnswered }, false);
-    return model.leadsTo("finishes", isAnswered, inScenes({ claims: ofClaims.isFinished }), {
+    const isAnswered = inScenes({ claims: claims.isAnswered }, false);
+    return model.leadsTo("finishes", isAnswered, inScenes({ claims: claims.isFinished }), {
       summary: "Once answered, the latest branch runs to its end.",
     });
   },

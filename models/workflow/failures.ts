@@ -4,7 +4,7 @@ import { canAge, passTime } from "./effects.ts";
 import type { WorkflowPlan } from "./plan.ts";
 import { sayCrash, sayFreeze, sayRecover, saySeemDead } from "./sentences.ts";
 import { freshWorker, type State, type WorkflowState } from "./state.ts";
-import { disown, firstIdle, readyStep } from "./store.ts";
+import { disown, firstIdle, hasClaim, readyStep } from "./store.ts";
 import { canFreeze, canSeemDead, hasLapsingKey, hasLeases } from "./workflow.ts";
 
 export function failureActions(plan: WorkflowPlan): AddAction[] {
@@ -103,10 +103,6 @@ export function failureActions(plan: WorkflowPlan): AddAction[] {
 function isAwake(s: State, worker: number): boolean {
   const { next } = s.workers[worker];
   return next !== "idle" && next !== "down";
-}
-
-function hasClaim(s: State, worker: number): boolean {
-  return s.branches.some(({ owner }) => owner === worker);
 }
 
 /** A replay keeps the stored answers and the claims, and nothing else. */

@@ -1,8 +1,7 @@
-import type { Family, Params, ParamValue } from "../../src/model/index.ts";
-import { family } from "../../src/model/index.ts";
+import { type Family, family, type Params, type ParamValue } from "../../src/model/index.ts";
 import { durationOf, lengthOf } from "./duration.ts";
 import { failureActions } from "./failures.ts";
-import { answerActions, startActions, WORKFLOW_FAULTS, type WorkflowFaults } from "./messages.ts";
+import { messageActions, WORKFLOW_FAULTS, type WorkflowFaults } from "./messages.ts";
 import { WorkflowPlan } from "./plan.ts";
 import { withHoldWitnesses, withWorkflowProperties } from "./properties.ts";
 import { emptyModel, type WorkflowModel, type WorkflowState } from "./state.ts";
@@ -47,16 +46,9 @@ export function workflowFamily(workflow: Workflow, findHolds = false): WorkflowF
 }
 
 export function modelOf(plan: WorkflowPlan, faults: WorkflowFaults): WorkflowModel {
-  const actions = [
-    ...workActions(plan),
-    ...startActions(plan),
-    ...answerActions(plan, faults),
-    ...failureActions(plan),
-  ];
-  return withWorkflowProperties(
-    actions.reduce((model, add) => add(model), emptyModel(plan)),
-    plan,
-  );
+  const actions = [...workActions(plan), ...messageActions(plan, faults), ...failureActions(plan)];
+  const run = actions.reduce((model, add) => add(model), emptyModel(plan));
+  return withWorkflowProperties(run, plan);
 }
 
 /** The workflow that a choice of its family's parameters describes. */

@@ -14,8 +14,17 @@ export const WORKFLOW_FAULTS = {
 };
 export type WorkflowFaults = Readonly<Record<keyof typeof WORKFLOW_FAULTS, boolean>>;
 
-export function startActions(plan: WorkflowPlan): AddAction[] {
+export function messageActions(plan: WorkflowPlan, faults: WorkflowFaults): AddAction[] {
+  const { answers, deliveries, durability } = plan.runtime;
   const starts = startsOf(plan);
+  const each = { worker: plan.workers, step: plan.approvals.map(({ id }) => id) };
+  const take = (s: WorkflowState, worker: number, step: string): void => {
+    s.workers[worker].next = "read";
+    if (durability === "sync") s.approvals[step].stored = true;
+    else if (!s.approvals[step].stored) s.workers[worker].answer = step;
+    if (faults["shared-answer"]) openWaitingSteps(plan, s);
+  };
+
   return [
     action("start-again", {
       each: { worker: plan.workers },
@@ -28,20 +37,7 @@ export function startActions(plan: WorkflowPlan): AddAction[] {
       },
       say: (before, { worker }, after) => sayStart(plan, before, after, worker),
     }),
-  ];
-}
 
-export function answerActions(plan: WorkflowPlan, faults: WorkflowFaults): AddAction[] {
-  const { answers, deliveries, durability } = plan.runtime;
-  const each = { worker: plan.workers, step: plan.approvals.map(({ id }) => id) };
-  const take = (s: WorkflowState, worker: number, step: string): void => {
-    s.workers[worker].next = "read";
-    if (durability === "sync") s.approvals[step].stored = true;
-    else if (!s.approvals[step].stored) s.workers[worker].answer = step;
-    if (faults["shared-answer"]) openWaitingSteps(plan, s);
-  };
-
-  return [
     action("answer", {
       each,
       only: plan.approvals.length > 0,

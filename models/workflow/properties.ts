@@ -3,7 +3,7 @@ import { hasFired } from "./effects.ts";
 import { gatesIn } from "./order.ts";
 import type { WorkflowPlan } from "./plan.ts";
 import type { State, WorkflowModel } from "./state.ts";
-import { hasSettled, stuckSteps } from "./store.ts";
+import { stuckSteps } from "./store.ts";
 import { firesOutside, type WorkflowStep } from "./workflow.ts";
 
 /** What starts the id of a hold's witness. A hold is worth knowing of, but it breaks nothing. */
@@ -38,7 +38,7 @@ export function withWorkflowProperties(run: WorkflowModel, plan: WorkflowPlan): 
       explain: (s) => `${id} fires though nobody has approved ${unanswered(s) === id ? "it" : unanswered(s)}`,
     });
   }
-  return model.eventuallyAlways("LIVE", (s) => hasSettled(plan, s), {
+  return model.eventuallyAlways("LIVE", (s) => stuckSteps(plan, s).length === 0, {
     name: "every branch ends",
     summary: "Every branch finishes, or is held for an operator.",
     explain: (s) => whyStuck(plan, s),

@@ -4,7 +4,7 @@ import { FOREVER } from "./duration.ts";
 import { hasFired, hasLapsed, keyAgeOf } from "./effects.ts";
 import type { PlannedStep, WorkflowPlan } from "./plan.ts";
 import type { State, WorkerPhase } from "./state.ts";
-import { firstIdle, isSaved } from "./store.ts";
+import { firstIdle, hasClaim, hasUnsavedRecord, isSaved } from "./store.ts";
 
 export function sayRead(plan: WorkflowPlan, after: State, worker: number): string {
   const { step: id, waits } = after.workers[worker];
@@ -83,7 +83,7 @@ const BEFORE: Partial<Record<WorkerPhase, string>> = {
 
 export function sayCrash(plan: WorkflowPlan, before: State, after: State, worker: number): string {
   const lost = unsaved(plan, before, worker);
-  const claims = before.branches.some(({ owner }) => owner === worker) ? ", holding the claim" : "";
+  const claims = hasClaim(before, worker) ? ", holding the claim" : "";
   const lapse = lapses(plan, before, after, plan.runtime.maxOutage);
   return `worker ${worker} crashes${moment(before, worker)}${claims}${lost && `, and loses ${lost}`}${lapse}`;
 }
@@ -123,7 +123,7 @@ function unsaved(plan: WorkflowPlan, s: State, worker: number): string {
     .map(({ id }) => id);
   const records = ids.length > 3 ? `${ids.length} records` : `its record of ${ids.join(", ")}`;
   const parts = [...(ids.length > 0 ? [records] : []), ...(answer === null ? [] : [`the answer for ${answer}`])];
-  return parts.join(" and ") || (ahead.some((count) => count > 0) ? "a record that the store already has" : "");
+  return parts.join(" and ") || (hasUnsavedRecord(s, worker) ? "a record that the store already has" : "");
 }
 
 /** What a wait did to the keys, as the end of a sentence. */

@@ -65,6 +65,10 @@ export function landWrites(plan: WorkflowPlan, s: WorkflowState, worker: number)
   releaseClaims(plan, s, worker);
 }
 
+export function hasClaim(s: State, worker: number): boolean {
+  return s.branches.some(({ owner }) => owner === worker);
+}
+
 /** A worker keeps a claim while it runs the step, and until the step's record is saved. */
 export function releaseClaims(plan: WorkflowPlan, s: WorkflowState, worker: number): void {
   if (plan.runtime.claim === "none") return;
@@ -81,12 +85,7 @@ export function disown(branch: Branch, claim: Exclude<Branch["claim"], "owned">)
   branch.owner = null;
 }
 
-/** Whether each branch is finished, held for an operator, or behind a branch that is. */
-export function hasSettled(plan: WorkflowPlan, s: State): boolean {
-  return stuckSteps(plan, s).length === 0;
-}
-
-/** The steps that have all they need, and are neither saved nor held. */
+/** The steps that have all they need, and are neither saved nor held. With none, the run has settled. */
 export function stuckSteps(plan: WorkflowPlan, s: State): PlannedStep[] {
   return plan.branches.flatMap((chain, branch) => {
     const step = chain.at(s.branches[branch].saved);

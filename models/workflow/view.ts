@@ -10,15 +10,11 @@ import type { Workflow, WorkflowStep } from "./workflow.ts";
 export const MISHAPS = ["crash", "freeze", "seem-dead"];
 
 export interface StepView extends WorkflowStep {
-  /** The row to draw it in. */
-  readonly branch: number;
   /** The column: the length of the longest chain of steps that it needs. */
   readonly depth: number;
   readonly status: "pending" | "running" | "waiting" | "approved" | "held" | "recorded";
   /** Its effect has reached the world. */
   readonly fired: boolean;
-  /** The last action made its effect happen a second time. */
-  readonly repeated: boolean;
   readonly keyLapsed: boolean;
   /** The worker that owns its claim, or what became of the claim. */
   readonly claim: number | "abandoned" | "expired" | null;
@@ -30,17 +26,11 @@ export interface LaneView {
   readonly next: WorkerPhase;
 }
 
-export interface WorkflowView {
-  readonly steps: readonly StepView[];
-  readonly lanes: readonly LaneView[];
-}
-
-export function workflowView(workflow: Workflow, s: State): WorkflowView {
+export function workflowView(workflow: Workflow, s: State): { steps: StepView[]; lanes: LaneView[] } {
   const plan = new WorkflowPlan(workflow);
   const lanes = Object.entries(s.workers).map(([worker, { step, next }]) => ({ worker: Number(worker), step, next }));
   const depths = new Map<string, number>();
   const steps = plan.steps.map((step): StepView => {
-    const { position, ...fields } = step;
     const { saved, held, claim, owner } = s.branches[step.branch];
     const depth = Math.max(-1, ...step.needs.map((id) => depths.get(id) as number)) + 1;
     depths.set(step.id, depth);
@@ -52,13 +42,12 @@ export function workflowView(workflow: Workflow, s: State): WorkflowView {
       return step.approval && s.approvals[step.id].stored ? "approved" : "pending";
     };
     return {
-      ...fields,
+      ...step,
       depth,
       status: statusOf(),
       fired: step.effect !== "none" && hasFired(s, step),
-      repeated: s.repeated === step.id,
       keyLapsed: hasLapsed(plan, s, step),
-      claim: position !== saved || claim === "free" ? null : claim === "owned" ? owner : claim,
+      claim: step.position !== saved || claim === "free" ? null : claim === "owned" ? owner : claim,
     };
   });
   return { steps, lanes };

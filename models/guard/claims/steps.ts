@@ -25,7 +25,8 @@ import {
   type WorldParams,
 } from "./world.ts";
 
-export type WorldStep = [action: string, next: World];
+type Changes = Partial<World> | null;
+type Add = (action: string, changes: Changes) => void;
 
 const CALLS = ["answers A", "answers B", "recovers", "forks"] as const;
 
@@ -55,11 +56,7 @@ export function headOf({ run, log }: World, faults: Faults): WorldCheckpoint {
   return log.find(({ id }) => id === head) as WorldCheckpoint;
 }
 
-export function next(world: World, params: WorldParams, faults: Faults): WorldStep[] {
-  const steps: WorldStep[] = [];
-  const add = (action: string, changes: Partial<World> | null): void => {
-    if (changes) steps.push([action, { ...world, ...changes }]);
-  };
+export function addSteps(add: Add, world: World, params: WorldParams, faults: Faults): void {
   // Idle callers are all alike, and so are A and B, so it is enough that the first idle one calls and A comes first.
   const idle = Object.keys(world.callers).find((name) => world.callers[name] === null);
   const calls = CALLS.filter((call) => (call === "forks" ? params.fork : call !== "answers B" || world.firstAnswer));
@@ -77,10 +74,9 @@ export function next(world: World, params: WorldParams, faults: Faults): WorldSt
       add("the owner stalls past its lease", { ...tick(world), freezes: world.freezes - 1 });
   } else if (Object.values(world.remembers).some((left) => left >= 0)) add("time passes", tick(world));
   add("the operator resolves", operate(world));
-  return steps;
 }
 
-function claim(world: World, name: string, call: (typeof CALLS)[number], faults: Faults): Partial<World> | null {
+function claim(world: World, name: string, call: (typeof CALLS)[number], faults: Faults): Changes {
   const head = headOf(world, faults);
   const answer = call === "answers A" ? "A" : "B";
   const to = `fork${world.forks + 1}`;
@@ -237,7 +233,7 @@ function tick({ run, remembers, callers }: World): Partial<World> {
 }
 
 /** The operator asks the receiver about an open effect, and enters the truth. */
-function operate({ run, acts, results }: World): Partial<World> | null {
+function operate({ run, acts, results }: World): Changes {
   const [intent] = run.open;
   const resolved = intent && resolve(run, intent, 0);
   if (!resolved || isRefusal(resolved)) return null;

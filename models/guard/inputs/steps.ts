@@ -20,16 +20,12 @@ const VERBS = { apply: "stores a new start", act: "acts", commit: "commits", rel
 const anchorsOf = (head: WorldHead | null): Anchors => (head ? { [ROOT]: head.id } : {});
 const adding = <T extends string>(list: readonly T[], ...more: T[]): T[] => [...new Set([...list, ...more])].sort();
 
-export function next(world: World, faults: Faults): [action: string, next: World][] {
+export function addSteps(add: (action: string, changes: Changes) => void, world: World, faults: Faults): void {
   const { run, head, phase, stale, turns, crashes } = world;
-  const steps: [string, World][] = [];
-  const add = (action: string, changes: Changes): void => {
-    if (changes) steps.push([action, { ...world, ...changes }]);
-  };
   if (phase !== null) {
     add(`the caller ${VERBS[phase]}`, proceed(world, faults));
     if (crashes > 0) add("the caller dies", { phase: null, run: { ...run, expires: 0 }, crashes: crashes - 1 });
-    return steps;
+    return;
   }
   if (turns < MOST_TURNS) {
     for (const message of Object.keys(MESSAGES) as WorldMessage[])
@@ -51,7 +47,6 @@ export function next(world: World, faults: Faults): [action: string, next: World
     faults["prunes-unfinished"] ? { ...run, owner: null, call: null, standing: "finished" } : run,
   );
   if (left && !run.isPruned) add("the run is pruned", { run: left, spent: [], results: [] });
-  return steps;
 }
 
 function send(world: World, message: WorldMessage, faults: Faults): Changes {

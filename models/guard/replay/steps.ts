@@ -20,13 +20,9 @@ const SUBJECTS = { live: "the attempt", late: "the late attempt" };
 
 const without = (names: readonly Name[], name: Name): Name[] => names.filter((other) => other !== name);
 
-export function next(world: World, faults: Faults): [action: string, next: World][] {
+export function addSteps(add: (action: string, changes: Changes) => void, world: World, faults: Faults): void {
   const { live, late, crashes, timeouts, shown } = world;
-  const steps: [string, World][] = [];
-  const add = (action: string, changes: Changes): void => {
-    if (changes) steps.push([action, { ...world, ...changes }]);
-  };
-  if (world.output) return steps;
+  if (world.output) return;
   for (const role of ["live", "late"] as const) {
     const { flight, todo } = world[role] ?? { flight: null, todo: [] };
     const subject = SUBJECTS[role];
@@ -41,13 +37,12 @@ export function next(world: World, faults: Faults): [action: string, next: World
     for (const [how, plan] of Object.entries(PLANS)) add(`an attempt plans ${how}`, start(world, plan, faults));
     if (shown !== null && !world.isAnswered) add("the question is answered", { isAnswered: true });
     if (!late) add("the operator resolves", operate(world));
-    return steps;
+    return;
   }
   if (!live.flight && live.todo.length === 0) add("the attempt returns", end(world, live, faults));
   if (crashes > 0) add("the process dies", { live: null, late: null, crashes: crashes - 1 });
   if (timeouts > 0 && !late && (live.flight || live.todo.length > 0))
     add("the attempt times out", { live: null, late: live, timeouts: timeouts - 1 });
-  return steps;
 }
 
 function passOf(attempt: WorldAttempt, role: Role, faults: Faults): Pass {
