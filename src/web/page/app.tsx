@@ -1,4 +1,4 @@
-import { useEffect, useErrorBoundary, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useErrorBoundary, useLayoutEffect, useState } from "preact/hooks";
 import { messageOf } from "../../base/errors.ts";
 import type { Session } from "../../tools/session/session.ts";
 import type { Picture } from "../../tools/session/subject.ts";
@@ -54,10 +54,17 @@ export function App({ session: first, picture }: { session: Session; picture?: P
   const playCell = (faults: readonly string[], route: LabelledRun): void =>
     go({ view: "explore", session: cued(session.restart().reconfigure({ faults }), route) }, true);
 
-  useAddress(place, (next) => {
-    show(next);
-    recover();
-  });
+  // Keeps the address in step with the place, and the other way round.
+  useLayoutEffect(() => {
+    // Safari throws if this is called too often, as it may be while scrubbing.
+    tolerantly(() => history.replaceState(null, "", hashOf(place)));
+    const arrive = (): void => {
+      show(placeAt(location.hash, place));
+      recover();
+    };
+    addEventListener("hashchange", arrive);
+    return () => removeEventListener("hashchange", arrive);
+  }, [place]);
   useEffect(() => {
     if (!isPlaying) return undefined;
     const left = session.timeline.length - session.position;
@@ -85,7 +92,7 @@ export function App({ session: first, picture }: { session: Session; picture?: P
 
 function Notice({ text, action, act }: { text: string; action: string; act: () => void }) {
   return (
-    <div class="notice">
+    <div class="notice row">
       <p role="alert">{text}</p>
       <button type="button" onClick={act}>
         {action}
@@ -104,19 +111,4 @@ function judged(session: Session): Session {
 function cued(session: Session, route: LabelledRun): Session {
   const kept = follow(session, route);
   return (kept.timeline.length === kept.position ? kept : follow(session.restart(), route)).goTo(0);
-}
-
-/** Keeps the address in step with the place, and the other way round. */
-function useAddress(place: Place, arrive: (shown: Shown) => void): void {
-  const onChange = useRef(() => {});
-  onChange.current = () => arrive(placeAt(location.hash, place));
-  useLayoutEffect(() => {
-    // Safari throws if this is called too often, as it may be while scrubbing.
-    tolerantly(() => history.replaceState(null, "", hashOf(place)));
-  }, [place]);
-  useLayoutEffect(() => {
-    const listener = (): void => onChange.current();
-    addEventListener("hashchange", listener);
-    return () => removeEventListener("hashchange", listener);
-  }, []);
 }

@@ -1,8 +1,7 @@
 // The part of a state space that the page draws.
 import { kindOf } from "../../model/definition.ts";
 import { settles } from "../../model/run/properties.ts";
-import type { StateGraph } from "../../model/run/state-graph.ts";
-import { routeTo, stateGraph } from "../../model/run/state-graph.ts";
+import { routeTo, type StateGraph, stateGraph } from "../../model/run/state-graph.ts";
 import type { Session } from "../../tools/session/session.ts";
 import { type LabelledRun, routeOf } from "./route.ts";
 
@@ -61,11 +60,8 @@ export function neighbourhood(session: Session, counterexample: LabelledRun | un
   }
   const found = [...shown.values()];
   const graph = stateGraph(setup.stepper, { from: found.map(({ state }) => state), maxStates: found.length });
-  return verticesOf(
-    session,
-    graph,
-    found.map(({ route }) => route),
-  );
+  const routes = found.map(({ route }) => route);
+  return verticesOf(session, graph, routes);
 }
 
 /** The vertices that a run visits, from the earliest of its states that the graph knows by this route. */

@@ -12,7 +12,7 @@ try {
   render(<App session={session} picture={model.picture} />, root);
 } catch (error) {
   render(
-    <p class="notice" role="alert">
+    <p class="notice row" role="alert">
       The model could not start in this browser. {messageOf(error)}
     </p>,
     root,

@@ -50,10 +50,8 @@ export function placeAt(hash: string, from: Place): { place: Place; problem?: st
     for (const reached of readings(hash, from)) place = reached;
     return { place };
   } catch (error) {
-    return {
-      place,
-      problem: `This link is damaged, so only part of it was restored. ${messageOf(error).slice(0, 400)}`,
-    };
+    const cause = messageOf(error).slice(0, 400);
+    return { place, problem: `This link is damaged, so only part of it was restored. ${cause}` };
   }
 }
 
@@ -61,7 +59,7 @@ export function placeAt(hash: string, from: Place): { place: Place; problem?: st
 function* readings(hash: string, from: Place): Generator<Place> {
   const [, name, lessonId, search] = /^#\/?([^/?]*)\/?([^?]*)\??(.*)$/s.exec(hash) as RegExpExecArray;
   const query = new URLSearchParams(search);
-  if ((query.get("v") ?? VERSION) !== VERSION) throw damaged("It is from another version of rmc.");
+  if ((query.get("v") ?? VERSION) !== VERSION) throw new RmcError("bad-link", "It is from another version of rmc.");
   const view = VIEWS.find((known) => known === name);
   if (view === undefined) throw unknownChoice("page", name, VIEWS);
   yield { view, session: from.session };
@@ -84,7 +82,7 @@ function* sessionsAlong(start: Session, query: URLSearchParams): Generator<Sessi
   let session = start.restart(Number(query.get("start") ?? 0));
   yield session;
   for (const [index, label] of query.getAll("step").entries()) {
-    if (index === MOST_STEPS) throw damaged(`A link holds at most ${MOST_STEPS} steps.`);
+    if (index === MOST_STEPS) throw new RmcError("bad-link", `A link holds at most ${MOST_STEPS} steps.`);
     session = session.take(label);
     yield session;
   }
@@ -122,8 +120,4 @@ function encoded(text: string): string {
 
 function joined(path: string, parts: readonly string[]): string {
   return parts.length === 0 ? `#/${path}` : `#/${path}?${parts.join("&")}`;
-}
-
-function damaged(message: string): RmcError {
-  return new RmcError("bad-link", message);
 }

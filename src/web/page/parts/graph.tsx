@@ -17,7 +17,8 @@ export function GraphView({ bench, counterexample }: { bench: Bench; counterexam
   const [wantsNearby, setWantsNearby] = useState(false);
   const space = useJob("space", session, {});
   const whole = space.value === "too large" ? undefined : space.value;
-  const isNearby = wantsNearby || space.value === "too large";
+  const isTooLarge = space.value === "too large";
+  const isNearby = wantsNearby || isTooLarge;
   const route = routeOf(session);
   const nearby = useJob("nearby", isNearby ? session : undefined, { route, counterexample: counterexample?.route });
   const vertices = isNearby ? nearby.value : whole;
@@ -25,20 +26,15 @@ export function GraphView({ bench, counterexample }: { bench: Bench; counterexam
 
   return (
     <section class="card graph" aria-label="State graph">
-      <div class="card-head">
+      <div class="card-head row wrap">
         <h2>State graph</h2>
         <span class="muted">
-          {space.value === "too large"
+          {isTooLarge
             ? `too large to draw whole (the limit is ${MOST_DRAWN} states)`
             : whole && counted(whole.length, "state")}
         </span>
         <div class="segments">
-          <button
-            type="button"
-            aria-pressed={!isNearby}
-            disabled={space.value === "too large"}
-            onClick={() => setWantsNearby(false)}
-          >
+          <button type="button" aria-pressed={!isNearby} disabled={isTooLarge} onClick={() => setWantsNearby(false)}>
             Whole
           </button>
           <button type="button" aria-pressed={isNearby} onClick={() => setWantsNearby(true)}>
@@ -78,10 +74,11 @@ function Drawing({ bench, vertices, route, counterexample }: DrawingProps) {
   }));
   const run = trail(vertices, route);
   const here = run[run.length - 1];
+  const legs = (numbers: readonly number[]) =>
+    numbers.slice(1).map((to, index) => [points[numbers[index]], points[to]]);
   const along = (numbers: readonly number[]): string =>
-    numbers
-      .slice(1)
-      .map((to, index) => curve(points[numbers[index]], points[to]))
+    legs(numbers)
+      .map(([from, to]) => curve(from, to))
       .join("");
   const all = vertices.flatMap(({ arrows }, from) => arrows.map(({ to }) => curve(points[from], points[to])));
   const isSparse = vertices.length <= 80;
@@ -127,12 +124,8 @@ function Drawing({ bench, vertices, route, counterexample }: DrawingProps) {
         </g>
       ))}
       {columns <= MOST_LABELLED_COLUMNS &&
-        run.slice(1).map((to, index) => (
-          <text
-            key={index}
-            x={(points[run[index]].x + points[to].x) / 2}
-            y={(points[run[index]].y + points[to].y) / 2 - 9}
-          >
+        legs(run).map(([from, to], index) => (
+          <text key={index} x={(from.x + to.x) / 2} y={(from.y + to.y) / 2 - 9}>
             {taken[index].split("(")[0]}
           </text>
         ))}

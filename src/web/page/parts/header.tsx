@@ -11,8 +11,8 @@ export function Header({ place, go }: { place: Place; go: Go }) {
   const hasFaults = Object.keys(family.faults ?? {}).length > 0;
   const views = (Object.keys(TITLES) as View[]).filter((view) => view !== "matrix" || hasFaults);
   return (
-    <header class="top">
-      <span class="brand">
+    <header class="top row wrap">
+      <span class="brand row">
         <img src="icon.svg" alt="" width="26" height="26" />
         <b>rmc</b>
         <span class="model-name">{family.name}</span>

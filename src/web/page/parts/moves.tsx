@@ -36,7 +36,7 @@ export function MoveList({ bench, attempt }: { bench: Bench; attempt?: LessonAtt
             class={move.label === suggested ? "move suggested" : "move"}
             onClick={() => bench.change((now) => now.take(move.label))}
           >
-            <span class="move-name">
+            <span class="move-name row">
               {move.action === "crash" && <Icon name="bolt" />}
               <code>{move.label}</code>
               {move.label === suggested && <span class="tag">hint</span>}

@@ -46,7 +46,7 @@ export function Settings({ bench }: { bench: Bench }) {
           <Parameter key={name} bench={bench} name={name} set={(value) => set({ [name]: value })} />
         ))}
         {setup.starts > 1 && (
-          <label class="parameter">
+          <label class="parameter row">
             <span>initial state</span>
             <select
               value={setup.start}
@@ -84,7 +84,7 @@ function Parameter({ bench, name, set }: { bench: Bench; name: string; set: (val
     if (!set(isNumber ? Number(input.value) : input.value)) input.value = String(value);
   };
   return (
-    <label class="parameter" title={summary} for={id}>
+    <label class="parameter row" title={summary} for={id}>
       <span>{name}</span>
       {typeof value === "boolean" ? (
         <input id={id} type="checkbox" checked={value} onChange={() => set(!value)} />

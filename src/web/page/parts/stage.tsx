@@ -28,7 +28,7 @@ function Caption({ session }: { session: Session }) {
   const { position, timeline, properties } = session;
   const violated = properties.filter(({ status }) => status === "violated");
   return (
-    <div class="caption" aria-live="polite">
+    <div class="caption row wrap" aria-live="polite">
       <p>
         {position === 0
           ? "Nothing has happened yet. You decide what does."

@@ -21,7 +21,7 @@ export function Timeline({ bench }: { bench: Bench }) {
 
   return (
     <section class="card timeline" aria-label="Timeline">
-      <div class="scrubber">
+      <div class="scrubber row">
         <Control icon="rewind" label="Back to the start" can={position > 0} act={() => goTo(0)} />
         <Control icon="back" label="Undo" can={position > 0} act={() => goTo(position - 1)} />
         <Control
@@ -92,7 +92,7 @@ function Branches({ bench }: { bench: Bench }) {
   const { branches, branch } = bench.session;
   if (branches.length < 2) return null;
   return (
-    <div class="branches">
+    <div class="branches row wrap">
       <span class="muted">Runs tried</span>
       {branches.map((labels, index) => (
         <button

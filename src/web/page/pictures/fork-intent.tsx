@@ -13,23 +13,16 @@ export function ForkIntentPicture({ session }: { session: Session }) {
   const [first, opened] = branches;
   const isWrong = session.properties.some(({ status }) => status === "violated");
   const message: GateMessage | null = second && { kind: second.kind, value: second.value === first ? "same" : "other" };
-  const cards = [
+  const cards = [first, second?.value].map((answer, index) => (
     <StepCard
-      key={1}
-      mark={1}
-      name="First message"
-      status={first ? `answer ${first}` : "not sent yet"}
-      tone={first ? "good" : "accent"}
-    />,
-    <StepCard
-      key={2}
-      mark={2}
-      name="Second message"
-      status={second ? `answer ${second.value}` : "not sent yet"}
-      tone={second ? "good" : first ? "accent" : "plain"}
-      follows
-    />,
-  ];
+      key={index}
+      mark={index + 1}
+      name={index === 0 ? "First message" : "Second message"}
+      status={answer ? `answer ${answer}` : "not sent yet"}
+      tone={answer ? "good" : index === 0 || first ? "accent" : "plain"}
+      follows={index > 0}
+    />
+  ));
   const chip = (text: string | null | undefined) => text && <Chip tone="plain">{text}</Chip>;
   const outcome = second && (
     <Chip tone={isWrong ? "bad" : "good"} icon={isWrong ? "cross" : "check"}>

@@ -32,7 +32,7 @@ export function Lane({ name, note, cells }: { name: string; note?: string; cells
         {name} {note && <small class="lane-note">{note}</small>}
       </h3>
       {cells.map((cell, column) => (
-        <div key={column} class={cells.length === 1 ? "cell wide" : "cell"}>
+        <div key={column} class={cells.length === 1 ? "cell wide row wrap" : "cell row wrap"}>
           {cell}
         </div>
       ))}

@@ -1,3 +1,4 @@
+import type { ComponentChildren } from "preact";
 import { withParams } from "../../../../models/workflow/index.ts";
 import type { WorkflowState } from "../../../../models/workflow/state.ts";
 import { type LaneView, MISHAPS, type StepView, stepOf, workflowView } from "../../../../models/workflow/view.ts";
@@ -22,33 +23,21 @@ export function WorkflowPicture({ session, workflow }: { session: Session; workf
   const count = Math.max(...steps.map(({ depth }) => depth)) + 1;
   const columns = Array.from({ length: count }, (_, column) => steps.filter(({ depth }) => depth === column));
   const nameIfShared = ({ id, depth }: StepView): string => (columns[depth].length > 1 ? `${id} ` : "");
+  const eachStep = (draw: (step: StepView) => ComponentChildren) => columns.map((column) => column.map(draw));
 
-  const cards = columns.map((column) =>
-    column.map((step) => {
-      const [status, tone] = STATUSES[step.status];
-      const facts = [step.approval && step.status === "pending" ? "needs approval" : status, needsOf(step, columns)];
-      const mark = steps.indexOf(step) + 1;
-      return (
-        <StepCard
-          key={step.id}
-          mark={mark}
-          name={step.id}
-          status={facts.filter(Boolean).join(" · ")}
-          tone={tone}
-          follows={step.depth > 0}
-        />
-      );
-    }),
-  );
-  const store = columns.map((column) =>
-    column.map((step) => <Stored key={step.id} step={step} name={nameIfShared(step)} />),
-  );
-  const ledger = columns.map((column) =>
-    column.map((step) => {
-      const repeats = trace.steps.filter(({ state }) => state.repeated === step.id).length;
-      return <Firings key={step.id} name={nameIfShared(step)} count={Number(step.fired || repeats > 0) + repeats} />;
-    }),
-  );
+  const cards = eachStep((step) => {
+    const { id, depth, approval } = step;
+    const [words, tone] = STATUSES[step.status];
+    const facts = [approval && step.status === "pending" ? "needs approval" : words, needsOf(step, columns)];
+    const status = facts.filter(Boolean).join(" · ");
+    const mark = steps.indexOf(step) + 1;
+    return <StepCard key={id} mark={mark} name={id} status={status} tone={tone} follows={depth > 0} />;
+  });
+  const store = eachStep((step) => <Stored key={step.id} step={step} name={nameIfShared(step)} />);
+  const ledger = eachStep((step) => {
+    const repeats = trace.steps.filter(({ state }) => state.repeated === step.id).length;
+    return <Firings key={step.id} name={nameIfShared(step)} count={Number(step.fired || repeats > 0) + repeats} />;
+  });
   const deeds = (lane: LaneView) =>
     columns.map((_, column) =>
       deedsOf(lane.worker, trace, steps)

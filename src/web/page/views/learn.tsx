@@ -93,7 +93,7 @@ function Task({ attempt, place, go }: { attempt: LessonAttempt; place: Place; go
 
   const lengths = findings?.properties.flatMap(({ route }) => route?.steps.length ?? []);
   return (
-    <div class={`task ${isRepaired ? "repaired" : found ? "solved" : "open"}`} aria-live="polite" ref={box}>
+    <div class={isRepaired || found ? "task good" : "task accent"} aria-live="polite" ref={box}>
       {isRepaired ? (
         <>
           <h2>The fault is off</h2>

@@ -9,6 +9,8 @@ import type { CheckAnswer, PropertyAnswer } from "../worker/jobs.ts";
 
 type Play = (faults: readonly string[], route: LabelledRun) => void;
 
+const TONES = { holds: "good", violated: "bad", inconclusive: "warn" };
+
 /** Every single fault against every property. */
 export function Matrix({ session, play }: { session: Session; play: Play }) {
   const { value: rows = [], error, isDone } = useJob("matrix", session, {});
@@ -71,7 +73,7 @@ function Cell({ row, finding, play }: { row?: CheckAnswer; finding?: PropertyAns
   const { id, verdict, route, explanation } = finding;
   if (verdict !== "violated" || route === undefined) {
     return (
-      <span class={`mark ${verdict}`} role="img" aria-label={verdict} title={explanation ?? verdict}>
+      <span class={`mark ${TONES[verdict]}`} role="img" aria-label={verdict} title={explanation ?? verdict}>
         {verdict === "inconclusive" ? "?" : <Icon name={verdict === "holds" ? "check" : "cross"} />}
       </span>
     );

@@ -45,11 +45,8 @@ export const jobs = {
 
   hint: (session: Session, { properties }: PageRequest): Hint => session.hint(properties),
 
-  matrix(
-    { setup: { family, cache }, params }: Session,
-    _: PageRequest,
-    tell: (rows: CheckAnswer[]) => void,
-  ): CheckAnswer[] {
+  matrix({ setup, params }: Session, _: PageRequest, tell: (rows: CheckAnswer[]) => void): CheckAnswer[] {
+    const { family, cache } = setup;
     const rows: CheckAnswer[] = [];
     for (const faults of singleFaults(family)) {
       rows.push(check(Session.start(family, { params, faults, cache }), ROW_PATIENCE));

@@ -20,11 +20,10 @@ export function placeVertices(vertices: readonly Vertex[]): PlacedVertex[] {
   layout(graph);
   const xs = stretched(depths);
   const ys = stretched(vertices.map((_, number) => graph.node(String(number)).y as number));
-  for (const depth of new Set(depths))
-    separate(
-      [...depths.keys()].filter((number) => depths[number] === depth),
-      ys,
-    );
+  for (const depth of new Set(depths)) {
+    const column = [...depths.keys()].filter((number) => depths[number] === depth);
+    separate(column, ys);
+  }
   return vertices.map((vertex, number) => ({ ...vertex, x: xs[number], y: ys[number] }));
 }
 

@@ -10,13 +10,10 @@ self.onmessage = async ({ data: request }: MessageEvent<PageRequest>) => {
   const reply = (message: Reply): void => self.postMessage(message);
   try {
     const site = await rmcModel();
-    const { family } = request.lesson === undefined ? site : lessonNamed(request.lesson);
-    const start = Session.start(family, {
-      params: request.params,
-      faults: request.faults,
-      cache: site.configuration.cache,
-    });
-    const session = request.route ? follow(start, request.route) : start;
+    const { lesson, params, faults, route } = request;
+    const { family } = lesson === undefined ? site : lessonNamed(lesson);
+    const start = Session.start(family, { params, faults, cache: site.configuration.cache });
+    const session = route ? follow(start, route) : start;
     const value = jobs[request.job](session, request, (early) => reply({ value: early, isDone: false }));
     reply({ value, isDone: true });
   } catch (error) {
