@@ -1,6 +1,5 @@
 import { printable } from "../base/text.ts";
-import type { Definition, Property, Stepper } from "../model/definition.ts";
-import { kindOf } from "../model/definition.ts";
+import { type Definition, kindOf, type Property, type Stepper } from "../model/definition.ts";
 import { breaks, whyFair } from "../model/run/fairness.ts";
 import { settles } from "../model/run/properties.ts";
 import { type Run, traceOf } from "../model/run/replay.ts";

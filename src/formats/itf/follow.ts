@@ -15,24 +15,17 @@ import {
   type RecordedStep,
 } from "../trace/recording.ts";
 import { bare } from "../trace/variant.ts";
-import { agreesByName, agreesByValue } from "./picks.ts";
+import { agreesByName, agreesByValue, isSame, type Labelled } from "./picks.ts";
 import { readVariables, unqualified } from "./variables.ts";
 
-const PLACE = "the trace";
 /** What Quint records for a step that is no choice of an `any`. */
 const NAMELESS = ["", "step"];
 
 export function followForeign(stepper: Stepper, trace: ForeignTrace): Followed {
   const initial = stepper.initial();
   const { records, marked } = readVariables(trace, initial);
-  const states = initial.filter((state) => fits(state, records[0])).slice(0, 1);
-  if (states.length === 0)
-    throw notInitial(
-      describeClosest(
-        initial.map((state) => misfits(state, records[0].state)),
-        PLACE,
-      ),
-    );
+  const states = initial.filter((state) => isSame(state, records[0].state)).slice(0, 1);
+  if (states.length === 0) throw notInitial(whyNoneFits(initial, records[0]));
 
   const choices: Transition[][] = [];
   const doubts: Ambiguity[] = [];
@@ -75,12 +68,12 @@ function stepsFor(stepper: Stepper, state: unknown, record: RecordedStep): Found
   const action = [recorded, unqualified(recorded)].find((name) =>
     stepper.bindings.some((each) => isCalled(each, name)),
   );
-  const isMeant = (step: Pick<Binding, "action" | "args">): boolean =>
+  const isMeant = (step: Labelled): boolean =>
     (action === undefined || isCalled(step, action)) && agreesByName(step, picks);
   const meant = successors.filter(isMeant);
-  const fitting = meant.filter((step) => fits(step.state, record));
+  const fitting = meant.filter((step) => isSame(step.state, record.state));
 
-  if (fits(state, record) && (action === undefined || fitting.length === 0)) {
+  if (isSame(state, record.state) && (action === undefined || fitting.length === 0)) {
     return { steps: [], doubts: action === undefined ? [] : [{ kind: "stutter", names: [action] }] };
   }
   if (meant.length === 0) {
@@ -89,11 +82,8 @@ function stepsFor(stepper: Stepper, state: unknown, record: RecordedStep): Found
     const args = Object.fromEntries(used.map((name) => [name, bare(picks[name])]));
     return whyNotEnabled({ action: action ?? (used.length > 0 ? recorded : undefined), args }, successors);
   }
-  if (fitting.length === 0)
-    return describeClosest(
-      meant.map((step) => misfits(step.state, record.state)),
-      PLACE,
-    );
+  const outcomes = meant.map((step) => step.state);
+  if (fitting.length === 0) return whyNoneFits(outcomes, record);
 
   // Equal values under other names may be chance, so they only put a step first. A system's labels have no names.
   const likely = fitting.filter((step) => agreesByValue(step, picks));
@@ -111,11 +101,12 @@ function stepsFor(stepper: Stepper, state: unknown, record: RecordedStep): Found
   return { steps, doubts };
 }
 
-function fits(modelled: unknown, { state }: RecordedStep): boolean {
-  return misfits(modelled, state).length === 0;
+function whyNoneFits(states: readonly unknown[], record: RecordedStep): string {
+  const found = states.map((state) => misfits(state, record.state));
+  return describeClosest(found, "the trace");
 }
 
 /** A system's label has its arguments in it. */
-function isCalled(step: Pick<Binding, "action" | "args">, name: string): boolean {
+function isCalled(step: Labelled, name: string): boolean {
   return step.action === name || step.action.startsWith(`${name}(`) || labelOf(step) === name;
 }

@@ -5,7 +5,7 @@ import type { Args, Binding } from "../../model/definition.ts";
 import { misfits } from "../trace/fit.ts";
 import { bare } from "../trace/variant.ts";
 
-type Labelled = Pick<Binding, "action" | "args">;
+export type Labelled = Pick<Binding, "action" | "args">;
 
 /** Whether each argument equals the pick of the same name, where there is one. */
 export function agreesByName({ args }: Labelled, picks: Args): boolean {
@@ -29,6 +29,6 @@ export function agreesByValue({ action, args }: Labelled, picks: Args): boolean 
   return tests.length > 0 && tests.every(claim);
 }
 
-function isSame(modelled: unknown, pick: unknown): boolean {
-  return misfits(modelled, pick).length === 0;
+export function isSame(modelled: unknown, recorded: unknown): boolean {
+  return misfits(modelled, recorded).length === 0;
 }

@@ -6,7 +6,7 @@ import type { Run } from "../../model/run/replay.ts";
 import { type Candidate, Candidates, stepsTo } from "./candidates.ts";
 import { misfits, misfitsInPart } from "./fit.ts";
 import { describeClosest, whyNotEnabled } from "./mismatch.ts";
-import { NamedSuccessors, type Successors } from "./named-successors.ts";
+import { namedSuccessors, type SuccessorsAmong } from "./named-successors.ts";
 import type { RecordedStep } from "./recording.ts";
 
 export interface Following {
@@ -37,7 +37,7 @@ const TRAIL_BYTES = 64 * 2 ** 20;
  */
 export class Follower {
   private readonly stepper: Stepper;
-  private readonly moves: NamedSuccessors;
+  private readonly among: SuccessorsAmong;
   private readonly following: Required<Following>;
   private pool: Candidates;
   /** The run up to the last line that left only one candidate. */
@@ -49,7 +49,7 @@ export class Follower {
 
   constructor(definition: Definition, stepper: Stepper, following: Following) {
     this.stepper = stepper;
-    this.moves = new NamedSuccessors(definition, stepper);
+    this.among = namedSuccessors(definition, stepper);
     this.following = { loose: false, hidden: [], trailBytes: TRAIL_BYTES, ...following };
     this.pool = new Candidates(following.place);
   }
@@ -129,9 +129,15 @@ export class Follower {
   /** Each step is judged as it is made, so that only those that fit are held, and the limits are met at once. */
   private advance(from: Candidates, record: RecordedStep): Advance {
     const { stepper, following } = this;
-    const { place, hidden } = following;
-    const isNamed = this.testFor(record);
-    const successors = this.successorsFor(record, isNamed);
+    const { place, hidden, loose } = following;
+    const { action, args } = record;
+    const isNamed = (step: Pick<Binding, "action" | "args">): boolean =>
+      (action === undefined || step.action === action || labelOf(step) === action) &&
+      (args === undefined || misfitsInPart(step.args, args, loose).length === 0);
+    const successors =
+      action === undefined
+        ? (state: unknown) => stepper.successors(state)
+        : this.among([action, ...hidden], (binding) => hidden.includes(binding.action) || isNamed(binding));
     const pool = new Candidates(place);
     const reached = hidden.length === 0 ? from : new Candidates(place);
     for (const [key, candidate] of reached === from ? [] : from.byKey) reached.add(key, candidate);
@@ -152,18 +158,6 @@ export class Follower {
     const whyEmpty = (): string =>
       fewest ? describeClosest([fewest], place) : whyNotEnabled(record, enabled(), stepper);
     return { pool, bytes: pool.bytes + reached.bytes - from.bytes, whyEmpty };
-  }
-
-  private testFor({ action, args }: RecordedStep): (step: Pick<Binding, "action" | "args">) => boolean {
-    return (step) =>
-      (action === undefined || step.action === action || labelOf(step) === action) &&
-      (args === undefined || misfitsInPart(step.args, args, this.following.loose).length === 0);
-  }
-
-  private successorsFor({ action }: RecordedStep, isNamed: (binding: Binding) => boolean): Successors {
-    const { hidden } = this.following;
-    if (action === undefined) return (state) => this.stepper.successors(state);
-    return this.moves.among([action, ...hidden], (binding) => hidden.includes(binding.action) || isNamed(binding));
   }
 
   private compare(modelled: unknown, recorded: unknown): Difference[] {

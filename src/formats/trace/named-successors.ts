@@ -1,44 +1,28 @@
 import { labelOf } from "../../base/show.ts";
-import type { Binding, Definition, Dynamics, Stepper, Transition } from "../../model/definition.ts";
+import type { Binding, Definition, Stepper, Transition } from "../../model/definition.ts";
 
-export type Successors = (state: unknown) => Transition[];
+type Successors = (state: unknown) => Transition[];
+export type SuccessorsAmong = (names: readonly string[], wanted: (binding: Binding) => boolean) => Successors;
 
 const MOST_KEPT = 1024;
 
-/** Runs only the bindings that a line of a record may mean, so that the rest of a model costs it nothing. */
-export class NamedSuccessors {
-  private readonly definition: Definition;
-  private readonly stepper: Stepper;
+/**
+ * Runs only the bindings that a line of a record may mean, so that the rest of a model costs it nothing. The result
+ * gives at least the steps that are called one of `names` and are `wanted`. A system gives all of its steps.
+ */
+export function namedSuccessors({ dynamics }: Definition, stepper: Stepper): SuccessorsAmong {
+  const { actions: all = [], withActions } = dynamics;
+  if (!withActions) return () => (state) => stepper.successors(state);
   /** The bindings of each action and each label. */
-  private readonly called = new Map<string, number[]>();
-  private readonly kept = new Map<string, Successors>();
+  const called = new Map<string, number[]>();
+  stepper.bindings.forEach((binding, index) => {
+    for (const name of new Set([binding.action, labelOf(binding)])) {
+      if (!called.has(name)) called.set(name, []);
+      called.get(name)?.push(index);
+    }
+  });
 
-  constructor(definition: Definition, stepper: Stepper) {
-    this.definition = definition;
-    this.stepper = stepper;
-    stepper.bindings.forEach((binding, index) => {
-      for (const name of new Set([binding.action, labelOf(binding)])) {
-        if (!this.called.has(name)) this.called.set(name, []);
-        this.called.get(name)?.push(index);
-      }
-    });
-  }
-
-  /** Gives at least the steps that are called one of `names` and are `wanted`. A system gives all of its steps. */
-  among(names: readonly string[], wanted: (binding: Binding) => boolean): Successors {
-    const { definition, stepper, kept } = this;
-    if (!definition.dynamics.withActions) return (state) => stepper.successors(state);
-    const called = new Set(names.flatMap((name) => this.called.get(name) ?? []));
-    const indices = [...called].filter((index) => wanted(stepper.bindings[index])).sort((a, b) => a - b);
-    const key = indices.join();
-    if (kept.size > MOST_KEPT) kept.clear();
-    const successors = kept.get(key) ?? this.restrictedTo(indices);
-    kept.set(key, successors);
-    return successors;
-  }
-
-  private restrictedTo(indices: readonly number[]): Successors {
-    const { actions: all, withActions } = this.definition.dynamics as Required<Dynamics>;
+  const restrictedTo = (indices: readonly number[]): Successors => {
     const chosen = new Set(indices);
     let index = 0;
     const actions = all
@@ -46,5 +30,16 @@ export class NamedSuccessors {
       .filter(({ choices }) => choices.length > 0);
     const part = withActions(actions).stepper();
     return (state) => part.successors(state).map((step) => ({ ...step, binding: indices[step.binding] }));
-  }
+  };
+
+  const kept = new Map<string, Successors>();
+  return (names, wanted) => {
+    const named = new Set(names.flatMap((name) => called.get(name) ?? []));
+    const indices = [...named].filter((index) => wanted(stepper.bindings[index])).sort((a, b) => a - b);
+    const key = indices.join();
+    if (kept.size > MOST_KEPT) kept.clear();
+    const successors = kept.get(key) ?? restrictedTo(indices);
+    kept.set(key, successors);
+    return successors;
+  };
 }

@@ -32,23 +32,17 @@ export function induct(configuration: Configuration, maxStates = MOST_STATES, ca
     .filter(({ id }) => THE_SIX.some((one) => one === id))
     .map(({ id, predicate }) => ({ ...predicate, owner: id }));
 
-  /** The obligation, failed, with its evidence checked again on plain values. */
-  const failure = (
-    id: Obligation["id"],
-    tests: readonly Predicate[],
-    state: unknown,
-    position?: number,
-  ): Obligation => {
+  const failures: Partial<Record<Obligation["id"], Obligation>> = {};
+  /** Notes that an obligation failed, with its evidence checked again on plain values. */
+  const fail = (id: Obligation["id"], tests: readonly Predicate[], state: unknown, position?: number): void => {
     const transitions = position === undefined ? [] : [stepper.successors(state)[position]];
     const states = [state, ...transitions.map((transition) => transition.state)];
     const broken = tests.find((predicate) => !stepper.test(predicate, states.at(-1)));
     if (broken === undefined) throw unrepeatable(stepper, tests, states);
-    return { id, verdict: "violated", broken: broken.owner, trace: traceOf(stepper, { states, transitions }) };
+    failures[id] = { id, verdict: "violated", broken: broken.owner, trace: traceOf(stepper, { states, transitions }) };
   };
   const badStart = stepper.initial().find((state) => !clauses.every((clause) => stepper.test(clause, state)));
-  const failures = { initial: badStart ? failure("initial", clauses, badStart) : undefined } as Partial<
-    Record<Obligation["id"], Obligation>
-  >;
+  if (badStart) fail("initial", clauses, badStart);
 
   const mover = expanderFor(dynamics, six, { cache });
   const judge = expanderFor(dynamics.withActions([]), clauses, { cache });
@@ -65,11 +59,10 @@ export function induct(configuration: Configuration, maxStates = MOST_STATES, ca
     states++;
     transitions += successors.count;
     for (let position = 0; position < successors.count; position++) fired[successors.bindings[position]]++;
-    if (!six.every((_, bit) => hasBit(mover.truth, bit))) failures.sufficient ??= failure("sufficient", six, state);
+    if (!six.every((_, bit) => hasBit(mover.truth, bit)) && !failures.sufficient) fail("sufficient", six, state);
     for (let position = 0; position < successors.count && !failures.preserved; position++) {
       judge.expand(successors.words, position * mover.width, none);
-      if (!clauses.every((_, bit) => hasBit(judge.truth, bit)))
-        failures.preserved = failure("preserved", clauses, state, position);
+      if (!clauses.every((_, bit) => hasBit(judge.truth, bit))) fail("preserved", clauses, state, position);
     }
   }
 
@@ -85,9 +78,6 @@ export function induct(configuration: Configuration, maxStates = MOST_STATES, ca
 function requireFeasible(states: number, limit: number): void {
   if (states <= limit) return;
   const count = states < 1e15 ? grouped(states) : "more than 10^15";
-  const advice = "Choose smaller parameters, or raise --max-states.";
-  throw new RmcError(
-    "too-large",
-    `Within these bounds ${count} states satisfy the invariant; the limit is ${grouped(limit)}. ${advice}`,
-  );
+  const problem = `Within these bounds ${count} states satisfy the invariant; the limit is ${grouped(limit)}.`;
+  throw new RmcError("too-large", `${problem} Choose smaller parameters, or raise --max-states.`);
 }

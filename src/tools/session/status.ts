@@ -38,11 +38,8 @@ export function statusOf(stepper: Stepper, property: Property, run: Run): Proper
   if (kind === "reachable") return { ...about, status: settled < 0 ? "pending" : "met" };
   if (settled < 0) return { ...about, status: "intact" };
   const where = settled === 0 ? "at the start" : `after step ${settled}`;
-  return {
-    ...about,
-    status: "violated",
-    explanation: explanationOf(property, run.states[settled]) ?? `it is false ${where}`,
-  };
+  const explanation = explanationOf(property, run.states[settled]) ?? `it is false ${where}`;
+  return { ...about, status: "violated", explanation };
 }
 
 /** Whether a liveness property would be broken if nothing more happened. */

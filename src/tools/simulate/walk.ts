@@ -1,8 +1,7 @@
 import { kindOf, type Property, type Stepper, type Transition } from "../../model/definition.ts";
 import { breaks, whyFair } from "../../model/run/fairness.ts";
 import { settles } from "../../model/run/properties.ts";
-import type { Path } from "../../model/run/replay.ts";
-import { type Run, replay, unrepeatable } from "../../model/run/replay.ts";
+import { type Path, type Run, replay, unrepeatable } from "../../model/run/replay.ts";
 import type { PropertyFinding } from "../../results/findings.ts";
 import type { Random } from "./random.ts";
 

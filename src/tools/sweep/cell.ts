@@ -1,7 +1,6 @@
 // One check of a sweep: what is asked, and what comes back. Both are plain data, to cross threads and machines.
-import type { PropertyKind } from "../../model/definition.ts";
 import type { Params } from "../../model/family.ts";
-import type { Report, StopReason, Verdict } from "../../results/reports.ts";
+import type { PropertyReport, Report, Verdict } from "../../results/reports.ts";
 import type { SearchOptions } from "../../search/options.ts";
 
 /** One point of the grid. */
@@ -17,25 +16,17 @@ export type Bounds = Pick<
   "properties" | "liveness" | "bail" | "maxStates" | "maxDepth" | "maxTime" | "store" | "cache"
 >;
 
-export interface PropertyResult {
-  readonly id: string;
-  readonly kind: PropertyKind;
-  readonly verdict: Verdict;
+interface PropertyResult extends Pick<PropertyReport, "id" | "kind" | "verdict" | "vacuous"> {
   /** The length of the counterexample. */
   readonly steps?: number;
-  readonly vacuous?: true;
 }
 
 /** A report without its traces. The counts are missing if the search failed or never ran. */
-export interface CellResult {
+export interface CellResult
+  extends Partial<Pick<Report, "stoppedBy" | "states" | "transitions" | "depth" | "collisionOdds">> {
   readonly verdict: Verdict | "error";
   readonly complete: boolean;
-  readonly stoppedBy?: StopReason;
   readonly error?: string;
-  readonly states?: number;
-  readonly transitions?: number;
-  readonly depth?: number;
-  readonly collisionOdds?: number;
   readonly properties: readonly PropertyResult[];
   /** Left out if there is none. */
   readonly warnings?: readonly string[];

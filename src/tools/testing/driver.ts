@@ -9,7 +9,6 @@ import type { Args } from "../../model/definition.ts";
 import { userLine } from "../../model/model-error.ts";
 import type { Route, StateGraph } from "../../model/run/state-graph.ts";
 import { Abandoned, type Deadline, Stopped } from "./deadline.ts";
-import type { TryRoute } from "./shorten.ts";
 
 /** Connects a model to real code. Each of the three steps may be async. */
 export interface Driver<S = unknown> {
@@ -28,11 +27,8 @@ export interface Failure {
   readonly reason: string;
 }
 
-/** A call that a limit cut short, and the route up to it. */
-export interface Hang {
-  readonly route: Route;
-  readonly call: string;
-}
+/** Runs a route. If the implementation diverges, gives the failure, whose route ends at the step that diverged. */
+export type TryRoute = (route: Route) => Promise<Failure | undefined>;
 
 const MEMBERS = ["reset", "apply", "observe", "expected"] as const;
 
@@ -69,10 +65,11 @@ export interface DriveOptions {
   /** Whether `observe` may give only some fields of the state. */
   readonly inPart: boolean;
   readonly deadline: Deadline;
-  readonly onHang: (hang: Hang) => void;
+  /** Told of a call that a limit cut short, and the route up to it. */
+  readonly onHang: (call: string, route: Route) => void;
 }
 
-export function attemptWith(driver: Driver, { graph, inPart, deadline, onHang }: DriveOptions): TryRoute<Failure> {
+export function attemptWith(driver: Driver, { graph, inPart, deadline, onHang }: DriveOptions): TryRoute {
   // A field that was observed once is always compared, so that one which goes missing is noticed.
   const watched: Record<string, undefined> = {};
   function disagreement(state: unknown, observed: unknown): string | undefined {
@@ -102,7 +99,7 @@ export function attemptWith(driver: Driver, { graph, inPart, deadline, onHang }:
       } catch (thrown) {
         const call = edge ? `\`${method}\` ${method === "apply" ? "of" : "after"} "${labelOf(edge)}"` : `\`${method}\``;
         if (thrown instanceof Abandoned) return fail(`${call} never returned: nothing was left to settle its promise`);
-        if (thrown instanceof Stopped && thrown.pending) onHang({ route: fail("").route, call });
+        if (thrown instanceof Stopped && thrown.pending) onHang(call, fail("").route);
         if (thrown instanceof Stopped || method === "reset") throw thrown;
         const line = userLine(thrown);
         return fail(`the implementation threw: ${messageOf(thrown)}${line ? ` (at ${line})` : ""}`);

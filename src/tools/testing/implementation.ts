@@ -9,13 +9,13 @@ import { traceOf } from "../../model/run/replay.ts";
 import { type Route, type StateGraph, stateGraph } from "../../model/run/state-graph.ts";
 import type { Trace } from "../../model/trace.ts";
 import { activityOf, headerOf } from "../../results/findings.ts";
-import type { Divergence, ImplementationReport, ReportHeader } from "../../results/reports.ts";
+import type { ImplementationReport, ReportHeader } from "../../results/reports.ts";
 import { underStrict, warningsFor } from "../../results/warnings.ts";
 import type { SearchOptions } from "../../search/options.ts";
 import { coveringRoutes } from "./cover.ts";
 import { Deadline, Stopped } from "./deadline.ts";
-import { attemptWith, checkDriver, type Driver, type Failure, type Hang } from "./driver.ts";
-import { shorten, type TryRoute } from "./shorten.ts";
+import { attemptWith, checkDriver, type Driver, type TryRoute } from "./driver.ts";
+import { shorten } from "./shorten.ts";
 
 export interface ImplementationOptions<T extends ModelTypes = ModelTypes>
   extends Configuration<T>,
@@ -62,7 +62,7 @@ export async function driveImplementation(
     draft.warnings = warningsOf(instance, stepper, graph);
     const inPart = instance.definition.dynamics.shape !== undefined && !driver.expected;
     const traceTo = (route: Route): Trace => traceAlong(stepper, graph, route);
-    const onHang = ({ call, route }: Hang): void => {
+    const onHang = (call: string, route: Route): void => {
       draft.pending = { call, trace: traceTo(route) };
     };
     await cover(graph, attemptWith(driver, { graph, inPart, deadline, onHang }), { draft, shrinkRuns, traceTo });
@@ -80,23 +80,19 @@ export async function driveImplementation(
 /** Takes every transition, or stops at the first divergence and shortens it. */
 async function cover(
   graph: StateGraph,
-  attempt: TryRoute<Failure>,
+  attempt: TryRoute,
   { draft, shrinkRuns, traceTo }: { draft: Draft; shrinkRuns: number; traceTo: (route: Route) => Trace },
 ): Promise<void> {
-  const keep = ({ route, reason }: Failure, shortest: boolean): Divergence => {
-    draft.divergence = { trace: traceTo(route), reason, shortest };
-    return draft.divergence;
-  };
   for (const route of coveringRoutes(graph)) {
     const first = await attempt(route);
     draft.traces++;
     draft.steps += (first?.route ?? route).edges.length;
     if (!first) continue;
-    keep(first, false);
+    draft.divergence = { trace: traceTo(first.route), reason: first.reason, shortest: false };
     const { failure, shortest } = await shorten(graph, first, attempt, shrinkRuns);
-    const divergence = keep(failure, shortest);
+    draft.divergence = { trace: traceTo(failure.route), reason: failure.reason, shortest };
     const repeatable = (await attempt(failure.route))?.route.edges.length === failure.route.edges.length;
-    draft.divergence = { ...divergence, repeatable };
+    draft.divergence = { ...draft.divergence, repeatable };
     return;
   }
 }

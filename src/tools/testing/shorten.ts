@@ -1,19 +1,17 @@
 // Looks for a shorter route on which an implementation diverges from its model.
 import { type Edge, type Route, routeTo, type StateGraph } from "../../model/run/state-graph.ts";
-
-/** Runs a route. If the implementation diverges, gives the failure, whose route ends at the step that diverged. */
-export type TryRoute<F> = (route: Route) => Promise<F | undefined>;
+import type { Failure, TryRoute } from "./driver.ts";
 
 /**
  * An implementation may hold more than the model's state, so only trying every shorter route proves a divergence the
  * shortest. That gets half of the runs. If it does not finish, likely routes get the rest.
  */
-export async function shorten<F extends { readonly route: Route }>(
+export async function shorten(
   graph: StateGraph,
-  first: F,
-  attempt: TryRoute<F>,
+  first: Failure,
+  attempt: TryRoute,
   runs: number,
-): Promise<{ failure: F; shortest: boolean }> {
+): Promise<{ failure: Failure; shortest: boolean }> {
   let failure = first;
   let left = runs;
   /** Tries routes until one diverges sooner. `spent` means that it stopped to leave `reserve` runs. */

@@ -15,13 +15,8 @@ const TYPES: Readonly<Record<string, string>> = {
   ".svg": "image/svg+xml",
 };
 
-export interface Serving {
-  readonly url: string;
-  close(): void;
-}
-
 /** Listens on the given port. With none, it takes the usual one, or any if that is busy. */
-export async function serveSite(site: Site, port?: number): Promise<Serving> {
+export async function serveSite(site: Site, port?: number): Promise<{ url: string; close(): void }> {
   const server = createServer((request, response) => answer(site, request, response));
   if (port === undefined) await listen(server, USUAL_PORT).catch(() => listen(server, 0));
   else await listen(server, port);

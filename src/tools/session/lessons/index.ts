@@ -8,11 +8,8 @@ export const lessons: readonly Lesson[] = [...contractLessons, ...workflowLesson
 
 /** The lesson with this id, in any letter case, or with this number. */
 export function lessonNamed(name: string): Lesson {
+  const ids = lessons.map(({ id }) => id);
   const lesson = lessons.find(({ id }, index) => id === name.toLowerCase() || String(index + 1) === name);
-  if (lesson) return lesson;
-  throw unknownChoice(
-    "lesson",
-    name,
-    lessons.map(({ id }) => id),
-  );
+  if (!lesson) throw unknownChoice("lesson", name, ids);
+  return lesson;
 }

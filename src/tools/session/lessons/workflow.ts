@@ -1,18 +1,13 @@
 // What the contract's model leaves out: an effect and its record are two actions, and there is more than one worker.
 import { FOREVER } from "../../../../models/workflow/duration.ts";
 import { workflowFamily } from "../../../../models/workflow/index.ts";
-import {
-  DEFAULT_RUNTIME,
-  type Workflow,
-  type WorkflowRuntime,
-  type WorkflowStep,
-} from "../../../../models/workflow/workflow.ts";
+import { DEFAULT_RUNTIME, type Workflow, type WorkflowStep } from "../../../../models/workflow/workflow.ts";
 import type { Lesson } from "./lesson.ts";
 
 /** A workflow with one step, which pays. */
 function paying(
   approval: WorkflowStep["approval"],
-  runtime: Partial<WorkflowRuntime>,
+  runtime: Partial<Workflow["runtime"]>,
 ): Pick<Lesson, "family" | "picture" | "properties" | "broken"> {
   const workflow: Workflow = {
     name: "refund",
@@ -21,12 +16,8 @@ function paying(
     ],
     runtime: { ...DEFAULT_RUNTIME, ...runtime },
   };
-  return {
-    family: workflowFamily(workflow),
-    picture: { kind: "workflow", workflow },
-    properties: ["EO:pay"],
-    broken: {},
-  };
+  const picture = { kind: "workflow", workflow } as const;
+  return { family: workflowFamily(workflow), picture, properties: ["EO:pay"], broken: {} };
 }
 
 export const workflowLessons: readonly Lesson[] = [

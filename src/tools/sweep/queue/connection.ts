@@ -63,12 +63,8 @@ export function causeOf(error: unknown): string {
 }
 
 function redisUrl(given: string): URL {
-  const url = serverUrl(given, {
-    flag: "--redis",
-    protocols: ["redis:", "rediss:"],
-    example: EXAMPLE,
-    code: "bad-option",
-  });
+  const protocols = ["redis:", "rediss:"];
+  const url = serverUrl(given, { flag: "--redis", protocols, example: EXAMPLE, code: "bad-option" });
   if (!url.hostname || !/^\/?\d*$/.test(url.pathname)) {
     throw new RmcError("bad-option", `--redis needs a URL such as ${EXAMPLE}.`);
   }

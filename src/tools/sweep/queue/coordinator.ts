@@ -41,7 +41,7 @@ export async function sweepOnQueue(destination: Destination, assignment: SweepJo
   queue.on("error", () => {});
   try {
     const entries = await entriesFor(await modelHash(family), assignment);
-    await new Coordinator(queue, entries, assignment).run().catch((error: unknown) => {
+    await coordinate(queue, entries, assignment).catch((error: unknown) => {
       if (error instanceof RmcError) throw error;
       throw new RmcError("redis-failed", `Redis at ${address} failed: ${causeOf(error)}\n${RESUME}`, { cause: error });
     });
@@ -59,67 +59,49 @@ async function entriesFor(hash: string, { choices, bounds }: SweepJob): Promise<
   });
 }
 
-class Coordinator {
-  private readonly queue: Queue;
-  private readonly assignment: SweepJob;
-  private readonly pending: Set<Entry>;
+async function coordinate(queue: Queue, entries: readonly Entry[], { signal, onResult }: SweepJob): Promise<void> {
+  const pending = new Set(entries);
+  const jobsOf = (batch: readonly Entry[]) => Promise.all(batch.map(({ id }) => queue.getJob(id)));
 
-  constructor(queue: Queue, entries: readonly Entry[], assignment: SweepJob) {
-    this.queue = queue;
-    this.pending = new Set(entries);
-    this.assignment = assignment;
+  async function add(batch: readonly Entry[]): Promise<void> {
+    if (batch.length === 0) return;
+    const kept = { removeOnComplete: KEEP, removeOnFail: KEEP };
+    await queue.addBulk(batch.map(({ id, data }) => ({ name: "check", data, opts: { ...kept, jobId: id } })));
   }
 
-  async run(): Promise<void> {
-    const { pending, queue } = this;
-    const { signal } = this.assignment;
-    let refusal: string | undefined;
-    for (const batch of batchesOf(pending)) {
-      if (signal.aborted) break;
-      const jobs = await this.jobsOf(batch);
-      await Promise.all(batch.map(({ id }, i) => deservesAnotherTry(jobs[i]) && queue.remove(id)));
-      await this.add(batch);
-    }
-    while (pending.size > 0 && !signal.aborted && refusal === undefined) {
-      const before = pending.size;
-      const [front] = batchesOf(pending);
-      refusal = await this.collect(front);
-      if (pending.size === before) await sleep(POLL_MILLISECONDS);
-    }
-    await this.withdraw();
-    if (refusal !== undefined) throw new RmcError("worker-refused", `${refusal}\n${RESUME}`);
+  async function removeIf(batch: readonly Entry[], test: (job: Job) => boolean): Promise<void> {
+    const jobs = await jobsOf(batch);
+    await Promise.all(jobs.map((job, i) => job && test(job) && queue.remove(batch[i].id)));
   }
 
   /** Reports the jobs that have finished, and queues again any that Redis has lost. Gives a worker's refusal. */
-  private async collect(batch: readonly Entry[]): Promise<string | undefined> {
-    const jobs = await this.jobsOf(batch);
+  async function collect(batch: readonly Entry[]): Promise<string | undefined> {
+    const jobs = await jobsOf(batch);
     for (const [i, job] of jobs.entries()) {
       if (!job?.finishedOn) continue;
       if (job.failedReason?.startsWith(REFUSED)) return job.failedReason.slice(REFUSED.length);
-      this.pending.delete(batch[i]);
-      this.assignment.onResult(batch[i].index, resultIn(job));
+      pending.delete(batch[i]);
+      onResult(batch[i].index, resultIn(job));
     }
-    await this.add(batch.filter((_, i) => jobs[i] === undefined));
+    await add(batch.filter((_, i) => jobs[i] === undefined));
     return undefined;
   }
 
-  /** Takes back the jobs that no worker has begun, so that they do not hold up the next sweep. */
-  private async withdraw(): Promise<void> {
-    for (const batch of batchesOf(this.pending)) {
-      const jobs = await this.jobsOf(batch);
-      await Promise.all(batch.map(({ id }, i) => jobs[i] && !jobs[i].finishedOn && this.queue.remove(id)));
-    }
+  for (const batch of batchesOf(pending)) {
+    if (signal.aborted) break;
+    await removeIf(batch, deservesAnotherTry);
+    await add(batch);
   }
-
-  private async add(batch: readonly Entry[]): Promise<void> {
-    if (batch.length === 0) return;
-    const kept = { removeOnComplete: KEEP, removeOnFail: KEEP };
-    await this.queue.addBulk(batch.map(({ id, data }) => ({ name: "check", data, opts: { ...kept, jobId: id } })));
+  let refusal: string | undefined;
+  while (pending.size > 0 && !signal.aborted && refusal === undefined) {
+    const before = pending.size;
+    const [front] = batchesOf(pending);
+    refusal = await collect(front);
+    if (pending.size === before) await sleep(POLL_MILLISECONDS);
   }
-
-  private jobsOf(batch: readonly Entry[]): Promise<(Job | undefined)[]> {
-    return Promise.all(batch.map(({ id }) => this.queue.getJob(id)));
-  }
+  // Takes back the jobs that no worker has begun, so that they do not hold up the next sweep.
+  for (const batch of batchesOf(pending)) await removeIf(batch, (job) => !job.finishedOn);
+  if (refusal !== undefined) throw new RmcError("worker-refused", `${refusal}\n${RESUME}`);
 }
 
 function resultIn(job: Job): CellResult {
@@ -128,8 +110,8 @@ function resultIn(job: Job): CellResult {
 }
 
 /** Whether an earlier sweep left a result that other workers might better. */
-function deservesAnotherTry(job: Job | undefined): boolean {
-  if (!job?.finishedOn) return false;
+function deservesAnotherTry(job: Job): boolean {
+  if (!job.finishedOn) return false;
   const { verdict, stoppedBy } = resultIn(job);
   return verdict === "error" || stoppedBy === "max-memory";
 }
