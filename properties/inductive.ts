@@ -1,8 +1,7 @@
 // An invariant of the fault-free contract that is strong enough to prove itself: each action keeps it true.
 
 import type { Condition } from "../src/model/index.ts";
-import type { ContractParams, ContractState } from "./state.ts";
-import { answersOf, stepsOf } from "./state.ts";
+import { answersOf, type ContractParams, type ContractState, stepsOf } from "./state.ts";
 
 /** The clauses of the invariant, by what they say. */
 export function clausesOf(params: ContractParams): Record<string, Condition<ContractState>> {

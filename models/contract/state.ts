@@ -1,5 +1,10 @@
-import type { ContractParams, ContractState, RecoveryDecision } from "../../properties/state.ts";
-import { answersOf, stepsOf } from "../../properties/state.ts";
+import {
+  answersOf,
+  type ContractParams,
+  type ContractState,
+  type RecoveryDecision,
+  stepsOf,
+} from "../../properties/state.ts";
 import { type Model, model, t } from "../../src/model/index.ts";
 import type { ContractFaults } from "./options.ts";
 import { offers, recordedAs } from "./recovery.ts";

@@ -1,5 +1,4 @@
-import type { CheckOptions } from "../host/check.ts";
-import { checkFrom } from "../host/check.ts";
+import { type CheckOptions, checkFrom } from "../host/check.ts";
 import type { Checkable } from "../model/family.ts";
 import type { Progress, Report } from "../results/reports.ts";
 import { catalog } from "../tools/catalog.ts";

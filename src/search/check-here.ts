@@ -3,10 +3,8 @@ import { configure, type Instance } from "../model/configure.ts";
 import type { Checkable } from "../model/family.ts";
 import type { Report } from "../results/reports.ts";
 import { isCacheMismatch } from "./cache/mismatch.ts";
-import type { SearchConfig, SearchOptions } from "./options.ts";
-import { searchConfig } from "./options.ts";
-import type { SearchHost } from "./search.ts";
-import { Search } from "./search.ts";
+import { type SearchConfig, type SearchOptions, searchConfig } from "./options.ts";
+import { Search, type SearchHost } from "./search.ts";
 
 const MODEST_BUDGET = 2 ** 30;
 

@@ -2,8 +2,7 @@
 
 import { BUILT_IN_NAMES, builtIn } from "../../models/index.ts";
 import { refuseStray } from "../base/options.ts";
-import type { CheckOptions } from "../host/check.ts";
-import { checkFrom } from "../host/check.ts";
+import { type CheckOptions, checkFrom } from "../host/check.ts";
 import { loadFrom } from "../host/load/load.ts";
 import type { Catalog } from "../host/load/source.ts";
 import { releaseAddressSpace } from "../host/memory.ts";

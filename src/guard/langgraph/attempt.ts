@@ -5,8 +5,7 @@ import type { Effects } from "../effect.ts";
 import type { Journal } from "../journal.ts";
 import { type GraphInterrupt, type Interrupt, isParentCommand, isPause, type PregelTask } from "./internals.ts";
 import { ToolRuns } from "./tool-runs.ts";
-import type { Tuple } from "./types.ts";
-import { ATTEMPT, type Config, SCRATCHPAD, type Scratchpad } from "./types.ts";
+import { ATTEMPT, type Config, SCRATCHPAD, type Scratchpad, type Tuple } from "./types.ts";
 
 /** One step of the outermost graph, with everything that runs within it. */
 export interface Superstep {

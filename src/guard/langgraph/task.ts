@@ -8,8 +8,7 @@ import { type GuardError, refusalError } from "../errors.ts";
 import { isWithinEffect } from "../firing.ts";
 import { digestOf } from "../options.ts";
 import { type Answers, compare, noteQuestion } from "./answers.ts";
-import type { Superstep } from "./attempt.ts";
-import { TaskAttempt, type TaskSetup } from "./attempt.ts";
+import { type Superstep, TaskAttempt, type TaskSetup } from "./attempt.ts";
 import { contentOf } from "./content.ts";
 import {
   GraphInterrupt,

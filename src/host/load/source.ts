@@ -1,6 +1,5 @@
 import { RmcError } from "../../base/errors.ts";
-import type { Checkable, FamilyInfo, ModelSource } from "../../model/family.ts";
-import { isCheckable } from "../../model/family.ts";
+import { type Checkable, type FamilyInfo, isCheckable, type ModelSource } from "../../model/family.ts";
 import { importWatched } from "../../model/purity/chance.ts";
 import { type Exports, IS_COMMONJS, importModule, pathOf, runScript } from "./modules.ts";
 

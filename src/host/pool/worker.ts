@@ -8,8 +8,7 @@ import { SearchThread } from "../../search/bfs/thread.ts";
 import { Batch } from "../../search/expand/batch.ts";
 import type { SearchConfig } from "../../search/options.ts";
 import { CONTROL } from "../../search/visited/arrays.ts";
-import type { Catalog } from "../load/source.ts";
-import { importSource } from "../load/source.ts";
+import { type Catalog, importSource } from "../load/source.ts";
 
 /** Enough for a worker to build the model for itself, since closures cannot cross threads. */
 export interface WorkerSetup {

@@ -11,8 +11,7 @@ import { readPieces, writePieces } from "./contents.ts";
 import { SaveFolder } from "./folder.ts";
 import { identityOf, stated } from "./identity.ts";
 import { lockFolder } from "./lock.ts";
-import type { Piece, SaveSubject } from "./manifest.ts";
-import { manifestOf, resultsIn } from "./manifest.ts";
+import { manifestOf, type Piece, resultsIn, type SaveSubject } from "./manifest.ts";
 import { describeChange, packagesOf } from "./packages.ts";
 
 /** Saves a search as it stood at the start of the level that it is in. Call it only when no thread is at work. */

@@ -8,8 +8,7 @@ import { ModelError } from "../model-error.ts";
 import type { SchemaSource } from "./calls.ts";
 import { misfit } from "./misfit.ts";
 import { SchemaStepper } from "./stepper.ts";
-import type { Fields, StateOf } from "./t.ts";
-import { t } from "./t.ts";
+import { type Fields, type StateOf, t } from "./t.ts";
 
 export interface ModelSpec<F extends Fields> {
   /** The fields of a state. */

@@ -2,8 +2,7 @@ import { labelOf } from "../../base/show.ts";
 import type { Predicate, Stepper, Transition } from "../definition.ts";
 import { thrownBy } from "../model-error.ts";
 import { readings, watchChance } from "../purity/chance.ts";
-import type { SchemaSource } from "./calls.ts";
-import { Calls, type Rule, SharedCopy } from "./calls.ts";
+import { Calls, type Rule, type SchemaSource, SharedCopy } from "./calls.ts";
 import { SpotChecks } from "./checks/spot-checks.ts";
 import type { Codec } from "./codec.ts";
 

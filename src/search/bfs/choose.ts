@@ -1,8 +1,7 @@
 import type { Dynamics, Predicate } from "../../model/definition.ts";
 import type { SchemaStepper } from "../../model/schema/stepper.ts";
 import type { SystemStepper } from "../../model/system/stepper.ts";
-import type { Thresholds } from "../cache/expander.ts";
-import { CachingExpander } from "../cache/expander.ts";
+import { CachingExpander, type Thresholds } from "../cache/expander.ts";
 import type { Expander } from "../expand/expander.ts";
 import { PlainExpander } from "../expand/plain.ts";
 import { SystemExpander } from "../expand/system.ts";

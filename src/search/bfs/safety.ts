@@ -4,8 +4,7 @@ import type { Goal } from "../checklist.ts";
 import { hasBit } from "../expand/bits.ts";
 import type { SearchContext } from "./bfs.ts";
 import type { Work } from "./jobs.ts";
-import type { LevelResults } from "./levels.ts";
-import { depthOf } from "./levels.ts";
+import { depthOf, type LevelResults } from "./levels.ts";
 import { findPaths, type Target, type Visit } from "./paths.ts";
 import type { Tracer } from "./tracer.ts";
 

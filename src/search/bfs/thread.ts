@@ -1,8 +1,7 @@
 import type { Definition } from "../../model/definition.ts";
 import { ModelError, SpotCheckError } from "../../model/model-error.ts";
 import { watchChance } from "../../model/purity/chance.ts";
-import type { Checklist } from "../checklist.ts";
-import { checklistFor } from "../checklist.ts";
+import { type Checklist, checklistFor } from "../checklist.ts";
 import type { Expander } from "../expand/expander.ts";
 import { BATCH_STATES, type Expansion, LONGEST_RUN } from "../expand/expansion.ts";
 import type { SearchConfig } from "../options.ts";

@@ -1,5 +1,4 @@
-import type { Path } from "../../model/run/replay.ts";
-import { type Run, replaySteps } from "../../model/run/replay.ts";
+import { type Path, type Run, replaySteps } from "../../model/run/replay.ts";
 import type { Progress, StopReason } from "../../results/reports.ts";
 import type { SearchContext } from "./bfs.ts";
 import type { Work } from "./jobs.ts";

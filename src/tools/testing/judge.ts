@@ -8,8 +8,7 @@ import { renderCounterexample, renderReport } from "../../formats/text/report.ts
 import { renderSimulation } from "../../formats/text/simulation.ts";
 import { renderImplementation, renderLogReport } from "../../formats/text/testing.ts";
 import { renderWarnings } from "../../formats/text/warnings.ts";
-import type { AnyReport, PropertyReport, Verdict } from "../../results/reports.ts";
-import { upgradedReport } from "../../results/reports.ts";
+import { type AnyReport, type PropertyReport, upgradedReport, type Verdict } from "../../results/reports.ts";
 
 /** A decided verdict, on a whole report or on one property. */
 export interface Judgement {

@@ -1,8 +1,7 @@
 import type { Harness } from "../adapter.ts";
 import { type AdapterStep, type Request, type Result, STEPS } from "../protocol.ts";
 import { type Fault, rewind } from "./faults.ts";
-import type { StoredBranch } from "./store.ts";
-import { VersionedFile } from "./store.ts";
+import { type StoredBranch, VersionedFile } from "./store.ts";
 
 type Branches = Partial<Record<string, StoredBranch>>;
 
