@@ -4,6 +4,8 @@ import { defineConfig } from "vitest/config";
 const here = (path: string): string => join(import.meta.dirname, path);
 
 const NEEDS_BROWSER = "test/release/page.test.ts";
+/** Node loads the package and the stored files itself, as it does for a user. */
+const AS_BUILT = { deps: { external: [/\/dist\//, /\/fixtures\//] } };
 
 export default defineConfig({
   test: {
@@ -31,17 +33,18 @@ export default defineConfig({
         test: {
           name: "built",
           isolate: false,
-          include: ["test/{cli,release}/**/*.test.ts"],
+          include: ["test/{docs,release}/**/*.test.ts"],
           exclude: [NEEDS_BROWSER],
-          server: { deps: { external: [/\/dist\//, /\/fixtures\//] } },
+          server: AS_BUILT,
         },
       },
+      { extends: true, test: { name: "cli", isolate: false, include: ["test/cli/**/*.test.ts"], server: AS_BUILT } },
       {
         extends: true,
         test: {
           name: "integration",
           include: ["test/integration/**/*.test.ts", NEEDS_BROWSER],
-          server: { deps: { external: [/\/dist\//, /\/fixtures\//] } },
+          server: AS_BUILT,
           // Races and leases are timed, so these run one at a time.
           fileParallelism: false,
           testTimeout: 600_000,

@@ -3,7 +3,7 @@ import type { WorkflowPlan } from "./plan.ts";
 import { canRunTwice, startsOf } from "./workflow.ts";
 
 /** What a worker does next. It is `idle` until a message or a recovery wakes it, and `down` after a crash. */
-export const PHASES = [
+const PHASES = [
   "idle",
   "read",
   "claim",

@@ -68,7 +68,7 @@ export interface SimulationReport<S = unknown, P extends string = string>
   readonly depth: number;
 }
 
-export interface Divergence<S = unknown> {
+interface Divergence<S = unknown> {
   /** The model's run. The implementation agreed with it until the last state. */
   readonly trace: Trace<S>;
   readonly reason: string;

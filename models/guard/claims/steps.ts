@@ -1,5 +1,5 @@
-// Each step is one atomic operation on the guard's store, the saver or the receiver, as in src/guard/claim.ts and
-// src/guard/effect.ts.
+// Each step is one atomic operation on the guard's store, the saver or the receiver, as in admission.ts, claim.ts
+// and effect.ts of src/guard.
 import { admit, type CallRequest } from "../../../src/guard/core/admit.ts";
 import { begin, close, mayFire, resolve } from "../../../src/guard/core/effects.ts";
 import { chooseHead, mayFinish } from "../../../src/guard/core/order.ts";
@@ -46,7 +46,7 @@ const including = (keys: readonly string[], key: string): string[] => [...new Se
 const forkStart = (id: string): WorldCheckpoint => ({ ...QUESTION, id, branch: id });
 
 /** The checkpoint that a recovery would start from. */
-export function headOf({ run, log }: World, faults: Faults): WorldCheckpoint {
+function headOf({ run, log }: World, faults: Faults): WorldCheckpoint {
   const anchor = run.anchors[ROOT];
   const index = log.findIndex(({ id }) => id === anchor);
   if (index === -1 && run.copyOf !== null) return forkStart(anchor);

@@ -5,7 +5,7 @@ import { formatBytes } from "../../base/units.ts";
 import type { Transition } from "../../model/definition.ts";
 
 /** Steps, latest first. Runs that have a beginning in common share it. */
-export interface Trail {
+interface Trail {
   readonly step: Transition;
   readonly before: Trail | undefined;
 }

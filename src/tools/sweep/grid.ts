@@ -5,7 +5,7 @@ import { configure } from "../../model/configure.ts";
 import type { Checkable, FamilyInfo, Params, ParamValue } from "../../model/family.ts";
 import type { GridPoint } from "./cell.ts";
 
-export const MOST_CELLS = 50_000;
+const MOST_CELLS = 50_000;
 
 /** The values that each chosen parameter takes, from the smallest. */
 export type Ranges = Readonly<Record<string, readonly ParamValue[]>>;

@@ -7,7 +7,7 @@ import { createGuard } from "../../../src/entries/guard.ts";
 import { effectsSuite } from "./effects.ts";
 import { LEASE, refused, runsOn, whenFree } from "./support.ts";
 
-export { latch, refused, severable, whenFree } from "./support.ts";
+export { latch, refused, whenFree } from "./support.ts";
 
 export function storeSuite(name, open) {
   const { parked, abandon } = runsOn(open);

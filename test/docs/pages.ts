@@ -6,7 +6,7 @@
 //   ```console run exit=1,0   the same, with each command's exit code; without it, each must exit 0
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { root } from "../../support/files.ts";
+import { root } from "../support/files.ts";
 
 export function pages() {
   const names = readdirSync(join(root, "docs")).filter((name) => name.endsWith(".md"));

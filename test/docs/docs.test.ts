@@ -3,9 +3,9 @@ import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { buildSync } from "esbuild";
 import { afterAll, describe, expect, test } from "vitest";
-import { bin } from "../../support/cli.ts";
-import { root } from "../../support/files.ts";
-import { run, tsc } from "../../support/programs.ts";
+import { bin } from "../support/cli.ts";
+import { root } from "../support/files.ts";
+import { run, tsc } from "../support/programs.ts";
 import { blocksIn, commandsIn, firstMissing, pages } from "./pages.ts";
 
 /** A project with rmc installed, and a folder in it for each page. */
