@@ -7,7 +7,7 @@ import { checkOutput, writeOutput } from "../../host/output-file.ts";
 import { canRedraw, replaceProgress, showProgress } from "../../host/progress-line.ts";
 import { usableCores } from "../../host/threads.ts";
 import { type Baseline, changesFrom, readBaseline } from "../../tools/conform/baseline.ts";
-import { Databases, postgresUrl, withoutPassword } from "../../tools/conform/databases.ts";
+import { databasesOn, postgresUrl, withoutPassword } from "../../tools/conform/databases.ts";
 import { withLifetime } from "../../tools/conform/lifetime.ts";
 import { PROBES } from "../../tools/conform/probes/index.ts";
 import { type MeasuredRuntime, PROFILE_FILE, toProfile } from "../../tools/conform/profile.ts";
@@ -111,7 +111,7 @@ function probe(options: Options): ReturnType<typeof conform> {
   return withLifetime(async (lifetime) => {
     const pinnedCommand = commandFor(options, { install: true, project: undefined });
     const { launch, project } = await prepare({ ...options, pinnedCommand }, lifetime, printNote);
-    const databases = server && new Databases(server, project);
+    const databases = server && databasesOn(server, project);
     let finished = 0;
     const onProbe = () => canRedraw() && showProgress([`Probing… ${finished++} of ${probes.length} done`]);
     const command = (id?: string) => commandFor(options, id === undefined ? {} : { probe: id });

@@ -24,14 +24,10 @@ export interface CallLog {
   ledger: Firing[];
 }
 
+/** The results of an operation that drives the run, and those of each other one. */
 const RUN_STATUSES = ["parked", "done", "refused", "in-doubt"];
-
-const STATUSES: Record<Op, string[]> = {
+const OTHER_STATUSES: Partial<Record<Op, string[]>> = {
   describe: ["described"],
-  start: RUN_STATUSES,
-  resume: RUN_STATUSES,
-  recover: RUN_STATUSES,
-  fork: RUN_STATUSES,
   inspect: ["inspected", "refused"],
   resolve: ["resolved", "refused"],
 };
@@ -146,7 +142,7 @@ export class AdapterCall {
       await this.#child.kill();
       throw new Unsupported(result.message);
     }
-    if (!STATUSES[this.op].includes(result.status)) {
+    if (!(OTHER_STATUSES[this.op] ?? RUN_STATUSES).includes(result.status)) {
       throw await this.#child.failure(`gave "${result.status}", which is no result of this operation`);
     }
     this.outcome = result;

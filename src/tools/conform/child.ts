@@ -46,7 +46,6 @@ export class Child {
   #stderr = "";
   #output = 0;
   #messages = 0;
-  #exited = false;
   #ending: string | null = null;
   #problem: string | null = null;
   #wake = () => {};
@@ -64,8 +63,7 @@ export class Child {
       if (this.#admits(text)) this.#stderr = (this.#stderr + text).slice(-STDERR_KEPT);
     });
     child.on("exit", () => {
-      this.signal("SIGKILL");
-      this.#exited = true;
+      signalGroup(child.pid, "SIGKILL");
       // A process that left the group could keep the pipes open for ever.
       setTimeout(() => [child.stdout.destroy(), child.stderr.destroy()], 5000).unref();
     });
@@ -80,8 +78,7 @@ export class Child {
 
   /** The next message. Throws if the process breaks the protocol, ends or stays silent. */
   async next(): Promise<Numbered> {
-    await this.#until(() => this.#inbox.length > 0 || this.#ending !== null, "sent no message");
-    const message = this.#inbox.shift();
+    const message = await this.#take("sent no message");
     if (!message) throw await this.failure(`${this.#ending} before giving a result`);
     return message;
   }
@@ -92,14 +89,14 @@ export class Child {
 
   /** Waits for the clean exit that must follow the result. */
   async exit(): Promise<void> {
-    await this.#until(() => this.#inbox.length > 0 || this.#ending !== null, "gave its result but did not exit");
-    if (this.#inbox.length > 0) throw await this.failure("sent a message after its result");
+    if (await this.#take("gave its result but did not exit"))
+      throw await this.failure("sent a message after its result");
     if (this.#process.exitCode !== 0) throw await this.failure(`${this.#ending} after giving its result`);
   }
 
   signal(signal: NodeJS.Signals): void {
     // Once the process has been reaped, its id may be someone else's.
-    if (!this.#exited) signalGroup(this.#process.pid, signal);
+    if (this.#process.exitCode === null && this.#process.signalCode === null) signalGroup(this.#process.pid, signal);
   }
 
   async kill(): Promise<void> {
@@ -113,16 +110,18 @@ export class Child {
     return new AdapterFailure(`During "${this.#op}", the adapter ${problem}`, this.#stderr.trim());
   }
 
-  async #until(isReady: () => boolean, lateness: string): Promise<void> {
+  /** Waits for a message. Gives nothing if the process ends first. */
+  async #take(lateness: string): Promise<Numbered | undefined> {
     const late = `${lateness} for ${formatDuration(this.#timeoutMs)} (--timeout)`;
     const timer = setTimeout(() => this.#fail(late), this.#timeoutMs);
-    while (this.#problem === null && !isReady()) {
+    while (this.#problem === null && this.#inbox.length === 0 && this.#ending === null) {
       await new Promise<void>((wake) => {
         this.#wake = wake;
       });
     }
     clearTimeout(timer);
     if (this.#problem !== null) throw await this.failure(this.#problem);
+    return this.#inbox.shift();
   }
 
   #read(text: string): void {

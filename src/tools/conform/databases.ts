@@ -6,17 +6,16 @@ import { isPasswordName, serverUrl } from "../../base/passwords.ts";
 
 const CONNECT_SECONDS = 20;
 
-interface Driver {
-  Client: new (config: {
-    connectionString: string;
-    connectionTimeoutMillis: number;
-  }) => {
-    on(event: "error", listener: () => void): unknown;
-    connect(): Promise<void>;
-    query(sql: string): Promise<unknown>;
-    end(): Promise<void>;
-  };
-}
+/** What is used of a client of `pg`. */
+type PgClient = new (config: {
+  connectionString: string;
+  connectionTimeoutMillis: number;
+}) => {
+  on(event: "error", listener: () => void): unknown;
+  connect(): Promise<void>;
+  query(sql: string): Promise<unknown>;
+  end(): Promise<void>;
+};
 
 /** Reads the value of `--postgres`. */
 export function postgresUrl(given: string): URL {
@@ -37,57 +36,47 @@ export function withoutPassword(url: URL): string {
 }
 
 /** Gives each case a database of its own on the user's server. It touches no database that it did not create. */
-export class Databases {
-  readonly #server: URL;
-  readonly #driver: Driver | null;
-
-  constructor(server: URL, project: string) {
-    this.#server = server;
-    this.#driver = findDriver(project);
-  }
-
+export interface Databases {
   /** The URL of a new database: empty, or a copy of the one at `original`. */
-  async create(original?: string | null): Promise<string> {
-    const url = new URL(this.#server);
-    url.pathname = `/rmc_conform_${randomBytes(8).toString("hex")}`;
-    await this.#run(`CREATE DATABASE ${nameIn(url)} TEMPLATE ${original ? nameIn(original) : "template0"}`);
-    return url.href;
-  }
+  create(original?: string | null): Promise<string>;
+  drop(url: string): Promise<void>;
+}
 
-  async drop(url: string): Promise<void> {
-    await this.#run(`DROP DATABASE IF EXISTS ${nameIn(url)} WITH (FORCE)`);
-  }
-
-  async #run(sql: string): Promise<void> {
-    try {
-      await (this.#driver ? this.#query(this.#driver, sql) : this.#psql(sql));
-    } catch (error) {
+export function databasesOn(server: URL, project: string): Databases {
+  const Client = findClient(project);
+  const run = (sql: string): Promise<void> =>
+    (Client ? query(Client, server, sql) : psql(server, sql)).catch((error: unknown) => {
       const { code, stderr } = error as { code?: string; stderr?: string };
-      const hasNoClient = !this.#driver && code === "ENOENT";
+      const hasNoClient = !Client && code === "ENOENT";
       const cause = hasNoClient ? "install the pg package or psql" : stderr || messageOf(error) || code;
-      throw new RmcError(
-        "postgres",
-        `Could not run "${sql}" on ${withoutPassword(this.#server)}: ${cause}\n` +
-          "--postgres needs PostgreSQL 13 or later, and a user who may create databases.",
-      );
-    }
-  }
+      const advice = "--postgres needs PostgreSQL 13 or later, and a user who may create databases.";
+      throw new RmcError("postgres", `Could not run "${sql}" on ${withoutPassword(server)}: ${cause}\n${advice}`);
+    });
+  return {
+    async create(original) {
+      const url = new URL(server);
+      url.pathname = `/rmc_conform_${randomBytes(8).toString("hex")}`;
+      await run(`CREATE DATABASE ${nameIn(url)} TEMPLATE ${original ? nameIn(original) : "template0"}`);
+      return url.href;
+    },
+    drop: (url) => run(`DROP DATABASE IF EXISTS ${nameIn(url)} WITH (FORCE)`),
+  };
+}
 
-  async #query({ Client }: Driver, sql: string): Promise<void> {
-    const client = new Client({ connectionString: this.#server.href, connectionTimeoutMillis: CONNECT_SECONDS * 1000 });
-    // A lost connection also rejects the query, which is where it is reported.
-    client.on("error", () => {});
-    await client.connect();
-    await client.query(sql).finally(() => client.end());
-  }
+async function query(Client: PgClient, server: URL, sql: string): Promise<void> {
+  const client = new Client({ connectionString: server.href, connectionTimeoutMillis: CONNECT_SECONDS * 1000 });
+  // A lost connection also rejects the query, which is where it is reported.
+  client.on("error", () => {});
+  await client.connect();
+  await client.query(sql).finally(() => client.end());
+}
 
-  async #psql(sql: string): Promise<void> {
-    const { execa } = await import("execa");
-    const password = decodeURIComponent(this.#server.password) || this.#server.searchParams.get("password");
-    const env = { PGCONNECT_TIMEOUT: `${CONNECT_SECONDS}`, ...(password && { PGPASSWORD: password }) };
-    // Detached, or Ctrl-C would cancel the very statement that cleans up.
-    await execa("psql", ["-Xqw", "-d", withoutPassword(this.#server), "-c", sql], { env, detached: true });
-  }
+async function psql(server: URL, sql: string): Promise<void> {
+  const { execa } = await import("execa");
+  const password = decodeURIComponent(server.password) || server.searchParams.get("password");
+  const env = { PGCONNECT_TIMEOUT: `${CONNECT_SECONDS}`, ...(password && { PGPASSWORD: password }) };
+  // Detached, or Ctrl-C would cancel the very statement that cleans up.
+  await execa("psql", ["-Xqw", "-d", withoutPassword(server), "-c", sql], { env, detached: true });
 }
 
 function nameIn(url: URL | string): string {
@@ -95,9 +84,9 @@ function nameIn(url: URL | string): string {
 }
 
 /** The project's own `pg`. A Python project has none, and `psql` serves instead. */
-function findDriver(project: string): Driver | null {
+function findClient(project: string): PgClient | null {
   try {
-    return createRequire(join(project, "package.json"))("pg") as Driver;
+    return createRequire(join(project, "package.json"))("pg").Client;
   } catch {
     return null;
   }

@@ -1,13 +1,12 @@
 import { RmcError, unknownChoice } from "../../base/errors.ts";
 import { AdapterCall, Unsupported } from "./call.ts";
 import type { Described, Description } from "./protocol.ts";
-import { type Rig, Sandbox } from "./sandbox.ts";
-import { requestIn } from "./trial.ts";
+import { type Rig, withSandbox } from "./sandbox.ts";
 
 /** Asks the adapter what it drives, and checks the user's choices against that. */
 export async function describeAdapter(rig: Rig): Promise<Description> {
-  const description = await Sandbox.use(rig, async (sandbox) => {
-    const child = sandbox.spawn(requestIn(sandbox, await sandbox.createStore(), "describe", {}));
+  const description = await withSandbox(rig, async (sandbox) => {
+    const child = sandbox.spawn("describe", {}, await sandbox.createStore());
     return (await new AdapterCall(1, "describe", child, { timeline: [], ledger: [] }).finish()) as Described;
   }).catch((error: unknown) => {
     throw error instanceof Unsupported ? new RmcError("unsupported-setup", error.message) : error;
@@ -25,10 +24,4 @@ export async function describeAdapter(rig: Rig): Promise<Description> {
     throw new RmcError("unsupported-setup", `The ${description.framework} adapter has no Postgres store.`);
   }
   return description;
-}
-
-/** The user's settings, with the adapter's default for each of the others. */
-export function withDefaults(given: Record<string, string>, description: Description): Record<string, string> {
-  const defaults = Object.entries(description.settings ?? {}).map(([name, choices]) => [name, choices[0]]);
-  return { ...Object.fromEntries(defaults), ...given };
 }

@@ -3,10 +3,6 @@ import { type AdapterStep, type Citation, STEPS } from "./protocol.ts";
 import type { Breakage, CaseReport } from "./report.ts";
 import { ANSWER, type Trial } from "./trial.ts";
 
-function howOften(count: number): string {
-  return ["never", "once", "twice"][count] ?? `${count} times`;
-}
-
 /** Checks that `quote` fired once, the other steps once for each of `answers`, and that no recorded step ran again. */
 export function audit(trial: Trial, answers: readonly string[] = [ANSWER]): void {
   for (const step of STEPS) auditStep(trial, step, step === "quote" ? [] : answers);
@@ -26,8 +22,8 @@ export function audit(trial: Trial, answers: readonly string[] = [ANSWER]): void
 function auditStep(trial: Trial, step: AdapterStep, answers: readonly string[]): void {
   const values = trial.ledger.filter((firing) => firing.step === step).map((firing) => firing.value);
   const due = Math.max(1, answers.length);
-  const fired = values.length === 0 ? `${step} never fired` : `${step} fired ${howOften(values.length)}`;
-  const message = due > 1 ? `${fired} for ${due} branches` : fired;
+  const fired = ["never fired", "fired once", "fired twice"][values.length] ?? `fired ${values.length} times`;
+  const message = `${step} ${fired}${due > 1 ? ` for ${due} branches` : ""}`;
   const has = (code: string) => trial.findings.some((finding) => finding.code === code);
   const inWindow = trial.strike?.window === step && values.length === due + 1;
 

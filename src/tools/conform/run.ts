@@ -1,14 +1,14 @@
 import PQueue from "p-queue";
 import { Unsupported } from "./call.ts";
 import { AdapterFailure } from "./child.ts";
-import { describeAdapter, withDefaults } from "./describe.ts";
+import { describeAdapter } from "./describe.ts";
 import { summarize, verdictOn } from "./judge.ts";
 import type { Case, Played, Probe } from "./probes/probe.ts";
 import type { MeasuredRuntime } from "./profile.ts";
 import type { Description } from "./protocol.ts";
 import { type CaseReport, type ConformReport, gravest, type ProbeJudgement, type ProbeReport } from "./report.ts";
-import { type Rig, Sandbox } from "./sandbox.ts";
-import { Trial } from "./trial.ts";
+import { type Rig, withSandbox } from "./sandbox.ts";
+import { type Testbed, Trial } from "./trial.ts";
 
 export interface ProbeRun {
   /** The adapter's name, for a report on one that cannot describe itself. */
@@ -34,24 +34,24 @@ export async function conform(
   plan: ProbeRun,
 ): Promise<{ report: ConformReport; measured: MeasuredRuntime }> {
   let description: Description = { framework: plan.name, versions: {}, store: "unknown", storage: "framework" };
-  let breakdown: ProbeJudgement | null = null;
+  let breakdown: ProbeJudgement | undefined;
   try {
     description = await describeAdapter(given);
   } catch (error) {
     breakdown = judgeThrown(error);
   }
-  const rig = { ...given, settings: withDefaults(given.settings, description) };
-  const session = new Session(rig, plan, description);
+  const defaults = Object.entries(description.settings ?? {}).map(([name, choices]) => [name, choices[0]]);
+  const rig = { ...given, settings: { ...Object.fromEntries(defaults), ...given.settings } };
+  const testbed = { rig, description, slots: new PQueue({ concurrency: plan.jobs }) };
+  const run = (probe: Probe): Promise<Finished> => runProbe(probe, plan, testbed, breakdown);
 
   // An adapter that cannot do a plain resume would only fail, or hang, twelve more times.
   const [first, ...rest] = plan.probes;
-  const opening = first.id === "resume" ? [await session.probe(first, breakdown)] : [];
+  const opening = first.id === "resume" ? [await run(first)] : [];
   if (opening[0]?.report.verdict === "error") {
     breakdown ??= { verdict: "error", summary: "not run, because the resume probe ended in an error" };
   }
-  const others = await Promise.all(
-    (opening.length > 0 ? rest : plan.probes).map((each) => session.probe(each, breakdown)),
-  );
+  const others = await Promise.all((opening.length > 0 ? rest : plan.probes).map(run));
   rig.signal.throwIfAborted();
 
   const finished = [...opening, ...others];
@@ -64,56 +64,38 @@ export async function conform(
   };
 }
 
-class Session {
-  readonly #rig: Rig;
-  readonly #plan: ProbeRun;
-  readonly #description: Description;
-  readonly #slots: PQueue;
+async function runProbe(probe: Probe, plan: ProbeRun, testbed: Testbed, breakdown?: ProbeJudgement): Promise<Finished> {
+  const { id, property, testsStorage = true } = probe;
+  const { unsupported = {}, namedForks = false, storage } = testbed.description;
+  const reason = unsupported[id];
+  const skipped: ProbeJudgement | null = breakdown ?? (reason ? { verdict: "unsupported", summary: reason } : null);
+  const play = (each: Case) => testbed.slots.add(() => playCase(probe, each, testbed));
+  const played = skipped ? [] : await probe.run({ racers: plan.racers, namedForks, play });
 
-  constructor(rig: Rig, plan: ProbeRun, description: Description) {
-    this.#rig = rig;
-    this.#plan = plan;
-    this.#description = description;
-    this.#slots = new PQueue({ concurrency: plan.jobs });
-  }
+  const cases = played.map(({ report }) => report);
+  const { verdict, summary, documented, stderr } = skipped ?? gravest(cases);
+  const fault = cases.find((each) => each.verdict === verdict && each.fault)?.fault;
+  const adapterStorage = storage === "adapter" && testsStorage;
+  const command = plan.command(id);
+  const report = { id, property, verdict, summary, fault, documented, stderr, adapterStorage, command, cases };
+  plan.onProbe();
+  return { probe, played, report };
+}
 
-  async probe(probe: Probe, breakdown: ProbeJudgement | null): Promise<Finished> {
-    const { unsupported = {}, namedForks = false, storage } = this.#description;
-    const reason = unsupported[probe.id];
-    const skipped: ProbeJudgement | null = breakdown ?? (reason ? { verdict: "unsupported", summary: reason } : null);
-    const stage = { racers: this.#plan.racers, namedForks, play: (each: Case) => this.#play(probe, each) };
-    const played = skipped ? [] : await probe.run(stage);
-
-    const cases = played.map(({ report }) => report);
-    const { verdict, summary, documented, stderr } = skipped ?? gravest(cases);
-    const fault = cases.find((each) => each.verdict === verdict && each.fault)?.fault;
-    const adapterStorage = storage === "adapter" && probe.testsStorage;
-    const { id, property } = probe;
-    const command = this.#plan.command(id);
-    const report = { id, property, verdict, summary, fault, documented, stderr, adapterStorage, command, cases };
-    this.#plan.onProbe();
-    return { probe, played, report };
-  }
-
-  #play(probe: Probe, each: Case): Promise<Played> {
-    const play = async (sandbox: Sandbox): Promise<Played> => {
-      const trial = new Trial(sandbox, await sandbox.createStore(), this.#description, this.#slots);
-      const judgement = await each.play(trial).then((summary) => this.#judge(probe, each, trial, summary), judgeThrown);
-      const { findings, timeline, ledger } = trial;
-      const report: CaseReport = { id: each.id, ...judgement, findings, timeline, ledger };
-      const has: Played["has"] = (code) => findings.some((finding) => finding.code === code && !finding.window);
-      if (["violates", "documented"].includes(report.verdict)) report.fault = probe.explain?.({ report, trial, has });
-      return { report, trial, has };
-    };
-    return this.#slots.add(() => Sandbox.use(this.#rig, play));
-  }
-
-  #judge(probe: Probe, each: Case, { findings }: Trial, summary: string): ProbeJudgement {
-    const citations = (this.#description.documented ?? []).filter(
-      (citation) => citation.probes.includes(probe.id) && (citation.case ?? each.id) === each.id,
-    );
-    return { ...verdictOn(findings, citations), summary: summarize(findings) || summary };
-  }
+function playCase(probe: Probe, each: Case, testbed: Testbed): Promise<Played> {
+  const citations = (testbed.description.documented ?? []).filter(
+    (citation) => citation.probes.includes(probe.id) && (citation.case ?? each.id) === each.id,
+  );
+  return withSandbox(testbed.rig, async (sandbox) => {
+    const trial = new Trial(testbed, sandbox, await sandbox.createStore());
+    const { findings, timeline, ledger } = trial;
+    const judge = (summary: string) => ({ ...verdictOn(findings, citations), summary: summarize(findings) || summary });
+    const judgement = await each.play(trial).then(judge, judgeThrown);
+    const report: CaseReport = { id: each.id, ...judgement, findings, timeline, ledger };
+    const has: Played["has"] = (code) => findings.some((finding) => finding.code === code && !finding.window);
+    if (["violates", "documented"].includes(report.verdict)) report.fault = probe.explain?.({ report, trial, has });
+    return { report, trial, has };
+  });
 }
 
 /** The settings that the probes show. What rests on the adapter's storage says nothing of the framework. */

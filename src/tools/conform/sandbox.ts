@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { Child, type Launch } from "./child.ts";
 import type { Databases } from "./databases.ts";
 import type { Lifetime } from "./lifetime.ts";
-import type { Request } from "./protocol.ts";
+import { type Op, type Operations, PROTOCOL, type Request } from "./protocol.ts";
 
 /** What stays the same for a whole run of the harness. */
 export interface Rig extends Lifetime {
@@ -16,6 +16,24 @@ export interface Rig extends Lifetime {
 }
 
 export type StoreLocation = Request["store"];
+
+/** Owns the processes, files and databases of one case. */
+export interface Sandbox {
+  /** An empty store, or a copy of `original`. */
+  createStore(original?: StoreLocation): Promise<StoreLocation>;
+  spawn<O extends Op>(op: O, fields: Operations[O], store: StoreLocation, options?: SpawnOptions): Child;
+}
+
+export interface SpawnOptions {
+  /** The process will be killed or frozen. */
+  doomed?: boolean;
+  /** Multiplies the timeout, for processes that must share the machine with many others. */
+  patience?: number;
+}
+
+// Only a process that is about to be struck gets the short lease, so a slow machine cannot make a healthy one lapse.
+export const SHORT_LEASE_MS = 500;
+const LONG_LEASE_MS = 600_000;
 
 const NO_TELEMETRY = {
   DO_NOT_TRACK: "1",
@@ -41,57 +59,46 @@ export function quietEnvironment(extra: NodeJS.ProcessEnv = {}): NodeJS.ProcessE
   return { ...process.env, ...extra, ...NO_TELEMETRY };
 }
 
-/** Owns the processes, files and databases of one case. */
-export class Sandbox {
-  readonly rig: Rig;
-  readonly #folder: string;
-  readonly #children: Child[] = [];
-  readonly #stores: StoreLocation[] = [];
-  #closed = false;
+/** Runs `work` in a new sandbox. Nothing in it outlives the call, however that ends. */
+export function withSandbox<T>(rig: Rig, work: (sandbox: Sandbox) => Promise<T>): Promise<T> {
+  return rig.track(inSandbox(rig, work));
+}
 
-  private constructor(rig: Rig, folder: string) {
-    this.rig = rig;
-    this.#folder = folder;
-  }
-
-  /** Runs `work` in a new sandbox. Nothing in it outlives the call, however that ends. */
-  static use<T>(rig: Rig, work: (sandbox: Sandbox) => Promise<T>): Promise<T> {
-    return rig.track(Sandbox.#use(rig, work));
-  }
-
-  static async #use<T>(rig: Rig, work: (sandbox: Sandbox) => Promise<T>): Promise<T> {
-    rig.signal.throwIfAborted();
-    const sandbox = new Sandbox(rig, await mkdtemp(join(rig.scratch, "case-")));
-    const killAll = () => Promise.all(sandbox.#children.map((child) => child.kill()));
-    rig.signal.addEventListener("abort", killAll);
-    try {
-      return await work(sandbox);
-    } finally {
-      sandbox.#closed = true;
-      rig.signal.removeEventListener("abort", killAll);
-      await killAll();
-      await rm(sandbox.#folder, { recursive: true, force: true });
-      for (const { postgres } of sandbox.#stores) if (postgres) await rig.databases?.drop(postgres);
-    }
-  }
-
-  /** An empty store, or a copy of `original`. */
-  async createStore(original?: StoreLocation): Promise<StoreLocation> {
-    const dir = join(this.#folder, `store-${this.#stores.length + 1}`);
-    await (original ? cp(original.dir, dir, { recursive: true }) : mkdir(dir));
-    const store = { dir, postgres: (await this.rig.databases?.create(original?.postgres)) ?? null };
-    this.#stores.push(store);
-    return store;
-  }
-
-  /** `patience` multiplies the timeout, for processes that must share the machine with many others. */
-  spawn(request: Request, patience = 1): Child {
-    const { launch, signal, timeoutMs } = this.rig;
-    signal.throwIfAborted();
-    if (this.#closed) throw new Error("The case has ended.");
-    const env = quietEnvironment({ ...launch.env, TMPDIR: this.#folder });
-    const child = new Child({ ...launch, env, cwd: launch.cwd ?? this.#folder }, request, timeoutMs * patience);
-    this.#children.push(child);
-    return child;
+async function inSandbox<T>(rig: Rig, work: (sandbox: Sandbox) => Promise<T>): Promise<T> {
+  const { launch, project, databases, settings, faults, signal, timeoutMs } = rig;
+  signal.throwIfAborted();
+  const folder = await mkdtemp(join(rig.scratch, "case-"));
+  const children: Child[] = [];
+  const stores: StoreLocation[] = [];
+  let isClosed = false;
+  const sandbox: Sandbox = {
+    async createStore(original) {
+      const dir = join(folder, `store-${stores.length + 1}`);
+      await (original ? cp(original.dir, dir, { recursive: true }) : mkdir(dir));
+      const store = { dir, postgres: (await databases?.create(original?.postgres)) ?? null };
+      stores.push(store);
+      return store;
+    },
+    spawn(op, fields, store, { doomed = false, patience = 1 } = {}) {
+      signal.throwIfAborted();
+      if (isClosed) throw new Error("The case has ended.");
+      const leaseMs = doomed ? SHORT_LEASE_MS : LONG_LEASE_MS;
+      const request = { protocol: PROTOCOL, op, run: "run-1", store, project, settings, faults, leaseMs, ...fields };
+      const env = quietEnvironment({ ...launch.env, TMPDIR: folder });
+      const child = new Child({ ...launch, env, cwd: launch.cwd ?? folder }, request, timeoutMs * patience);
+      children.push(child);
+      return child;
+    },
+  };
+  const killAll = () => Promise.all(children.map((child) => child.kill()));
+  signal.addEventListener("abort", killAll);
+  try {
+    return await work(sandbox);
+  } finally {
+    isClosed = true;
+    signal.removeEventListener("abort", killAll);
+    await killAll();
+    await rm(folder, { recursive: true, force: true });
+    for (const { postgres } of stores) if (postgres) await databases?.drop(postgres);
   }
 }

@@ -8,7 +8,6 @@ import {
   type CaseReport,
   type ConformReport,
   type Event,
-  type Firing,
   type ProbeReport,
   type ProbeVerdict,
   VERDICTS,
@@ -52,11 +51,8 @@ export function renderChanges(changes: readonly VerdictChange[], file: string, s
 
 function heading({ framework, versions, store, settings, faults }: ConformReport, style: Style): string[] {
   const setup = [`store: ${store}`, ...assignments(settings), ...faults.map((fault) => `fault: ${fault}`)];
-  const packages = printable(
-    Object.entries(versions)
-      .map((entry) => entry.join(" "))
-      .join(", "),
-  );
+  const releases = Object.entries(versions).map((entry) => entry.join(" "));
+  const packages = printable(releases.join(", "));
   return [`${style.bold(printable(framework))}  ${printable(setup.join(", "))}`, packages && style.dim(packages)];
 }
 
@@ -68,10 +64,8 @@ function row({ id, property, verdict, summary, adapterStorage }: ProbeReport, st
 }
 
 function tally({ probes }: ConformReport, style: Style): string {
-  const counts = VERDICTS.map(
-    (verdict) => [verdict, probes.filter((probe) => probe.verdict === verdict).length] as const,
-  );
-  const parts = counts.filter(([, count]) => count > 0).map(([verdict, count]) => `${verdict} ${count}`);
+  const count = (wanted: ProbeVerdict) => probes.filter(({ verdict }) => verdict === wanted).length;
+  const parts = VERDICTS.filter((verdict) => count(verdict) > 0).map((verdict) => `${verdict} ${count(verdict)}`);
   return style.bold(`${counted(probes.length, "probe")}: ${parts.join(", ")}`);
 }
 
@@ -83,10 +77,8 @@ function story(probe: ProbeReport, style: Style, verbose: boolean): string[] {
   const lines = [`${style[colour](`${mark} ${probe.id}`)}  ${style.bold(printable(probe.summary))}`];
   for (const each of shown) {
     if (probe.cases.length > 1) lines.push(field("case", verbose ? `${each.id}: ${each.verdict}` : each.id));
-    lines.push(
-      ...timeline(each, verbose).map((line) => `    ${printable(line)}`),
-      field("ledger", ledger(each.ledger)),
-    );
+    for (const line of timeline(each, verbose)) lines.push(`    ${printable(line)}`);
+    lines.push(field("ledger", ledger(each)));
   }
   for (const each of probe.cases.filter((other) => hasFailed(other) && !shown.includes(other))) {
     lines.push(field("also", `${each.id}: ${each.summary.split("\n")[0]} (${each.verdict})`));
@@ -127,7 +119,7 @@ function phrase({ kind, detail }: Event): string {
 }
 
 /** "quote ×1, pay A ×2, notify A ×1". */
-function ledger(firings: readonly Firing[]): string {
+function ledger({ ledger: firings }: CaseReport): string {
   return STEPS.flatMap((step) => {
     const values = firings.filter((firing) => firing.step === step).map((firing) => firing.value);
     const count = (value: string | null) => values.filter((other) => other === value).length;

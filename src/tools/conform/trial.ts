@@ -2,25 +2,13 @@ import { setTimeout as delay } from "node:timers/promises";
 import type PQueue from "p-queue";
 import { AdapterCall, type CallLog, type CallResult, ifSupported, said } from "./call.ts";
 import { AdapterFailure } from "./child.ts";
-import {
-  type AdapterStep,
-  type Description,
-  type Op,
-  type Operations,
-  PROTOCOL,
-  type Request,
-  STEPS,
-} from "./protocol.ts";
+import { type AdapterStep, type Description, type Op, type Operations, STEPS } from "./protocol.ts";
 import type { Breakage, Event, FindingCode, Firing } from "./report.ts";
-import type { Sandbox, StoreLocation } from "./sandbox.ts";
+import { type Rig, type Sandbox, SHORT_LEASE_MS, type SpawnOptions, type StoreLocation } from "./sandbox.ts";
 
 /** The answer that the run's main branch is given. */
 export const ANSWER = "A";
 export const ANSWERING = { answer: ANSWER, address: null };
-
-// Only a process that is about to be struck gets the short lease, so a slow machine cannot make a healthy one lapse.
-const SHORT_LEASE_MS = 500;
-const LONG_LEASE_MS = 600_000;
 
 /** How many leases a recovery waits out before it gives up. */
 const LEASES_WAITED = 3;
@@ -39,10 +27,12 @@ export interface Strike {
   whileParked: boolean;
 }
 
-/** The request for a new process in `sandbox`. */
-export function requestIn<O extends Op>(sandbox: Sandbox, store: StoreLocation, op: O, fields: Operations[O]): Request {
-  const { project, settings, faults } = sandbox.rig;
-  return { protocol: PROTOCOL, op, run: "run-1", store, project, settings, faults, leaseMs: LONG_LEASE_MS, ...fields };
+/** What the trials of one run share. */
+export interface Testbed {
+  rig: Rig;
+  description: Description;
+  /** Limits how many of them run at once. */
+  slots: PQueue;
 }
 
 /** One run of the workflow: the moves that probes are written in, and the record that they are judged by. */
@@ -51,27 +41,23 @@ export class Trial implements CallLog {
   readonly ledger: Firing[] = [];
   readonly calls: AdapterCall[] = [];
   readonly findings: Breakage[] = [];
-  readonly description: Description;
+  readonly testbed: Testbed;
   readonly sandbox: Sandbox;
   /** The store that the next process gets. */
   store: StoreLocation;
   /** Names the pause, once the run has parked. */
   address: unknown = null;
   strike: Strike | null = null;
-  readonly #slots: PQueue;
 
-  constructor(sandbox: Sandbox, store: StoreLocation, description: Description, slots: PQueue) {
+  constructor(testbed: Testbed, sandbox: Sandbox, store: StoreLocation) {
+    this.testbed = testbed;
     this.sandbox = sandbox;
     this.store = store;
-    this.description = description;
-    this.#slots = slots;
   }
 
-  /** Starts a process and brings it to `ready`. A `doomed` one will be killed or frozen. */
-  async open<O extends Op>(op: O, fields: Operations[O], { doomed = false, patience = 1 } = {}): Promise<AdapterCall> {
-    const request = requestIn(this.sandbox, this.store, op, fields);
-    if (doomed) request.leaseMs = SHORT_LEASE_MS;
-    const call = new AdapterCall(this.calls.length + 1, op, this.sandbox.spawn(request, patience), this);
+  /** Starts a process and brings it to `ready`. */
+  async open<O extends Op>(op: O, fields: Operations[O], options?: SpawnOptions): Promise<AdapterCall> {
+    const call = new AdapterCall(this.calls.length + 1, op, this.sandbox.spawn(op, fields, this.store, options), this);
     this.calls.push(call);
     call.log("request", wordsFor(fields));
     await call.reach("ready");
@@ -116,7 +102,7 @@ export class Trial implements CallLog {
   }
 
   /** Takes a new run to the beginning of `op`, and gives the process that performs it. */
-  async begin(op: "start" | "resume", options: { doomed: boolean }): Promise<AdapterCall> {
+  async begin(op: "start" | "resume", options?: SpawnOptions): Promise<AdapterCall> {
     if (op === "start") return this.open(op, { invalid: null }, options);
     await this.park();
     return this.open(op, ANSWERING, options);
@@ -136,7 +122,7 @@ export class Trial implements CallLog {
 
   /** With no lease to lapse, a frozen process is only a slow one. Holding it keeps it out of open transactions. */
   async freeze(call: AdapterCall): Promise<void> {
-    if (this.description.lease) call.freeze();
+    if (this.testbed.description.lease) call.freeze();
     else call.hold();
     await this.#struck(call);
   }
@@ -149,6 +135,8 @@ export class Trial implements CallLog {
     const once = (remedy: string) => !tried.has(remedy) && tried.add(remedy);
     for (let calls = 0; calls < MAX_CALLS; calls++) {
       const code = outcome.status === "refused" ? outcome.code : null;
+      // A run may go missing only if no caller was ever told that it had parked.
+      const hasParked = this.calls.some((call) => call.outcome?.status === "parked");
       if (outcome.status === "parked" && once("resume")) {
         outcome = await this.resume();
       } else if (outcome.status === "in-doubt" && once(outcome.step)) {
@@ -160,9 +148,9 @@ export class Trial implements CallLog {
         // The answer that led to the doubt may not have been stored.
         tried.delete("resume");
         outcome = await this.recover(branch);
-      } else if (code === "missing" && this.calls.every(isUnacknowledged) && once("start")) {
+      } else if (code === "missing" && !hasParked && once("start")) {
         outcome = await this.start();
-      } else if (code === "busy" && this.description.lease && waits++ < LEASES_WAITED) {
+      } else if (code === "busy" && this.testbed.description.lease && waits++ < LEASES_WAITED) {
         await this.#outlastLease();
         outcome = await this.recover(branch);
       } else break;
@@ -205,21 +193,17 @@ export class Trial implements CallLog {
   }
 
   async #outlastLease(): Promise<void> {
-    const { lease } = this.description;
+    const { description, slots, rig } = this.testbed;
+    const { lease } = description;
     if (!lease) return;
     // A renewal may have been on its way to the store, and the store's clock may be coarser than ours.
     const milliseconds = (lease === "adjustable" ? SHORT_LEASE_MS : lease) * 1.05 + 100;
     // The wait needs no processor, so another case may run meanwhile. This one then takes the next free slot back.
-    this.#slots.concurrency++;
-    await delay(milliseconds, null, { signal: this.sandbox.rig.signal }).finally(() =>
-      this.#slots.add(() => this.#slots.concurrency--, { priority: 1 }),
+    slots.concurrency++;
+    await delay(milliseconds, null, { signal: rig.signal }).finally(() =>
+      slots.add(() => slots.concurrency--, { priority: 1 }),
     );
   }
-}
-
-/** A run may go missing only if no caller was ever told that it had parked. */
-function isUnacknowledged(call: AdapterCall): boolean {
-  return call.outcome?.status !== "parked";
 }
 
 /** The part of a request that tells it from others of its kind. */

@@ -8,6 +8,8 @@ export interface Case {
   play(trial: Trial): Promise<string>;
 }
 
+export const scripted = (id: string, play: Case["play"]): Case => ({ id, play });
+
 /** A case after it has been played. `trial` is what happened in it. */
 export interface Played {
   report: CaseReport;
@@ -29,8 +31,8 @@ export interface Probe {
   property: string;
   /** What it does, for the help. */
   does: string;
-  /** Whether the verdict says something about the store, and not only about the framework's own logic. */
-  testsStorage: boolean;
+  /** False if the verdict is only about the framework's own logic, and says nothing about the store. */
+  testsStorage?: false;
   run(stage: ProbeContext): Promise<Played[]>;
   /** The fault of the contract model that behaves like this failed case. */
   explain?(played: Played): string | undefined;

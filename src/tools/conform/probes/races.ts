@@ -2,7 +2,7 @@
 import { type CallResult, ifSupported, said } from "../call.ts";
 import { audit, auditConsumption } from "../judge.ts";
 import { ANSWERING, type Trial } from "../trial.ts";
-import { type Case, conforms, type Played, type Probe, playAll } from "./probe.ts";
+import { type Case, conforms, type Played, type Probe, playAll, scripted } from "./probe.ts";
 
 function auditContest(trial: Trial, outcomes: readonly CallResult[]): void {
   if (!outcomes.some((outcome) => outcome.status === "done")) {
@@ -17,32 +17,26 @@ function explain({ has }: Played): string | undefined {
 }
 
 function simultaneous(racers: number): Case {
-  return {
-    id: `${racers}-racers`,
-    async play(trial) {
-      await trial.park();
-      const patience = racers / 2;
-      const calls = await Promise.all(
-        Array.from({ length: racers }, () => trial.open("resume", ANSWERING, { patience })),
-      );
-      // Whoever takes the answer waits until every other racer has taken it too, or has given up.
-      await Promise.all(
-        calls.map(async (call) => {
-          if (await call.runTo("pay:answered")) call.hold();
-        }),
-      );
-      auditContest(trial, await Promise.all(calls.map((call) => call.finish())));
-      auditConsumption(trial);
-      return `one of ${racers} racers took the answer`;
-    },
-  };
+  return scripted(`${racers}-racers`, async (trial) => {
+    await trial.park();
+    const enter = () => trial.open("resume", ANSWERING, { patience: racers / 2 });
+    const calls = await Promise.all(Array.from({ length: racers }, enter));
+    // Whoever takes the answer waits until every other racer has taken it too, or has given up.
+    await Promise.all(
+      calls.map(async (call) => {
+        if (await call.runTo("pay:answered")) call.hold();
+      }),
+    );
+    auditContest(trial, await Promise.all(calls.map((call) => call.finish())));
+    auditConsumption(trial);
+    return `one of ${racers} racers took the answer`;
+  });
 }
 
 export const race: Probe = {
   id: "race",
   property: "CO",
   does: "deliver one answer to several processes at once",
-  testsStorage: true,
   run: (stage) => playAll(simultaneous(stage.racers))(stage),
   explain,
   measure([played]) {
@@ -55,25 +49,21 @@ export const race: Probe = {
 };
 
 function joining(op: "resume" | "recover", place: string): Case {
-  return {
-    id: `${op}@${place}`,
-    async play(trial) {
-      const winner = await trial.begin("resume", { doomed: false });
-      await winner.reach(place);
-      winner.hold();
-      const late = await trial[op]();
-      auditContest(trial, [await winner.finish(), late]);
-      auditConsumption(trial);
-      return "a second caller ran nothing while the first was at work";
-    },
-  };
+  return scripted(`${op}@${place}`, async (trial) => {
+    const winner = await trial.begin("resume");
+    await winner.reach(place);
+    winner.hold();
+    const late = await trial[op]();
+    auditContest(trial, [await winner.finish(), late]);
+    auditConsumption(trial);
+    return "a second caller ran nothing while the first was at work";
+  });
 }
 
 export const lateJoiner: Probe = {
   id: "late-joiner",
   property: "CO",
   does: "resume or recover while the winner is still at work",
-  testsStorage: true,
   run: playAll(
     joining("resume", "pay:answered"),
     joining("resume", "notify:enter"),
@@ -91,26 +81,22 @@ const wasTakenOver = (trial: Trial): boolean =>
   trial.calls.slice(2).some((call) => call.places.includes("notify:enter"));
 
 function frozenAt(place: string): Case {
-  return {
-    id: `resume@${place}`,
-    async play(trial) {
-      const winner = await trial.begin("resume", { doomed: true });
-      await winner.reach(place);
-      await trial.freeze(winner);
-      const taker = await trial.pursue((await ifSupported(trial.recover())) ?? (await trial.resume()));
-      auditContest(trial, [await winner.finish(), taker]);
-      return wasTakenOver(trial)
-        ? "another process took over, and the winner fired nothing more when it woke"
-        : "no other process took over, and the winner finished when it woke";
-    },
-  };
+  return scripted(`resume@${place}`, async (trial) => {
+    const winner = await trial.begin("resume", { doomed: true });
+    await winner.reach(place);
+    await trial.freeze(winner);
+    const taker = await trial.pursue((await ifSupported(trial.recover())) ?? (await trial.resume()));
+    auditContest(trial, [await winner.finish(), taker]);
+    return wasTakenOver(trial)
+      ? "another process took over, and the winner fired nothing more when it woke"
+      : "no other process took over, and the winner finished when it woke";
+  });
 }
 
 export const frozenWinner: Probe = {
   id: "frozen-winner",
   property: "CO",
   does: "freeze the winner past its lease, take over, then wake it",
-  testsStorage: true,
   run: playAll(frozenAt("pay:answered"), frozenAt("pay:fired")),
   explain: ({ has }) => (has("repeated:pay") ? "concurrent-consume" : undefined),
   measure: (played, { lease }) => ({ lease: lease || played.some(({ trial }) => wasTakenOver(trial)) }),

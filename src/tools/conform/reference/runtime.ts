@@ -1,9 +1,7 @@
 import type { Harness } from "../adapter.ts";
 import { type AdapterStep, type Request, type Result, STEPS } from "../protocol.ts";
 import { type Fault, rewind } from "./faults.ts";
-import { type StoredBranch, VersionedFile } from "./store.ts";
-
-type Branches = Partial<Record<string, StoredBranch>>;
+import { type Branches, history, type StoredBranch, update } from "./store.ts";
 
 /** Ends an operation early, with a result. */
 export class Halt extends Error {
@@ -25,21 +23,19 @@ const MAIN = "main";
  * the claim is still its own, and records its intent before each effect. Every `#has` is a planted fault.
  */
 export class ReferenceRuntime {
-  readonly #store: VersionedFile<Branches>;
   readonly #request: Request;
   readonly #harness: Harness;
   readonly #branch: string;
   readonly #owner = `${process.pid}-${Math.random()}`;
 
   constructor(request: Request, harness: Harness) {
-    this.#store = new VersionedFile(request.store.dir, {});
     this.#request = request;
     this.#harness = harness;
     this.#branch = ("branch" in request && request.branch) || MAIN;
   }
 
   async start(invalid: string | null): Promise<Result> {
-    const isNew = this.#store.update((branches) => this.#create(branches, { next: 0, amount: null, answer: null }));
+    const isNew = this.#create(() => ({ next: 0, amount: null, answer: null }));
     return isNew ? this.#drive(invalid) : this.recover();
   }
 
@@ -79,17 +75,15 @@ export class ReferenceRuntime {
   }
 
   async fork(answer: string): Promise<Result> {
-    const isNew = this.#store.update((branches) => {
-      const main = branches[MAIN];
+    const isNew = this.#create(({ [MAIN]: main }) => {
       if (!main?.answer) throw refusal("missing", "There is no answered run to fork.");
-      const served = this.#has("fork-ignored") ? main.answer : answer;
-      return this.#create(branches, { next: GATE, amount: main.amount, answer: served });
+      return { next: GATE, amount: main.amount, answer: this.#has("fork-ignored") ? main.answer : answer };
     });
     return isNew ? this.#drive() : this.recover();
   }
 
   inspect(): Result {
-    const branches = this.#store.history().flatMap((version) => Object.values(version));
+    const branches = history(this.#request.store.dir).flatMap((version) => Object.values(version));
     return { status: "inspected", amounts: branches.map((branch) => branch?.amount) };
   }
 
@@ -101,7 +95,7 @@ export class ReferenceRuntime {
   }
 
   async #drive(invalid: string | null = null): Promise<Result> {
-    const renewal = setInterval(() => this.#renew(), this.#request.leaseMs / 3);
+    const renewal = setInterval(() => this.#replaceClaim(() => this.#claim()), this.#request.leaseMs / 3);
     try {
       for (;;) {
         const { next, answer } = this.#write((branch) => branch);
@@ -116,9 +110,7 @@ export class ReferenceRuntime {
       }
     } finally {
       clearInterval(renewal);
-      this.#change((branch) => {
-        if (branch.claim?.owner === this.#owner) branch.claim = null;
-      });
+      this.#replaceClaim(() => null);
     }
   }
 
@@ -139,19 +131,23 @@ export class ReferenceRuntime {
     if (isDue) await this.#harness.effect(step, value);
   }
 
-  #record(index: number, update: Partial<StoredBranch>): void {
+  #record(index: number, output: Partial<StoredBranch>): void {
     this.#write((branch) => {
-      Object.assign(branch, update, { next: index + 1 });
+      Object.assign(branch, output, { next: index + 1 });
       branch.effects[STEPS[index]] = "fired";
       if (typeof branch.amount === "number" || this.#has("invalid-persist")) return;
       throw refusal("invalid", "amount must be a number.");
     });
   }
 
-  #create(branches: Branches, from: Pick<StoredBranch, "next" | "amount" | "answer">): boolean {
-    if (branches[this.#branch]) return false;
-    branches[this.#branch] = { ...from, parked: false, effects: {}, claim: this.#claim() };
-    return true;
+  /** Adds the branch, and gives whether it is new. */
+  #create(originIn: (branches: Branches) => Pick<StoredBranch, "next" | "amount" | "answer">): boolean {
+    return update(this.#request.store.dir, (branches) => {
+      const origin = originIn(branches);
+      if (branches[this.#branch]) return false;
+      branches[this.#branch] = { ...origin, parked: false, effects: {}, claim: this.#claim() };
+      return true;
+    });
   }
 
   #claim(): StoredBranch["claim"] {
@@ -159,9 +155,10 @@ export class ReferenceRuntime {
     return { owner: this.#owner, until: Date.now() + lasts };
   }
 
-  #renew(): void {
+  /** Renews or gives up the claim, unless another process has taken it. */
+  #replaceClaim(next: () => StoredBranch["claim"]): void {
     this.#change((branch) => {
-      if (branch.claim?.owner === this.#owner) branch.claim = this.#claim();
+      if (branch.claim?.owner === this.#owner) branch.claim = next();
     });
   }
 
@@ -174,7 +171,7 @@ export class ReferenceRuntime {
   }
 
   #change<R>(change: (branch: StoredBranch) => R): R {
-    return this.#store.update((branches) => {
+    return update(this.#request.store.dir, (branches) => {
       const branch = branches[this.#branch];
       if (!branch) throw refusal("missing", "There is no such run.");
       return change(branch);

@@ -30,9 +30,6 @@ export function builtInAdapters(): Map<string, BuiltIn> {
 }
 
 function namesIn(folder: string): string[] {
-  return existsSync(folder)
-    ? readdirSync(folder)
-        .filter((name) => !name.startsWith("."))
-        .sort()
-    : [];
+  const names = existsSync(folder) ? readdirSync(folder) : [];
+  return names.filter((name) => !name.startsWith(".")).sort();
 }

@@ -21,8 +21,9 @@ export interface AdapterChoice {
   pinnedCommand: string;
 }
 
-const JAVASCRIPT = [".js", ".mjs", ".cjs"];
-const TYPESCRIPT = [".ts", ".mts"];
+const isPython = (file: string): boolean => extname(file) === ".py";
+const isTypeScript = (file: string): boolean => [".ts", ".mts"].includes(extname(file));
+const isNode = (file: string): boolean => isTypeScript(file) || [".js", ".mjs", ".cjs"].includes(extname(file));
 
 /** Finds the adapter and its framework, and works out how to start it. */
 export async function prepare(
@@ -33,9 +34,7 @@ export async function prepare(
   const builtIns = builtInAdapters();
   const builtIn = builtIns.get(choice.adapter);
   const file = (choice.guard && builtIn?.guarded) || builtIn?.file || findProgram(choice, [...builtIns.keys()]);
-  const isPython = extname(file) === ".py";
-  const isNode = [...JAVASCRIPT, ...TYPESCRIPT].includes(extname(file));
-  checkFlags(choice, builtIns, { isPython, isNode });
+  checkFlags(choice, builtIns, file);
 
   let project = resolve(choice.project ?? ".");
   if (!existsSync(project) || isFile(project)) {
@@ -44,16 +43,16 @@ export async function prepare(
   // A built-in adapter runs in a scratch folder, where its framework cannot litter the project.
   const cwd = builtIn ? undefined : process.cwd();
 
-  if (!isNode) {
+  if (!isNode(file)) {
     const env = { PYTHONPATH: [process.env.PYTHONPATH, PYTHON_ADAPTERS].filter(Boolean).join(delimiter) };
-    const [command, ...args] = isPython ? [findPython(choice.python, project), "-u", file] : [file];
+    const [command, ...args] = isPython(file) ? [findPython(choice.python, project), "-u", file] : [file];
     return { launch: { command, args: [...args, ...choice.args], env, cwd }, project };
   }
 
   const node = findNode(choice.node);
   if (choice.install && builtIn?.pins) project = await install(builtIn.pins, node, lifetime, say);
   let script = file;
-  if (builtIn?.pins || TYPESCRIPT.includes(extname(file)) || /from\s*["']rmc\//.test(readFileSync(file, "utf8"))) {
+  if (builtIn?.pins || isTypeScript(file) || /from\s*["']rmc\//.test(readFileSync(file, "utf8"))) {
     const { bundleAdapter } = await import("./bundle.ts");
     script = join(lifetime.scratch, "adapter.mjs");
     const missing = await bundleAdapter(file, project, script);
@@ -78,11 +77,7 @@ function findProgram({ adapter, args }: AdapterChoice, names: string[]): string 
 }
 
 /** A flag that would be ignored is refused, or the verdicts would be about something else than the user thinks. */
-function checkFlags(
-  choice: AdapterChoice,
-  builtIns: Map<string, BuiltIn>,
-  kind: { isPython: boolean; isNode: boolean },
-): void {
+function checkFlags(choice: AdapterChoice, builtIns: Map<string, BuiltIn>, file: string): void {
   const refuse = (flag: string, adapters: string) => {
     throw new RmcError("bad-option", `${flag} is for ${adapters}, not for ${choice.adapter}.`);
   };
@@ -90,8 +85,8 @@ function checkFlags(
   const builtIn = builtIns.get(choice.adapter);
   if (choice.guard && !builtIn?.guarded) refuse("--guard", having("guarded").join(", ") || "guarded adapters");
   if (choice.install && !builtIn?.pins) refuse("--install", having("pins").join(", "));
-  if (choice.python !== undefined && !kind.isPython) refuse("--python", "adapters written in Python");
-  if (choice.node !== undefined && !kind.isNode) refuse("--node", "adapters written in JavaScript or TypeScript");
+  if (choice.python !== undefined && !isPython(file)) refuse("--python", "adapters written in Python");
+  if (choice.node !== undefined && !isNode(file)) refuse("--node", "adapters written in JavaScript or TypeScript");
   if (builtIn && choice.args.length > 0) refuse(`The argument ${shellWord(choice.args[0])}`, "your own adapters");
 }
 
