@@ -13,14 +13,8 @@ export interface WorkflowDraft {
   readonly yaml: string;
 }
 
-interface Runnable {
-  readonly func?: unknown;
-}
-
-interface Branch {
-  readonly path?: Runnable;
-  readonly ends?: Record<string, string>;
-}
+type Runnable = { readonly func?: unknown };
+type Branch = { readonly path?: Runnable; readonly ends?: Record<string, string> };
 
 interface NodeSpec {
   readonly runnable?: Runnable;
@@ -139,21 +133,16 @@ function needsOf({ nodes }: Builder, edges: readonly Edge[], warn: Warn): Map<st
   };
   for (const id of [START, ...Object.keys(nodes)]) if (!order.includes(id)) visit(id, [id]);
 
-  return new Map(
-    order
-      .filter((id) => id !== START)
-      .map((id) => {
-        const incoming = kept.filter(({ to }) => to === id);
-        const sources = [...new Set(incoming.map(({ from }) => from))];
-        const triggers = [...new Set(incoming.map(({ from, join }) => (join ? `[${join.join(", ")}]` : from)))];
-        if (triggers.length > 1) {
-          warn(
-            `${id} has separate edges from ${triggers.join(" and ")}, and can run once for each. The draft joins them.`,
-          );
-        }
-        return [id, sources.filter((from) => from !== START)];
-      }),
-  );
+  const needs = new Map<string, string[]>();
+  for (const id of order.filter((node) => node !== START)) {
+    const incoming = kept.filter(({ to }) => to === id);
+    const triggers = [...new Set(incoming.map(({ from, join }) => (join ? `[${join.join(", ")}]` : from)))];
+    if (triggers.length > 1) {
+      warn(`${id} has separate edges from ${triggers.join(" and ")}, and can run once for each. The draft joins them.`);
+    }
+    needs.set(id, [...new Set(incoming.map(({ from }) => from).filter((from) => from !== START))]);
+  }
+  return needs;
 }
 
 /** Whether a node waits for an answer, and where. */

@@ -6,16 +6,8 @@ import { isPlainObject } from "../../base/show.ts";
 import { byPath, type Locate, type Problem, readWith, refusal } from "./problems.ts";
 import { fileSchema } from "./schema.ts";
 
-export interface WorkflowOrigin {
-  /** For a workflow that gives none. */
-  readonly name?: string;
-  readonly locate?: Locate;
-}
-
-export function normalizeWorkflow(
-  data: unknown,
-  { name = "workflow", locate = byPath }: WorkflowOrigin = {},
-): Workflow {
+/** `name` is for a workflow that gives none. */
+export function normalizeWorkflow(data: unknown, locate: Locate = byPath, name = "workflow"): Workflow {
   const file = readWith(fileSchema, withoutExtensions(data), locate);
   if (!file.steps)
     throw refusal([{ path: [], message: 'A workflow needs steps, such as "steps: [{ id: pay }]".' }], locate);
@@ -59,11 +51,10 @@ function problemsOf(steps: readonly WorkflowStep[], index: number, locate: Locat
     const others = ids.filter((other) => other !== id);
     refuse(unknownChoice("step", needs[unknown], others).message, "needs", unknown);
   }
-  if (key !== "stable" && effect !== "keyed") {
-    refuse(`"${id}" has a key, but its effect is ${effect}. Write effect: keyed, or remove key.`, "key");
-  }
-  if (keyTtl !== FOREVER && effect !== "keyed") {
-    refuse(`"${id}" has a keyTtl, but its effect is ${effect}. Write effect: keyed, or remove keyTtl.`, "keyTtl");
+  const keyFields = { key: key !== "stable", keyTtl: keyTtl !== FOREVER };
+  for (const [field, isGiven] of Object.entries(keyFields)) {
+    if (!isGiven || effect === "keyed") continue;
+    refuse(`"${id}" has a ${field}, but its effect is ${effect}. Write effect: keyed, or remove ${field}.`, field);
   }
   if (fires === "before-approval" && !approval) {
     refuse(`"${id}" fires before-approval, but has no approval. Write approval: true, or remove fires.`, "fires");

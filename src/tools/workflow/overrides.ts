@@ -24,19 +24,18 @@ export function withOverrides(workflow: Workflow, settings: Params): Workflow {
       changes.set(step, Object.assign(changes.get(step) ?? {}, readWith(stepSchema, given, locate)));
     }
   }
-  const steps = workflow.steps.map((step) => ({
-    ...step,
-    ...impliedBy(changes.get(step.id)),
-    ...changes.get(step.id),
-  }));
-  return normalizeWorkflow({ ...workflow, steps, runtime }, { locate: () => "With these settings" });
+  const steps = workflow.steps.map((step) => withChanges(step, changes.get(step.id)));
+  return normalizeWorkflow({ ...workflow, steps, runtime }, () => "With these settings");
 }
 
 /** Taking away a key takes away its life, and taking away an approval leaves nothing to fire before. */
-function impliedBy({ effect, approval }: Partial<WorkflowStep> = {}): Partial<WorkflowStep> {
+function withChanges(step: WorkflowStep, changes: Partial<WorkflowStep> = {}): WorkflowStep {
+  const { effect, approval } = changes;
   return {
+    ...step,
     ...(effect !== undefined && effect !== "keyed" && { key: "stable", keyTtl: FOREVER }),
     ...(approval === false && { fires: "after-approval" }),
+    ...changes,
   };
 }
 

@@ -14,7 +14,7 @@ const PASTED = /^[ \t]*(?:(```)|\/[/*])/m;
 /** Reads the text of a workflow file. `file` names it in errors, and names a workflow that has no `name`. */
 export function parseWorkflow(text: string, file = "workflow"): Workflow {
   const { data, locate } = parseData(text, file, "A workflow needs steps; rmc init writes one to start from.");
-  return normalizeWorkflow(data, { locate, name: file.replace(/^.*[\\/]|\.(ya?ml|json)$/gi, "") || undefined });
+  return normalizeWorkflow(data, locate, file.replace(/^.*[\\/]|\.(ya?ml|json)$/gi, "") || undefined);
 }
 
 /** The data in a file, and a way to find the line of any part of it. */

@@ -46,7 +46,7 @@ export async function loadProfile(file: string): Promise<Measured> {
       const found = `${framework} fails the probe ${probe}, which no setting expresses${summary ? `: ${summary}` : ""}.`;
       return `${found} If that cannot touch your workflow, remove the entry from ${file}.`;
     }),
-    settings: Object.fromEntries(Object.entries(runtime).map(([name, value]) => [`runtime.${name}`, value])),
+    settings: Object.fromEntries(Object.entries(runtime).map(([name, value]) => [`runtime.${name}`, value])) as Params,
     note: missing.length > 0 ? `${measured} Not measured, so only assumed: ${missing.join(", ")}.` : measured,
   };
 }

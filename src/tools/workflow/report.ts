@@ -21,19 +21,11 @@ export interface StepReport {
   readonly hold?: Trace<WorkflowState>;
 }
 
+type StepFixKind = "key" | "stable-key" | "key-life" | "move";
+type RuntimeFixKind = "answers" | "runs" | "claim" | "lease" | "hold" | "sync" | "recovery";
+
 export interface Fix {
-  readonly kind:
-    | "key"
-    | "stable-key"
-    | "key-life"
-    | "move"
-    | "answers"
-    | "runs"
-    | "claim"
-    | "lease"
-    | "hold"
-    | "sync"
-    | "recovery";
+  readonly kind: StepFixKind | RuntimeFixKind;
   readonly step?: string;
   /** The change as `params`, or as `--set` takes it. */
   readonly params: Params;
@@ -69,9 +61,10 @@ const DRAFT =
 /** The report of a workflow, from that of its model. The witnesses of holds move from the properties to the steps. */
 export function workflowReport(workflow: Workflow, report: Report<WorkflowState>, profile?: Measured): WorkflowReport {
   const doubts = [...(workflow.draft ? [DRAFT] : []), ...(profile?.doubts ?? [])];
+  const doubted = (verdict: Verdict): Verdict => (verdict === "holds" && doubts.length > 0 ? "inconclusive" : verdict);
   const properties = report.properties
     .filter(({ id }) => !id.startsWith(HELD))
-    .map((found) => (doubts.length > 0 && found.verdict === "holds" ? undecided(found) : found));
+    .map((found) => ({ ...found, verdict: doubted(found.verdict) }));
   const byId = new Map([...report.properties, ...properties].map((property) => [property.id, property]));
   const complete = report.complete && doubts.length === 0;
   const stuck = stuckIn(workflow, byId.get("LIVE"));
@@ -85,7 +78,7 @@ export function workflowReport(workflow: Workflow, report: Report<WorkflowState>
     const hold = byId.get(HELD + step.id)?.trace;
     return {
       id: step.id,
-      verdict: violates.length > 0 ? "violated" : (open ?? (doubts.length > 0 ? "inconclusive" : "holds")),
+      verdict: violates.length > 0 ? "violated" : (open ?? doubted("holds")),
       violates,
       ...(hold && { hold }),
     };
@@ -118,8 +111,4 @@ export function focusOf({ steps }: WorkflowReport, property: PropertyReport): st
 function stuckIn(workflow: Workflow, live: PropertyReport<WorkflowState> | undefined): string[] {
   const last = live?.trace && statesOf(live.trace).at(-1);
   return last ? stuckSteps(new WorkflowPlan(workflow), last).map(({ id }) => id) : [];
-}
-
-function undecided(property: PropertyReport<WorkflowState>): PropertyReport<WorkflowState> {
-  return { ...property, verdict: "inconclusive" };
 }

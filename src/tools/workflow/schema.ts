@@ -2,21 +2,17 @@
 import { z } from "zod";
 import { FOREVER } from "../../../models/workflow/duration.ts";
 import {
-  ANSWERS,
-  CLAIMS,
-  DURABILITIES,
+  DEFAULT_RUNTIME,
   EFFECTS,
   FIRES,
-  IN_DOUBT,
   KEYS,
-  RECOVERIES,
-  RUNS,
   RUNTIME_FIELDS,
   type Workflow,
   type WorkflowRuntime,
   type WorkflowStep,
 } from "../../../models/workflow/workflow.ts";
 import { isPlainObject } from "../../base/show.ts";
+import type { ParamValue } from "../../model/family.ts";
 import { booleanOf, booleanProblem, count, duration, fields, flag, got, keyword, name } from "./values.ts";
 
 export const MOST_STEPS = 200;
@@ -42,7 +38,7 @@ const STEP_FIELDS = ["needs", "effect", "key", "keyTtl", "approval", "fires"] as
 const IN_RUNTIME = belong(Object.keys(RUNTIME_FIELDS), "under runtime");
 const IN_STEP = belong(STEP_FIELDS, "in a step");
 
-const wait = fields("an approval", { maxWait: duration("maxWait").default(FOREVER) }, IN_STEP);
+const wait = fields("an approval", { maxWait: duration("maxWait") }, IN_STEP);
 
 const approval = z.preprocess((value, context) => {
   if (isPlainObject(value)) return value;
@@ -62,39 +58,26 @@ const needs = z.preprocess(
 export const stepSchema = fields(
   "a step",
   {
-    id: name("id").optional(),
-    needs: needs.optional(),
-    effect: keyword("effect", EFFECTS).optional(),
-    key: keyword("key", KEYS).optional(),
-    keyTtl: duration("keyTtl").optional(),
-    approval: approval.transform((value) => value ?? (false as const)).optional(),
-    fires: keyword("fires", FIRES).optional(),
+    id: name("id"),
+    needs,
+    effect: keyword("effect", EFFECTS),
+    key: keyword("key", KEYS),
+    keyTtl: duration("keyTtl"),
+    approval: approval.transform((value) => (value ? { maxWait: value.maxWait ?? FOREVER } : (false as const))),
+    fires: keyword("fires", FIRES),
   },
   { ...IN_RUNTIME, maxWait: "under approval, as in approval: { maxWait: 3d }" },
   { name: "id", dependsOn: "needs", after: "needs", idempotent: "effect", ttl: "keyTtl", interrupt: "approval" },
 );
 
-export const runtimeSchema = fields(
-  "the runtime",
-  {
-    workers: count("workers", RUNTIME_FIELDS.workers).optional(),
-    deliveries: count("deliveries", RUNTIME_FIELDS.deliveries).optional(),
-    answers: keyword("answers", ANSWERS).optional(),
-    starts: count("starts", RUNTIME_FIELDS.starts).optional(),
-    runs: keyword("runs", RUNS).optional(),
-    crashes: count("crashes", RUNTIME_FIELDS.crashes).optional(),
-    freezes: count("freezes", RUNTIME_FIELDS.freezes).optional(),
-    maxOutage: duration("maxOutage").optional(),
-    durability: keyword("durability", DURABILITIES).optional(),
-    recovery: keyword("recovery", RECOVERIES).optional(),
-    reenters: flag("reenters").optional(),
-    claim: keyword("claim", CLAIMS).optional(),
-    lease: flag("lease").optional(),
-    inDoubt: keyword("inDoubt", IN_DOUBT).optional(),
-  },
-  IN_STEP,
-  { replicas: "workers", concurrency: "workers", duplicates: "deliveries", lock: "claim" },
-);
+const settings = Object.entries(RUNTIME_FIELDS).map(([field, takes]): [string, z.ZodType<ParamValue>] => {
+  if ("choices" in takes) return [field, keyword(field, takes.choices)];
+  if ("min" in takes) return [field, count(field, takes)];
+  return [field, typeof DEFAULT_RUNTIME[field as keyof WorkflowRuntime] === "boolean" ? flag(field) : duration(field)];
+});
+
+const SYNONYMS = { replicas: "workers", concurrency: "workers", duplicates: "deliveries", lock: "claim" };
+export const runtimeSchema = fields("the runtime", Object.fromEntries(settings), IN_STEP, SYNONYMS);
 
 const steps = z.preprocess((value, context) => {
   const refuse = (message: string): void => context.addIssue({ code: "custom", message });
@@ -107,13 +90,13 @@ const steps = z.preprocess((value, context) => {
 export const fileSchema = fields(
   "a workflow",
   {
-    name: name("name").optional(),
-    draft: flag("draft").optional(),
-    steps: steps.optional(),
+    name: name("name"),
+    draft: flag("draft"),
+    steps,
     // A `runtime:` whose lines are all commented out sets nothing.
-    runtime: runtimeSchema.nullish(),
-    version: count("version", { min: 1, max: 1 }).optional(),
-    $schema: z.unknown().optional(),
+    runtime: runtimeSchema.nullable(),
+    version: count("version", { min: 1, max: 1 }),
+    $schema: z.unknown(),
   },
   { ...IN_RUNTIME, ...IN_STEP },
   { nodes: "steps", tasks: "steps", jobs: "steps" },

@@ -7,7 +7,7 @@ import { hasSpareAnswers, type Workflow, type WorkflowStep } from "../../../mode
 import type { Report } from "../../results/reports.ts";
 import { ADDRESS_ANSWERS, keyChanges, moveChanges, runtimeChangeSets } from "./changes.ts";
 import { withOverrides } from "./overrides.ts";
-import type { Fix, Suggestion } from "./report.ts";
+import type { Fix, Suggestion, WorkflowReport } from "./report.ts";
 
 /** Checks every property of a workflow. */
 export type Judge = (workflow: Workflow) => Promise<Report>;
@@ -15,10 +15,7 @@ export type Judge = (workflow: Workflow) => Promise<Report>;
 /** Checks the workflow with some changes, unless they are not worth a search. */
 type Trial = (changes: readonly Fix[]) => Promise<Report | undefined>;
 
-export interface Suggestions {
-  readonly suggestions: readonly Suggestion[];
-  readonly suggestionsComplete: boolean;
-}
+type Suggestions = Required<Pick<WorkflowReport, "suggestions" | "suggestionsComplete">>;
 
 /** `known` is the report of the workflow as it stands, if every property has been checked. */
 export async function suggest(workflow: Workflow, judge: Judge, known?: Report): Promise<Suggestions> {

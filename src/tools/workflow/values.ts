@@ -111,16 +111,17 @@ export function name(field: string): z.ZodType<string> {
 }
 
 /**
- * An object with these fields and no others. `elsewhere` says where a field of another object belongs, and `synonyms`
- * has our name for what other tools call otherwise.
+ * An object with any of these fields, and no others. `elsewhere` says where a field of another object belongs, and
+ * `synonyms` has our name for what other tools call otherwise.
  */
 export function fields<S extends z.ZodRawShape>(
   what: string,
   shape: S,
   elsewhere: Readonly<Record<string, string>> = {},
   synonyms: Synonyms = {},
-): z.ZodType<z.output<z.ZodObject<S>>> {
+): z.ZodType<Partial<z.output<z.ZodObject<S>>>> {
   const known = Object.keys(shape);
+  const schema = z.object(shape).partial() as z.ZodType<Partial<z.output<z.ZodObject<S>>>>;
   return z.preprocess((value, context) => {
     const refuse = (message: string, ...path: string[]): void => context.addIssue({ code: "custom", message, path });
     if (!isPlainObject(value)) return refuse(`Expected the fields of ${what} (${known.join(", ")}); ${got(value)}.`);
@@ -139,5 +140,5 @@ export function fields<S extends z.ZodRawShape>(
       }
     }
     return result;
-  }, z.object(shape));
+  }, schema);
 }
