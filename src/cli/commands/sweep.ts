@@ -1,4 +1,3 @@
-import type { Option } from "commander";
 import { BUILT_IN_NAMES } from "../../../models/index.ts";
 import { RmcError } from "../../base/errors.ts";
 import { commandLine } from "../../formats/text/command.ts";
@@ -47,7 +46,7 @@ export const define: DefineCommand = (command, exit) => {
     .option("--combine <n>", "the most faults in one check", "2")
     .option("--redis <url>", "queue the checks for `rmc worker`, such as at redis://localhost:6379");
   addFormatOptions(addSearchOptions(command), FORMATS);
-  for (const option of command.options.filter(isAboutSaving)) option.hideHelp();
+  for (const option of command.options) if (option.long?.startsWith("--checkpoint")) option.hideHelp();
 
   command.action(async (name: string, flags: SweepFlags) => {
     refuseMisplaced(flags);
@@ -71,7 +70,7 @@ export const define: DefineCommand = (command, exit) => {
       const assignment = { choices: grid.choices, bounds, signal, onResult };
       if (flags.redis !== undefined) {
         const { sweepOnQueue } = await import("../../tools/sweep/queue/coordinator.ts");
-        return sweepOnQueue({ url: flags.redis, family, isBuiltIn: BUILT_IN_NAMES.includes(name) }, assignment);
+        return sweepOnQueue(flags.redis, name, family, assignment);
       }
       return sweepHere(family.source as ModelSource, assignment, { threads: options.workers, bytes });
     }).finally(() => progress.finish());
@@ -104,10 +103,6 @@ function rangesOf(settings: readonly string[], family: FamilyInfo): Ranges {
     return [name, typeof family.params?.[name] === "string" ? values : values.sort((a, b) => Number(a) - Number(b))];
   });
   return Object.fromEntries(entries);
-}
-
-function isAboutSaving({ long }: Option): boolean {
-  return long?.startsWith("--checkpoint") === true;
 }
 
 function refuseMisplaced({ checkpoint, checkpointEvery, redis, workers, maxMemory }: SweepFlags): void {

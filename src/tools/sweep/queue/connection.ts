@@ -32,20 +32,15 @@ export async function connect(given: string, options: Pick<RedisOptions, "comman
     established = false;
     redis.disconnect();
   };
-  let timer: NodeJS.Timeout | undefined;
-  try {
-    await new Promise((ready, fail) => {
-      timer = setTimeout(() => fail(new Error(`no answer in ${CONNECT_MILLISECONDS / 1000} s`)), CONNECT_MILLISECONDS);
-      // The event has the cause. The promise only says that the connection closed.
-      redis.on("error", fail);
-      redis.connect().then(ready, fail);
-    });
-  } catch (error) {
+  await new Promise((ready, fail) => {
+    setTimeout(() => fail(new Error(`no answer in ${CONNECT_MILLISECONDS / 1000} s`)), CONNECT_MILLISECONDS).unref();
+    // The event has the cause. The promise only says that the connection closed.
+    redis.on("error", fail);
+    redis.connect().then(ready, fail);
+  }).catch((error: unknown) => {
     close();
     throw unusable(address, error);
-  } finally {
-    clearTimeout(timer);
-  }
+  });
   established = true;
   return { redis, address, close };
 }

@@ -2,12 +2,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { type Job, Queue } from "bullmq";
 import xxhash from "xxhash-wasm";
 import { RmcError } from "../../../base/errors.ts";
-import { checkOptions } from "../../../base/options.ts";
-import type { Checkable, FamilyInfo } from "../../../model/family.ts";
 import { type CellResult, failure } from "../cell.ts";
 import type { SweepJob } from "../pool.ts";
 import { causeOf, connect } from "./connection.ts";
-import { JOB_VERSION, KEY_PREFIX, modelHash, queueName, REFUSED, resultSchema } from "./protocol.ts";
+import { JOB_VERSION, KEY_PREFIX, modelHash, type QueuedModel, queueName, REFUSED, resultSchema } from "./protocol.ts";
 
 /** Jobs asked about in one round trip. Workers take them in order, so those at the front finish first. */
 const BATCH = 250;
@@ -15,12 +13,6 @@ const POLL_MILLISECONDS = 150;
 const OUTAGE_MILLISECONDS = 15_000;
 const KEEP = { age: 7 * 24 * 3600 };
 const RESUME = "Finished checks are kept, so the same command goes on from here.";
-
-export interface Destination {
-  readonly url: string;
-  readonly family: Checkable & FamilyInfo;
-  readonly isBuiltIn: boolean;
-}
 
 interface Entry {
   readonly index: number;
@@ -32,16 +24,14 @@ interface Entry {
  * Has workers make every check. A job's id is a hash of all that decides its result, so queueing it again adds
  * nothing, and Redis holds the whole of a sweep's progress. A job may run twice, but has one result.
  */
-export async function sweepOnQueue(destination: Destination, assignment: SweepJob): Promise<void> {
-  checkOptions(destination, { owner: "sweepOnQueue", known: ["url", "family", "isBuiltIn"] });
-  const { url, family, isBuiltIn } = destination;
+export async function sweepOnQueue(url: string, name: string, family: QueuedModel, work: SweepJob): Promise<void> {
   const { redis, address, close } = await connect(url, { commandTimeout: OUTAGE_MILLISECONDS });
-  const queue = new Queue(queueName(family.name, isBuiltIn), { connection: redis, prefix: KEY_PREFIX });
+  const queue = new Queue(queueName(name, family), { connection: redis, prefix: KEY_PREFIX });
   // An outage that lasts makes a command time out.
   queue.on("error", () => {});
   try {
-    const entries = await entriesFor(await modelHash(family), assignment);
-    await coordinate(queue, entries, assignment).catch((error: unknown) => {
+    const entries = await entriesFor(await modelHash(family), work);
+    await coordinate(queue, entries, work).catch((error: unknown) => {
       if (error instanceof RmcError) throw error;
       throw new RmcError("redis-failed", `Redis at ${address} failed: ${causeOf(error)}\n${RESUME}`, { cause: error });
     });

@@ -1,10 +1,13 @@
 import xxhash from "xxhash-wasm";
 import { z } from "zod";
+import { BUILT_IN_NAMES } from "../../../../models/index.ts";
 import { RmcError } from "../../../base/errors.ts";
 import { packageManifest } from "../../../host/package.ts";
 import { identityOf } from "../../../host/saves/identity.ts";
 import { configure } from "../../../model/configure.ts";
 import type { Checkable, FamilyInfo } from "../../../model/family.ts";
+
+export type QueuedModel = Checkable & FamilyInfo;
 
 /** Starts every key in Redis. */
 export const KEY_PREFIX = "rmc";
@@ -53,13 +56,13 @@ export const resultSchema = z.object({
   warnings: z.array(z.string()).optional(),
 });
 
-/** Each model has a queue of its own, so workers with different files can share a server. */
-export function queueName(name: string, isBuiltIn: boolean): string {
-  return isBuiltIn ? name : `file-${encodeURIComponent(name)}`;
+/** Each model has its own queue, so workers with different files can share a server. `source` is a name or a path. */
+export function queueName(source: string, { name }: QueuedModel): string {
+  return BUILT_IN_NAMES.includes(source) ? name : `file-${encodeURIComponent(name)}`;
 }
 
 /** A hash of rmc's version and of a model's identity at its default parameters, with no fault and with each. */
-export async function modelHash(family: Checkable & FamilyInfo): Promise<string> {
+export async function modelHash(family: QueuedModel): Promise<string> {
   const parts: unknown[] = [packageManifest().version, family.source?.digest];
   for (const faults of [[], ...Object.keys(family.faults ?? {}).map((fault) => [fault])]) {
     try {

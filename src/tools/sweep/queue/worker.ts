@@ -4,13 +4,12 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { type Job, UnrecoverableError, WaitingError, Worker } from "bullmq";
 import { BUILT_IN_NAMES } from "../../../../models/index.ts";
 import { RmcError } from "../../../base/errors.ts";
-import { checkOptions } from "../../../base/options.ts";
-import type { Checkable, FamilyInfo, ModelSource } from "../../../model/family.ts";
+import type { ModelSource } from "../../../model/family.ts";
 import { loadModel } from "../../catalog.ts";
 import type { CellResult } from "../cell.ts";
 import { CheckPool, type Resources } from "../pool.ts";
 import { causeOf, connect, unusable } from "./connection.ts";
-import { jobSchema, KEY_PREFIX, modelHash, queueName, REFUSED } from "./protocol.ts";
+import { jobSchema, KEY_PREFIX, modelHash, type QueuedModel, queueName, REFUSED } from "./protocol.ts";
 
 /** A dead worker's job goes to another when its lock lapses. One that outlives four workers is given up. */
 const RECOVERY = { lockDuration: 10_000, stalledInterval: 2500, maxStalledCount: 3, runRetryDelay: 1000 };
@@ -19,7 +18,7 @@ const GOODBYE_MILLISECONDS = 500;
 
 export interface WorkerSpec extends Resources {
   readonly url: string;
-  /** Model files to serve, beside the built-in models. */
+  /** QueuedModel files to serve, beside the built-in models. */
   readonly files: readonly string[];
   /** Aborting it hands back the jobs under way, and ends the worker. */
   readonly signal: AbortSignal;
@@ -27,14 +26,13 @@ export interface WorkerSpec extends Resources {
 }
 
 interface Served {
-  readonly family: Checkable & FamilyInfo;
+  readonly family: QueuedModel;
   /** Worked out at the first job. */
   hash?: Promise<string>;
 }
 
 /** Makes checks from the queues until `signal` is aborted. */
 export async function serveQueue(spec: WorkerSpec): Promise<void> {
-  checkOptions(spec, { owner: "a worker", known: ["url", "files", "threads", "bytes", "signal", "log"] });
   const { signal, log } = spec;
   const models = await loadModels(spec.files);
   const { redis, address, close } = await connect(spec.url);
@@ -74,7 +72,7 @@ async function loadModels(files: readonly string[]): Promise<Map<string, Served>
   const models = new Map<string, Served>();
   for (const name of new Set([...BUILT_IN_NAMES, ...files])) {
     const family = await loadModel(name);
-    const queue = queueName(family.name, BUILT_IN_NAMES.includes(name));
+    const queue = queueName(name, family);
     if (models.has(queue)) {
       throw new RmcError("bad-option", `Two of the files hold a model called "${family.name}". Rename one.`);
     }
