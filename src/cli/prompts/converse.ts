@@ -40,6 +40,11 @@ export interface Manner {
   readonly isBrief?: boolean;
 }
 
+const MOVE: PromptCommand = {
+  name: "ACTION",
+  about: "take an enabled action, by its name or its number",
+  run: (session, label) => ({ session: session.take(label) }),
+};
 const QUIT: PromptCommand = { name: "quit", about: "leave", run: () => ({ ends: true }) };
 
 export async function converse(
@@ -52,7 +57,7 @@ export async function converse(
     name: "help",
     about: "list the commands",
     menu: () => false,
-    run: () => ({ message: helpFor(commands) }),
+    run: () => ({ message: renderColumns([MOVE, ...commands].map(helpRow)) }),
   };
   const commands: readonly PromptCommand[] = [...own, help, QUIT];
   const display = (shown: Session): void => {
@@ -66,13 +71,13 @@ export async function converse(
     const line = await dialogue.choose("What happens next?", menuFor(session, commands), suggestion);
     if (line === undefined) return { session, by: QUIT.name };
     try {
-      const { command, argument } = interpret(session, commands, line);
-      const outcome: CommandResult = command ? command.run(session, argument) : { session: session.take(argument) };
+      const [command, argument] = interpret(session, commands, line);
+      const outcome = command.run(session, argument);
       if (outcome.message) dialogue.say(outcome.message);
       if (outcome.session) display(outcome.session);
       session = outcome.session ?? session;
       suggestion = outcome.suggestion;
-      if (command && outcome.ends) return { session, by: command.name };
+      if (outcome.ends) return { session, by: command.name };
     } catch (error) {
       if (!(error instanceof RmcError)) throw error;
       dialogue.complain(error.message);
@@ -82,23 +87,19 @@ export async function converse(
 }
 
 /** A line is a move, or else a command, or else a move's number. A leading colon forces a command. */
-function interpret(
-  session: Session,
-  commands: readonly PromptCommand[],
-  line: string,
-): { command?: PromptCommand; argument: string } {
+function interpret(session: Session, commands: readonly PromptCommand[], line: string): [PromptCommand, string] {
   const move = moveNamed(session.moves, line);
-  if (move) return { argument: move.label };
+  if (move) return [MOVE, move.label];
   const [, word, argument] = /^:?(\S*)\s*(.*)$/s.exec(line) as RegExpExecArray;
   const command = commands.find(({ name }) => name === word.toLowerCase());
   if (command && argument !== "" && command.takes === undefined) {
     throw new RmcError("bad-command", `${command.name} takes nothing after it; got ${show(argument)}.`);
   }
-  if (command) return { command, argument };
+  if (command) return [command, argument];
   const numbered = /^\d+$/.test(line) ? session.moves[Number(line) - 1] : undefined;
-  if (numbered) return { argument: numbered.label };
+  if (numbered) return [MOVE, numbered.label];
   const actions = session.setup.stepper.bindings.map(({ action }) => action);
-  if (actions.some((action) => action === line || action === word.split("(")[0])) return { argument: line };
+  if (actions.some((action) => action === line || action === word.split("(")[0])) return [MOVE, line];
   const guess = nearest(line, [...session.moves.map(({ label }) => label), ...commands.map(({ name }) => name)]);
   throw new RmcError(
     "unknown-command",
@@ -119,9 +120,6 @@ function menuFor(session: Session, commands: readonly PromptCommand[]): MenuEntr
   return [...moves, ...others];
 }
 
-function helpFor(commands: readonly PromptCommand[]): string {
-  return renderColumns([
-    ["ACTION", "take an enabled action, by its name or its number"],
-    ...commands.map(({ name, takes = "", about }) => [`${name} ${takes}`.trim(), about]),
-  ]);
+function helpRow({ name, takes = "", about }: PromptCommand): string[] {
+  return [`${name} ${takes}`.trim(), about];
 }

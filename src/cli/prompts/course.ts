@@ -69,9 +69,8 @@ async function teach(dialogue: Dialogue, lesson: Lesson): Promise<boolean> {
   ];
   dialogue.say(`${summary.join("\n\n")}\n`);
   const next: PromptCommand = { ...skip, name: "next" };
-  const retry = await converse(dialogue, repaired, [next, hintFor(lesson, true), ...historyCommands], {
-    isBrief: true,
-  });
+  const afterwards = [next, hintFor(lesson, true), ...historyCommands];
+  const retry = await converse(dialogue, repaired, afterwards, { isBrief: true });
   return retry.by === next.name;
 }
 
