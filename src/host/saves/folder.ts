@@ -58,22 +58,16 @@ export class SaveFolder {
     });
     this.syncNames();
     // Read only now, so that a file which has taken the manifest's name during the search is refused.
-    const replaced = this.readManifest()?.pieces ?? [];
+    const replaced = filesOf(this.readManifest());
     fs.renameSync(draft, join(this.path, MANIFEST));
     this.syncNames();
-    this.removeUnlisted(
-      replaced.map(({ file }) => file).filter((name) => PIECE.test(name)),
-      search,
-    );
+    this.removeUnlisted(replaced, search);
   }
 
   /** Deletes a save, the manifest first. */
-  discard({ pieces }: Manifest): void {
+  discard(search: Manifest): void {
     fs.rmSync(join(this.path, MANIFEST));
-    this.removeUnlisted(
-      pieces.map(({ file }) => file).filter((name) => PIECE.test(name)),
-      undefined,
-    );
+    this.removeUnlisted(filesOf(search));
   }
 
   /** Removes what a save that failed or was killed left behind. */
@@ -125,7 +119,7 @@ export class SaveFolder {
     }
   }
 
-  private removeUnlisted(names: readonly string[], manifest: Manifest | undefined): void {
+  private removeUnlisted(names: readonly string[], manifest?: Manifest): void {
     const listed = new Set(manifest?.pieces.map(({ file }) => file));
     for (const name of names) if (!listed.has(name)) fs.rmSync(join(this.path, name), { force: true });
   }
@@ -147,6 +141,11 @@ export class SaveFolder {
     const advice = "Nothing was changed. Restore the file, or use an empty folder to start again.";
     return new RmcError("checkpoint-damaged", `The search in ${this.path} is damaged: ${file} ${problem}. ${advice}`);
   }
+}
+
+/** The files that a manifest lists, but for any whose name no piece can have. */
+function filesOf(manifest: Manifest | undefined): string[] {
+  return (manifest?.pieces ?? []).map(({ file }) => file).filter((name) => PIECE.test(name));
 }
 
 function markedName(stem: string, extension: string): string {

@@ -111,7 +111,7 @@ function requireSame(saved: SaveSubject, now: SaveSubject, path: string): void {
     throw mismatch(path, `with ${DIFFERENCES[field]}: ${show(saved[field])}, not ${show(now[field])}`);
   }
   const change = saved.packages && describeChange(saved.packages, now.packages ?? {});
-  if (change) throw mismatch(path, change, "Install what it was saved with, or use another folder.");
+  if (change) throw mismatch(path, change, "Install what it was saved with");
   if (saved.identity !== now.identity) throw mismatch(path, EDITED);
 }
 
@@ -122,11 +122,8 @@ function requireWithin(config: SearchConfig, { levels }: LevelResults, path: str
   throw mismatch(path, `at depth ${depth}, with ${grouped(states)} states, which is already past the limit`);
 }
 
-function mismatch(
-  path: string,
-  difference: string,
-  advice = "Repeat the original command, or use another folder.",
-): RmcError {
+function mismatch(path: string, difference: string, cure = "Repeat the original command"): RmcError {
+  const advice = `${cure}, or use another folder.`;
   return new RmcError("checkpoint-mismatch", `The search in ${path} was saved ${difference}. ${advice}`);
 }
 
@@ -137,8 +134,7 @@ function explained<T>(context: string, work: () => T): T {
   } catch (error) {
     const { syscall, code, message } = error as NodeJS.ErrnoException;
     if (syscall === undefined) throw error;
-    throw new RmcError("checkpoint-io", `${context}: ${code === "ENOSPC" ? "the disk is full" : message}.`, {
-      cause: error,
-    });
+    const reason = code === "ENOSPC" ? "the disk is full" : message;
+    throw new RmcError("checkpoint-io", `${context}: ${reason}.`, { cause: error });
   }
 }

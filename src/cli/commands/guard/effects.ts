@@ -2,7 +2,7 @@
 import type { Command } from "commander";
 import { RmcError } from "../../../base/errors.ts";
 import { counted, printable } from "../../../base/text.ts";
-import { listEffects, type Resolution, resolveEffect } from "../../../guard/operator.ts";
+import { listEffects, type OpenEffect, type Resolution, resolveEffect } from "../../../guard/operator.ts";
 import type { Store } from "../../../guard/store.ts";
 import { print, printJson } from "../../terminal.ts";
 import { parseResult } from "./result.ts";
@@ -48,21 +48,17 @@ async function list(store: Store, flags: Flags): Promise<void> {
   const effects = (await listEffects(store)).filter(({ run }) => flags.run === undefined || run === flags.run);
   if (flags.json) return printJson({ schema: 1, effects });
   if (effects.length === 0) return print("No effect is open.");
-  const rows = effects.map(({ status, key, run, name, attempts, startedAt }) => [
-    status,
-    key,
-    run,
-    name,
-    String(attempts),
-    startedAt.replace(/\.\d+/, ""),
-  ]);
-  printStatuses(["STATUS", "KEY", "RUN", "EFFECT", "TRIES", "SINCE"], rows);
+  printStatuses(["STATUS", "KEY", "RUN", "EFFECT", "TRIES", "SINCE"], effects.map(rowOf));
   const inDoubt = effects.filter(({ status }) => status === "in-doubt").length;
   if (inDoubt === 0) return;
   print(`\n${counted(inDoubt, "effect")} in doubt. Ask the receiver what became of each key, then run one of:`);
   print(`  ${commandOn(flags, ["resolve", "KEY"], { happened: true })}`);
   print(`  ${commandOn(flags, ["resolve", "KEY"], { didNotHappen: true })}`);
   print("With --happened, --result JSON gives what the effect returns.");
+}
+
+function rowOf({ status, key, run, name, attempts, startedAt }: OpenEffect): string[] {
+  return [status, key, run, name, String(attempts), startedAt.replace(/\.\d+/, "")];
 }
 
 async function resolve(store: Store, key: string, resolution: Resolution, { json }: Flags): Promise<void> {

@@ -59,11 +59,8 @@ async function runs(store: Store, flags: RunsFlags): Promise<void> {
 }
 
 function rowOf({ status, run, age, owner, answers }: RunSummary): string[] {
-  const claimed = [
-    ...Object.values(answers)
-      .map((answer) => JSON.stringify(answer))
-      .join(", "),
-  ];
+  const texts = Object.values(answers).map((answer) => JSON.stringify(answer));
+  const claimed = [...texts.join(", ")];
   const answer = claimed.slice(0, LONGEST_ANSWER).join("") + (claimed.length > LONGEST_ANSWER ? "…" : "");
   const since = age === null ? "-" : formatDuration(Math.max(age, 1000), { compact: true });
   return [status, run, since, owner?.slice(0, 8) ?? "-", answer || "-"];
