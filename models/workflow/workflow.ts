@@ -4,12 +4,12 @@ import { type Duration, FOREVER } from "./duration.ts";
 export const EFFECTS = ["none", "plain", "keyed", "transactional"] as const;
 export const KEYS = ["stable", "per-attempt"] as const;
 export const FIRES = ["after-approval", "before-approval"] as const;
-export const ANSWERS = ["bare", "by-id"] as const;
-export const RUNS = ["per-start", "by-id"] as const;
-export const DURABILITIES = ["sync", "async", "exit"] as const;
-export const RECOVERIES = ["continue", "replay", "none"] as const;
-export const CLAIMS = ["none", "write-path", "read-path"] as const;
-export const IN_DOUBT = ["retry", "hold"] as const;
+const ANSWERS = ["bare", "by-id"] as const;
+const RUNS = ["per-start", "by-id"] as const;
+const DURABILITIES = ["sync", "async", "exit"] as const;
+const RECOVERIES = ["continue", "replay", "none"] as const;
+const CLAIMS = ["none", "write-path", "read-path"] as const;
+const IN_DOUBT = ["retry", "hold"] as const;
 
 export interface WorkflowStep {
   readonly id: string;
