@@ -6,7 +6,15 @@ import manifest from "./package.json" with { type: "json" };
 
 const named = (folder, names, prefix = "") =>
   Object.fromEntries(names.map((name) => [prefix + name, `${folder}/${name}.ts`]));
-const LIBRARY = named("src/entries", ["index", "vitest", "fast-check", "adapter", "guard", "langgraph"]);
+const LIBRARY = named("src/entries", [
+  "index",
+  "vitest",
+  "fast-check",
+  "adapter",
+  "guard",
+  "langgraph",
+  "scenario-langgraph",
+]);
 const packages = Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies });
 const external = (id) => isBuiltin(id) || packages.some((name) => id === name || id.startsWith(`${name}/`));
 

@@ -13,7 +13,7 @@ type UsageCode =
 type ModelCode =
   | "not-a-model" | "bad-model-file" | "bad-model" | "bad-schema" | "no-initial-state" | "thrown-away" | "model-threw"
   | "out-of-range" | "bad-state" | "not-boolean" | "async-callback" | "returned-state" | "mutation"
-  | "nondeterministic" | "order-dependent" | "identity-dependent";
+  | "nondeterministic" | "order-dependent" | "identity-dependent" | "network" | "uncontrolled" | "is-scenario";
 
 type SearchCode =
   | "out-of-memory" | "store-full" | "worker-failed" | "checkpoint-busy" | "checkpoint-damaged" | "checkpoint-foreign"

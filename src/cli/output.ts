@@ -5,6 +5,7 @@ import type { TextOptions } from "../formats/text/report.ts";
 import { replaceProgress } from "../host/progress-line.ts";
 import { configure } from "../model/configure.ts";
 import type { Checkable } from "../model/family.ts";
+import { withStepper } from "../model/not-ready.ts";
 import type { Report } from "../results/reports.ts";
 import { print, printJson, reserveStdout, styleFor } from "./terminal.ts";
 
@@ -75,7 +76,8 @@ async function printExport(report: Exportable, format: string, { family, source 
   const subject = { model, source, params, faults, property: first?.id };
   const trace = first?.trace;
   if (format === "graph" || (format === "dot" && !trace)) {
-    print(exportGraph(configure(family, { params, faults }).definition, { ...subject, trace }));
+    const { definition } = configure(family, { params, faults });
+    print(await withStepper(definition, (stepper) => exportGraph(definition, { ...subject, trace }, stepper)));
   } else if (trace) print(exportTrace({ ...subject, trace }, format, first.verdict === "violated"));
   else printNote(`There is no trace to export. The verdict is "${verdict}".`);
   if (first) noteOtherTraces([first, ...traced.filter((property) => property !== first)].map(({ id }) => id));

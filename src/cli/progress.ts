@@ -9,7 +9,12 @@ import { styleFor } from "./terminal.ts";
 const ON_TERMINAL = { first: 300, every: 100 };
 const IN_LOG = { first: 2000, every: 5000 };
 const PATIENCE_MILLISECONDS = 4000;
-const PHASES = { search: "", traces: "finding counterexamples", liveness: "checking liveness" };
+const PHASES = {
+  search: "",
+  audit: "running the code again",
+  traces: "finding counterexamples",
+  liveness: "checking liveness",
+};
 
 /** `finish` takes the line away. */
 interface Meter<T> {
@@ -39,6 +44,7 @@ export function searchProgress(label: string): Meter<Progress> {
       const parts = [
         printable(label),
         counted(now.states, "state"),
+        now.runs === undefined ? "" : counted(now.runs, "real run"),
         PHASES[now.phase] || `${grouped(rate)}/s`,
         now.trace ? `step ${grouped(now.trace.step)} of ${grouped(now.trace.steps)}` : `depth ${grouped(now.depth)}`,
         formatBytes(process.memoryUsage.rss()),

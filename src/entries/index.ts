@@ -6,8 +6,10 @@ export type { ContractState } from "../../properties/state.ts";
 export type { ErrorCode } from "../base/codes.ts";
 export { RmcError } from "../base/errors.ts";
 export { type CheckOptions, checkSync } from "../host/check.ts";
+export { scenario } from "../host/scenario/scenario.ts";
 export * from "../model/index.ts";
 export { ModelError } from "../model/model-error.ts";
+export type { ProcessContext, ProcessSpec, Remote, ScenarioSpec, ScenarioState } from "../model/scenario/spec.ts";
 export type {
   AnyReport,
   ImplementationReport,

@@ -32,8 +32,7 @@ export interface Rerun {
 }
 
 /** Runs every step again and judges every property afresh. Throws if the model cannot do what was recorded. */
-export function rerun(definition: Definition, recorded: RecordedTrace): Rerun {
-  const stepper = definition.dynamics.stepper();
+export function rerun(definition: Definition, recorded: RecordedTrace, stepper = definition.dynamics.stepper()): Rerun {
   const followed = "states" in recorded ? followForeign(stepper, recorded) : followOwn(definition, stepper, recorded);
   const { loop, stutters, doubts } = followed;
   const { properties } = definition;

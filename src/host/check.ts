@@ -2,6 +2,7 @@ import { RmcError } from "../base/errors.ts";
 import { checkSignal, durationOption, refuseStray, wholeNumber } from "../base/options.ts";
 import { asFamily, configure } from "../model/configure.ts";
 import type { Checkable, ModelTypes } from "../model/family.ts";
+import { refuseScenario } from "../model/not-ready.ts";
 import type { Progress, Report, StopReason } from "../results/reports.ts";
 import { underStrict } from "../results/warnings.ts";
 import { isCacheMismatch } from "../search/cache/mismatch.ts";
@@ -91,7 +92,9 @@ export function checkSync<T extends ModelTypes>(
   refuseStray(stray, { owner: "checkSync" });
   const config = searchConfig(options, "checkSync");
   const host = { budget: budgetFor(config.maxMemory, 1), heapBytes: heapGauge(), mustStop: heapWatch() };
-  const report = searchHere(configure(subject, config), config, host);
+  const instance = configure(subject, config);
+  refuseScenario(instance.definition, "checkSync", "Its code is async, so use `await check(scenario)`.");
+  const report = searchHere(instance, config, host);
   releaseAddressSpace();
   return underStrict(report, config.strict);
 }

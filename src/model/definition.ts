@@ -17,6 +17,27 @@ export interface Transition<S = unknown> {
   readonly action: string;
   readonly args: Args;
   readonly state: S;
+  readonly scene?: Scene;
+}
+
+/** Where a step of a scenario happens. */
+export interface Scene {
+  /** The copy of a process that takes it. It is empty for time passing. */
+  readonly lane: string;
+  /** The user's file and line. */
+  readonly at?: string;
+  /** A story may fold it away. */
+  readonly routine?: true;
+}
+
+/** What a search of a scenario covered. */
+export interface ScenarioSummary {
+  /** Each is a phrase, such as "1 crash". */
+  readonly bounds: readonly string[];
+  /** A sentence for each place where a bound stopped a process that had more to do. */
+  readonly cuts: readonly string[];
+  /** How many there were of each thing that multiplies the states, the most first. */
+  readonly sizes: Readonly<Record<string, number>>;
 }
 
 /** A condition on a state. `owner` names it in errors, and `site` was captured where the user declared it. */
@@ -62,6 +83,12 @@ export interface Stepper<S = unknown> {
   key(state: S): string;
   /** The model's own sentence for a step, if it has one. */
   say(before: S, transition: Transition<S>): string | undefined;
+  /** Some of `successors`, at no cost for the others. */
+  successorsAmong?(state: S, wanted: (binding: Binding) => boolean): Transition<S>[];
+  /** Calls the user's function on a state, if that should see more than the plain value. */
+  show?<T>(state: S, owner: string, reader: (state: unknown) => T): T;
+  /** Runs async code again, pausing now and then. It throws if the code does not repeat itself. */
+  audit?(): AsyncGenerator<void>;
 }
 
 export interface Action {
@@ -81,10 +108,14 @@ export interface Dynamics {
   readonly shape?: Shape;
   /** Present if the actions are declared beforehand, and not only met as it runs. */
   readonly actions?: readonly Action[];
+  /** Its steps run async code, so its stepper may throw `NotReady`. */
+  readonly isAsync?: true;
   /** A new stepper. */
   stepper(): Stepper;
   startingIn(state: unknown): Dynamics;
   withActions?(actions: readonly Action[]): Dynamics;
+  /** A property as this kind of model means it. */
+  restate?(property: Property): Property;
 }
 
 export interface Definition {

@@ -20,6 +20,8 @@ export interface PropertyOptions<S> {
   readonly explain?: (state: DeepReadonly<S>) => string;
 }
 
+export const NEVER_FINAL = (): boolean => false;
+
 type Rest<S> = [options?: PropertyOptions<S>];
 
 /** A model with states `S` and property ids `P`. Each method gives a new model, and leaves this one as it was. */
@@ -81,7 +83,7 @@ export class Model<S = unknown, P extends string = string> {
 
   /** Every reachable state has an enabled action, or is final. */
   deadlockFree<const I extends string>(id: I, isFinal?: Condition<S>, ...rest: Rest<S>): Model<S, P | I> {
-    return this.with("deadlockFree", id, [isFinal ?? (() => false)], rest);
+    return this.with("deadlockFree", id, [isFinal ?? NEVER_FINAL], rest);
   }
 
   /** Every fair run reaches a state where the condition is true. */
@@ -107,7 +109,12 @@ export class Model<S = unknown, P extends string = string> {
   private withAction(name: string, spec: unknown, stray: readonly unknown[]): Model<S, P> {
     const { dynamics } = this.definition;
     const site = new Error();
-    if (!dynamics.withActions) throw new ModelError("bad-model", "A system gets its actions from `next`.", site);
+    if (!dynamics.withActions) {
+      const source = dynamics.isAsync
+        ? "A scenario gets its actions from its processes."
+        : "A system gets its actions from `next`.";
+      throw new ModelError("bad-model", source, site);
+    }
     const { actions = [] } = dynamics;
     const action = defineAction(name, spec, actions, site);
     refuseStray(stray, declaredAt(site, `the action ${show(name)}`));
@@ -116,10 +123,10 @@ export class Model<S = unknown, P extends string = string> {
   }
 
   private with<Q extends string>(form: PropertyForm, id: string, tests: unknown[], rest: unknown[]): Model<S, Q> {
-    const { properties } = this.definition;
+    const { dynamics, properties } = this.definition;
     const site = new Error();
     const property = defineProperty(form, id, tests, rest, properties, site);
-    const definition = { ...this.definition, properties: [...properties, property] };
+    const definition = { ...this.definition, properties: [...properties, dynamics.restate?.(property) ?? property] };
     return new Model(definition, this.unused, { method: form, name: id, site });
   }
 }

@@ -1,4 +1,4 @@
-import type { Args } from "./definition.ts";
+import type { Args, Scene } from "./definition.ts";
 
 /** One step of a trace: the action taken, and the state that it led to. */
 export interface Step<S = unknown> {
@@ -7,6 +7,8 @@ export interface Step<S = unknown> {
   readonly state: S;
   /** The model's own sentence for this step. */
   readonly text?: string;
+  /** Only a scenario's steps have one. */
+  readonly scene?: Scene;
 }
 
 /** A run of a model. The initial state is state number 0, and step n leads to state number n. */
@@ -20,4 +22,9 @@ export interface Trace<S = unknown> {
 /** Every state of a trace, by number. */
 export function statesOf<S>(trace: Trace<S>): S[] {
   return [trace.initial, ...trace.steps.map((step) => step.state)];
+}
+
+/** Only the fields that a step has. */
+export function stepOf<S>({ action, args, state, text, scene }: Step<S>): Step<S> {
+  return { action, args, state, ...(text !== undefined && { text }), ...(scene && { scene }) };
 }

@@ -24,7 +24,8 @@ export interface PropertyFinding {
 export function propertyReport(stepper: Stepper, property: Property, outcome: PropertyFinding): PropertyReport {
   const { verdict, run, loop, fairness, vacuous, idle } = outcome;
   const explained = (): string | undefined =>
-    outcome.explanation ?? (run ? explanationOf(property, run.states.at(-1)) : "no reachable state satisfies it");
+    outcome.explanation ??
+    (run ? explanationOf(stepper, property, run.states.at(-1)) : "no reachable state satisfies it");
   return defined({
     id: property.id,
     kind: kindOf(property),
@@ -54,6 +55,9 @@ interface Findings {
   readonly stop: StopReason | undefined;
   /** Whether states were told apart by 64-bit fingerprints. */
   readonly fingerprinted: boolean;
+  readonly scenario?: Report["scenario"];
+  /** The model's own warnings. */
+  readonly hollows?: readonly string[];
 }
 
 export function reportOf(findings: Findings): Report {
@@ -69,9 +73,13 @@ export function reportOf(findings: Findings): Report {
     transitions: fired.reduce((sum, count) => sum + count, 0),
     depth,
     collisionOdds: findings.fingerprinted ? (states * (states - 1)) / 2 ** 65 : undefined,
+    scenario: findings.scenario,
     properties,
     coverage: coverageOf(actions),
-    warnings: warningsFor({ properties, actions: stop ? new Map() : actions, leftOut: instance.leftOut }),
+    warnings: [
+      ...warningsFor({ properties, actions: stop ? new Map() : actions, leftOut: instance.leftOut }),
+      ...(findings.hollows ?? []),
+    ],
   });
 }
 

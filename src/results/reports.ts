@@ -1,11 +1,11 @@
-import type { PropertyKind } from "../model/definition.ts";
+import type { PropertyKind, ScenarioSummary } from "../model/definition.ts";
 import type { Params } from "../model/family.ts";
 import type { Trace } from "../model/trace.ts";
 
 export type Verdict = "holds" | "violated" | "inconclusive";
 
 /** Why a search ended early. */
-export type StopReason = "bail" | "max-states" | "max-depth" | "max-time" | "max-memory" | "interrupted";
+export type StopReason = "bail" | "max-states" | "max-depth" | "max-time" | "max-memory" | "interrupted" | "bound";
 
 export interface PropertyReport<S = unknown, P extends string = string> {
   readonly id: P;
@@ -47,6 +47,8 @@ export interface Report<S = unknown, P extends string = string> extends ReportHe
   readonly depth: number;
   /** When states are told apart by fingerprints: the chance that any two were mistaken for one. */
   readonly collisionOdds?: number;
+  /** Only for a scenario. If it has `cuts`, the search was stopped by a `bound`. */
+  readonly scenario?: ScenarioSummary;
   readonly properties: readonly PropertyReport<S, P>[];
   /** For each action, how many transitions it made. */
   readonly coverage: Readonly<Record<string, number>>;
@@ -139,10 +141,12 @@ export function upgradedReport(stored: object): AnyReport {
 
 /** A search under way. */
 export interface Progress {
-  readonly phase: "search" | "traces" | "liveness";
+  readonly phase: "search" | "audit" | "traces" | "liveness";
   readonly states: number;
   readonly depth: number;
   readonly milliseconds: number;
+  /** For a scenario, how often its processes' functions have been called. */
+  readonly runs?: number;
   /** Threads at work, the calling one included. */
   readonly threads: number;
   /** The invariants found broken so far, with the steps in their shortest counterexamples. */

@@ -23,3 +23,19 @@ export function searchHere(instance: Instance, config: SearchConfig, host: Omit<
     return searchHere(instance, { ...config, cache: false }, { ...host, started: search.started });
   }
 }
+
+/** `searchHere`, for a scenario. */
+export async function searchLater(
+  instance: Instance,
+  config: SearchConfig,
+  host: Omit<SearchHost, "threads"> = { budget: MODEST_BUDGET },
+): Promise<Report> {
+  const search = new Search(instance, config, { ...host, threads: 1 });
+  const work = search.run();
+  for (let step = work.next([]); ; ) {
+    if (step.done) return step.value;
+    const job = step.value;
+    if (job && "then" in job) await job;
+    step = work.next(job && "kind" in job ? [search.context.thread.run(job)] : []);
+  }
+}

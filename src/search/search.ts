@@ -8,7 +8,7 @@ import { type PropertyFinding, propertyReport, reportOf } from "../results/findi
 import type { Progress, Report, StopReason } from "../results/reports.ts";
 import { BreadthFirstSearch, type SearchContext } from "./bfs/bfs.ts";
 import { errorOf, traced } from "./bfs/failures.ts";
-import type { Work } from "./bfs/jobs.ts";
+import { awaited, type Job, type Work } from "./bfs/jobs.ts";
 import { brokenGoals, depthOf } from "./bfs/levels.ts";
 import { Evidence } from "./bfs/safety.ts";
 import { SearchThread } from "./bfs/thread.ts";
@@ -75,13 +75,15 @@ export class Search {
 
   progress(threads = 1): Progress {
     const { firstDepths } = this.bfs.results;
-    const { checklist, visited } = this.context;
+    const { checklist, visited, thread } = this.context;
+    const { runs } = thread.expander;
     return {
       phase: this.phase,
       states: visited.count,
       depth: Math.max(0, this.bfs.depth),
       milliseconds: this.milliseconds,
       threads,
+      ...(runs !== undefined && { runs }),
       violations: brokenGoals(checklist, firstDepths).map((goal) => ({
         id: goal.property.id,
         steps: depthOf(goal, firstDepths),
@@ -106,15 +108,18 @@ export class Search {
   private *decide(): Work<Report> {
     const { context, instance, tracer } = this;
     const { expander } = context.thread;
-    const ending = yield* this.bfs.run();
+    const { dynamics } = instance.definition;
+    const searched = yield* this.bfs.run();
     const { results } = this.bfs;
     this.phase = "traces";
-    const { failure } = ending;
+    const { failure } = searched;
     if (failure) {
       const error = yield* tracer.attempt(errorOf(context, results, tracer, failure));
       throw error ?? new ModelError(failure.code, failure.message);
     }
     expander.recheck();
+    const unaudited = searched.isPartial ? undefined : yield* this.audit();
+    const ending = { ...searched, stop: searched.stop ?? unaudited ?? (expander.cuts?.size ? "bound" : undefined) };
     if (ending.stop) this.host.onStop?.();
     const evidence = new Evidence();
     yield* tracer.attempt(evidence.gather(context, results, tracer, !ending.stop), ending.stop);
@@ -142,11 +147,22 @@ export class Search {
         propertyReport(expander.stepper, goal.property, outcomeOf(goal)),
       ),
       stop: liveness.stop,
-      fingerprinted: !context.config.exact || instance.definition.dynamics.shape === undefined,
+      fingerprinted: !context.config.exact || (dynamics.shape === undefined && !dynamics.isAsync),
+      ...expander.survey?.(!liveness.stop),
     });
   }
 
-  /** Runs the whole check in this thread. */
+  /** Gives the reason, if it was stopped before its end. */
+  private *audit(): Work<StopReason | undefined> {
+    const slices = this.context.thread.expander.stepper.audit?.();
+    let stop: StopReason | undefined;
+    if (slices) this.phase = "audit";
+    while (slices && !stop && !(yield* awaited(slices.next())).done) stop = this.context.mustStop();
+    this.phase = "traces";
+    return stop;
+  }
+
+  /** Runs the whole check in this thread, if nothing in it is async. */
   runHere(): Report {
     const work = this.run();
     // Watching costs a microsecond to start, which a deep search would otherwise pay at each level.
@@ -154,7 +170,7 @@ export class Search {
     try {
       let step = work.next([]);
       while (!step.done)
-        step = work.next(step.value ? [this.context.thread.run(step.value, performance.now() + ROUND)] : []);
+        step = work.next(step.value ? [this.context.thread.run(step.value as Job, performance.now() + ROUND)] : []);
       return step.value;
     } finally {
       stop();

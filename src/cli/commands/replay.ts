@@ -2,7 +2,7 @@ import { RmcError, unknownChoice } from "../../base/errors.ts";
 import { printable } from "../../base/text.ts";
 import { exportGraph, exportTrace } from "../../formats/export.ts";
 import { readRecording } from "../../formats/read.ts";
-import { rerun } from "../../formats/rerun.ts";
+import { type Rerun, rerun } from "../../formats/rerun.ts";
 import { renderSubject } from "../../formats/text/report.ts";
 import { renderReruns } from "../../formats/text/rerun.ts";
 import { renderLogReport } from "../../formats/text/testing.ts";
@@ -11,6 +11,7 @@ import type { RecordedTrace } from "../../formats/trace/recording.ts";
 import { fromReport } from "../../formats/trace/warnings.ts";
 import { readText } from "../../host/input-file.ts";
 import { namesIn } from "../../model/configure.ts";
+import { withStepper } from "../../model/not-ready.ts";
 import { warningsFor } from "../../results/warnings.ts";
 import { loadModel } from "../../tools/catalog.ts";
 import { followLog } from "../../tools/testing/log.ts";
@@ -56,10 +57,14 @@ async function replayTraces(file: string, model: string | undefined, flags: Flag
   const traces = chosen(recording.traces, flags.property);
   const subject = { model: instance.name, source, params: instance.params, faults: instance.faults };
 
-  const reruns = (format === "text" ? traces : traces.slice(0, 1)).map((trace) => rerun(instance.definition, trace));
+  const { definition } = instance;
+  const reruns: Rerun[] = [];
+  for (const trace of format === "text" ? traces : traces.slice(0, 1)) {
+    reruns.push(await withStepper(definition, (stepper) => rerun(definition, trace, stepper)));
+  }
   const broken = reruns.some(({ violations }) => violations.length > 0);
   const warnings = [
-    ...warningsFor({ properties: instance.definition.properties, actions: new Map() }),
+    ...warningsFor({ properties: definition.properties, actions: new Map() }),
     ...new Set(reruns.flatMap((each) => each.warnings)),
     ...(recording.warnings ?? []).map(fromReport),
   ];
@@ -69,7 +74,8 @@ async function replayTraces(file: string, model: string | undefined, flags: Flag
     const [{ property, trace, violations }] = reruns;
     const saved = { ...subject, property, trace };
     if (format === "json") printJson({ ...JSON.parse(traceFileText(saved)), violated: violations.map(({ id }) => id) });
-    else print(format === "graph" ? exportGraph(instance.definition, saved) : exportTrace(saved, format, broken));
+    else if (format !== "graph") print(exportTrace(saved, format, broken));
+    else print(await withStepper(definition, (stepper) => exportGraph(definition, saved, stepper)));
     noteOtherTraces(traces.map((each) => each.property ?? ""));
   }
   settleWarnings({ verdict: broken ? "violated" : "holds", warnings }, flags);

@@ -1,4 +1,5 @@
 import { printable } from "../../base/text.ts";
+import { whenReady } from "../../model/not-ready.ts";
 import { loadModel } from "../../tools/catalog.ts";
 import { Session } from "../../tools/session/session.ts";
 import type { DefineCommand } from "../command.ts";
@@ -13,7 +14,9 @@ export const define: DefineCommand = (command) => {
   );
   addCacheOption(addModelOptions(command)).action(async (name: string, flags: SearchFlags) => {
     const family = await loadModel(name);
-    const session = Session.start(family, { ...configurationOf(flags, family), cache: flags.cache });
+    const session = await whenReady(() =>
+      Session.begin(family, { ...configurationOf(flags, family), cache: flags.cache }),
+    );
     const { starts } = session.setup;
     const title = session.faults.length === 0 ? family.name : `${family.name}, with ${session.faults.join(", ")}`;
     await withDialogue(async (dialogue) => {

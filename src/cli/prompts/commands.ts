@@ -111,8 +111,8 @@ export function stepCommands(screen: Screen, source: string): PromptCommand[] {
 }
 
 /** They come from a search of the whole model: from the present state, an action may rightly never fire again. */
-function warningsOf({ setup: { family, cache }, params, faults }: Session): readonly string[] {
-  return checkHere(family, { ...PATIENCE, params, faults, cache }).warnings;
+function warningsOf({ setup: { family, instance, cache }, params, faults }: Session): readonly string[] {
+  return instance.definition.dynamics.isAsync ? [] : checkHere(family, { ...PATIENCE, params, faults, cache }).warnings;
 }
 
 function switchFault(before: Session, name: string): CommandResult {

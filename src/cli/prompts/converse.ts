@@ -2,6 +2,7 @@
 import { didYouMean, nearest, RmcError } from "../../base/errors.ts";
 import { show } from "../../base/show.ts";
 import { renderColumns } from "../../formats/text/layout.ts";
+import { whenReady } from "../../model/not-ready.ts";
 import { moveNamed, type Session } from "../../tools/session/session.ts";
 import { sentenceFor } from "../../tools/session/words.ts";
 import type { Dialogue, MenuEntry } from "./dialogue.ts";
@@ -72,7 +73,7 @@ export async function converse(
     if (line === undefined) return { session, by: QUIT.name };
     try {
       const [command, argument] = interpret(session, commands, line);
-      const outcome = command.run(session, argument);
+      const outcome = await whenReady(() => command.run(session, argument));
       if (outcome.message) dialogue.say(outcome.message);
       if (outcome.session) display(outcome.session);
       session = outcome.session ?? session;

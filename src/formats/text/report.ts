@@ -21,6 +21,7 @@ const STOPS: Readonly<Record<StopReason, string>> = {
   "max-time": "The search stopped at the time limit. Raise --max-time to go on.",
   "max-memory": "The search stopped at the memory limit. Raise --max-memory, or try smaller parameters.",
   interrupted: "The search was interrupted.",
+  bound: "A bound stopped a process that had more to do.",
 };
 
 /** A report for people: each counterexample as a story, then the other properties, then the verdict. */
@@ -99,6 +100,23 @@ function waysToSaveMemory({ stoppedBy, properties, collisionOdds }: Report): str
   return collisionOdds === undefined ? less : less + heap;
 }
 
+/** What a scenario's search covered, and if it was cut short, what made it so large. */
+function renderScenario({ scenario, stoppedBy = "bail" }: Report, columns: number): string[] {
+  if (scenario === undefined) return [];
+  const listed = (title: string, parts: readonly string[]): string =>
+    `${title}: ${wrap(parts.map(printable), columns - title.length - 2).join(`\n${" ".repeat(title.length + 2)}`)}`;
+  const sizes = Object.entries(scenario.sizes).map(([what, count]) => `${grouped(count)} ${what}`);
+  const advice =
+    "These multiply. Lower the copies, crashes and failures, keep logs and counters out of the services, or use rmc simulate.";
+  return [
+    ...scenario.cuts.map((cut) => `  ${printable(cut)}`),
+    listed("Bounds", scenario.bounds),
+    ...(stoppedBy === "bail" || stoppedBy === "bound" || sizes.length === 0
+      ? []
+      : [listed("Largest", sizes.slice(0, 5)), advice]),
+  ];
+}
+
 function summary(report: Report, style: Style, columns = 100): string {
   const { verdict, properties, stoppedBy, collisionOdds, warnings } = report;
   const broken = properties.filter((property) => property.verdict === "violated").map(({ id }) => id);
@@ -113,8 +131,9 @@ function summary(report: Report, style: Style, columns = 100): string {
   return paragraphs([
     renderConclusion(verdict, withWarnings(conclusion, warnings), style),
     stoppedBy ? `${STOPS[stoppedBy]}${waysToSaveMemory(report)}\nCovered: ${size}.` : `Searched all ${size}.`,
+    ...renderScenario(report, columns),
     collisionOdds !== undefined &&
       `The chance that two states shared a 64-bit fingerprint is about ${collisionOdds.toExponential(1)}.`,
-    fired.length > 0 && style.dim(`Fired: ${fired.join("\n       ")}`),
+    fired.length > 0 && !report.scenario && style.dim(`Fired: ${fired.join("\n       ")}`),
   ]);
 }

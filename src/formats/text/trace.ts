@@ -2,6 +2,7 @@ import { describeChanges } from "../../base/compare.ts";
 import { labelOf, showFields } from "../../base/show.ts";
 import { counted, plain, printable, type Style } from "../../base/text.ts";
 import { statesOf, type Trace } from "../../model/trace.ts";
+import { renderLanes } from "./lanes.ts";
 import { padded, widest, wrap } from "./layout.ts";
 
 /** A longer trace is shown as this many steps from each end. */
@@ -11,6 +12,7 @@ const LONGEST_LABEL = 28;
 /** A trace as a story: a sentence for each step if the model has them, and only the fields that changed. */
 export function renderTrace(trace: Trace, style: Style = plain, columns = 100, { showStart = false } = {}): string {
   const { steps, loop } = trace;
+  if (steps[0]?.scene) return renderLanes(trace, style, columns);
   const states = statesOf(trace);
   const elided = steps.length > 2 * ENDS + 10;
   const isShown = (number: number): boolean =>

@@ -12,7 +12,8 @@ const MOST_KEPT = 1024;
  */
 export function namedSuccessors({ dynamics }: Definition, stepper: Stepper): SuccessorsAmong {
   const { actions: all = [], withActions } = dynamics;
-  if (!withActions) return () => (state) => stepper.successors(state);
+  if (!withActions)
+    return (_, wanted) => (state) => stepper.successorsAmong?.(state, wanted) ?? stepper.successors(state);
   /** The bindings of each action and each label. */
   const called = new Map<string, number[]>();
   stepper.bindings.forEach((binding, index) => {

@@ -62,7 +62,8 @@ export async function drive(search: Search, { sharing, onProgress, onPause }: Dr
       const job = step.value;
       const began = performance.now();
       let rounds: RoundResult[] = [];
-      if (job)
+      if (job && "then" in job) await job;
+      else if (job)
         rounds =
           pool?.size && isWorthSharing(job) ? await pool.share(job, thread, deadline) : [thread.run(job, deadline)];
       lastRound = performance.now() - began;

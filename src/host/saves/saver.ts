@@ -82,7 +82,9 @@ async function subjectOf({ instance, context }: Search): Promise<SaveSubject> {
   if (instance.definition.dynamics.shape === undefined) {
     throw new RmcError(
       "bad-option",
-      "A search of a system cannot be saved, because its states are live objects. Give the model a schema.",
+      instance.definition.dynamics.isAsync
+        ? "A search of a scenario cannot be saved, because its states stand for code that has run."
+        : "A search of a system cannot be saved, because its states are live objects. Give the model a schema.",
     );
   }
   return {

@@ -11,10 +11,14 @@ export function settles(stepper: Stepper, { form, predicate }: Property, state: 
 }
 
 /** What a property's `explain` says of a state, which it gets a copy of. */
-export function explanationOf({ form, explain, predicate }: Property, state: unknown): string | undefined {
+export function explanationOf(
+  stepper: Stepper,
+  { form, explain, predicate }: Property,
+  state: unknown,
+): string | undefined {
   if (explain === undefined) return form === "deadlockFree" ? "no action is enabled" : undefined;
   try {
-    return String(explain(copyOf(state)));
+    return String(stepper.show ? stepper.show(state, predicate.owner, explain) : explain(copyOf(state)));
   } catch (thrown) {
     throw thrownBy(`${predicate.owner}, in \`explain\`,`, thrown, predicate.site);
   }

@@ -6,7 +6,7 @@ import { Batch } from "../expand/batch.ts";
 import type { SearchConfig } from "../options.ts";
 import { CONTROL } from "../visited/arrays.ts";
 import type { VisitedSet } from "../visited/visited-set.ts";
-import type { Range, RoundResult, VisitJob, Work } from "./jobs.ts";
+import { awaited, onceReady, type Range, type RoundResult, type VisitJob, type Work } from "./jobs.ts";
 import { addCounts, addFirstDepths, brokenGoals, type LevelResults, noResults } from "./levels.ts";
 import type { SearchThread } from "./thread.ts";
 
@@ -14,7 +14,7 @@ export interface SearchContext {
   readonly checklist: Checklist;
   readonly config: SearchConfig;
   readonly visited: VisitedSet;
-  /** The calling thread's thread. */
+  /** The calling thread's part. */
   readonly thread: SearchThread;
   readonly threads: number;
   /** Bytes of the budget that the expander holds, outside the store. */
@@ -96,7 +96,7 @@ export class BreadthFirstSearch {
   private *seed(): Work<void> {
     const { visited, thread } = this.context;
     const batch = new Batch(thread.expander.width);
-    thread.expander.initial(batch);
+    yield* onceReady(() => thread.expander.initial(batch));
     if (!(yield* visited.makeRoom(batch.count)) || !thread.inserter.insert(visited.arrays, batch)) {
       throw new RmcError("out-of-memory", "The memory limit leaves no room for even the initial states. Raise it.");
     }
@@ -116,14 +116,19 @@ export class BreadthFirstSearch {
     );
     const pass: Pass = { fired: [] };
     let cursor = levels[depth];
+    let ready = thread.expander.prepare ? cursor : end;
     let redo: Range[] = [];
     while (cursor < end || redo.length > 0) {
       pass.stop = mustStop();
       if (pass.stop) return { ...pass, isPartial: true };
+      if (thread.expander.prepare && cursor === ready && redo.length === 0) {
+        const { words, base } = visited.arrays.frontier;
+        ready += yield* awaited(thread.expander.prepare(words, (cursor - base) * thread.expander.width, end - cursor));
+      }
       control[CONTROL.cursor] = cursor;
       control[CONTROL.halt] = 0;
-      const rounds = yield { kind, arrays: visited.arrays, end, chunk, stateLimit, redo };
-      cursor = control[CONTROL.cursor];
+      const rounds = yield { kind, arrays: visited.arrays, end: ready, chunk, stateLimit, redo };
+      cursor = Math.min(control[CONTROL.cursor], ready);
       redo = [];
       let needs = 0;
       for (const round of rounds) {

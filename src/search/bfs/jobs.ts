@@ -2,6 +2,7 @@
 
 import type { ErrorCode } from "../../base/codes.ts";
 import type { PackedStep } from "../../model/model-error.ts";
+import { NotReady } from "../../model/not-ready.ts";
 import type { CacheSnapshot } from "../expand/expander.ts";
 import type { VisitedArrays } from "../visited/arrays.ts";
 import type { RehashJob } from "../visited/visited-set.ts";
@@ -53,5 +54,36 @@ export interface RoundResult {
   needs: number;
 }
 
-/** Yielding nothing is a pause, in which the driver may report progress and notice a signal. */
-export type Work<T> = Generator<Job | undefined, T, readonly RoundResult[]>;
+/**
+ * Yielding nothing is a pause, in which the driver may report progress and notice a signal. Yielding a promise asks it to
+ * wait for that, and is only for a scenario.
+ */
+export type Work<T> = Generator<Job | Promise<void> | undefined, T, readonly RoundResult[]>;
+
+/** `await`, within a search. */
+export function* awaited<T>(promise: Promise<T>): Work<T> {
+  let outcome = (): T => undefined as T;
+  yield promise.then(
+    (value) => {
+      outcome = () => value;
+    },
+    (error: unknown) => {
+      outcome = () => {
+        throw error;
+      };
+    },
+  );
+  return outcome();
+}
+
+/** `whenReady`, within a search. */
+export function* onceReady<T>(compute: () => T): Work<T> {
+  for (;;) {
+    try {
+      return compute();
+    } catch (error) {
+      if (!(error instanceof NotReady)) throw error;
+      yield* awaited(error.work());
+    }
+  }
+}

@@ -3,7 +3,7 @@ import type { Path } from "../../model/run/replay.ts";
 import { Batch } from "../expand/batch.ts";
 import { hasBit, setBit, wordsFor } from "../expand/bits.ts";
 import type { SearchContext } from "./bfs.ts";
-import type { Work } from "./jobs.ts";
+import { onceReady, type Work } from "./jobs.ts";
 
 /** What is known of a state as it is visited. `error` is what the model threw there, if anything. */
 export interface Visit {
@@ -85,8 +85,9 @@ export function* findPaths(
       frames.pop();
       continue;
     }
+    const at = frame.next++ * expander.width;
     stack.count = frame.end;
-    const visit = inspect(context, stack, frame.next++ * expander.width);
+    const visit = expander.prepare ? yield* onceReady(() => inspect(context, stack, at)) : inspect(context, stack, at);
     for (let i = 0; i < targets.length; i++) {
       if (hits[i] || targets[i].depth !== depth || !targets[i].matches(visit)) continue;
       hits[i] = { path: path(), error: visit.error };

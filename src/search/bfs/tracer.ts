@@ -25,7 +25,7 @@ export class Tracer {
   *attempt<T>(work: Work<T>, searchStop?: StopReason): Work<T | undefined> {
     for (let step = work.next([]); ; step = work.next([])) {
       if (step.done) return step.value;
-      yield;
+      yield step.value;
       if (this.overtime() > GRACE) this.stop = "max-time";
       else if (searchStop !== "interrupted" && this.context.mustStop() === "interrupted") this.stop = "interrupted";
       if (this.stop) return undefined;

@@ -1,4 +1,4 @@
-import type { Stepper } from "../../model/definition.ts";
+import type { ScenarioSummary, Stepper } from "../../model/definition.ts";
 import type { Batch } from "./batch.ts";
 import type { Expansion, SingleExpander } from "./expansion.ts";
 
@@ -38,4 +38,12 @@ export interface Expander extends SingleExpander {
   adoptCache?(snapshot: CacheSnapshot): void;
   /** Bytes that the expander itself keeps for the states that it has seen. */
   retained?(measuredHeap?: number): number;
+  /** Runs the async code behind the states from `words[at]` on, for a while. Gives how many can now be expanded. */
+  prepare?(words: Int32Array, at: number, most: number): Promise<number>;
+  /** How often that code has been started. */
+  readonly runs?: number;
+  /** Where a bound of the model's own has kept the search from going on. */
+  readonly cuts?: ReadonlySet<string>;
+  /** What the model adds to the report. */
+  survey?(isComplete: boolean): { scenario: ScenarioSummary; hollows: string[] };
 }

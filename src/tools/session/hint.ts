@@ -1,9 +1,14 @@
 // Asks the checker how a run could go on to break a property.
+
+import { configure } from "../../model/configure.ts";
 import type { Definition, Property, Stepper } from "../../model/definition.ts";
 import { Model } from "../../model/model.ts";
+import { NotReady } from "../../model/not-ready.ts";
 import type { Run } from "../../model/run/replay.ts";
 import type { Trace } from "../../model/trace.ts";
-import { checkHere } from "../../search/check-here.ts";
+import type { Report } from "../../results/reports.ts";
+import { checkHere, searchLater } from "../../search/check-here.ts";
+import { type SearchOptions, searchConfig } from "../../search/options.ts";
 import { edgesFrom, type LabelledTransition } from "./history.ts";
 import { isPending } from "./status.ts";
 
@@ -30,12 +35,23 @@ export function hintFor(stepper: Stepper, { dynamics, properties }: Definition, 
     dynamics: dynamics.startingIn(state),
     properties: open.map((property, index) => ({ ...property, id: String(index) })),
   });
-  const { states, complete, properties: reports } = checkHere(fromHere, { ...PATIENCE, bail: true, cache });
+  const options = { ...PATIENCE, bail: true, cache };
+  const report = dynamics.isAsync ? scenarioReport(fromHere, options, state as object) : checkHere(fromHere, options);
+  const { states, complete, properties: reports } = report;
   const [nearest] = reports
     .flatMap(({ id, trace }) => (trace ? [{ property: open[Number(id)].id, trace }] : []))
     .sort((a, b) => a.trace.steps.length - b.trace.steps.length);
   if (nearest === undefined) return { verdict: complete ? "holds" : "inconclusive", states };
   return { verdict: "violated", states, property: nearest.property, steps: labelsAlong(stepper, nearest.trace) };
+}
+
+const finished = new WeakMap<object, Report>();
+
+/** The first try starts the search, and the second takes its report. */
+function scenarioReport(model: Model, options: SearchOptions, state: object): Report {
+  const report = finished.get(state);
+  if (report && finished.delete(state)) return report;
+  throw new NotReady(async () => void finished.set(state, await searchLater(configure(model), searchConfig(options))));
 }
 
 /** The labels by which a session would take the steps of a trace. */

@@ -4,8 +4,9 @@ import { show } from "../../base/show.ts";
 import { asFamily, CHOICES, CHOOSING, type Configuration, configure, type Instance } from "../../model/configure.ts";
 import type { Stepper } from "../../model/definition.ts";
 import type { Checkable, FamilyInfo, ModelTypes, Params } from "../../model/family.ts";
+import { refuseScenario } from "../../model/not-ready.ts";
 import type { Run } from "../../model/run/replay.ts";
-import type { Trace } from "../../model/trace.ts";
+import { stepOf, type Trace } from "../../model/trace.ts";
 import type { SearchOptions } from "../../search/options.ts";
 import { type Hint, hintFor } from "./hint.ts";
 import { History, type Move } from "./history.ts";
@@ -49,7 +50,23 @@ export class Session<S = unknown> {
     checkOptions(options, { ...CHOOSING, owner: "Session.start", known: [...CHOICES, "cache"] });
     checkSwitches({ cache: options.cache });
     refuseStray(stray, { owner: "Session.start" });
-    const setup = setupOf(asFamily(subject), options, 0);
+    const family = asFamily(subject);
+    const instance = configure(family, options);
+    refuseScenario(
+      instance.definition,
+      "A Session, or the page,",
+      "Its code is async. To take its steps by hand, use rmc step.",
+    );
+    return Session.begin(family, options, instance) as Session<T["state"]>;
+  }
+
+  /** @internal For a scenario, this and every other method may throw `NotReady`. */
+  static begin(
+    family: Checkable & FamilyInfo,
+    options: SessionOptions,
+    instance = configure(family, options),
+  ): Session {
+    const setup = setupOf(family, instance, options.cache, 0);
     return new Session(setup, History.begin(setup.stepper, setup.stepper.initial()[0]));
   }
 
@@ -102,11 +119,7 @@ export class Session<S = unknown> {
 
   /** The run so far. */
   get trace(): Trace<S> {
-    const steps = this.timeline
-      .slice(0, this.position)
-      .map(({ action, args, state, text }) =>
-        text === undefined ? { action, args, state } : { action, args, state, text },
-      );
+    const steps = this.timeline.slice(0, this.position).map(stepOf);
     return { initial: this.history.at(0).state as S, steps };
   }
 
@@ -173,7 +186,7 @@ export class Session<S = unknown> {
     refuseStray(stray, { owner: "reconfigure" });
     const { params, faults = this.faults } = changes;
     const { family, start, cache } = this.setup;
-    const setup = setupOf(family, { params: { ...this.params, ...params }, faults, cache }, start);
+    const setup = setupOf(family, configure(family, { params: { ...this.params, ...params }, faults }), cache, start);
     return new Session(setup, this.history.replayedIn(setup.stepper, setup.stepper.initial()[setup.start]));
   }
 
@@ -215,9 +228,14 @@ export function moveNamed<M extends Move>(moves: readonly M[], name: string): M 
   );
 }
 
-function setupOf(family: Checkable & FamilyInfo, options: SessionOptions, start: number): Setup {
-  const instance = configure(family, options);
-  const stepper = instance.definition.dynamics.stepper();
+/** A scenario's stepper for each configuration, so that a try which was not ready goes on with the same one. */
+const kept = new WeakMap<object, Map<string, Stepper>>();
+
+function setupOf(family: Checkable & FamilyInfo, instance: Instance, cache: boolean | undefined, start: number): Setup {
+  const { params, faults, definition } = instance;
+  const key = JSON.stringify([params, faults]);
+  const stepper = kept.get(family)?.get(key) ?? definition.dynamics.stepper();
+  if (definition.dynamics.isAsync) kept.set(family, new Map(kept.get(family)).set(key, stepper));
   const starts = stepper.initial().length;
-  return { family, instance, stepper, start: start < starts ? start : 0, starts, cache: options.cache };
+  return { family, instance, stepper, start: start < starts ? start : 0, starts, cache };
 }

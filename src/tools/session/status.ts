@@ -31,14 +31,14 @@ export function statusOf(stepper: Stepper, property: Property, run: Run): Proper
     const loop = loopsOf(stepper, run).find((at) => breaks(stepper, property, run, at) && whyFair(stepper, run, at));
     if (loop === undefined) return { ...about, status: isPending(stepper, property, run) ? "pending" : "met" };
     const forever = loop === run.transitions.length ? "stay here" : `repeat from step ${loop + 1}`;
-    const explanation = explanationOf(property, run.states.at(-1)) ?? `the run may ${forever} forever`;
+    const explanation = explanationOf(stepper, property, run.states.at(-1)) ?? `the run may ${forever} forever`;
     return { ...about, status: "violated", explanation, loop };
   }
   const settled = run.states.findIndex((state) => settles(stepper, property, state));
   if (kind === "reachable") return { ...about, status: settled < 0 ? "pending" : "met" };
   if (settled < 0) return { ...about, status: "intact" };
   const where = settled === 0 ? "at the start" : `after step ${settled}`;
-  const explanation = explanationOf(property, run.states[settled]) ?? `it is false ${where}`;
+  const explanation = explanationOf(stepper, property, run.states[settled]) ?? `it is false ${where}`;
   return { ...about, status: "violated", explanation };
 }
 

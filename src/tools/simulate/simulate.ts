@@ -1,4 +1,5 @@
 import { checkOptions, checkSignal, checkSwitches, durationOption, wholeNumber } from "../../base/options.ts";
+import { seeded } from "../../base/random.ts";
 import { CHOICES, CHOOSING, type Configuration, configure } from "../../model/configure.ts";
 import { kindOf, type Property } from "../../model/definition.ts";
 import type { Checkable, ModelTypes } from "../../model/family.ts";
@@ -8,10 +9,10 @@ import { withTrace } from "../../model/run/replay.ts";
 import { coverageOf, headerOf, type PropertyFinding, propertyReport } from "../../results/findings.ts";
 import type { SimulationReport } from "../../results/reports.ts";
 import { underStrict, warningsFor } from "../../results/warnings.ts";
+import { awaited, onceReady, type Work } from "../../search/bfs/jobs.ts";
 import { checklistFor } from "../../search/checklist.ts";
 import type { SearchOptions } from "../../search/options.ts";
 import { WalkCoverage } from "./coverage.ts";
-import { seeded } from "./random.ts";
 import { Walk } from "./walk.ts";
 
 export interface SimulateOptions<T extends ModelTypes = ModelTypes>
@@ -34,6 +35,7 @@ export const LONGEST_WALK = 1_000_000;
 const OPTIONS = [...CHOICES, ..."properties liveness maxTime seed walks maxDepth bail signal strict".split(" ")];
 /** Milliseconds between turns of the event loop, in which a signal can arrive. */
 const SLICE = 50;
+const WALKS_PER_STEPPER = 500;
 
 export async function takeWalks(subject: Checkable, options: SimulateOptions = {}): Promise<SimulationReport> {
   checkOptions(options, { ...CHOOSING, owner: "simulate", known: OPTIONS });
@@ -48,7 +50,8 @@ export async function takeWalks(subject: Checkable, options: SimulateOptions = {
 
   const instance = configure(subject, options);
   const properties = checklistFor(instance.definition, options).goals.map(({ property }) => property);
-  const stepper = instance.definition.dynamics.stepper();
+  const { dynamics } = instance.definition;
+  let stepper = dynamics.stepper();
   const coverage = new WalkCoverage(instance.definition, stepper, properties);
   const counts = { walks: 0, steps: 0, depth: 0 };
   /** For each property, the shortest counterexample or witness so far. */
@@ -57,34 +60,40 @@ export async function takeWalks(subject: Checkable, options: SimulateOptions = {
   const isViolated = (): boolean => [...found.values()].some(({ verdict }) => verdict === "violated");
 
   /** Yields after each state, where the caller may stop. */
-  function* take(walk: Walk): Generator<void> {
+  function* take(walk: Walk): Work<void> {
     let open = properties.filter((property) => kindOf(property) !== "liveness");
     for (;;) {
-      const settled = open.filter((property) => settles(stepper, property, walk.states.at(-1)));
+      const settled = yield* onceReady(() => open.filter((property) => settles(stepper, property, walk.states.at(-1))));
       for (const property of settled) {
         if (walk.transitions.length >= shortest(property)) continue;
         const verdict = property.form === "reachable" ? "inconclusive" : "violated";
-        found.set(property, { verdict, run: walk.settlingRun(property) });
+        found.set(property, { verdict, run: yield* onceReady(() => walk.settlingRun(property)) });
       }
       if (settled.length > 0) open = open.filter((property) => !settled.includes(property));
       coverage.noteState(walk.states.at(-1));
       yield;
-      if (walk.transitions.length >= maxDepth || !walk.step()) break;
+      if (walk.transitions.length >= maxDepth || !(yield* onceReady(() => walk.step()))) break;
       coverage.noteStep(walk);
       counts.steps++;
       counts.depth = Math.max(counts.depth, walk.transitions.length);
     }
     for (const property of properties) {
-      const outcome = walk.lasso(property, shortest(property));
+      const outcome = yield* onceReady(() => walk.lasso(property, shortest(property)));
       if (outcome) found.set(property, outcome);
     }
   }
 
-  function* takeAll(): Generator<void> {
+  function* takeAll(): Work<void> {
     const random = seeded(seed);
     while (counts.walks < walks && !(bail && isViolated())) {
       // Each walk has its own generator, so that the walks do not depend on which properties are checked.
-      const walk = new Walk(stepper, seeded(random(LARGEST_SEED)));
+      const ownRandom = seeded(random(LARGEST_SEED));
+      // A scenario's stepper keeps all that it has run, so it is replaced before that fills the heap.
+      if (dynamics.isAsync && counts.walks % WALKS_PER_STEPPER === WALKS_PER_STEPPER - 1) {
+        yield* audit();
+        stepper = dynamics.stepper();
+      }
+      const walk = yield* onceReady(() => new Walk(stepper, ownRandom));
       counts.walks++;
       try {
         yield* take(walk);
@@ -92,10 +101,17 @@ export async function takeWalks(subject: Checkable, options: SimulateOptions = {
         throw error instanceof ModelError ? withTrace(stepper, error, walk) : error;
       }
     }
+    yield* audit();
+  }
+
+  function* audit(): Work<void> {
+    const slices = stepper.audit?.();
+    while (slices && !(yield* awaited(slices.next())).done);
   }
 
   let pause = performance.now() + SLICE;
-  for (const _ of takeAll()) {
+  for (const waiting of takeAll() as Generator<Promise<void> | undefined>) {
+    if (waiting) await waiting;
     if (signal?.aborted || performance.now() > deadline) break;
     if (performance.now() <= pause) continue;
     await new Promise((resume) => setTimeout(resume));

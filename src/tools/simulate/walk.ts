@@ -1,9 +1,9 @@
+import type { Random } from "../../base/random.ts";
 import { kindOf, type Property, type Stepper, type Transition } from "../../model/definition.ts";
 import { breaks, whyFair } from "../../model/run/fairness.ts";
 import { settles } from "../../model/run/properties.ts";
 import { type Path, type Run, replay, unrepeatable } from "../../model/run/replay.ts";
 import type { PropertyFinding } from "../../results/findings.ts";
-import type { Random } from "./random.ts";
 
 /** A way to make a walk endless: after `steps` steps, it repeats from state number `loop`. */
 interface Ending {

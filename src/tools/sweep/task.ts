@@ -5,7 +5,7 @@ import { heapGauge, heapWatch } from "../../host/memory.ts";
 import { Heartbeat } from "../../host/stalls/heartbeat.ts";
 import { configure } from "../../model/configure.ts";
 import type { ModelSource } from "../../model/family.ts";
-import { searchHere } from "../../search/check-here.ts";
+import { searchHere, searchLater } from "../../search/check-here.ts";
 import { searchConfig } from "../../search/options.ts";
 import { catalog } from "../catalog.ts";
 import { type Bounds, type CellResult, failure, type GridPoint, resultOf } from "./cell.ts";
@@ -31,7 +31,8 @@ export async function runTask({ source, options, budget, heartbeat: cells }: Cel
       return heapIsFull();
     };
     heartbeat.start(threadId);
-    return resultOf(searchHere(instance, config, { budget, heapBytes: heapGauge(), mustStop }));
+    const host = { budget, heapBytes: heapGauge(), mustStop };
+    return resultOf(await (instance.definition.dynamics.isAsync ? searchLater : searchHere)(instance, config, host));
   } catch (error) {
     if (error instanceof RmcError) return failure(error.message);
     throw error;

@@ -4,14 +4,15 @@ import { about, type ContractFault, faults } from "../../../models/contract/opti
 import type { ContractParams } from "../../../properties/state.ts";
 import { unknownChoice } from "../../base/errors.ts";
 import { checkOptions, listOf, refuseStray, wholeNumber } from "../../base/options.ts";
+import { scatter } from "../../base/random.ts";
 import { labelOf } from "../../base/show.ts";
 import { copyOf } from "../../base/values.ts";
 import { CHOICES, CHOOSING, type Configuration, configure } from "../../model/configure.ts";
 import type { Stepper, Transition } from "../../model/definition.ts";
 import type { Checkable, ModelTypes } from "../../model/family.ts";
+import { refuseScenario } from "../../model/not-ready.ts";
 import { traceOf } from "../../model/run/replay.ts";
 import type { Trace } from "../../model/trace.ts";
-import { scatter } from "../simulate/random.ts";
 
 export interface TraceOptions<T extends ModelTypes = ModelTypes> extends Configuration<T> {
   /** By default 30. */
@@ -31,7 +32,9 @@ export function traces<T extends ModelTypes>(
   checkOptions(options, { ...CHOOSING, owner: "traces", known: [...CHOICES, "maxSteps"], synonyms });
   refuseStray(stray, { owner: "traces" });
   const maxLength = wholeNumber("maxSteps", options.maxSteps ?? 30, 0, 100_000);
-  const stepper = configure(subject, options).definition.dynamics.stepper();
+  const { definition } = configure(subject, options);
+  refuseScenario(definition, "traces", "Its code is async. For random runs of it, use `await simulate(scenario)`.");
+  const stepper = definition.dynamics.stepper();
   const starts = stepper.initial();
   return fc
     .tuple(fc.nat(starts.length - 1), fc.array(fc.nat(), { maxLength, size: "max" }))

@@ -1,10 +1,12 @@
 // Model-based testing: drives real code along every transition of its model, and compares the two after each step.
+
 import { RmcError } from "../../base/errors.ts";
 import { checkOptions, checkSignal, checkSwitches, durationOption, wholeNumber } from "../../base/options.ts";
 import { labelOf } from "../../base/show.ts";
 import { CHOICES, CHOOSING, type Configuration, configure, type Instance } from "../../model/configure.ts";
 import type { Stepper } from "../../model/definition.ts";
 import type { Checkable, ModelTypes } from "../../model/family.ts";
+import { refuseScenario } from "../../model/not-ready.ts";
 import { traceOf } from "../../model/run/replay.ts";
 import { type Route, type StateGraph, stateGraph } from "../../model/run/state-graph.ts";
 import type { Trace } from "../../model/trace.ts";
@@ -50,6 +52,11 @@ export async function driveImplementation(
   const shrinkRuns = wholeNumber("shrinkRuns", options.shrinkRuns ?? 2000, 0);
 
   const instance = configure(subject, options);
+  refuseScenario(
+    instance.definition,
+    "checkImplementation",
+    "A scenario runs the real code already, so pass it to `check`.",
+  );
   const stepper = instance.definition.dynamics.stepper();
   const draft: Draft = { states: 0, transitions: 0, traces: 0, steps: 0, warnings: [] };
   const deadline = new Deadline(milliseconds, signal);

@@ -5,6 +5,7 @@ import { Follower } from "../../formats/trace/follow.ts";
 import { CHOICES, CHOOSING, type Configuration, configure } from "../../model/configure.ts";
 import type { Args } from "../../model/definition.ts";
 import type { Checkable, ModelTypes } from "../../model/family.ts";
+import { refuseScenario } from "../../model/not-ready.ts";
 import { traceOf } from "../../model/run/replay.ts";
 import { headerOf } from "../../results/findings.ts";
 import type { LogReport } from "../../results/reports.ts";
@@ -25,6 +26,11 @@ export async function followLog(subject: Checkable, log: Log, options: LogOption
   checkOptions(options, { ...CHOOSING, owner: "checkLog", known: [...CHOICES, "hidden"] });
   const instance = configure(subject, options);
   const { definition } = instance;
+  refuseScenario(
+    definition,
+    "checkLog",
+    "A log is checked against a model. To run a scenario along a trace, use rmc replay.",
+  );
   const stepper = definition.dynamics.stepper();
   const hidden = listOf(options.hidden, "hidden");
   const names = definition.dynamics.actions?.map(({ name }) => name);

@@ -1,0 +1,2 @@
+export { type GraphState, graphScenario } from "../tools/langgraph/scenario.ts";
+export type { Fire, GraphParts, GraphScenarioSpec } from "../tools/langgraph/spec.ts";

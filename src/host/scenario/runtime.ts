@@ -1,0 +1,229 @@
+// A scenario's real code, run in sandboxes as the rules ask for it.
+import { unknownChoice } from "../../base/errors.ts";
+import { show } from "../../base/show.ts";
+import type { Predicate } from "../../model/definition.ts";
+import { ModelError } from "../../model/model-error.ts";
+import { NotReady } from "../../model/not-ready.ts";
+import type {
+  Datum,
+  Landing,
+  LifeHistory,
+  RealCode,
+  Reply,
+  ServiceCall,
+  ServiceState,
+  Surroundings,
+  Tally,
+  Wait,
+} from "../../model/scenario/code.ts";
+import type { EntryName, Plan } from "../../model/scenario/plan.ts";
+import { Data, outgoing, plainOf } from "./data.ts";
+import { functionsOf } from "./hidden.ts";
+import { type Cause, Histories, type HistoryNode } from "./histories.ts";
+import type { Setting } from "./life.ts";
+import { OuterState } from "./outer-state.ts";
+import { StateReader } from "./reading.ts";
+import { Services, type StoredState } from "./services.ts";
+import { raise } from "./stand-ins.ts";
+
+/** Milliseconds of the audit between pauses. */
+const SLICE = 50;
+
+/** Code of two checks must not run in turns within one step, because libraries keep state in their modules. */
+let lastTurn: Promise<unknown> = Promise.resolve();
+
+export class Runtime implements RealCode {
+  private readonly setting: Setting;
+  private readonly data = new Data();
+  private readonly services: Services;
+  private readonly histories: Histories;
+  private readonly reader: StateReader;
+  private readonly outer = new OuterState();
+  private readonly failures = new Map<string, Reply>();
+  private readonly plains = new WeakMap<object, unknown>();
+  private isSandboxed = false;
+
+  constructor(plan: Plan) {
+    const steadyIds = new Set<string>();
+    this.services = new Services(plan, this.data, steadyIds);
+    this.setting = { plan, members: this.services.members, steadyIds, isFollowing: false, stray: undefined };
+    this.histories = new Histories(this.setting, this.data);
+    this.reader = new StateReader(plan, this.services);
+  }
+
+  /** Makes the services. Call it first. */
+  async open(): Promise<this> {
+    const { services, outer } = this;
+    const { plan } = this.setting;
+    await this.sandboxed(() => services.open());
+    const calls = plan.services.flatMap(({ name }, at) =>
+      services.members[at].methods.map((method) => `${name}.${method}`),
+    );
+    for (const call of Object.keys(plan.failures)) {
+      if (!calls.includes(call))
+        throw new ModelError(
+          "bad-model",
+          unknownChoice("action", call, calls, { noun: "call", owner: "`failures`" }).message,
+          plan.site,
+        );
+    }
+    for (const [at, { name }] of plan.adapter ? [] : plan.services.entries()) {
+      const own = functionsOf(services.instanceOf(services.initial[at]));
+      for (const fn of [...own, ...services.snapshots[at].shared]) {
+        if (typeof fn === "function") outer.watch(fn, `The service ${show(name)}`, plan.site);
+      }
+    }
+    return this;
+  }
+
+  async sandboxed<T>(work: () => Promise<T>): Promise<T> {
+    if (this.isSandboxed) return work();
+    const turn = lastTurn.then(async () => {
+      const lower = raise();
+      this.isSandboxed = true;
+      try {
+        return await work();
+      } finally {
+        this.isSandboxed = false;
+        lower();
+      }
+    });
+    lastTurn = turn.catch(() => {});
+    const result = await turn;
+    if (this.setting.stray) throw this.setting.stray;
+    return result;
+  }
+
+  failureOf({ name }: ServiceCall): Reply {
+    if (!this.failures.has(name)) {
+      const error = Object.assign(new Error(`The call to ${name} failed.`), { code: "ECONNRESET" });
+      this.failures.set(name, this.data.replyOf(true, outgoing(error)));
+    }
+    return this.failures.get(name) as Reply;
+  }
+
+  initialServices(): readonly ServiceState[] {
+    return this.services.initial;
+  }
+
+  serviceById(id: number): ServiceState {
+    return this.services.byId[id];
+  }
+
+  land(state: ServiceState, call: ServiceCall, clock: number): Landing {
+    const { services } = this;
+    const from = state as StoredState;
+    const known = services.find(from, call, clock);
+    if (known) return orThrow(known);
+    if (!this.isSandboxed) throw this.notReady(async () => services.land(from, call, clock));
+    const rest = services.land(from, call, clock);
+    if (rest) throw new NotReady(() => rest);
+    return this.land(state, call, clock);
+  }
+
+  begin(process: number, entry: EntryName, life: number, clock: number): LifeHistory {
+    return this.historyOf({ start: { process, entry, life } }, clock);
+  }
+
+  resume(history: LifeHistory, wait: Wait, answer: Reply | number, clock: number): LifeHistory {
+    const isFailure = wait.kind === "call" && answer === this.failures.get(wait.call.name);
+    return this.historyOf(
+      { parent: history as HistoryNode, position: history.waits.indexOf(wait), answer, isFailure },
+      clock,
+    );
+  }
+
+  conditionOf(history: LifeHistory, wait: Wait): (state: unknown) => unknown {
+    const condition = this.histories.conditionOf(history as HistoryNode, wait);
+    if (condition) return condition;
+    throw this.notReady(() => this.histories.revive(history as HistoryNode));
+  }
+
+  read<T>(surroundings: Surroundings, owner: string, reader: (state: unknown) => T): T {
+    return this.reader.read(surroundings, owner, reader);
+  }
+
+  watch({ test, owner, site }: Predicate): void {
+    this.outer.watch(test, owner, site);
+  }
+
+  plain(value: ServiceState | Datum): unknown {
+    if (!this.plains.has(value))
+      this.plains.set(value, plainOf("copy" in value ? value.copy() : this.services.instanceOf(value as StoredState)));
+    return this.plains.get(value);
+  }
+
+  follow(): void {
+    this.setting.isFollowing = true;
+  }
+
+  async *audit(): AsyncGenerator<void> {
+    this.outer.check();
+    const checks = this.checks();
+    for (let isDone = false; !isDone; yield) {
+      await this.sandboxed(async () => {
+        for (const end = performance.now() + SLICE; !isDone && performance.now() < end; ) {
+          const { done, value } = checks.next();
+          isDone = done === true;
+          if (value) await value;
+        }
+      });
+    }
+    this.outer.check();
+  }
+
+  tally(): Tally {
+    const { histories, services, reader } = this;
+    const { plan } = this.setting;
+    const counts = { histories: plan.processes.map(() => 0), states: plan.services.map(() => 0) };
+    for (const { start } of histories.nodes) counts.histories[start.process]++;
+    for (const { service } of services.byId) counts.states[service]++;
+    const isEverThere = (service: number, key: string): boolean =>
+      services.byId.some((state) => state.service === service && key in services.instanceOf(state));
+    const misreads = plan.services.flatMap(({ name }, at) =>
+      [...reader.missed[at]].filter((key) => !isEverThere(at, key)).map((key) => `${name}.${key}`),
+    );
+    return { ...counts, clockReader: histories.clockReader ?? services.clockReader, misreads };
+  }
+
+  get runs(): number {
+    return this.histories.runs;
+  }
+
+  /** A search ran everything breadth-first and in turns. This runs it latest first and whole, and then in step. */
+  private *checks(): Generator<Promise<unknown> | undefined, undefined> {
+    const { histories, services } = this;
+    const leaves = histories.nodes.filter(
+      ({ children }) => ![...(children?.values() ?? [])].some((child) => !(child instanceof ModelError)),
+    );
+    for (const leaf of leaves.toReversed()) yield histories.lifeAt(leaf);
+
+    const longest = new Map(leaves.toSorted((a, b) => a.length - b.length).map((leaf) => [leaf.start.process, leaf]));
+    const abreast = [...longest.values()].map((leaf) => histories.replay(leaf));
+    const steps = Math.max(...[...longest.values()].map(({ length }) => length));
+    for (let step = 0; step <= steps; step++) {
+      for (const run of abreast) yield run.next();
+    }
+    for (const { service, landings } of services.byId.toReversed()) {
+      // An adapter's services are rmc's own.
+      if (this.setting.plan.services[service].isPrompt) continue;
+      for (const landing of landings.values()) if (!(landing instanceof ModelError)) yield services.repeat(landing);
+    }
+  }
+
+  private historyOf(cause: Cause, clock: number): LifeHistory {
+    const known = this.histories.find(cause, clock);
+    if (known) return orThrow(known);
+    throw this.notReady(() => this.histories.grow(cause, clock));
+  }
+
+  private notReady(work: () => Promise<void>): NotReady {
+    return new NotReady(() => this.sandboxed(work));
+  }
+}
+
+/** Each throw gets a copy of the error, since whoever catches it adds a trace. */
+function orThrow<T>(known: T | ModelError): T {
+  if (known instanceof Error) throw new ModelError(known.code, known.message, undefined, { cause: known.cause });
+  return known;
+}

@@ -1,0 +1,217 @@
+// Stand-ins for the clock, for chance, for the console and for the ways out of the process. Each acts only for code in
+// a sandbox, and passes any other caller to the real function. They are in place only while such code may run.
+import childProcess from "node:child_process";
+import crypto from "node:crypto";
+import dgram from "node:dgram";
+import dns from "node:dns";
+import { syncBuiltinESMExports } from "node:module";
+import net from "node:net";
+import { setImmediate, setTimeout } from "node:timers";
+import { runInThisContext } from "node:vm";
+import { currentSandbox, EPOCH, type Hazard, type Sandbox, sandboxOf, siteHere, trackOwners } from "./sandbox.ts";
+
+type Fn = (...args: unknown[]) => unknown;
+/** `real` calls the real function with the same arguments. */
+type Answer = (sandbox: Sandbox, args: unknown[], real: () => unknown, self: unknown) => unknown;
+type StandIn = readonly [holder: object, key: string, handler: ProxyHandler<Fn>];
+
+/** Jest gives a module copies of these. */
+const outer: typeof globalThis = runInThisContext("globalThis");
+
+function answering(answer: Answer): ProxyHandler<Fn> {
+  return {
+    apply(real, self, args) {
+      const sandbox = currentSandbox();
+      const call = (): unknown => Reflect.apply(real, self, args);
+      return sandbox ? answer(sandbox, args, call, self) : call();
+    },
+  };
+}
+
+const each = (holder: object, keys: string, answer: Answer): StandIn[] =>
+  keys.split(" ").map((key) => [holder, key, answering(answer)]);
+
+const dateIn = (sandbox: Sandbox): number => EPOCH + sandbox.now() + sandbox.drift;
+const DATE: ProxyHandler<Fn> = {
+  ...answering((sandbox) => String(new Date(dateIn(sandbox)))),
+  construct(real, args, type) {
+    const sandbox = args.length === 0 ? currentSandbox() : undefined;
+    return Reflect.construct(real, sandbox ? [dateIn(sandbox)] : args, type);
+  },
+};
+
+function clockAndDice(): StandIn[] {
+  const timer = Object.hasOwn(performance, "now") ? performance : Object.getPrototypeOf(performance);
+  const hrtime: Answer = (sandbox, [since = [0, 0]]) => {
+    const [seconds, nanoseconds] = since as number[];
+    const milliseconds = sandbox.now() - 1000 * seconds - nanoseconds / 1e6;
+    return [Math.floor(milliseconds / 1000), (milliseconds % 1000) * 1e6];
+  };
+  return [
+    ...each(Math, "random", (sandbox) => sandbox.draw() / 2 ** 32),
+    ...each(Date, "now", dateIn),
+    ...each(timer, "now", (sandbox) => sandbox.now()),
+    ...each(process.hrtime, "bigint", (sandbox) => BigInt(sandbox.now()) * 1_000_000n),
+    ...each(process, "hrtime", hrtime),
+    ...each(process, "uptime", (sandbox) => sandbox.now() / 1000),
+    // Both names change together, so that `date.constructor === Date` stays true.
+    [Date.prototype, "constructor", DATE],
+    [globalThis, "Date", DATE],
+  ];
+}
+
+function fill<T extends ArrayBufferView | ArrayBuffer>(sandbox: Sandbox, target: T, offset = 0, size?: number): T {
+  const view = ArrayBuffer.isView(target) ? target : new Uint8Array(target);
+  const unit = (view as Partial<Uint8Array>).BYTES_PER_ELEMENT ?? 1;
+  const bytes = new Uint8Array(
+    view.buffer,
+    view.byteOffset + offset * unit,
+    size === undefined ? view.byteLength - offset * unit : size * unit,
+  );
+  for (let at = 0; at < bytes.length; at++) bytes[at] = sandbox.draw();
+  sandbox.drift += sandbox.driftPerDraw;
+  return target;
+}
+
+/** A version 4 UUID from a sandbox's own chance. */
+export function uuidIn(sandbox: Sandbox): string {
+  const hex = Array.from({ length: 4 }, () => sandbox.draw().toString(16).padStart(8, "0")).join("");
+  const uuid = `${hex.slice(0, 8)}-${hex.slice(8, 12)}-4${hex.slice(13, 16)}-8${hex.slice(17, 20)}-${hex.slice(20)}`;
+  sandbox.tenant.onId?.(uuid);
+  return uuid;
+}
+
+function cryptography(): StandIn[] {
+  /** The last argument may be a callback. */
+  const drawing = (draw: (sandbox: Sandbox, ...args: never[]) => unknown): Answer => {
+    return (sandbox, args) => {
+      const callback = typeof args.at(-1) === "function" ? (args.pop() as Fn) : undefined;
+      const value = draw(sandbox, ...(args as never[]));
+      return callback ? process.nextTick(callback, null, value) : value;
+    };
+  };
+  const between = (sandbox: Sandbox, ...bounds: number[]): number => {
+    const [least, end] = [0, ...bounds].slice(-2);
+    return least + Math.floor(((sandbox.draw() + sandbox.draw() / 2 ** 32) / 2 ** 32) * (end - least));
+  };
+  const web = Object.getPrototypeOf(crypto.webcrypto);
+  return [
+    ...[crypto, web].flatMap((holder) => each(holder, "randomUUID", uuidIn)),
+    ...each(web, "getRandomValues", drawing(fill)),
+    ...each(crypto, "randomFill randomFillSync", drawing(fill)),
+    ...each(
+      crypto,
+      "randomBytes",
+      drawing((sandbox, size: number) => fill(sandbox, Buffer.alloc(size))),
+    ),
+    ...each(crypto, "randomInt", drawing(between)),
+  ];
+}
+
+function refusing(kind: Hazard["kind"], what: string): Answer {
+  return (sandbox) => {
+    sandbox.tenant.onHazard({ kind, what, site: siteHere() });
+    throw new Error(`A scenario's code ${what}, which rmc does not allow.`);
+  };
+}
+
+function waysOut(): StandIn[] {
+  const streams: unknown[] = [outer.process.stdout, outer.process.stderr];
+  const silent: Answer = (sandbox, args, real) => {
+    // Outside the sandbox, so that a slow reader of the logs does not seem to wake the code.
+    if (sandbox.showsLogs) sandbox.outside(real);
+    else args.findLast((arg): arg is Fn => typeof arg === "function")?.();
+    return true;
+  };
+  const write = refusing("network", "wrote to a socket");
+  return [
+    ...each(globalThis, "fetch", refusing("network", "called fetch")),
+    ...each(net.Socket.prototype, "connect", refusing("network", "opened a socket")),
+    ...each(net.Socket.prototype, "write end", (...call) => (streams.includes(call[3]) ? silent : write)(...call)),
+    ...each(net.Server.prototype, "listen", refusing("network", "started a server")),
+    ...each(dgram.Socket.prototype, "bind connect send", refusing("network", "used a UDP socket")),
+    ...[dns, dns.promises].flatMap((holder) => each(holder, "lookup", refusing("network", "looked up a host"))),
+    ...each(childProcess.ChildProcess.prototype, "spawn", refusing("uncontrolled", "started a program")),
+    ...each(childProcess, "spawnSync execSync execFileSync", refusing("uncontrolled", "started a program")),
+    ...each(process, "exit", refusing("uncontrolled", "called process.exit")),
+    ...streams.flatMap((stream) => each(stream as object, "write", silent)),
+    ...each(
+      console,
+      "log info warn error debug trace dir table",
+      (sandbox, _, real) => void (sandbox.showsLogs && sandbox.outside(real)),
+    ),
+    // Node would cancel the timer whenever it collected the signal.
+    ...each(AbortSignal, "timeout", (sandbox, _, real) => sandbox.retained[sandbox.retained.push(real()) - 1]),
+    [outer.process, "emit", EMIT],
+  ];
+}
+
+/** What nothing catches in a sandbox ends that sandbox's life, and not the process. */
+const EMIT: ProxyHandler<Fn> = {
+  apply(real, self, args) {
+    const [event, first, second] = args;
+    if (event === "rejectionHandled" && sandboxOf(first)) return true;
+    const owner =
+      event === "unhandledRejection" ? sandboxOf(second) : event === "uncaughtException" && currentSandbox();
+    if (!owner) return Reflect.apply(real, self, args);
+    owner.tenant.onUncaught(first);
+    return true;
+  },
+};
+
+/** Puts stand-ins in place, and gives what takes them away. One that somebody has replaced meanwhile is left alone. */
+function put(standIns: readonly StandIn[]): () => void {
+  const proxies = new Map<unknown, Fn>();
+  const undo = standIns.map(([holder, key, handler]) => {
+    const real = Reflect.get(holder, key) as Fn | undefined;
+    if (real === undefined) return () => {};
+    const proxy = (handler === DATE && proxies.get(real)) || new Proxy(real, handler);
+    proxies.set(real, proxy);
+    const isOwn = Object.hasOwn(holder, key);
+    Reflect.set(holder, key, proxy);
+    return () =>
+      Reflect.get(holder, key) === proxy &&
+      (isOwn ? Reflect.set(holder, key, real) : Reflect.deleteProperty(holder, key));
+  });
+  return () => {
+    for (const restore of undo.reverse()) restore();
+  };
+}
+
+let holders = 0;
+let takeAway = (): void => {};
+/** Code that waits for something outside may wake at any time, and must find the network shut even then. */
+let mayStray = false;
+const tracker = trackOwners(() => void (holders === 0 && setImmediate(raise())));
+/** Tracking slows every promise in the process, so it ends this long after the last sandbox has run. */
+const idle = setTimeout(() => holders === 0 && !mayStray && tracker.disable(), 2000).unref();
+
+export function expectStrays(): void {
+  mayStray = true;
+}
+
+/** Puts every stand-in in place, until each caller has called the result. */
+export function raise(): () => void {
+  if (holders++ === 0) {
+    tracker.enable();
+    takeAway = put([...clockAndDice(), ...cryptography(), ...waysOut()]);
+    syncBuiltinESMExports();
+  }
+  return () => {
+    if (--holders > 0) return;
+    takeAway();
+    syncBuiltinESMExports();
+    idle.refresh();
+  };
+}
+
+/** For a condition, which is synchronous and called often. */
+export function withClockAndDice<T>(code: () => T): T {
+  if (holders > 0) return code();
+  const restore = put(clockAndDice());
+  try {
+    return code();
+  } finally {
+    restore();
+  }
+}

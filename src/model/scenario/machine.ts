@@ -1,0 +1,244 @@
+// The rules of a scenario: which steps a state has, and where each leads. A state is a few words, each the id of an
+// interned part, so the ordinary search stores it exactly. The user's code runs only for a part that is new.
+import type { Binding, Predicate } from "../definition.ts";
+import { BUDGET, type Budget, Budgets } from "./budgets.ts";
+import type { Landing, LifeHistory, RealCode, Reply, ServiceState, Wait } from "./code.ts";
+import { Conditions, type StateWords } from "./conditions.ts";
+import { type Moves, moveOf, movesOf, type ProcessMove } from "./moves.ts";
+import type { Plan } from "./plan.ts";
+import { type CallWait, type Lifetime, type ProcessState, ProcessStates } from "./process.ts";
+
+/** A move from one state. Whatever it leaves undefined stays as it was. */
+export interface Taken {
+  readonly move: ProcessMove;
+  readonly budget: Budget;
+  readonly process: ProcessState | undefined;
+  readonly landing: Landing | undefined;
+}
+
+/** A property's predicate that also holds wherever a process is sure to go on. */
+export interface Unstuck extends Predicate {
+  readonly unlessStuck: true;
+}
+
+/** Keeps a reply's id and the clock apart in one key. */
+const REPLY_IDS = 2 ** 24;
+
+export class Machine {
+  readonly plan: Plan;
+  readonly code: RealCode;
+  readonly bindings: Binding[] = [];
+  readonly processes: ProcessStates;
+  readonly budgets: Budgets;
+  readonly conditions: Conditions;
+  private readonly firstService: number;
+  private readonly moves: Moves[] = [];
+  private readonly delays: readonly ProcessMove[];
+  private readonly bindingOf = new Map<string, number>();
+  /** What stands for each `until` of each history in `conditions`. Its closure may differ from one to the next. */
+  private readonly untils = new WeakMap<LifeHistory, object[]>();
+
+  constructor(plan: Plan, code: RealCode) {
+    this.plan = plan;
+    this.code = code;
+    this.firstService = 1 + plan.processes.length;
+    this.processes = new ProcessStates(plan, code);
+    this.budgets = new Budgets(plan);
+    this.conditions = new Conditions(plan, code, this.processes, this.budgets);
+    this.delays = plan.delays.map((_, answer) => moveOf("delay", "delay", { number: answer + 1 }, { answer }));
+  }
+
+  initial(): number[] {
+    const processes = this.plan.processes.map((_, index) => this.processes.initial(index));
+    return [this.budgets.initial, ...processes, ...this.code.initialServices()].map(({ id }) => id);
+  }
+
+  /**
+   * The steps from a state. With `cuts`, it keeps to the bounds on a process's length, and notes there each that it
+   * meets. With `wanted`, it runs no code for any other move.
+   */
+  steps(words: StateWords, at: number, cuts?: Set<string>, wanted?: (move: Binding) => boolean): Taken[] {
+    const steps: Taken[] = [];
+    const own = this.plan.adapter?.cut;
+    if (cuts && own && this.conditions.holds(own.when, words, at)) {
+      cuts.add(own.reason);
+      return steps;
+    }
+    const budget = this.budgets.byId[words[at]];
+    for (let word = 1; word < this.firstService; word++) {
+      const from = this.processes.byId[words[at + word]];
+      const { all, cut } = this.movesFrom(from);
+      if (cut) cuts?.add(cut);
+      for (const move of all) {
+        if (cut && cuts && move.kind !== "crash" && move.kind !== "late") continue;
+        if ((wanted && !wanted(move)) || !this.isEnabled(from, move, words, at)) continue;
+        const taken = this.take(from, move, budget, words, at, wanted !== undefined);
+        if (taken) steps.push(taken);
+      }
+    }
+    for (const move of this.delays) {
+      const position = budget.left.length - this.delays.length + (move.answer as number);
+      if (budget.left[position] === 0 || (wanted && !wanted(move))) continue;
+      const later = this.budgets.at(
+        this.budgets.spend(budget, position),
+        budget.clock + this.plan.delays[move.answer as number],
+      );
+      steps.push({ move, budget: later, process: undefined, landing: undefined });
+    }
+    return steps;
+  }
+
+  /** Changes a copy of a state into the one that a step leads to. */
+  apply({ move, budget, process, landing }: Taken, words: Int32Array | number[], at: number): void {
+    words[at] = budget.id;
+    if (process) words[at + 1 + process.process] = process.id;
+    if (landing) words[at + this.firstService + (move.wait as CallWait).call.service] = landing.state.id;
+  }
+
+  /** A move's place in `bindings`. */
+  bind(move: ProcessMove): number {
+    if (move.binding >= 0) return move.binding;
+    const { action, args, fair } = move;
+    const key = JSON.stringify([action, args, fair]);
+    move.binding = this.bindingOf.get(key) ?? this.bindings.push({ action, args, fair }) - 1;
+    this.bindingOf.set(key, move.binding);
+    return move.binding;
+  }
+
+  holds(predicate: Predicate | Unstuck, words: StateWords, at: number): boolean {
+    return ("unlessStuck" in predicate && this.goesOn(words, at)) || this.conditions.holds(predicate, words, at);
+  }
+
+  serviceAt(words: StateWords, at: number, index: number): ServiceState {
+    return this.code.serviceById(words[at + this.firstService + index]);
+  }
+
+  /** A crash or a delay need never come, so neither gets a run out of a deadlock. */
+  private goesOn(words: StateWords, at: number): boolean {
+    return this.plan.processes.some((_, index) => {
+      const from = this.processes.byId[words[at + 1 + index]];
+      return this.movesFrom(from).all.some((move) => move.fair && this.isEnabled(from, move, words, at));
+    });
+  }
+
+  private movesFrom(state: ProcessState): Moves {
+    while (this.moves.length <= state.id) this.moves.push(movesOf(this.plan, this.processes.byId[this.moves.length]));
+    return this.moves[state.id];
+  }
+
+  private isEnabled(from: ProcessState, move: ProcessMove, words: StateWords, at: number): boolean {
+    const { left, clock } = this.budgets.byId[words[at]];
+    switch (move.kind) {
+      case "start": {
+        const { when } = this.plan.processes[from.process];
+        return from.hasStarted || when === undefined || this.conditions.holds(when, words, at);
+      }
+      case "until":
+        return this.isOver(from, move, words, at);
+      case "crash":
+        return left[BUDGET.crashes] > 0;
+      case "timer":
+      case "timeout": {
+        if (move.kind === "timeout" && left[BUDGET.timeouts] === 0) return false;
+        // There is one clock, so a timer cannot overtake another that is free to fire.
+        const due = dueOf(move);
+        const isFirst = (_: unknown, index: number): boolean =>
+          due <= this.movesFrom(this.processes.byId[words[at + 1 + index]]).due;
+        return due <= clock || this.plan.processes.every(isFirst);
+      }
+      default:
+        return move.failure < 0 || left[BUDGET.failures + move.failure] > 0;
+    }
+  }
+
+  private isOver(from: ProcessState, move: ProcessMove, words: StateWords, at: number): boolean {
+    const [{ history }, wait] = [move.life as Lifetime, move.wait as Wait];
+    if (!this.untils.has(history))
+      this.untils.set(
+        history,
+        history.waits.map(() => ({})),
+      );
+    const key = (this.untils.get(history) as object[])[history.waits.indexOf(wait)];
+    const known = this.conditions.known(key, words, at);
+    if (known !== undefined) return known;
+    const owner = `\`until\` in ${this.plan.processes[from.process].label}${wait.at ? ` (${wait.at})` : ""}`;
+    return this.conditions.learn(
+      key,
+      { owner, site: this.plan.site, test: this.code.conditionOf(history, wait) },
+      words,
+      at,
+    );
+  }
+
+  /** Gives nothing for a move that reaches nothing new. `isFollowed` says that a trace names it, so it is taken anyway. */
+  private take(
+    from: ProcessState,
+    move: ProcessMove,
+    before: Budget,
+    words: StateWords,
+    at: number,
+    isFollowed: boolean,
+  ): Taken | undefined {
+    const { kind, wait } = move;
+    let budget = before;
+    if (kind === "crash") budget = this.budgets.spend(budget, BUDGET.crashes);
+    else if (kind === "timeout") budget = this.budgets.spend(budget, BUDGET.timeouts);
+    else if (move.failure >= 0) budget = this.budgets.spend(budget, BUDGET.failures + move.failure);
+    if (wait?.kind === "timer") budget = this.budgets.at(budget, wait.due);
+    const { clock } = budget;
+
+    let landing: Landing | undefined;
+    if (wait?.kind === "call" && kind !== "fail" && move.answer === undefined) {
+      const service = this.serviceAt(words, at, wait.call.service);
+      landing = this.code.land(service, wait.call, clock);
+      // A late call that would change nothing may as well stay in flight.
+      if (kind === "late" && landing.state === service) return undefined;
+      if (kind === "land" && !isFollowed && !this.mayWait(move, landing.reply, clock)) return undefined;
+    }
+    const reply = kind === "call" || kind === "land" ? landing?.reply : undefined;
+    const key = clock * REPLY_IDS + (reply?.id ?? 0);
+    move.targets ??= new Map();
+    let process = move.targets.get(key);
+    if (process === undefined) {
+      process = this.moved(from, move, reply, clock);
+      move.targets.set(key, process);
+    }
+    return { move, budget, process, landing };
+  }
+
+  /**
+   * Whether it can matter that a reply comes later than its call lands. If the process waits for nothing else, and does
+   * not then read the clock, it only sends its next calls sooner, and those may land as late as they like. Its end is a
+   * step of its own, so a crash can still come between the last landing and that.
+   */
+  private mayWait({ life, wait }: ProcessMove, reply: Reply, clock: number): boolean {
+    const { history } = life as Lifetime;
+    return history.waits.length > 1 || this.code.resume(history, wait as Wait, reply, clock).readsClock;
+  }
+
+  private moved(from: ProcessState, move: ProcessMove, reply: Reply | undefined, clock: number): ProcessState {
+    const { processes } = this;
+    const [life, wait] = [move.life as Lifetime, move.wait as CallWait];
+    switch (move.kind) {
+      case "start":
+        return processes.start(from, clock);
+      case "end":
+        return processes.end(from, life);
+      case "crash":
+        return processes.crash(from, life);
+      case "late":
+        return processes.withoutOrphan(from, wait);
+      case "land":
+        return processes.hold(from, life, wait, reply as Reply);
+      case "fail":
+      case "lose":
+        return processes.resume(from, life, wait, this.code.failureOf(wait.call), clock);
+      default:
+        return processes.resume(from, life, wait, reply ?? move.answer ?? 0, clock);
+    }
+  }
+}
+
+function dueOf({ wait }: ProcessMove): number {
+  return wait?.kind === "timer" ? wait.due : 0;
+}

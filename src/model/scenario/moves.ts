@@ -1,0 +1,111 @@
+// Everything that one copy of a process might do next, whatever the rest of the scenario is doing.
+import { counted } from "../../base/text.ts";
+import type { Binding } from "../definition.ts";
+import type { Reply, Wait } from "./code.ts";
+import type { Plan } from "./plan.ts";
+import { type CallWait, isMain, type Lifetime, type ProcessState } from "./process.ts";
+
+/**
+ * A call lands and replies in one step, as `call`. Where it can matter that the reply comes later, it may also be
+ * `land` and then `reply`. It may `fail` before it lands or `lose` its reply, and after a crash it may land `late`.
+ */
+export type MoveKind =
+  | ("start" | "end" | "crash" | "choose" | "until" | "timer" | "timeout" | "delay")
+  | ("call" | "land" | "reply" | "fail" | "lose" | "late");
+
+export interface ProcessMove extends Binding {
+  readonly kind: MoveKind;
+  readonly life?: Lifetime;
+  readonly wait?: Wait;
+  /** The reply that was held for it, or the number of the option or the delay that it takes. */
+  readonly answer?: Reply | number;
+  /** Which of the plan's `failures` it spends. */
+  readonly failure: number;
+  /** Its place among the stepper's bindings, once it has been taken. */
+  binding: number;
+  /** Where it has been seen to lead, by reply and clock. */
+  targets: Map<number, ProcessState> | undefined;
+}
+
+export interface Moves {
+  readonly all: readonly ProcessMove[];
+  /** When its first timer is due that no call in flight holds up. */
+  readonly due: number;
+  /** Why a search may take only its crashes and late calls. */
+  readonly cut: string | undefined;
+}
+
+const CALL_WORDS = {
+  call: "",
+  land: " lands",
+  reply: " replies",
+  fail: " fails",
+  lose: " loses its reply",
+  late: " lands late",
+};
+const UNFAIR: readonly MoveKind[] = ["crash", "timeout", "delay", "fail", "lose", "late"];
+
+export function moveOf(kind: MoveKind, action: string, args: Binding["args"], more: Partial<ProcessMove>): ProcessMove {
+  const { life, wait, answer, failure = -1 } = more;
+  const fair = UNFAIR.includes(kind) || "fair" in more ? undefined : "weak";
+  return { kind, action, args, fair, life, wait, answer, failure, binding: -1, targets: undefined };
+}
+
+export function movesOf(plan: Plan, state: ProcessState): Moves {
+  const { label, isOptional } = plan.processes[state.process];
+  const all: ProcessMove[] = [];
+  const add = (kind: MoveKind, more: Partial<ProcessMove> = {}, name: string = kind, value?: string): void => {
+    // A label names one move, so that a trace can be followed without running the others.
+    const isTaken = (action: string): boolean =>
+      all.some((move) => move.action === action && move.args.value === value);
+    let action = name;
+    for (let nth = 2; isTaken(action); nth++) action = `${name} #${nth}`;
+    all.push(moveOf(kind, action, value === undefined ? { process: label } : { process: label, value }, more));
+  };
+  const addCall = (kind: keyof typeof CALL_WORDS, wait: CallWait, more: Partial<ProcessMove> = {}): void =>
+    add(kind, { ...more, wait }, wait.call.name + CALL_WORDS[kind]);
+
+  let due = Number.POSITIVE_INFINITY;
+  if (state.status === "waiting") add("start", isOptional && !state.hasStarted ? { fair: undefined } : {});
+  for (const life of state.lives) {
+    const { waits, ending, uncaught } = life.history;
+    if (uncaught || (ending && isMain(state, life))) add("end", { life });
+    if (uncaught) continue;
+    waits.forEach((wait, at) => {
+      if (wait.kind === "until") add("until", { life, wait });
+      if (wait.kind === "choice")
+        for (const [answer, value] of wait.options.entries()) add("choose", { life, wait, answer }, "choose", value);
+      if (wait.kind !== "call") return;
+      const answer = life.held[at];
+      const failure = Object.keys(plan.failures).indexOf(wait.call.name);
+      addCall(answer ? "reply" : "call", wait, { life, answer });
+      if (!answer && !plan.services[wait.call.service].isPrompt) addCall("land", wait, { life });
+      if (failure >= 0 && !answer) addCall("fail", wait, { life, failure });
+      if (failure >= 0) addCall("lose", wait, { life, failure, answer });
+    });
+    const [timer] = waits.filter((wait) => wait.kind === "timer").sort((a, b) => a.due - b.due);
+    const awaited = waits.filter(({ kind }) => kind === "call" || kind === "choice");
+    if (timer && awaited.length === 0) {
+      add("timer", { life, wait: timer });
+      due = Math.min(due, timer.due);
+    } else if (timer && !awaited.some((wait) => wait.kind === "call" && plan.services[wait.call.service].isPrompt)) {
+      add("timeout", { life, wait: timer });
+    }
+  }
+  if (plan.crashes > 0) for (const life of state.lives) add("crash", { life });
+  for (const wait of state.orphans) addCall("late", wait);
+  return { all, due, cut: cutOf(plan, state) };
+}
+
+function cutOf({ processes, crashes, failures, maxSteps, maxRetries }: Plan, state: ProcessState): string | undefined {
+  const { name } = processes[state.process];
+  const [wait] =
+    state.lives.find(({ history }) => history.length >= maxSteps && history.waits.length > 0)?.history.waits ?? [];
+  if (wait) {
+    const where = `${wait.kind === "call" ? wait.call.name : `a ${wait.kind === "timer" ? "timer" : "wait"}`}${wait.at ? ` (${wait.at})` : ""}`;
+    return `${name} was still going after ${counted(maxSteps, "step")}, at ${where}. If it polls, wait with \`until\`; if it ends, raise maxSteps.`;
+  }
+  const excused = Object.values(failures).reduce((sum, count) => sum + count, crashes);
+  if (state.status !== "waiting" || state.life <= excused + maxRetries) return undefined;
+  return `${name} was still starting again after ${counted(maxRetries, "retry", "retries")}. If it ends, raise maxRetries.`;
+}

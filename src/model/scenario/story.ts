@@ -1,0 +1,88 @@
+// The words for one step of a scenario.
+import { isA } from "../../base/realms.ts";
+import { show } from "../../base/show.ts";
+import { formatDuration } from "../../base/units.ts";
+import type { Scene } from "../definition.ts";
+import type { Reply } from "./code.ts";
+import type { Machine, Taken } from "./machine.ts";
+import { type CallWait, isMain, type Lifetime, type ProcessState } from "./process.ts";
+
+const LONGEST_VALUE = 120;
+
+type Told = Pick<Scene, "at" | "routine"> & { readonly text: string };
+
+/** `from` is the state of the process that moves. */
+export function tell(machine: Machine, from: ProcessState | undefined, taken: Taken): Told {
+  const { move, budget, process } = taken;
+  const { kind, wait, life } = move;
+  const now = `the clock reads +${spanOf(budget.clock)}`;
+  if (from === undefined) return { text: `${spanOf(machine.plan.delays[move.answer as number])} pass; ${now}` };
+  if (kind === "start") {
+    return { text: !from.hasStarted ? "starts" : from.entry === "recover" ? "starts to recover" : "starts again" };
+  }
+  if (kind === "end") return endOf(machine, from, life as Lifetime, process as ProcessState);
+  if (wait === undefined) {
+    const sent = process?.orphans.filter((orphan) => !from.orphans.includes(orphan)).map(({ call }) => call.name) ?? [];
+    const left = sent.length > 0 && !machine.plan.adapter ? `, with ${sent.join(" and ")} sent` : "";
+    return { text: `crashes${isMain(from, life as Lifetime) ? left : ", and loses the work that it left running"}` };
+  }
+  const { at } = wait;
+  if (wait.kind === "call") return { at, ...callOf(machine, wait, taken) };
+  if (wait.kind === "choice") return { at, text: `chooses ${wait.options[move.answer as number]}` };
+  if (wait.kind === "until") return { at, text: "stops waiting" };
+  const beaten = kind === "timeout" ? ", before the reply that it waits for" : "";
+  return { at, text: `its timer of ${spanOf(wait.length)} fires${beaten}; ${now}` };
+}
+
+function callOf(machine: Machine, { call }: CallWait, { move, landing }: Taken): Told {
+  const reply = landing?.reply ?? (move.answer as Reply | undefined);
+  const args = call.args.copy() as unknown[];
+  const isHeard = move.kind === "call" || move.kind === "reply";
+  const own = machine.plan.adapter?.narrate(call.name, args, reply?.value.copy());
+  const shown = (machine.code.plain(call.args) as unknown[]).map(brief).join(", ");
+  const answer =
+    !reply || own ? "" : reply.threw ? ` ${outcomeOf(machine, reply, "")}` : outcomeOf(machine, reply, " → ");
+  const subject = own?.text ?? `${call.name}(${shown})`;
+  const texts: Partial<Record<typeof move.kind, string>> = {
+    call: subject + answer,
+    reply: `hears the reply: ${subject}${answer}`,
+    land: `${subject}; the reply is on its way`,
+    fail: `${subject}: the call fails, and has no effect`,
+    lose: `${subject}: the call takes effect, but its reply is lost`,
+    late: `${subject}: sent before the crash, it lands now`,
+  };
+  return { text: texts[move.kind] as string, routine: (isHeard && own?.isRoutine) || undefined };
+}
+
+function endOf(machine: Machine, from: ProcessState, life: Lifetime, to: ProcessState): Told {
+  const { ending, uncaught } = life.history;
+  const outcome = (isMain(from, life) && ending) || (uncaught as NonNullable<typeof uncaught>);
+  const text = outcome.threw ? outcomeOf(machine, outcome, "") : `returns${outcomeOf(machine, outcome, " ")}`;
+  const more = to.status === "waiting" && from.status === "running" ? ", and will start again" : "";
+  return { at: outcome.at, text: `${text}${outcome === uncaught ? ", which nothing catches" : ""}${more}` };
+}
+
+/** Empty for a reply of `undefined`. */
+function outcomeOf({ code }: Machine, { threw, value }: Reply, lead: string): string {
+  const plain = code.plain(value);
+  if (!threw) return plain === undefined ? "" : lead + brief(plain);
+  return `throws ${describeThrown(value.copy(), plain)}`;
+}
+
+export function describeThrown(thrown: unknown, plain = thrown): string {
+  return isA(thrown, Error)
+    ? clipped(`${thrown.name}: ${thrown.message.split("\n")[0]}`, 2 * LONGEST_VALUE)
+    : brief(plain);
+}
+
+export function spanOf(milliseconds: number): string {
+  return formatDuration(milliseconds).replace(/\.0s$/, "s");
+}
+
+export function brief(value: unknown): string {
+  return clipped(show(value), LONGEST_VALUE);
+}
+
+function clipped(text: string, most: number): string {
+  return text.length > most ? `${[...text.slice(0, most)].slice(0, -1).join("")}…` : text;
+}

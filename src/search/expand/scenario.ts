@@ -1,0 +1,96 @@
+import type { Predicate, ScenarioSummary } from "../../model/definition.ts";
+import { ModelError } from "../../model/model-error.ts";
+import { NotReady } from "../../model/not-ready.ts";
+import type { ScenarioStepper } from "../../model/scenario/stepper.ts";
+import { hollowsOf, summaryOf } from "../../model/scenario/survey.ts";
+import type { Batch } from "./batch.ts";
+import { setBit, wordsFor } from "./bits.ts";
+import type { Expander } from "./expander.ts";
+import { Expansion } from "./expansion.ts";
+
+/** Milliseconds of real code between looks at the limits. */
+const SLICE = 50;
+
+/** Runs a scenario. Its states are already words, and `prepare` runs the async code that expanding them will need. */
+export class ScenarioExpander implements Expander {
+  readonly width: number;
+  readonly stepper: ScenarioStepper;
+  readonly truth: Int32Array;
+  readonly cuts = new Set<string>();
+  private readonly predicates: readonly Predicate[];
+  private readonly expansion: Expansion;
+
+  constructor(stepper: ScenarioStepper, predicates: readonly Predicate[]) {
+    this.width = stepper.width;
+    this.stepper = stepper;
+    this.predicates = predicates;
+    this.truth = new Int32Array(wordsFor(predicates.length));
+    this.expansion = new Expansion(this.width, this.truth.length, 0);
+    stepper.cuts = this.cuts;
+  }
+
+  initial(batch: Batch): void {
+    const words = this.stepper.initialWords();
+    const to = batch.add(-1);
+    batch.words.set(words, to);
+  }
+
+  prepare(words: Int32Array, at: number, most: number): Promise<number> {
+    const { machine } = this.stepper;
+    return machine.code.sandboxed(async () => {
+      let done = 0;
+      for (const end = performance.now() + SLICE; done < most && (done === 0 || performance.now() < end); ) {
+        try {
+          machine.steps(words, at + done * this.width, this.cuts);
+          this.test(words, at + done * this.width);
+          done++;
+        } catch (error) {
+          if (error instanceof NotReady) await error.work();
+          // Expanding the state will meet the error again, and give it a trace.
+          else if (error instanceof ModelError && error.code !== "mutation") return done + 1;
+          else throw error;
+        }
+      }
+      return done;
+    });
+  }
+
+  test(words: Int32Array, at: number): void {
+    const { predicates, stepper, truth } = this;
+    for (let bit = 0; bit < predicates.length; bit++)
+      setBit(truth, bit, stepper.machine.holds(predicates[bit], words, at));
+  }
+
+  expand(words: Int32Array, at: number, batch: Batch): void {
+    const {
+      width,
+      stepper: { machine },
+    } = this;
+    this.test(words, at);
+    for (const taken of machine.steps(words, at, this.cuts)) {
+      const to = batch.add(machine.bind(taken.move));
+      for (let word = 0; word < width; word++) batch.words[to + word] = words[at + word];
+      machine.apply(taken, batch.words, to);
+    }
+  }
+
+  expandRun(words: Int32Array, at: number, most: number): Expansion {
+    return this.expansion.fill(this, words, at, most);
+  }
+
+  /** The stepper's `audit` does this, since it has to wait. */
+  recheck(): void {}
+
+  retained(measuredHeap = 0): number {
+    return measuredHeap;
+  }
+
+  get runs(): number {
+    return this.stepper.runs;
+  }
+
+  survey(isComplete: boolean): { scenario: ScenarioSummary; hollows: string[] } {
+    const { machine } = this.stepper;
+    return { scenario: summaryOf(machine, this.cuts), hollows: isComplete ? hollowsOf(machine) : [] };
+  }
+}

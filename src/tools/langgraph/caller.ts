@@ -1,0 +1,215 @@
+// The application around a graph: it hands the graph an input or an answer, shows a person what the graph then asks,
+// and recovers a call that crashed or failed.
+import { Command, CompiledGraph } from "@langchain/langgraph";
+import { isPlainObject, show } from "../../base/show.ts";
+import { copyOf } from "../../base/values.ts";
+import { GuardError } from "../../guard/errors.ts";
+import { effectKey } from "../../guard/firing.ts";
+import { runningConfig } from "../../guard/langgraph/effect.ts";
+import { type Guardable, guardGraph } from "../../guard/langgraph/graph.ts";
+import { guardSaver } from "../../guard/langgraph/saver.ts";
+import { type Config, checkpointOf, INTERRUPT } from "../../guard/langgraph/types.ts";
+import { listEffects, resolveEffect } from "../../guard/operator.ts";
+import type { Store } from "../../guard/store.ts";
+import type { AdapterContext } from "../../host/scenario/life.ts";
+import type { Remote } from "../../model/scenario/spec.ts";
+import type { Checkpoints, Writer } from "./checkpoints.ts";
+import { type GuardRows, storeOn } from "./guard-rows.ts";
+import { ScenarioSaver, steadyCheckpointIds } from "./saver.ts";
+import type { CheckedSpec, Fire } from "./spec.ts";
+import type { Asked, Questions, Receiver, Sender } from "./world.ts";
+
+export interface GraphServices {
+  readonly checkpoints: Remote<Checkpoints>;
+  readonly questions: Remote<Questions>;
+  readonly effects: Remote<Receiver> & Record<string, (details: object, sender: Sender) => Promise<void>>;
+  readonly guard: Remote<GuardRows>;
+}
+
+/** How a call came out. A run that is stopped at a breakpoint by a rejection has `ended`. */
+export type CallResult = "ended" | "paused" | `refused as ${string}`;
+
+interface ThreadState {
+  readonly config: Config;
+  readonly next: readonly string[];
+  readonly tasks: readonly { readonly name: string; readonly state?: Partial<ThreadState> }[];
+}
+
+interface Graph {
+  readonly graph?: Graph;
+  readonly checkpointer?: unknown;
+  invoke(input: unknown, config: Config): Promise<unknown>;
+  getState(config: Config, options: { subgraphs: boolean }): Promise<ThreadState>;
+}
+
+type Request = readonly [input: unknown, address?: { checkpoint_id: string }];
+
+const RECOVER: Request = [null];
+const REFUSALS = ["duplicate", "not-waiting", "already-answered", "ambiguous-answer", "needs-fork"];
+
+/** One life of one caller. */
+export class GraphCaller {
+  private readonly spec: CheckedSpec;
+  private readonly services: GraphServices;
+  private readonly context: AdapterContext;
+  private readonly writer: Writer;
+  private readonly store: Store | undefined;
+  private graph: Promise<Graph> | undefined;
+  /** Whether it is the one to have a doubt settled: it has crashed, or its own effect has failed. */
+  private hasSuffered = false;
+
+  constructor(spec: CheckedSpec, services: GraphServices, context: AdapterContext, caller: number) {
+    this.spec = spec;
+    this.services = services;
+    this.context = context;
+    this.writer = [caller, context.life];
+    this.store = spec.guard ? storeOn(services.guard, this.writer) : undefined;
+    steadyCheckpointIds();
+  }
+
+  start(): Promise<CallResult> {
+    return this.deliver([copyOf(this.spec.input)]);
+  }
+
+  async answer(number: number): Promise<CallResult> {
+    const { approve, reject, answerBy, guard } = this.spec;
+    const { questions } = this.services;
+    const isOpen = reject !== undefined && (await questions.look(number)).approved === undefined;
+    const asked = await questions.decide(
+      number,
+      !isOpen || (await this.context.choose("to approve", "to reject")) === "to approve",
+    );
+    const { id, question, breakpoints, approved } = asked;
+    if (breakpoints && !approved) return "ended";
+    // The guard passes a breakpoint only for a call that names it.
+    if (breakpoints) return this.deliver(guard || answerBy === "id" ? [null, { checkpoint_id: id }] : RECOVER, id);
+    const given = approved ? approve : reject;
+    if (given === undefined)
+      throw this.context.refuse(`is asked ${show(question)}, and graphScenario has no \`approve\` to answer with.`);
+    const value = typeof given === "function" ? given(question as never) : copyOf(given);
+    return this.deliver([new Command({ resume: answerBy === "id" ? { [id]: value } : value })], id);
+  }
+
+  /** After a crash or a failure, a request is sent again only if nothing of it was stored, or its question is still open. */
+  private async deliver(request: Request, question?: string): Promise<CallResult> {
+    const { checkpoints, guard } = this.services;
+    this.hasSuffered = this.context.life > 0;
+    const isStored =
+      this.hasSuffered && (await (this.store ? guard.announce(this.writer) : checkpoints.hasStored(this.writer[0])));
+    let outcome = await this.invoke(isStored ? RECOVER : request);
+    if (isStored && Array.isArray(outcome) && outcome.some(({ id }) => id === question))
+      outcome = await this.invoke(request);
+    if (!Array.isArray(outcome)) return outcome;
+    if (outcome.length > 0) await this.services.questions.ask(outcome);
+    return outcome.length > 0 ? "paused" : "ended";
+  }
+
+  /** Gives the questions at which the graph has paused. It waits out a busy thread, and has a doubt settled. */
+  private async invoke(request: Request): Promise<Asked[] | CallResult> {
+    try {
+      return await this.invokeOnce(request);
+    } catch (error) {
+      const code = error instanceof GuardError && this.store ? error.code : (error as Error | null)?.name;
+      const isFree = (state: unknown): boolean => (state as { guard: GuardRows }).guard.holder === undefined;
+      if (REFUSALS.includes(code as string)) return `refused as ${code}`;
+      if (code === "busy") await this.context.until(isFree);
+      else if (code === "in-doubt" && (this.hasSuffered || (error as Error).cause !== undefined))
+        await this.settleDoubts();
+      else if (code === "in-doubt")
+        await this.context.until(
+          (state) => isFree(state) && !(state as unknown as { guard: GuardRows }).guard.hasOpenEffect,
+        );
+      else if (code !== "unfinished" && code !== "NodeTimeoutError") throw error;
+      // Its own request was admitted, and so only has to be finished.
+      const isAdmitted = code === "NodeTimeoutError" || (code === "in-doubt" && (error as Error).cause !== undefined);
+      if (code === "unfinished" && request !== RECOVER) await this.invoke(RECOVER);
+      else if (code === "unfinished") throw error;
+      return this.invoke(isAdmitted ? RECOVER : request);
+    }
+  }
+
+  private async invokeOnce([input, address]: Request): Promise<Asked[]> {
+    this.graph ??= this.build();
+    const graph = await this.graph;
+    const { durability } = this.spec;
+    const thread = { thread_id: "thread" };
+    const result = await graph.invoke(input, {
+      configurable: { ...thread, ...address },
+      ...(durability && { durability }),
+    });
+    const interrupts = (Object(result) as { [INTERRUPT]?: { id: string; value: unknown }[] })[INTERRUPT];
+    if (interrupts?.length !== 0) return (interrupts ?? []).map(({ id, value }) => ({ id, question: value }));
+    const state = await (graph.graph ?? graph).getState({ configurable: thread }, { subgraphs: true });
+    const breakpoints = waitingIn(state).map((before) => ({ before }));
+    return breakpoints.length === 0
+      ? []
+      : [{ id: checkpointOf(state.config) as string, question: breakpoints[0], breakpoints }];
+  }
+
+  private async build(): Promise<Graph> {
+    const { spec, store, context } = this;
+    const saver = new ScenarioSaver(this.services.checkpoints, this.writer, context.choose);
+    const checkpointer = (
+      store ? guardSaver(saver, { ...(spec.guard === true ? {} : spec.guard), store }) : saver
+    ) as never;
+    const built = (await spec.build({ checkpointer, fire: this.fire, choose: context.choose })) as Graph | undefined;
+    const compiled = built?.graph && typeof built.graph.invoke === "function" ? built.graph : built;
+    if (typeof built?.invoke !== "function") {
+      throw context.refuse(
+        `got ${show(built)} from \`build\`, which must give a compiled graph, an entrypoint or an agent.`,
+      );
+    }
+    if (!(compiled instanceof Object.getPrototypeOf(CompiledGraph))) {
+      const advice =
+        'Make sure that "npm ls @langchain/langgraph" shows one version, and that your code and rmc both load it by import or both by require.';
+      throw context.refuse(`got a graph from another copy of LangGraph than rmc's. ${advice}`);
+    }
+    if (compiled?.checkpointer !== checkpointer)
+      throw context.refuse("got a graph from `build` that is not on the `checkpointer` which it was handed.");
+    return store ? (guardGraph(built as unknown as Guardable) as unknown as Graph) : built;
+  }
+
+  private readonly fire: Fire = async (name, details = {}) => {
+    const { effects } = this.spec;
+    const { refuse } = this.context;
+    if (!Object.hasOwn(effects, name))
+      throw refuse(`fires ${show(name)}, which is not among the \`effects\`: ${show(Object.keys(effects))}.`);
+    if (!isPlainObject(details) || Object.keys(details).some((key) => key !== "about" && key !== "key")) {
+      throw refuse(`gives \`fire\` ${show(details)}, and not { about, key }.`);
+    }
+    const node = runningConfig().metadata?.langgraph_node as string | undefined;
+    const guardKey = this.store && keyOfEffect();
+    const said = Object.fromEntries(Object.entries(details).filter(([, value]) => value !== undefined));
+    await this.services.effects[name](said, {
+      node,
+      ...(guardKey && { guarded: [guardKey, ...this.writer] as const }),
+    });
+  };
+
+  private async settleDoubts(): Promise<void> {
+    const store = this.store as Store;
+    for (const { key, status } of await listEffects(store)) {
+      if (status !== "in-doubt") continue;
+      const happened = await this.services.effects.investigate(key, await this.services.guard.presentLives());
+      // Another caller may have had it settled, or taken the thread, meanwhile. The next call finds out.
+      await resolveEffect(store, key, { happened }).catch((error: unknown) => {
+        if (!(error instanceof GuardError)) throw error;
+      });
+    }
+  }
+}
+
+function keyOfEffect(): string | undefined {
+  try {
+    return effectKey();
+  } catch {
+    // It was fired outside the guard's `effect`, and nothing protects it.
+    return undefined;
+  }
+}
+
+/** The nodes that are about to run, in the innermost graphs. */
+function waitingIn({ next = [], tasks = [] }: Partial<ThreadState>): string[] {
+  const inner = tasks.flatMap(({ state }) => (state ? waitingIn(state) : []));
+  return inner.length > 0 ? inner : [...new Set(next)];
+}

@@ -1,0 +1,84 @@
+// The guard's store, as a service. Its clock stands still while a claim's owner lives, and jumps past the lease once that
+// owner is known to be dead. So no heartbeat is needed, and a takeover comes only after a crash.
+import { decodeRecord, prefixOf } from "../../guard/record.ts";
+import type { Row, RowChange, RowReading, Store } from "../../guard/store.ts";
+import { EPOCH } from "../../host/scenario/sandbox.ts";
+import type { Remote } from "../../model/scenario/spec.ts";
+import type { Writer } from "./checkpoints.ts";
+
+export class GuardRows {
+  /** Who holds the claim, until it is released or its lease is over. */
+  holder: Writer | undefined;
+  /** Whether an effect has an intent and no outcome. */
+  hasOpenEffect = false;
+  /** For each caller that has started again, its present life. */
+  private readonly lives: (number | undefined)[] = [];
+  private readonly writers: number[] = [];
+  private now = EPOCH;
+  private expires = 0;
+  private readonly rows = new Map<string, { revision: string; record: string; entries: Map<string, string> }>();
+
+  read(run: string, keys: readonly string[], prefix?: string): RowReading {
+    const { revision = null, record = null, entries = [] } = this.rows.get(run) ?? {};
+    const wanted = [...entries].filter(
+      ([key]) => keys.includes(key) || (prefix !== undefined && key.startsWith(prefix)),
+    );
+    return { now: this.now, revision, record, entries: new Map(wanted) };
+  }
+
+  write(writer: Writer, { run, expected, revision, record, entries: changes }: RowChange): boolean {
+    const before = this.rows.get(run);
+    if ((before?.revision ?? null) !== expected) return false;
+    const entries = new Map(before?.entries);
+    for (const [key, value] of changes) {
+      if (value === null) entries.delete(key);
+      else entries.set(key, value);
+    }
+    this.rows.set(run, { revision, record, entries });
+    const { run: decoded, isSpilled } = decodeRecord(run, record);
+    const isClaim = decoded.owner !== null && decoded.owner !== (before && decodeRecord(run, before.record).run.owner);
+    if (isClaim && !this.writers.includes(writer[0]))
+      this.writers.splice(this.writers.filter((each) => each < writer[0]).length, 0, writer[0]);
+    if (isClaim || decoded.owner === null) this.holder = isClaim ? writer : undefined;
+    this.hasOpenEffect = isSpilled || decoded.open.length > 0;
+    this.expires = decoded.expires;
+    this.expireTheDead();
+    return true;
+  }
+
+  unsettled(): Row[] {
+    const rows = [...this.rows].map(([run, { revision, record }]) => ({ now: this.now, run, revision, record }));
+    return rows.filter(({ record }) => record.startsWith(prefixOf("unsettled")));
+  }
+
+  /** A caller has started again. Gives whether an earlier life of it claimed the run. */
+  announce([caller, life]: Writer): boolean {
+    this.lives[caller] = life;
+    this.expireTheDead();
+    return this.writers.includes(caller);
+  }
+
+  presentLives(): readonly (number | undefined)[] {
+    return this.lives;
+  }
+
+  private expireTheDead(): void {
+    if (this.holder === undefined || this.holder[1] >= (this.lives[this.holder[0]] ?? 0)) return;
+    this.holder = undefined;
+    this.now = Math.max(this.now, this.expires + 1);
+  }
+}
+
+/** The store as one life of a caller has it. */
+export function storeOn(rows: Remote<GuardRows>, writer: Writer): Store {
+  const refuse = (): never => {
+    throw new Error("In a graph scenario, the guard's store cannot remove, list or prune runs.");
+  };
+  return {
+    read: rows.read,
+    write: (change) => rows.write(writer, change),
+    unsettled: rows.unsettled,
+    ...{ remove: refuse, page: refuse, clear: refuse },
+    async close() {},
+  };
+}

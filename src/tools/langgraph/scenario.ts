@@ -1,0 +1,146 @@
+import { isEqual } from "../../base/compare.ts";
+import { refuseStray } from "../../base/options.ts";
+import { show } from "../../base/show.ts";
+import { counted } from "../../base/text.ts";
+import type { AdapterContext } from "../../host/scenario/life.ts";
+import { scenarioOf } from "../../host/scenario/scenario.ts";
+import type { DeepReadonly } from "../../model/action.ts";
+import { notBoolean } from "../../model/callbacks.ts";
+import { declaredAt } from "../../model/declaration.ts";
+import type { Predicate } from "../../model/definition.ts";
+import type { Model } from "../../model/model.ts";
+import { boundsOf, type Plan, type ProcessPlan, type ServicePlan } from "../../model/scenario/plan.ts";
+import type { ProcessStatus } from "../../model/scenario/spec.ts";
+import { type CallResult, GraphCaller, type GraphServices } from "./caller.ts";
+import { Checkpoints } from "./checkpoints.ts";
+import { GuardRows } from "./guard-rows.ts";
+import { narrate } from "./narrate.ts";
+import { type CheckedSpec, checkedSpec, type EffectRule, type GraphScenarioSpec } from "./spec.ts";
+import { type Asked, type Fired, Questions, RECEIVER_MEMBERS, receiverOf } from "./world.ts";
+
+/** What a property of a graph scenario reads. */
+export interface GraphState {
+  /** Each effect that the receiver acted on, in order. */
+  effects: { fired: Fired[] };
+  /** Each question that a person was shown, in order. */
+  questions: { asked: Asked[] };
+  /** Each arrival of the input, and of the answers. */
+  processes: Record<"input" | "answer", ProcessStatus<CallResult>[]>;
+}
+
+type GraphProperty<Effect extends string> = "NO-THROW" | "LIVE" | `EO:${Effect}` | `APPROVED:${Effect}`;
+type State = DeepReadonly<GraphState>;
+
+/** A graph with the guard makes about 20 calls for each of its own steps. */
+const MOST_STEPS = 1000;
+
+/** Starts a model whose steps are those of a real LangGraph.js graph, under duplicates, crashes and failures. */
+export function graphScenario<const Effect extends string>(
+  given: GraphScenarioSpec<Effect>,
+  ...stray: never[]
+): Model<GraphState, GraphProperty<Effect>> {
+  const site = new Error();
+  refuseStray(stray, declaredAt(site, "graphScenario"));
+  const spec = checkedSpec(given as GraphScenarioSpec, site, RECEIVER_MEMBERS);
+  let model: Model<GraphState, string> = scenarioOf(graphPlanOf(spec, site));
+  for (const [name, rule] of Object.entries(spec.effects)) model = withEffect(model, name, rule, site);
+  const hasEnded = ({ processes: { input, answer } }: State): boolean =>
+    [...input, ...answer].some(({ result }) => result === "ended");
+  return model.eventually("LIVE", hasEnded, { name: "the run ends" }) as Model<GraphState, GraphProperty<Effect>>;
+}
+
+function withEffect(
+  model: Model<GraphState, string>,
+  name: string,
+  { approvedBy }: EffectRule,
+  site: Error,
+): Model<GraphState, string> {
+  const firedIn = (state: State): readonly Fired[] => state.effects.fired.filter((effect) => effect.name === name);
+  const subject = ({ about }: Fired): string => (about === undefined ? name : `${name} for ${show(about)}`);
+  const repeated = (state: State): Fired | undefined =>
+    firedIn(state).find(({ about }, index, all) => all.slice(0, index).some((other) => isEqual(other.about, about)));
+  const once = model.invariant(`EO:${name}`, (state) => !repeated(state), {
+    name: "at most once",
+    explain: (state) => `${subject(repeated(state) as Fired)} fired twice`,
+  });
+  if (approvedBy === undefined) return once;
+
+  const allows = (question: unknown, about: unknown): boolean => {
+    const answer: unknown = approvedBy(question as never, about as never);
+    if (typeof answer === "boolean") return answer;
+    throw notBoolean(answer, `\`approvedBy\` of ${show(name)}`, site);
+  };
+  const unapproved = (state: State): Fired | undefined => {
+    const approved = state.questions.asked.flatMap(({ approved, question, breakpoints = [question] }) =>
+      approved ? breakpoints : [],
+    );
+    return firedIn(state).find(({ about }) => !approved.some((question) => allows(question, about)));
+  };
+  return once.invariant(`APPROVED:${name}`, (state) => !unapproved(state), {
+    name: "only with approval",
+    explain: (state) => `${subject(unapproved(state) as Fired)} fired, and no approved question allows it`,
+  });
+}
+
+function graphPlanOf(spec: CheckedSpec, site: Error): Plan {
+  const { starts, deliveries, maxQuestions, answerBy, durability, guard } = spec;
+  const Effects = receiverOf(Object.keys(spec.effects));
+  const hidden = { isPrompt: true, shown: () => undefined };
+  const services: ServicePlan[] = [
+    { name: "effects", make: () => new Effects(), shown: (data) => ({ fired: (data as GraphState["effects"]).fired }) },
+    { name: "questions", make: () => new Questions(), isPrompt: true, reads: ["look"] },
+    { name: "checkpoints", make: () => new Checkpoints(), reads: ["read", "list", "decide", "hasStored"], ...hidden },
+    ...(guard
+      ? [
+          {
+            name: "guard",
+            make: () => new GuardRows(),
+            reads: ["read", "unsettled", "presentLives", "announce"],
+            ...hidden,
+          },
+        ]
+      : []),
+  ];
+  const failures = Object.fromEntries(
+    Object.entries(spec.failures).map(([name, count = 0]) => [`effects.${name}`, count]),
+  );
+  const { crashes, timeouts, delays, maxSteps = MOST_STEPS } = spec;
+  const asks = (test: (asked: readonly Asked[]) => boolean): Predicate => {
+    return { owner: "graphScenario", site, test: (state) => test((state as GraphState).questions.asked) };
+  };
+
+  const processes: ProcessPlan[] = [];
+  const add = (
+    name: string,
+    title: string,
+    arrival: number,
+    act: (caller: GraphCaller) => Promise<CallResult>,
+    when?: Predicate,
+  ): void => {
+    const number = processes.length;
+    const run = (remote: object, context: object) =>
+      act(new GraphCaller(spec, remote as GraphServices, context as AdapterContext, number));
+    const label = title + (["", " again"][arrival] ?? ` again (${arrival})`);
+    const copy = processes.filter((other) => other.name === name).length;
+    processes.push({ name, copy, label, run, recover: run, when, isOptional: arrival > 0 });
+  };
+  for (let arrival = 0; arrival < starts; arrival++) add("input", "input", arrival, (caller) => caller.start());
+  for (let number = 0; number < maxQuestions; number++) {
+    for (let arrival = 0; arrival < deliveries; arrival++) {
+      // The deliveries of an answer are alike, so the one that the person decides on may as well be the first.
+      const when = asks((asked) => (arrival === 0 ? number < asked.length : asked[number]?.approved !== undefined));
+      add("answer", `answer ${number + 1}`, arrival, (caller) => caller.answer(number), when);
+    }
+  }
+
+  const bounds = [
+    counted(starts, "start"),
+    `${counted(deliveries, "delivery", "deliveries")} of each answer, ${answerBy === "id" ? "by id" : "bare"}`,
+    counted(maxQuestions, "question"),
+    `${durability ?? (guard ? "sync" : "async")} durability`,
+    guard ? "the guard" : "no guard",
+  ];
+  const reason = `The graph asked more than ${counted(maxQuestions, "question")} in one run. If it ends, raise maxQuestions.`;
+  const adapter = { narrate, bounds, cut: { when: asks((asked) => asked.length > maxQuestions), reason } };
+  return { site, services, processes, adapter, ...boundsOf({ crashes, failures, timeouts, delays, maxSteps }, site) };
+}
