@@ -4,7 +4,6 @@
 import { keyOf } from "../../../base/compare.ts";
 import { SpotCheckError } from "../../model-error.ts";
 import { type Callback, ownerOf, siteOf } from "../calls.ts";
-import type { FieldLayout } from "../layout.ts";
 import { aliasOf } from "./alias.ts";
 import { type Part, partsOf } from "./parts.ts";
 import { type CallbackResult, type Examination, hasSuccessor, type StateBuilder, THREW } from "./results.ts";
@@ -16,22 +15,21 @@ const MOST_USES = 20_000;
 const READ_ONLY = new TypeError("A constant is read-only.");
 
 /** Throws if a callback gives another outcome when objects that could be one and the same are. */
-export function requireIdentityBlind(root: FieldLayout, sharing: Sharing, examination: Examination): void {
+export function requireIdentityBlind(sharing: Sharing, examination: Examination): void {
   const { parts, isQuick } = examination;
   const found = parts.map((part) => sharing.constantFor(part));
   try {
-    if (found.some(Boolean)) testConstants(root, examination, found, isQuick && !sharing.hasPairs);
+    if (found.some(Boolean)) testConstants(examination, found, isQuick && !sharing.hasPairs);
   } finally {
     // A guard or a predicate that changes the state may not have been caught at it yet.
     for (const constant of new Set(found)) constant?.snapshot.restore();
   }
-  if (sharing.hasPairs) for (const pair of pairsIn(sharing, parts)) testPair(root, examination, pair);
+  if (sharing.hasPairs) for (const pair of pairsIn(sharing, parts)) testPair(examination, pair);
 }
 
 /** Puts each constant in every place that has its value. `found` has the constant for each part, if any. */
 function testConstants(
-  root: FieldLayout,
-  { outcomes, callbacks, plain, expected, parts }: Examination,
+  { root, outcomes, callbacks, plain, expected, parts }: Examination,
   found: readonly (Constant | undefined)[],
   skipsActions: boolean,
 ): void {
@@ -85,11 +83,7 @@ function testConstants(
  * Puts one object in two places. A write to it shows in both places, in both variants, so that is not taken for a
  * comparison: to a model, storing an object stores its value.
  */
-function testPair(
-  root: FieldLayout,
-  { outcomes, callbacks, plain, expected, parts }: Examination,
-  pair: readonly number[],
-): void {
+function testPair({ root, outcomes, callbacks, plain, expected, parts }: Examination, pair: readonly number[]): void {
   const joined =
     (dress: (value: object) => object): StateBuilder =>
     () => {

@@ -3,7 +3,6 @@
 import { show } from "../../../base/show.ts";
 import { SpotCheckError } from "../../model-error.ts";
 import { type Callback, ownerOf, siteOf } from "../calls.ts";
-import type { FieldLayout } from "../layout.ts";
 import { type ObjectLayout, type Part, partsOf } from "./parts.ts";
 import type { Examination } from "./results.ts";
 
@@ -41,7 +40,7 @@ export class KeyOrders {
   }
 
   /** Throws if a callback depends on one of the orders. All objects of a kind take it, as copies of one another would. */
-  requireIgnored(root: FieldLayout, { outcomes, callbacks, plain, expected }: Examination): void {
+  requireIgnored({ root, outcomes, callbacks, plain, expected }: Examination): void {
     for (const order of this.orders.values()) {
       const reordered = (): object => {
         const state = plain();

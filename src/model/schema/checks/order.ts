@@ -3,7 +3,6 @@
 import { show } from "../../../base/show.ts";
 import { SpotCheckError } from "../../model-error.ts";
 import { type Callback, ownerOf, siteOf } from "../calls.ts";
-import type { FieldLayout } from "../layout.ts";
 import { type Part, partsOf } from "./parts.ts";
 import type { Examination, StateBuilder } from "./results.ts";
 
@@ -20,10 +19,7 @@ const ORDERS: readonly Order[] = [
 ];
 
 /** Throws if a callback gives another outcome when the state's sets are in another order. */
-export function requireOrderless(
-  root: FieldLayout,
-  { outcomes, callbacks, plain, expected, parts }: Examination,
-): void {
+export function requireOrderless({ root, outcomes, callbacks, plain, expected, parts }: Examination): void {
   const sets = setsIn(parts);
   if (sets.length === 0) return;
   // Neighbours take different orders, since code may compare two sets member by member.

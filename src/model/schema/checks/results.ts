@@ -1,4 +1,5 @@
 import { type Callback, type Calls, isRule } from "../calls.ts";
+import type { FieldLayout } from "../layout.ts";
 import type { Part } from "./parts.ts";
 
 /** A way to build a state. All the variants of one packed state are equal as values. */
@@ -59,6 +60,7 @@ export class CallbackResults {
 
 /** One state under examination, with what each callback gives on a plain copy of it. */
 export interface Examination {
+  readonly root: FieldLayout;
   readonly outcomes: CallbackResults;
   readonly callbacks: readonly Callback[];
   readonly plain: StateBuilder;

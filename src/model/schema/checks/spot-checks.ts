@@ -84,13 +84,14 @@ export class SpotChecks {
     const stop = watchChance();
     try {
       const expected = known ?? outcomes.ofAll(callbacks, plain);
-      const examination = { outcomes, callbacks, plain, expected, parts: this.partsOf(plain()), isQuick: !!known };
+      const parts = partsOf(root, plain());
+      const examination = { root, outcomes, callbacks, plain, expected, parts, isQuick: !!known };
       const shared = this.runAgain(examination);
       // The search itself reports a callback that throws.
       if (expected.includes(THREW)) return false;
-      requireOrderless(root, examination);
-      this.keyOrders.requireIgnored(root, examination);
-      requireIdentityBlind(root, this.sharing, examination);
+      requireOrderless(examination);
+      this.keyOrders.requireIgnored(examination);
+      requireIdentityBlind(this.sharing, examination);
       return shared;
     } catch (error) {
       throw error instanceof SpotCheckError ? error.at({ words: [...own] }) : error;
