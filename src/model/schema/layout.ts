@@ -61,6 +61,9 @@ export function layOut(shape: Shape): Layout {
     return { word, shift, bits };
   }
 
+  const itemsOf = (item: Shape, length: number, path: string): FieldLayout[] =>
+    Array.from({ length }, () => place(item, `${path}[]`));
+
   function place(of: Shape, path: string): FieldLayout {
     switch (of.kind) {
       case "bool":
@@ -82,14 +85,9 @@ export function layOut(shape: Shape): Layout {
         };
       }
       case "array":
-        return { kind: "array", path, items: Array.from({ length: of.length }, () => place(of.of, `${path}[]`)) };
+        return { kind: "array", path, items: itemsOf(of.of, of.length, path) };
       case "list":
-        return {
-          kind: "list",
-          path,
-          length: cellFor(of.length + 1),
-          items: Array.from({ length: of.length }, () => place(of.of, `${path}[]`)),
-        };
+        return { kind: "list", path, length: cellFor(of.length + 1), items: itemsOf(of.of, of.length, path) };
       case "set": {
         const parts = [];
         for (let from = 0; from < of.members.length; from += SET_PART) {

@@ -35,7 +35,16 @@ const UNREAD = Symbol("unread");
 export function footprintOf(calls: Calls, callback: Callback, state: Int32Array): Footprint | undefined {
   const { codec } = calls;
   const words = state.slice();
-  const footprint = emptyFootprint(codec.width);
+  const footprint: Footprint = {
+    holds: false,
+    reads: new Set(),
+    written: new Int32Array(codec.width),
+    successor: new Int32Array(codec.width),
+    objects: [],
+    missing: [],
+    storesObject: false,
+    isSpoiled: false,
+  };
   const clonesBefore = clones.total;
   try {
     const view = new WatchedState(codec, words, footprint);
@@ -52,19 +61,6 @@ export function footprintOf(calls: Calls, callback: Callback, state: Int32Array)
   } catch {
     return undefined;
   }
-}
-
-function emptyFootprint(width: number): Footprint {
-  return {
-    holds: false,
-    reads: new Set(),
-    written: new Int32Array(width),
-    successor: new Int32Array(width),
-    objects: [],
-    missing: [],
-    storesObject: false,
-    isSpoiled: false,
-  };
 }
 
 /** A state that notes how it is used. It looks like plain data, but decodes each part only when that is first read. */

@@ -49,11 +49,8 @@ export function* judgeLiveness(
   return { outcomes };
 }
 
-function graphOf(
-  { visited, thread: { expander, inserter } }: SearchContext,
-  levels: readonly number[],
-): PackedGraph | undefined {
-  const { arrays } = visited;
+function graphOf({ visited: { arrays }, thread }: SearchContext, levels: readonly number[]): PackedGraph | undefined {
+  const { expander, inserter } = thread;
   if (arrays.graph === undefined) return undefined;
   const batch = new Batch(expander.width);
   expander.initial(batch);

@@ -42,12 +42,8 @@ export function* findLasso(graph: PackedGraph, cyclic: boolean, goal: Goal): Wor
   const stops = (state: number, waiting: boolean): boolean => waiting && graph.mayStop(state);
   const loops = (state: number, waiting: boolean): boolean =>
     componentOf !== undefined && componentOf[state] !== 0 && (waiting || anchored[componentOf[state]] === 1);
-  const stem = yield* findStem(
-    graph,
-    form === "eventually",
-    waits,
-    (s, waiting) => stops(s, waiting) || loops(s, waiting),
-  );
+  const isEnd = (state: number, waiting: boolean): boolean => stops(state, waiting) || loops(state, waiting);
+  const stem = yield* findStem(graph, form === "eventually", waits, isEnd);
   if (stem === undefined) return undefined;
 
   const { path, state, waiting } = stem;

@@ -1,6 +1,8 @@
 import type { Work } from "../bfs/jobs.ts";
 import { type PackedGraph, STRONG, UNFAIR, WEAK } from "./graph.ts";
 
+type EdgeTest = (edge: number) => boolean;
+
 /**
  * Builds a short fair loop through `start`, within its fair component, as positions among successors. It walks to the
  * nearest step that pays something which fairness is still owed, and so on, and then home. If there is an `anchor`,
@@ -12,7 +14,7 @@ export function* fairLoop(
   start: number,
   anchor?: (state: number) => boolean,
 ): Work<number[]> {
-  const router = new Router(graph, componentOf);
+  const route = routerIn(graph, componentOf);
   const positions: number[] = [];
   const taken = new Set<number>();
   const owed = fairBindingsAt(graph, start);
@@ -30,7 +32,7 @@ export function* fairLoop(
   const goesHome = (edge: number): boolean => graph.target(edge) === start;
 
   while (owed.size > 0 || wanted || here !== start || positions.length === 0) {
-    for (const edge of router.route(here, owed.size > 0 || wanted ? pays : goesHome)) {
+    for (const edge of route(here, owed.size > 0 || wanted ? pays : goesHome)) {
       positions.push(edge - graph.firstEdge(here));
       here = graph.target(edge);
       taken.add(graph.binding(edge));
@@ -55,24 +57,12 @@ function fairBindingsAt(graph: PackedGraph, state: number): Set<number> {
   return bindings;
 }
 
-/** Breadth-first search within one component. */
-class Router {
-  private readonly graph: PackedGraph;
-  private readonly componentOf: Int32Array;
-  private readonly queue: Int32Array;
+/** Breadth-first search within one component. It gives the first shortest walk whose last edge is `sought`. */
+function routerIn(graph: PackedGraph, componentOf: Int32Array): (from: number, sought: EdgeTest) => number[] {
+  const queue = new Int32Array(graph.size);
   /** For each state that this search has reached, one more than the state that it came from. */
-  private readonly parents: Int32Array;
-
-  constructor(graph: PackedGraph, componentOf: Int32Array) {
-    this.graph = graph;
-    this.componentOf = componentOf;
-    this.queue = new Int32Array(graph.size);
-    this.parents = new Int32Array(graph.size);
-  }
-
-  /** The edges of the first shortest walk from a state whose last edge is `sought`. */
-  route(from: number, sought: (edge: number) => boolean): number[] {
-    const { graph, componentOf, queue, parents } = this;
+  const parents = new Int32Array(graph.size);
+  return (from, sought) => {
     queue[0] = from;
     parents[from] = from + 1;
     for (let head = 0, tail = 1; head < tail; head++) {
@@ -92,5 +82,5 @@ class Router {
       }
     }
     throw new Error("A fair component has no fair loop.");
-  }
+  };
 }

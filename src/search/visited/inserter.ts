@@ -63,11 +63,8 @@ export class Inserter {
     const hash = this.hashes[0];
     const start = shardStart(hash, stride);
     const size = shardWords(arrays.table);
-    for (
-      let offset = homeOf(hash, scale) * slotWords;
-      slots[start + offset] !== 0;
-      offset = (offset + slotWords) % size
-    ) {
+    const home = homeOf(hash, scale) * slotWords;
+    for (let offset = home; slots[start + offset] !== 0; offset = (offset + slotWords) % size) {
       const slot = start + offset;
       if (slots[slot] !== hash) continue;
       const index = slots[slot + 1] - 1;

@@ -104,11 +104,8 @@ function noSuchField(callback: Callback, { target, key, site }: Misread): SpotCh
     const [kind, count, type] = Array.isArray(target) ? ["an array", "length", Array] : ["a Set", "size", Set];
     const isCount = ["length", "size", "count"].includes(key);
     const guess = isCount ? count : nearest(key, [count, ...Object.getOwnPropertyNames(type.prototype)]);
-    return new SpotCheckError(
-      "unknown-field",
-      `${problem} of ${kind}, which has no such member.${didYouMean(guess)}`,
-      site,
-    );
+    const message = `${problem} of ${kind}, which has no such member.${didYouMean(guess)}`;
+    return new SpotCheckError("unknown-field", message, site);
   }
   const fields = Object.keys(target);
   const optional = `If it may be absent, declare it with t.optional, or ask with \`${show(key)} in\` first.`;
