@@ -54,7 +54,8 @@ export async function main(args: readonly string[]): Promise<number> {
     return code;
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : EXIT.error;
-    printError(error instanceof RmcError ? error.message : `rmc failed unexpectedly.\n${stackOf(error)}`);
+    if (error instanceof RmcError) printError(error.message);
+    else printError(`rmc failed unexpectedly.\n${(error instanceof Error && error.stack) || String(error)}`);
     if (error instanceof ModelError && error.trace) await printTraceToError(error.trace);
     return EXIT.error;
   }
@@ -88,8 +89,4 @@ async function watch(command: Command): Promise<void> {
   const namesFile = command.args.some((arg) => arg.includes("."));
   if (command.name() === "explore" && !namesFile) setTimeout(start, UNWATCHED_MILLISECONDS).unref();
   else await start();
-}
-
-function stackOf(error: unknown): string {
-  return (error instanceof Error && error.stack) || String(error);
 }

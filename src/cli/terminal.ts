@@ -1,6 +1,6 @@
 import picocolors from "picocolors";
 import { hidePasswords } from "../base/passwords.ts";
-import { printable, type Style } from "../base/text.ts";
+import { printableLines, type Style } from "../base/text.ts";
 import { jsonOf } from "../base/values.ts";
 import { beginPrinting } from "./watch.ts";
 
@@ -43,9 +43,6 @@ export function printError(message: string): void {
   const settings = Object.entries(process.env).flatMap(([name, value = ""]) =>
     name.startsWith("RMC_") ? [value] : [],
   );
-  const text = hidePasswords(message, [...process.argv, ...settings])
-    .split("\n")
-    .map(printable)
-    .join("\n");
+  const text = printableLines(hidePasswords(message, [...process.argv, ...settings]));
   process.stderr.write(`${styleFor(process.stderr).red("error:")} ${text}\n`);
 }

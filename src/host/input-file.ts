@@ -29,10 +29,8 @@ export async function readText(path: string, kind: InputKind = {}): Promise<stri
   } catch (error) {
     const cause = (error as NodeJS.ErrnoException).code;
     if (cause === "ENOENT") throw new RmcError("no-such-file", `There is no file at ${resolve(path)}.`);
-    throw new RmcError(
-      "cannot-read",
-      `Cannot read ${path}: ${cause === "EISDIR" ? "it is a folder" : messageOf(error)}.`,
-    );
+    const reason = cause === "EISDIR" ? "it is a folder" : messageOf(error);
+    throw new RmcError("cannot-read", `Cannot read ${path}: ${reason}.`);
   }
   if (size > mostBytes) throw new RmcError(code, `${path} is larger than the limit of ${formatBytes(mostBytes)}.`);
   const bytes = Buffer.concat(chunks);

@@ -39,10 +39,11 @@ export interface Recipe {
   readonly refuse: (problem: string, place?: string) => RmcError;
 }
 
+/** Code with its source map. */
+export type Compiled = Readonly<Record<"code" | "map", string>>;
+
 /** An ES module. The paths in its source map start from the recipe's folder. */
-export interface Bundle {
-  readonly code: string;
-  readonly map: string;
+export interface Bundle extends Compiled {
   /** Each comes after those that it imports. */
   readonly files: readonly string[];
 }

@@ -5,7 +5,7 @@ import { pathToFileURL } from "node:url";
 import { type AnyNode, type ImportDeclaration, parse } from "acorn";
 import { ancestor } from "acorn-walk";
 import { transform } from "esbuild";
-import type { Bundle } from "./bundle.ts";
+import type { Compiled } from "./bundle.ts";
 import { type Edit, nameEdits } from "./function-names.ts";
 import { originsIn } from "./stacks.ts";
 
@@ -13,11 +13,7 @@ import { originsIn } from "./stacks.ts";
  * The function takes `rmcImport`, which is given each import's specifier and names, and then `require` and `module`. It
  * returns what the bundle assigns to `rmcResult`.
  */
-export async function link(
-  { code, map }: Bundle,
-  folder: string,
-  minifyWhitespace = false,
-): Promise<Omit<Bundle, "files">> {
+export async function link({ code, map }: Compiled, folder: string, minifyWhitespace = false): Promise<Compiled> {
   const originAt = originsIn(map, folder);
   const edits: Edit[] = [];
   const prelude = ["const $rmc = (id) => rmcImport(id, []);"];

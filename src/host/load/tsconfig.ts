@@ -41,12 +41,8 @@ export function meaningsOf(files: readonly string[]): string[] {
       const { options } = tsconfigOf(file, cache);
       const { target, useDefineForClassFields = target === undefined, experimentalDecorators = false } = options;
       const jsx = file.endsWith("x") && Object.entries(options).filter(([name]) => name.startsWith("jsx"));
-      return JSON.stringify([
-        useDefineForClassFields,
-        experimentalDecorators,
-        options.verbatimModuleSyntax ?? false,
-        jsx,
-      ]);
+      const isVerbatim = options.verbatimModuleSyntax ?? false;
+      return JSON.stringify([useDefineForClassFields, experimentalDecorators, isVerbatim, jsx]);
     });
 }
 

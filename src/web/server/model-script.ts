@@ -42,7 +42,7 @@ export async function modelScript(source: ModelSource, about: Omit<SiteModel, "f
       specifier === "rmc" ? standIn("rmc", `export const { ${names} } = rmcOwn;`) : undefined,
     refuse,
   });
-  const { code } = await link({ ...bundled, code: markThrownAway(bundled, folder) }, folder, true);
+  const { code } = await link({ code: markThrownAway(bundled, folder), map: bundled.map }, folder, true);
   const body = `${library.code} const rmcOwn = await rmcLibrary(); return ${code}(undefined, undefined, {});`;
   return `async function rmcModel() { ${body} }`;
 }
