@@ -2,11 +2,10 @@ import { createHash } from "node:crypto";
 import type { StandardSchemaV1 } from "@standard-schema/spec";
 import { messageOf } from "../base/errors.ts";
 import { checkOptions } from "../base/options.ts";
-import { toMilliseconds } from "../base/units.ts";
 import { GuardError } from "./errors.ts";
 import { type Emit, emitterFor, type GuardEvent } from "./events.ts";
 import type { Store } from "./store.ts";
-import { signatureOf } from "./usage.ts";
+import { parseDuration, signatureOf } from "./usage.ts";
 
 /** Milliseconds, or text with a unit, such as "30s" or "24h". */
 export type TimeSpan = number | string;
@@ -52,7 +51,7 @@ export function settingsFrom<State>(options: GuardOptions<State>, owner: string,
     known: ["store", "validate", "lease", "replayWait", "onEvent", ...more],
     synonyms: { schema: "validate", ttl: "lease", logger: "onEvent" },
   });
-  const { store, validate, lease: given = DEFAULT_LEASE } = options;
+  const { store, lease: given = DEFAULT_LEASE } = options;
   if (typeof store?.unsettled !== "function") {
     throw new GuardError("bad-usage", "The guard needs a store, from sqliteStore, postgresStore or memoryStore.");
   }
@@ -62,22 +61,12 @@ export function settingsFrom<State>(options: GuardOptions<State>, owner: string,
   }
   const replayWait = Math.min(milliseconds(options.replayWait ?? DEFAULT_REPLAY_WAIT, "replayWait"), LONGEST_LEASE);
   const emit = emitterFor(options.onEvent);
-  return {
-    store,
-    lease,
-    replayWait,
-    emit,
-    validate: validate === undefined ? null : checker(validate as Validator<unknown>),
-  };
+  const validate = options.validate === undefined ? null : checker(options.validate as Validator<unknown>);
+  return { store, lease, replayWait, emit, validate };
 }
 
 export function milliseconds(duration: TimeSpan, what: string): number {
-  let value: number;
-  try {
-    value = typeof duration === "string" ? toMilliseconds(duration, what) : duration;
-  } catch (error) {
-    throw new GuardError("bad-usage", messageOf(error));
-  }
+  const value = typeof duration === "string" ? parseDuration(duration, what) : duration;
   if (typeof value === "number" && value > 0) return value;
   throw new GuardError("bad-usage", `${what} needs milliseconds above 0, or text such as "30s"; got ${duration}.`);
 }

@@ -38,11 +38,13 @@ export function ageOf(olderThan: unknown, what = "olderThan"): number {
   if (typeof olderThan !== "string") {
     throw new GuardError("bad-usage", `${what} needs an age, not a date: text such as "30d", or milliseconds.`);
   }
-  if (/\d\s*M(?![a-z])/.test(olderThan)) {
-    throw new GuardError("bad-usage", `In ${what}, M could mean months or minutes. Write mo or min.`);
-  }
+  return parseDuration(olderThan, what);
+}
+
+/** `toMilliseconds`, with the guard's own code for a mistake. */
+export function parseDuration(text: string, what: string): number {
   try {
-    return toMilliseconds(olderThan, what);
+    return toMilliseconds(text, what);
   } catch (error) {
     throw new GuardError("bad-usage", messageOf(error));
   }
