@@ -1,5 +1,5 @@
 import { type Batcher, type Decision, type DecisionOptions, since } from "./batch.ts";
-import { type Anchors, type CallOutcome, type Claimant, type RunRecord, release, renew } from "./core/run.ts";
+import { type CallOutcome, type Claimant, type RunRecord, release, renew } from "./core/run.ts";
 import { refusalError } from "./errors.ts";
 import type { GuardSettings } from "./options.ts";
 import { unavailable } from "./store.ts";
@@ -67,7 +67,8 @@ export class Claim {
     if (this.#heartbeat === null) throw refusalError(this.id, { refused: "lease-lost" });
   }
 
-  release(outcome: CallOutcome, anchors: Anchors): Promise<void> {
+  release(outcome: CallOutcome): Promise<void> {
+    const { anchors } = this.run;
     return this.end((run) => release(run, this.owner, outcome, anchors));
   }
 

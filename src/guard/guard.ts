@@ -10,6 +10,7 @@ import { Journal } from "./journal.ts";
 import { canonical } from "./json.ts";
 import { checkName, digestOf, type GuardOptions, type GuardSettings, optionalName, settingsFrom } from "./options.ts";
 import { checkpointKey, decode, encode, type GuardedRun, type RunCheckpoint, RunInProgress } from "./run.ts";
+import type { Store } from "./store.ts";
 import { signatureOf } from "./usage.ts";
 import { load } from "./versions.ts";
 
@@ -74,7 +75,7 @@ export function createGuard<State = unknown>(options: GuardOptions<State>, ...st
       const from = checkName(fork.question, "A question");
       const answer = encode(fork.answer, "An answer");
       const request = async (receipt: string | null): Promise<CallRequest> => {
-        if (!(await checkpointAt(settings, id, from))?.asks) {
+        if (!(await checkpointAt(settings.store, id, from))?.asks) {
           throw new GuardError("bad-usage", `Run ${JSON.stringify(id)} never asked the question "${from}".`);
         }
         const digest = digestOf(name, from, answer);
@@ -85,7 +86,7 @@ export function createGuard<State = unknown>(options: GuardOptions<State>, ...st
     async read(id) {
       const { run } = await load(settings.store, checkName(id, "A run's id"));
       allowed(id, pruned(run));
-      const checkpoint = await headOf(settings, id, run);
+      const checkpoint = await headOf(settings.store, id, run);
       const head = run.anchors[ROOT];
       const isWaiting = checkpoint?.asks && !run.call?.answers[head];
       return { state: decode<State>(checkpoint?.state), question: isWaiting ? head : undefined };
@@ -111,7 +112,7 @@ async function claimAndWork<State, T>(
   const survey = async (run: RunRecord, entry: string | null) => {
     // A new run stands at a checkpoint with no state. Its id is random, so a run id that is used again gets new keys.
     const head = run.anchors[ROOT] ?? randomUUID();
-    const checkpoint = await headOf(settings, id, run);
+    const checkpoint = await headOf(settings.store, id, run);
     const amend = (call: Call): Call => {
       // With no graph to start anew, an input would land in the middle of the work that is under way.
       const isMidway = checkpoint?.asks || (run.call !== null && run.call.from !== head);
@@ -128,30 +129,26 @@ async function claimAndWork<State, T>(
   let result: T;
   try {
     const head = claim.run.anchors[ROOT];
-    const checkpoint = head === found.position.head ? found.checkpoint : await headOf(settings, id, claim.run);
+    const checkpoint = head === found.position.head ? found.checkpoint : await headOf(settings.store, id, claim.run);
     run = new RunInProgress<State>(claim, checkpoint, await Journal.open(claim, head));
     result = await work(run);
     await run.finish();
   } catch (error) {
     const outcome = error instanceof GuardError && error.code === "invalid-state" ? "invalid" : "failed";
     // If this fails too, the lease ends by itself. The first error is the one to report.
-    await (run?.release(outcome) ?? claim.release(outcome, claim.run.anchors)).catch(() => {});
+    await (run ?? claim).release(outcome).catch(() => {});
     throw error;
   }
   await run.release("finished");
   return result;
 }
 
-async function headOf(settings: GuardSettings, id: string, run: RunRecord): Promise<RunCheckpoint | undefined> {
+async function headOf(store: Store, id: string, run: RunRecord): Promise<RunCheckpoint | undefined> {
   const checkpoint = run.copyOf ?? run.anchors[ROOT];
-  return checkpoint === undefined ? undefined : checkpointAt(settings, id, checkpoint);
+  return checkpoint === undefined ? undefined : checkpointAt(store, id, checkpoint);
 }
 
-async function checkpointAt(
-  { store }: GuardSettings,
-  id: string,
-  checkpoint: string,
-): Promise<RunCheckpoint | undefined> {
+async function checkpointAt(store: Store, id: string, checkpoint: string): Promise<RunCheckpoint | undefined> {
   const [entry] = (await load(store, id, [checkpointKey(checkpoint)])).entries;
-  return entry === null ? undefined : (JSON.parse(entry) as RunCheckpoint);
+  return decode<RunCheckpoint>(entry ?? undefined);
 }

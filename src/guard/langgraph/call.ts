@@ -41,14 +41,12 @@ export async function runCall(
   const inputId = inputName === null ? null : digestOf("input_id", inputName, null);
   const sent = (given.configurable?.[SENT] as (() => unknown) | undefined)?.();
   const message = await encodedInputOf(inner, input, address, forkName, sent);
-  const locate = (run: RunRecord): Promise<Head> => findHead(inner, root, run, run.anchors[ROOT]);
-
   const isInput = message.answers === null && input !== null && input !== undefined;
 
   let config = given;
   const survey = async (run: RunRecord, entry: string | null): Promise<Found> => {
     // A fork from a named checkpoint does not look for the head, so it is a way out when the head is lost.
-    const head = forkName !== null && entry === null && address !== null ? undefined : await locate(run);
+    const head = forkName !== null && entry === null && address !== null ? undefined : await findHead(inner, root, run);
     const amend = (call: Call): Call => {
       const isNewUpdate = forkName === null && message.answers !== null && message.payload !== null;
       if (isNewUpdate && call.payload !== run.call?.payload && call.payload !== null) checkFirstUpdate(head?.tuple);
@@ -67,7 +65,7 @@ export async function runCall(
       return { request, position, amend, earlier: run.call };
     }
     const mustCount = typeof message.answers === "string" && address === null && run.asked === null;
-    const asked = mustCount ? await askedIn(inner, at(root, null)) : undefined;
+    const asked = mustCount ? await askedIn(inner.list(at(root, null))) : undefined;
     const request = requestFor(input, message, address, inputId, entry !== null);
     return { request, position: { ...position, asked }, head, amend, earlier: run.call };
   };
@@ -77,7 +75,7 @@ export async function runCall(
   const session = new ThreadCall(claim, guarded, graph, "run");
   let admitted: unknown;
   try {
-    const head = found.head ?? (await locate(claim.run));
+    const head = found.head ?? (await findHead(inner, root, claim.run));
     await session.start(head);
     const call = claim.run.call as Call;
     const isDue = found.request.kind === "input" && call.digest === message.digest && call.from === found.position.head;

@@ -14,15 +14,12 @@ export interface Head {
 }
 
 /** The head of the namespace that `config` names. A saver alone would give the newest id, whoever wrote it. */
-export async function findHead(
-  saver: Saver,
-  config: Config,
-  run: RunRecord,
-  anchor: string | undefined,
-): Promise<Head> {
+export async function findHead(saver: Saver, config: Config, run: RunRecord): Promise<Head> {
+  const namespace = namespaceOf(config);
+  const anchor = Object.hasOwn(run.anchors, namespace) ? run.anchors[namespace] : undefined;
   const latest = await saver.getTuple(at(config, null));
   if (anchor === undefined || latest?.checkpoint.id === anchor) return { tuple: latest, isStored: true };
-  const isRoot = namespaceOf(config) === ROOT;
+  const isRoot = namespace === ROOT;
   if (!latest && isRoot && mayRestart(run)) return { tuple: undefined, isStored: true };
 
   const anchored = await saver.getTuple(at(config, anchor));

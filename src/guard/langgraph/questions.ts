@@ -2,18 +2,7 @@
 import type { Position } from "../core/admit.ts";
 import type { Answer } from "../core/run.ts";
 import type { Interrupt } from "./internals.ts";
-import {
-  type Config,
-  ERROR,
-  ERROR_SOURCE,
-  endsTask,
-  INTERRUPT,
-  isTask,
-  NULL_TASK,
-  RESUME,
-  type Saver,
-  type Tuple,
-} from "./types.ts";
+import { ERROR, ERROR_SOURCE, endsTask, INTERRUPT, isTask, NULL_TASK, RESUME, type Tuple } from "./types.ts";
 
 export interface AskingTask {
   /** The interrupts that it last stopped at. LangGraph leaves them in place once they are answered. */
@@ -67,9 +56,9 @@ export function positionOf(tuple: Tuple | undefined): Position {
 }
 
 /** Up to two of the questions in a thread's history. */
-export async function askedIn(saver: Saver, root: Config): Promise<string[]> {
+export async function askedIn(history: AsyncIterable<Tuple>): Promise<string[]> {
   const asked = new Set<string>();
-  for await (const tuple of saver.list(root)) {
+  for await (const tuple of history) {
     for (const [id, { questions, answers, isOver, hasFailed }] of tasksOf(tuple)) {
       for (const question of questions) asked.add(question);
       // Its later question has taken the place of the one that was answered.

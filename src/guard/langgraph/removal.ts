@@ -20,7 +20,7 @@ export async function deleteThread({ inner, settings }: Guarded, thread: string)
     await inner.deleteThread(thread);
     await claim.remove();
   } catch (error) {
-    await claim.release("failed", claim.run.anchors).catch(() => {});
+    await claim.release("failed").catch(() => {});
     throw error;
   }
 }
@@ -48,7 +48,7 @@ async function keepLatest({ inner, settings }: Guarded, thread: string): Promise
   const root = configOf(threadOf(configOf(thread)));
   const survey = async (run: RunRecord) => {
     if (run.call !== null && run.open.length === 0) throw refusalError(thread, { refused: "unfinished" });
-    const { tuple } = await findHead(inner, root, run, run.anchors[ROOT]);
+    const { tuple } = await findHead(inner, root, run);
     return { request: { kind: "edit", at: null, forced: true } as const, position: positionOf(tuple), tuple };
   };
   const { claim, found } = await claimRun(settings, thread, survey);
@@ -72,6 +72,6 @@ async function keepLatest({ inner, settings }: Guarded, thread: string): Promise
     await claim.confirm();
     await inner.prune?.([thread], { strategy: "keep_latest" });
   } finally {
-    await claim.release("failed", claim.run.anchors);
+    await claim.release("failed");
   }
 }

@@ -84,7 +84,7 @@ export async function edit<T>(
   const digest = name === null ? null : (await encodedInputOf(inner, update?.supersteps, address, name)).digest;
   const key = name === null ? update && (await editKeyOf(inner, update, config)) : receiptKeyOf(name);
   const survey = async (run: RunRecord, receipt: string | null) => {
-    const head = await findHead(inner, rootOf(config), run, run.anchors[ROOT]);
+    const head = await findHead(inner, rootOf(config), run);
     const position = positionOf(head.tuple);
     // While the checkpoint that it made is the head, the same edit is only a retry.
     const isRepeat = name === null && address === null && receipt !== null && receipt !== position.head;
@@ -134,9 +134,7 @@ async function read({ inner, settings }: Guarded, config: Config): Promise<Tuple
   }
   if (checkpointOf(config) !== null || !hasThread(config)) return inner.getTuple(config);
   const { run } = await load(settings.store, threadOf(config));
-  const namespace = namespaceOf(config);
-  const anchor = Object.hasOwn(run.anchors, namespace) ? run.anchors[namespace] : undefined;
-  return (await findHead(inner, config, run, anchor)).tuple;
+  return (await findHead(inner, config, run)).tuple;
 }
 
 const hasThread = (config: Config): boolean => (config.configurable?.thread_id ?? "") !== "";

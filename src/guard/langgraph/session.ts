@@ -207,7 +207,8 @@ export class ThreadCall {
 
   async #readHead(config: Config, namespace: string): Promise<Tuple | undefined> {
     if (namespace !== ROOT || !this.#isOriginFresh) {
-      return (await findHead(this.#inner, config, this.claim.run, this.#heads.get(namespace))).tuple;
+      const run = { ...this.claim.run, anchors: Object.fromEntries(this.#heads) };
+      return (await findHead(this.#inner, config, run)).tuple;
     }
     this.#isOriginFresh = false;
     return this.origin;
