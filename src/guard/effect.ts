@@ -70,10 +70,8 @@ export class Effects {
     } catch (error) {
       throw error instanceof GuardError ? attempt.refuse(error) : error;
     }
-    const waiters = attempt.chain.slice(
-      0,
-      attempt.chain.findIndex(({ place }) => place.call?.note.kind !== "subgraph") + 1,
-    );
+    const lastWaiter = attempt.chain.findIndex(({ place }) => place.call?.note.kind !== "subgraph");
+    const waiters = attempt.chain.slice(0, lastWaiter + 1);
     for (const waiter of waiters) waiter.awaited++;
     try {
       return this.#deliver(attempt, note, await this.#outcome(site, order, note)) as Json<T>;
@@ -132,14 +130,8 @@ export class Effects {
       const plain = digestOf(id, ...effectIdentity(step, name, once));
       // Parallel tool calls run in one task, and may all use one name.
       const key = once === null && journal.hasKey(task, plain) ? digestOf(id, step, name, tool?.id ?? null) : plain;
-      note = journal.add({
-        kind: "effect",
-        label,
-        name,
-        key,
-        isInner: isWithinEffect(this.#claim),
-        ...attempt.whereabouts,
-      });
+      const isInner = isWithinEffect(this.#claim);
+      note = journal.add({ kind: "effect", label, name, key, isInner, ...attempt.whereabouts });
     }
     const isToolRetry = tool !== undefined && used.get(note) !== tool.run && !this.#running.has(note.key);
     if (used.has(note) && once === null && !isToolRetry) {

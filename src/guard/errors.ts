@@ -3,11 +3,7 @@ import { recogniseCopies } from "../base/copies.ts";
 import { messageOf, RmcError } from "../base/errors.ts";
 import { isRefusal, type Refusal } from "./core/run.ts";
 
-interface Details {
-  cause?: unknown;
-  retryAfter?: number;
-  key?: string;
-}
+type Details = Partial<Pick<GuardError, "cause" | "retryAfter" | "key">>;
 
 /** Something that the guard refused to do. `code` is stable; the message may be reworded. */
 export class GuardError extends RmcError {
@@ -83,11 +79,8 @@ export function refusalError(run: string, refusal: Refusal, cause?: unknown): Gu
   }
   if (refused !== "in-doubt") {
     const how = ADVISES_FORK.includes(refused) ? `\n${FORK}` : "";
-    return new GuardError(
-      refused,
-      `${subject} ${REASONS[refused]}${how}`,
-      retryAfter === undefined ? {} : { retryAfter },
-    );
+    const details = retryAfter === undefined ? {} : { retryAfter };
+    return new GuardError(refused, `${subject} ${REASONS[refused]}${how}`, details);
   }
   const why = cause === undefined ? "" : ` (${messageOf(cause)})`;
   const retry = intent?.keyExpires

@@ -95,11 +95,8 @@ export function toJson(root: unknown, { getters = false, sorted = false, replace
 function gettersOf(value: object): string[] {
   if (isPlainObject(value) || ArrayBuffer.isView(value)) return [];
   const names: string[] = [];
-  for (
-    let type = Object.getPrototypeOf(value);
-    type && Object.getPrototypeOf(type);
-    type = Object.getPrototypeOf(type)
-  ) {
+  let type = Object.getPrototypeOf(value);
+  for (; type && Object.getPrototypeOf(type); type = Object.getPrototypeOf(type)) {
     for (const [name, { get }] of Object.entries(Object.getOwnPropertyDescriptors(type))) if (get) names.push(name);
   }
   return names;

@@ -1,7 +1,7 @@
 // Where each run stands, for an operator or a sweeper.
 import { unknownChoice } from "../base/errors.ts";
 import { effectStatus } from "./core/effects.ts";
-import { isHeld, isOwed, type RunRecord } from "./core/run.ts";
+import { isHeld, isOwed } from "./core/run.ts";
 import { GuardError } from "./errors.ts";
 import { type Listed, pagesOfRuns, unsettledRuns } from "./listing.ts";
 import { checkName, type TimeSpan } from "./options.ts";
@@ -74,7 +74,8 @@ export async function listRuns(store: Store, filter: RunFilter = {}, ...stray: n
   for await (const page of candidates(store, statuses, run)) {
     for (const listed of page) {
       const summary = summaryOf(listed);
-      if (stuck !== undefined && isStuck(summary.status, listed.run) !== stuck) continue;
+      const isStuck = summary.status === "stopped" ? isOwed(listed.run) : STUCK.includes(summary.status);
+      if (stuck !== undefined && isStuck !== stuck) continue;
       if (statuses.includes(summary.status) && (summary.age ?? leastAge) >= leastAge) found.set(summary.run, summary);
       if (found.size >= limit) return [...found.values()];
     }
@@ -133,10 +134,6 @@ function runStatusOf({ run, now }: Listed): RunStatus {
   if (run.isPruned) return "pruned";
   if (run.open.some((intent) => effectStatus(run, intent, now) === "in-doubt")) return "in-doubt";
   return run.call?.isStopped ? "stopped" : "recoverable";
-}
-
-function isStuck(status: RunStatus, run: RunRecord): boolean {
-  return status === "stopped" ? isOwed(run) : STUCK.includes(status);
 }
 
 /** `createGuard` stores an answer as JSON, and LangGraph as `type:base64`. One that is not JSON is given as stored. */

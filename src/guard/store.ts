@@ -56,12 +56,9 @@ export interface Row {
   record: string;
 }
 
-export interface RowChange {
-  run: string;
+export interface RowChange extends Omit<Row, "now"> {
   /** Null if there must be no row yet. */
   expected: string | null;
-  revision: string;
-  record: string;
   /** Whether the run has an owner, an unfinished call or an open effect. Such rows are indexed. */
   isUnsettled: boolean;
   /** No key comes twice. */

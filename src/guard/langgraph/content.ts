@@ -4,7 +4,6 @@ import { canonical } from "../json.ts";
 interface Message {
   getType?(): string;
   role?: unknown;
-  type?: unknown;
   content?: unknown;
   name?: unknown;
   tool_calls?: readonly { id?: string; name: string; args: unknown }[];

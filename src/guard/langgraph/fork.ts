@@ -71,11 +71,8 @@ export async function checkForkable(
   if (tasks.length > 1 || askers.length > 1 || writes.some(([, channel]) => channel === RETURN))
     refuse(`its step has several tasks. ${instead}`);
   const isFork = source.metadata?.rmc_asked_by !== undefined;
-  const questions = new Set([
-    ...[...tasksOf(source).values()].flatMap((task) => task.questions),
-    ...writes
-      .filter(([task, channel]) => channel === RESUME && (isInterruptId(task) || (isFork && task === NULL_TASK)))
-      .map(([task]) => task),
-  ]);
+  const isFiledAnswer = (task: string): boolean => isInterruptId(task) || (isFork && task === NULL_TASK);
+  const answered = writes.filter(([task, channel]) => channel === RESUME && isFiledAnswer(task)).map(([task]) => task);
+  const questions = new Set([...askers.flatMap((task) => task.questions), ...answered]);
   if (questions.size > 1) refuse(`its step asked several questions. ${instead}`);
 }

@@ -36,11 +36,8 @@ async function encodeSorted(saver: Saver, value: unknown): Promise<string> {
     const content = typeof part === "object" && part !== null ? messageContent(part) : undefined;
     if (content) return sorted(content);
     if (!isPlainObject(part)) return part;
-    return Object.fromEntries(
-      Object.keys(part)
-        .sort()
-        .map((key) => [key, sorted(part[key])]),
-    );
+    const keys = Object.keys(part).sort();
+    return Object.fromEntries(keys.map((key) => [key, sorted(part[key])]));
   };
   try {
     return await encode(saver, sorted(value));

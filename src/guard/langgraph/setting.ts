@@ -69,24 +69,17 @@ export function restore(recorded: string, config: Config, isBound: boolean): Con
   }
   const fields = isBound ? data : merge(data, now.data);
   for (const path of [...supplied, ...now.supplied]) {
-    const parent = path
-      .slice(0, -1)
-      .reduce(
-        (part, key) => (isPlainObject(part[key]) ? part[key] : Object.assign(part, { [key]: {} })[key]) as Fields,
-        fields,
-      );
+    let parent = fields;
+    for (const key of path.slice(0, -1)) {
+      if (!isPlainObject(parent[key])) parent[key] = {};
+      parent = parent[key] as Fields;
+    }
     parent[path.at(-1) as string] ??= valueAt(path);
   }
   const cleared = Object.keys(given.configurable as Fields).map((key) => [key, undefined]);
   const configurable = { ...config.configurable, ...Object.fromEntries(cleared), ...(fields.configurable as Fields) };
-  return {
-    ...config,
-    context: undefined,
-    interruptBefore: undefined,
-    interruptAfter: undefined,
-    ...fields,
-    configurable,
-  };
+  const unset = { context: undefined, interruptBefore: undefined, interruptAfter: undefined };
+  return { ...config, ...unset, ...fields, configurable };
 }
 
 function merge(under: Fields, over: Fields): Fields {

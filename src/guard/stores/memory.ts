@@ -1,11 +1,8 @@
 import { GuardError } from "../errors.ts";
-import type { Row, Store } from "../store.ts";
+import type { Row, RowChange, Store } from "../store.ts";
 import { checkCall } from "../usage.ts";
 
-interface Kept {
-  revision: string;
-  record: string;
-  isUnsettled: boolean;
+interface Kept extends Pick<RowChange, "revision" | "record" | "isUnsettled"> {
   entries: Map<string, string>;
 }
 

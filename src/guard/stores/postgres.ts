@@ -84,12 +84,8 @@ export function postgresStore(
 ): Store {
   checkStoreOptions("postgresStore", options, ["create", "schema"], stray);
   const { create = true, schema } = options;
-  if (
-    schema !== undefined &&
-    !(typeof schema === "string" && /^[^\0]+$/.test(schema) && Buffer.byteLength(schema) < 64)
-  ) {
-    throw new GuardError("bad-usage", "schema must be a name of 1 to 63 bytes.");
-  }
+  const isName = typeof schema === "string" && /^[^\0]+$/.test(schema) && Buffer.byteLength(schema) < 64;
+  if (schema !== undefined && !isName) throw new GuardError("bad-usage", "schema must be a name of 1 to 63 bytes.");
   const connections = Connections.to(database);
   const ready = lazily(async () => statementsFor(await setUp(connections, schema, create)));
   const query = async <T>(name: Statement, values: unknown[], timeout?: number): Promise<T[]> =>

@@ -3,13 +3,10 @@
 import { messageOf } from "../../base/errors.ts";
 import { GuardError } from "../errors.ts";
 
-/** Whether a text that was meant as something else, such as a path or a key, could be a connection string. */
-function mayHoldPassword(text: string): boolean {
-  return /:\/\/|@|(password|pwd)\s*=|.{2}:/i.test(text);
+/** A text that was meant as something else, such as a path or a key, unless it could be a connection string. */
+export function discreetly(text: string, instead = "…"): string {
+  return /:\/\/|@|(password|pwd)\s*=|.{2}:/i.test(text) ? instead : text;
 }
-
-/** The text, unless it could be a connection string. */
-export const discreetly = (text: string, instead = "…"): string => (mayHoldPassword(text) ? instead : text);
 
 /** Refuses a URL that the driver would take apart wrongly, and then look up a piece of the password as a host. */
 export function checkUrl(url: string): void {
