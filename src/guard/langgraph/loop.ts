@@ -89,9 +89,8 @@ export class Watch {
   }
 
   get #step(): Superstep {
-    return (
-      (this.#call?.caller as TaskAttempt | undefined)?.setup.step ?? this.#session.stepAt(this.#loop.checkpoint.id)
-    );
+    const caller = this.#call?.caller as TaskAttempt | undefined;
+    return caller?.setup.step ?? this.#session.stepAt(this.#loop.checkpoint.id);
   }
 
   #watchLoop(): void {
@@ -193,7 +192,8 @@ export class Watch {
     const isTop = call === null && loop.checkpoint.id === this.#origin && !loop.nodes[task.name]?.isErrorHandler;
     const open = this.#open.get(task.id) ?? [];
     const code = loop.nodes[task.name]?.bound;
-    task.proc = new GuardedTask(task, {
+    task.proc = new GuardedTask({
+      task,
       session,
       step,
       place: { task: task.id, checkpoint: loop.checkpoint.id, call },

@@ -2,13 +2,13 @@
 
 import { setImmediate } from "node:timers/promises";
 import { isA } from "../../base/realms.ts";
-import type { TaskCall, TaskPosition } from "../attempt.ts";
+import type { TaskCall } from "../attempt.ts";
 import type { Refusal } from "../core/run.ts";
 import { type GuardError, refusalError } from "../errors.ts";
 import { isWithinEffect } from "../firing.ts";
 import { digestOf } from "../options.ts";
 import { type Answers, compare, noteQuestion } from "./answers.ts";
-import { type Superstep, TaskAttempt, type TaskSetup } from "./attempt.ts";
+import { TaskAttempt, type TaskSetup } from "./attempt.ts";
 import { contentOf } from "./content.ts";
 import {
   GraphInterrupt,
@@ -37,18 +37,14 @@ import {
 } from "./types.ts";
 
 /** What the loop knows about a task. */
-export interface Briefing extends Answers {
+export interface Briefing extends Omit<TaskSetup, keyof Answers>, Answers {
   readonly session: ThreadCall;
-  readonly step: Superstep;
-  readonly place: TaskPosition;
-  readonly tools: TaskSetup["tools"];
   /** The questions that it stopped at before this call, and that are still open. */
   readonly open: readonly Interrupt[];
   /** Whether nothing has come that could take it past those. */
   readonly isParked: boolean;
   /** Its input as it was before the update that came with its answer. */
   readonly inputBeforeUpdate?: unknown;
-  isStepOver(): boolean;
 }
 
 type Invoke = (...args: unknown[]) => unknown;
@@ -59,14 +55,13 @@ export class GuardedTask implements Runnable {
   readonly #task: PregelTask;
   readonly #code: Runnable;
   readonly #briefing: Briefing;
-  readonly #setup: TaskSetup;
   readonly #runTimeout: number | undefined;
 
-  constructor(task: PregelTask, briefing: Briefing) {
+  constructor(briefing: Briefing) {
+    const { task } = briefing;
     this.#task = task;
     this.#code = task.proc;
     this.#briefing = briefing;
-    this.#setup = { ...briefing, task };
     this.#runTimeout = briefing.answers.length > 0 ? task.timeout?.runTimeout : undefined;
     // The policy is about to be changed, and every run of the node shares it.
     if (this.#runTimeout !== undefined) task.timeout = { ...task.timeout };
@@ -121,7 +116,7 @@ export class GuardedTask implements Runnable {
   /** Gives the question that the task asks after `index` answers. It can begin no effect, and writes nothing. */
   async #rehearse(index: number, input: unknown, config: Config): Promise<string> {
     // Code that changes its input in place must not leave that change for the pass that pays.
-    const attempt = new TaskAttempt(this.#setup, copy(input), config, index);
+    const attempt = new TaskAttempt(this.#briefing, copy(input), config, index);
     const configurable = { ...config.configurable, [PREVIOUS]: copy(config.configurable?.[PREVIOUS]) };
     const muted = { ...config, configurable, callbacks: undefined, writer: () => {} };
     try {
@@ -135,15 +130,13 @@ export class GuardedTask implements Runnable {
       }
     }
     attempt.end("failed");
-    throw attempt.refuse(
-      attempt.fault ??
-        this.#error({ refused: "diverged", recorded: attempt.unmet ?? "a question", found: "the end of the step" }),
-    );
+    const recorded = attempt.unmet ?? "a question";
+    throw attempt.refuse(attempt.fault ?? this.#error({ refused: "diverged", recorded, found: "the end of the step" }));
   }
 
   async #run(input: unknown, config: Config): Promise<unknown> {
     const { answers, fresh, session, step } = this.#briefing;
-    const attempt = new TaskAttempt(this.#setup, input, config, answers.length);
+    const attempt = new TaskAttempt(this.#briefing, input, config, answers.length);
     const send = config.configurable?.[SEND] as Invoke;
     const passed = this.#pass(attempt, config, (writes) => {
       if (fresh !== null && attempt.answered > fresh) session.hasTakenAnswer = true;
@@ -266,19 +259,14 @@ export class GuardedTask implements Runnable {
       return callTask(...args);
     };
     // An earlier attempt's call must have ended, and LangGraph must have seen that, before its id is used again.
-    const result =
-      step.callEnds
-        .get(slot)
-        ?.then(() => setImmediate())
-        .then(start) ?? start();
+    const earlier = step.callEnds.get(slot);
+    const result = earlier ? earlier.then(() => setImmediate()).then(start) : start();
     const notePause = (error: unknown): void => {
       if (isPause(error)) attempt.pause ??= error;
       else if (call.note.matters) attempt.noteFailure(call.note);
     };
-    step.callEnds.set(
-      slot,
-      result.then(() => {}, notePause),
-    );
+    const ended = result.then(() => {}, notePause);
+    step.callEnds.set(slot, ended);
     return result;
   }
 
