@@ -1,6 +1,6 @@
 import { checkOptions } from "../base/options.ts";
 import { isA } from "../base/realms.ts";
-import { GuardError } from "./errors.ts";
+import { badUsage } from "./errors.ts";
 import { canonical, toJson } from "./json.ts";
 import { checkName, milliseconds, type TimeSpan } from "./options.ts";
 import { signatureOf } from "./usage.ts";
@@ -45,7 +45,7 @@ export function orderFrom(name: string, fn: EffectFunction<unknown>, options: Ef
   });
   const { input, once, idempotentFor, didNotHappen } = options;
   const refuse = (problem: string): never => {
-    throw new GuardError("bad-usage", `The ${owner} ${problem}.`);
+    throw badUsage(`The ${owner} ${problem}.`);
   };
   if (typeof fn !== "function") refuse("needs a function to run");
   if (didNotHappen !== undefined && typeof didNotHappen !== "function") refuse("needs a function as didNotHappen");

@@ -7,7 +7,7 @@ import { mayFinish } from "./core/order.ts";
 import { isSameInput, mayBegin, mayEnd, mayGoOn, otherInput, type Pass } from "./core/replay.ts";
 import { type Anchors, type Doubt, type Intent, isRefusal, type Refusal } from "./core/run.ts";
 import { type EffectFunction, type EffectOptions, type Order, orderFrom } from "./effect-options.ts";
-import { GuardError, refusalError } from "./errors.ts";
+import { badUsage, GuardError, refusalError } from "./errors.ts";
 import { durably, encodeResult, fire, isWithinEffect, record } from "./firing.ts";
 import { type EffectNote, resultKey } from "./journal.ts";
 import { errorFromJson, errorToJson, type Json } from "./json.ts";
@@ -87,10 +87,7 @@ export class Effects {
     const error = attempt.fault ?? [...troubles].find(({ scope }) => scope.includes(task))?.error;
     if (error) return error;
     if (attempt.awaited > 0)
-      return new GuardError(
-        "bad-usage",
-        "A step ended while one of its effects was still running. Await every effect.",
-      );
+      return badUsage("A step ended while one of its effects was still running. Await every effect.");
     const inherited = this.#hasInherited ? mayFinish(this.#claim.run, [], task) : null;
     const refusal =
       inherited ?? mayEnd({ isLive: true, isAsking: attempt.isAsking, doubt: null, unmet: attempt.unmet });
@@ -139,7 +136,7 @@ export class Effects {
         tool && used.get(note) !== tool.run
           ? `A tool was tried again while its effect "${name}" was still running. Put the timeout inside the tool, and recover the run.`
           : `This step already has an effect named "${name}". Give each its own name, such as "${name}:" + id.`;
-      throw new GuardError("bad-usage", message);
+      throw badUsage(message);
     }
     used.set(note, tool?.run);
     return note;

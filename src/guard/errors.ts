@@ -21,6 +21,9 @@ export class GuardError extends RmcError {
 }
 recogniseCopies(GuardError, "GuardError");
 
+export const badUsage = (message: string): GuardError => new GuardError("bad-usage", message);
+export const unsupported = (message: string): GuardError => new GuardError("unsupported", message);
+
 const REASONS: Readonly<Record<Exclude<RefusalCode, "in-doubt" | "diverged">, string>> = {
   busy: "is claimed by another caller. Try again when that call has ended, or its lease has.",
   "lease-lost": "is no longer claimed by this call, which has ended or was taken over. It may not go on.",

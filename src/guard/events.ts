@@ -1,7 +1,7 @@
 // What the guard tells `onEvent`.
 
 import type { GuardErrorCode } from "../base/codes.ts";
-import { GuardError } from "./errors.ts";
+import { badUsage, GuardError } from "./errors.ts";
 
 /** `run` is the run's id, which under LangGraph is the thread's. */
 export type GuardEvent =
@@ -21,7 +21,7 @@ export type Emit = (event: GuardEvent) => void;
 /** Calls a listener so that nothing it throws, rejects with or waits for can change a run. */
 export function emitterFor(onEvent: ((event: GuardEvent) => unknown) | undefined): Emit {
   if (onEvent === undefined) return () => {};
-  if (typeof onEvent !== "function") throw new GuardError("bad-usage", "onEvent must be a function.");
+  if (typeof onEvent !== "function") throw badUsage("onEvent must be a function.");
   const tell = async (event: GuardEvent): Promise<unknown> => onEvent(event);
   return (event) => void tell(event).catch(() => {});
 }

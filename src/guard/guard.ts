@@ -4,7 +4,7 @@ import { checkOptions, refuseStray } from "../base/options.ts";
 import { claimRun, claimToRemove, receiptKeyOf, spentKeyOf } from "./admission.ts";
 import type { CallRequest } from "./core/admit.ts";
 import { type Call, pruned, ROOT, type RunRecord } from "./core/run.ts";
-import { allowed, GuardError } from "./errors.ts";
+import { allowed, badUsage, GuardError } from "./errors.ts";
 import { reportRefusal } from "./events.ts";
 import { Journal } from "./journal.ts";
 import { canonical } from "./json.ts";
@@ -76,7 +76,7 @@ export function createGuard<State = unknown>(options: GuardOptions<State>, ...st
       const answer = encode(fork.answer, "An answer");
       const request = async (receipt: string | null): Promise<CallRequest> => {
         if (!(await checkpointAt(settings.store, id, from))?.asks) {
-          throw new GuardError("bad-usage", `Run ${JSON.stringify(id)} never asked the question "${from}".`);
+          throw badUsage(`Run ${JSON.stringify(id)} never asked the question "${from}".`);
         }
         const digest = digestOf(name, from, answer);
         return { kind: "fork", digest, receipt, from, to: randomUUID(), answer, passes: false, payload: null };
@@ -108,7 +108,7 @@ async function claimAndWork<State, T>(
   key?: string,
 ): Promise<T> {
   checkName(id, "A run's id");
-  if (typeof work !== "function") throw new GuardError("bad-usage", "The last argument must be the function to run.");
+  if (typeof work !== "function") throw badUsage("The last argument must be the function to run.");
   const survey = async (run: RunRecord, entry: string | null) => {
     // A new run stands at a checkpoint with no state. Its id is random, so a run id that is used again gets new keys.
     const head = run.anchors[ROOT] ?? randomUUID();

@@ -1,7 +1,7 @@
 // The effects whose outcome is not recorded, and how an operator settles them.
 import { refuseStray } from "../base/options.ts";
 import { type EffectStatus, effectStatus, resolve } from "./core/effects.ts";
-import { allowed, GuardError } from "./errors.ts";
+import { allowed, badUsage } from "./errors.ts";
 import { encodeResult } from "./firing.ts";
 import { resultKey } from "./journal.ts";
 import { unsettledRuns } from "./listing.ts";
@@ -50,7 +50,7 @@ export async function resolveEffect(
 ): Promise<OpenEffect> {
   checkStore(store, "resolveEffect");
   if (typeof resolution?.happened !== "boolean") {
-    throw new GuardError("bad-usage", "Say whether the effect happened: { happened: true } or { happened: false }.");
+    throw badUsage("Say whether the effect happened: { happened: true } or { happened: false }.");
   }
   checkCall("resolveEffect", resolution, stray, ["happened", "result"], { value: "result" });
   const entries = resolution.happened ? [[resultKey(key), encodeResult(resolution.result)] as const] : [];
@@ -63,5 +63,5 @@ export async function resolveEffect(
     if (await save(store, effect.run, stored, run, { entries, durable: true })) return effect;
   }
   const shown = JSON.stringify(discreetly(String(key)));
-  throw new GuardError("bad-usage", `No open effect has the key ${shown}. It may be settled already.`);
+  throw badUsage(`No open effect has the key ${shown}. It may be settled already.`);
 }

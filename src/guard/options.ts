@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import type { StandardSchemaV1 } from "@standard-schema/spec";
 import { messageOf } from "../base/errors.ts";
 import { checkOptions } from "../base/options.ts";
-import { GuardError } from "./errors.ts";
+import { badUsage, GuardError } from "./errors.ts";
 import { type Emit, emitterFor, type GuardEvent } from "./events.ts";
 import type { Store } from "./store.ts";
 import { parseDuration, signatureOf } from "./usage.ts";
@@ -53,11 +53,11 @@ export function settingsFrom<State>(options: GuardOptions<State>, owner: string,
   });
   const { store, lease: given = DEFAULT_LEASE } = options;
   if (typeof store?.unsettled !== "function") {
-    throw new GuardError("bad-usage", "The guard needs a store, from sqliteStore, postgresStore or memoryStore.");
+    throw badUsage("The guard needs a store, from sqliteStore, postgresStore or memoryStore.");
   }
   const lease = milliseconds(given, "lease");
   if (lease < SHORTEST_LEASE || lease > LONGEST_LEASE) {
-    throw new GuardError("bad-usage", `lease must be from ${SHORTEST_LEASE} ms to 24 hours; got ${lease} ms.`);
+    throw badUsage(`lease must be from ${SHORTEST_LEASE} ms to 24 hours; got ${lease} ms.`);
   }
   const replayWait = Math.min(milliseconds(options.replayWait ?? DEFAULT_REPLAY_WAIT, "replayWait"), LONGEST_LEASE);
   const emit = emitterFor(options.onEvent);
@@ -68,17 +68,14 @@ export function settingsFrom<State>(options: GuardOptions<State>, owner: string,
 export function milliseconds(duration: TimeSpan, what: string): number {
   const value = typeof duration === "string" ? parseDuration(duration, what) : duration;
   if (typeof value === "number" && value > 0) return value;
-  throw new GuardError("bad-usage", `${what} needs milliseconds above 0, or text such as "30s"; got ${duration}.`);
+  throw badUsage(`${what} needs milliseconds above 0, or text such as "30s"; got ${duration}.`);
 }
 
 /** Checks an id or name that goes into the store. PostgreSQL takes no NUL, and UTF-8 would merge lone surrogates. */
 export function checkName(name: unknown, what: string): string {
   if (typeof name === "string" && name !== "" && name.length <= LONGEST_NAME && !/[\0\p{Cs}]/u.test(name)) return name;
-  if (name === undefined) throw new GuardError("bad-usage", `${what} is missing.`);
-  throw new GuardError(
-    "bad-usage",
-    `${what} must be well-formed text of 1 to ${LONGEST_NAME} characters, with no NUL.`,
-  );
+  if (name === undefined) throw badUsage(`${what} is missing.`);
+  throw badUsage(`${what} must be well-formed text of 1 to ${LONGEST_NAME} characters, with no NUL.`);
 }
 
 /** A name that a caller may leave out, or give as a whole number. */
@@ -95,7 +92,7 @@ function checker(validator: Validator<unknown>): (state: unknown) => Promise<voi
   // Some schemas are functions too, so they are looked for first.
   const schema = (validator as Partial<StandardSchemaV1> | null)?.["~standard"];
   if (!schema && typeof validator !== "function") {
-    throw new GuardError("bad-usage", "validate must be a Standard Schema, such as one from zod, or a function.");
+    throw badUsage("validate must be a Standard Schema, such as one from zod, or a function.");
   }
   const faultOf = async (state: unknown): Promise<string | null> => {
     if (schema) return (await schema.validate(state)).issues?.slice(0, 5).map(describe).join("; ") ?? null;

@@ -2,7 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { prunedRecord } from "./core/run.ts";
-import { GuardError } from "./errors.ts";
+import { badUsage } from "./errors.ts";
 import { type Listed, pagesOfRuns } from "./listing.ts";
 import type { TimeSpan } from "./options.ts";
 import { encodeRecord, prefixOf } from "./record.ts";
@@ -25,7 +25,7 @@ export async function pruneRuns(store: Store, options: PruneOptions, ...stray: n
   const synonyms = { before: "olderThan", age: "olderThan", maxAge: "olderThan" };
   checkCall("pruneRuns", options ?? {}, stray, ["olderThan", "dryRun"], synonyms);
   if (options?.olderThan === undefined) {
-    throw new GuardError("bad-usage", 'Say how old a finished run must be, such as { olderThan: "30d" }.');
+    throw badUsage('Say how old a finished run must be, such as { olderThan: "30d" }.');
   }
   checkFlag(options.dryRun, "dryRun");
   const leastAge = ageOf(options.olderThan);

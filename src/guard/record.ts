@@ -7,7 +7,7 @@
 // keeps out a process that knows only format 1, and would miss safeguards: it cannot parse such a record, and it writes
 // no row that it has not parsed. So a fleet can be upgraded one process at a time, and a store one run at a time.
 import { type Intent, isSettled, NEW_RUN, type RunRecord } from "./core/run.ts";
-import { GuardError } from "./errors.ts";
+import { unsupported } from "./errors.ts";
 
 export type Label = "unsettled" | "waiting" | "finished" | "unknown" | "pruned";
 
@@ -43,9 +43,7 @@ export function decodeRecord(id: string, record: string): Decoded {
     return { run: { ...NEW_RUN, ...JSON.parse(record) }, isSpilled: false, since: null };
   }
   const header = HEADER.exec(record);
-  if (!header) {
-    throw new GuardError("unsupported", `Run ${JSON.stringify(id)} was written by a later rmc. Upgrade this one.`);
-  }
+  if (!header) throw unsupported(`Run ${JSON.stringify(id)} was written by a later rmc. Upgrade this one.`);
   const run = JSON.parse(record.slice(header[0].length)) as Omit<RunRecord, "open"> & { open: Intent[] | null };
   return { run: { ...NEW_RUN, ...run, open: run.open ?? [] }, isSpilled: run.open === null, since: +header[1] };
 }

@@ -3,7 +3,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { GuardError } from "./errors.ts";
+import { unsupported } from "./errors.ts";
 
 /**
  * The first release that is accepted, and the first that no longer is. As peer ranges, these would keep rmc out of a
@@ -31,8 +31,7 @@ export function checkRelease(name: Package, method: unknown, isOlder = false): v
   const version = versionOf(name, method);
   if (version === undefined ? !isOlder : accepts(name, version)) return;
   const [first, end] = RANGES[name];
-  throw new GuardError(
-    "unsupported",
+  throw unsupported(
     `The guard needs ${name} from ${first} to before ${end}, and this is ${version ?? "an older one"}. ` +
       `Run: npm install "${name}@>=${first} <${end}"`,
   );

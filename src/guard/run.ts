@@ -6,7 +6,7 @@ import { mayCommit } from "./core/order.ts";
 import { anchor, type CallOutcome, fenced, ROOT, release } from "./core/run.ts";
 import { type EffectCall, Effects } from "./effect.ts";
 import type { EffectFunction, EffectOptions } from "./effect-options.ts";
-import { GuardError } from "./errors.ts";
+import { badUsage, GuardError } from "./errors.ts";
 import { Journal } from "./journal.ts";
 import type { Json } from "./json.ts";
 
@@ -48,7 +48,7 @@ export function encode(value: unknown, what: string): string {
   } catch (error) {
     reason = messageOf(error);
   }
-  throw new GuardError("bad-usage", `${what} must be JSON, but ${reason}.`);
+  throw badUsage(`${what} must be JSON, but ${reason}.`);
 }
 
 /** With no framework, a step is one task. */
@@ -170,10 +170,7 @@ export class RunInProgress<State> implements GuardedRun<State> {
     this.#claim.checkOpen();
     if (this.#commit) throw new GuardError("out-of-order", "A checkpoint is still being committed. Await it first.");
     if (this.question !== undefined) {
-      throw new GuardError(
-        "bad-usage",
-        "The run waits for an answer. While run.question is set, return from the work.",
-      );
+      throw badUsage("The run waits for an answer. While run.question is set, return from the work.");
     }
   }
 }

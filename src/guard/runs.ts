@@ -2,7 +2,7 @@
 import { unknownChoice } from "../base/errors.ts";
 import { effectStatus } from "./core/effects.ts";
 import { isHeld, isOwed } from "./core/run.ts";
-import { GuardError } from "./errors.ts";
+import { badUsage } from "./errors.ts";
 import { type Listed, pagesOfRuns, unsettledRuns } from "./listing.ts";
 import { checkName, type TimeSpan } from "./options.ts";
 import { prefixOf, rowLabelOf } from "./record.ts";
@@ -91,10 +91,10 @@ function checkFilter(filter: RunFilter, stray: unknown[]): void {
   if (run !== undefined) checkName(run, "run");
   if (status !== undefined && !RUN_STATUSES.includes(status)) {
     const synonyms = { stuck: "recoverable", failed: "recoverable", parked: "waiting", done: "finished" };
-    throw new GuardError("bad-usage", unknownChoice("status", String(status), RUN_STATUSES, { synonyms }).message);
+    throw badUsage(unknownChoice("status", String(status), RUN_STATUSES, { synonyms }).message);
   }
   if (limit !== undefined && !(Number.isInteger(limit) && limit > 0)) {
-    throw new GuardError("bad-usage", "limit must be a whole number above 0.");
+    throw badUsage("limit must be a whole number above 0.");
   }
 }
 

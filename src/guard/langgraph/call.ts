@@ -2,7 +2,7 @@
 import { claimRun, receiptKeyOf, type Survey, spentKeyOf } from "../admission.ts";
 import { type ForkRequest, inDoubt } from "../core/admit.ts";
 import { type Call, type CallOutcome, isOwed, ROOT, type RunRecord } from "../core/run.ts";
-import { allowed, GuardError, refusalError } from "../errors.ts";
+import { allowed, badUsage, GuardError, refusalError } from "../errors.ts";
 import { digestOf } from "../options.ts";
 import { checkForkable, newCheckpointId } from "./fork.ts";
 import { type Guarded, nameIn, rootOf, threadOf } from "./guarded.ts";
@@ -141,7 +141,7 @@ async function forkRequest(
   const source = checkpointOf(from) === null ? undefined : await saver.getTuple(from);
   if (!source) {
     const which = checkpointOf(from) ?? "at all";
-    throw new GuardError("bad-usage", `Cannot fork: thread "${threadOf(from)}" has no checkpoint ${which}.`);
+    throw badUsage(`Cannot fork: thread "${threadOf(from)}" has no checkpoint ${which}.`);
   }
   await checkForkable(saver, graph, source, message.answers !== null);
   const answer = forkAnswer(message, source);

@@ -1,6 +1,6 @@
 // `updateState` works out what runs next from the edges of one node, so it forgets what a goto or a sibling made due.
 import { isPlainObject } from "../../base/show.ts";
-import { GuardError } from "../errors.ts";
+import { unsupported } from "../errors.ts";
 import { dueAt } from "./due.ts";
 import { type CompiledGraph, GraphCommand } from "./internals.ts";
 import { tasksOf } from "./questions.ts";
@@ -68,8 +68,7 @@ export async function planEdit(
     const carried = new GraphCommand({ update: values, goto: lost.map(({ name }) => name) });
     if (!missingFrom(await dueAfter(carried)).some((task) => lost.includes(task))) return withValues(carried);
   }
-  throw new GuardError(
-    "unsupported",
+  throw unsupported(
     `This edit would drop node "${lost[0].name}", which is due to run. Put the change in that node's answer. To skip ` +
       `the node on purpose, give its name, or "__end__", as the edit's asNode.`,
   );

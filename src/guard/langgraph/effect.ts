@@ -1,7 +1,7 @@
 import type { AsyncLocalStorage } from "node:async_hooks";
 import type { EffectCall, EffectSite } from "../effect.ts";
 import type { EffectFunction } from "../effect-options.ts";
-import { GuardError } from "../errors.ts";
+import { badUsage, GuardError } from "../errors.ts";
 import type { Json } from "../json.ts";
 import { attemptOf, type TaskAttempt } from "./attempt.ts";
 import { isPause } from "./internals.ts";
@@ -47,8 +47,7 @@ function withoutPause<T>(fn: EffectFunction<T>): EffectFunction<T> {
       return await fn(...args);
     } catch (error) {
       if (!isPause(error)) throw error;
-      throw new GuardError(
-        "bad-usage",
+      throw badUsage(
         "interrupt() was called within an effect, or a tool that guardTools names. Ask before the effect begins",
       );
     }

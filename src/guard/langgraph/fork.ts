@@ -2,7 +2,7 @@
 // no answer and no effects of its own yet, and nothing stored on the first branch has to be hidden or overwritten.
 import { randomUUID } from "node:crypto";
 import { ROOT } from "../core/run.ts";
-import { GuardError } from "../errors.ts";
+import { unsupported } from "../errors.ts";
 import { contentOf } from "./content.ts";
 import { rootOf } from "./guarded.ts";
 import type { CompiledGraph } from "./internals.ts";
@@ -52,7 +52,7 @@ export async function checkForkable(
 ): Promise<void> {
   const { id } = source.checkpoint;
   const refuse = (reason: string): never => {
-    throw new GuardError("unsupported", `Cannot fork at checkpoint ${id}: ${reason}.`);
+    throw unsupported(`Cannot fork at checkpoint ${id}: ${reason}.`);
   };
   const instead = "Fork there with null as the input instead: that runs the whole step again, effects and all";
   for await (const { config, metadata } of saver.list(rootOf(source.config))) {

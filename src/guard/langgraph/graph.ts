@@ -1,5 +1,5 @@
 import { refuseStray } from "../../base/options.ts";
-import { GuardError } from "../errors.ts";
+import { badUsage, GuardError, unsupported } from "../errors.ts";
 import { reportRefusal } from "../events.ts";
 import { signatureOf } from "../usage.ts";
 import { guardAgent, isAgent } from "./agent.ts";
@@ -34,10 +34,7 @@ export function guardGraph<G extends Guardable>(compiled: G, ...stray: never[]):
   }
   const graph = compiled as unknown as CompiledGraph;
   if (graph?.lg_is_pregel !== true || typeof graph._streamIterator !== "function") {
-    throw new GuardError(
-      "bad-usage",
-      "guardGraph needs a compiled LangGraph.js graph, an entrypoint, or an agent from createAgent.",
-    );
+    throw badUsage("guardGraph needs a compiled LangGraph.js graph, an entrypoint, or an agent from createAgent.");
   }
   return IS_GUARDED in graph
     ? compiled
@@ -49,7 +46,7 @@ function guardedClassOf(graph: CompiledGraph): new (fields: object) => CompiledG
   const pregel = pregelOf(graph);
   checkLangGraph(pregel);
   if (guardOf(graph).settings.validate && fieldsOf(graph).length === 0) {
-    throw new GuardError("unsupported", "validate checks a graph's state, and this one has none in its checkpoints.");
+    throw unsupported("validate checks a graph's state, and this one has none in its checkpoints.");
   }
   watchSubgraphs(pregel);
 
@@ -128,7 +125,7 @@ function checkSameCall(config: Config): void {
     `A guarded graph was called within another with its own ${own}, but LangGraph would run it as a part of the ` +
     `outer thread. Leave ${own} out, or make it a call of its own: AsyncLocalStorageProviderSingleton.runWithConfig({}, ` +
     '() => graph.invoke(input, config)), from "@langchain/core/singletons".';
-  throw caller.refuse(new GuardError("unsupported", message));
+  throw caller.refuse(unsupported(message));
 }
 
 function checkNotLent(config: Config): void {

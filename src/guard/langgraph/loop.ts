@@ -1,6 +1,6 @@
 // Watches one run of one graph, the outermost or a subgraph, from inside LangGraph's loop.
 import type { TaskCall } from "../attempt.ts";
-import { GuardError, refusalError } from "../errors.ts";
+import { GuardError, refusalError, unsupported } from "../errors.ts";
 import { describeAct } from "../journal.ts";
 import { answersFor } from "./answers.ts";
 import type { Superstep, TaskAttempt } from "./attempt.ts";
@@ -66,10 +66,7 @@ export class Watch {
   #enterRoot(): void {
     const { input, isResuming } = this.#loop;
     if (isResuming && input !== null && input !== undefined && !isCommand(input))
-      throw new GuardError(
-        "unsupported",
-        "This call has the last one's metadata.run_id, so LangGraph would drop its input.",
-      );
+      throw unsupported("This call has the last one's metadata.run_id, so LangGraph would drop its input.");
     this.#session.before = valuesBefore(this.#loop);
   }
 
@@ -129,7 +126,7 @@ export class Watch {
       }
       if (options.maxConcurrency === 1 && tasks.length > 1) {
         const reason = "With maxConcurrency 1, LangGraph runs one of a step's tasks and drops the rest";
-        throw this.#refuse(new GuardError("unsupported", `${reason}. Recover the run with 2 or more.`));
+        throw this.#refuse(unsupported(`${reason}. Recover the run with 2 or more.`));
       }
       const over = { is: false };
       this.#over = over;
@@ -264,8 +261,7 @@ export class Watch {
     const owed = this.#step.journal.owedAt(checkpoint.id);
     const lost = owed.find(({ task }) => task !== heard && tasks[task] && !wasHandled(task));
     if (!lost) return;
-    const error = new GuardError(
-      "unsupported",
+    const error = unsupported(
       `Node "${tasks[heard]?.name}" left its subgraph with Command.PARENT, which would drop the output of node ` +
         `"${tasks[lost.task].name}" after its ${describeAct(lost)}. Let a later node leave the subgraph, then recover the run.`,
     );

@@ -1,6 +1,6 @@
 // The options of a call that the guard has been tried with. Any other may be a way around it.
 import { unknownChoice } from "../../base/errors.ts";
-import { GuardError } from "../errors.ts";
+import { unsupported } from "../errors.ts";
 import { type Config, LENT_SAVER, namespaceOf } from "./types.ts";
 
 const OPTIONS = [
@@ -25,17 +25,16 @@ export function checkCallOptions(config: Config): void {
     const advice = isMisplaced
       ? `Put ${option} inside configurable.`
       : unknownChoice("option", option, OPTIONS).message.split("\n")[0];
-    throw new GuardError("unsupported", `The guard passes on only the options that it has been tried with. ${advice}`);
+    throw unsupported(`The guard passes on only the options that it has been tried with. ${advice}`);
   }
-  if (internal !== undefined)
-    throw new GuardError("unsupported", `The guard has not been tried with configurable.${internal}.`);
+  if (internal !== undefined) throw unsupported(`The guard has not been tried with configurable.${internal}.`);
   if (config.durability === "exit" || config.checkpointDuring === false) {
-    throw new GuardError("unsupported", 'With durability "exit", a crash loses the whole call. Use "sync" or "async".');
+    throw unsupported('With durability "exit", a crash loses the whole call. Use "sync" or "async".');
   }
   if (![undefined, "sync", "async"].includes(config.durability))
-    throw new GuardError("unsupported", `The guard has not been tried with durability "${config.durability}".`);
+    throw unsupported(`The guard has not been tried with durability "${config.durability}".`);
   const namespaces = [namespaceOf(config), ...Object.keys(configurable.checkpoint_map ?? {})];
   if (namespaces.some((namespace) => namespace !== "")) {
-    throw new GuardError("unsupported", "A run cannot start at a subgraph's checkpoint. Name the thread alone.");
+    throw unsupported("A run cannot start at a subgraph's checkpoint. Name the thread alone.");
   }
 }

@@ -2,7 +2,7 @@
 import { checkOptions } from "../../base/options.ts";
 import { claimRun, claimToRemove } from "../admission.ts";
 import { ROOT, type RunRecord } from "../core/run.ts";
-import { GuardError, refusalError } from "../errors.ts";
+import { badUsage, refusalError, unsupported } from "../errors.ts";
 import { newCheckpointId } from "./fork.ts";
 import { type Guarded, threadOf } from "./guarded.ts";
 import { findHead } from "./head.ts";
@@ -31,12 +31,11 @@ export async function pruneThreads(
   threads: readonly string[],
   options: { strategy?: string } = {},
 ): Promise<void> {
-  const refuse = (message: string): Error => new GuardError("unsupported", message);
-  checkOptions(options, { owner: "prune", known: ["strategy"], refuse });
+  checkOptions(options, { owner: "prune", known: ["strategy"], refuse: unsupported });
   const { strategy = "keep_latest" } = options;
-  if (!Array.isArray(threads)) throw new GuardError("bad-usage", "prune needs an array of thread ids.");
+  if (!Array.isArray(threads)) throw badUsage("prune needs an array of thread ids.");
   if (strategy !== "delete" && strategy !== "keep_latest")
-    throw refuse(`The guard knows the prune strategies "delete" and "keep_latest", not "${strategy}".`);
+    throw unsupported(`The guard knows the prune strategies "delete" and "keep_latest", not "${strategy}".`);
   const prune = strategy === "delete" ? deleteThread : keepLatest;
   const errors: unknown[] = [];
   for (const thread of threads) await prune(guarded, String(thread)).catch((error: unknown) => errors.push(error));
@@ -59,8 +58,7 @@ async function keepLatest({ inner, settings }: Guarded, thread: string): Promise
       if (latest === id) continue;
       // Tasks, questions and keys derive from the id, so only a head with nothing left to run can take a newer one.
       if (claim.run.standing !== "finished" || namespace !== ROOT || !found.tuple)
-        throw new GuardError(
-          "unsupported",
+        throw unsupported(
           `Thread "${thread}" waits at a checkpoint that prune would delete. Prune it once it has finished.`,
         );
       const { checkpoint, metadata = {} } = found.tuple;

@@ -2,7 +2,7 @@
 import { isPlainObject } from "../../base/show.ts";
 import type { CallRequest } from "../core/admit.ts";
 import type { Call } from "../core/run.ts";
-import { GuardError } from "../errors.ts";
+import { badUsage, unsupported } from "../errors.ts";
 import { digestOf } from "../options.ts";
 import { contentOf, messageContent } from "./content.ts";
 import { GraphCommand, isCommand } from "./internals.ts";
@@ -76,7 +76,7 @@ function payloadOf(input: unknown): Payload | null {
   if (!isCommand(input)) return input === null || input === undefined ? null : { input };
   const goto = [input.goto ?? []].flat();
   if (!goto.every((node) => typeof node === "string")) {
-    throw new GuardError("unsupported", "A Command that answers or forks may go to nodes by name, but not by Send.");
+    throw unsupported("A Command that answers or forks may go to nodes by name, but not by Send.");
   }
   return input.update || goto.length > 0 ? { update: input.update, goto } : null;
 }
@@ -108,7 +108,7 @@ export function forkAnswer({ answers }: EncodedInput, source: Tuple): string | n
   const [[id, answer], ...more] = Object.entries(answers);
   const asked = [...tasksOf(source).values()].flatMap((task) => task.questions);
   if (more.length === 0 && asked.includes(id)) return answer;
-  throw new GuardError("bad-usage", "A fork takes one answer, to the interrupt at the checkpoint that it starts from.");
+  throw badUsage("A fork takes one answer, to the interrupt at the checkpoint that it starts from.");
 }
 
 /**

@@ -1,7 +1,7 @@
 import { refuseStray } from "../../base/options.ts";
 import { claimRun, receiptKeyOf } from "../admission.ts";
 import { type Anchors, type CallOutcome, holdsApproval, ROOT, type RunRecord } from "../core/run.ts";
-import { GuardError, refusalError } from "../errors.ts";
+import { badUsage, GuardError, refusalError } from "../errors.ts";
 import { reportRefusal } from "../events.ts";
 import { digestOf, type GuardOptions, settingsFrom } from "../options.ts";
 import { signatureOf } from "../usage.ts";
@@ -40,12 +40,12 @@ export function guardSaver<S extends Checkpointer, State = Record<string, unknow
   refuseStray(stray, signatureOf("guardSaver"));
   const inner = saver as unknown as Saver;
   if (typeof inner?.getTuple !== "function" || typeof inner.serde !== "object" || guardedOf(inner)) {
-    throw new GuardError("bad-usage", "guardSaver needs a LangGraph.js checkpointer that is not yet guarded.");
+    throw badUsage("guardSaver needs a LangGraph.js checkpointer that is not yet guarded.");
   }
   const settings = settingsFrom(options, "guardSaver", ["sameQuestion"]);
   const { sameQuestion } = options;
   if (sameQuestion !== undefined && typeof sameQuestion !== "function")
-    throw new GuardError("bad-usage", "sameQuestion must be a function.");
+    throw badUsage("sameQuestion must be a function.");
   checkSaver(inner);
   const guarded: Guarded = { inner, settings, sameQuestion };
   // With no thread there is nothing to claim, and the saver has its own way to complain.

@@ -2,7 +2,7 @@ import type { Claim } from "../claim.ts";
 import { mayCommit, mayFinish } from "../core/order.ts";
 import { type Anchors, type CallOutcome, isRefusal, noteTaker, ROOT, type RunRecord, release } from "../core/run.ts";
 import { Effects } from "../effect.ts";
-import { allowed, GuardError, refusalError } from "../errors.ts";
+import { allowed, GuardError, refusalError, unsupported } from "../errors.ts";
 import { Journal } from "../journal.ts";
 import type { Entry } from "../store.ts";
 import type { Superstep } from "./attempt.ts";
@@ -150,7 +150,7 @@ export class ThreadCall {
     await this.writes.until(areStored);
     this.writes.throwIfFailed();
     if (areStored()) return Object.fromEntries(this.#heads);
-    throw new GuardError("unsupported", "effect() needs checkpoints, and this subgraph has `checkpointer: false`.");
+    throw unsupported("effect() needs checkpoints, and this subgraph has `checkpointer: false`.");
   }
 
   /** Releases the claim after a call that threw nothing, or throws why it failed all the same. */
@@ -292,7 +292,7 @@ export class ThreadCall {
       // A subgraph may name another thread, as long as its namespace belongs to one task of this one.
       const thread = String(config.configurable?.thread_id);
       if (thread === this.claim.id || namespace.includes(":")) return undefined;
-      throw new GuardError("unsupported", `A subgraph wrote to thread "${thread}", which this call has not claimed.`);
+      throw unsupported(`A subgraph wrote to thread "${thread}", which this call has not claimed.`);
     };
     return this.writes.add([checkThread, () => this.#step?.journal.flush(), check, () => this.claim.confirm()], store);
   }

@@ -2,7 +2,7 @@
 import { unknownChoice } from "../../base/errors.ts";
 import { checkOptions, refuseStray } from "../../base/options.ts";
 import type { EffectOptions } from "../effect-options.ts";
-import { GuardError } from "../errors.ts";
+import { badUsage, type GuardError, unsupported } from "../errors.ts";
 import { signatureOf } from "../usage.ts";
 import { attemptOf } from "./attempt.ts";
 import { contentOf } from "./content.ts";
@@ -53,7 +53,7 @@ export function misspelling(names: readonly string[], known: readonly string[]):
   if (unknown === undefined) return undefined;
   const { message } = unknownChoice("tool", unknown, known, { owner: "guardTools" });
   const advice = "For a tool that middleware adds at run time, pass { name } in place of its name.";
-  return new GuardError("bad-usage", `${message}\n${advice}`);
+  return badUsage(`${message}\n${advice}`);
 }
 
 /**
@@ -70,9 +70,9 @@ export function guardTools(
   checkOptions(options, { ...signature, known: ["once", "idempotentFor", "didNotHappen"] });
   const names = Array.isArray(tools) ? tools.map((tool) => (typeof tool === "string" ? tool : tool?.name)) : [];
   if (names.length === 0 || !names.every((name) => typeof name === "string"))
-    throw new GuardError("bad-usage", 'guardTools needs a list of tools or their names, such as ["pay", "refund"].');
+    throw badUsage('guardTools needs a list of tools or their names, such as ["pay", "refund"].');
   if (options.once !== undefined && typeof options.once !== "function")
-    throw new GuardError("bad-usage", "once, for guardTools, must be a function of a tool's arguments.");
+    throw badUsage("once, for guardTools, must be a function of a tool's arguments.");
 
   const middleware = {
     name: `guardTools(${names})`,
@@ -86,10 +86,7 @@ export function guardTools(
       if (!names.includes(tool?.name ?? toolCall.name)) return handler(request);
       if (tool) return handler({ ...request, tool: guardTool(tool, options) });
       // Later middleware may supply a tool that the agent was not made with, and it would run unguarded.
-      throw new GuardError(
-        "unsupported",
-        `List guardTools after the middleware that supplies the tool "${toolCall.name}".`,
-      );
+      throw unsupported(`List guardTools after the middleware that supplies the tool "${toolCall.name}".`);
     },
   };
   return middleware as ToolsMiddleware;

@@ -1,7 +1,7 @@
 // The parts of LangGraph.js that the guard relies on, as of 1.7.5. They are structural, so that rmc neither imports
 // LangGraph nor cares which copy of it a project has.
 
-import { GuardError } from "../errors.ts";
+import { unsupported } from "../errors.ts";
 
 export interface Config {
   configurable?: Record<string, unknown>;
@@ -159,7 +159,7 @@ export function overlay<S extends object>(saver: S, overrides: object): S {
       if (typeof key === "symbol" || HARMLESS.includes(key) || key in Object.prototype) return value.bind(target);
       return () => {
         const advice = "If it changes no checkpoint, call it on the checkpointer that you wrapped.";
-        throw new GuardError("unsupported", `The guard does not know the checkpointer's method ${key}(). ${advice}`);
+        throw unsupported(`The guard does not know the checkpointer's method ${key}(). ${advice}`);
       };
     },
   });

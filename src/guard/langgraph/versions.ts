@@ -1,5 +1,5 @@
 // Finds the release of each package of LangChain's that the guard is given.
-import { GuardError } from "../errors.ts";
+import { type GuardError, unsupported } from "../errors.ts";
 import { checkRelease, type Package } from "../releases.ts";
 import type { CompiledGraph } from "./internals.ts";
 import type { Saver } from "./types.ts";
@@ -39,8 +39,7 @@ export function checkSaver(saver: Saver): void {
 }
 
 export const otherCopy = (): GuardError =>
-  new GuardError(
-    "unsupported",
+  unsupported(
     "A subgraph was built with another copy of @langchain/langgraph than the guarded graph. Make sure that " +
       '"npm ls @langchain/langgraph" shows one version, and that both load it by import or both by require.',
   );

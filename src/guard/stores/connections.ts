@@ -2,7 +2,7 @@
 // second connection while it holds the first, and a busy pool would keep a lease from being renewed.
 import { createHash } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import { GuardError } from "../errors.ts";
+import { badUsage } from "../errors.ts";
 import { checkRelease } from "../releases.ts";
 import { loadDriver } from "./driver.ts";
 import { checkUrl, withoutNames } from "./secrets.ts";
@@ -64,8 +64,7 @@ export class Connections {
     if (typeof database === "string") return Connections.#toUrl(database.trim());
     const pool = database as Pool;
     if (typeof pool?.totalCount !== "number" || typeof pool.options !== "object") {
-      throw new GuardError(
-        "bad-usage",
+      throw badUsage(
         "postgresStore needs a connection URL, or a node-postgres Pool. A Client will not do: a rollback on it would " +
           "erase the record of an effect that happened.",
       );
@@ -77,7 +76,7 @@ export class Connections {
 
   static #toUrl(connectionString: string): Connections {
     // Given an empty URL, the driver would pick a database from the environment.
-    if (connectionString === "") throw new GuardError("bad-usage", "postgresStore was given an empty URL.");
+    if (connectionString === "") throw badUsage("postgresStore was given an empty URL.");
     checkUrl(connectionString);
     const { Pool, Client } = loadDriver<{ Pool: PoolClass; Client: ClientClass }>("pg");
     checkRelease("pg", Client.prototype.query);

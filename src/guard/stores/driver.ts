@@ -1,7 +1,7 @@
 // What the two SQL stores share.
 import { createRequire } from "node:module";
 import { join } from "node:path";
-import { GuardError } from "../errors.ts";
+import { badUsage, type GuardError, unsupported } from "../errors.ts";
 import { checkCall, checkFlag } from "../usage.ts";
 
 /** The version of the tables. Each record in them has a format of its own: see record.ts. */
@@ -38,17 +38,17 @@ export function loadDriver<T>(name: string): T {
     }
     return require(name) as T;
   }
-  throw new GuardError("bad-usage", `This store needs the package ${name}. Install it with: npm install ${name}`);
+  throw badUsage(`This store needs the package ${name}. Install it with: npm install ${name}`);
 }
 
 export function noTables(where = ""): GuardError {
-  return new GuardError("bad-usage", `That database has no rmc_guard tables${where}, so no guard has used it.`);
+  return badUsage(`That database has no rmc_guard tables${where}, so no guard has used it.`);
 }
 
 export function checkVersion(found: unknown): void {
   if (Number(found) === TABLES_VERSION) return;
   const message = `The guard's tables are at version ${found}, and this rmc reads version ${TABLES_VERSION}. Upgrade rmc.`;
-  throw new GuardError("unsupported", message);
+  throw unsupported(message);
 }
 
 /** Makes a value on first use and keeps it. A failure is not kept, so a store that was down can come back. */

@@ -1,4 +1,4 @@
-import { GuardError } from "../errors.ts";
+import { badUsage } from "../errors.ts";
 import type { Row, RowChange, Store } from "../store.ts";
 import { checkCall } from "../usage.ts";
 
@@ -10,7 +10,7 @@ interface Kept extends Pick<RowChange, "revision" | "record" | "isUnsettled"> {
 export function memoryStore(options: { now?: () => number } = {}, ...stray: never[]): Store {
   checkCall("memoryStore", options, stray, ["now"], { clock: "now" });
   const { now = Date.now } = options;
-  if (typeof now !== "function") throw new GuardError("bad-usage", "now must be a function that gives milliseconds.");
+  if (typeof now !== "function") throw badUsage("now must be a function that gives milliseconds.");
 
   const runs = new Map<string, Kept>();
   const rowsWhere = (isWanted: (kept: Kept, run: string) => boolean): Row[] =>

@@ -1,5 +1,5 @@
 // Finds the guard's tables in PostgreSQL, or makes them.
-import { GuardError } from "../errors.ts";
+import { badUsage } from "../errors.ts";
 import type { Connections } from "./connections.ts";
 import { checkVersion, noTables, TABLES_VERSION, UNFINISHED_IN_FORMAT_1 } from "./driver.ts";
 
@@ -71,8 +71,7 @@ async function firstSchema(connections: Connections): Promise<string> {
   // The default path begins with the role's own schema, which need not exist.
   const first = names[0] === "$user" && found === role ? role : names.find((name) => name !== "$user");
   if (found !== null && found === first) return found;
-  throw new GuardError(
-    "bad-usage",
+  throw badUsage(
     `The guard's tables go in the first schema of the search_path (${path}), and it does not exist or this role may ` +
       "not use it. Create it, grant USAGE on it, or name another with the option schema.",
   );
@@ -82,8 +81,7 @@ async function firstSchema(connections: Connections): Promise<string> {
 async function checkNotLeftBehind(connections: Connections, first: string, later: string): Promise<void> {
   const old = await connections.query(`SELECT FROM ${quoted(later)}.rmc_guard_runs WHERE record LIKE '{%' LIMIT 1`);
   if (old.length === 0) return;
-  throw new GuardError(
-    "bad-usage",
+  throw badUsage(
     `Schema ${quoted(first)} has no guard tables, but ${quoted(later)}, later in the search_path, has runs that an ` +
       `earlier rmc may have kept for it. Say which to use, with the option schema: ${JSON.stringify(later)} goes on ` +
       `with those runs, and ${JSON.stringify(first)} starts with none.`,

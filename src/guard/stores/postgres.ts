@@ -1,4 +1,4 @@
-import { GuardError } from "../errors.ts";
+import { badUsage } from "../errors.ts";
 import type { Row, Store } from "../store.ts";
 import { Connections, type PostgresPool } from "./connections.ts";
 import { checkStoreOptions, endOf, lazily, type SqlStoreOptions, UNFINISHED_IN_FORMAT_1 } from "./driver.ts";
@@ -85,7 +85,7 @@ export function postgresStore(
   checkStoreOptions("postgresStore", options, ["create", "schema"], stray);
   const { create = true, schema } = options;
   const isName = typeof schema === "string" && /^[^\0]+$/.test(schema) && Buffer.byteLength(schema) < 64;
-  if (schema !== undefined && !isName) throw new GuardError("bad-usage", "schema must be a name of 1 to 63 bytes.");
+  if (schema !== undefined && !isName) throw badUsage("schema must be a name of 1 to 63 bytes.");
   const connections = Connections.to(database);
   const ready = lazily(async () => statementsFor(await setUp(connections, schema, create)));
   const query = async <T>(name: Statement, values: unknown[], timeout?: number): Promise<T[]> =>

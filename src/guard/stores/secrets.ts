@@ -1,7 +1,7 @@
 // Keeps passwords out of errors. In a malformed URL a password can land in any part: the host, the database, the user.
 // So nothing here looks for the password. Whatever came from a connection string is not shown at all.
 import { messageOf } from "../../base/errors.ts";
-import { GuardError } from "../errors.ts";
+import { badUsage } from "../errors.ts";
 
 /** A text that was meant as something else, such as a path or a key, unless it could be a connection string. */
 export function discreetly(text: string, instead = "…"): string {
@@ -14,8 +14,7 @@ export function checkUrl(url: string): void {
   const tail = /^[a-z][a-z\d+.-]*:\/\/[^/?#]*(.*)$/is.exec(url)?.[1];
   const unexplained = tail?.replace(/[?&](user|password|host|options|application_name)=[^&#]*/g, "");
   if (unexplained !== undefined && !/[@#]/.test(unexplained)) return;
-  throw new GuardError(
-    "bad-usage",
+  throw badUsage(
     "That is not a PostgreSQL URL such as postgres://USER:PASSWORD@HOST:5432/DATABASE. It is not shown, since it may " +
       "hold a password. In a password, write / as %2F, ? as %3F, # as %23 and @ as %40.",
   );

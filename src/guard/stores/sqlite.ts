@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { GuardError } from "../errors.ts";
+import { badUsage, GuardError, unsupported } from "../errors.ts";
 import type { Replacement, Row, RowChange, RowReading, Store } from "../store.ts";
 import {
   checkStoreOptions,
@@ -107,7 +107,7 @@ export function sqliteStore(
 
 function open(path: string, create: boolean): SqliteDatabase {
   // To SQLite an empty path means a private, temporary database, which would guard nothing.
-  if (path.trim() === "") throw new GuardError("bad-usage", "sqliteStore was given an empty path.");
+  if (path.trim() === "") throw badUsage("sqliteStore was given an empty path.");
   const Database = loadDriver<new (path: string, options?: object) => SqliteDatabase>("better-sqlite3");
   // A faulty SQLite must not touch the file, even to close it.
   checked(new Database(":memory:")).close();
@@ -122,12 +122,11 @@ function open(path: string, create: boolean): SqliteDatabase {
 /** Refuses an SQLite with the WAL-reset bug: https://sqlite.org/wal.html#walresetbug */
 function checked(db: SqliteDatabase): SqliteDatabase {
   if (typeof db?.prepare !== "function" || typeof db.inTransaction !== "boolean") {
-    throw new GuardError("bad-usage", "sqliteStore needs the path of a file, or a better-sqlite3 Database.");
+    throw badUsage("sqliteStore needs the path of a file, or a better-sqlite3 Database.");
   }
   const version = String(one(db, "SELECT sqlite_version()"));
   if (version.localeCompare("3.51.3", "en", { numeric: true }) >= 0) return db;
-  throw new GuardError(
-    "unsupported",
+  throw unsupported(
     `This better-sqlite3 has SQLite ${version}, which can corrupt a file that several connections write. SQLite ` +
       "3.51.3 fixed that. Install better-sqlite3 12.8.0 or later: npm install better-sqlite3@^12.8.0",
   );
