@@ -1,9 +1,8 @@
-import { checkOptions } from "../base/options.ts";
 import { isA } from "../base/realms.ts";
 import { badUsage } from "./errors.ts";
 import { canonical, toJson } from "./json.ts";
 import { checkName, milliseconds, type TimeSpan } from "./options.ts";
-import { signatureOf } from "./usage.ts";
+import { checkCall } from "./usage.ts";
 
 export interface EffectOptions {
   /** What the effect is about, such as a payee and an amount, as JSON. A replay with another throws "diverged". */
@@ -38,11 +37,8 @@ export interface Order {
 export function orderFrom(name: string, fn: EffectFunction<unknown>, options: EffectOptions = {}): Order {
   checkName(name, "An effect's name");
   const owner = `effect ${JSON.stringify(name)}`;
-  checkOptions(options, {
-    ...signatureOf(owner),
-    known: ["input", "once", "idempotentFor", "didNotHappen"],
-    synonyms: { args: "input", params: "input", key: "once", idempotencyKey: "once", idempotent: "idempotentFor" },
-  });
+  const synonyms = { args: "input", params: "input", key: "once", idempotencyKey: "once", idempotent: "idempotentFor" };
+  checkCall(owner, options, [], ["input", "once", "idempotentFor", "didNotHappen"], synonyms);
   const { input, once, idempotentFor, didNotHappen } = options;
   const refuse = (problem: string): never => {
     throw badUsage(`The ${owner} ${problem}.`);

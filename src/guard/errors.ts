@@ -62,39 +62,32 @@ const ADVISES_FORK: readonly RefusalCode[] = ["already-answered", "needs-fork", 
 
 /** The error for one of the core's refusals. */
 export function refusalError(run: string, refusal: Refusal, cause?: unknown): GuardError {
-  const { refused, retryAfter, intent, pause, recorded, found } = refusal;
-  const subject = `Run ${JSON.stringify(run)}`;
-  if (refused === "diverged" && recorded === undefined) return new GuardError(refused, `${subject} ${found}`);
+  const { refused, retryAfter, intent } = refusal;
+  const message = `Run ${JSON.stringify(run)} ${reasonFor(refusal, cause)}`;
+  if (refused === "in-doubt") return new GuardError(refused, message, { cause, key: intent?.key });
+  return new GuardError(refused, message, retryAfter === undefined ? {} : { retryAfter });
+}
+
+function reasonFor({ refused, intent, pause, recorded, found }: Refusal, cause: unknown): string {
   if (refused === "diverged") {
-    return new GuardError(
-      refused,
-      `${subject} was replayed and took another path, so it was stopped.\n  recorded: ${recorded}\n  replayed: ${found}\n` +
-        "Bring back the code and data that made the record and send the call again, or fork to leave the record " +
-        `behind. Make a choice that can vary, such as a model's, in an earlier step.\n${FORK}`,
-    );
+    if (recorded === undefined) return String(found);
+    const advice =
+      "Bring back the code and data that made the record and send the call again, or fork to leave the record " +
+      `behind. Make a choice that can vary, such as a model's, in an earlier step.\n${FORK}`;
+    return `was replayed and took another path, so it was stopped.\n  recorded: ${recorded}\n  replayed: ${found}\n${advice}`;
   }
   if (pause !== undefined) {
-    return new GuardError(
-      refused,
-      `${subject} stands at a breakpoint, and this call could be a recovery or a late copy of an earlier approval. ` +
-        `To pass it, give configurable.checkpoint_id: "${pause}".`,
-    );
+    const advice = `To pass it, give configurable.checkpoint_id: "${pause}".`;
+    return `stands at a breakpoint, and this call could be a recovery or a late copy of an earlier approval. ${advice}`;
   }
-  if (refused !== "in-doubt") {
-    const how = ADVISES_FORK.includes(refused) ? `\n${FORK}` : "";
-    const details = retryAfter === undefined ? {} : { retryAfter };
-    return new GuardError(refused, `${subject} ${REASONS[refused]}${how}`, details);
-  }
+  if (refused !== "in-doubt") return REASONS[refused] + (ADVISES_FORK.includes(refused) ? `\n${FORK}` : "");
   const why = cause === undefined ? "" : ` (${messageOf(cause)})`;
   const retry = intent?.keyExpires
     ? "While the receiver remembers its key, recovery sends it again. Otherwise ask"
     : "Ask";
-  return new GuardError(
-    refused,
-    `${subject} cannot go on: its effect ${JSON.stringify(intent?.name)} may or may not have happened${why}. ` +
-      `${retry} the receiver, then settle it with: rmc guard resolve ${intent?.key} --store STORE, and --happened or --did-not-happen`,
-    { cause, key: intent?.key },
-  );
+  const command = `rmc guard resolve ${intent?.key} --store STORE, and --happened or --did-not-happen`;
+  const advice = `${retry} the receiver, then settle it with: ${command}`;
+  return `cannot go on: its effect ${JSON.stringify(intent?.name)} may or may not have happened${why}. ${advice}`;
 }
 
 /** Gives back a decision of the core, unless it is a refusal, which it throws. */

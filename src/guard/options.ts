@@ -1,11 +1,10 @@
 import { createHash } from "node:crypto";
 import type { StandardSchemaV1 } from "@standard-schema/spec";
 import { messageOf } from "../base/errors.ts";
-import { checkOptions } from "../base/options.ts";
 import { badUsage, GuardError } from "./errors.ts";
 import { type Emit, emitterFor, type GuardEvent } from "./events.ts";
 import type { Store } from "./store.ts";
-import { parseDuration, signatureOf } from "./usage.ts";
+import { checkCall, parseDuration } from "./usage.ts";
 
 /** Milliseconds, or text with a unit, such as "30s" or "24h". */
 export type TimeSpan = number | string;
@@ -46,11 +45,8 @@ const LONGEST_NAME = 512;
 
 /** `owner` is the function that was given them, and `more` has the options that only it takes. */
 export function settingsFrom<State>(options: GuardOptions<State>, owner: string, more: string[] = []): GuardSettings {
-  checkOptions(options, {
-    ...signatureOf(owner),
-    known: ["store", "validate", "lease", "replayWait", "onEvent", ...more],
-    synonyms: { schema: "validate", ttl: "lease", logger: "onEvent" },
-  });
+  const known = ["store", "validate", "lease", "replayWait", "onEvent", ...more];
+  checkCall(owner, options, [], known, { schema: "validate", ttl: "lease", logger: "onEvent" });
   const { store, lease: given = DEFAULT_LEASE } = options;
   if (typeof store?.unsettled !== "function") {
     throw badUsage("The guard needs a store, from sqliteStore, postgresStore or memoryStore.");

@@ -81,9 +81,11 @@ export interface Call {
 export interface Answer {
   /** Encoded. */
   readonly value: string;
-  /** The task that took it and did not finish, and how many answers that task had before. */
-  readonly taker?: { readonly task: string; readonly index: number };
+  readonly taker?: Taker;
 }
+
+/** The task that took an answer and did not finish, and how many answers that task had before. */
+type Taker = { readonly task: string; readonly index: number };
 
 export interface Intent {
   readonly key: string;
@@ -221,12 +223,7 @@ export function release(run: RunRecord, owner: string, outcome: CallOutcome, anc
 }
 
 /** Notes which task took an answer, so that recovery does not hand it to that task's next question as well. */
-export function noteTaker(
-  run: RunRecord,
-  owner: string,
-  question: string,
-  taker: Answer["taker"],
-): RunRecord | Refusal {
+export function noteTaker(run: RunRecord, owner: string, question: string, taker: Taker): RunRecord | Refusal {
   const { call } = run;
   if (!call?.answers[question]) return fenced(run, owner) ?? run;
   const answers = { ...call.answers, [question]: { ...call.answers[question], taker } };

@@ -94,7 +94,9 @@ const definedIn = (config: Config): Config =>
 /** Makes a call on a thread, and tells `onEvent` if it is refused. */
 async function onThread<T>(graph: CompiledGraph, config: Config, call: () => Promise<T>): Promise<T> {
   try {
-    checkNotLent(config);
+    const lent = config.configurable?.[LENT_SAVER];
+    if (lent !== undefined && !sessionOf(lent))
+      throw new GuardError("unguarded", `configurable.${LENT_SAVER} would replace the guarded checkpointer.`);
     return await call();
   } catch (error) {
     reportRefusal(guardOf(graph).settings, String(config.configurable?.thread_id), error);
@@ -126,12 +128,6 @@ function checkSameCall(config: Config): void {
     `outer thread. Leave ${own} out, or make it a call of its own: AsyncLocalStorageProviderSingleton.runWithConfig({}, ` +
     '() => graph.invoke(input, config)), from "@langchain/core/singletons".';
   throw caller.refuse(unsupported(message));
-}
-
-function checkNotLent(config: Config): void {
-  const lent = config.configurable?.[LENT_SAVER];
-  if (lent === undefined || sessionOf(lent)) return;
-  throw new GuardError("unguarded", `configurable.${LENT_SAVER} would replace the guarded checkpointer.`);
 }
 
 /** What changes in a call's config. The claim has settled where the call starts, so it names no checkpoint. */

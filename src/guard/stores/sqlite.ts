@@ -84,9 +84,8 @@ export function sqliteStore(
     async read(run, keys, prefix) {
       const sql = await ready();
       const work = (): RowReading => read(sql, run, keys, prefix);
-      return db.inTransaction || (keys.length === 0 && prefix === undefined)
-        ? work()
-        : atomically(db, work, "DEFERRED");
+      const isOneStatement = keys.length === 0 && prefix === undefined;
+      return db.inTransaction || isOneStatement ? work() : atomically(db, work, "DEFERRED");
     },
     write: (change) =>
       writing((sql) => {
