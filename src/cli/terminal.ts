@@ -40,9 +40,8 @@ export function printJson(value: unknown): void {
 
 /** Writes an error to stderr, without any password that the command was given. */
 export function printError(message: string): void {
-  const settings = Object.entries(process.env).flatMap(([name, value = ""]) =>
-    name.startsWith("RMC_") ? [value] : [],
-  );
+  const names = Object.keys(process.env).filter((name) => name.startsWith("RMC_"));
+  const settings = names.map((name) => process.env[name] ?? "");
   const text = printableLines(hidePasswords(message, [...process.argv, ...settings]));
   process.stderr.write(`${styleFor(process.stderr).red("error:")} ${text}\n`);
 }
