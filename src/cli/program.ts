@@ -3,7 +3,6 @@ import { RmcError } from "../base/errors.ts";
 import { toMilliseconds } from "../base/units.ts";
 import { packageManifest } from "../host/package.ts";
 import { ModelError } from "../model/model-error.ts";
-import type { Trace } from "../model/trace.ts";
 import { type DefineCommand, EXIT } from "./command.ts";
 import { printError, styleFor } from "./terminal.ts";
 import { startWatchdog } from "./watch.ts";
@@ -56,14 +55,13 @@ export async function main(args: readonly string[]): Promise<number> {
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : EXIT.error;
     if (error instanceof RmcError) printError(error.message);
     else printError(`rmc failed unexpectedly.\n${(error instanceof Error && error.stack) || String(error)}`);
-    if (error instanceof ModelError && error.trace) await printTraceToError(error.trace);
+    if (error instanceof ModelError && error.trace) {
+      const { renderTrace } = await import("../formats/text/trace.ts");
+      const trace = renderTrace(error.trace, styleFor(process.stderr));
+      process.stderr.write(`\nThe shortest trace to the error:\n\n${trace}\n`);
+    }
     return EXIT.error;
   }
-}
-
-async function printTraceToError(trace: Trace): Promise<void> {
-  const { renderTrace } = await import("../formats/text/trace.ts");
-  process.stderr.write(`\nThe shortest trace to the error:\n\n${renderTrace(trace, styleFor(process.stderr))}\n`);
 }
 
 async function createProgram(chosen: string | undefined, exit: (code: number) => void): Promise<Command> {

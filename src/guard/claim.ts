@@ -39,12 +39,8 @@ export class Claim {
     decide: (stored: RunSnapshot, claimant: Claimant) => Decision,
     options?: DecisionOptions,
   ): Promise<RunSnapshot> {
-    const { owner, settings } = this;
-    return this.#batcher.propose({
-      ...options,
-      keys,
-      decide: (stored) => decide(stored, { owner, now: stored.now, lease: settings.lease }),
-    });
+    const claimantAt = ({ now }: RunSnapshot): Claimant => ({ owner: this.owner, now, lease: this.settings.lease });
+    return this.#batcher.propose({ ...options, keys, decide: (stored) => decide(stored, claimantAt(stored)) });
   }
 
   /** The run's stored entries whose keys begin with `prefix`. */

@@ -150,7 +150,6 @@ export class Journal {
 }
 
 export function describeAct({ kind, name }: ActNote): string {
-  return kind === "effect"
-    ? `effect ${JSON.stringify(name)}`
-    : `a call of ${kind} ${JSON.stringify(name)}, with its input`;
+  const act = `${kind} ${JSON.stringify(name)}`;
+  return kind === "effect" ? act : `a call of ${act}, with its input`;
 }

@@ -5,12 +5,8 @@ import { isGuardTools, misspelling, namedBy } from "./tools.ts";
 import { type Config, SENT } from "./types.ts";
 import { checkLangChain } from "./versions.ts";
 
-interface Named {
-  readonly name?: string;
-}
-
 interface Middleware {
-  readonly tools?: readonly Named[];
+  readonly tools?: readonly { readonly name?: string }[];
   readonly wrapToolCall?: unknown;
 }
 
@@ -18,7 +14,7 @@ type Run = (input: unknown, config?: Config, ...rest: unknown[]) => unknown;
 
 export interface Agent extends Record<"invoke" | "stream" | "streamEvents", Run> {
   readonly graph: CompiledGraph;
-  readonly options: { tools?: readonly Named[]; middleware?: readonly Middleware[] };
+  readonly options: { tools?: Middleware["tools"]; middleware?: readonly Middleware[] };
   withConfig(config: Config): Agent;
 }
 

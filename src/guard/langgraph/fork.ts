@@ -51,28 +51,26 @@ export async function checkForkable(
   isAnswered: boolean,
 ): Promise<void> {
   const { id } = source.checkpoint;
-  const refuse = (reason: string): never => {
-    throw unsupported(`Cannot fork at checkpoint ${id}: ${reason}.`);
-  };
+  const refusal = (reason: string): Error => unsupported(`Cannot fork at checkpoint ${id}: ${reason}.`);
   const instead = "Fork there with null as the input instead: that runs the whole step again, effects and all";
   for await (const { config, metadata } of saver.list(rootOf(source.config))) {
     const namespace = namespaceOf(config);
     if (namespace === ROOT) continue;
     if (!namespace.includes(":"))
-      refuse("a subgraph has `checkpointer: true`, and both branches would share its state");
-    if (isAnswered && metadata?.parents?.[ROOT] === id) refuse(`its step ran a subgraph. ${instead}`);
+      throw refusal("a subgraph has `checkpointer: true`, and both branches would share its state");
+    if (isAnswered && metadata?.parents?.[ROOT] === id) throw refusal(`its step ran a subgraph. ${instead}`);
   }
   if (!isAnswered) return;
 
-  if (askerAt(source) === undefined) refuse("its step asked no question");
+  if (askerAt(source) === undefined) throw refusal("its step asked no question");
   const writes = source.pendingWrites ?? [];
   const { tasks } = await graph.getState(at(source.config, id));
   const askers = [...tasksOf(source).values()].filter((task) => task.questions.length > 0);
   if (tasks.length > 1 || askers.length > 1 || writes.some(([, channel]) => channel === RETURN))
-    refuse(`its step has several tasks. ${instead}`);
+    throw refusal(`its step has several tasks. ${instead}`);
   const isFork = source.metadata?.rmc_asked_by !== undefined;
   const isFiledAnswer = (task: string): boolean => isInterruptId(task) || (isFork && task === NULL_TASK);
   const answered = writes.filter(([task, channel]) => channel === RESUME && isFiledAnswer(task)).map(([task]) => task);
   const questions = new Set([...askers.flatMap((task) => task.questions), ...answered]);
-  if (questions.size > 1) refuse(`its step asked several questions. ${instead}`);
+  if (questions.size > 1) throw refusal(`its step asked several questions. ${instead}`);
 }
