@@ -3,18 +3,7 @@ import type { WorkflowPlan } from "./plan.ts";
 import { canRunTwice, startsOf } from "./workflow.ts";
 
 /** What a worker does next. It is `idle` until a message or a recovery wakes it, and `down` after a crash. */
-const PHASES = [
-  "idle",
-  "read",
-  "claim",
-  "hold",
-  "intend",
-  "fire",
-  "park",
-  "record",
-  "checkpoint",
-  "down",
-] as const;
+const PHASES = ["idle", "read", "claim", "hold", "intend", "fire", "park", "record", "checkpoint", "down"] as const;
 export type WorkerPhase = (typeof PHASES)[number];
 
 const CLAIM_STATES = ["free", "owned", "abandoned", "expired"] as const;
