@@ -3,7 +3,6 @@ import { RmcError } from "../base/errors.ts";
 import { toMilliseconds } from "../base/units.ts";
 import { packageManifest } from "../host/package.ts";
 import { ModelError } from "../model/model-error.ts";
-import type { Trace } from "../model/trace.ts";
 import { type DefineCommand, EXIT } from "./command.ts";
 import { printError, styleFor } from "./terminal.ts";
 import { startWatchdog } from "./watch.ts";
@@ -54,15 +53,15 @@ export async function main(args: readonly string[]): Promise<number> {
     return code;
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : EXIT.error;
-    printError(error instanceof RmcError ? error.message : `rmc failed unexpectedly.\n${stackOf(error)}`);
-    if (error instanceof ModelError && error.trace) await printTraceToError(error.trace);
+    if (error instanceof RmcError) printError(error.message);
+    else printError(`rmc failed unexpectedly.\n${(error instanceof Error && error.stack) || String(error)}`);
+    if (error instanceof ModelError && error.trace) {
+      const { renderTrace } = await import("../formats/text/trace.ts");
+      const trace = renderTrace(error.trace, styleFor(process.stderr));
+      process.stderr.write(`\nThe shortest trace to the error:\n\n${trace}\n`);
+    }
     return EXIT.error;
   }
-}
-
-async function printTraceToError(trace: Trace): Promise<void> {
-  const { renderTrace } = await import("../formats/text/trace.ts");
-  process.stderr.write(`\nThe shortest trace to the error:\n\n${renderTrace(trace, styleFor(process.stderr))}\n`);
 }
 
 async function createProgram(chosen: string | undefined, exit: (code: number) => void): Promise<Command> {
@@ -88,8 +87,4 @@ async function watch(command: Command): Promise<void> {
   const namesFile = command.args.some((arg) => arg.includes("."));
   if (command.name() === "explore" && !namesFile) setTimeout(start, UNWATCHED_MILLISECONDS).unref();
   else await start();
-}
-
-function stackOf(error: unknown): string {
-  return (error instanceof Error && error.stack) || String(error);
 }

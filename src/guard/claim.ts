@@ -1,5 +1,5 @@
 import { type Batcher, type Decision, type DecisionOptions, since } from "./batch.ts";
-import { type Anchors, type CallOutcome, type Claimant, type RunRecord, release, renew } from "./core/run.ts";
+import { type CallOutcome, type Claimant, type RunRecord, release, renew } from "./core/run.ts";
 import { refusalError } from "./errors.ts";
 import type { GuardSettings } from "./options.ts";
 import { unavailable } from "./store.ts";
@@ -39,12 +39,8 @@ export class Claim {
     decide: (stored: RunSnapshot, claimant: Claimant) => Decision,
     options?: DecisionOptions,
   ): Promise<RunSnapshot> {
-    const { owner, settings } = this;
-    return this.#batcher.propose({
-      ...options,
-      keys,
-      decide: (stored) => decide(stored, { owner, now: stored.now, lease: settings.lease }),
-    });
+    const claimantAt = ({ now }: RunSnapshot): Claimant => ({ owner: this.owner, now, lease: this.settings.lease });
+    return this.#batcher.propose({ ...options, keys, decide: (stored) => decide(stored, claimantAt(stored)) });
   }
 
   /** The run's stored entries whose keys begin with `prefix`. */
@@ -67,7 +63,8 @@ export class Claim {
     if (this.#heartbeat === null) throw refusalError(this.id, { refused: "lease-lost" });
   }
 
-  release(outcome: CallOutcome, anchors: Anchors): Promise<void> {
+  release(outcome: CallOutcome): Promise<void> {
+    const { anchors } = this.run;
     return this.end((run) => release(run, this.owner, outcome, anchors));
   }
 

@@ -7,7 +7,7 @@ import { mayFinish } from "./core/order.ts";
 import { isSameInput, mayBegin, mayEnd, mayGoOn, otherInput, type Pass } from "./core/replay.ts";
 import { type Anchors, type Doubt, type Intent, isRefusal, type Refusal } from "./core/run.ts";
 import { type EffectFunction, type EffectOptions, type Order, orderFrom } from "./effect-options.ts";
-import { GuardError, refusalError } from "./errors.ts";
+import { badUsage, GuardError, refusalError } from "./errors.ts";
 import { durably, encodeResult, fire, isWithinEffect, record } from "./firing.ts";
 import { type EffectNote, resultKey } from "./journal.ts";
 import { errorFromJson, errorToJson, type Json } from "./json.ts";
@@ -70,10 +70,8 @@ export class Effects {
     } catch (error) {
       throw error instanceof GuardError ? attempt.refuse(error) : error;
     }
-    const waiters = attempt.chain.slice(
-      0,
-      attempt.chain.findIndex(({ place }) => place.call?.note.kind !== "subgraph") + 1,
-    );
+    const lastWaiter = attempt.chain.findIndex(({ place }) => place.call?.note.kind !== "subgraph");
+    const waiters = attempt.chain.slice(0, lastWaiter + 1);
     for (const waiter of waiters) waiter.awaited++;
     try {
       return this.#deliver(attempt, note, await this.#outcome(site, order, note)) as Json<T>;
@@ -89,10 +87,7 @@ export class Effects {
     const error = attempt.fault ?? [...troubles].find(({ scope }) => scope.includes(task))?.error;
     if (error) return error;
     if (attempt.awaited > 0)
-      return new GuardError(
-        "bad-usage",
-        "A step ended while one of its effects was still running. Await every effect.",
-      );
+      return badUsage("A step ended while one of its effects was still running. Await every effect.");
     const inherited = this.#hasInherited ? mayFinish(this.#claim.run, [], task) : null;
     const refusal =
       inherited ?? mayEnd({ isLive: true, isAsking: attempt.isAsking, doubt: null, unmet: attempt.unmet });
@@ -132,14 +127,8 @@ export class Effects {
       const plain = digestOf(id, ...effectIdentity(step, name, once));
       // Parallel tool calls run in one task, and may all use one name.
       const key = once === null && journal.hasKey(task, plain) ? digestOf(id, step, name, tool?.id ?? null) : plain;
-      note = journal.add({
-        kind: "effect",
-        label,
-        name,
-        key,
-        isInner: isWithinEffect(this.#claim),
-        ...attempt.whereabouts,
-      });
+      const isInner = isWithinEffect(this.#claim);
+      note = journal.add({ kind: "effect", label, name, key, isInner, ...attempt.whereabouts });
     }
     const isToolRetry = tool !== undefined && used.get(note) !== tool.run && !this.#running.has(note.key);
     if (used.has(note) && once === null && !isToolRetry) {
@@ -147,7 +136,7 @@ export class Effects {
         tool && used.get(note) !== tool.run
           ? `A tool was tried again while its effect "${name}" was still running. Put the timeout inside the tool, and recover the run.`
           : `This step already has an effect named "${name}". Give each its own name, such as "${name}:" + id.`;
-      throw new GuardError("bad-usage", message);
+      throw badUsage(message);
     }
     used.set(note, tool?.run);
     return note;

@@ -2,7 +2,7 @@
 import { claimRun, receiptKeyOf, type Survey, spentKeyOf } from "../admission.ts";
 import { type ForkRequest, inDoubt } from "../core/admit.ts";
 import { type Call, type CallOutcome, isOwed, ROOT, type RunRecord } from "../core/run.ts";
-import { allowed, GuardError, refusalError } from "../errors.ts";
+import { allowed, badUsage, GuardError, refusalError } from "../errors.ts";
 import { digestOf } from "../options.ts";
 import { checkForkable, newCheckpointId } from "./fork.ts";
 import { type Guarded, nameIn, rootOf, threadOf } from "./guarded.ts";
@@ -41,14 +41,12 @@ export async function runCall(
   const inputId = inputName === null ? null : digestOf("input_id", inputName, null);
   const sent = (given.configurable?.[SENT] as (() => unknown) | undefined)?.();
   const message = await encodedInputOf(inner, input, address, forkName, sent);
-  const locate = (run: RunRecord): Promise<Head> => findHead(inner, root, run, run.anchors[ROOT]);
-
   const isInput = message.answers === null && input !== null && input !== undefined;
 
   let config = given;
   const survey = async (run: RunRecord, entry: string | null): Promise<Found> => {
     // A fork from a named checkpoint does not look for the head, so it is a way out when the head is lost.
-    const head = forkName !== null && entry === null && address !== null ? undefined : await locate(run);
+    const head = forkName !== null && entry === null && address !== null ? undefined : await findHead(inner, root, run);
     const amend = (call: Call): Call => {
       const isNewUpdate = forkName === null && message.answers !== null && message.payload !== null;
       if (isNewUpdate && call.payload !== run.call?.payload && call.payload !== null) checkFirstUpdate(head?.tuple);
@@ -67,7 +65,7 @@ export async function runCall(
       return { request, position, amend, earlier: run.call };
     }
     const mustCount = typeof message.answers === "string" && address === null && run.asked === null;
-    const asked = mustCount ? await askedIn(inner, at(root, null)) : undefined;
+    const asked = mustCount ? await askedIn(inner.list(at(root, null))) : undefined;
     const request = requestFor(input, message, address, inputId, entry !== null);
     return { request, position: { ...position, asked }, head, amend, earlier: run.call };
   };
@@ -77,7 +75,7 @@ export async function runCall(
   const session = new ThreadCall(claim, guarded, graph, "run");
   let admitted: unknown;
   try {
-    const head = found.head ?? (await locate(claim.run));
+    const head = found.head ?? (await findHead(inner, root, claim.run));
     await session.start(head);
     const call = claim.run.call as Call;
     const isDue = found.request.kind === "input" && call.digest === message.digest && call.from === found.position.head;
@@ -143,7 +141,7 @@ async function forkRequest(
   const source = checkpointOf(from) === null ? undefined : await saver.getTuple(from);
   if (!source) {
     const which = checkpointOf(from) ?? "at all";
-    throw new GuardError("bad-usage", `Cannot fork: thread "${threadOf(from)}" has no checkpoint ${which}.`);
+    throw badUsage(`Cannot fork: thread "${threadOf(from)}" has no checkpoint ${which}.`);
   }
   await checkForkable(saver, graph, source, message.answers !== null);
   const answer = forkAnswer(message, source);

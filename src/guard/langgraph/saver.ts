@@ -1,7 +1,7 @@
 import { refuseStray } from "../../base/options.ts";
 import { claimRun, receiptKeyOf } from "../admission.ts";
 import { type Anchors, type CallOutcome, holdsApproval, ROOT, type RunRecord } from "../core/run.ts";
-import { GuardError, refusalError } from "../errors.ts";
+import { badUsage, GuardError, refusalError } from "../errors.ts";
 import { reportRefusal } from "../events.ts";
 import { digestOf, type GuardOptions, settingsFrom } from "../options.ts";
 import { signatureOf } from "../usage.ts";
@@ -40,12 +40,12 @@ export function guardSaver<S extends Checkpointer, State = Record<string, unknow
   refuseStray(stray, signatureOf("guardSaver"));
   const inner = saver as unknown as Saver;
   if (typeof inner?.getTuple !== "function" || typeof inner.serde !== "object" || guardedOf(inner)) {
-    throw new GuardError("bad-usage", "guardSaver needs a LangGraph.js checkpointer that is not yet guarded.");
+    throw badUsage("guardSaver needs a LangGraph.js checkpointer that is not yet guarded.");
   }
   const settings = settingsFrom(options, "guardSaver", ["sameQuestion"]);
   const { sameQuestion } = options;
   if (sameQuestion !== undefined && typeof sameQuestion !== "function")
-    throw new GuardError("bad-usage", "sameQuestion must be a function.");
+    throw badUsage("sameQuestion must be a function.");
   checkSaver(inner);
   const guarded: Guarded = { inner, settings, sameQuestion };
   // With no thread there is nothing to claim, and the saver has its own way to complain.
@@ -84,7 +84,7 @@ export async function edit<T>(
   const digest = name === null ? null : (await encodedInputOf(inner, update?.supersteps, address, name)).digest;
   const key = name === null ? update && (await editKeyOf(inner, update, config)) : receiptKeyOf(name);
   const survey = async (run: RunRecord, receipt: string | null) => {
-    const head = await findHead(inner, rootOf(config), run, run.anchors[ROOT]);
+    const head = await findHead(inner, rootOf(config), run);
     const position = positionOf(head.tuple);
     // While the checkpoint that it made is the head, the same edit is only a retry.
     const isRepeat = name === null && address === null && receipt !== null && receipt !== position.head;
@@ -134,9 +134,7 @@ async function read({ inner, settings }: Guarded, config: Config): Promise<Tuple
   }
   if (checkpointOf(config) !== null || !hasThread(config)) return inner.getTuple(config);
   const { run } = await load(settings.store, threadOf(config));
-  const namespace = namespaceOf(config);
-  const anchor = Object.hasOwn(run.anchors, namespace) ? run.anchors[namespace] : undefined;
-  return (await findHead(inner, config, run, anchor)).tuple;
+  return (await findHead(inner, config, run)).tuple;
 }
 
 const hasThread = (config: Config): boolean => (config.configurable?.thread_id ?? "") !== "";
