@@ -7,6 +7,9 @@ import { privatesOf } from "./hidden.ts";
 /** A Map takes it for 0. */
 const MINUS_ZERO = {};
 
+/** Room for the longest key so far. */
+let words = new Int32Array(256);
+
 /** Keeps each flat value once, as four bytes a token. */
 export class FlatTable<T> {
   private readonly byKey = new Map<string, T>();
@@ -14,7 +17,7 @@ export class FlatTable<T> {
   private readonly tokens: unknown[] = [];
 
   keyOf(flat: Flat): string {
-    const bytes = Buffer.allocUnsafe(4 * flat.length);
+    if (words.length < flat.length) words = new Int32Array(2 * flat.length);
     for (let at = 0; at < flat.length; at++) {
       const token = Object.is(flat[at], -0) ? MINUS_ZERO : flat[at];
       let number = this.numbers.get(token);
@@ -22,24 +25,25 @@ export class FlatTable<T> {
         number = this.tokens.push(flat[at]) - 1;
         this.numbers.set(token, number);
       }
-      bytes.writeInt32LE(number, 4 * at);
+      words[at] = number;
     }
-    return bytes.toString("latin1");
+    return Buffer.from(words.buffer).toString("latin1", 0, 4 * flat.length);
   }
 
   flatOf(key: string): Flat {
     const flat = new Array(key.length / 4);
-    for (let at = 0, index = 0; at < key.length; at += 4) {
-      const low = key.charCodeAt(at) | (key.charCodeAt(at + 1) << 8);
-      flat[index++] = this.tokens[low | (key.charCodeAt(at + 2) << 16) | (key.charCodeAt(at + 3) << 24)];
-    }
+    Buffer.from(words.buffer).write(key, "latin1");
+    for (let at = 0; at < flat.length; at++) flat[at] = this.tokens[words[at]];
     return flat;
   }
 
   intern(flat: Flat, make: (key: string) => T): T {
     const key = this.keyOf(flat);
-    if (!this.byKey.has(key)) this.byKey.set(key, make(key));
-    return this.byKey.get(key) as T;
+    const known = this.byKey.get(key);
+    if (known) return known;
+    const made = make(key);
+    this.byKey.set(key, made);
+    return made;
   }
 }
 

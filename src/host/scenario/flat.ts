@@ -30,9 +30,6 @@ const ARRAY: Form = {
   seed: none,
   make: () => [],
   members: (items: unknown[]) => items,
-  fill(items: unknown[], members) {
-    for (const member of members) items.push(member);
-  },
   isBare: true,
 };
 const OBJECT: Form = { is: () => true, seed: none, make: () => ({}) };
@@ -184,7 +181,9 @@ export function unflatten(tokens: Flat): unknown {
     ];
     const value = form.make(seed as never) as Record<string, unknown>;
     made.push(value);
-    if (form.fill) form.fill(value as never, Array.from({ length: members }, next));
+    const contents: unknown[] = form === ARRAY ? (value as never) : [];
+    for (let member = 0; member < members; member++) contents.push(next());
+    form.fill?.(value as never, contents);
     for (let field = 0; field < keys; field++) {
       const key = tokens[at++] as string;
       if (form === OBJECT && key !== "__proto__") value[key] = next();

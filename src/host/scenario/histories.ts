@@ -21,6 +21,7 @@ export interface HistoryNode extends LifeHistory {
   readonly cause: Cause;
   readonly start: LifeStart;
   readonly clock: number;
+  readonly gist: number;
   /** What was found after it, by `keyOf`. */
   children: Map<string, HistoryNode | ModelError> | undefined;
 }
@@ -37,6 +38,11 @@ export class Histories {
   private readonly data: Data;
   private readonly roots = new Map<string, HistoryNode | ModelError>();
   private readonly calls = new Map<string, ServiceCall>();
+  /** The one wait of each write, so that it is the same in histories that are merged. */
+  private readonly writes = new Map<ServiceCall, Wait>();
+  private readonly deferred = new Set<ServiceCall>();
+  private readonly gists = new Map<string, number>();
+  private readonly byGist = new Map<string, HistoryNode>();
   /** The oldest comes first. */
   private readonly live = new Map<HistoryNode, Life>();
 
@@ -52,8 +58,34 @@ export class Histories {
     return siblings?.get(key) ?? siblings?.get(`${key} at ${clock}`);
   }
 
-  /** Runs the step. Afterwards `find` gives its node, or the error that it ended in. */
-  async grow(cause: Cause, clock: number): Promise<void> {
+  /**
+   * Runs a step. Afterwards `find` gives its node, or the error that it ended in. Replaying a life costs far more than
+   * going on with one, so a search also goes on through any replies that are known beforehand.
+   */
+  async grow(first: Cause, clock: number): Promise<void> {
+    for (let cause: Cause | undefined = first; cause; ) {
+      const node = await this.growOne(cause, clock);
+      cause =
+        node && !this.setting.isFollowing && node.length < this.setting.plan.maxSteps ? this.foreseen(node) : undefined;
+    }
+  }
+
+  /** The step that a search is sure to need next. A deferred write's reply comes only once nothing else is in flight. */
+  private foreseen(parent: HistoryNode): Cause | undefined {
+    const { services, adapter } = this.setting.plan;
+    const calls = adapter ? parent.waits.filter((wait) => wait.kind === "call") : [];
+    const next = calls.find(({ call }) => !this.deferred.has(call)) ?? calls.at(0);
+    if (!next || parent.uncaught || !services[next.call.service].isVoid?.(next.call.method)) return undefined;
+    return {
+      parent,
+      position: parent.waits.indexOf(next),
+      answer: this.data.replyOf(false, [undefined]),
+      isFailure: false,
+    };
+  }
+
+  /** Gives the node, if it is a new one. */
+  private async growOne(cause: Cause, clock: number): Promise<HistoryNode | undefined> {
     if (cause.parent) cause.parent.children ??= new Map();
     const siblings = cause.parent?.children ?? this.roots;
     try {
@@ -63,12 +95,16 @@ export class Histories {
       await this.sortIds(life, cause, clock);
       const node = this.nodeOf(life, cause, clock);
       if (node.readsClock) this.clockReader ??= life.who;
+      const twin = this.twinOf(node);
+      siblings.set(node.readsClock ? `${keyOf(cause)} at ${clock}` : keyOf(cause), twin ?? node);
+      if (twin) return undefined;
       this.nodes.push(node);
-      siblings.set(node.readsClock ? `${keyOf(cause)} at ${clock}` : keyOf(cause), node);
       if (node.waits.length > 0) this.keep(node, life);
+      return node;
     } catch (error) {
       if (!(error instanceof ModelError)) throw error;
       siblings.set(`${keyOf(cause)} at ${clock}`, error);
+      return undefined;
     }
   }
 
@@ -102,6 +138,30 @@ export class Histories {
     return last as Life;
   }
 
+  /**
+   * With write-behind, a write's reply says nothing, and only lets later calls go. So two histories are one if they differ
+   * only in where such replies came, and wait for the same things.
+   */
+  private twinOf(node: HistoryNode): HistoryNode | undefined {
+    if (!this.setting.plan.adapter) return undefined;
+    const key = `${node.gist} ${node.length} ${signatureOf({ ...node, waits: node.waits.toSorted((a, b) => (signatureOfWait(a) < signatureOfWait(b) ? -1 : 1)) })}`;
+    const twin = this.byGist.get(key);
+    if (twin === undefined) this.byGist.set(key, node);
+    return twin;
+  }
+
+  /** A number for the steps of a history, apart from the replies to its writes. */
+  private gistOf(cause: Cause, clock: number): number {
+    const wait = cause.parent?.waits[cause.position];
+    if (cause.parent && wait?.kind === "call" && this.writes.has(wait.call)) return cause.parent.gist;
+    const answer = cause.parent && (typeof cause.answer === "number" ? cause.answer : cause.answer.id);
+    const key = cause.parent
+      ? `${cause.parent.gist} ${signatureOfWait(wait as Wait)} ${answer} ${clock}`
+      : `${keyOf(cause)} at ${clock}`;
+    if (!this.gists.has(key)) this.gists.set(key, this.gists.size);
+    return this.gists.get(key) as number;
+  }
+
   private async lifeBefore(cause: Cause, mayReuse: boolean): Promise<Life> {
     if (!cause.parent) return this.newLife(cause.start);
     const { parent } = cause;
@@ -125,11 +185,12 @@ export class Histories {
 
   /** Where a step sends an id that is new, only a second run shows whether that is a constant. */
   private async sortIds(life: Life, cause: Cause, clock: number): Promise<void> {
-    const doubtful = new Set(doubtfulIdsOf(life));
+    const isLangChain = this.setting.plan.adapter !== undefined;
+    const doubtful = new Set(doubtfulIdsOf(life, isLangChain));
     if (doubtful.size === 0) return;
     const twin = await this.lifeBefore(cause, false);
     await take(twin, cause, clock);
-    for (const id of doubtfulIdsOf(twin)) if (doubtful.has(id)) this.setting.steadyIds.add(id);
+    for (const id of doubtfulIdsOf(twin, isLangChain)) if (doubtful.has(id)) this.setting.steadyIds.add(id);
   }
 
   private nodeOf(life: Life, cause: Cause, clock: number): HistoryNode {
@@ -141,6 +202,10 @@ export class Histories {
       wait.record ??= this.recordOf(life, wait);
       return wait.record;
     });
+    const { plan } = this.setting;
+    const isAction = (wait: Wait): boolean =>
+      wait.kind === "call" && !plan.services[wait.call.service].reads?.includes(wait.call.method);
+    const [answered, heard] = [cause.parent?.waits[cause.position], parent?.heard ?? []];
     const ending = parent?.ending ?? (life.ending && replyOf(life.ending));
     return {
       id: this.nodes.length,
@@ -154,6 +219,10 @@ export class Histories {
       cause,
       start: cause.parent ? cause.parent.start : cause.start,
       clock,
+      gist: plan.adapter ? this.gistOf(cause, clock) : 0,
+      hasActed: parent?.hasActed || waits.some(isAction),
+      heard:
+        answered?.kind === "call" && !heard.includes(answered.call.service) ? [...heard, answered.call.service] : heard,
       children: undefined,
     };
   }
@@ -167,8 +236,15 @@ export class Histories {
     const args = this.data.of(life.aliases.outward(wait.args));
     const name = `${this.setting.plan.services[service].name}.${method}`;
     const key = `${args.id} ${name}`;
-    if (!this.calls.has(key)) this.calls.set(key, { id: this.calls.size, service, method, name, args });
-    return { kind: "call", call: this.calls.get(key) as ServiceCall, at };
+    let call = this.calls.get(key);
+    if (call === undefined) {
+      call = { id: this.calls.size, service, method, name, args };
+      this.calls.set(key, call);
+      const isWrite = this.setting.plan.services[service].kindOfWrite?.(method, args.copy() as unknown[]);
+      if (isWrite) this.writes.set(call, { kind: "call", call, at });
+      if (isWrite?.isDeferred) this.deferred.add(call);
+    }
+    return this.writes.get(call) ?? { kind: "call", call, at };
   }
 
   private unrepeatable(life: Life, first: HistoryNode, again: HistoryNode): ModelError {
@@ -209,9 +285,9 @@ function take(life: Life, cause: Cause, clock: number): Promise<void> {
   return life.resume(position, given, clock);
 }
 
-function doubtfulIdsOf({ waits, ending, uncaught, aliases }: Life): string[] {
+function doubtfulIdsOf({ waits, ending, uncaught, aliases }: Life, isLangChain: boolean): string[] {
   const sent = waits.flatMap((wait) => (wait.kind === "call" && !wait.record ? [wait.args] : []));
-  return [...sent, ending?.value ?? [], uncaught?.value ?? []].flatMap((flat) => aliases.doubtfulIn(flat));
+  return [...sent, ending?.value ?? [], uncaught?.value ?? []].flatMap((flat) => aliases.doubtfulIn(flat, isLangChain));
 }
 
 function signatureOf({ waits, ending, uncaught }: HistoryNode): string {

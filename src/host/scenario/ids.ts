@@ -4,6 +4,8 @@
 import type { Flat } from "./flat.ts";
 
 const UUID = /\b[0-9a-f]{8}-[0-9a-f]{4}-[147][0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}(?![0-9a-f])/g;
+/** LangChain names a model's message after the run that made it. */
+const KNOWN_TO_BE_FRESH = /\brun-+[0-9a-f-]{36}/g;
 const UUID_LENGTH = 36;
 
 /** The aliases of one run of a life. */
@@ -24,8 +26,10 @@ export class Aliases {
   }
 
   /** The ids that may be either constants or fresh. */
-  doubtfulIn(flat: Flat): string[] {
-    const ids = flat.flatMap((token) => (mayHoldId(token) && token.match(UUID)) || []);
+  doubtfulIn(flat: Flat, isLangChain: boolean): string[] {
+    const ids = flat.flatMap(
+      (token) => (mayHoldId(token) && (isLangChain ? token.replace(KNOWN_TO_BE_FRESH, "") : token).match(UUID)) || [],
+    );
     return ids.filter((id) => !this.steady.has(id) && !this.aliases.has(id));
   }
 

@@ -178,7 +178,7 @@ export class Life implements Tenant {
   }
 
   private call(service: number, method: string, given: unknown[]): Promise<unknown> {
-    const { name, isPrompt } = this.setting.plan.services[service];
+    const { name, isInstant, kindOfWrite } = this.setting.plan.services[service];
     const signals: AbortSignal[] = [];
     const args = this.copied(
       given,
@@ -193,7 +193,14 @@ export class Life implements Tenant {
         signal.addEventListener("abort", () => reject(signal.reason));
       }
       const settle: Settle = (threw, value) => (threw ? reject(value) : resolve(value));
-      this.wait({ kind: "call", service, method, args, settle, site: isPrompt ? undefined : this.site() });
+      this.wait({
+        kind: "call",
+        service,
+        method,
+        args,
+        settle,
+        site: isInstant || kindOfWrite ? undefined : this.site(),
+      });
     });
   }
 

@@ -204,9 +204,8 @@ export class Runtime implements RealCode {
     for (let step = 0; step <= steps; step++) {
       for (const run of abreast) yield run.next();
     }
-    for (const { service, landings } of services.byId.toReversed()) {
-      // An adapter's services are rmc's own.
-      if (this.setting.plan.services[service].isPrompt) continue;
+    // An adapter's services are rmc's own.
+    for (const { landings } of this.setting.plan.adapter ? [] : services.byId.toReversed()) {
       for (const landing of landings.values()) if (!(landing instanceof ModelError)) yield services.repeat(landing);
     }
   }

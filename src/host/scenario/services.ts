@@ -42,6 +42,8 @@ export class Services {
   private readonly plan: Plan;
   private readonly data: Data;
   private readonly steadyIds: Set<string>;
+  /** What the last call left. The next is often made in that very state. */
+  private spare: { readonly state: StoredState; readonly instance: object } | undefined;
   private readonly table = new FlatTable<StoredState>();
 
   constructor(plan: Plan, data: Data, steadyIds: Set<string>) {
@@ -119,7 +121,10 @@ export class Services {
       const finish = (): [LandingRecord, ServiceRun] => [this.landingOf(instance, run, from, call, clock), run];
       return run.rest ? run.rest.then(finish) : finish();
     };
-    return from.instance ? this.rebuilt(from).then(on) : on(this.instanceOf(from));
+    if (from.instance) return this.rebuilt(from).then(on);
+    const { spare } = this;
+    this.spare = undefined;
+    return on(spare?.state === from ? spare.instance : this.instanceOf(from));
   }
 
   private async rebuilt(state: StoredState): Promise<object> {
@@ -149,7 +154,9 @@ export class Services {
     try {
       const reply = this.data.replyOf(run.threw, outgoing(run.value));
       const landing = { reply, from, call, clock, state: from };
-      landing.state = this.stateOf(call.service, instance, from.draws + Number(run.hasDrawn), landing);
+      const isQuery = this.plan.services[call.service].queries?.includes(call.method);
+      if (!isQuery) landing.state = this.stateOf(call.service, instance, from.draws + Number(run.hasDrawn), landing);
+      if (landing.state.instance === undefined) this.spare = { state: landing.state, instance };
       return landing;
     } catch (error) {
       if (!(error instanceof NotData)) throw error;

@@ -1,8 +1,8 @@
 // The clock, and what a run has left of each thing that may go wrong.
 import type { Plan } from "./plan.ts";
 
-/** Positions in `left`. After these comes one for each of the plan's failures, and then one for each delay. */
-export const BUDGET = { crashes: 0, timeouts: 1, failures: 2 } as const;
+/** Positions in `left`. `readNext` is 1 after a write has landed early, until a read has seen it. After these comes one for each of the plan's failures, and then one for each delay. */
+export const BUDGET = { crashes: 0, timeouts: 1, readNext: 2, failures: 3 } as const;
 
 export interface Budget {
   readonly id: number;
@@ -19,12 +19,16 @@ export class Budgets {
   private readonly spent: Budget[][] = [];
 
   constructor({ crashes, timeouts, failures, delays }: Plan) {
-    this.initial = this.intern(0, [crashes, timeouts, ...Object.values(failures), ...delays.map(() => 1)]);
+    this.initial = this.intern(0, [crashes, timeouts, 0, ...Object.values(failures), ...delays.map(() => 1)]);
   }
 
   spend(from: Budget, position: number): Budget {
     this.spent[from.id][position] ??= this.intern(from.clock, from.left.with(position, from.left[position] - 1));
     return this.spent[from.id][position];
+  }
+
+  withReadNext(from: Budget): Budget {
+    return this.intern(from.clock, from.left.with(BUDGET.readNext, 1));
   }
 
   /** The clock never goes back. */

@@ -49,6 +49,10 @@ export interface LifeHistory {
   /** Whether it has drawn a random value or set a timer, so that its next life cannot be a mere repeat. */
   readonly isUnique: boolean;
   readonly sawFailure: boolean;
+  /** Whether it has sent any call but those that the plan lists as `reads`. */
+  readonly hasActed: boolean;
+  /** The services that it has had a reply from. */
+  readonly heard: readonly number[];
 }
 
 export interface ServiceState {

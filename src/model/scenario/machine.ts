@@ -7,6 +7,7 @@ import { Conditions, type StateWords } from "./conditions.ts";
 import { type Moves, moveOf, movesOf, type ProcessMove } from "./moves.ts";
 import type { Plan } from "./plan.ts";
 import { type CallWait, type Lifetime, type ProcessState, ProcessStates } from "./process.ts";
+import { type Traffic, WriteBehind } from "./write-behind.ts";
 
 /** A move from one state. Whatever it leaves undefined stays as it was. */
 export interface Taken {
@@ -31,6 +32,7 @@ export class Machine {
   readonly processes: ProcessStates;
   readonly budgets: Budgets;
   readonly conditions: Conditions;
+  private readonly writes: WriteBehind;
   private readonly firstService: number;
   private readonly moves: Moves[] = [];
   private readonly delays: readonly ProcessMove[];
@@ -43,6 +45,7 @@ export class Machine {
     this.code = code;
     this.firstService = 1 + plan.processes.length;
     this.processes = new ProcessStates(plan, code);
+    this.writes = new WriteBehind(plan, code);
     this.budgets = new Budgets(plan);
     this.conditions = new Conditions(plan, code, this.processes, this.budgets);
     this.delays = plan.delays.map((_, answer) => moveOf("delay", "delay", { number: answer + 1 }, { answer }));
@@ -65,6 +68,7 @@ export class Machine {
       return steps;
     }
     const budget = this.budgets.byId[words[at]];
+    let traffic: Traffic[] | undefined;
     for (let word = 1; word < this.firstService; word++) {
       const from = this.processes.byId[words[at + word]];
       const { all, cut } = this.movesFrom(from);
@@ -72,13 +76,20 @@ export class Machine {
       for (const move of all) {
         if (cut && cuts && move.kind !== "crash" && move.kind !== "late") continue;
         if ((wanted && !wanted(move)) || !this.isEnabled(from, move, words, at)) continue;
-        const taken = this.take(from, move, budget, words, at, wanted !== undefined);
+        if (budget.left[BUDGET.readNext] && move.role === undefined) continue;
+        if (move.role === "unheard") traffic ??= this.trafficAt(words, at);
+        const taken =
+          move.role === "unheard"
+            ? this.landUnheard(from, move, traffic ?? [], words, at)
+            : move.group
+              ? this.flush(from, move, words, at)
+              : this.take(from, move, budget, words, at, wanted !== undefined);
         if (taken) steps.push(taken);
       }
     }
     for (const move of this.delays) {
       const position = budget.left.length - this.delays.length + (move.answer as number);
-      if (budget.left[position] === 0 || (wanted && !wanted(move))) continue;
+      if (budget.left[position] === 0 || budget.left[BUDGET.readNext] || (wanted && !wanted(move))) continue;
       const later = this.budgets.at(
         this.budgets.spend(budget, position),
         budget.clock + this.plan.delays[move.answer as number],
@@ -122,7 +133,8 @@ export class Machine {
   }
 
   private movesFrom(state: ProcessState): Moves {
-    while (this.moves.length <= state.id) this.moves.push(movesOf(this.plan, this.processes.byId[this.moves.length]));
+    while (this.moves.length <= state.id)
+      this.moves.push(movesOf(this.plan, this.writes, this.processes.byId[this.moves.length]));
     return this.moves[state.id];
   }
 
@@ -130,7 +142,9 @@ export class Machine {
     const { left, clock } = this.budgets.byId[words[at]];
     switch (move.kind) {
       case "start": {
-        const { when } = this.plan.processes[from.process];
+        const { when, follows } = this.plan.processes[from.process];
+        const leader = follows && this.processes.byId[words[at + 1 + follows.process]];
+        if (leader && !from.hasStarted && !hasHeard(leader, follows.service)) return false;
         return from.hasStarted || when === undefined || this.conditions.holds(when, words, at);
       }
       case "until":
@@ -181,7 +195,8 @@ export class Machine {
   ): Taken | undefined {
     const { kind, wait } = move;
     let budget = before;
-    if (kind === "crash") budget = this.budgets.spend(budget, BUDGET.crashes);
+    if (budget.left[BUDGET.readNext] && kind === "call") budget = this.budgets.spend(budget, BUDGET.readNext);
+    else if (kind === "crash") budget = this.budgets.spend(budget, BUDGET.crashes);
     else if (kind === "timeout") budget = this.budgets.spend(budget, BUDGET.timeouts);
     else if (move.failure >= 0) budget = this.budgets.spend(budget, BUDGET.failures + move.failure);
     if (wait?.kind === "timer") budget = this.budgets.at(budget, wait.due);
@@ -195,7 +210,7 @@ export class Machine {
       if (kind === "late" && landing.state === service) return undefined;
       if (kind === "land" && !isFollowed && !this.mayWait(move, landing.reply, clock)) return undefined;
     }
-    const reply = kind === "call" || kind === "land" ? landing?.reply : undefined;
+    const reply = kind === "call" || kind === "land" || kind === "early" ? landing?.reply : undefined;
     const key = clock * REPLY_IDS + (reply?.id ?? 0);
     move.targets ??= new Map();
     let process = move.targets.get(key);
@@ -204,6 +219,51 @@ export class Machine {
       move.targets.set(key, process);
     }
     return { move, budget, process, landing };
+  }
+
+  private trafficAt(words: StateWords, at: number): Traffic[] {
+    const all: Traffic[] = [];
+    for (let word = 1; word < this.firstService; word++) {
+      const process = this.processes.byId[words[at + word]];
+      if (process.lives.length > 0) all.push(this.writes.trafficOf(process));
+    }
+    return all;
+  }
+
+  private landUnheard(
+    from: ProcessState,
+    move: ProcessMove,
+    all: readonly Traffic[],
+    words: StateWords,
+    at: number,
+  ): Taken | undefined {
+    const budget = this.budgets.byId[words[at]];
+    const store = this.serviceAt(words, at, this.writes.service);
+    const witness = this.writes.witnessOf((move.wait as CallWait).call, store, all, budget.clock);
+    return (
+      witness &&
+      this.take(from, move, witness === "read" ? this.budgets.withReadNext(budget) : budget, words, at, false)
+    );
+  }
+
+  private flush(from: ProcessState, move: ProcessMove, words: StateWords, at: number): Taken | undefined {
+    const budget = this.budgets.byId[words[at]];
+    const { history, held } = move.life as Lifetime;
+    let state = this.serviceAt(words, at, this.writes.service);
+    let [after, reply] = [history, undefined as Reply | undefined];
+    for (const wait of move.group ?? []) {
+      reply = held[history.waits.indexOf(wait)];
+      if (reply === undefined) ({ state, reply } = this.code.land(state, wait.call, budget.clock));
+      if (!move.targets?.has(budget.clock)) after = this.code.resume(after, wait, reply, budget.clock);
+    }
+    if (!move.targets?.has(budget.clock)) {
+      const target = this.writes.isUseful(history, after)
+        ? this.processes.advanced(from, move.life as Lifetime, after)
+        : from;
+      move.targets = new Map(move.targets).set(budget.clock, target);
+    }
+    const process = move.targets.get(budget.clock);
+    return process === from ? undefined : { move, budget, process, landing: { state, reply: reply as Reply } };
   }
 
   /**
@@ -229,6 +289,7 @@ export class Machine {
       case "late":
         return processes.withoutOrphan(from, wait);
       case "land":
+      case "early":
         return processes.hold(from, life, wait, reply as Reply);
       case "fail":
       case "lose":
@@ -241,4 +302,8 @@ export class Machine {
 
 function dueOf({ wait }: ProcessMove): number {
   return wait?.kind === "timer" ? wait.due : 0;
+}
+
+function hasHeard({ status, hasStarted, life, lives }: ProcessState, service: number): boolean {
+  return status === "running" && life === 0 ? lives[0].history.heard.includes(service) : hasStarted;
 }

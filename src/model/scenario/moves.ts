@@ -4,21 +4,27 @@ import type { Binding } from "../definition.ts";
 import type { Reply, Wait } from "./code.ts";
 import type { Plan } from "./plan.ts";
 import { type CallWait, isMain, type Lifetime, type ProcessState } from "./process.ts";
+import type { WriteBehind } from "./write-behind.ts";
 
 /**
  * A call lands and replies in one step, as `call`. Where it can matter that the reply comes later, it may also be
  * `land` and then `reply`. It may `fail` before it lands or `lose` its reply, and after a crash it may land `late`.
+ * write-behind.ts has `early` and `flush`.
  */
 export type MoveKind =
   | ("start" | "end" | "crash" | "choose" | "until" | "timer" | "timeout" | "delay")
-  | ("call" | "land" | "reply" | "fail" | "lose" | "late");
+  | ("call" | "land" | "reply" | "fail" | "lose" | "late" | "early" | "flush");
 
 export interface ProcessMove extends Binding {
   readonly kind: MoveKind;
   readonly life?: Lifetime;
   readonly wait?: Wait;
+  /** For a flush, all of its waits. */
+  readonly group?: readonly CallWait[];
   /** The reply that was held for it, or the number of the option or the delay that it takes. */
   readonly answer?: Reply | number;
+  /** With write-behind: whether it is a read, or a write that lands with no reply. */
+  readonly role?: "read" | "unheard";
   /** Which of the plan's `failures` it spends. */
   readonly failure: number;
   /** Its place among the stepper's bindings, once it has been taken. */
@@ -42,17 +48,19 @@ const CALL_WORDS = {
   fail: " fails",
   lose: " loses its reply",
   late: " lands late",
+  early: " lands",
+  flush: " and the rest",
 };
-const UNFAIR: readonly MoveKind[] = ["crash", "timeout", "delay", "fail", "lose", "late"];
+const UNFAIR: readonly MoveKind[] = ["crash", "timeout", "delay", "fail", "lose", "late", "early"];
 
 export function moveOf(kind: MoveKind, action: string, args: Binding["args"], more: Partial<ProcessMove>): ProcessMove {
-  const { life, wait, answer, failure = -1 } = more;
+  const { life, wait, group, answer, role, failure = -1 } = more;
   const fair = UNFAIR.includes(kind) || "fair" in more ? undefined : "weak";
-  return { kind, action, args, fair, life, wait, answer, failure, binding: -1, targets: undefined };
+  return { kind, action, args, fair, life, wait, group, answer, role, failure, binding: -1, targets: undefined };
 }
 
-export function movesOf(plan: Plan, state: ProcessState): Moves {
-  const { label, isOptional } = plan.processes[state.process];
+export function movesOf(plan: Plan, writes: WriteBehind, state: ProcessState): Moves {
+  const { label, follows } = plan.processes[state.process];
   const all: ProcessMove[] = [];
   const add = (kind: MoveKind, more: Partial<ProcessMove> = {}, name: string = kind, value?: string): void => {
     // A label names one move, so that a trace can be followed without running the others.
@@ -63,10 +71,10 @@ export function movesOf(plan: Plan, state: ProcessState): Moves {
     all.push(moveOf(kind, action, value === undefined ? { process: label } : { process: label, value }, more));
   };
   const addCall = (kind: keyof typeof CALL_WORDS, wait: CallWait, more: Partial<ProcessMove> = {}): void =>
-    add(kind, { ...more, wait }, wait.call.name + CALL_WORDS[kind]);
+    add(kind, { ...more, wait, role: writes.roleOf(kind, wait.call) }, wait.call.name + CALL_WORDS[kind]);
 
   let due = Number.POSITIVE_INFINITY;
-  if (state.status === "waiting") add("start", isOptional && !state.hasStarted ? { fair: undefined } : {});
+  if (state.status === "waiting") add("start", follows && !state.hasStarted ? { fair: undefined } : {});
   for (const life of state.lives) {
     const { waits, ending, uncaught } = life.history;
     if (uncaught || (ending && isMain(state, life))) add("end", { life });
@@ -77,22 +85,26 @@ export function movesOf(plan: Plan, state: ProcessState): Moves {
         for (const [answer, value] of wait.options.entries()) add("choose", { life, wait, answer }, "choose", value);
       if (wait.kind !== "call") return;
       const answer = life.held[at];
+      if (writes.isDeferred(wait)) return answer ? undefined : addCall("early", wait, { life });
       const failure = Object.keys(plan.failures).indexOf(wait.call.name);
       addCall(answer ? "reply" : "call", wait, { life, answer });
       if (!answer && !plan.services[wait.call.service].isPrompt) addCall("land", wait, { life });
       if (failure >= 0 && !answer) addCall("fail", wait, { life, failure });
       if (failure >= 0) addCall("lose", wait, { life, failure, answer });
     });
+    for (const group of writes.groupsOf(life)) addCall("flush", group[0], { life, group });
     const [timer] = waits.filter((wait) => wait.kind === "timer").sort((a, b) => a.due - b.due);
     const awaited = waits.filter(({ kind }) => kind === "call" || kind === "choice");
     if (timer && awaited.length === 0) {
       add("timer", { life, wait: timer });
       due = Math.min(due, timer.due);
-    } else if (timer && !awaited.some((wait) => wait.kind === "call" && plan.services[wait.call.service].isPrompt)) {
+    } else if (timer && !awaited.some((wait) => wait.kind === "call" && plan.services[wait.call.service].isInstant)) {
       add("timeout", { life, wait: timer });
     }
   }
-  if (plan.crashes > 0) for (const life of state.lives) add("crash", { life });
+  // An adapter's process that crashes before it has acted is only slow.
+  const mayCrash = ({ history }: Lifetime): boolean => plan.crashes > 0 && (history.hasActed || !plan.adapter);
+  for (const life of state.lives.filter(mayCrash)) add("crash", { life });
   for (const wait of state.orphans) addCall("late", wait);
   return { all, due, cut: cutOf(plan, state) };
 }

@@ -7,12 +7,31 @@ import { declaredAt, PROPERTIES_CHAINED } from "../declaration.ts";
 import type { Predicate } from "../definition.ts";
 import type { ScenarioBounds } from "./spec.ts";
 
+/** What an adapter says of one write. */
+export interface WriteKind {
+  readonly group: string;
+  /** Whether it may wait for the rest of its group. One that may not must land before those that may are flushed. */
+  readonly isDeferred: boolean;
+  /** Two writes are rivals if they have the same `slot`, and differ in `content`. */
+  readonly slot: string;
+  readonly content: string;
+}
+
+/** Only an adapter sets more than `name` and `make`, since only it knows when that loses nothing. */
 export interface ServicePlan {
   readonly name: string;
   readonly make: () => unknown;
-  /** Its replies arrive as its calls land, and no timer beats them. Only an adapter knows when that loses nothing. */
+  /** Its replies arrive as its calls land. */
   readonly isPrompt?: boolean;
-  /** Methods that change nothing, so that a crash need not leave their calls in flight. */
+  /** Those of its `reads` that never change it. */
+  readonly queries?: readonly string[];
+  /** Whether a method always replies with nothing. */
+  readonly isVoid?: (method: string) => boolean;
+  /** No timer beats its calls. */
+  readonly isInstant?: boolean;
+  /** For write-behind.ts. It gives nothing for a read. */
+  readonly kindOfWrite?: (method: string, args: readonly unknown[]) => WriteKind | undefined;
+  /** Methods whose calls do no harm if they are lost or repeated, so that a crash need not leave their calls in flight. */
   readonly reads?: readonly string[];
   /** The part of its data that traces show, if any. By default, all of it. */
   readonly shown?: (data: unknown) => unknown;
@@ -28,8 +47,11 @@ export interface ProcessPlan extends Readonly<Record<EntryName, (services: objec
   readonly label: string;
   readonly when?: Predicate;
   readonly retryIf?: (result: unknown) => unknown;
-  /** Fairness does not make it start. */
-  readonly isOptional?: boolean;
+  /**
+   * It is a duplicate of another process, and need never start. The two are alike, so that one may as well be the first
+   * to hear from this service, which each of them asks before it does anything else that matters.
+   */
+  readonly follows?: { readonly process: number; readonly service: number };
 }
 
 /** An adapter's own words for a call. A routine one is folded away in a story. */

@@ -62,7 +62,10 @@ export class ProcessStates {
   }
 
   resume(from: ProcessState, life: Lifetime, wait: Wait, answer: Reply | number, clock: number): ProcessState {
-    const history = this.code.resume(life.history, wait, answer, clock);
+    return this.advanced(from, life, this.code.resume(life.history, wait, answer, clock));
+  }
+
+  advanced(from: ProcessState, life: Lifetime, history: LifeHistory): ProcessState {
     const held = history.waits.map((each) => life.held[life.history.waits.indexOf(each)]);
     return this.replacing(from, life, { history, held });
   }

@@ -27,6 +27,14 @@ export function tell(machine: Machine, from: ProcessState | undefined, taken: Ta
     return { text: `crashes${isMain(from, life as Lifetime) ? left : ", and loses the work that it left running"}` };
   }
   const { at } = wait;
+  if (move.group) {
+    const unheld = move.group.filter((each) => !life?.held[life.history.waits.indexOf(each)]);
+    const told = unheld.map((each) => callOf(machine, each, { ...taken, move: { ...move, kind: "call" } }));
+    const notable = told.filter(({ routine }) => !routine).map(({ text }) => text);
+    return notable.length > 0
+      ? { text: notable.join(", and ") }
+      : { text: "its writes are acknowledged", routine: true };
+  }
   if (wait.kind === "call") return { at, ...callOf(machine, wait, taken) };
   if (wait.kind === "choice") return { at, text: `chooses ${wait.options[move.answer as number]}` };
   if (wait.kind === "until") return { at, text: "stops waiting" };
@@ -37,7 +45,7 @@ export function tell(machine: Machine, from: ProcessState | undefined, taken: Ta
 function callOf(machine: Machine, { call }: CallWait, { move, landing }: Taken): Told {
   const reply = landing?.reply ?? (move.answer as Reply | undefined);
   const args = call.args.copy() as unknown[];
-  const isHeard = move.kind === "call" || move.kind === "reply";
+  const isHeard = move.kind !== "late" && move.kind !== "land";
   const own = machine.plan.adapter?.narrate(call.name, args, reply?.value.copy());
   const shown = (machine.code.plain(call.args) as unknown[]).map(brief).join(", ");
   const answer =
@@ -45,6 +53,7 @@ function callOf(machine: Machine, { call }: CallWait, { move, landing }: Taken):
   const subject = own?.text ?? `${call.name}(${shown})`;
   const texts: Partial<Record<typeof move.kind, string>> = {
     call: subject + answer,
+    early: subject,
     reply: `hears the reply: ${subject}${answer}`,
     land: `${subject}; the reply is on its way`,
     fail: `${subject}: the call fails, and has no effect`,

@@ -1,9 +1,10 @@
 import type { Predicate, ScenarioSummary } from "../../model/definition.ts";
 import { ModelError } from "../../model/model-error.ts";
 import { NotReady } from "../../model/not-ready.ts";
+import type { Taken } from "../../model/scenario/machine.ts";
 import type { ScenarioStepper } from "../../model/scenario/stepper.ts";
 import { hollowsOf, summaryOf } from "../../model/scenario/survey.ts";
-import type { Batch } from "./batch.ts";
+import { Batch, isSameState } from "./batch.ts";
 import { setBit, wordsFor } from "./bits.ts";
 import type { Expander } from "./expander.ts";
 import { Expansion } from "./expansion.ts";
@@ -19,6 +20,10 @@ export class ScenarioExpander implements Expander {
   readonly cuts = new Set<string>();
   private readonly predicates: readonly Predicate[];
   private readonly expansion: Expansion;
+  /** The states that were last prepared, their steps, and which of them is expected next. */
+  private readonly prepared: Batch;
+  private preparedSteps: Taken[][] = [];
+  private next = 0;
 
   constructor(stepper: ScenarioStepper, predicates: readonly Predicate[]) {
     this.width = stepper.width;
@@ -26,6 +31,7 @@ export class ScenarioExpander implements Expander {
     this.predicates = predicates;
     this.truth = new Int32Array(wordsFor(predicates.length));
     this.expansion = new Expansion(this.width, this.truth.length, 0);
+    this.prepared = new Batch(this.width);
     stepper.cuts = this.cuts;
   }
 
@@ -39,11 +45,15 @@ export class ScenarioExpander implements Expander {
     const { machine } = this.stepper;
     return machine.code.sandboxed(async () => {
       let done = 0;
+      [this.prepared.count, this.preparedSteps, this.next] = [0, [], 0];
       for (const end = performance.now() + SLICE; done < most && (done === 0 || performance.now() < end); ) {
         try {
-          machine.steps(words, at + done * this.width, this.cuts);
-          this.test(words, at + done * this.width);
-          done++;
+          const from = at + done * this.width;
+          const steps = machine.steps(words, from, this.cuts);
+          this.test(words, from);
+          const to = this.prepared.add(done);
+          for (let word = 0; word < this.width; word++) this.prepared.words[to + word] = words[from + word];
+          this.preparedSteps[done++] = steps;
         } catch (error) {
           if (error instanceof NotReady) await error.work();
           // Expanding the state will meet the error again, and give it a trace.
@@ -67,7 +77,9 @@ export class ScenarioExpander implements Expander {
       stepper: { machine },
     } = this;
     this.test(words, at);
-    for (const taken of machine.steps(words, at, this.cuts)) {
+    const { prepared, next } = this;
+    const isNext = next < prepared.count && isSameState(prepared.words, next * width, words, at, width);
+    for (const taken of isNext ? this.preparedSteps[this.next++] : machine.steps(words, at, this.cuts)) {
       const to = batch.add(machine.bind(taken.move));
       for (let word = 0; word < width; word++) batch.words[to + word] = words[at + word];
       machine.apply(taken, batch.words, to);

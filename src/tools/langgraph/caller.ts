@@ -1,6 +1,6 @@
 // The application around a graph: it hands the graph an input or an answer, shows a person what the graph then asks,
 // and recovers a call that crashed or failed.
-import { Command, CompiledGraph } from "@langchain/langgraph";
+import { Command, CompiledStateGraph } from "@langchain/langgraph";
 import { isPlainObject, show } from "../../base/show.ts";
 import { copyOf } from "../../base/values.ts";
 import { GuardError } from "../../guard/errors.ts";
@@ -44,6 +44,8 @@ interface Graph {
 
 type Request = readonly [input: unknown, address?: { checkpoint_id: string }];
 
+/** The class of every graph and entrypoint. */
+const Pregel = Object.getPrototypeOf(Object.getPrototypeOf(CompiledStateGraph));
 const RECOVER: Request = [null];
 const REFUSALS = ["duplicate", "not-waiting", "already-answered", "ambiguous-answer", "needs-fork"];
 
@@ -159,7 +161,7 @@ export class GraphCaller {
         `got ${show(built)} from \`build\`, which must give a compiled graph, an entrypoint or an agent.`,
       );
     }
-    if (!(compiled instanceof Object.getPrototypeOf(CompiledGraph))) {
+    if (!(compiled instanceof Pregel)) {
       const advice =
         'Make sure that "npm ls @langchain/langgraph" shows one version, and that your code and rmc both load it by import or both by require.';
       throw context.refuse(`got a graph from another copy of LangGraph than rmc's. ${advice}`);

@@ -1,6 +1,8 @@
 // The database behind a graph scenario's checkpointer. It holds only text, in sorted rows, so that the order in which
 // writes landed does not tell two states apart.
 
+import type { WriteKind } from "../../model/scenario/plan.ts";
+
 /** One life of one caller. */
 export type Writer = readonly [caller: number, life: number];
 
@@ -26,7 +28,7 @@ export class Checkpoints {
    * made. Among the branches of callers that raced, that can be any, so the first to ask decides.
    */
   private tips: string[] = [];
-  /** For each caller: -1 once it has stored anything, and then its latest life to have stored a checkpoint. */
+  /** For each caller: -1 once it has added to a stored checkpoint, and then its latest life to have stored a checkpoint. */
   private writers: (number | undefined)[] = [];
 
   /** The checkpoint with this id, or each that may be the latest. */
@@ -58,7 +60,7 @@ export class Checkpoints {
 
   putWrites([caller]: Writer, place: Place, id: string, rows: readonly WriteRow[]): void {
     for (const [order, isReplaceable, text] of rows) this.store(place + JOIN + id + JOIN + order, text, isReplaceable);
-    this.writers[caller] ??= -1;
+    if (this.keys.includes(place + JOIN + id)) this.writers[caller] ??= -1;
   }
 
   hasStored(caller: number): boolean {
@@ -80,4 +82,16 @@ export class Checkpoints {
     while (this.keys[end]?.startsWith(key + JOIN)) end++;
     return { id: key.slice(key.lastIndexOf(JOIN) + 1), body: this.values[at], writes: this.values.slice(at + 1, end) };
   }
+}
+
+/**
+ * LangGraph sends a task's writes and goes on. It waits for them only all together: at the end of a graph or a subgraph,
+ * or under "sync" durability at the end of a step. Each `put`, though, waits for the one before.
+ */
+export function kindOfWrite(method: string, [, place, id, rows]: readonly unknown[]): WriteKind | undefined {
+  if (method === "put") return { group: place as Place, isDeferred: false, slot: "", content: "" };
+  if (method !== "putWrites") return undefined;
+  const [[order] = [""]] = rows as WriteRow[];
+  const task = order.slice(0, order.lastIndexOf(JOIN));
+  return { group: place as Place, isDeferred: true, slot: [place, id, task].join(), content: JSON.stringify(rows) };
 }

@@ -6,7 +6,7 @@ declare module "@langchain/langgraph" {
   export class Command {
     constructor(fields: { resume: unknown });
   }
-  export class CompiledGraph {}
+  export class CompiledStateGraph {}
   export function copyCheckpoint<T>(checkpoint: T): T;
   export function emptyCheckpoint(): unknown;
 }

@@ -1,4 +1,6 @@
 // A graph scenario's calls, in the words of graphs: nodes, questions, answers and effects.
+
+import { resultKey } from "../../guard/journal.ts";
 import { ERROR, INTERRUPT, isTask, NULL_TASK, RESUME } from "../../guard/langgraph/types.ts";
 import { decodeRecord } from "../../guard/record.ts";
 import type { RowChange } from "../../guard/store.ts";
@@ -74,7 +76,7 @@ function ofGuard(method: string, args: readonly unknown[], reply: unknown): Told
   const { run, record, entries } = args[1] as RowChange;
   const { owner, open } = decodeRecord(run, record).run;
   if (reply === false) return routine("finds that the guard's record has changed");
-  if (entries.some(([key]) => key.startsWith("result:"))) return { text: "the guard records an effect's result" };
+  if (entries.some(([key]) => key.startsWith(resultKey("")))) return { text: "the guard records an effect's result" };
   if (owner === null) return { text: "the guard releases the thread" };
   return open.length > 0
     ? { text: `the guard records its intent to fire ${open.map(({ name }) => name).join(" and ")}` }

@@ -12,7 +12,7 @@ import type { Model } from "../../model/model.ts";
 import { boundsOf, type Plan, type ProcessPlan, type ServicePlan } from "../../model/scenario/plan.ts";
 import type { ProcessStatus } from "../../model/scenario/spec.ts";
 import { type CallResult, GraphCaller, type GraphServices } from "./caller.ts";
-import { Checkpoints } from "./checkpoints.ts";
+import { Checkpoints, kindOfWrite } from "./checkpoints.ts";
 import { GuardRows } from "./guard-rows.ts";
 import { narrate } from "./narrate.ts";
 import { type CheckedSpec, checkedSpec, type EffectRule, type GraphScenarioSpec } from "./spec.ts";
@@ -87,15 +87,38 @@ function graphPlanOf(spec: CheckedSpec, site: Error): Plan {
   const Effects = receiverOf(Object.keys(spec.effects));
   const hidden = { isPrompt: true, shown: () => undefined };
   const services: ServicePlan[] = [
-    { name: "effects", make: () => new Effects(), shown: (data) => ({ fired: (data as GraphState["effects"]).fired }) },
-    { name: "questions", make: () => new Questions(), isPrompt: true, reads: ["look"] },
-    { name: "checkpoints", make: () => new Checkpoints(), reads: ["read", "list", "decide", "hasStored"], ...hidden },
+    {
+      name: "effects",
+      make: () => new Effects(),
+      isVoid: (method) => method !== "investigate",
+      isPrompt: true,
+      shown: (data) => ({ fired: (data as GraphState["effects"]).fired }),
+    },
+    {
+      name: "questions",
+      make: () => new Questions(),
+      isVoid: (method) => method === "ask",
+      isPrompt: true,
+      isInstant: true,
+      reads: ["look", "decide"],
+    },
+    {
+      name: "checkpoints",
+      make: () => new Checkpoints(),
+      isVoid: (method) => method.startsWith("put"),
+      reads: ["read", "list", "decide", "hasStored"],
+      queries: ["read", "list", "hasStored"],
+      kindOfWrite,
+      ...hidden,
+    },
     ...(guard
       ? [
           {
             name: "guard",
             make: () => new GuardRows(),
             reads: ["read", "unsettled", "presentLives", "announce"],
+            queries: ["read", "unsettled", "presentLives"],
+            isInstant: true,
             ...hidden,
           },
         ]
@@ -122,13 +145,20 @@ function graphPlanOf(spec: CheckedSpec, site: Error): Plan {
       act(new GraphCaller(spec, remote as GraphServices, context as AdapterContext, number));
     const label = title + (["", " again"][arrival] ?? ` again (${arrival})`);
     const copy = processes.filter((other) => other.name === name).length;
-    processes.push({ name, copy, label, run, recover: run, when, isOptional: arrival > 0 });
+    processes.push({
+      name,
+      copy,
+      label,
+      run,
+      recover: run,
+      when,
+      follows: arrival > 0 ? { process: number - 1, service: services.length - 1 } : undefined,
+    });
   };
   for (let arrival = 0; arrival < starts; arrival++) add("input", "input", arrival, (caller) => caller.start());
   for (let number = 0; number < maxQuestions; number++) {
     for (let arrival = 0; arrival < deliveries; arrival++) {
-      // The deliveries of an answer are alike, so the one that the person decides on may as well be the first.
-      const when = asks((asked) => (arrival === 0 ? number < asked.length : asked[number]?.approved !== undefined));
+      const when = asks((asked) => number < asked.length);
       add("answer", `answer ${number + 1}`, arrival, (caller) => caller.answer(number), when);
     }
   }

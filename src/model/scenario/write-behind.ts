@@ -1,0 +1,107 @@
+// A reduction for a store whose writes are not awaited one by one, as LangGraph's are not. With n of them in flight
+// there are n! orders, and almost none can be told apart. An adapter vouches that the process only ever waits for all
+// the writes of a group together, and that two writes commute unless they are rivals. Then a write need land only
+//
+//   - with the rest of its group, when that lets the process go on (`flush`);
+//   - just before a read whose reply it changes (`early`); or
+//   - while a rival is in flight too.
+//
+// Any other landing can be put off to one of those with no change that anything sees.
+import type { LifeHistory, RealCode, ServiceCall, ServiceState, Wait } from "./code.ts";
+import type { Plan, WriteKind } from "./plan.ts";
+import type { CallWait, Lifetime, ProcessState } from "./process.ts";
+
+/** A `WriteKind` with numbers for its texts, which are long and often compared. */
+type KnownWrite = Omit<WriteKind, "slot" | "content"> & { readonly slot: number; readonly content: number };
+
+export interface Traffic {
+  readonly reads: readonly ServiceCall[];
+  readonly writes: readonly KnownWrite[];
+}
+
+export class WriteBehind {
+  /** The store's position among the services. */
+  readonly service: number;
+  private readonly plan: Plan;
+  private readonly code: RealCode;
+  private readonly kinds = new Map<ServiceCall, KnownWrite | undefined>();
+  private readonly traffic: Traffic[] = [];
+  private readonly numbers = new Map<string, number>();
+
+  constructor(plan: Plan, code: RealCode) {
+    this.service = plan.services.findIndex(({ kindOfWrite }) => kindOfWrite);
+    this.plan = plan;
+    this.code = code;
+  }
+
+  /** Nothing for a read, or for a call of another service. */
+  private kindOf(call: ServiceCall): KnownWrite | undefined {
+    const known = this.kinds.get(call);
+    if (known || call.service !== this.service || this.kinds.has(call)) return known;
+    const kind = this.plan.services[call.service].kindOfWrite?.(call.method, call.args.copy() as unknown[]);
+    const numberOf = (text: string): number =>
+      this.numbers.get(text) ?? this.numbers.set(text, this.numbers.size).size - 1;
+    this.kinds.set(call, kind && { ...kind, slot: numberOf(kind.slot), content: numberOf(kind.content) });
+    return this.kinds.get(call);
+  }
+
+  isDeferred(wait: Wait): boolean {
+    return wait.kind === "call" && this.kindOf(wait.call)?.isDeferred === true;
+  }
+
+  roleOf(kind: string, call: ServiceCall): "read" | "unheard" | undefined {
+    if (call.service !== this.service) return undefined;
+    return this.kindOf(call) === undefined ? "read" : kind === "early" || kind === "late" ? "unheard" : undefined;
+  }
+
+  /** The groups of a life's writes that are ready to be flushed. */
+  groupsOf({ history }: Lifetime): CallWait[][] {
+    const groups = new Map<string, CallWait[]>();
+    for (const wait of history.waits.filter((each) => each.kind === "call")) {
+      const group = this.kindOf(wait.call)?.group;
+      if (group !== undefined) groups.set(group, [...(groups.get(group) ?? []), wait]);
+    }
+    return [...groups.values()].filter((waits) => waits.every((wait) => this.isDeferred(wait)));
+  }
+
+  /** Whether a flush is of any use yet: it sets something going, or the life has nothing else in flight. */
+  isUseful(before: LifeHistory, after: LifeHistory): boolean {
+    const flushed = after.length - before.length;
+    const isBusy = before.waits.some(
+      (wait) => (wait.kind === "call" || wait.kind === "choice") && !this.isDeferred(wait),
+    );
+    return !isBusy || after.ending?.id !== before.ending?.id || after.waits.length !== before.waits.length - flushed;
+  }
+
+  /** The reads and deferred writes that a process has in flight. */
+  trafficOf({ id, lives }: ProcessState): Traffic {
+    if (this.traffic[id]) return this.traffic[id];
+    const calls = lives.flatMap(({ history, held }) =>
+      history.waits.flatMap((wait, at) =>
+        wait.kind === "call" && wait.call.service === this.service && !held[at] ? [wait.call] : [],
+      ),
+    );
+    const writes = calls.flatMap((call) => this.kindOf(call) ?? []).filter(({ isDeferred }) => isDeferred);
+    this.traffic[id] = { reads: calls.filter((call) => !this.kindOf(call)), writes };
+    return this.traffic[id];
+  }
+
+  /** Who could tell if a write landed now. */
+  witnessOf(
+    write: ServiceCall,
+    state: ServiceState,
+    all: readonly Traffic[],
+    clock: number,
+  ): "read" | "rival" | undefined {
+    const { slot, content } = this.kindOf(write) as KnownWrite;
+    for (const { writes } of all)
+      for (const other of writes) if (other.slot === slot && other.content !== content) return "rival";
+    for (const { reads } of all) {
+      for (const read of reads) {
+        const after = this.code.land(state, write, clock).state;
+        if (this.code.land(after, read, clock).reply !== this.code.land(state, read, clock).reply) return "read";
+      }
+    }
+    return undefined;
+  }
+}
