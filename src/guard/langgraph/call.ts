@@ -1,4 +1,5 @@
 // One call to run a guarded graph, from its claim to the input that LangGraph is given, and on to how it ended.
+import { isA } from "../../base/realms.ts";
 import { claimRun, receiptKeyOf, type Survey, spentKeyOf } from "../admission.ts";
 import { type ForkRequest, inDoubt } from "../core/admit.ts";
 import { type Call, type CallOutcome, isOwed, ROOT, type RunRecord } from "../core/run.ts";
@@ -110,7 +111,7 @@ async function carryOut(
   try {
     await runGraph();
   } catch (error) {
-    throw await session.fail(error, outcomeOf(error));
+    throw await session.fail(refusalAmong(error) ?? error, outcomeOf(error));
   }
   const doubt = session.isDone ? inDoubt(claim.run) : null;
   if (doubt) throw await session.fail(refusalError(claim.id, doubt));
@@ -121,6 +122,14 @@ async function carryOut(
   }
   if (isBareRecovery && position.waiting.length === 0 && session.heldAt !== null)
     throw refusalError(claim.id, { refused: "ambiguous-answer", pause: session.heldAt });
+}
+
+/** LangGraph bundles the errors of parallel tasks, where no caller looks for a `code`. A doubt matters most. */
+function refusalAmong(error: unknown): GuardError | undefined {
+  const flattened = (each: unknown): unknown[] =>
+    isA(each, Error) && each.name === "AggregateError" ? (each as AggregateError).errors.flatMap(flattened) : [each];
+  const refusals = flattened(error).filter((each) => each instanceof GuardError);
+  return refusals.find(({ code }) => code === "in-doubt") ?? refusals.find(({ code }) => code !== "step-ended");
 }
 
 /** Whether a call has been given someone's word, or has acted. */

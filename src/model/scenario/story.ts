@@ -32,7 +32,7 @@ export function tell(machine: Machine, from: ProcessState | undefined, taken: Ta
     const told = unheld.map((each) => callOf(machine, each, { ...taken, move: { ...move, kind: "call" } }));
     const notable = told.filter(({ routine }) => !routine).map(({ text }) => text);
     return notable.length > 0
-      ? { text: notable.join(", and ") }
+      ? { text: [...new Set(notable)].join(", and ") }
       : { text: "its writes are acknowledged", routine: true };
   }
   if (wait.kind === "call") return { at, ...callOf(machine, wait, taken) };

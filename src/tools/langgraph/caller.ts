@@ -46,6 +46,7 @@ type Request = readonly [input: unknown, address?: { checkpoint_id: string }];
 
 /** The class of every graph and entrypoint. */
 const Pregel = Object.getPrototypeOf(Object.getPrototypeOf(CompiledStateGraph));
+const THREAD = { thread_id: "thread" };
 const RECOVER: Request = [null];
 const REFUSALS = ["duplicate", "not-waiting", "already-answered", "ambiguous-answer", "needs-fork"];
 
@@ -56,9 +57,8 @@ export class GraphCaller {
   private readonly context: AdapterContext;
   private readonly writer: Writer;
   private readonly store: Store | undefined;
-  private graph: Promise<Graph> | undefined;
-  /** Whether it is the one to have a doubt settled: it has crashed, or its own effect has failed. */
-  private hasSuffered = false;
+  private graph: Graph | undefined;
+  private hasFired = false;
 
   constructor(spec: CheckedSpec, services: GraphServices, context: AdapterContext, caller: number) {
     this.spec = spec;
@@ -92,56 +92,62 @@ export class GraphCaller {
     return this.deliver([new Command({ resume: answerBy === "id" ? { [id]: value } : value })], id);
   }
 
-  /** After a crash or a failure, a request is sent again only if nothing of it was stored, or its question is still open. */
   private async deliver(request: Request, question?: string): Promise<CallResult> {
-    const { checkpoints, guard } = this.services;
-    this.hasSuffered = this.context.life > 0;
+    const { checkpoints, guard, questions } = this.services;
     const isStored =
-      this.hasSuffered && (await (this.store ? guard.announce(this.writer) : checkpoints.hasStored(this.writer[0])));
-    let outcome = await this.invoke(isStored ? RECOVER : request);
-    if (isStored && Array.isArray(outcome) && outcome.some(({ id }) => id === question))
-      outcome = await this.invoke(request);
-    if (!Array.isArray(outcome)) return outcome;
-    if (outcome.length > 0) await this.services.questions.ask(outcome);
-    return outcome.length > 0 ? "paused" : "ended";
-  }
-
-  /** Gives the questions at which the graph has paused. It waits out a busy thread, and has a doubt settled. */
-  private async invoke(request: Request): Promise<Asked[] | CallResult> {
-    try {
-      return await this.invokeOnce(request);
-    } catch (error) {
-      const code = error instanceof GuardError && this.store ? error.code : (error as Error | null)?.name;
-      const isFree = (state: unknown): boolean => (state as { guard: GuardRows }).guard.holder === undefined;
-      if (REFUSALS.includes(code as string)) return `refused as ${code}`;
-      if (code === "busy") await this.context.until(isFree);
-      else if (code === "in-doubt" && (this.hasSuffered || (error as Error).cause !== undefined))
-        await this.settleDoubts();
-      else if (code === "in-doubt")
-        await this.context.until(
-          (state) => isFree(state) && !(state as unknown as { guard: GuardRows }).guard.hasOpenEffect,
-        );
-      else if (code !== "unfinished" && code !== "NodeTimeoutError") throw error;
-      // Its own request was admitted, and so only has to be finished.
-      const isAdmitted = code === "NodeTimeoutError" || (code === "in-doubt" && (error as Error).cause !== undefined);
-      if (code === "unfinished" && request !== RECOVER) await this.invoke(RECOVER);
-      else if (code === "unfinished") throw error;
-      return this.invoke(isAdmitted ? RECOVER : request);
+      this.context.life > 0 &&
+      (await (this.store ? guard.announce(this.writer) : checkpoints.hasStored(this.writer[0])));
+    // Once anything of it is stored, a request is sent again only if recovery leaves its question open.
+    let next = isStored ? RECOVER : request;
+    let isSent = isStored;
+    for (;;) {
+      const outcome = await this.attempt(next);
+      isSent ||= next === request && outcome !== "busy" && outcome !== "blocked";
+      if (outcome === "busy") continue;
+      if (outcome === "blocked" || outcome === "failed") next = RECOVER;
+      else if (typeof outcome === "string") return outcome;
+      else if (next !== request && (!isSent || outcome.some(({ id }) => id === question))) next = request;
+      else if (outcome.length === 0) return "ended";
+      else return questions.ask(outcome).then(() => "paused");
     }
   }
 
-  private async invokeOnce([input, address]: Request): Promise<Asked[]> {
-    this.graph ??= this.build();
-    const graph = await this.graph;
+  /**
+   * Gives the questions at which the graph has paused, or why it has not. By then a `busy` thread is free, and any doubt
+   * is settled. A call is `blocked` by another's that is unfinished, and has `failed` if it is unfinished itself.
+   */
+  private async attempt(request: Request): Promise<Asked[] | CallResult | "busy" | "blocked" | "failed"> {
+    try {
+      return await this.invoke(request);
+    } catch (error) {
+      if ((error as Error | null)?.name === "NodeTimeoutError") return "failed";
+      const code = error instanceof GuardError && this.store ? error.code : undefined;
+      if (code === "ambiguous-answer" && request === RECOVER) return this.breakpoint();
+      if (REFUSALS.includes(code as string)) return `refused as ${code}`;
+      if (code === "unfinished" && request !== RECOVER) return "blocked";
+      if (code === "in-doubt") return this.settleDoubts().then(() => (this.hasFired ? "failed" : "blocked"));
+      if (code !== "busy") throw error;
+      await this.context.until((state) => (state as unknown as { guard: GuardRows }).guard.holder === undefined);
+      return "busy";
+    }
+  }
+
+  private async invoke([input, address]: Request): Promise<Asked[]> {
+    this.graph ??= await this.build();
     const { durability } = this.spec;
-    const thread = { thread_id: "thread" };
-    const result = await graph.invoke(input, {
-      configurable: { ...thread, ...address },
+    const result = await this.graph.invoke(input, {
+      configurable: { ...THREAD, ...address },
       ...(durability && { durability }),
     });
     const interrupts = (Object(result) as { [INTERRUPT]?: { id: string; value: unknown }[] })[INTERRUPT];
-    if (interrupts?.length !== 0) return (interrupts ?? []).map(({ id, value }) => ({ id, question: value }));
-    const state = await (graph.graph ?? graph).getState({ configurable: thread }, { subgraphs: true });
+    return interrupts?.length === 0
+      ? this.breakpoint()
+      : (interrupts ?? []).map(({ id, value }) => ({ id, question: value }));
+  }
+
+  private async breakpoint(): Promise<Asked[]> {
+    const graph = this.graph as Graph;
+    const state = await (graph.graph ?? graph).getState({ configurable: THREAD }, { subgraphs: true });
     const breakpoints = waitingIn(state).map((before) => ({ before }));
     return breakpoints.length === 0
       ? []
@@ -179,6 +185,7 @@ export class GraphCaller {
     if (!isPlainObject(details) || Object.keys(details).some((key) => key !== "about" && key !== "key")) {
       throw refuse(`gives \`fire\` ${show(details)}, and not { about, key }.`);
     }
+    this.hasFired = true;
     const node = runningConfig().metadata?.langgraph_node as string | undefined;
     const guardKey = this.store && keyOfEffect();
     const said = Object.fromEntries(Object.entries(details).filter(([, value]) => value !== undefined));
@@ -188,16 +195,23 @@ export class GraphCaller {
     });
   };
 
+  /** An operator's word holds only for the record that they looked at. If that has changed, the next call finds out. */
   private async settleDoubts(): Promise<void> {
+    const { effects, guard } = this.services;
     const store = this.store as Store;
-    for (const { key, status } of await listEffects(store)) {
-      if (status !== "in-doubt") continue;
-      const happened = await this.services.effects.investigate(key, await this.services.guard.presentLives());
-      // Another caller may have had it settled, or taken the thread, meanwhile. The next call finds out.
-      await resolveEffect(store, key, { happened }).catch((error: unknown) => {
-        if (!(error instanceof GuardError)) throw error;
-      });
-    }
+    const rows = await store.unsettled();
+    const asSeen: Store = {
+      ...store,
+      unsettled: async () => rows,
+      write: (change) =>
+        rows.some(({ revision }) => revision === change.expected) ? store.write(change) : Promise.reject(new Error()),
+    };
+    const doubt = (await listEffects(asSeen)).find(({ status }) => status === "in-doubt");
+    if (doubt === undefined) return;
+    const happened = await effects.investigate(doubt.key, await guard.presentLives());
+    await resolveEffect(asSeen, doubt.key, { happened }).catch((error: unknown) => {
+      if (!(error instanceof GuardError)) throw error;
+    });
   }
 }
 

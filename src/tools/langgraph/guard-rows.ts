@@ -9,8 +9,6 @@ import type { Writer } from "./checkpoints.ts";
 export class GuardRows {
   /** Who holds the claim, until it is released or its lease is over. */
   holder: Writer | undefined;
-  /** Whether an effect has an intent and no outcome. */
-  hasOpenEffect = false;
   /** For each caller that has started again, its present life. */
   private readonly lives: (number | undefined)[] = [];
   private readonly writers: number[] = [];
@@ -35,12 +33,11 @@ export class GuardRows {
       else entries.set(key, value);
     }
     this.rows.set(run, { revision, record, entries });
-    const { run: decoded, isSpilled } = decodeRecord(run, record);
+    const decoded = decodeRecord(run, record).run;
     const isClaim = decoded.owner !== null && decoded.owner !== (before && decodeRecord(run, before.record).run.owner);
     if (isClaim && !this.writers.includes(writer[0]))
       this.writers.splice(this.writers.filter((each) => each < writer[0]).length, 0, writer[0]);
     if (isClaim || decoded.owner === null) this.holder = isClaim ? writer : undefined;
-    this.hasOpenEffect = isSpilled || decoded.open.length > 0;
     this.expires = decoded.expires;
     this.expireTheDead();
     return true;

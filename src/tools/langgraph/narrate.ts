@@ -73,12 +73,12 @@ function ofGuard(method: string, args: readonly unknown[], reply: unknown): Told
         : "finds nothing of its call, and sends it again",
     };
   if (method !== "write") return routine("reads the guard's record");
-  const { run, record, entries } = args[1] as RowChange;
+  const { run, record, entries, durable } = args[1] as RowChange;
   const { owner, open } = decodeRecord(run, record).run;
   if (reply === false) return routine("finds that the guard's record has changed");
   if (entries.some(([key]) => key.startsWith(resultKey("")))) return { text: "the guard records an effect's result" };
   if (owner === null) return { text: "the guard releases the thread" };
-  return open.length > 0
+  return open.length > 0 && durable
     ? { text: `the guard records its intent to fire ${open.map(({ name }) => name).join(" and ")}` }
     : routine("the guard updates its record");
 }

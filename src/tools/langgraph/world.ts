@@ -54,7 +54,7 @@ export class Receiver {
 
   /** An operator is truthful, so they answer only once no dead life's call can arrive any more. */
   investigate(key: string, lives: readonly (number | undefined)[]): boolean {
-    this.fences = lives;
+    this.fences = lives.map((life, caller) => Math.max(life ?? 0, this.fences[caller] ?? 0));
     return this.arrived.includes(key);
   }
 
