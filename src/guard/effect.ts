@@ -280,8 +280,10 @@ export class Effects {
     await claim.revise(
       [resultKey(key), inputKey(key)],
       ({ run, entries: [result, recordedInput] }, claimant) => {
-        const pass = this.#passOf(attempt);
         const isRecorded = result !== null;
+        // Since the journal was read, an operator may have said that it did not happen. It must not then wait for itself.
+        if (!isRecorded && !run.open.some((open) => open.key === key)) attempt.meet(note);
+        const pass = this.#passOf(attempt);
         const effect = { key, name, scope: attempt.scope, keyLife, isRecorded, input, recordedInput, pass };
         const decision = begin(run, effect, anchors, claimant);
         if (isRefusal(decision)) {

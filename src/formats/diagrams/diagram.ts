@@ -5,6 +5,7 @@ import { labelOf, showFields } from "../../base/show.ts";
 import { counted, printable } from "../../base/text.ts";
 import type { StateGraph } from "../../model/run/state-graph.ts";
 import { statesOf, type Trace } from "../../model/trace.ts";
+import { changesToServices } from "../text/lanes.ts";
 
 export interface Box {
   readonly id: string;
@@ -42,7 +43,11 @@ export function traceDiagram(title: string, trace: Trace, isViolation: boolean, 
   const shown = [...states.keys()].filter((number) => number <= ends || number >= last - ends || number === loop);
   const boxes = shown.map((number, position): Box => {
     const isWhole = shown[position - 1] !== number - 1;
-    const lines = isWhole ? showFields(states[number]) : describeChanges(states[number - 1], states[number]);
+    const { scene, text = "" } = steps[number - 1] ?? {};
+    const changes = scene ? [text, ...changesToServices(states[number - 1], states[number])] : undefined;
+    const lines = isWhole
+      ? showFields(states[number])
+      : (changes ?? describeChanges(states[number - 1], states[number]));
     const marked = isViolation && number >= (loop ?? last);
     return { id: `s${number}`, lines: cut(lines, Math.min(MOST_LINES, ends)), initial: number === 0, marked };
   });

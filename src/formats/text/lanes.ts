@@ -40,7 +40,10 @@ export function renderLanes(trace: Trace, style: Style, columns: number): string
     const place = scene?.at && style.dim(printable(scene.at));
     if (place && wrap([lines.at(-1) as string, place], room, "  ").length === 1) lines.push(`${lines.pop()}  ${place}`);
     else if (place) lines.push(place);
-    const [head, ...rest] = [...lines, ...wrap(changesIn(states[index], states[index + 1]), room).map(style.dim)];
+    const [head, ...rest] = [
+      ...lines,
+      ...wrap(changesToServices(states[index], states[index + 1]), room).map(style.dim),
+    ];
     rows.push(row(index, String(index + 1), action.startsWith("crash") ? style.red("✗") : "●", head));
     rows.push(...rest.map((line) => row(index, "", undefined, line)));
   }
@@ -51,7 +54,7 @@ export function renderLanes(trace: Trace, style: Style, columns: number): string
 }
 
 /** What a step did to the services. Its own sentence says what became of the process. */
-function changesIn(before: unknown, after: unknown): string[] {
+export function changesToServices(before: unknown, after: unknown): string[] {
   const changes = changesBetween(before, after).filter(({ path }) => !/^processes\b/.test(path));
   const phrases = changes.slice(0, MOST_CHANGES).map(({ path, text }) => printable(`${path} ${text}`));
   return changes.length > MOST_CHANGES ? [...phrases, `${changes.length - MOST_CHANGES} more changes`] : phrases;

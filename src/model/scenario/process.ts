@@ -77,6 +77,8 @@ export class ProcessStates {
     const rest = outcome === uncaught ? withoutLife(this.plan, from, life) : from;
     const isExcused = outcome.threw && sawFailure;
     if (!isMain(from, life) && isExcused) return this.intern(rest);
+    // An adapter asks for a retry only of a life that has left no mark, so the next may be a mere repeat.
+    if (this.plan.adapter && ending?.wantsRetry) return this.intern({ ...rest, status: "waiting" });
     if (isExcused || (outcome === ending && ending.wantsRetry)) return this.waitingAgain(rest, life, from.entry);
     const status = outcome.threw ? "failed" : "done";
     return this.intern({ ...rest, status, result: outcome.value });

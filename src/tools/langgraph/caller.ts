@@ -14,7 +14,7 @@ import type { Store } from "../../guard/store.ts";
 import type { AdapterContext } from "../../host/scenario/life.ts";
 import type { Remote } from "../../model/scenario/spec.ts";
 import type { Checkpoints, Writer } from "./checkpoints.ts";
-import { type GuardRows, storeOn } from "./guard-rows.ts";
+import { CallerStore, type GuardRows } from "./guard-rows.ts";
 import { ScenarioSaver, steadyCheckpointIds } from "./saver.ts";
 import type { CheckedSpec, Fire } from "./spec.ts";
 import type { Asked, Questions, Receiver, Sender } from "./world.ts";
@@ -26,8 +26,11 @@ export interface GraphServices {
   readonly guard: Remote<GuardRows>;
 }
 
+/** The thread was busy, and nothing was stored. Its process starts again as if it had yet to arrive. */
+export const TRY_LATER = "busy, try later";
+
 /** How a call came out. A run that is stopped at a breakpoint by a rejection has `ended`. */
-export type CallResult = "ended" | "paused" | `refused as ${string}`;
+export type CallResult = "ended" | "paused" | typeof TRY_LATER | `refused as ${string}`;
 
 interface ThreadState {
   readonly config: Config;
@@ -56,7 +59,7 @@ export class GraphCaller {
   private readonly services: GraphServices;
   private readonly context: AdapterContext;
   private readonly writer: Writer;
-  private readonly store: Store | undefined;
+  private readonly store: CallerStore | undefined;
   private graph: Graph | undefined;
   private hasFired = false;
 
@@ -65,7 +68,7 @@ export class GraphCaller {
     this.services = services;
     this.context = context;
     this.writer = [caller, context.life];
-    this.store = spec.guard ? storeOn(services.guard, this.writer) : undefined;
+    this.store = spec.guard ? new CallerStore(services.guard, this.writer) : undefined;
     steadyCheckpointIds();
   }
 
@@ -127,6 +130,7 @@ export class GraphCaller {
       if (code === "unfinished" && request !== RECOVER) return "blocked";
       if (code === "in-doubt") return this.settleDoubts().then(() => (this.hasFired ? "failed" : "blocked"));
       if (code !== "busy") throw error;
+      if (!this.store?.hasWritten) return TRY_LATER;
       await this.context.until((state) => (state as unknown as { guard: GuardRows }).guard.holder === undefined);
       return "busy";
     }
@@ -202,6 +206,7 @@ export class GraphCaller {
     const rows = await store.unsettled();
     const asSeen: Store = {
       ...store,
+      close: async () => {},
       unsettled: async () => rows,
       write: (change) =>
         rows.some(({ revision }) => revision === change.expected) ? store.write(change) : Promise.reject(new Error()),

@@ -1,5 +1,6 @@
 // The guard's store, as a service. Its clock stands still while a claim's owner lives, and jumps past the lease once that
 // owner is known to be dead. So no heartbeat is needed, and a takeover comes only after a crash.
+import { GuardError } from "../../guard/errors.ts";
 import { decodeRecord, prefixOf } from "../../guard/record.ts";
 import type { Row, RowChange, RowReading, Store } from "../../guard/store.ts";
 import { EPOCH } from "../../host/scenario/sandbox.ts";
@@ -67,15 +68,33 @@ export class GuardRows {
 }
 
 /** The store as one life of a caller has it. */
-export function storeOn(rows: Remote<GuardRows>, writer: Writer): Store {
-  const refuse = (): never => {
-    throw new Error("In a graph scenario, the guard's store cannot remove, list or prune runs.");
-  };
-  return {
-    read: rows.read,
-    write: (change) => rows.write(writer, change),
-    unsettled: rows.unsettled,
-    ...{ remove: refuse, page: refuse, clear: refuse },
-    async close() {},
-  };
+export class CallerStore implements Store {
+  readonly read: Store["read"];
+  readonly unsettled: Store["unsettled"];
+  hasWritten = false;
+  private readonly rows: Remote<GuardRows>;
+  private readonly writer: Writer;
+
+  constructor(rows: Remote<GuardRows>, writer: Writer) {
+    ({ read: this.read, unsettled: this.unsettled } = rows);
+    this.rows = rows;
+    this.writer = writer;
+  }
+
+  /** A first claim that loses its race makes the guard begin again. Ending the call does the same, in fewer histories. */
+  async write(change: RowChange): Promise<boolean> {
+    const isStored = await this.rows.write(this.writer, change);
+    if (!isStored && !this.hasWritten) throw new GuardError("busy", "Another caller claimed the thread first.");
+    this.hasWritten = true;
+    return isStored;
+  }
+
+  remove = refuse;
+  page = refuse;
+  clear = refuse;
+  async close(): Promise<void> {}
+}
+
+function refuse(): never {
+  throw new Error("In a graph scenario, the guard's store cannot remove, list or prune runs.");
 }

@@ -79,7 +79,7 @@ function ofGuard(method: string, args: readonly unknown[], reply: unknown): Told
   if (entries.some(([key]) => key.startsWith(resultKey("")))) return { text: "the guard records an effect's result" };
   if (owner === null) return { text: "the guard releases the thread" };
   return open.length > 0 && durable
-    ? { text: `the guard records its intent to fire ${open.map(({ name }) => name).join(" and ")}` }
+    ? { text: `the guard has an open intent to fire ${open.map(({ name }) => name).join(" and ")}` }
     : routine("the guard updates its record");
 }
 

@@ -11,7 +11,7 @@ import type { Predicate } from "../../model/definition.ts";
 import type { Model } from "../../model/model.ts";
 import { boundsOf, type Plan, type ProcessPlan, type ServicePlan } from "../../model/scenario/plan.ts";
 import type { ProcessStatus } from "../../model/scenario/spec.ts";
-import { type CallResult, GraphCaller, type GraphServices } from "./caller.ts";
+import { type CallResult, GraphCaller, type GraphServices, TRY_LATER } from "./caller.ts";
 import { Checkpoints, kindOfWrite } from "./checkpoints.ts";
 import { GuardRows } from "./guard-rows.ts";
 import { narrate } from "./narrate.ts";
@@ -151,6 +151,7 @@ function graphPlanOf(spec: CheckedSpec, site: Error): Plan {
       label,
       run,
       recover: run,
+      retryIf: (result) => result === TRY_LATER,
       when,
       follows: arrival > 0 ? { process: number - 1, service: services.length - 1 } : undefined,
     });

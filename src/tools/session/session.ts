@@ -54,7 +54,7 @@ export class Session<S = unknown> {
     const instance = configure(family, options);
     refuseScenario(
       instance.definition,
-      "A Session, or the page,",
+      "Session, which is also behind rmc ui,",
       "Its code is async. To take its steps by hand, use rmc step.",
     );
     return Session.begin(family, options, instance) as Session<T["state"]>;
