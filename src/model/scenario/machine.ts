@@ -218,7 +218,18 @@ export class Machine {
       process = this.moved(from, move, reply, clock);
       move.targets.set(key, process);
     }
-    return { move, budget, process, landing };
+    return { move, budget, process: this.hastened(process, budget), landing };
+  }
+
+  /** An adapter's process returns at once, unless a crash can still come between. Its properties cannot tell. */
+  private hastened(state: ProcessState, { left }: Budget): ProcessState {
+    const [life] = state.lives;
+    const ending = this.plan.adapter && state.status === "running" ? life.history.ending : undefined;
+    if (!ending || ending.threw || (left[BUDGET.crashes] > 0 && life.history.hasActed && !ending.wantsRetry))
+      return state;
+    const end = this.movesFrom(state).all[0];
+    end.targets ??= new Map().set(0, this.processes.end(state, life));
+    return end.targets.get(0) as ProcessState;
   }
 
   private trafficAt(words: StateWords, at: number): Traffic[] {
@@ -262,8 +273,10 @@ export class Machine {
         : from;
       move.targets = new Map(move.targets).set(budget.clock, target);
     }
-    const process = move.targets.get(budget.clock);
-    return process === from ? undefined : { move, budget, process, landing: { state, reply: reply as Reply } };
+    const process = move.targets.get(budget.clock) as ProcessState;
+    return process === from
+      ? undefined
+      : { move, budget, process: this.hastened(process, budget), landing: { state, reply: reply as Reply } };
   }
 
   /**

@@ -79,19 +79,20 @@ export function movesOf(plan: Plan, writes: WriteBehind, state: ProcessState): M
     const { waits, ending, uncaught } = life.history;
     if (uncaught || (ending && isMain(state, life))) add("end", { life });
     if (uncaught) continue;
-    waits.forEach((wait, at) => {
+    for (const [at, wait] of waits.entries()) {
       if (wait.kind === "until") add("until", { life, wait });
       if (wait.kind === "choice")
         for (const [answer, value] of wait.options.entries()) add("choose", { life, wait, answer }, "choose", value);
-      if (wait.kind !== "call") return;
+      if (wait.kind !== "call") continue;
       const answer = life.held[at];
-      if (writes.isDeferred(wait)) return answer ? undefined : addCall("early", wait, { life });
+      if (writes.isDeferred(wait) && !answer) addCall("early", wait, { life });
+      if (writes.isDeferred(wait)) continue;
       const failure = Object.keys(plan.failures).indexOf(wait.call.name);
       addCall(answer ? "reply" : "call", wait, { life, answer });
       if (!answer && !plan.services[wait.call.service].isPrompt) addCall("land", wait, { life });
       if (failure >= 0 && !answer) addCall("fail", wait, { life, failure });
       if (failure >= 0) addCall("lose", wait, { life, failure, answer });
-    });
+    }
     for (const group of writes.groupsOf(life)) addCall("flush", group[0], { life, group });
     const [timer] = waits.filter((wait) => wait.kind === "timer").sort((a, b) => a.due - b.due);
     const awaited = waits.filter(({ kind }) => kind === "call" || kind === "choice");

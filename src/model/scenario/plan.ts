@@ -71,6 +71,8 @@ export interface Plan extends Required<ScenarioBounds> {
   readonly adapter?: {
     readonly narrate: Narrator;
     readonly bounds: readonly string[];
+    /** Calls that a search should come to, each with the warning to give if it does not. */
+    readonly expected: Readonly<Record<string, string>>;
     /** A bound of its own: a state that passes the test is not gone beyond. */
     readonly cut: { readonly when: Predicate; readonly reason: string };
   };

@@ -25,6 +25,9 @@ export function hollowsOf({ plan, code, budgets, bindings }: Machine): string[] 
     if (count === 0 || bindings.some(({ action }) => action === `${call} fails`)) continue;
     warnings.push(`\`failures\` names ${call}, which nothing calls.`);
   }
+  for (const [call, warning] of Object.entries(plan.adapter?.expected ?? {})) {
+    if (!bindings.some(({ action }) => action === call)) warnings.push(warning);
+  }
   if (plan.adapter) return warnings;
   const idle = new Set(plan.processes.filter((_, at) => histories[at] === 0).map(({ name }) => name));
   for (const name of idle) warnings.push(`The process "${name}" never started: its \`when\` is never true.`);

@@ -76,10 +76,11 @@ export class GraphCaller {
     return this.deliver([copyOf(this.spec.input)]);
   }
 
-  async answer(number: number): Promise<CallResult> {
+  /** The first delivery has had the person decide before any other starts. */
+  async answer(number: number, isFirst: boolean): Promise<CallResult> {
     const { approve, reject, answerBy, guard } = this.spec;
     const { questions } = this.services;
-    const isOpen = reject !== undefined && (await questions.look(number)).approved === undefined;
+    const isOpen = isFirst && reject !== undefined && (await questions.look(number)).approved === undefined;
     const asked = await questions.decide(
       number,
       !isOpen || (await this.context.choose("to approve", "to reject")) === "to approve",

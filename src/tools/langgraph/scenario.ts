@@ -24,12 +24,12 @@ export interface GraphState {
   effects: { fired: Fired[] };
   /** Each question that a person was shown, in order. */
   questions: { asked: Asked[] };
-  /** Each arrival of the input, and of the answers. */
-  processes: Record<"input" | "answer", ProcessStatus<CallResult>[]>;
 }
 
 type GraphProperty<Effect extends string> = "NO-THROW" | "LIVE" | `EO:${Effect}` | `APPROVED:${Effect}`;
 type State = DeepReadonly<GraphState>;
+/** Not every change in a caller's status is a state of its own, so users are not offered these. */
+type Callers = { readonly processes: Record<"input" | "answer", readonly ProcessStatus<CallResult>[]> };
 
 /** A graph with the guard makes about 20 calls for each of its own steps. */
 const MOST_STEPS = 1000;
@@ -42,10 +42,11 @@ export function graphScenario<const Effect extends string>(
   const site = new Error();
   refuseStray(stray, declaredAt(site, "graphScenario"));
   const spec = checkedSpec(given as GraphScenarioSpec, site, RECEIVER_MEMBERS);
-  let model: Model<GraphState, string> = scenarioOf(graphPlanOf(spec, site));
+  const plan = graphPlanOf(spec, site);
+  let model: Model<GraphState, string> = scenarioOf("unreduced" in spec ? unreduced(plan) : plan);
   for (const [name, rule] of Object.entries(spec.effects)) model = withEffect(model, name, rule, site);
-  const hasEnded = ({ processes: { input, answer } }: State): boolean =>
-    [...input, ...answer].some(({ result }) => result === "ended");
+  const hasEnded = (state: unknown): boolean =>
+    Object.values((state as Callers).processes).some((callers) => callers.some(({ result }) => result === "ended"));
   return model.eventually("LIVE", hasEnded, { name: "the run ends" }) as Model<GraphState, GraphProperty<Effect>>;
 }
 
@@ -160,7 +161,7 @@ function graphPlanOf(spec: CheckedSpec, site: Error): Plan {
   for (let number = 0; number < maxQuestions; number++) {
     for (let arrival = 0; arrival < deliveries; arrival++) {
       const when = asks((asked) => number < asked.length);
-      add("answer", `answer ${number + 1}`, arrival, (caller) => caller.answer(number), when);
+      add("answer", `answer ${number + 1}`, arrival, (caller) => caller.answer(number, arrival === 0), when);
     }
   }
 
@@ -172,6 +173,17 @@ function graphPlanOf(spec: CheckedSpec, site: Error): Plan {
     guard ? "the guard" : "no guard",
   ];
   const reason = `The graph asked more than ${counted(maxQuestions, "question")} in one run. If it ends, raise maxQuestions.`;
-  const adapter = { narrate, bounds, cut: { when: asks((asked) => asked.length > maxQuestions), reason } };
+  const unfired = (name: string): string[] => [
+    `effects.${name}`,
+    `The effect ${show(name)} never fired. Does the graph call \`fire\` for it?`,
+  ];
+  const expected = Object.fromEntries(Object.keys(spec.effects).map(unfired));
+  const adapter = { narrate, bounds, expected, cut: { when: asks((asked) => asked.length > maxQuestions), reason } };
   return { site, services, processes, adapter, ...boundsOf({ crashes, failures, timeouts, delays, maxSteps }, site) };
+}
+
+/** Lets a test compare a search with one that takes every order of every call and reply. */
+function unreduced(plan: Plan): Plan {
+  const services = plan.services.map(({ name, make, shown }) => ({ name, make, shown }));
+  return { ...plan, services, processes: plan.processes.map((process) => ({ ...process, follows: undefined })) };
 }

@@ -76,7 +76,14 @@ const GUARD_OPTIONS = ["validate", "lease", "replayWait", "onEvent", "sameQuesti
 /** `reserved` are the names that no effect may have. */
 export function checkedSpec(spec: GraphScenarioSpec, site: Error, reserved: readonly string[]): CheckedSpec {
   const { owner, refuse } = declaredAt(site, "graphScenario");
-  checkOptions(spec, { owner, refuse, known: [...OWN, ...BOUNDS], synonyms: SYNONYMS, elsewhere: PROPERTIES_CHAINED });
+  checkOptions(spec, {
+    owner,
+    refuse,
+    known: [...OWN, ...BOUNDS],
+    internal: ["unreduced"],
+    synonyms: SYNONYMS,
+    elsewhere: PROPERTIES_CHAINED,
+  });
   const { build, input, effects, approve, reject, guard = false, failures = {} } = spec;
   if (typeof build !== "function") {
     throw refuse(

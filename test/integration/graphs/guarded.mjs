@@ -5,20 +5,9 @@ import { createAgent, humanInTheLoopMiddleware, toolRetryMiddleware } from "lang
 import { family } from "rmc";
 import { effect, effectKey, guardTools } from "rmc/langgraph";
 import { graphScenario } from "rmc/scenario/langgraph";
-import { asksAbout, decide, refundTool, request, ScriptedModel, State } from "./parts.mjs";
+import { asksAbout, chain, decide, refundTool, request, retryPolicy, ScriptedModel, State } from "./parts.mjs";
 
-const retryPolicy = { maxAttempts: 2, initialInterval: 100, jitter: false, logWarning: false };
 const isYes = (order) => interrupt({ order }) === "yes";
-
-function chain(nodes, options = {}) {
-  const builder = new StateGraph(State);
-  let last = "__start__";
-  for (const [name, node] of Object.entries(nodes)) {
-    builder.addNode(name, node, options[name]).addEdge(last, name);
-    last = name;
-  }
-  return builder;
-}
 
 /** Each takes `pay(order)`, which is the effect, and gives a builder. */
 const builders = {

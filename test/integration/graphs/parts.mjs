@@ -1,6 +1,6 @@
 // What the graphs in this folder are made of.
 import { BaseChatModel } from "@langchain/core/language_models/chat_models";
-import { Annotation } from "@langchain/langgraph";
+import { Annotation, StateGraph } from "@langchain/langgraph";
 import { AIMessage, tool } from "langchain";
 import { z } from "zod";
 
@@ -48,3 +48,16 @@ export const request = { messages: [{ role: "user", content: "Refund order 7" }]
 export const decide = (type) => (question) => ({ decisions: question.actionRequests.map(() => ({ type })) });
 
 export const asksAbout = (question, order) => question.actionRequests.some(({ args }) => args.order === order);
+
+/** A builder whose nodes run one after another. */
+export function chain(nodes, options = {}) {
+  const builder = new StateGraph(State);
+  let last = "__start__";
+  for (const [name, node] of Object.entries(nodes)) {
+    builder.addNode(name, node, options[name]).addEdge(last, name);
+    last = name;
+  }
+  return builder;
+}
+
+export const retryPolicy = { maxAttempts: 2, initialInterval: 100, jitter: false, logWarning: false };

@@ -1,0 +1,4 @@
+export * as langgraph from "@langchain/langgraph";
+export * as rmc from "rmc";
+export { graphScenario } from "rmc/scenario/langgraph";
+export * as parts from "./parts.mjs";
