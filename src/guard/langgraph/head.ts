@@ -3,6 +3,7 @@ import { chooseHead, mayRestart } from "../core/order.ts";
 import { ROOT, type RunRecord } from "../core/run.ts";
 import { allowed } from "../errors.ts";
 import { copyForFork } from "./fork.ts";
+import { withLatestQuestions } from "./superseded.ts";
 import { at, type Config, checkpointOf, namespaceOf, type Saver, type Tuple } from "./types.ts";
 
 const PAGE = 16;
@@ -15,6 +16,11 @@ export interface Head {
 
 /** The head of the namespace that `config` names. A saver alone would give the newest id, whoever wrote it. */
 export async function findHead(saver: Saver, config: Config, run: RunRecord): Promise<Head> {
+  const { tuple, isStored } = await storedHead(saver, config, run);
+  return { tuple: tuple && withLatestQuestions(tuple), isStored };
+}
+
+async function storedHead(saver: Saver, config: Config, run: RunRecord): Promise<Head> {
   const namespace = namespaceOf(config);
   const anchor = Object.hasOwn(run.anchors, namespace) ? run.anchors[namespace] : undefined;
   const latest = await saver.getTuple(at(config, null));

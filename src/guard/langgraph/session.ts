@@ -12,6 +12,7 @@ import { findHead, type Head } from "./head.ts";
 import type { CompiledGraph } from "./internals.ts";
 import { type AskingTask, isTaken, tasksOf, withoutLooseAnswer } from "./questions.ts";
 import { inputWrites, stateOf } from "./state.ts";
+import { successionOf } from "./superseded.ts";
 import {
   at,
   type Checkpoint,
@@ -271,7 +272,11 @@ export class ThreadCall {
       const values = isValidated && this.#values.get(checkpoint);
       return values ? this.#validate(values, writes) : undefined;
     };
-    const store = (): Promise<void> => this.#inner.putWrites(config, writes, task, path);
+    const store = async (): Promise<void> => {
+      const succession = successionOf(task, this.claim.run.token, this.#tasks.get(task)?.questions ?? [], writes);
+      if (succession) await this.#inner.putWrites(config, ...succession);
+      await this.#inner.putWrites(config, writes, task, path);
+    };
     if (isHeldBack) {
       this.#storeUpdate = async () => {
         await this.claim.confirm();

@@ -13,6 +13,14 @@ type Told = Pick<Scene, "at" | "routine"> & { readonly text: string };
 
 /** `from` is the state of the process that moves. */
 export function tell(machine: Machine, from: ProcessState | undefined, taken: Taken): Told {
+  const told = moveIn(machine, from, taken);
+  const { move, process } = taken;
+  // An adapter's process may return within the same step.
+  const result = move.kind !== "end" && from?.status === "running" && process?.status === "done" && process.result;
+  return result ? { at: told.at, text: `${told.text}, and returns ${brief(machine.code.plain(result))}` } : told;
+}
+
+function moveIn(machine: Machine, from: ProcessState | undefined, taken: Taken): Told {
   const { move, budget, process } = taken;
   const { kind, wait, life } = move;
   const now = `the clock reads +${spanOf(budget.clock)}`;

@@ -38,6 +38,13 @@ const builders = {
       pay: async ({ order }) => ({ ...(isYes(order) && (await pay(order))), order: order + 1 }),
     }).addConditionalEdges("pay", ({ order }) => (order < 9 ? "pay" : "__end__")),
   subgraph: (pay) => chain({ inner: builders.nodes(pay).compile(), after: () => ({}) }),
+  "subgraph-two-questions": (pay) =>
+    chain({
+      inner: chain({
+        first: ({ order }) => ({ log: [isYes(order)] }),
+        second: ({ order }) => (isYes(order + 1) ? pay(order + 1) : {}),
+      }).compile(),
+    }),
   "called-subgraph"(pay) {
     const inner = builders["one-node"](pay).compile();
     return chain(
@@ -158,16 +165,18 @@ export default family({
     crashes: 0,
     failures: 0,
     keyed: false,
+    rejects: false,
     durability: "sync",
     answerBy: "id",
   },
   about: { shape: { choices: Object.keys(shapes) } },
-  build({ params: { shape, failures, keyed, ...bounds } }) {
-    const { build, approvedBy, ...rest } = shapes[shape];
+  build({ params: { shape, failures, keyed, rejects, ...bounds } }) {
+    const { build, approvedBy, reject, ...rest } = shapes[shape];
     const options = keyed ? { idempotentFor: "24h" } : undefined;
     return graphScenario({
       ...rest,
       ...bounds,
+      reject: rejects ? reject : undefined,
       guard: true,
       effects: { pay: { approvedBy } },
       failures: failures > 0 ? { pay: failures } : {},
