@@ -42,6 +42,12 @@ type Entry<Services, R> = (
   context: ProcessContext<Services>,
 ) => R | Promise<R>;
 
+/**
+ * TypeScript types `retryIf` before it knows what `run` returns. Until then this takes any annotation, as a method
+ * does, and being conditional it keeps an unannotated parameter from fixing every result as `unknown`.
+ */
+type ResultTest<R> = unknown extends R ? { test(result: unknown): boolean }["test"] : (result: R) => boolean;
+
 export interface ProcessSpec<Services = unknown, R = unknown> {
   readonly run: Entry<Services, R>;
   /** How many run it, side by side or one after another. By default 1. */
@@ -50,8 +56,8 @@ export interface ProcessSpec<Services = unknown, R = unknown> {
   readonly recover?: Entry<Services, unknown>;
   /** It starts only once this is true. */
   readonly when?: Test<Services>;
-  /** It starts again if this is true of what it returned, as after a reply of 500. */
-  readonly retryIf?: (result: NoInfer<R>) => boolean;
+  /** It starts again if this is true of what it returned, as in `(status: number) => status >= 500`. */
+  readonly retryIf?: ResultTest<R>;
 }
 
 /** How much may go wrong in one run, and how long a run may be. */

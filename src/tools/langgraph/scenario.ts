@@ -15,7 +15,7 @@ import { type CallResult, GraphCaller, type GraphServices } from "./caller.ts";
 import { Checkpoints, kindOfWrite } from "./checkpoints.ts";
 import { GuardRows } from "./guard-rows.ts";
 import { narrate } from "./narrate.ts";
-import { type CheckedSpec, checkedSpec, type EffectRule, type GraphScenarioSpec } from "./spec.ts";
+import { type AnyQuestion, type CheckedSpec, checkedSpec, type EffectRule, type GraphScenarioSpec } from "./spec.ts";
 import { type Asked, type Fired, Questions, RECEIVER_MEMBERS, receiverOf } from "./world.ts";
 
 /** What a property of a graph scenario reads. */
@@ -35,8 +35,8 @@ type State = DeepReadonly<GraphState>;
 const MOST_STEPS = 1000;
 
 /** Starts a model whose steps are those of a real LangGraph.js graph, under duplicates, crashes and failures. */
-export function graphScenario<const Effect extends string>(
-  given: GraphScenarioSpec<Effect>,
+export function graphScenario<const Effect extends string, Question = AnyQuestion>(
+  given: GraphScenarioSpec<Effect, Question>,
   ...stray: never[]
 ): Model<GraphState, GraphProperty<Effect>> {
   const site = new Error();

@@ -21,23 +21,26 @@ export interface GraphParts<Effect extends string = string> {
   readonly choose: Choose;
 }
 
-export interface EffectRule {
+/** The type of a question, unless `approve`, `reject` or an `approvedBy` annotates its parameter with another. */
+export type AnyQuestion = Readonly<Record<string, unknown>>;
+
+export interface EffectRule<Question = never> {
   /** Whether an approved question allows the effect. With it comes the property `APPROVED:name`. */
-  approvedBy?(question: never, about: never): boolean;
+  approvedBy?(question: Question, about: unknown): boolean;
 }
 
 /** A resume value, or a function that gives one for a question. */
-type Answer = ((question: never) => unknown) | object | string | number | boolean | null;
+type Answer<Question> = ((question: Question) => unknown) | object | string | number | boolean | null;
 
-export interface GraphScenarioSpec<Effect extends string = string>
+export interface GraphScenarioSpec<Effect extends string = string, Question = AnyQuestion>
   extends Omit<ScenarioBounds, "failures" | "maxRetries"> {
   /** Gives a compiled graph, an entrypoint or an agent, on the checkpointer that it is handed. Each call gets a new one. */
   readonly build: (parts: GraphParts<NoInfer<Effect>>) => object | Promise<object>;
   readonly input: unknown;
-  readonly effects: Readonly<Record<Effect, EffectRule>>;
-  readonly approve?: Answer;
+  readonly effects: Readonly<Record<Effect, EffectRule<Question>>>;
+  readonly approve?: Answer<Question>;
   /** Without it, every answer approves. */
-  readonly reject?: Answer;
+  readonly reject?: Answer<Question>;
   /** How often the input may arrive. By default 1. */
   readonly starts?: number;
   /** How often each answer may arrive. By default 1. */
