@@ -43,6 +43,7 @@ const compact = {
 const builtPackage = {
   name: "built-package",
   resolveId(id) {
+    if (id === "rmc") return { id, external: true };
     const entry = /entries\/(\w+)\.ts$/.exec(id)?.[1];
     return entry && { id: entry === "index" ? "rmc" : `rmc/${entry}`, external: true };
   },
@@ -86,7 +87,7 @@ export default defineConfig([
     },
   },
   {
-    input: named("bench", ["main", "library", "workflow/main", "guard/main", "guard/racer"]),
+    input: named("bench", ["main", "library", "workflow/main", "scenario/main", "guard/main", "guard/racer"]),
     ...common,
     plugins: [builtPackage],
     output: { dir: "dist/bench" },

@@ -33,6 +33,7 @@ const SUITES: Readonly<Record<string, Suite>> = {
   startup,
   library,
   workflow: separate("workflow"),
+  scenario: separate("scenario"),
   guard: separate("guard"),
   large,
 };
