@@ -41,16 +41,13 @@ const refundTool = (refund: (order: number) => Promise<void>) =>
 
 export default family({
   name: "refund-agent",
-  params: { deliveries: 2, crashes: 0 },
-  about: {
-    deliveries: { summary: "times that the person's answer may arrive", min: 1, max: 3 },
-    crashes: { summary: "crashes in one run", min: 0, max: 2 },
-  },
+  params: { deliveries: 2 },
+  about: { deliveries: { summary: "times that the person's answer may arrive", min: 1, max: 3 } },
   faults: {
     "no-guard": "The agent runs on a plain checkpointer",
     "no-approval": "The list of tools that need approval has the tool under an old name",
   },
-  build: ({ params: { deliveries, crashes }, faults }) =>
+  build: ({ params: { deliveries }, faults }) =>
     graphScenario({
       build: ({ checkpointer, fire }) =>
         createAgent({
@@ -75,6 +72,5 @@ export default family({
         },
       },
       deliveries,
-      crashes,
     }),
 });
