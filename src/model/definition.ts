@@ -28,6 +28,8 @@ export interface Scene {
   readonly at?: string;
   /** A story may fold it away. */
   readonly routine?: true;
+  /** Its sentence says all that it changes. */
+  readonly whole?: true;
 }
 
 /** What a search of a scenario covered. */

@@ -31,19 +31,17 @@ export function renderLanes(trace: Trace, style: Style, columns: number): string
     const first = index;
     const joins = (at: number): boolean => steps[at]?.scene?.routine === true && laneAt[at] === laneAt[first];
     while (joins(first) && joins(index + 1) && index + 1 !== loop) index++;
-    if (joins(first)) {
+    if (index > first) {
       rows.push(row(index, "", style.dim("⋮"), style.dim(counted(index + 1 - first, "routine step"))));
       continue;
     }
     const { action, text = "", scene } = steps[index];
-    const lines = wrap(printable(text).split(" "), room, " ");
+    const lines = wrap(printable(text).split(" "), room, " ").map((line) => (scene?.routine ? style.dim(line) : line));
     const place = scene?.at && style.dim(printable(scene.at));
     if (place && wrap([lines.at(-1) as string, place], room, "  ").length === 1) lines.push(`${lines.pop()}  ${place}`);
     else if (place) lines.push(place);
-    const [head, ...rest] = [
-      ...lines,
-      ...wrap(changesToServices(states[index], states[index + 1]), room).map(style.dim),
-    ];
+    const changes = scene?.whole ? [] : changesToServices(states[index], states[index + 1]);
+    const [head, ...rest] = [...lines, ...wrap(changes, room).map(style.dim)];
     rows.push(row(index, String(index + 1), action.startsWith("crash") ? style.red("✗") : "●", head));
     rows.push(...rest.map((line) => row(index, "", undefined, line)));
   }

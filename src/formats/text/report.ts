@@ -106,8 +106,7 @@ function renderScenario({ scenario, stoppedBy = "bail" }: Report, columns: numbe
   const listed = (title: string, parts: readonly string[]): string =>
     `${title}: ${wrap(parts.map(printable), columns - title.length - 2).join(`\n${" ".repeat(title.length + 2)}`)}`;
   const sizes = Object.entries(scenario.sizes).map(([what, count]) => `${grouped(count)} ${what}`);
-  const advice =
-    "These multiply. Lower the copies, crashes and failures, keep logs and counters out of the services, or use rmc simulate.";
+  const advice = "These multiply. Lower the bounds, keep logs and counters out of the state, or use rmc simulate.";
   return [
     ...scenario.cuts.map((cut) => `  ${printable(cut)}`),
     listed("Bounds", scenario.bounds),

@@ -41,7 +41,8 @@ export function withLatestQuestions(tuple: Tuple): Tuple {
   let pendingWrites = all.filter(([, channel]) => channel !== SUCCESSION);
   for (const [id, stored] of tasksOf(tuple)) {
     const own = filed.filter(({ task }) => task === id).sort((a, b) => b.token - a.token);
-    if (stored.isOver || !own.some(({ before }) => before.join() === stored.questions.join())) continue;
+    const known = own.flatMap(({ before, interrupts }) => [before.join(), idsOf(interrupts)]);
+    if (stored.isOver || !known.includes(stored.questions.join())) continue;
     const [{ interrupts, answers }] = own;
     const latest: StoredWrite[] = [[id, INTERRUPT, interrupts]];
     if (answers.length > stored.answers) latest.push([id, RESUME, answers]);

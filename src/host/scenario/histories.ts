@@ -206,6 +206,8 @@ export class Histories {
     const isAction = (wait: Wait): boolean =>
       wait.kind === "call" && !plan.services[wait.call.service].reads?.includes(wait.call.method);
     const [answered, heard] = [cause.parent?.waits[cause.position], parent?.heard ?? []];
+    const hasTakenEffect = parent?.hasTakenEffect || (answered !== undefined && isAction(answered));
+    const beginsClaim = answered?.kind === "call" && answered.call.name === plan.adapter?.claimsBy;
     const ending = parent?.ending ?? (life.ending && replyOf(life.ending));
     return {
       id: this.nodes.length,
@@ -221,6 +223,8 @@ export class Histories {
       clock,
       gist: plan.adapter ? this.gistOf(cause, clock) : 0,
       hasActed: parent?.hasActed || waits.some(isAction),
+      hasTakenEffect,
+      isClaiming: !hasTakenEffect && (parent?.isClaiming || beginsClaim),
       heard:
         answered?.kind === "call" && !heard.includes(answered.call.service) ? [...heard, answered.call.service] : heard,
       children: undefined,

@@ -206,7 +206,9 @@ export class Life implements Tenant {
 
   private choose(...values: unknown[]): Promise<unknown> {
     if (values.length === 0) throw this.fail("bad-model", "calls `choose` with nothing to choose from.");
-    const options = values.map((value) => brief(plainOf(value) ?? value));
+    const options = values.map(
+      (value) => (typeof value === "symbol" && value.description) || brief(plainOf(value) ?? value),
+    );
     return new Promise((resolve) =>
       this.wait({ kind: "choice", options, pick: (at) => resolve(values[at]), site: this.site() }),
     );

@@ -51,6 +51,10 @@ export interface LifeHistory {
   readonly sawFailure: boolean;
   /** Whether it has sent any call but those that the plan lists as `reads`. */
   readonly hasActed: boolean;
+  /** Whether any such call has had its reply. */
+  readonly hasTakenEffect: boolean;
+  /** Whether it has made the adapter's `claimsBy` call, and has yet to take effect. */
+  readonly isClaiming: boolean;
   /** The services that it has had a reply from. */
   readonly heard: readonly number[];
 }

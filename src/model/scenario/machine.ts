@@ -69,6 +69,7 @@ export class Machine {
     }
     const budget = this.budgets.byId[words[at]];
     let traffic: Traffic[] | undefined;
+    const claimant = this.plan.adapter?.claimsBy ? this.claimantAt(words, at) : undefined;
     for (let word = 1; word < this.firstService; word++) {
       const from = this.processes.byId[words[at + word]];
       const { all, cut } = this.movesFrom(from);
@@ -77,6 +78,7 @@ export class Machine {
         if (cut && cuts && move.kind !== "crash" && move.kind !== "late") continue;
         if ((wanted && !wanted(move)) || !this.isEnabled(from, move, words, at)) continue;
         if (budget.left[BUDGET.readNext] && move.role === undefined) continue;
+        if (claimant && claimant !== from && move.kind !== "late" && move.kind !== "early") continue;
         if (move.role === "unheard") traffic ??= this.trafficAt(words, at);
         const taken =
           move.role === "unheard"
@@ -230,6 +232,14 @@ export class Machine {
     const end = this.movesFrom(state).all[0];
     end.targets ??= new Map().set(0, this.processes.end(state, life));
     return end.targets.get(0) as ProcessState;
+  }
+
+  private claimantAt(words: StateWords, at: number): ProcessState | undefined {
+    for (let word = 1; word < this.firstService; word++) {
+      const process = this.processes.byId[words[at + word]];
+      if (process.status === "running" && process.lives[0].history.isClaiming) return process;
+    }
+    return undefined;
   }
 
   private trafficAt(words: StateWords, at: number): Traffic[] {

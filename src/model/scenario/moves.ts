@@ -60,7 +60,7 @@ export function moveOf(kind: MoveKind, action: string, args: Binding["args"], mo
 }
 
 export function movesOf(plan: Plan, writes: WriteBehind, state: ProcessState): Moves {
-  const { label, follows } = plan.processes[state.process];
+  const { label, follows, neverCrashes } = plan.processes[state.process];
   const all: ProcessMove[] = [];
   const add = (kind: MoveKind, more: Partial<ProcessMove> = {}, name: string = kind, value?: string): void => {
     // A label names one move, so that a trace can be followed without running the others.
@@ -104,7 +104,8 @@ export function movesOf(plan: Plan, writes: WriteBehind, state: ProcessState): M
     }
   }
   // An adapter's process that crashes before it has acted is only slow.
-  const mayCrash = ({ history }: Lifetime): boolean => plan.crashes > 0 && (history.hasActed || !plan.adapter);
+  const mayCrash = ({ history }: Lifetime): boolean =>
+    plan.crashes > 0 && !neverCrashes && (history.hasActed || !plan.adapter);
   for (const life of state.lives.filter(mayCrash)) add("crash", { life });
   for (const wait of state.orphans) addCall("late", wait);
   return { all, due, cut: cutOf(plan, state) };

@@ -47,6 +47,7 @@ export interface ProcessPlan extends Readonly<Record<EntryName, (services: objec
   readonly label: string;
   readonly when?: Predicate;
   readonly retryIf?: (result: unknown) => unknown;
+  readonly neverCrashes?: boolean;
   /**
    * It is a duplicate of another process, and need never start. The two are alike, so that one may as well be the first
    * to hear from this service, which each of them asks before it does anything else that matters.
@@ -71,6 +72,13 @@ export interface Plan extends Required<ScenarioBounds> {
   readonly adapter?: {
     readonly narrate: Narrator;
     readonly bounds: readonly string[];
+    /**
+     * The read with which a caller begins to take a lock by compare-and-swap. If another got in between, it would have
+     * done nothing and would try later. So until it has acted or given up, only late and early landings come between.
+     */
+    readonly claimsBy?: string;
+    /** What a process returns to be started again when it has left no mark, so that its next life can be a mere repeat. */
+    readonly tryLater: string;
     /** Calls that a search should come to, each with the warning to give if it does not. */
     readonly expected: Readonly<Record<string, string>>;
     /** A bound of its own: a state that passes the test is not gone beyond. */

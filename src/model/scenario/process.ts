@@ -77,8 +77,8 @@ export class ProcessStates {
     const rest = outcome === uncaught ? withoutLife(this.plan, from, life) : from;
     const isExcused = outcome.threw && sawFailure;
     if (!isMain(from, life) && isExcused) return this.intern(rest);
-    // An adapter asks for a retry only of a life that has left no mark, so the next may be a mere repeat.
-    if (this.plan.adapter && ending?.wantsRetry) return this.intern({ ...rest, status: "waiting" });
+    const isRepeat = ending?.wantsRetry && this.plan.adapter && ending.value.copy() === this.plan.adapter.tryLater;
+    if (isRepeat) return this.intern({ ...rest, status: "waiting" });
     if (isExcused || (outcome === ending && ending.wantsRetry)) return this.waitingAgain(rest, life, from.entry);
     const status = outcome.threw ? "failed" : "done";
     return this.intern({ ...rest, status, result: outcome.value });
@@ -97,7 +97,9 @@ export class ProcessStates {
 
   private waitingAgain(from: Fields, { history }: Lifetime, entry: EntryName): ProcessState {
     const isUnique =
-      history.isUnique || (from.lives.some((life) => life.history === history) && history.waits.length > 0);
+      this.plan.adapter !== undefined ||
+      history.isUnique ||
+      (from.lives.some((life) => life.history === history) && history.waits.length > 0);
     return this.intern({ ...from, status: "waiting", entry, life: from.life + Number(isUnique) });
   }
 

@@ -98,7 +98,12 @@ export class ScenarioStepper implements Stepper {
     const from = taken.process && machine.processes.byId[words[1 + taken.process.process]];
     const { text, at, routine } = tell(machine, from, taken);
     const state = this.stateOf(next, text);
-    const scene = { lane: (args.process as string | undefined) ?? "", ...(at && { at }), ...(routine && { routine }) };
+    const scene = {
+      lane: (args.process as string | undefined) ?? "",
+      ...(at && { at }),
+      ...(routine && { routine }),
+      ...(machine.plan.adapter && { whole: true as const }),
+    };
     return { binding: machine.bind(taken.move), action, args, state, scene };
   }
 

@@ -17,7 +17,10 @@ export function tell(machine: Machine, from: ProcessState | undefined, taken: Ta
   const { move, process } = taken;
   // An adapter's process may return within the same step.
   const result = move.kind !== "end" && from?.status === "running" && process?.status === "done" && process.result;
-  return result ? { at: told.at, text: `${told.text}, and returns ${brief(machine.code.plain(result))}` } : told;
+  if (result) return { at: told.at, text: `${told.text}, and returns ${brief(machine.code.plain(result))}` };
+  const waitsOf = (state: ProcessState | undefined) => state?.lives.flatMap(({ history }) => history.waits) ?? [];
+  const until = waitsOf(process).find((wait) => wait.kind === "until" && !waitsOf(from).includes(wait));
+  return until ? { at: told.at ?? until.at, text: `${told.text}, and waits with \`until\`` } : told;
 }
 
 function moveIn(machine: Machine, from: ProcessState | undefined, taken: Taken): Told {
@@ -31,7 +34,7 @@ function moveIn(machine: Machine, from: ProcessState | undefined, taken: Taken):
   if (kind === "end") return endOf(machine, from, life as Lifetime, process as ProcessState);
   if (wait === undefined) {
     const sent = process?.orphans.filter((orphan) => !from.orphans.includes(orphan)).map(({ call }) => call.name) ?? [];
-    const left = sent.length > 0 && !machine.plan.adapter ? `, with ${sent.join(" and ")} sent` : "";
+    const left = sent.length > 0 && !machine.plan.adapter ? `, with ${sent.join(" and ")} sent but not yet landed` : "";
     return { text: `crashes${isMain(from, life as Lifetime) ? left : ", and loses the work that it left running"}` };
   }
   const { at } = wait;

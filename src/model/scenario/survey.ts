@@ -49,6 +49,6 @@ function phrasesFor({ processes, crashes, failures, timeouts, delays, maxSteps, 
     counted(timeouts, "timeout"),
     delays.length > 0 ? `delays of ${delays.map(spanOf).join(", ")}` : "no delays",
     `${grouped(maxSteps)} steps in a life`,
-    counted(maxRetries, "retry", "retries"),
+    ...(adapter ? [] : [counted(maxRetries, "retry", "retries")]),
   ];
 }

@@ -9,12 +9,11 @@ import { runningConfig } from "../../guard/langgraph/effect.ts";
 import { type Guardable, guardGraph } from "../../guard/langgraph/graph.ts";
 import { guardSaver } from "../../guard/langgraph/saver.ts";
 import { type Config, checkpointOf, INTERRUPT } from "../../guard/langgraph/types.ts";
-import { listEffects, resolveEffect } from "../../guard/operator.ts";
-import type { Store } from "../../guard/store.ts";
 import type { AdapterContext } from "../../host/scenario/life.ts";
 import type { Remote } from "../../model/scenario/spec.ts";
 import type { Checkpoints, Writer } from "./checkpoints.ts";
 import { CallerStore, type GuardRows } from "./guard-rows.ts";
+import { wantsOperator } from "./operator.ts";
 import { ScenarioSaver, steadyCheckpointIds } from "./saver.ts";
 import type { CheckedSpec, Fire } from "./spec.ts";
 import type { Asked, Questions, Receiver, Sender } from "./world.ts";
@@ -28,9 +27,11 @@ export interface GraphServices {
 
 /** The thread was busy, and nothing was stored. Its process starts again as if it had yet to arrive. */
 export const TRY_LATER = "busy, try later";
+/** Its process starts again as after a failure. */
+export const RECOVER_LATER = "unfinished, recover later";
 
 /** How a call came out. A run that is stopped at a breakpoint by a rejection has `ended`. */
-export type CallResult = "ended" | "paused" | typeof TRY_LATER | `refused as ${string}`;
+export type CallResult = "ended" | "paused" | typeof TRY_LATER | typeof RECOVER_LATER | `refused as ${string}`;
 
 interface ThreadState {
   readonly config: Config;
@@ -49,6 +50,7 @@ type Request = readonly [input: unknown, address?: { checkpoint_id: string }];
 
 /** The class of every graph and entrypoint. */
 const Pregel = Object.getPrototypeOf(Object.getPrototypeOf(CompiledStateGraph));
+const [APPROVE, REJECT] = [Symbol("to approve"), Symbol("to reject")];
 const THREAD = { thread_id: "thread" };
 const RECOVER: Request = [null];
 const REFUSALS = ["duplicate", "not-waiting", "already-answered", "ambiguous-answer", "needs-fork"];
@@ -61,7 +63,6 @@ export class GraphCaller {
   private readonly writer: Writer;
   private readonly store: CallerStore | undefined;
   private graph: Graph | undefined;
-  private hasFired = false;
 
   constructor(spec: CheckedSpec, services: GraphServices, context: AdapterContext, caller: number) {
     this.spec = spec;
@@ -81,10 +82,7 @@ export class GraphCaller {
     const { approve, reject, answerBy, guard } = this.spec;
     const { questions } = this.services;
     const isOpen = isFirst && reject !== undefined && (await questions.look(number)).approved === undefined;
-    const asked = await questions.decide(
-      number,
-      !isOpen || (await this.context.choose("to approve", "to reject")) === "to approve",
-    );
+    const asked = await questions.decide(number, !isOpen || (await this.context.choose(APPROVE, REJECT)) === APPROVE);
     const { id, question, breakpoints, approved } = asked;
     if (breakpoints && !approved) return "ended";
     // The guard passes a breakpoint only for a call that names it.
@@ -96,44 +94,40 @@ export class GraphCaller {
     return this.deliver([new Command({ resume: answerBy === "id" ? { [id]: value } : value })], id);
   }
 
+  /** Once anything of it is stored, a request is sent again only if recovery leaves its question open. */
   private async deliver(request: Request, question?: string): Promise<CallResult> {
     const { checkpoints, guard, questions } = this.services;
     const isStored =
       this.context.life > 0 &&
       (await (this.store ? guard.announce(this.writer) : checkpoints.hasStored(this.writer[0])));
-    // Once anything of it is stored, a request is sent again only if recovery leaves its question open.
-    let next = isStored ? RECOVER : request;
-    let isSent = isStored;
-    for (;;) {
-      const outcome = await this.attempt(next);
-      isSent ||= next === request && outcome !== "busy" && outcome !== "blocked";
-      if (outcome === "busy") continue;
-      if (outcome === "blocked" || outcome === "failed") next = RECOVER;
-      else if (typeof outcome === "string") return outcome;
-      else if (next !== request && (!isSent || outcome.some(({ id }) => id === question))) next = request;
-      else if (outcome.length === 0) return "ended";
-      else return questions.ask(outcome).then(() => "paused");
-    }
+    let outcome = await this.attempt(isStored ? RECOVER : request);
+    const isOpen = isStored && Array.isArray(outcome) && outcome.some(({ id }) => id === question);
+    if (isOpen) outcome = await this.attempt(request);
+    if (!Array.isArray(outcome)) return outcome;
+    if (outcome.length === 0) return "ended";
+    await questions.ask(outcome);
+    return "paused";
   }
 
-  /**
-   * Gives the questions at which the graph has paused, or why it has not. By then a `busy` thread is free, and any doubt
-   * is settled. A call is `blocked` by another's that is unfinished, and has `failed` if it is unfinished itself.
-   */
-  private async attempt(request: Request): Promise<Asked[] | CallResult | "busy" | "blocked" | "failed"> {
+  /** Gives the questions at which the graph has paused, or why it has not. */
+  private async attempt(request: Request): Promise<Asked[] | CallResult> {
     try {
       return await this.invoke(request);
     } catch (error) {
-      if ((error as Error | null)?.name === "NodeTimeoutError") return "failed";
+      if ((error as Error | null)?.name === "NodeTimeoutError") return RECOVER_LATER;
       const code = error instanceof GuardError && this.store ? error.code : undefined;
       if (code === "ambiguous-answer" && request === RECOVER) return this.breakpoint();
       if (REFUSALS.includes(code as string)) return `refused as ${code}`;
-      if (code === "unfinished" && request !== RECOVER) return "blocked";
-      if (code === "in-doubt") return this.settleDoubts().then(() => (this.hasFired ? "failed" : "blocked"));
-      if (code !== "busy") throw error;
-      if (!this.store?.hasWritten) return TRY_LATER;
-      await this.context.until((state) => (state as unknown as { guard: GuardRows }).guard.holder === undefined);
-      return "busy";
+      if (code === "busy") return this.store?.hasWritten ? RECOVER_LATER : TRY_LATER;
+      // Another's call must be finished first.
+      if (code === "unfinished" && request !== RECOVER) {
+        const other = await this.attempt(RECOVER);
+        return Array.isArray(other) ? this.attempt(request) : other;
+      }
+      if (code !== "in-doubt") throw error;
+      await this.services.guard.callOperator(true);
+      await this.context.until((state) => !wantsOperator(state));
+      return RECOVER_LATER;
     }
   }
 
@@ -190,7 +184,6 @@ export class GraphCaller {
     if (!isPlainObject(details) || Object.keys(details).some((key) => key !== "about" && key !== "key")) {
       throw refuse(`gives \`fire\` ${show(details)}, and not { about, key }.`);
     }
-    this.hasFired = true;
     const node = runningConfig().metadata?.langgraph_node as string | undefined;
     const guardKey = this.store && keyOfEffect();
     const said = Object.fromEntries(Object.entries(details).filter(([, value]) => value !== undefined));
@@ -199,26 +192,6 @@ export class GraphCaller {
       ...(guardKey && { guarded: [guardKey, ...this.writer] as const }),
     });
   };
-
-  /** An operator's word holds only for the record that they looked at. If that has changed, the next call finds out. */
-  private async settleDoubts(): Promise<void> {
-    const { effects, guard } = this.services;
-    const store = this.store as Store;
-    const rows = await store.unsettled();
-    const asSeen: Store = {
-      ...store,
-      close: async () => {},
-      unsettled: async () => rows,
-      write: (change) =>
-        rows.some(({ revision }) => revision === change.expected) ? store.write(change) : Promise.reject(new Error()),
-    };
-    const doubt = (await listEffects(asSeen)).find(({ status }) => status === "in-doubt");
-    if (doubt === undefined) return;
-    const happened = await effects.investigate(doubt.key, await guard.presentLives());
-    await resolveEffect(asSeen, doubt.key, { happened }).catch((error: unknown) => {
-      if (!(error instanceof GuardError)) throw error;
-    });
-  }
 }
 
 function keyOfEffect(): string | undefined {

@@ -10,6 +10,7 @@ import type { Writer } from "./checkpoints.ts";
 export class GuardRows {
   /** Who holds the claim, until it is released or its lease is over. */
   holder: Writer | undefined;
+  wantsOperator = false;
   /** For each caller that has started again, its present life. */
   private readonly lives: (number | undefined)[] = [];
   private readonly writers: number[] = [];
@@ -54,6 +55,10 @@ export class GuardRows {
     this.lives[caller] = life;
     this.expireTheDead();
     return this.writers.includes(caller);
+  }
+
+  callOperator(isWanted: boolean): void {
+    this.wantsOperator = isWanted;
   }
 
   presentLives(): readonly (number | undefined)[] {

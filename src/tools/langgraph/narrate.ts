@@ -1,6 +1,7 @@
 // A graph scenario's calls, in the words of graphs: nodes, questions, answers and effects.
 
 import { resultKey } from "../../guard/journal.ts";
+import { openQuestions } from "../../guard/langgraph/questions.ts";
 import { ERROR, INTERRUPT, isTask, NULL_TASK, RESUME } from "../../guard/langgraph/types.ts";
 import { decodeRecord } from "../../guard/record.ts";
 import type { RowChange } from "../../guard/store.ts";
@@ -25,7 +26,7 @@ export const narrate: Narrator = (call, args, reply) => {
     return { text: `brings ${approved ? "an approval" : "a rejection"} of ${brief(question)}` };
   }
   if (method === "investigate")
-    return { text: `an operator finds that the effect in doubt ${reply ? "happened" : "did not happen"}` };
+    return { text: `finds that the effect in doubt ${reply ? "happened" : "did not happen"}` };
   const [{ about, key }, { node }] = args as [Fired, Sender];
   const details = `${about === undefined ? "" : ` for ${brief(about)}`}${key === undefined ? "" : `, with the key ${brief(key)}`}`;
   return { text: `${node === undefined ? "" : `the node ${node} `}fires ${method}${details}` };
@@ -44,12 +45,10 @@ function ofCheckpoints(method: string, args: readonly unknown[], reply: unknown)
   if (method !== "read" || args[1] !== null || JSON.parse(args[0] as string)[1] !== "")
     return routine("reads a checkpoint");
   if (!latest || rival) return { text: `reads the thread, which ${latest ? "has branched" : "is empty"}` };
-  const channels = latest.writes.map((write) => JSON.parse(write)[1]);
-  const standing = channels.includes(RESUME)
-    ? ", which has an answer"
-    : channels.includes(INTERRUPT)
-      ? ", which waits for an answer"
-      : "";
+  const pendingWrites = latest.writes.map((write) => JSON.parse(write));
+  const isAsking = [...openQuestions({ pendingWrites }).values()].some((questions) => questions.length > 0);
+  const hasLooseAnswer = pendingWrites.some(([task, channel]) => task === NULL_TASK && channel === RESUME);
+  const standing = hasLooseAnswer ? ", with an answer stored" : isAsking ? ", which still shows its question" : "";
   return { text: `reads the thread, at checkpoint ${stepOf(latest.body)}${standing}` };
 }
 
@@ -72,6 +71,8 @@ function ofGuard(method: string, args: readonly unknown[], reply: unknown): Told
         ? "waits out the lease, and recovers with invoke(null)"
         : "finds nothing of its call, and sends it again",
     };
+  if (method === "callOperator")
+    return args[0] ? { text: "finds an effect in doubt, and calls an operator" } : routine("is done");
   if (method !== "write") return routine("reads the guard's record");
   const { run, record, entries, durable } = args[1] as RowChange;
   const { owner, open } = decodeRecord(run, record).run;

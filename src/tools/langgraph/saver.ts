@@ -53,7 +53,7 @@ export class ScenarioSaver extends BaseCheckpointSaver {
     const place = placeOf(config);
     const found = await this.#database.read(place, checkpointOf(config));
     if (found.length <= 1) return found[0] && this.#tupleOf(config, found[0]);
-    const names = found.map((_, index) => `branch ${index + 1} as the latest`);
+    const names = found.map((_, index) => Symbol(`branch ${index + 1} as the latest`));
     const latest = found[names.indexOf(await this.#choose(...names))];
     await this.#database.decide(
       place,

@@ -11,10 +11,11 @@ import type { Predicate } from "../../model/definition.ts";
 import type { Model } from "../../model/model.ts";
 import { boundsOf, type Plan, type ProcessPlan, type ServicePlan } from "../../model/scenario/plan.ts";
 import type { ProcessStatus } from "../../model/scenario/spec.ts";
-import { type CallResult, GraphCaller, type GraphServices, TRY_LATER } from "./caller.ts";
+import { type CallResult, GraphCaller, type GraphServices, RECOVER_LATER, TRY_LATER } from "./caller.ts";
 import { Checkpoints, kindOfWrite } from "./checkpoints.ts";
 import { GuardRows } from "./guard-rows.ts";
 import { narrate } from "./narrate.ts";
+import { operate, wantsOperator } from "./operator.ts";
 import { type AnyQuestion, type CheckedSpec, checkedSpec, type EffectRule, type GraphScenarioSpec } from "./spec.ts";
 import { type Asked, type Fired, Questions, RECEIVER_MEMBERS, receiverOf } from "./world.ts";
 
@@ -152,7 +153,7 @@ function graphPlanOf(spec: CheckedSpec, site: Error): Plan {
       label,
       run,
       recover: run,
-      retryIf: (result) => result === TRY_LATER,
+      retryIf: (result) => result === TRY_LATER || result === RECOVER_LATER,
       when,
       follows: arrival > 0 ? { process: number - 1, service: services.length - 1 } : undefined,
     });
@@ -163,6 +164,20 @@ function graphPlanOf(spec: CheckedSpec, site: Error): Plan {
       const when = asks((asked) => number < asked.length);
       add("answer", `answer ${number + 1}`, arrival, (caller) => caller.answer(number, arrival === 0), when);
     }
+  }
+  if (guard) {
+    const run = (remote: object, context: object) => operate(remote, context as AdapterContext, processes.length - 1);
+    const when = { owner: "graphScenario", site, test: wantsOperator };
+    processes.push({
+      name: "operator",
+      copy: 0,
+      label: "operator",
+      run,
+      recover: run,
+      when,
+      retryIf: () => true,
+      neverCrashes: true,
+    });
   }
 
   const bounds = [
@@ -178,7 +193,14 @@ function graphPlanOf(spec: CheckedSpec, site: Error): Plan {
     `The effect ${show(name)} never fired. Does the graph call \`fire\` for it?`,
   ];
   const expected = Object.fromEntries(Object.keys(spec.effects).map(unfired));
-  const adapter = { narrate, bounds, expected, cut: { when: asks((asked) => asked.length > maxQuestions), reason } };
+  const adapter = {
+    narrate,
+    bounds,
+    expected,
+    tryLater: TRY_LATER,
+    claimsBy: guard ? "guard.read" : undefined,
+    cut: { when: asks((asked) => asked.length > maxQuestions), reason },
+  };
   return { site, services, processes, adapter, ...boundsOf({ crashes, failures, timeouts, delays, maxSteps }, site) };
 }
 
