@@ -208,7 +208,7 @@ export class Machine {
       landing = this.code.land(service, wait.call, clock);
       // A late call that would change nothing may as well stay in flight.
       if (kind === "late" && landing.state === service) return undefined;
-      if (kind === "land" && !isFollowed && !this.mayWait(move, landing.reply, clock)) return undefined;
+      if (kind === "land" && !isFollowed && !this.mayWait(move, landing.reply, budget)) return undefined;
     }
     const reply = kind === "call" || kind === "land" || kind === "early" ? landing?.reply : undefined;
     const key = clock * REPLY_IDS + (reply?.id ?? 0);
@@ -271,9 +271,13 @@ export class Machine {
    * not then read the clock, it only sends its next calls sooner, and those may land as late as they like. Its end is a
    * step of its own, so a crash can still come between the last landing and that.
    */
-  private mayWait({ life, wait }: ProcessMove, reply: Reply, clock: number): boolean {
-    const { history } = life as Lifetime;
-    return history.waits.length > 1 || this.code.resume(history, wait as Wait, reply, clock).readsClock;
+  private mayWait({ life, wait }: ProcessMove, reply: Reply, { clock, left }: Budget): boolean {
+    const [{ history }, { call }] = [life as Lifetime, wait as CallWait];
+    const readsClock = (answer: Reply): boolean => this.code.resume(history, wait as Wait, answer, clock).readsClock;
+    if (history.waits.length > 1 || readsClock(reply)) return true;
+    // The news that the reply is lost can come late too.
+    const failure = Object.keys(this.plan.failures).indexOf(call.name);
+    return failure >= 0 && left[BUDGET.failures + failure] > 0 && readsClock(this.code.failureOf(call));
   }
 
   private moved(from: ProcessState, move: ProcessMove, reply: Reply | undefined, clock: number): ProcessState {
