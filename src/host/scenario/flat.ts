@@ -104,6 +104,20 @@ const OPAQUE =
 const MOST_TOKENS = 1_000_000;
 const MOST_DEPTH = 200;
 
+export function isSameFlat(one: Flat, other: Flat): boolean {
+  return one.length === other.length && one.every((token, at) => Object.is(token, other[at]));
+}
+
+/** The tokens of a value that holds only data. */
+export function flatIfData(value: unknown): Flat | undefined {
+  try {
+    return flatten(value, () => undefined);
+  } catch (error) {
+    if (error instanceof NotData) return undefined;
+    throw error;
+  }
+}
+
 /** A part of a value cannot be copied. */
 export class NotData extends Error {
   private readonly keys: string[] = [];
@@ -122,8 +136,11 @@ export class NotData extends Error {
 /** What to write for an object or a function in place of the usual: a value to keep as it is, and others that it hides. */
 export type Special = (value: object) => { readonly kept?: unknown; readonly hidden?: readonly unknown[] } | undefined;
 
-/** With `hidden` values the tokens still tell states apart, but no copy can be made from them. */
-export function flatten(root: unknown, special: Special): Flat {
+/**
+ * With `hidden` values the tokens still tell states apart, but no copy can be made from them. `special` is asked about
+ * plain objects and arrays only if `asksOfAll`.
+ */
+export function flatten(root: unknown, special: Special, asksOfAll = false): Flat {
   const tokens: unknown[] = [];
   const numbers = new Map<object, number>();
   const visit = (value: unknown, depth: number, key?: PropertyKey): void => {
@@ -140,7 +157,7 @@ export function flatten(root: unknown, special: Special): Flat {
     if (tokens.length > MOST_TOKENS) throw new NotData(`brings it to more than ${MOST_TOKENS} values`);
     const prototype = Object.getPrototypeOf(value);
     const isUsual = prototype === Object.prototype || prototype === Array.prototype;
-    const other = isUsual ? undefined : special(value);
+    const other = isUsual && !asksOfAll ? undefined : special(value);
     if (other && "kept" in other) {
       tokens.push(KEPT, other.kept);
       if (other.hidden) numbers.set(value, numbers.size);

@@ -135,6 +135,8 @@ export class Runtime implements RealCode {
 
   conditionOf(history: LifeHistory, wait: Wait): (state: unknown) => unknown {
     const condition = this.histories.conditionOf(history as HistoryNode, wait);
+    const { plan, isFollowing } = this.setting;
+    if (condition && !isFollowing && !plan.adapter) this.outer.watchUntil(condition, "An `until`", plan.site);
     if (condition) return condition;
     throw this.notReady(() => this.histories.revive(history as HistoryNode));
   }
@@ -154,6 +156,7 @@ export class Runtime implements RealCode {
   }
 
   follow(): void {
+    this.outer.releaseUntils();
     this.setting.isFollowing = true;
   }
 
@@ -203,6 +206,8 @@ export class Runtime implements RealCode {
     const steps = Math.max(...[...longest.values()].map(({ length }) => length));
     for (let step = 0; step <= steps; step++) {
       for (const run of abreast) yield run.next();
+      // A variable may be back at its first value whenever no life is under way.
+      if (!this.setting.plan.adapter) this.outer.check();
     }
     // An adapter's services are rmc's own.
     for (const { landings } of this.setting.plan.adapter ? [] : services.byId.toReversed()) {

@@ -59,7 +59,7 @@ export class Services {
         throw this.misuse(
           `The service ${show(name)} must be made anew each time, as in () => new FakeDb(), but its function gave the same object twice.`,
         );
-      this.snapshots.push(new Snapshots(name, one, twin, this.plan.site));
+      this.snapshots.push(new Snapshots(name, one, twin, this.plan));
       this.initial.push(this.stateOf(service, one, 0));
       if (this.stateOf(service, twin, 0) !== this.initial[service])
         throw this.unrepeatable(service, "came out differently when it was made again");
@@ -151,6 +151,7 @@ export class Services {
     clock: number,
   ): LandingRecord {
     if (run.hazard) throw hazardError(`The service's method ${call.name}`, run.hazard, this.plan.site);
+    this.snapshots[call.service].checkConstants(call.name);
     try {
       const reply = this.data.replyOf(run.threw, outgoing(run.value));
       const landing = { reply, from, call, clock, state: from };

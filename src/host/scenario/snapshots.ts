@@ -2,7 +2,10 @@
 import { types } from "node:util";
 import { show } from "../../base/show.ts";
 import { ModelError } from "../../model/model-error.ts";
-import { type Flat, flatten, NotData, type Special } from "./flat.ts";
+import type { Plan } from "../../model/scenario/plan.ts";
+import { brief } from "../../model/scenario/story.ts";
+import { plainOf } from "./data.ts";
+import { type Flat, flatIfData, flatten, isSameFlat, NotData, type Special } from "./flat.ts";
 import { capturedBy, functionsOf, privatesOf, sourceOf } from "./hidden.ts";
 
 export interface ServiceSnapshot {
@@ -19,11 +22,34 @@ export class Snapshots {
   /** The text of each class that the factory declares anew each time. */
   private readonly localClasses = new Set<string>();
 
+  /** The shared objects that hold only data, as they were at first. */
+  private readonly constants = new Map<object, Flat>();
+  /** False for an adapter's service, which is known to keep plain fields and to share none. */
+  private readonly isUsers: boolean;
+
   /** Two results of one factory show what is shared. */
-  constructor(name: string, one: object, twin: object, site: Error) {
+  constructor(name: string, one: object, twin: object, { site, adapter }: Plan) {
     this.name = name;
     this.site = site;
+    this.isUsers = adapter === undefined;
     this.compare(one, twin, new Set());
+    for (const value of this.isUsers ? this.shared : []) {
+      const flat = flatIfData(value);
+      if (flat) this.constants.set(value, flat);
+    }
+  }
+
+  /** Throws if a call has changed an object from outside, which another service or a property may also hold. */
+  checkConstants(call: string): void {
+    for (const [value, flat] of this.constants) {
+      if (isSameFlat(flat, flatIfData(value) ?? [])) continue;
+      throw new ModelError(
+        "nondeterministic",
+        `The service ${show(this.name)} changes an object that was made outside its function: after ${call} it is ` +
+          `${brief(plainOf(value))}. Make it inside, or copy it there with structuredClone, and read it as s.${this.name}.`,
+        this.site,
+      );
+    }
   }
 
   of(instance: object): ServiceSnapshot {
@@ -36,7 +62,7 @@ export class Snapshots {
         .map(([, value]) => value)
         .filter(isOwn);
     const special: Special = (value) => {
-      if (typeof value === "function" && this.shared.has(value)) return { kept: value };
+      if (typeof value === "function" ? this.shared.has(value) : this.constants.has(value)) return { kept: value };
       const prototype = Object.getPrototypeOf(value);
       if (typeof value === "function") {
         isCopyable = false;
@@ -44,9 +70,9 @@ export class Snapshots {
       }
       const isLocal = prototype !== null && this.isLocal(prototype);
       const privates = types.isNativeError(value) || value instanceof URL ? [] : privatesOf(value);
-      if (privates.length === 0 && !isLocal) return undefined;
+      const hidden = [...privates.map(([, field]) => field), ...(this.isUsers ? oddFieldsOf(value) : [])];
+      if (hidden.length === 0 && !isLocal) return undefined;
       isCopyable = false;
-      const hidden = privates.map(([, field]) => field);
       if (!isLocal) return { hidden };
       return {
         kept: sourceOf(prototype.constructor),
@@ -54,10 +80,8 @@ export class Snapshots {
       };
     };
     try {
-      const flat = flatten(instance, special);
-      // An accessor of the object itself would be copied as its present value.
-      const hasAccessor = Object.values(Object.getOwnPropertyDescriptors(instance)).some(({ get }) => get);
-      return { flat, isCopyable: isCopyable && !hasAccessor };
+      const flat = flatten(instance, special, this.isUsers);
+      return { flat, isCopyable };
     } catch (error) {
       if (!(error instanceof NotData)) throw error;
       const advice =
@@ -92,4 +116,15 @@ export class Snapshots {
     const parts = partsOf(theirs);
     for (const [at, part] of partsOf(ours).entries()) this.compare(part, parts[at], seen);
   }
+}
+
+/** What a copy of an object would lose: its own accessors, and fields that are not enumerable or are keyed by symbols. */
+function oddFieldsOf(value: object): unknown[] {
+  const odd: unknown[] = [];
+  if (Array.isArray(value) || Object.prototype.toString.call(value) !== "[object Object]") return odd;
+  for (const key of Reflect.ownKeys(value)) {
+    const { enumerable, value: field, get, set } = Object.getOwnPropertyDescriptor(value, key) as PropertyDescriptor;
+    if (get || set || !enumerable || typeof key === "symbol") odd.push(field, get, set);
+  }
+  return odd;
 }
