@@ -139,6 +139,8 @@ export class Life implements Tenant {
 
   private async step(clock: number, code: () => unknown): Promise<void> {
     this.sandbox.showsLogs = this.setting.isFollowing && this.sandbox.keepsSites;
+    // An adapter's library makes too many promises to look at each.
+    const stopWatching = this.setting.plan.adapter ? undefined : this.sandbox.watchOutsidePromises();
     try {
       this.sandbox.enter(() => clock, code);
     } catch (error) {
@@ -150,8 +152,10 @@ export class Life implements Tenant {
     this.waits = this.waits.filter(
       (wait) => wait.kind !== "timer" || !(wait.timer.isCancelled() || (!beats && wait.timer.isHeartbeat())),
     );
-    if (this.waits.length === 0 && !this.ending && !this.uncaught) {
-      this.onHazard({ kind: "uncontrolled", what: "is waiting for something" });
+    if (stopWatching?.() || (this.waits.length === 0 && !this.ending && !this.uncaught)) {
+      // A fault says more, such as which line used a file.
+      if (this.fault) expectStrays();
+      else this.onHazard({ kind: "uncontrolled", what: "is waiting for something" });
     }
     if (this.fault) throw this.fault;
   }

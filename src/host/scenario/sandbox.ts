@@ -2,6 +2,8 @@
 // Every promise and callback that such code makes belongs to its sandbox, so other code in the process is unaffected.
 import { AsyncResource, createHook, executionAsyncResource } from "node:async_hooks";
 import { clearImmediate, clearTimeout, setImmediate } from "node:timers";
+import { inspect } from "node:util";
+import { promiseHooks } from "node:v8";
 import { seeded } from "../../base/random.ts";
 
 /** What the clock reads when a run begins. It is in the past, so that no library's idea of "latest" is left ahead. */
@@ -146,6 +148,18 @@ export class Sandbox {
     this.beforeStep?.();
     [this.isActive, this.hasReadClock, this.clock] = [true, false, clock];
     return this.scope.runInAsyncScope(code);
+  }
+
+  /** Until its result is called, notes each outside promise that the code waits for. That says if one is still pending. */
+  watchOutsidePromises(): () => boolean {
+    const awaited = new Set<Promise<unknown>>();
+    const stop = promiseHooks.onInit((_, parent) => {
+      if (parent && !sandboxOf(parent) && currentSandbox() === this) awaited.add(parent);
+    });
+    return () => {
+      stop();
+      return [...awaited].some((promise) => /^[^{]*\{\s*<pending>/.test(inspect(promise, { depth: 0 })));
+    };
   }
 
   /** Runs something on the code's behalf that is to be real. */

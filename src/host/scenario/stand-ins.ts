@@ -4,10 +4,14 @@ import childProcess from "node:child_process";
 import crypto from "node:crypto";
 import dgram from "node:dgram";
 import dns from "node:dns";
+import http from "node:http";
+import http2 from "node:http2";
 import { syncBuiltinESMExports } from "node:module";
 import net from "node:net";
+import { PassThrough } from "node:stream";
 import { setImmediate, setTimeout } from "node:timers";
 import { runInThisContext } from "node:vm";
+import threads from "node:worker_threads";
 import { currentSandbox, EPOCH, type Hazard, type Sandbox, sandboxOf, siteHere, trackOwners } from "./sandbox.ts";
 
 type Fn = (...args: unknown[]) => unknown;
@@ -115,6 +119,29 @@ function refusing(kind: Hazard["kind"], what: string): Answer {
   };
 }
 
+const DNS = [dns, dns.promises]
+  .flatMap((api) => [api, api.Resolver.prototype])
+  .map((holder) => {
+    const keys = Object.getOwnPropertyNames(holder).filter((key) => /^(lookup|resolve|reverse)/.test(key));
+    return [holder, keys.join(" ")] as const;
+  });
+
+/** Node does not export the class, so this makes a session over a stream in memory. */
+function http2Prototype(): object {
+  const session = http2.connect("http://127.0.0.1", { createConnection: () => new PassThrough() });
+  session.on("error", () => {}).destroy();
+  return Object.getPrototypeOf(session);
+}
+const HTTP2_SESSION = http2Prototype();
+
+const WORKER: ProxyHandler<Fn> = {
+  construct(real, args, type) {
+    const sandbox = currentSandbox();
+    if (sandbox) refusing("uncontrolled", "started a thread")(sandbox, args, real, undefined);
+    return Reflect.construct(real, args, type);
+  },
+};
+
 function waysOut(): StandIn[] {
   const streams: unknown[] = [outer.process.stdout, outer.process.stderr];
   const silent: Answer = (sandbox, args, real) => {
@@ -124,13 +151,19 @@ function waysOut(): StandIn[] {
     return true;
   };
   const write = refusing("network", "wrote to a socket");
+  const request = refusing("network", "made an HTTP request");
   return [
     ...each(globalThis, "fetch", refusing("network", "called fetch")),
     ...each(net.Socket.prototype, "connect", refusing("network", "opened a socket")),
     ...each(net.Socket.prototype, "write end", (...call) => (streams.includes(call[3]) ? silent : write)(...call)),
     ...each(net.Server.prototype, "listen", refusing("network", "started a server")),
     ...each(dgram.Socket.prototype, "bind connect send", refusing("network", "used a UDP socket")),
-    ...[dns, dns.promises].flatMap((holder) => each(holder, "lookup", refusing("network", "looked up a host"))),
+    ...DNS.flatMap(([holder, keys]) => each(holder, keys, refusing("network", "looked up a host"))),
+    // These queue a request, which would be sent later from outside the sandbox.
+    ...each(http.Agent.prototype, "addRequest", request),
+    ...each(HTTP2_SESSION, "request", request),
+    ...each(Reflect.get(outer, Symbol.for("undici.globalDispatcher.1")) ?? {}, "dispatch", request),
+    [threads, "Worker", WORKER],
     ...each(childProcess.ChildProcess.prototype, "spawn", refusing("uncontrolled", "started a program")),
     ...each(childProcess, "spawnSync execSync execFileSync", refusing("uncontrolled", "started a program")),
     ...each(process, "exit", refusing("uncontrolled", "called process.exit")),
