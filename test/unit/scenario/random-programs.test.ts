@@ -55,7 +55,7 @@ test("random programs reach the states and the endings that a naive enumeration 
   expect(compared).toBeGreaterThan(seeds / 2);
 });
 
-const ADD: Statement = { kind: "call", service: 0, method: "add" };
+const ADD = { kind: "call", service: 0, method: "add" } as const;
 const NOW: Statement = { kind: "now" };
 const SLEEP_AFTER_ADD: Statement[] = [
   { kind: "until", service: 0, value: 1 },
@@ -69,3 +69,15 @@ test.each<[string, Statement[]]>([
   const processes = [caller, SLEEP_AFTER_ADD].map((run) => ({ run, copies: 1, isGated: false, retries: false }));
   expect(await compare({ processes, crashes: 0, timeouts: 0, delays: [], failing: "add" }, true)).toBe(true);
 });
+
+test.each(["add", "set", "take"] as const)(
+  "a dead process's %s can land after its next life has read",
+  async (method) => {
+    const plain = { copies: 1, isGated: false, retries: false };
+    const processes: Program["processes"] = [
+      { ...plain, run: [{ ...ADD, method }], recover: [{ ...ADD, method: "get" }] },
+      { ...plain, run: [ADD] },
+    ];
+    expect(await compare({ processes, crashes: 1, timeouts: 0, delays: [] }, true)).toBe(true);
+  },
+);
