@@ -21,7 +21,7 @@ const GRAPHS = [
   { file: "agent.mjs", violates: "EO:refund", seconds: 30, bytes: 600 * 2 ** 20 },
 ];
 /** A step in which a call takes effect. */
-const LANDING = /^\w+\.\w+( lands| lands late| loses its reply)?( #\d+)?$/;
+const LANDING = /^(unanswered |late |lost reply to )?\w+\.\w+( #\d+)?$/;
 
 function requireVerdicts(name: string, { complete, properties }: Report, violates: string | undefined): void {
   if (!complete) throw new Error(`The search of "${name}" was cut short.`);

@@ -2,7 +2,7 @@
 import { type ProcessContext, type Remote, scenario } from "rmc";
 import { seeded } from "../../src/base/random.ts";
 
-export type Method = "get" | "set" | "add" | "take" | "stamp" | "ticket";
+type Method = "get" | "set" | "add" | "take" | "stamp" | "ticket";
 
 /** Each thread has one variable, `x`. A wait stores its answer there, and a call passes it. */
 export type Wait =

@@ -1,30 +1,13 @@
 // A process is a function of the replies that it has had. So its histories form a tree, and real code runs only to add
 // a node: by going on with a life that stands at the parent, or else by bringing a new one there.
 import { ModelError } from "../../model/model-error.ts";
-import type { LifeHistory, Reply, ServiceCall, Wait } from "../../model/scenario/code.ts";
-import { brief, spanOf } from "../../model/scenario/story.ts";
-import { type Data, plainOf, type StoredDatum } from "./data.ts";
+import type { ServiceCall, Wait } from "../../model/scenario/code.ts";
+import { Acknowledgements } from "./acknowledgements.ts";
+import type { Data, StoredDatum } from "./data.ts";
+import { divergenceOf } from "./divergence.ts";
 import { placeOf } from "./hazards.ts";
 import { Life, type LifeStart, type LiveEnding, type LiveWait, type Setting } from "./life.ts";
-
-/** What leads to a node: a life's start, or an answer to one of its parent's waits. */
-export type Cause =
-  | { readonly start: LifeStart; readonly parent?: undefined }
-  | {
-      readonly parent: HistoryNode;
-      readonly position: number;
-      readonly answer: Reply | number;
-      readonly isFailure: boolean;
-    };
-
-export interface HistoryNode extends LifeHistory {
-  readonly cause: Cause;
-  readonly start: LifeStart;
-  readonly clock: number;
-  readonly gist: number;
-  /** What was found after it, by `keyOf`. */
-  children: Map<string, HistoryNode | ModelError> | undefined;
-}
+import { type Cause, causeKeyOf, type HistoryNode, signatureOf } from "./nodes.ts";
 
 /** Lives that may go on later. Each holds all of its code's memory. */
 const MOST_LIVE = 400;
@@ -38,23 +21,21 @@ export class Histories {
   private readonly data: Data;
   private readonly roots = new Map<string, HistoryNode | ModelError>();
   private readonly calls = new Map<string, ServiceCall>();
-  /** The one wait of each write, so that it is the same in histories that are merged. */
-  private readonly writes = new Map<ServiceCall, Wait>();
-  private readonly deferred = new Set<ServiceCall>();
-  private readonly gists = new Map<string, number>();
-  private readonly byGist = new Map<string, HistoryNode>();
+  private readonly acknowledgements: Acknowledgements | undefined;
   /** The oldest comes first. */
   private readonly live = new Map<HistoryNode, Life>();
 
   constructor(setting: Setting, data: Data) {
     this.setting = setting;
     this.data = data;
+    this.acknowledgements =
+      setting.plan.adapter && new Acknowledgements(setting.plan, data.replyOf(false, [undefined]));
   }
 
   /** A step that did not read the clock is the same at any time. */
   find(cause: Cause, clock: number): HistoryNode | ModelError | undefined {
     const siblings = cause.parent ? cause.parent.children : this.roots;
-    const key = keyOf(cause);
+    const key = causeKeyOf(cause);
     return siblings?.get(key) ?? siblings?.get(`${key} at ${clock}`);
   }
 
@@ -65,23 +46,8 @@ export class Histories {
   async grow(first: Cause, clock: number): Promise<void> {
     for (let cause: Cause | undefined = first; cause; ) {
       const node = await this.growOne(cause, clock);
-      cause =
-        node && !this.setting.isFollowing && node.length < this.setting.plan.maxSteps ? this.foreseen(node) : undefined;
+      cause = node && !this.setting.isFollowing ? this.acknowledgements?.foreseen(node) : undefined;
     }
-  }
-
-  /** The step that a search is sure to need next. A deferred write's reply comes only once nothing else is in flight. */
-  private foreseen(parent: HistoryNode): Cause | undefined {
-    const { services, adapter } = this.setting.plan;
-    const calls = adapter ? parent.waits.filter((wait) => wait.kind === "call") : [];
-    const next = calls.find(({ call }) => !this.deferred.has(call)) ?? calls.at(0);
-    if (!next || parent.uncaught || !services[next.call.service].isVoid?.(next.call.method)) return undefined;
-    return {
-      parent,
-      position: parent.waits.indexOf(next),
-      answer: this.data.replyOf(false, [undefined]),
-      isFailure: false,
-    };
   }
 
   /** Gives the node, if it is a new one. */
@@ -95,15 +61,15 @@ export class Histories {
       await this.sortIds(life, cause, clock);
       const node = this.nodeOf(life, cause, clock);
       if (node.readsClock) this.clockReader ??= life.who;
-      const twin = this.twinOf(node);
-      siblings.set(node.readsClock ? `${keyOf(cause)} at ${clock}` : keyOf(cause), twin ?? node);
+      const twin = this.acknowledgements?.twinOf(node);
+      siblings.set(node.readsClock ? `${causeKeyOf(cause)} at ${clock}` : causeKeyOf(cause), twin ?? node);
       if (twin) return undefined;
       this.nodes.push(node);
       if (node.waits.length > 0) this.keep(node, life);
       return node;
     } catch (error) {
       if (!(error instanceof ModelError)) throw error;
-      siblings.set(`${keyOf(cause)} at ${clock}`, error);
+      siblings.set(`${causeKeyOf(cause)} at ${clock}`, error);
       return undefined;
     }
   }
@@ -126,7 +92,7 @@ export class Histories {
     for (const step of path.reverse()) {
       await take(life, step.cause, step.clock);
       const again = this.nodeOf(life, step.cause, step.clock);
-      if (signatureOf(again) !== signatureOf(step)) throw this.unrepeatable(life, step, again);
+      if (signatureOf(again) !== signatureOf(step)) throw divergenceOf(life.who, step, again);
       for (const [at, wait] of life.waits.entries()) wait.record = step.waits[at];
       yield life;
     }
@@ -136,30 +102,6 @@ export class Histories {
     let last: Life | undefined;
     for await (const life of this.replay(node)) last = life;
     return last as Life;
-  }
-
-  /**
-   * With write-behind, a write's reply says nothing, and only lets later calls go. So two histories are one if they differ
-   * only in where such replies came, and wait for the same things.
-   */
-  private twinOf(node: HistoryNode): HistoryNode | undefined {
-    if (!this.setting.plan.adapter) return undefined;
-    const key = `${node.gist} ${node.length} ${signatureOf({ ...node, waits: node.waits.toSorted((a, b) => (signatureOfWait(a) < signatureOfWait(b) ? -1 : 1)) })}`;
-    const twin = this.byGist.get(key);
-    if (twin === undefined) this.byGist.set(key, node);
-    return twin;
-  }
-
-  /** A number for the steps of a history, apart from the replies to its writes. */
-  private gistOf(cause: Cause, clock: number): number {
-    const wait = cause.parent?.waits[cause.position];
-    if (cause.parent && wait?.kind === "call" && this.writes.has(wait.call)) return cause.parent.gist;
-    const answer = cause.parent && (typeof cause.answer === "number" ? cause.answer : cause.answer.id);
-    const key = cause.parent
-      ? `${cause.parent.gist} ${signatureOfWait(wait as Wait)} ${answer} ${clock}`
-      : `${keyOf(cause)} at ${clock}`;
-    if (!this.gists.has(key)) this.gists.set(key, this.gists.size);
-    return this.gists.get(key) as number;
   }
 
   private async lifeBefore(cause: Cause, mayReuse: boolean): Promise<Life> {
@@ -207,7 +149,7 @@ export class Histories {
       wait.kind === "call" && !plan.services[wait.call.service].reads?.includes(wait.call.method);
     const [answered, heard] = [cause.parent?.waits[cause.position], parent?.heard ?? []];
     const hasTakenEffect = parent?.hasTakenEffect || (answered !== undefined && isAction(answered));
-    const beginsClaim = answered?.kind === "call" && answered.call.name === plan.adapter?.claimsBy;
+    const isClaim = (wait?: Wait): boolean => wait?.kind === "call" && wait.call.name === plan.adapter?.claimsBy;
     const ending = parent?.ending ?? (life.ending && replyOf(life.ending));
     return {
       id: this.nodes.length,
@@ -221,10 +163,9 @@ export class Histories {
       cause,
       start: cause.parent ? cause.parent.start : cause.start,
       clock,
-      gist: plan.adapter ? this.gistOf(cause, clock) : 0,
       hasActed: parent?.hasActed || waits.some(isAction),
       hasTakenEffect,
-      isClaiming: !hasTakenEffect && (parent?.isClaiming || beginsClaim),
+      isClaiming: !hasTakenEffect && !waits.some(isClaim) && (parent?.isClaiming || isClaim(answered)),
       heard:
         answered?.kind === "call" && !heard.includes(answered.call.service) ? [...heard, answered.call.service] : heard,
       children: undefined,
@@ -240,45 +181,10 @@ export class Histories {
     const args = this.data.of(life.aliases.outward(wait.args));
     const name = `${this.setting.plan.services[service].name}.${method}`;
     const key = `${args.id} ${name}`;
-    let call = this.calls.get(key);
-    if (call === undefined) {
-      call = { id: this.calls.size, service, method, name, args };
-      this.calls.set(key, call);
-      const isWrite = this.setting.plan.services[service].kindOfWrite?.(method, args.copy() as unknown[]);
-      if (isWrite) this.writes.set(call, { kind: "call", call, at });
-      if (isWrite?.isDeferred) this.deferred.add(call);
-    }
-    return this.writes.get(call) ?? { kind: "call", call, at };
+    const call = this.calls.get(key) ?? { id: this.calls.size, service, method, name, args };
+    this.calls.set(key, call);
+    return this.acknowledgements?.waitOf(call) ?? { kind: "call", call, at };
   }
-
-  private unrepeatable(life: Life, first: HistoryNode, again: HistoryNode): ModelError {
-    const { cause } = first;
-    const before = cause.parent?.waits[cause.position];
-    const when = before ? `After ${describeWait(before)}` : "At its start";
-    const news = ({ waits }: HistoryNode, others: HistoryNode): Wait[] =>
-      waits.filter((wait) => !others.waits.some((other) => signatureOfWait(other) === signatureOfWait(wait)));
-    const deed = (node: HistoryNode, other: HistoryNode): string => {
-      const outcome = node.uncaught ?? node.ending;
-      const waited = news(node, other).map(describeWait).join(" and ");
-      if (waited) return `came to ${waited}`;
-      return outcome
-        ? `${outcome.threw ? "threw" : "returned"} ${brief(plainOf(outcome.value.copy()))}`
-        : "did nothing new";
-    };
-    const at = news(first, again)[0]?.at ?? before?.at;
-    const advice =
-      "It depends on something besides its replies: memory that processes share, such as a module-level cache or " +
-      "counter, or a source of chance that a library took before rmc could replace it. Put shared state in a " +
-      "service, make the rest inside `run`, and draw ids with crypto.randomUUID().";
-    const problem = `${life.who} did not repeat itself. ${when}, it ${deed(first, again)} in one run, and ${deed(again, first)} in another.`;
-    return new ModelError("nondeterministic", `${problem}\n${advice}${at ? `\n    at ${at}` : ""}`);
-  }
-}
-
-function keyOf(cause: Cause): string {
-  if (!cause.parent) return Object.values(cause.start).join();
-  const { position, answer, isFailure } = cause;
-  return `${position} ${typeof answer === "number" ? answer : answer.id}${isFailure ? "!" : ""}`;
 }
 
 function take(life: Life, cause: Cause, clock: number): Promise<void> {
@@ -292,26 +198,4 @@ function take(life: Life, cause: Cause, clock: number): Promise<void> {
 function doubtfulIdsOf({ waits, ending, uncaught, aliases }: Life, isLangChain: boolean): string[] {
   const sent = waits.flatMap((wait) => (wait.kind === "call" && !wait.record ? [wait.args] : []));
   return [...sent, ending?.value ?? [], uncaught?.value ?? []].flatMap((flat) => aliases.doubtfulIn(flat, isLangChain));
-}
-
-function signatureOf({ waits, ending, uncaught }: HistoryNode): string {
-  return `${waits.map(signatureOfWait)} ${ending?.id} ${ending?.wantsRetry} ${uncaught?.id}`;
-}
-
-function signatureOfWait(wait: Wait): string {
-  if (wait.kind === "call") return String(wait.call.id);
-  return wait.kind === "choice"
-    ? `choice of ${wait.options.length}`
-    : wait.kind === "timer"
-      ? `at ${wait.due}`
-      : "until";
-}
-
-export function describeCall({ name, args }: ServiceCall): string {
-  return `${name}(${(plainOf(args.copy()) as unknown[]).map(brief).join(", ")})`;
-}
-
-function describeWait(wait: Wait): string {
-  if (wait.kind === "call") return describeCall(wait.call);
-  return wait.kind === "timer" ? `a timer of ${spanOf(wait.length)}` : wait.kind === "choice" ? "`choose`" : "`until`";
 }

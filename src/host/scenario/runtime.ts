@@ -19,8 +19,9 @@ import type {
 import type { EntryName, Plan } from "../../model/scenario/plan.ts";
 import { Data, outgoing, plainOf } from "./data.ts";
 import { functionsOf } from "./hidden.ts";
-import { type Cause, Histories, type HistoryNode } from "./histories.ts";
+import { Histories } from "./histories.ts";
 import type { Setting } from "./life.ts";
+import type { Cause, HistoryNode } from "./nodes.ts";
 import { OuterState } from "./outer-state.ts";
 import { StateReader } from "./reading.ts";
 import { Services, type StoredState } from "./services.ts";

@@ -5,9 +5,9 @@ import type { Landing, ServiceCall, ServiceState } from "../../model/scenario/co
 import type { Plan } from "../../model/scenario/plan.ts";
 import { brief } from "../../model/scenario/story.ts";
 import { type Data, FlatTable, outgoing, plainOf } from "./data.ts";
+import { describeCall } from "./divergence.ts";
 import { NotData, unflatten } from "./flat.ts";
 import { hazardError } from "./hazards.ts";
-import { describeCall } from "./histories.ts";
 import type { Setting } from "./life.ts";
 import { ServiceRun } from "./service-run.ts";
 import { Snapshots } from "./snapshots.ts";

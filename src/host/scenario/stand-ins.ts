@@ -192,14 +192,17 @@ const EMIT: ProxyHandler<Fn> = {
   },
 };
 
+const proxies = new WeakMap<Fn, Fn>();
+
 /** Puts stand-ins in place, and gives what takes them away. One that somebody has replaced meanwhile is left alone. */
 function put(standIns: readonly StandIn[]): () => void {
-  const proxies = new Map<unknown, Fn>();
   const undo = standIns.map(([holder, key, handler]) => {
     const real = Reflect.get(holder, key) as Fn | undefined;
     if (real === undefined) return () => {};
-    const proxy = (handler === DATE && proxies.get(real)) || new Proxy(real, handler);
-    proxies.set(real, proxy);
+    // One function may serve two holders in two ways, as `write` does. But a service may keep a clock among its fields.
+    const isKept = handler === DATE || key === "now" || key === "random";
+    const proxy = (isKept && proxies.get(real)) || new Proxy(real, handler);
+    if (isKept) proxies.set(real, proxy);
     const isOwn = Object.hasOwn(holder, key);
     Reflect.set(holder, key, proxy);
     return () =>

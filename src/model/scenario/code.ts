@@ -53,7 +53,7 @@ export interface LifeHistory {
   readonly hasActed: boolean;
   /** Whether any such call has had its reply. */
   readonly hasTakenEffect: boolean;
-  /** Whether it has made the adapter's `claimsBy` call, and has yet to take effect. */
+  /** Whether it has made the adapter's `claimsBy` call, is not making it again, and has yet to take effect. */
   readonly isClaiming: boolean;
   /** The services that it has had a reply from. */
   readonly heard: readonly number[];

@@ -2,12 +2,13 @@
 // interned part, so the ordinary search stores it exactly. The user's code runs only for a part that is new.
 import type { Binding, Predicate } from "../definition.ts";
 import { BUDGET, type Budget, Budgets } from "./budgets.ts";
+import { claimantAmong, mayFollow, returnsAtOnce } from "./callers.ts";
 import type { Landing, LifeHistory, RealCode, Reply, ServiceState, Wait } from "./code.ts";
 import { Conditions, type StateWords } from "./conditions.ts";
 import { type Moves, moveOf, movesOf, type ProcessMove } from "./moves.ts";
 import type { Plan } from "./plan.ts";
 import { type CallWait, type Lifetime, type ProcessState, ProcessStates } from "./process.ts";
-import { type Traffic, WriteBehind } from "./write-behind.ts";
+import { WriteBehind } from "./write-behind.ts";
 
 /** A move from one state. Whatever it leaves undefined stays as it was. */
 export interface Taken {
@@ -68,24 +69,20 @@ export class Machine {
       return steps;
     }
     const budget = this.budgets.byId[words[at]];
-    let traffic: Traffic[] | undefined;
-    const claimant = this.plan.adapter?.claimsBy ? this.claimantAt(words, at) : undefined;
-    for (let word = 1; word < this.firstService; word++) {
-      const from = this.processes.byId[words[at + word]];
+    const processes = this.processesAt(words, at);
+    const claimant = this.plan.adapter?.claimsBy ? claimantAmong(processes) : undefined;
+    for (const from of processes) {
       const { all, cut } = this.movesFrom(from);
       if (cut) cuts?.add(cut);
       for (const move of all) {
         if (cut && cuts && move.kind !== "crash" && move.kind !== "late") continue;
-        if ((wanted && !wanted(move)) || !this.isEnabled(from, move, words, at)) continue;
         if (budget.left[BUDGET.readNext] && move.role === undefined) continue;
         if (claimant && claimant !== from && move.kind !== "late" && move.kind !== "early") continue;
-        if (move.role === "unheard") traffic ??= this.trafficAt(words, at);
-        const taken =
-          move.role === "unheard"
-            ? this.landUnheard(from, move, traffic ?? [], words, at)
-            : move.group
-              ? this.flush(from, move, words, at)
-              : this.take(from, move, budget, words, at, wanted !== undefined);
+        if ((wanted && !wanted(move)) || !this.isEnabled(from, move, words, at)) continue;
+        let taken: Taken | undefined;
+        if (move.role === "unheard") taken = this.landUnheard(from, move, claimant ? [claimant] : processes, words, at);
+        else
+          taken = move.group ? this.flush(from, move, words, at) : this.take(from, move, budget, words, at, !!wanted);
         if (taken) steps.push(taken);
       }
     }
@@ -128,10 +125,15 @@ export class Machine {
 
   /** A crash or a delay need never come, so neither gets a run out of a deadlock. */
   private goesOn(words: StateWords, at: number): boolean {
-    return this.plan.processes.some((_, index) => {
-      const from = this.processes.byId[words[at + 1 + index]];
-      return this.movesFrom(from).all.some((move) => move.fair && this.isEnabled(from, move, words, at));
-    });
+    const canMove = (from: ProcessState): boolean =>
+      this.movesFrom(from).all.some((move) => move.fair && this.isEnabled(from, move, words, at));
+    return this.processesAt(words, at).some(canMove);
+  }
+
+  private processesAt(words: StateWords, at: number): ProcessState[] {
+    const all: ProcessState[] = [];
+    for (let word = 1; word < this.firstService; word++) all.push(this.processes.byId[words[at + word]]);
+    return all;
   }
 
   private movesFrom(state: ProcessState): Moves {
@@ -144,10 +146,10 @@ export class Machine {
     const { left, clock } = this.budgets.byId[words[at]];
     switch (move.kind) {
       case "start": {
-        const { when, follows } = this.plan.processes[from.process];
-        const leader = follows && this.processes.byId[words[at + 1 + follows.process]];
-        if (leader && !from.hasStarted && !hasHeard(leader, follows.service)) return false;
-        return from.hasStarted || when === undefined || this.conditions.holds(when, words, at);
+        const process = this.plan.processes[from.process];
+        if (from.hasStarted) return true;
+        const isOpen = process.when === undefined || this.conditions.holds(process.when, words, at);
+        return isOpen && mayFollow(process, this.processesAt(words, at));
       }
       case "until":
         return this.isOver(from, move, words, at);
@@ -158,9 +160,7 @@ export class Machine {
         if (move.kind === "timeout" && left[BUDGET.timeouts] === 0) return false;
         // There is one clock, so a timer cannot overtake another that is free to fire.
         const due = dueOf(move);
-        const isFirst = (_: unknown, index: number): boolean =>
-          due <= this.movesFrom(this.processes.byId[words[at + 1 + index]]).due;
-        return due <= clock || this.plan.processes.every(isFirst);
+        return due <= clock || this.processesAt(words, at).every((other) => due <= this.movesFrom(other).due);
       }
       default:
         return move.failure < 0 || left[BUDGET.failures + move.failure] > 0;
@@ -169,12 +169,9 @@ export class Machine {
 
   private isOver(from: ProcessState, move: ProcessMove, words: StateWords, at: number): boolean {
     const [{ history }, wait] = [move.life as Lifetime, move.wait as Wait];
-    if (!this.untils.has(history))
-      this.untils.set(
-        history,
-        history.waits.map(() => ({})),
-      );
-    const key = (this.untils.get(history) as object[])[history.waits.indexOf(wait)];
+    const keys = this.untils.get(history) ?? history.waits.map(() => ({}));
+    this.untils.set(history, keys);
+    const key = keys[history.waits.indexOf(wait)];
     const known = this.conditions.known(key, words, at);
     if (known !== undefined) return known;
     const owner = `\`until\` in ${this.plan.processes[from.process].label}${wait.at ? ` (${wait.at})` : ""}`;
@@ -223,70 +220,40 @@ export class Machine {
     return { move, budget, process: this.hastened(process, budget), landing };
   }
 
-  /** An adapter's process returns at once, unless a crash can still come between. Its properties cannot tell. */
-  private hastened(state: ProcessState, { left }: Budget): ProcessState {
-    const [life] = state.lives;
-    const ending = this.plan.adapter && state.status === "running" ? life.history.ending : undefined;
-    if (!ending || ending.threw || (left[BUDGET.crashes] > 0 && life.history.hasActed && !ending.wantsRetry))
-      return state;
-    const end = this.movesFrom(state).all[0];
-    end.targets ??= new Map().set(0, this.processes.end(state, life));
+  private hastened(state: ProcessState, budget: Budget): ProcessState {
+    if (!returnsAtOnce(this.plan, state, budget)) return state;
+    const [end] = this.movesFrom(state).all;
+    end.targets ??= new Map().set(0, this.processes.end(state, state.lives[0]));
     return end.targets.get(0) as ProcessState;
   }
 
-  private claimantAt(words: StateWords, at: number): ProcessState | undefined {
-    for (let word = 1; word < this.firstService; word++) {
-      const process = this.processes.byId[words[at + word]];
-      if (process.status === "running" && process.lives[0].history.isClaiming) return process;
-    }
-    return undefined;
-  }
-
-  private trafficAt(words: StateWords, at: number): Traffic[] {
-    const all: Traffic[] = [];
-    for (let word = 1; word < this.firstService; word++) {
-      const process = this.processes.byId[words[at + word]];
-      if (process.lives.length > 0) all.push(this.writes.trafficOf(process));
-    }
-    return all;
-  }
-
+  /** `witnesses` are the processes whose calls may come next. */
   private landUnheard(
     from: ProcessState,
     move: ProcessMove,
-    all: readonly Traffic[],
+    witnesses: readonly ProcessState[],
     words: StateWords,
     at: number,
   ): Taken | undefined {
     const budget = this.budgets.byId[words[at]];
     const store = this.serviceAt(words, at, this.writes.service);
-    const witness = this.writes.witnessOf((move.wait as CallWait).call, store, all, budget.clock);
-    return (
-      witness &&
-      this.take(from, move, witness === "read" ? this.budgets.withReadNext(budget) : budget, words, at, false)
-    );
+    const witness = this.writes.witnessOf((move.wait as CallWait).call, store, witnesses, budget.clock);
+    const after = witness === "read" ? this.budgets.withReadNext(budget) : budget;
+    return witness && this.take(from, move, after, words, at, false);
   }
 
   private flush(from: ProcessState, move: ProcessMove, words: StateWords, at: number): Taken | undefined {
     const budget = this.budgets.byId[words[at]];
-    const { history, held } = move.life as Lifetime;
-    let state = this.serviceAt(words, at, this.writes.service);
-    let [after, reply] = [history, undefined as Reply | undefined];
-    for (const wait of move.group ?? []) {
-      reply = held[history.waits.indexOf(wait)];
-      if (reply === undefined) ({ state, reply } = this.code.land(state, wait.call, budget.clock));
-      if (!move.targets?.has(budget.clock)) after = this.code.resume(after, wait, reply, budget.clock);
-    }
+    const [life, group] = [move.life as Lifetime, move.group as CallWait[]];
+    const landings = this.writes.landAll(life, group, this.serviceAt(words, at, this.writes.service), budget.clock);
     if (!move.targets?.has(budget.clock)) {
-      const target = this.writes.isUseful(history, after)
-        ? this.processes.advanced(from, move.life as Lifetime, after)
-        : from;
-      move.targets = new Map(move.targets).set(budget.clock, target);
+      const after = this.writes.acknowledged(life.history, group, landings, budget.clock);
+      move.targets = new Map(move.targets).set(budget.clock, after ? this.processes.advanced(from, life, after) : from);
     }
     const process = move.targets.get(budget.clock) as ProcessState;
     return process === from
       ? undefined
-      : { move, budget, process: this.hastened(process, budget), landing: { state, reply: reply as Reply } };
+      : { move, budget, process: this.hastened(process, budget), landing: landings.at(-1) };
   }
 
   /**
@@ -329,8 +296,4 @@ export class Machine {
 
 function dueOf({ wait }: ProcessMove): number {
   return wait?.kind === "timer" ? wait.due : 0;
-}
-
-function hasHeard({ status, hasStarted, life, lives }: ProcessState, service: number): boolean {
-  return status === "running" && life === 0 ? lives[0].history.heard.includes(service) : hasStarted;
 }

@@ -1,6 +1,7 @@
 // Everything that one copy of a process might do next, whatever the rest of the scenario is doing.
 import { counted } from "../../base/text.ts";
 import type { Binding } from "../definition.ts";
+import { mayCrash } from "./callers.ts";
 import type { Reply, Wait } from "./code.ts";
 import type { Plan } from "./plan.ts";
 import { type CallWait, isMain, type Lifetime, type ProcessState } from "./process.ts";
@@ -41,26 +42,30 @@ export interface Moves {
   readonly cut: string | undefined;
 }
 
+/** What goes before a call's name, in the name of a move. */
 const CALL_WORDS = {
   call: "",
-  land: " lands",
-  reply: " replies",
-  fail: " fails",
-  lose: " loses its reply",
-  late: " lands late",
-  early: " lands",
-  flush: " and the rest",
+  land: "unanswered ",
+  reply: "reply to ",
+  fail: "failed ",
+  lose: "lost reply to ",
+  late: "late ",
+  early: "early ",
+  flush: "flush of ",
 };
 const UNFAIR: readonly MoveKind[] = ["crash", "timeout", "delay", "fail", "lose", "late", "early"];
 
 export function moveOf(kind: MoveKind, action: string, args: Binding["args"], more: Partial<ProcessMove>): ProcessMove {
   const { life, wait, group, answer, role, failure = -1 } = more;
-  const fair = UNFAIR.includes(kind) || "fair" in more ? undefined : "weak";
+  const fair = UNFAIR.includes(kind) ? undefined : more.fair;
   return { kind, action, args, fair, life, wait, group, answer, role, failure, binding: -1, targets: undefined };
 }
 
 export function movesOf(plan: Plan, writes: WriteBehind, state: ProcessState): Moves {
-  const { label, follows, neverCrashes } = plan.processes[state.process];
+  const process = plan.processes[state.process];
+  const { label, follows } = process;
+  // While one of an adapter's callers claims, the others' moves are off. Weak fairness would let that starve them.
+  const fair = plan.adapter ? "strong" : "weak";
   const all: ProcessMove[] = [];
   const add = (kind: MoveKind, more: Partial<ProcessMove> = {}, name: string = kind, value?: string): void => {
     // A label names one move, so that a trace can be followed without running the others.
@@ -68,10 +73,12 @@ export function movesOf(plan: Plan, writes: WriteBehind, state: ProcessState): M
       all.some((move) => move.action === action && move.args.value === value);
     let action = name;
     for (let nth = 2; isTaken(action); nth++) action = `${name} #${nth}`;
-    all.push(moveOf(kind, action, value === undefined ? { process: label } : { process: label, value }, more));
+    all.push(
+      moveOf(kind, action, value === undefined ? { process: label } : { process: label, value }, { fair, ...more }),
+    );
   };
   const addCall = (kind: keyof typeof CALL_WORDS, wait: CallWait, more: Partial<ProcessMove> = {}): void =>
-    add(kind, { ...more, wait, role: writes.roleOf(kind, wait.call) }, wait.call.name + CALL_WORDS[kind]);
+    add(kind, { ...more, wait, role: writes.roleOf(kind, wait.call) }, CALL_WORDS[kind] + wait.call.name);
 
   let due = Number.POSITIVE_INFINITY;
   if (state.status === "waiting") add("start", follows && !state.hasStarted ? { fair: undefined } : {});
@@ -103,10 +110,7 @@ export function movesOf(plan: Plan, writes: WriteBehind, state: ProcessState): M
       add("timeout", { life, wait: timer });
     }
   }
-  // An adapter's process that crashes before it has acted is only slow.
-  const mayCrash = ({ history }: Lifetime): boolean =>
-    plan.crashes > 0 && !neverCrashes && (history.hasActed || !plan.adapter);
-  for (const life of state.lives.filter(mayCrash)) add("crash", { life });
+  for (const life of state.lives) if (mayCrash(plan, process, life)) add("crash", { life });
   for (const wait of state.orphans) addCall("late", wait);
   return { all, due, cut: cutOf(plan, state) };
 }

@@ -22,7 +22,7 @@ export function hollowsOf({ plan, code, budgets, bindings }: Machine): string[] 
   const { histories, clockReader, misreads } = code.tally();
   const warnings = misreads.map((name) => `A condition reads ${name}, which that service never has. Is it misspelt?`);
   for (const [call, count] of Object.entries(plan.failures)) {
-    if (count === 0 || bindings.some(({ action }) => action === `${call} fails`)) continue;
+    if (count === 0 || bindings.some(({ action }) => action === `failed ${call}`)) continue;
     warnings.push(`\`failures\` names ${call}, which nothing calls.`);
   }
   for (const [call, warning] of Object.entries(plan.adapter?.expected ?? {})) {
@@ -31,6 +31,11 @@ export function hollowsOf({ plan, code, budgets, bindings }: Machine): string[] 
   if (plan.adapter) return warnings;
   const idle = new Set(plan.processes.filter((_, at) => histories[at] === 0).map(({ name }) => name));
   for (const name of idle) warnings.push(`The process "${name}" never started: its \`when\` is never true.`);
+  if (clockReader === undefined && plan.delays.length > 0) {
+    warnings.push(
+      "`delays` changes nothing, since no process or service reads the clock. A `Date.now` that was kept in a variable is the real one.",
+    );
+  }
   if (clockReader && budgets.byId.every(({ clock }) => clock === 0)) {
     warnings.push(
       `${clockReader} reads the clock, which never moves. To let time pass, give \`delays\`, such as ["31s"].`,

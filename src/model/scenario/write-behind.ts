@@ -7,14 +7,14 @@
 //   - while a rival is in flight too.
 //
 // Any other landing can be put off to one of those with no change that anything sees.
-import type { LifeHistory, RealCode, ServiceCall, ServiceState, Wait } from "./code.ts";
+import type { Landing, LifeHistory, RealCode, ServiceCall, ServiceState, Wait } from "./code.ts";
 import type { Plan, WriteKind } from "./plan.ts";
 import type { CallWait, Lifetime, ProcessState } from "./process.ts";
 
 /** A `WriteKind` with numbers for its texts, which are long and often compared. */
 type KnownWrite = Omit<WriteKind, "slot" | "content"> & { readonly slot: number; readonly content: number };
 
-export interface Traffic {
+interface Traffic {
   readonly reads: readonly ServiceCall[];
   readonly writes: readonly KnownWrite[];
 }
@@ -64,17 +64,38 @@ export class WriteBehind {
     return [...groups.values()].filter((waits) => waits.every((wait) => this.isDeferred(wait)));
   }
 
-  /** Whether a flush is of any use yet: it sets something going, or the life has nothing else in flight. */
-  isUseful(before: LifeHistory, after: LifeHistory): boolean {
-    const flushed = after.length - before.length;
+  /** Lands those of a group that have not landed early. Gives the store and the reply after each of the group. */
+  landAll({ history, held }: Lifetime, group: readonly CallWait[], before: ServiceState, clock: number): Landing[] {
+    let state = before;
+    return group.map((wait) => {
+      const reply = held[history.waits.indexOf(wait)];
+      const landing = reply ? { state, reply } : this.code.land(state, wait.call, clock);
+      state = landing.state;
+      return landing;
+    });
+  }
+
+  /** The history after a group's replies, if they are of any use yet: they set something going, or nothing else can. */
+  acknowledged(
+    before: LifeHistory,
+    group: readonly CallWait[],
+    landings: readonly Landing[],
+    clock: number,
+  ): LifeHistory | undefined {
+    const after = group.reduce(
+      (history, wait, at) => this.code.resume(history, wait, landings[at].reply, clock),
+      before,
+    );
     const isBusy = before.waits.some(
       (wait) => (wait.kind === "call" || wait.kind === "choice") && !this.isDeferred(wait),
     );
-    return !isBusy || after.ending?.id !== before.ending?.id || after.waits.length !== before.waits.length - flushed;
+    const isChanged =
+      after.ending?.id !== before.ending?.id || after.waits.length !== before.waits.length - group.length;
+    return isChanged || !isBusy ? after : undefined;
   }
 
   /** The reads and deferred writes that a process has in flight. */
-  trafficOf({ id, lives }: ProcessState): Traffic {
+  private trafficOf({ id, lives }: ProcessState): Traffic {
     if (this.traffic[id]) return this.traffic[id];
     const calls = lives.flatMap(({ history, held }) =>
       history.waits.flatMap((wait, at) =>
@@ -90,18 +111,21 @@ export class WriteBehind {
   witnessOf(
     write: ServiceCall,
     state: ServiceState,
-    all: readonly Traffic[],
+    all: readonly ProcessState[],
     clock: number,
   ): "read" | "rival" | undefined {
     const { slot, content } = this.kindOf(write) as KnownWrite;
-    for (const { writes } of all)
+    let isSeen = false;
+    for (const process of all) {
+      if (process.lives.length === 0) continue;
+      const { reads, writes } = this.trafficOf(process);
       for (const other of writes) if (other.slot === slot && other.content !== content) return "rival";
-    for (const { reads } of all) {
       for (const read of reads) {
-        const after = this.code.land(state, write, clock).state;
-        if (this.code.land(after, read, clock).reply !== this.code.land(state, read, clock).reply) return "read";
+        const { code } = this;
+        isSeen ||=
+          code.land(code.land(state, write, clock).state, read, clock).reply !== code.land(state, read, clock).reply;
       }
     }
-    return undefined;
+    return isSeen ? "read" : undefined;
   }
 }

@@ -8,10 +8,14 @@ import type { Receiver } from "./world.ts";
 
 export const wantsOperator = (state: unknown): boolean => (state as { guard: GuardRows }).guard.wantsOperator;
 
+/** While a claim is held, its open effects count as running. */
+export const mayOperate = (state: unknown): boolean =>
+  wantsOperator(state) && !(state as { guard: GuardRows }).guard.holder;
+
 /** One round. `number` is the operator's place among the processes. */
 export async function operate(services: object, { life, until }: AdapterContext, number: number): Promise<void> {
   const { guard, effects } = services as { guard: Remote<GuardRows>; effects: Remote<Receiver> };
-  if (life > 0) await until(wantsOperator);
+  if (life > 0) await until(mayOperate);
   const store = new CallerStore(guard, [number, life]);
   store.hasWritten = true;
   for (const { key, status } of await listEffects(store)) {

@@ -15,7 +15,7 @@ import { type CallResult, GraphCaller, type GraphServices, RECOVER_LATER, TRY_LA
 import { Checkpoints, kindOfWrite } from "./checkpoints.ts";
 import { GuardRows } from "./guard-rows.ts";
 import { narrate } from "./narrate.ts";
-import { operate, wantsOperator } from "./operator.ts";
+import { mayOperate, operate } from "./operator.ts";
 import { type AnyQuestion, type CheckedSpec, checkedSpec, type EffectRule, type GraphScenarioSpec } from "./spec.ts";
 import { type Asked, type Fired, Questions, RECEIVER_MEMBERS, receiverOf } from "./world.ts";
 
@@ -167,7 +167,7 @@ function graphPlanOf(spec: CheckedSpec, site: Error): Plan {
   }
   if (guard) {
     const run = (remote: object, context: object) => operate(remote, context as AdapterContext, processes.length - 1);
-    const when = { owner: "graphScenario", site, test: wantsOperator };
+    const when = { owner: "graphScenario", site, test: mayOperate };
     processes.push({
       name: "operator",
       copy: 0,
@@ -207,5 +207,11 @@ function graphPlanOf(spec: CheckedSpec, site: Error): Plan {
 /** Lets a test compare a search with one that takes every order of every call and reply. */
 function unreduced(plan: Plan): Plan {
   const services = plan.services.map(({ name, make, shown }) => ({ name, make, shown }));
-  return { ...plan, services, processes: plan.processes.map((process) => ({ ...process, follows: undefined })) };
+  const adapter = plan.adapter && { ...plan.adapter, claimsBy: undefined };
+  return {
+    ...plan,
+    adapter,
+    services,
+    processes: plan.processes.map((process) => ({ ...process, follows: undefined })),
+  };
 }

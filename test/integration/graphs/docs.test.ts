@@ -14,7 +14,10 @@ test("the example in graph-scenarios.md gives its transcript", () => {
   const cwd = mkdtempSync(join(project, "page-"));
   onTestFinished(() => rmSync(cwd, { recursive: true }));
   writeFileSync(join(cwd, name), code);
-  const { status, stdout } = spawnSync(process.execPath, [projectBin, ...command.split(" ")], { cwd, encoding: "utf8" });
+  const { status, stdout } = spawnSync(process.execPath, [projectBin, ...command.split(" ")], {
+    cwd,
+    encoding: "utf8",
+  });
   expect(status).toBe(1);
   expect(firstMissing(output.trim().split("\n"), stdout), stdout).toBeUndefined();
 });

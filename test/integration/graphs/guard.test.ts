@@ -15,7 +15,28 @@ async function expectToHold(params) {
 test.each(Object.keys(shapes))("%s survives a failed effect", (shape) => expectToHold({ shape, failures: 1 }));
 
 test.each([
-  CASES
+  ...[
+    "one-node",
+    "subgraph",
+    "called-subgraph",
+    "parent-command",
+    "retry",
+    "timeout",
+    "handler",
+    "task-then-question",
+    "tool-node",
+    "agent",
+    "breakpoint-inside",
+  ].map((shape) => [shape, { crashes: 1 }]),
+  ["loop", { crashes: 1, durability: "async" }],
+  ["two-questions", { crashes: 1, durability: "async" }],
+  ["subgraph-two-questions", { crashes: 1 }],
+  ["one-node", { deliveries: 2, crashes: 1 }],
+  ["one-node", { deliveries: 2, failures: 1, rejects: true }],
+  ["one-node", { crashes: 1, failures: 1, keyed: true }],
+  ["parallel", { deliveries: 2 }],
+  ["breakpoint-before", { deliveries: 2, rejects: true }],
+  ["agent", { deliveries: 2, starts: 2, answerBy: "bare" }],
 ])("%s survives %j", (shape, bounds) => expectToHold({ shape, ...bounds }));
 
 const thread = { configurable: { thread_id: "by hand" } };
@@ -26,9 +47,13 @@ function guardedBy(builder, { store = guard.memoryStore(), saver = new MemorySav
 
 test("two effects in doubt side by side throw the guard's own error", async () => {
   const pay = () => effect("pay", () => Promise.reject(new Error("reset")));
-  const builder = new StateGraph(parts.State).addNode({ a: pay, b: pay }).addEdge("__start__", "a").addEdge("__start__", "b");
+  const builder = new StateGraph(parts.State)
+    .addNode({ a: pay, b: pay })
+    .addEdge("__start__", "a")
+    .addEdge("__start__", "b");
   const graph = guardedBy(builder);
-  for (const input of [{ order: 7 }, null]) await expect(graph.invoke(input, thread)).rejects.toMatchObject({ code: "in-doubt" });
+  for (const input of [{ order: 7 }, null])
+    await expect(graph.invoke(input, thread)).rejects.toMatchObject({ code: "in-doubt" });
 });
 
 test("an effect fires if it is settled as not having happened while a recovery is on its way to it", async () => {
@@ -45,7 +70,11 @@ test("an effect fires if it is settled as not having happened while a recovery i
 
 const twoInOneNode = () => parts.chain({ ask: () => ({ log: [interrupt("first"), interrupt("second")] }) });
 const twoInASubgraph = () =>
-  parts.chain({ inner: parts.chain({ one: () => ({ log: [interrupt("first")] }), two: () => ({ log: [interrupt("second")] }) }).compile() });
+  parts.chain({
+    inner: parts
+      .chain({ one: () => ({ log: [interrupt("first")] }), two: () => ({ log: [interrupt("second")] }) })
+      .compile(),
+  });
 
 test("a question that a dead owner writes late does not turn away the answer to the next", async () => {
   for (const builder of [twoInOneNode, twoInASubgraph]) {
@@ -53,7 +82,8 @@ test("a question that a dead owner writes late does not turn away the answer to 
     const [putWrites, sent] = [saver.putWrites.bind(saver), []];
     saver.putWrites = (...args) => sent.push(args) && putWrites(...args);
     const graph = guardedBy(builder(), { saver });
-    const answer = ({ __interrupt__: [{ id, value }] }) => graph.invoke(new Command({ resume: { [id]: `to ${value}` } }), thread);
+    const answer = ({ __interrupt__: [{ id, value }] }) =>
+      graph.invoke(new Command({ resume: { [id]: `to ${value}` } }), thread);
 
     const first = await graph.invoke({ order: 7 }, thread);
     const stale = sent.filter(([, [[channel]]]) => channel === "__interrupt__");

@@ -1,7 +1,6 @@
 export * as langgraph from "@langchain/langgraph";
 export * as rmc from "rmc";
-export { graphScenario } from "rmc/scenario/langgraph";
-export * as parts from "./parts.mjs";
-
 export * as guard from "rmc/guard";
 export * as forLangGraph from "rmc/langgraph";
+export { graphScenario } from "rmc/scenario/langgraph";
+export * as parts from "./parts.mjs";

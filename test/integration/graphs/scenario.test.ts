@@ -124,6 +124,7 @@ test.each([
   ["a crash, with sync durability", telling(["draw", "pay"]), { crashes: 1, durability: "sync" }],
   ["a second start", telling(["pay"]), { starts: 2, durability: "sync" }],
   ["a second answer", telling(["gate"]), { deliveries: 2 }],
+  ["a second answer, under the guard", telling(["gate"]), { deliveries: 2, guard: true }],
 ])("with %s, the reductions lose no outcome and add none", async (_, make, bounds) => {
   const { states, ...reduced } = await outcomesOf(make(bounds));
   const { states: all, ...whole } = await outcomesOf(make({ ...bounds, unreduced: true }));

@@ -1,0 +1,43 @@
+// The nodes of a process's tree of histories, and how two are compared.
+
+import type { ModelError } from "../../model/model-error.ts";
+import type { LifeHistory, Reply, Wait } from "../../model/scenario/code.ts";
+import type { LifeStart } from "./life.ts";
+
+/** What leads to a node: a life's start, or an answer to one of its parent's waits. */
+export type Cause =
+  | { readonly start: LifeStart; readonly parent?: undefined }
+  | {
+      readonly parent: HistoryNode;
+      readonly position: number;
+      readonly answer: Reply | number;
+      readonly isFailure: boolean;
+    };
+
+export interface HistoryNode extends LifeHistory {
+  readonly cause: Cause;
+  readonly start: LifeStart;
+  readonly clock: number;
+  /** What was found after it, by `keyOf`. */
+  children: Map<string, HistoryNode | ModelError> | undefined;
+}
+
+export function causeKeyOf(cause: Cause): string {
+  if (!cause.parent) return Object.values(cause.start).join();
+  const { position, answer, isFailure } = cause;
+  return `${position} ${typeof answer === "number" ? answer : answer.id}${isFailure ? "!" : ""}`;
+}
+
+/** Equal for two nodes that wait for the same things, and have ended alike. */
+export function signatureOf({ waits, ending, uncaught }: LifeHistory): string {
+  return `${waits.map(signatureOfWait)} ${ending?.id} ${ending?.wantsRetry} ${uncaught?.id}`;
+}
+
+export function signatureOfWait(wait: Wait): string {
+  if (wait.kind === "call") return String(wait.call.id);
+  return wait.kind === "choice"
+    ? `choice of ${wait.options.length}`
+    : wait.kind === "timer"
+      ? `at ${wait.due}`
+      : "until";
+}
