@@ -25,6 +25,6 @@ export function statesOf<S>(trace: Trace<S>): S[] {
 }
 
 /** Only the fields that a step has. */
-export function stepOf<S>({ action, args, state, text, scene }: Step<S>): Step<S> {
+export function trimmedStep<S>({ action, args, state, text, scene }: Step<S>): Step<S> {
   return { action, args, state, ...(text !== undefined && { text }), ...(scene && { scene }) };
 }

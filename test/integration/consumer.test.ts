@@ -105,7 +105,7 @@ describe("a CommonJS project", () => {
   });
 
   test("its tests pass under ts-jest and babel-jest", async () => {
-    expect(await exec("jest", "--runInBand")).toEqual(exited(0, "Test Suites: 4 passed"));
+    expect(await exec("jest", "--runInBand")).toEqual(exited(0, "Test Suites: 6 passed"));
   });
 });
 
@@ -120,6 +120,8 @@ test("old peers do not stop an install, and each is refused where it is used", a
   const evaluate = (code) => exec("node", "--input-type=module", "--eval", code);
   expect(await exec("rmc", "explore")).toEqual(exited(0, "115 states"));
   expect(await evaluate('import "rmc/fast-check"')).toEqual(exited(1, "needs fast-check 4 or later, and this is 3."));
+  const graphs = await evaluate('import "rmc/scenario/langgraph"');
+  expect(graphs).toEqual(exited(1, "needs @langchain/langgraph 1.7.5 or later, and this is 1.2."));
   for (const database of ['"postgres://localhost/unused"', "new pg.Pool()"]) {
     const opened = await evaluate(`import pg from "pg"; (await import("rmc/guard")).postgresStore(${database})`);
     expect(opened).toEqual(exited(1, "needs pg from 8.11.0 to before 9.0.0, and this is 8.7."));

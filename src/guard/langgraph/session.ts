@@ -272,11 +272,7 @@ export class ThreadCall {
       const values = isValidated && this.#values.get(checkpoint);
       return values ? this.#validate(values, writes) : undefined;
     };
-    const store = async (): Promise<void> => {
-      const succession = successionOf(task, this.claim.run.token, this.#tasks.get(task)?.questions ?? [], writes);
-      if (succession) await this.#inner.putWrites(config, ...succession);
-      await this.#inner.putWrites(config, writes, task, path);
-    };
+    const store = (): Promise<void> => this.#inner.putWrites(config, writes, task, path);
     if (isHeldBack) {
       this.#storeUpdate = async () => {
         await this.claim.confirm();
@@ -307,15 +303,19 @@ export class ThreadCall {
   }
 
   /** Looks for a task that took an answer and then stopped again, at another question or at an error. */
-  #noteTaker(config: Config, id: string, writes: readonly Write[]): Promise<void> | undefined {
+  async #noteTaker(config: Config, id: string, writes: readonly Write[]): Promise<void> {
     const task = this.#tasks.get(id);
+    if (!task) return;
     const taken = writes.findLast(([channel]) => channel === RESUME)?.[1];
-    if (!task || !Array.isArray(taken) || taken.length <= task.answers) return undefined;
+    const hasTaken = Array.isArray(taken) && taken.length > task.answers;
     const taker = { task: id, index: task.answers };
     const [question] = task.questions;
+    if (hasTaken)
+      await this.claim.change((run) => noteTaker(run, this.claim.owner, question, taker), { durable: true });
+    const succession = successionOf(id, this.claim.run.token, task, writes);
+    if (succession) await this.#inner.putWrites(config, ...succession);
     // The task's next interrupt overwrites this one. Only this write then shows a fork that the step had several.
-    const file = (): Promise<void> => this.#inner.putWrites(config, [[RESUME, [taken[task.answers]]]], question);
-    const noted = this.claim.change((run) => noteTaker(run, this.claim.owner, question, taker), { durable: true });
-    return question === undefined ? noted : noted.then(file);
+    if (hasTaken && question !== undefined)
+      await this.#inner.putWrites(config, [[RESUME, [taken[task.answers]]]], question);
   }
 }

@@ -1,7 +1,7 @@
 // What the tree of histories gains from an adapter's calls whose replies say nothing, and only let later calls go.
 import type { Reply, ServiceCall, Wait } from "../../model/scenario/code.ts";
 import type { Plan } from "../../model/scenario/plan.ts";
-import { type Cause, causeKeyOf, type HistoryNode, signatureOf, signatureOfWait } from "./nodes.ts";
+import { type Cause, causeKeyOf, type HistoryNode, standingOf, waitKeyOf } from "./nodes.ts";
 
 export class Acknowledgements {
   private readonly plan: Plan;
@@ -31,8 +31,8 @@ export class Acknowledgements {
   /** Two histories are one if they differ only in where their writes' replies came, and wait for the same things. */
   twinOf(node: HistoryNode): HistoryNode | undefined {
     const gist = this.gistOf(node);
-    const waits = node.waits.toSorted((a, b) => (signatureOfWait(a) < signatureOfWait(b) ? -1 : 1));
-    const key = `${gist} ${node.length} ${signatureOf({ ...node, waits })}`;
+    const waits = node.waits.toSorted((a, b) => (waitKeyOf(a) < waitKeyOf(b) ? -1 : 1));
+    const key = `${gist} ${node.length} ${standingOf({ ...node, waits })}`;
     const twin = this.byGist.get(key);
     if (twin) return twin;
     this.byGist.set(key, node);
@@ -56,9 +56,7 @@ export class Acknowledgements {
     const { parent, position, answer } = cause;
     const [before, wait] = [this.gists.get(parent) as number, parent.waits[position]];
     if (wait.kind === "call" && this.writes.get(wait.call)) return before;
-    return this.numberOf(
-      `${before} ${signatureOfWait(wait)} ${typeof answer === "number" ? answer : answer.id} ${clock}`,
-    );
+    return this.numberOf(`${before} ${waitKeyOf(wait)} ${typeof answer === "number" ? answer : answer.id} ${clock}`);
   }
 
   private numberOf(key: string): number {

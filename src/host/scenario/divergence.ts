@@ -2,7 +2,7 @@ import { ModelError } from "../../model/model-error.ts";
 import type { ServiceCall, Wait } from "../../model/scenario/code.ts";
 import { brief, spanOf } from "../../model/scenario/story.ts";
 import { plainOf } from "./data.ts";
-import { type HistoryNode, signatureOfWait } from "./nodes.ts";
+import { type HistoryNode, waitKeyOf } from "./nodes.ts";
 
 /** The error for a step that came out differently the second time. */
 export function divergenceOf(who: string, first: HistoryNode, again: HistoryNode): ModelError {
@@ -10,7 +10,7 @@ export function divergenceOf(who: string, first: HistoryNode, again: HistoryNode
   const before = cause.parent?.waits[cause.position];
   const when = before ? `After ${describeWait(before)}` : "At its start";
   const news = ({ waits }: HistoryNode, others: HistoryNode): Wait[] =>
-    waits.filter((wait) => !others.waits.some((other) => signatureOfWait(other) === signatureOfWait(wait)));
+    waits.filter((wait) => !others.waits.some((other) => waitKeyOf(other) === waitKeyOf(wait)));
   const deed = (node: HistoryNode, other: HistoryNode): string => {
     const outcome = node.uncaught ?? node.ending;
     const waited = news(node, other).map(describeWait).join(" and ");

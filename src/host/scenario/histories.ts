@@ -7,7 +7,7 @@ import type { Data, StoredDatum } from "./data.ts";
 import { divergenceOf } from "./divergence.ts";
 import { placeOf } from "./hazards.ts";
 import { Life, type LifeStart, type LiveEnding, type LiveWait, type Setting } from "./life.ts";
-import { type Cause, causeKeyOf, type HistoryNode, signatureOf } from "./nodes.ts";
+import { type Cause, causeKeyOf, type HistoryNode, standingOf } from "./nodes.ts";
 
 /** Lives that may go on later. Each holds all of its code's memory. */
 const MOST_LIVE = 400;
@@ -92,7 +92,7 @@ export class Histories {
     for (const step of path.reverse()) {
       await take(life, step.cause, step.clock);
       const again = this.nodeOf(life, step.cause, step.clock);
-      if (signatureOf(again) !== signatureOf(step)) throw divergenceOf(life.who, step, again);
+      if (standingOf(again) !== standingOf(step)) throw divergenceOf(life.who, step, again);
       for (const [at, wait] of life.waits.entries()) wait.record = step.waits[at];
       yield life;
     }

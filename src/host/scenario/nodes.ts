@@ -29,11 +29,11 @@ export function causeKeyOf(cause: Cause): string {
 }
 
 /** Equal for two nodes that wait for the same things, and have ended alike. */
-export function signatureOf({ waits, ending, uncaught }: LifeHistory): string {
-  return `${waits.map(signatureOfWait)} ${ending?.id} ${ending?.wantsRetry} ${uncaught?.id}`;
+export function standingOf({ waits, ending, uncaught }: LifeHistory): string {
+  return `${waits.map(waitKeyOf)} ${ending?.id} ${ending?.wantsRetry} ${uncaught?.id}`;
 }
 
-export function signatureOfWait(wait: Wait): string {
+export function waitKeyOf(wait: Wait): string {
   if (wait.kind === "call") return String(wait.call.id);
   return wait.kind === "choice"
     ? `choice of ${wait.options.length}`

@@ -2,14 +2,14 @@ import { refuseStray } from "../../base/options.ts";
 import { declaredAt } from "../../model/declaration.ts";
 import { Model } from "../../model/model.ts";
 import { type Plan, planOf } from "../../model/scenario/plan.ts";
-import type { ScenarioSpec, ScenarioState } from "../../model/scenario/spec.ts";
+import type { ScenarioSpec, ScenarioState, ServicesOf } from "../../model/scenario/spec.ts";
 import { noThrow, scenarioDynamics } from "../../model/scenario/stepper.ts";
 
 /** Starts a model whose steps are those of real async code. Add properties by chaining. */
-export function scenario<Services extends Record<string, object>, Results extends Record<string, unknown>>(
-  spec: ScenarioSpec<Services, Results>,
+export function scenario<Made extends Record<string, unknown>, Results extends Record<string, unknown>>(
+  spec: ScenarioSpec<Made, Results>,
   ...stray: never[]
-): Model<ScenarioState<Services, Results>, "NO-THROW"> {
+): Model<ScenarioState<ServicesOf<Made>, Results>, "NO-THROW"> {
   const site = new Error();
   refuseStray(stray, declaredAt(site, "scenario"));
   return scenarioOf(planOf(spec, site));

@@ -3,7 +3,7 @@ import { jsonOf } from "../../base/values.ts";
 import { impure } from "../callbacks.ts";
 import type { Predicate, Stepper, Transition } from "../definition.ts";
 import { ModelError } from "../model-error.ts";
-import { stepOf, type Trace } from "../trace.ts";
+import { type Trace, trimmedStep } from "../trace.ts";
 
 /** A run, as the position of its first state among the initial states, then of each step among the successors. */
 export type Path = readonly number[];
@@ -45,7 +45,7 @@ export function* replaySteps(stepper: Stepper, [start, ...positions]: Path): Gen
 }
 
 export function traceOf(stepper: Stepper, { states, transitions }: Run, loop?: number): Trace {
-  const steps = transitions.map((step, index) => stepOf({ ...step, text: stepper.say(states[index], step) }));
+  const steps = transitions.map((step, index) => trimmedStep({ ...step, text: stepper.say(states[index], step) }));
   const trace = { initial: states[0], steps, ...(loop !== undefined && { loop }) };
   // `JSON.stringify` alone would write a Set or a Map as `{}`.
   return Object.defineProperty(trace, "toJSON", { value: () => jsonOf(trace) });

@@ -2,7 +2,7 @@
 // for in its plan, and on its properties not reading a caller's status while that is `running` or `waiting`.
 import { BUDGET, type Budget } from "./budgets.ts";
 import type { Plan, ProcessPlan } from "./plan.ts";
-import type { Lifetime, ProcessState } from "./process.ts";
+import type { LifeState, ProcessState } from "./process.ts";
 
 /** Whether a duplicate may start, given the states of all the processes. */
 export function mayFollow({ follows }: ProcessPlan, all: readonly ProcessState[]): boolean {
@@ -12,7 +12,7 @@ export function mayFollow({ follows }: ProcessPlan, all: readonly ProcessState[]
 }
 
 /** A caller that crashes before it has acted is only slow. */
-export function mayCrash({ adapter, crashes }: Plan, { neverCrashes }: ProcessPlan, { history }: Lifetime): boolean {
+export function mayCrash({ adapter, crashes }: Plan, { neverCrashes }: ProcessPlan, { history }: LifeState): boolean {
   return crashes > 0 && !neverCrashes && (history.hasActed || !adapter);
 }
 

@@ -7,7 +7,7 @@ import type { Landing, LifeHistory, RealCode, Reply, ServiceState, Wait } from "
 import { Conditions, type StateWords } from "./conditions.ts";
 import { type Moves, moveOf, movesOf, type ProcessMove } from "./moves.ts";
 import type { Plan } from "./plan.ts";
-import { type CallWait, type Lifetime, type ProcessState, ProcessStates } from "./process.ts";
+import { type CallWait, type LifeState, type ProcessState, ProcessStates } from "./process.ts";
 import { WriteBehind } from "./write-behind.ts";
 
 /** A move from one state. Whatever it leaves undefined stays as it was. */
@@ -168,7 +168,7 @@ export class Machine {
   }
 
   private isOver(from: ProcessState, move: ProcessMove, words: StateWords, at: number): boolean {
-    const [{ history }, wait] = [move.life as Lifetime, move.wait as Wait];
+    const [{ history }, wait] = [move.life as LifeState, move.wait as Wait];
     const keys = this.untils.get(history) ?? history.waits.map(() => ({}));
     this.untils.set(history, keys);
     const key = keys[history.waits.indexOf(wait)];
@@ -244,7 +244,7 @@ export class Machine {
 
   private flush(from: ProcessState, move: ProcessMove, words: StateWords, at: number): Taken | undefined {
     const budget = this.budgets.byId[words[at]];
-    const [life, group] = [move.life as Lifetime, move.group as CallWait[]];
+    const [life, group] = [move.life as LifeState, move.group as CallWait[]];
     const landings = this.writes.landAll(life, group, this.serviceAt(words, at, this.writes.service), budget.clock);
     if (!move.targets?.has(budget.clock)) {
       const after = this.writes.acknowledged(life.history, group, landings, budget.clock);
@@ -262,7 +262,7 @@ export class Machine {
    * step of its own, so a crash can still come between the last landing and that.
    */
   private mayWait({ life, wait }: ProcessMove, reply: Reply, { clock, left }: Budget): boolean {
-    const [{ history }, { call }] = [life as Lifetime, wait as CallWait];
+    const [{ history }, { call }] = [life as LifeState, wait as CallWait];
     const readsClock = (answer: Reply): boolean => this.code.resume(history, wait as Wait, answer, clock).readsClock;
     if (history.waits.length > 1 || readsClock(reply)) return true;
     // The news that the reply is lost can come late too.
@@ -272,7 +272,7 @@ export class Machine {
 
   private moved(from: ProcessState, move: ProcessMove, reply: Reply | undefined, clock: number): ProcessState {
     const { processes } = this;
-    const [life, wait] = [move.life as Lifetime, move.wait as CallWait];
+    const [life, wait] = [move.life as LifeState, move.wait as CallWait];
     switch (move.kind) {
       case "start":
         return processes.start(from, clock);

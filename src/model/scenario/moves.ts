@@ -4,7 +4,7 @@ import type { Binding } from "../definition.ts";
 import { mayCrash } from "./callers.ts";
 import type { Reply, Wait } from "./code.ts";
 import type { Plan } from "./plan.ts";
-import { type CallWait, isMain, type Lifetime, type ProcessState } from "./process.ts";
+import { type CallWait, isMain, type LifeState, type ProcessState } from "./process.ts";
 import type { WriteBehind } from "./write-behind.ts";
 
 /**
@@ -18,7 +18,7 @@ export type MoveKind =
 
 export interface ProcessMove extends Binding {
   readonly kind: MoveKind;
-  readonly life?: Lifetime;
+  readonly life?: LifeState;
   readonly wait?: Wait;
   /** For a flush, all of its waits. */
   readonly group?: readonly CallWait[];

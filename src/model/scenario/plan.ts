@@ -122,14 +122,14 @@ export function planOf(spec: unknown, site: Error): Plan {
     );
   });
   const declared = named("processes", "{ handler: { run: ({ db }) => handle(db) } }");
-  if (declared.length === 0) throw refuse("A scenario needs at least one process.");
   const processes = declared.flatMap(([name, process]) => copiesOf(name, process, site));
+  if (processes.length === 0) throw refuse("A scenario needs at least one process.");
   if (processes.length > MOST_PROCESSES) {
     throw refuse(`There are ${processes.length} copies of processes; the limit is ${MOST_PROCESSES}.`);
   }
   const twin = processes.find(({ label }, at) => processes.findIndex((other) => other.label === label) !== at);
   if (twin) throw refuse(`Two processes would both be called ${show(twin.label)}. Rename one.`);
-  return { site, services, processes, ...boundsOf(spec, site) };
+  return { site, services, processes, ...checkedBounds(spec, site) };
 }
 
 function copiesOf(name: string, process: unknown, site: Error): ProcessPlan[] {
@@ -150,7 +150,7 @@ function copiesOf(name: string, process: unknown, site: Error): ProcessPlan[] {
   });
 }
 
-export function boundsOf(spec: ScenarioBounds, site: Error): Omit<Plan, "site" | "services" | "processes"> {
+export function checkedBounds(spec: ScenarioBounds, site: Error): Omit<Plan, "site" | "services" | "processes"> {
   const { refuse } = declaredAt(site, "scenario");
   const { crashes = 0, failures = {}, timeouts = 1, delays = [], maxSteps = 100, maxRetries = 5 } = spec;
   if (!isPlainObject(failures)) {

@@ -6,7 +6,7 @@ import type { ProcessStatus } from "./spec.ts";
 export type CallWait = Extract<Wait, { kind: "call" }>;
 
 /** One life, from a start to a crash or to when it has nothing left to do. */
-export interface Lifetime {
+export interface LifeState {
   readonly history: LifeHistory;
   /** For each of its waits: the reply, if the call has landed and the process has yet to hear. */
   readonly held: readonly (Reply | undefined)[];
@@ -23,7 +23,7 @@ interface Fields {
   /** Counts only the lives that a next one could not repeat, so that a plain retry comes back to the same state. */
   readonly life: number;
   /** While it is running, the first is the life whose function has yet to end. The rest left work behind. */
-  readonly lives: readonly Lifetime[];
+  readonly lives: readonly LifeState[];
   /** Calls that a crash left in flight. */
   readonly orphans: readonly CallWait[];
 }
@@ -56,22 +56,22 @@ export class ProcessStates {
     return this.intern({ ...from, status: "running", hasStarted: true, lives: [{ history, held: [] }, ...from.lives] });
   }
 
-  hold(from: ProcessState, life: Lifetime, wait: Wait, reply: Reply): ProcessState {
+  hold(from: ProcessState, life: LifeState, wait: Wait, reply: Reply): ProcessState {
     const held = life.history.waits.map((each, at) => (each === wait ? reply : life.held[at]));
     return this.replacing(from, life, { ...life, held });
   }
 
-  resume(from: ProcessState, life: Lifetime, wait: Wait, answer: Reply | number, clock: number): ProcessState {
+  resume(from: ProcessState, life: LifeState, wait: Wait, answer: Reply | number, clock: number): ProcessState {
     return this.advanced(from, life, this.code.resume(life.history, wait, answer, clock));
   }
 
-  advanced(from: ProcessState, life: Lifetime, history: LifeHistory): ProcessState {
+  advanced(from: ProcessState, life: LifeState, history: LifeHistory): ProcessState {
     const held = history.waits.map((each) => life.held[life.history.waits.indexOf(each)]);
     return this.replacing(from, life, { history, held });
   }
 
   /** The process's function has ended, or an uncaught error ends the life. */
-  end(from: ProcessState, life: Lifetime): ProcessState {
+  end(from: ProcessState, life: LifeState): ProcessState {
     const { ending, uncaught, sawFailure } = life.history;
     const outcome = (isMain(from, life) && ending) || (uncaught as Reply);
     const rest = outcome === uncaught ? withoutLife(this.plan, from, life) : from;
@@ -85,7 +85,7 @@ export class ProcessStates {
   }
 
   /** A life that has already given its result does not start again: nobody knows that it had more to do. */
-  crash(from: ProcessState, life: Lifetime): ProcessState {
+  crash(from: ProcessState, life: LifeState): ProcessState {
     const rest = withoutLife(this.plan, from, life);
     const { run, recover } = this.plan.processes[from.process];
     return isMain(from, life) ? this.waitingAgain(rest, life, recover === run ? "run" : "recover") : this.intern(rest);
@@ -95,7 +95,7 @@ export class ProcessStates {
     return this.intern({ ...from, orphans: from.orphans.toSpliced(from.orphans.indexOf(orphan), 1) });
   }
 
-  private waitingAgain(from: Fields, { history }: Lifetime, entry: EntryName): ProcessState {
+  private waitingAgain(from: Fields, { history }: LifeState, entry: EntryName): ProcessState {
     const isUnique =
       this.plan.adapter !== undefined ||
       history.isUnique ||
@@ -103,7 +103,7 @@ export class ProcessStates {
     return this.intern({ ...from, status: "waiting", entry, life: from.life + Number(isUnique) });
   }
 
-  private replacing(from: ProcessState, old: Lifetime, life: Lifetime): ProcessState {
+  private replacing(from: ProcessState, old: LifeState, life: LifeState): ProcessState {
     return this.intern({ ...from, lives: from.lives.map((each) => (each === old ? life : each)) });
   }
 
@@ -128,12 +128,12 @@ export class ProcessStates {
   }
 }
 
-export function isMain({ status, lives }: Pick<Fields, "status" | "lives">, life: Lifetime): boolean {
+export function isMain({ status, lives }: Pick<Fields, "status" | "lives">, life: LifeState): boolean {
   return status === "running" && lives[0] === life;
 }
 
 /** The calls that it had sent, and that have not landed, stay in flight. */
-function withoutLife({ services }: Plan, from: Fields, life: Lifetime): Fields {
+function withoutLife({ services }: Plan, from: Fields, life: LifeState): Fields {
   const sent = life.history.waits.filter(
     (wait, at): wait is CallWait =>
       wait.kind === "call" && !life.held[at] && !services[wait.call.service].reads?.includes(wait.call.method),

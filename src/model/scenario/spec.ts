@@ -76,8 +76,11 @@ export interface ScenarioBounds {
   readonly maxRetries?: number;
 }
 
-export interface ScenarioSpec<Services, Results> extends ScenarioBounds {
+/** The services, given what their functions return. */
+export type ServicesOf<Made> = { [K in keyof Made]: Awaited<Made[K]> };
+
+export interface ScenarioSpec<Made, Results> extends ScenarioBounds {
   /** What processes share, and what survives a crash. Each method is one atomic step. */
-  readonly services: { readonly [K in keyof Services]: () => Services[K] | Promise<Services[K]> };
-  readonly processes: { readonly [K in keyof Results]: ProcessSpec<NoInfer<Services>, Results[K]> };
+  readonly services: { readonly [K in keyof Made]: () => Made[K] };
+  readonly processes: { readonly [K in keyof Results]: ProcessSpec<NoInfer<ServicesOf<Made>>, Results[K]> };
 }

@@ -5,7 +5,7 @@ import { formatDuration } from "../../base/units.ts";
 import type { Scene } from "../definition.ts";
 import type { Reply } from "./code.ts";
 import type { Machine, Taken } from "./machine.ts";
-import { type CallWait, isMain, type Lifetime, type ProcessState } from "./process.ts";
+import { type CallWait, isMain, type LifeState, type ProcessState } from "./process.ts";
 
 const LONGEST_VALUE = 120;
 
@@ -31,11 +31,11 @@ function moveIn(machine: Machine, from: ProcessState | undefined, taken: Taken):
   if (kind === "start") {
     return { text: !from.hasStarted ? "starts" : from.entry === "recover" ? "starts to recover" : "starts again" };
   }
-  if (kind === "end") return endOf(machine, from, life as Lifetime, process as ProcessState);
+  if (kind === "end") return endOf(machine, from, life as LifeState, process as ProcessState);
   if (wait === undefined) {
     const sent = process?.orphans.filter((orphan) => !from.orphans.includes(orphan)).map(({ call }) => call.name) ?? [];
     const left = sent.length > 0 && !machine.plan.adapter ? `, with ${sent.join(" and ")} sent but not yet landed` : "";
-    return { text: `crashes${isMain(from, life as Lifetime) ? left : ", and loses the work that it left running"}` };
+    return { text: `crashes${isMain(from, life as LifeState) ? left : ", and loses the work that it left running"}` };
   }
   const { at } = wait;
   if (move.group) {
@@ -74,7 +74,7 @@ function callOf(machine: Machine, { call }: CallWait, { move, landing }: Taken):
   return { text: texts[move.kind] as string, routine: (isHeard && own?.isRoutine) || undefined };
 }
 
-function endOf(machine: Machine, from: ProcessState, life: Lifetime, to: ProcessState): Told {
+function endOf(machine: Machine, from: ProcessState, life: LifeState, to: ProcessState): Told {
   const { ending, uncaught } = life.history;
   const outcome = (isMain(from, life) && ending) || (uncaught as NonNullable<typeof uncaught>);
   const text = outcome.threw ? outcomeOf(machine, outcome, "") : `returns${outcomeOf(machine, outcome, " ")}`;

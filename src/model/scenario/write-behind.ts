@@ -9,7 +9,7 @@
 // Any other landing can be put off to one of those with no change that anything sees.
 import type { Landing, LifeHistory, RealCode, ServiceCall, ServiceState, Wait } from "./code.ts";
 import type { Plan, WriteKind } from "./plan.ts";
-import type { CallWait, Lifetime, ProcessState } from "./process.ts";
+import type { CallWait, LifeState, ProcessState } from "./process.ts";
 
 /** A `WriteKind` with numbers for its texts, which are long and often compared. */
 type KnownWrite = Omit<WriteKind, "slot" | "content"> & { readonly slot: number; readonly content: number };
@@ -55,7 +55,7 @@ export class WriteBehind {
   }
 
   /** The groups of a life's writes that are ready to be flushed. */
-  groupsOf({ history }: Lifetime): CallWait[][] {
+  groupsOf({ history }: LifeState): CallWait[][] {
     const groups = new Map<string, CallWait[]>();
     for (const wait of history.waits.filter((each) => each.kind === "call")) {
       const group = this.kindOf(wait.call)?.group;
@@ -65,7 +65,7 @@ export class WriteBehind {
   }
 
   /** Lands those of a group that have not landed early. Gives the store and the reply after each of the group. */
-  landAll({ history, held }: Lifetime, group: readonly CallWait[], before: ServiceState, clock: number): Landing[] {
+  landAll({ history, held }: LifeState, group: readonly CallWait[], before: ServiceState, clock: number): Landing[] {
     let state = before;
     return group.map((wait) => {
       const reply = held[history.waits.indexOf(wait)];

@@ -18,7 +18,7 @@ export interface Rig extends Lifetime {
 export type StoreLocation = Request["store"];
 
 /** Owns the processes, files and databases of one case. */
-export interface Sandbox {
+export interface Workspace {
   /** An empty store, or a copy of `original`. */
   createStore(original?: StoreLocation): Promise<StoreLocation>;
   spawn<O extends Op>(op: O, fields: Operations[O], store: StoreLocation, options?: SpawnOptions): Child;
@@ -60,18 +60,18 @@ export function quietEnvironment(extra: NodeJS.ProcessEnv = {}): NodeJS.ProcessE
 }
 
 /** Runs `work` in a new sandbox. Nothing in it outlives the call, however that ends. */
-export function withSandbox<T>(rig: Rig, work: (sandbox: Sandbox) => Promise<T>): Promise<T> {
+export function withSandbox<T>(rig: Rig, work: (sandbox: Workspace) => Promise<T>): Promise<T> {
   return rig.track(inSandbox(rig, work));
 }
 
-async function inSandbox<T>(rig: Rig, work: (sandbox: Sandbox) => Promise<T>): Promise<T> {
+async function inSandbox<T>(rig: Rig, work: (sandbox: Workspace) => Promise<T>): Promise<T> {
   const { launch, project, databases, settings, faults, signal, timeoutMs } = rig;
   signal.throwIfAborted();
   const folder = await mkdtemp(join(rig.scratch, "case-"));
   const children: Child[] = [];
   const stores: StoreLocation[] = [];
   let isClosed = false;
-  const sandbox: Sandbox = {
+  const sandbox: Workspace = {
     async createStore(original) {
       const dir = join(folder, `store-${stores.length + 1}`);
       await (original ? cp(original.dir, dir, { recursive: true }) : mkdir(dir));

@@ -4,7 +4,7 @@ import { AdapterCall, type CallLog, type CallResult, ifSupported, said } from ".
 import { AdapterFailure } from "./child.ts";
 import { type AdapterStep, type Description, type Op, type Operations, STEPS } from "./protocol.ts";
 import type { Breakage, Event, FindingCode, Firing } from "./report.ts";
-import { type Rig, type Sandbox, SHORT_LEASE_MS, type SpawnOptions, type StoreLocation } from "./sandbox.ts";
+import { type Rig, SHORT_LEASE_MS, type SpawnOptions, type StoreLocation, type Workspace } from "./sandbox.ts";
 
 /** The answer that the run's main branch is given. */
 export const ANSWER = "A";
@@ -42,14 +42,14 @@ export class Trial implements CallLog {
   readonly calls: AdapterCall[] = [];
   readonly findings: Breakage[] = [];
   readonly testbed: Testbed;
-  readonly sandbox: Sandbox;
+  readonly sandbox: Workspace;
   /** The store that the next process gets. */
   store: StoreLocation;
   /** Names the pause, once the run has parked. */
   address: unknown = null;
   strike: Strike | null = null;
 
-  constructor(testbed: Testbed, sandbox: Sandbox, store: StoreLocation) {
+  constructor(testbed: Testbed, sandbox: Workspace, store: StoreLocation) {
     this.testbed = testbed;
     this.sandbox = sandbox;
     this.store = store;

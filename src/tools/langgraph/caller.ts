@@ -31,7 +31,7 @@ export const TRY_LATER = "busy, try later";
 export const RECOVER_LATER = "unfinished, recover later";
 
 /** How a call came out. A run that is stopped at a breakpoint by a rejection has `ended`. */
-export type CallResult = "ended" | "paused" | typeof TRY_LATER | typeof RECOVER_LATER | `refused as ${string}`;
+export type Delivery = "ended" | "paused" | typeof TRY_LATER | typeof RECOVER_LATER | `refused as ${string}`;
 
 interface ThreadState {
   readonly config: Config;
@@ -73,12 +73,12 @@ export class GraphCaller {
     steadyCheckpointIds();
   }
 
-  start(): Promise<CallResult> {
+  start(): Promise<Delivery> {
     return this.deliver([copyOf(this.spec.input)]);
   }
 
   /** The first delivery has had the person decide before any other starts. */
-  async answer(number: number, isFirst: boolean): Promise<CallResult> {
+  async answer(number: number, isFirst: boolean): Promise<Delivery> {
     const { approve, reject, answerBy, guard } = this.spec;
     const { questions } = this.services;
     const isOpen = isFirst && reject !== undefined && (await questions.look(number)).approved === undefined;
@@ -95,7 +95,7 @@ export class GraphCaller {
   }
 
   /** Once anything of it is stored, a request is sent again only if recovery leaves its question open. */
-  private async deliver(request: Request, question?: string): Promise<CallResult> {
+  private async deliver(request: Request, question?: string): Promise<Delivery> {
     const { checkpoints, guard, questions } = this.services;
     const isStored =
       this.context.life > 0 &&
@@ -110,7 +110,7 @@ export class GraphCaller {
   }
 
   /** Gives the questions at which the graph has paused, or why it has not. */
-  private async attempt(request: Request): Promise<Asked[] | CallResult> {
+  private async attempt(request: Request): Promise<Asked[] | Delivery> {
     try {
       return await this.invoke(request);
     } catch (error) {

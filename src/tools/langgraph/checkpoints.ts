@@ -7,7 +7,7 @@ import type { WriteKind } from "../../model/scenario/plan.ts";
 export type Writer = readonly [caller: number, life: number];
 
 /** A thread and a namespace, as one text. */
-export type Place = string;
+export type Space = string;
 
 /** A checkpoint with its metadata, and its writes as `[task, channel, value]`. All values are serialized. */
 export interface StoredTuple {
@@ -32,24 +32,24 @@ export class Checkpoints {
   private writers: (number | undefined)[] = [];
 
   /** The checkpoint with this id, or each that may be the latest. */
-  read(place: Place, id: string | null): StoredTuple[] {
+  read(place: Space, id: string | null): StoredTuple[] {
     const keys = id === null ? this.tips.filter((tip) => tip.startsWith(place + JOIN)) : [place + JOIN + id];
     return keys.filter((key) => this.keys.includes(key)).map((key) => this.tupleAt(key));
   }
 
   /** Of these rivals, only the first was the latest. */
-  decide(place: Place, [, ...others]: readonly string[]): void {
+  decide(place: Space, [, ...others]: readonly string[]): void {
     const rest = this.tips.filter((tip) => !others.some((id) => tip === place + JOIN + id));
     if (rest.some((tip) => tip.startsWith(place + JOIN))) this.tips = rest;
   }
 
   /** Newest first. */
-  list(place: Place): StoredTuple[] {
+  list(place: Space): StoredTuple[] {
     const keys = this.keys.filter((key) => key.startsWith(place + JOIN) && !key.includes(JOIN, place.length + 1));
     return keys.reverse().map((key) => this.tupleAt(key));
   }
 
-  put([caller, life]: Writer, place: Place, id: string, parent: string | null, body: string): void {
+  put([caller, life]: Writer, place: Space, id: string, parent: string | null, body: string): void {
     const key = place + JOIN + id;
     this.store(key, body, true);
     // One that a crash left in flight is older than any that the next life has made.
@@ -58,7 +58,7 @@ export class Checkpoints {
     this.writers[caller] = Math.max(life, this.writers[caller] ?? -1);
   }
 
-  putWrites([caller]: Writer, place: Place, id: string, rows: readonly WriteRow[]): void {
+  putWrites([caller]: Writer, place: Space, id: string, rows: readonly WriteRow[]): void {
     for (const [order, isReplaceable, text] of rows) this.store(place + JOIN + id + JOIN + order, text, isReplaceable);
     if (this.keys.includes(place + JOIN + id)) this.writers[caller] ??= -1;
   }
@@ -89,9 +89,9 @@ export class Checkpoints {
  * or under "sync" durability at the end of a step. Each `put`, though, waits for the one before.
  */
 export function kindOfWrite(method: string, [, place, id, rows]: readonly unknown[]): WriteKind | undefined {
-  if (method === "put") return { group: place as Place, isDeferred: false, slot: "", content: "" };
+  if (method === "put") return { group: place as Space, isDeferred: false, slot: "", content: "" };
   if (method !== "putWrites") return undefined;
   const [[order] = [""]] = rows as WriteRow[];
   const task = order.slice(0, order.lastIndexOf(JOIN));
-  return { group: place as Place, isDeferred: true, slot: [place, id, task].join(), content: JSON.stringify(rows) };
+  return { group: place as Space, isDeferred: true, slot: [place, id, task].join(), content: JSON.stringify(rows) };
 }

@@ -16,12 +16,12 @@ import {
 } from "../../guard/langgraph/types.ts";
 import { currentSandbox, Sandbox } from "../../host/scenario/sandbox.ts";
 import type { Choose, Remote } from "../../model/scenario/spec.ts";
-import type { Checkpoints, Place, StoredTuple, WriteRow, Writer } from "./checkpoints.ts";
+import type { Checkpoints, Space, StoredTuple, WriteRow, Writer } from "./checkpoints.ts";
 
 /** A task has one write to each of these, which a later one replaces. They sort first, the last of them before the rest. */
 const SINGLE = [ERROR, "__scheduled__", INTERRUPT, RESUME];
 
-const placeOf = (config: Config): Place => JSON.stringify([config.configurable?.thread_id, namespaceOf(config)]);
+const placeOf = (config: Config): Space => JSON.stringify([config.configurable?.thread_id, namespaceOf(config)]);
 
 /**
  * Makes checkpoint ids depend on this life alone. An id is the time, and a count that LangGraph keeps for the whole

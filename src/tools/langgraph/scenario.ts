@@ -9,9 +9,9 @@ import { notBoolean } from "../../model/callbacks.ts";
 import { declaredAt } from "../../model/declaration.ts";
 import type { Predicate } from "../../model/definition.ts";
 import type { Model } from "../../model/model.ts";
-import { boundsOf, type Plan, type ProcessPlan, type ServicePlan } from "../../model/scenario/plan.ts";
+import { checkedBounds, type Plan, type ProcessPlan, type ServicePlan } from "../../model/scenario/plan.ts";
 import type { ProcessStatus } from "../../model/scenario/spec.ts";
-import { type CallResult, GraphCaller, type GraphServices, RECOVER_LATER, TRY_LATER } from "./caller.ts";
+import { type Delivery, GraphCaller, type GraphServices, RECOVER_LATER, TRY_LATER } from "./caller.ts";
 import { Checkpoints, kindOfWrite } from "./checkpoints.ts";
 import { GuardRows } from "./guard-rows.ts";
 import { narrate } from "./narrate.ts";
@@ -30,7 +30,7 @@ export interface GraphState {
 type GraphProperty<Effect extends string> = "NO-THROW" | "LIVE" | `EO:${Effect}` | `APPROVED:${Effect}`;
 type State = DeepReadonly<GraphState>;
 /** Not every change in a caller's status is a state of its own, so users are not offered these. */
-type Callers = { readonly processes: Record<"input" | "answer", readonly ProcessStatus<CallResult>[]> };
+type Callers = { readonly processes: Record<"input" | "answer", readonly ProcessStatus<Delivery>[]> };
 
 /** A graph with the guard makes about 20 calls for each of its own steps. */
 const MOST_STEPS = 1000;
@@ -139,7 +139,7 @@ function graphPlanOf(spec: CheckedSpec, site: Error): Plan {
     name: string,
     title: string,
     arrival: number,
-    act: (caller: GraphCaller) => Promise<CallResult>,
+    act: (caller: GraphCaller) => Promise<Delivery>,
     when?: Predicate,
   ): void => {
     const number = processes.length;
@@ -201,7 +201,13 @@ function graphPlanOf(spec: CheckedSpec, site: Error): Plan {
     claimsBy: guard ? "guard.read" : undefined,
     cut: { when: asks((asked) => asked.length > maxQuestions), reason },
   };
-  return { site, services, processes, adapter, ...boundsOf({ crashes, failures, timeouts, delays, maxSteps }, site) };
+  return {
+    site,
+    services,
+    processes,
+    adapter,
+    ...checkedBounds({ crashes, failures, timeouts, delays, maxSteps }, site),
+  };
 }
 
 /** Lets a test compare a search with one that takes every order of every call and reply. */

@@ -6,7 +6,7 @@ import type { Stepper } from "../../model/definition.ts";
 import type { Checkable, FamilyInfo, ModelTypes, Params } from "../../model/family.ts";
 import { refuseScenario } from "../../model/not-ready.ts";
 import type { Run } from "../../model/run/replay.ts";
-import { stepOf, type Trace } from "../../model/trace.ts";
+import { type Trace, trimmedStep } from "../../model/trace.ts";
 import type { SearchOptions } from "../../search/options.ts";
 import { type Hint, hintFor } from "./hint.ts";
 import { History, type Move } from "./history.ts";
@@ -119,7 +119,7 @@ export class Session<S = unknown> {
 
   /** The run so far. */
   get trace(): Trace<S> {
-    const steps = this.timeline.slice(0, this.position).map(stepOf);
+    const steps = this.timeline.slice(0, this.position).map(trimmedStep);
     return { initial: this.history.at(0).state as S, steps };
   }
 

@@ -1,6 +1,6 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { Session } from "../../tools/session/session.ts";
-import type { jobs, PageRequest, Reply } from "./worker/jobs.ts";
+import type { jobs, PageReply, PageRequest } from "./worker/jobs.ts";
 
 type Job = keyof typeof jobs;
 type Details = Omit<PageRequest, "job" | "params" | "faults">;
@@ -13,16 +13,16 @@ export function useJob<J extends Job>(
   job: J,
   session: Session | undefined,
   details: Details,
-): Reply<ReturnType<(typeof jobs)[J]>> {
+): PageReply<ReturnType<(typeof jobs)[J]>> {
   const request = session && JSON.stringify({ job, params: session.params, faults: session.faults, ...details });
   const idle = useRef<Worker | undefined>(undefined);
-  const [latest, setLatest] = useState<{ request: string; reply: Reply } | undefined>(undefined);
+  const [latest, setLatest] = useState<{ request: string; reply: PageReply } | undefined>(undefined);
 
   useEffect(() => {
     if (request === undefined) return undefined;
     const worker = idle.current ?? startWorker();
     idle.current = undefined;
-    worker.onmessage = ({ data: reply }: MessageEvent<Reply>) => {
+    worker.onmessage = ({ data: reply }: MessageEvent<PageReply>) => {
       if (reply.isDone) idle.current = worker;
       setLatest({ request, reply });
     };
@@ -35,7 +35,7 @@ export function useJob<J extends Job>(
   useEffect(() => () => idle.current?.terminate(), []);
 
   const reply = latest !== undefined && latest.request === request ? latest.reply : { isDone: false };
-  return reply as Reply<ReturnType<(typeof jobs)[J]>>;
+  return reply as PageReply<ReturnType<(typeof jobs)[J]>>;
 }
 
 /** An engine that fails to start would otherwise leave the page waiting, so the failure becomes an error event. */

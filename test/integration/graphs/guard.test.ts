@@ -30,6 +30,7 @@ test.each([
   ].map((shape) => [shape, { crashes: 1 }]),
   ["loop", { crashes: 1, durability: "async" }],
   ["two-questions", { crashes: 1, durability: "async" }],
+  ["two-questions", { crashes: 1, failures: 1, keyed: true }],
   ["subgraph-two-questions", { crashes: 1 }],
   ["one-node", { deliveries: 2, crashes: 1 }],
   ["one-node", { deliveries: 2, failures: 1, rejects: true }],

@@ -3,14 +3,14 @@ import type { PropertyStatus } from "../../../tools/session/status.ts";
 import { STATUS_WORDS } from "../../../tools/session/words.ts";
 import type { Bench } from "../bench.ts";
 import { Icon } from "../icon.tsx";
-import type { CheckAnswer, PropertyAnswer, Reply } from "../worker/jobs.ts";
+import type { CheckAnswer, PageReply, PropertyAnswer } from "../worker/jobs.ts";
 import { Warnings } from "./warnings.tsx";
 
 const ICONS = { intact: "check", met: "check", pending: "dots", violated: "cross" } as const;
 
 interface PropertiesProps {
   readonly bench: Bench;
-  readonly check: Reply<CheckAnswer>;
+  readonly check: PageReply<CheckAnswer>;
   readonly play: (finding: PropertyAnswer) => void;
 }
 

@@ -22,7 +22,7 @@ export interface PageRequest {
   readonly counterexample?: LabelledRun;
 }
 
-export interface Reply<T = unknown> {
+export interface PageReply<T = unknown> {
   readonly value?: T;
   readonly error?: string;
   readonly isDone: boolean;

@@ -3,11 +3,11 @@ import { messageOf } from "../../../base/errors.ts";
 import { lessonNamed } from "../../../tools/session/lessons/index.ts";
 import { Session } from "../../../tools/session/session.ts";
 import { follow } from "../route.ts";
-import { jobs, type PageRequest, type Reply } from "./jobs.ts";
+import { jobs, type PageReply, type PageRequest } from "./jobs.ts";
 
 // The handler is set before anything is awaited, or the first request could be missed.
 self.onmessage = async ({ data: request }: MessageEvent<PageRequest>) => {
-  const reply = (message: Reply): void => self.postMessage(message);
+  const reply = (message: PageReply): void => self.postMessage(message);
   try {
     const site = await rmcModel();
     const { lesson, params, faults, route } = request;
