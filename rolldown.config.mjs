@@ -21,7 +21,7 @@ const external = (id) => isBuiltin(id) || packages.some((name) => id === name ||
 /** Node takes about a millisecond to load a module, and a search needs over a hundred. Each takes in what it imports. */
 const groups = Object.entries({
   base: /src.base./,
-  engine: /src.(model.|results.|search.|formats.text.report)|models.(contract.)?index/,
+  engine: /src.(model.(?!scenario)|results.|search.|formats.text.report)|models.(contract.)?index/,
   host: /src.(host.check|host.package|host.pool.worker\.|tools.catalog)/,
   command: /src.cli.(commands.explore|streams)/,
 }).map(([name, test], index, { length }) => ({ name, test, priority: length - index }));

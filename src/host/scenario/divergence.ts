@@ -22,7 +22,7 @@ export function divergenceOf(who: string, first: HistoryNode, again: HistoryNode
   const at = news(first, again)[0]?.at ?? before?.at;
   const advice =
     "It depends on something besides its replies: memory that processes share, such as a module-level cache or " +
-    "counter, or a source of chance that a library took before rmc could replace it. Put shared state in a " +
+    "counter, or a source of ids that keeps a count or a pool, as a version 7 UUID does, or that a module kept in a variable. Put shared state in a " +
     "service, make the rest inside `run`, and draw ids with crypto.randomUUID().";
   const problem = `${who} did not repeat itself. ${when}, it ${deed(first, again)} in one run, and ${deed(again, first)} in another.`;
   return new ModelError("nondeterministic", `${problem}\n${advice}${at ? `\n    at ${at}` : ""}`);
@@ -34,5 +34,6 @@ export function describeCall({ name, args }: ServiceCall): string {
 
 function describeWait(wait: Wait): string {
   if (wait.kind === "call") return describeCall(wait.call);
+  if (wait.kind === "work") return "some cryptography";
   return wait.kind === "timer" ? `a timer of ${spanOf(wait.length)}` : wait.kind === "choice" ? "`choose`" : "`until`";
 }

@@ -12,8 +12,8 @@ export function hazardError(who: string, { kind, what, site }: Hazard, declared:
     return new ModelError("network", `${who} ${what}. A scenario never reaches the network. ${AS_SERVICE}`, where);
   }
   const advice =
-    "It may await only services, timers, `choose`, `until` and its own promises: not a file, a promise that another " +
-    `process resolves, or an \`import()\` of a module that is not yet loaded. ${AS_SERVICE}`;
+    "It may await only services, timers, `choose`, `until`, cryptography and its own promises: not a file, zlib, a lock " +
+    `or a queue that processes share, or an \`import()\` of a module that is not yet loaded. ${AS_SERVICE}`;
   return new ModelError("uncontrolled", `${who} ${what}, which rmc does not control. ${advice}`, where);
 }
 

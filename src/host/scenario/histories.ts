@@ -127,12 +127,11 @@ export class Histories {
 
   /** Where a step sends an id that is new, only a second run shows whether that is a constant. */
   private async sortIds(life: Life, cause: Cause, clock: number): Promise<void> {
-    const isLangChain = this.setting.plan.adapter !== undefined;
-    const doubtful = new Set(doubtfulIdsOf(life, isLangChain));
+    const doubtful = new Set(doubtfulIdsOf(life));
     if (doubtful.size === 0) return;
     const twin = await this.lifeBefore(cause, false);
     await take(twin, cause, clock);
-    for (const id of doubtfulIdsOf(twin, isLangChain)) if (doubtful.has(id)) this.setting.steadyIds.add(id);
+    for (const id of doubtfulIdsOf(twin)) if (doubtful.has(id)) this.setting.steadyIds.add(id);
   }
 
   private nodeOf(life: Life, cause: Cause, clock: number): HistoryNode {
@@ -174,7 +173,7 @@ export class Histories {
 
   private recordOf(life: Life, wait: LiveWait): Wait {
     const at = wait.site && placeOf(wait.site);
-    if (wait.kind === "until") return { kind: "until", at };
+    if (wait.kind === "until" || wait.kind === "work") return { kind: wait.kind, at };
     if (wait.kind === "choice") return { kind: "choice", options: wait.options, at };
     if (wait.kind === "timer") return { kind: "timer", due: wait.timer.due, length: wait.timer.length, at };
     const { service, method } = wait;
@@ -195,7 +194,7 @@ function take(life: Life, cause: Cause, clock: number): Promise<void> {
   return life.resume(position, given, clock);
 }
 
-function doubtfulIdsOf({ waits, ending, uncaught, aliases }: Life, isLangChain: boolean): string[] {
+function doubtfulIdsOf({ waits, ending, uncaught, aliases }: Life): string[] {
   const sent = waits.flatMap((wait) => (wait.kind === "call" && !wait.record ? [wait.args] : []));
-  return [...sent, ending?.value ?? [], uncaught?.value ?? []].flatMap((flat) => aliases.doubtfulIn(flat, isLangChain));
+  return [...sent, ending?.value ?? [], uncaught?.value ?? []].flatMap((flat) => aliases.doubtfulIn(flat));
 }

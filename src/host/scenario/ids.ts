@@ -1,11 +1,11 @@
-// Makes repeatable the UUIDs that no stand-in can reach. The `uuid` package keeps its own reference to `randomUUID`,
-// and a version 7 id counts on from the last. Such an id differs between two runs of one history, which a constant does
-// not. As it leaves the process it gets an alias from the life's own chance, and as it comes back it loses it.
+// Makes repeatable the random UUIDs that no stand-in can reach, as when the `uuid` package keeps its own reference to
+// `randomUUID`. Such an id differs between two runs of one history, which a constant does not. As it leaves the process
+// it gets an alias from the life's own chance, and as it comes back it loses it. An id that holds a time means more than
+// an alias could, so it gets none, unless it is one of those by which LangChain names a run.
 import type { Flat } from "./flat.ts";
 
-const UUID = /\b[0-9a-f]{8}-[0-9a-f]{4}-[147][0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}(?![0-9a-f])/g;
-/** LangChain names a model's message after the run that made it. */
-const KNOWN_TO_BE_FRESH = /\brun-+[0-9a-f-]{36}/g;
+const RANDOM = /\b[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}(?![0-9a-f])/g;
+const OF_RUN = /(?<=\brun-{1,2})[0-9a-f]{8}-[0-9a-f]{4}-7[0-9a-f-]{21}/g;
 const UUID_LENGTH = 36;
 
 /** The aliases of one run of a life. */
@@ -26,10 +26,8 @@ export class Aliases {
   }
 
   /** The ids that may be either constants or fresh. */
-  doubtfulIn(flat: Flat, isLangChain: boolean): string[] {
-    const ids = flat.flatMap(
-      (token) => (mayHoldId(token) && (isLangChain ? token.replace(KNOWN_TO_BE_FRESH, "") : token).match(UUID)) || [],
-    );
+  doubtfulIn(flat: Flat): string[] {
+    const ids = flat.flatMap((token) => (mayHoldId(token) && token.match(RANDOM)) || []);
     return ids.filter((id) => !this.steady.has(id) && !this.aliases.has(id));
   }
 
@@ -53,5 +51,5 @@ function mayHoldId(token: unknown): token is string {
 }
 
 function renamed(flat: Flat, rename: (id: string) => string): Flat {
-  return flat.map((token) => (mayHoldId(token) ? token.replace(UUID, rename) : token));
+  return flat.map((token) => (mayHoldId(token) ? token.replace(RANDOM, rename).replace(OF_RUN, rename) : token));
 }

@@ -23,6 +23,7 @@ export type LiveWait = { readonly site: Error | undefined; record?: Wait } & (
     }
   | { readonly kind: "choice"; readonly options: readonly string[]; readonly pick: (option: number) => void }
   | { readonly kind: "until"; readonly condition: (state: unknown) => unknown; readonly release: () => void }
+  | { readonly kind: "work"; readonly release: () => void }
   | { readonly kind: "timer"; readonly timer: VirtualTimer }
 );
 type Settle = (threw: boolean, value: unknown) => void;
@@ -109,7 +110,7 @@ export class Life implements Tenant {
     const [wait] = this.waits.splice(position, 1);
     return this.step(clock, () => {
       if (wait.kind === "timer") wait.timer.fire();
-      else if (wait.kind === "until") wait.release();
+      else if (wait.kind === "until" || wait.kind === "work") wait.release();
       else if (typeof answer === "number") (wait as Extract<LiveWait, { kind: "choice" }>).pick(answer);
       else
         (wait as Extract<LiveWait, { kind: "call" }>).settle(
@@ -129,6 +130,10 @@ export class Life implements Tenant {
     this.waits.push({ kind: "timer", timer, site: timer.site });
   }
 
+  onWork(release: () => void): void {
+    this.waits.push({ kind: "work", release, site: this.site() });
+  }
+
   onUncaught(error: unknown): void {
     this.uncaught ??= this.endingOf(true, error);
   }
@@ -141,12 +146,17 @@ export class Life implements Tenant {
     this.sandbox.showsLogs = this.setting.isFollowing && this.sandbox.keepsSites;
     // An adapter's library makes too many promises to look at each.
     const stopWatching = this.setting.plan.adapter ? undefined : this.sandbox.watchOutsidePromises();
-    try {
-      this.sandbox.enter(() => clock, code);
-    } catch (error) {
-      this.onUncaught(error);
+    let hasReadClock = false;
+    for (let next: (() => unknown) | undefined = code; next; next = this.loneWork()) {
+      try {
+        this.sandbox.enter(() => clock, next);
+      } catch (error) {
+        this.onUncaught(error);
+      }
+      await this.sandbox.settle();
+      hasReadClock ||= this.sandbox.hasReadClock;
     }
-    await this.sandbox.settle();
+    this.sandbox.hasReadClock = hasReadClock;
     // An adapter's only heartbeat is the guard's, whose lease it keeps by other means.
     const beats = !this.ending && !this.setting.plan.adapter;
     this.waits = this.waits.filter(
@@ -158,6 +168,15 @@ export class Life implements Tenant {
       else this.onHazard({ kind: "uncontrolled", what: "is waiting for something" });
     }
     if (this.fault) throw this.fault;
+  }
+
+  /** Work that races with nothing needs no step of its own, unless a delay could pass meanwhile. */
+  private loneWork(): (() => void) | undefined {
+    const [wait, other] = this.waits;
+    if (wait?.kind !== "work" || other || this.ending || this.uncaught || this.setting.plan.delays.length > 0)
+      return undefined;
+    this.waits = [];
+    return wait.release;
   }
 
   private services(): object {

@@ -35,9 +35,6 @@ export function standingOf({ waits, ending, uncaught }: LifeHistory): string {
 
 export function waitKeyOf(wait: Wait): string {
   if (wait.kind === "call") return String(wait.call.id);
-  return wait.kind === "choice"
-    ? `choice of ${wait.options.length}`
-    : wait.kind === "timer"
-      ? `at ${wait.due}`
-      : "until";
+  if (wait.kind === "choice") return `choice of ${wait.options.length}`;
+  return wait.kind === "timer" ? `at ${wait.due}` : wait.kind;
 }

@@ -56,6 +56,8 @@ export class Runtime implements RealCode {
   async open(): Promise<this> {
     const { services, outer } = this;
     const { plan } = this.setting;
+    // Node loads the classes of `fetch` at their first use, and that starts work which must belong to no sandbox.
+    void globalThis.Response;
     await this.sandboxed(() => services.open());
     const calls = plan.services.flatMap(({ name }, at) =>
       services.members[at].methods.map((method) => `${name}.${method}`),

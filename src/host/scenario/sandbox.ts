@@ -42,6 +42,8 @@ export interface Tenant {
   onTimer(timer: VirtualTimer): void;
   /** An error was thrown in a callback, or a promise was rejected, and nothing caught it. */
   onUncaught(error: unknown): void;
+  /** The code has sent work to Node's thread pool. Its callback is held back until `finish` is called. */
+  onWork?(finish: () => void): void;
   /** The code has drawn a UUID. */
   onId?(uuid: string): void;
 }
@@ -202,6 +204,7 @@ export class Sandbox {
     else if (CRYPTO_JOB.test(type)) {
       this.jobs.set(id, resource);
       jobs.set(id, this);
+      if (this.tenant.onWork) this.holdBack(resource);
     } else if (NETWORK.test(type))
       this.tenant.onHazard({ kind: "network", what: `opened a ${type} handle`, site: siteHere() });
     else if (UNCONTROLLED.test(type)) {
@@ -214,6 +217,17 @@ export class Sandbox {
     jobs.delete(id);
     this.jobs.delete(id);
     this.onJobEnd?.();
+  }
+
+  /** How long a job takes is a race with the code's other waits, so its end must be a step that the search can place. */
+  private holdBack(job: object): void {
+    let outcome: unknown[] = [];
+    const set = (callback: (...args: unknown[]) => void): void => {
+      const context = new AsyncResource("rmc.job");
+      Object.defineProperty(job, "ondone", { value: (...args: unknown[]) => (outcome = args) });
+      this.tenant.onWork?.(() => context.runInAsyncScope(callback, job, ...outcome));
+    };
+    Object.defineProperty(job, "ondone", { configurable: true, set });
   }
 
   /**

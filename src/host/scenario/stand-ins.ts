@@ -4,6 +4,7 @@ import childProcess from "node:child_process";
 import crypto from "node:crypto";
 import dgram from "node:dgram";
 import dns from "node:dns";
+import fs from "node:fs";
 import http from "node:http";
 import http2 from "node:http2";
 import { syncBuiltinESMExports } from "node:module";
@@ -143,7 +144,7 @@ const WORKER: ProxyHandler<Fn> = {
 };
 
 function waysOut(): StandIn[] {
-  const streams: unknown[] = [outer.process.stdout, outer.process.stderr];
+  const streams: NodeJS.WritableStream[] = [outer.process.stdout, outer.process.stderr];
   const silent: Answer = (sandbox, args, real) => {
     // Outside the sandbox, so that a slow reader of the logs does not seem to wake the code.
     if (sandbox.showsLogs) sandbox.outside(real);
@@ -155,7 +156,9 @@ function waysOut(): StandIn[] {
   return [
     ...each(globalThis, "fetch", refusing("network", "called fetch")),
     ...each(net.Socket.prototype, "connect", refusing("network", "opened a socket")),
-    ...each(net.Socket.prototype, "write end", (...call) => (streams.includes(call[3]) ? silent : write)(...call)),
+    ...each(net.Socket.prototype, "write end", (...call) =>
+      (streams.includes(call[3] as never) ? silent : write)(...call),
+    ),
     ...each(net.Server.prototype, "listen", refusing("network", "started a server")),
     ...each(dgram.Socket.prototype, "bind connect send", refusing("network", "used a UDP socket")),
     ...DNS.flatMap(([holder, keys]) => each(holder, keys, refusing("network", "looked up a host"))),
@@ -167,7 +170,14 @@ function waysOut(): StandIn[] {
     ...each(childProcess.ChildProcess.prototype, "spawn", refusing("uncontrolled", "started a program")),
     ...each(childProcess, "spawnSync execSync execFileSync", refusing("uncontrolled", "started a program")),
     ...each(process, "exit", refusing("uncontrolled", "called process.exit")),
-    ...streams.flatMap((stream) => each(stream as object, "write", silent)),
+    // A logger such as pino writes to the descriptor itself.
+    ...each(fs, "write writeSync", (sandbox, [descriptor, text, ...rest], real) => {
+      if (descriptor !== 1 && descriptor !== 2) return real();
+      if (sandbox.showsLogs) sandbox.outside(() => streams[descriptor - 1].write(text as string));
+      const [length, callback] = [Buffer.byteLength(text as string), rest.at(-1)];
+      return typeof callback === "function" ? process.nextTick(callback, null, length, text) : length;
+    }),
+    ...streams.flatMap((stream) => each(stream, "write", silent)),
     ...each(
       console,
       "log info warn error debug trace dir table",

@@ -31,6 +31,8 @@ export type Wait = { readonly at: string | undefined } & (
   | { readonly kind: "call"; readonly call: ServiceCall }
   | { readonly kind: "choice"; readonly options: readonly string[] }
   | { readonly kind: "until" }
+  /** A job on Node's thread pool, such as a hash. */
+  | { readonly kind: "work" }
   | { readonly kind: "timer"; readonly due: number; readonly length: number }
 );
 

@@ -13,7 +13,7 @@ import type { WriteBehind } from "./write-behind.ts";
  * write-behind.ts has `early` and `flush`.
  */
 export type MoveKind =
-  | ("start" | "end" | "crash" | "choose" | "until" | "timer" | "timeout" | "delay")
+  | ("start" | "end" | "crash" | "choose" | "until" | "work" | "timer" | "timeout" | "delay")
   | ("call" | "land" | "reply" | "fail" | "lose" | "late" | "early" | "flush");
 
 export interface ProcessMove extends Binding {
@@ -87,7 +87,7 @@ export function movesOf(plan: Plan, writes: WriteBehind, state: ProcessState): M
     if (uncaught || (ending && isMain(state, life))) add("end", { life });
     if (uncaught) continue;
     for (const [at, wait] of waits.entries()) {
-      if (wait.kind === "until") add("until", { life, wait });
+      if (wait.kind === "until" || wait.kind === "work") add(wait.kind, { life, wait });
       if (wait.kind === "choice")
         for (const [answer, value] of wait.options.entries()) add("choose", { life, wait, answer }, "choose", value);
       if (wait.kind !== "call") continue;
@@ -102,7 +102,7 @@ export function movesOf(plan: Plan, writes: WriteBehind, state: ProcessState): M
     }
     for (const group of writes.groupsOf(life)) addCall("flush", group[0], { life, group });
     const [timer] = waits.filter((wait) => wait.kind === "timer").sort((a, b) => a.due - b.due);
-    const awaited = waits.filter(({ kind }) => kind === "call" || kind === "choice");
+    const awaited = waits.filter(({ kind }) => kind !== "timer" && kind !== "until");
     if (timer && awaited.length === 0) {
       add("timer", { life, wait: timer });
       due = Math.min(due, timer.due);

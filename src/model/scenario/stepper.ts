@@ -1,6 +1,6 @@
 import { RmcError } from "../../base/errors.ts";
 import { show } from "../../base/show.ts";
-import type { Binding, Dynamics, Predicate, Property, Stepper, Transition } from "../definition.ts";
+import type { Binding, Dynamics, Predicate, Property, ScenarioSummary, Stepper, Transition } from "../definition.ts";
 import { NEVER_FINAL } from "../model.ts";
 import { NotReady } from "../not-ready.ts";
 import type { RealCode } from "./code.ts";
@@ -8,6 +8,7 @@ import { Machine, type Taken, type Unstuck } from "./machine.ts";
 import type { Plan } from "./plan.ts";
 import type { ProcessStatus } from "./spec.ts";
 import { describeThrown, tell } from "./story.ts";
+import { hollowsOf, summaryOf } from "./survey.ts";
 
 /** What lies behind each plain state. That shows only what a property can read, and so does not identify it. */
 const behind = new WeakMap<object, Origin>();
@@ -88,6 +89,10 @@ export class ScenarioStepper implements Stepper {
 
   audit(): AsyncGenerator<void> {
     return this.machine.code.audit();
+  }
+
+  survey(isComplete: boolean): { scenario: ScenarioSummary; hollows: string[] } {
+    return { scenario: summaryOf(this.machine, this.cuts), hollows: isComplete ? hollowsOf(this.machine) : [] };
   }
 
   private transitionOf(words: readonly number[], taken: Taken): Transition {

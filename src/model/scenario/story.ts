@@ -48,6 +48,7 @@ function moveIn(machine: Machine, from: ProcessState | undefined, taken: Taken):
   }
   if (wait.kind === "call") return { at, ...callOf(machine, wait, taken) };
   if (wait.kind === "choice") return { at, text: `chooses ${wait.options[move.answer as number]}` };
+  if (wait.kind === "work") return { at, text: "its cryptography finishes" };
   if (wait.kind === "until") return { at, text: "stops waiting" };
   const beaten = kind === "timeout" ? ", before the reply that it waits for" : "";
   return { at, text: `its timer of ${spanOf(wait.length)} fires${beaten}; ${now}` };

@@ -3,7 +3,6 @@ import { ModelError } from "../../model/model-error.ts";
 import { NotReady } from "../../model/not-ready.ts";
 import type { Taken } from "../../model/scenario/machine.ts";
 import type { ScenarioStepper } from "../../model/scenario/stepper.ts";
-import { hollowsOf, summaryOf } from "../../model/scenario/survey.ts";
 import { Batch, isSameState } from "./batch.ts";
 import { setBit, wordsFor } from "./bits.ts";
 import type { Expander } from "./expander.ts";
@@ -102,7 +101,6 @@ export class ScenarioExpander implements Expander {
   }
 
   survey(isComplete: boolean): { scenario: ScenarioSummary; hollows: string[] } {
-    const { machine } = this.stepper;
-    return { scenario: summaryOf(machine, this.cuts), hollows: isComplete ? hollowsOf(machine) : [] };
+    return this.stepper.survey(isComplete);
   }
 }

@@ -53,7 +53,7 @@ const Pregel = Object.getPrototypeOf(Object.getPrototypeOf(CompiledStateGraph));
 const [APPROVE, REJECT] = [Symbol("to approve"), Symbol("to reject")];
 const THREAD = { thread_id: "thread" };
 const RECOVER: Request = [null];
-const REFUSALS = ["duplicate", "not-waiting", "already-answered", "ambiguous-answer", "needs-fork"];
+const REFUSALS = ["duplicate", "not-waiting", "already-answered", "needs-fork"];
 
 /** One life of one caller. */
 export class GraphCaller {
@@ -117,6 +117,7 @@ export class GraphCaller {
       if ((error as Error | null)?.name === "NodeTimeoutError") return RECOVER_LATER;
       const code = error instanceof GuardError && this.store ? error.code : undefined;
       if (code === "ambiguous-answer" && request === RECOVER) return this.breakpoint();
+      if (code === "ambiguous-answer") return "refused as ambiguous: the guard needs answerBy 'id' here";
       if (REFUSALS.includes(code as string)) return `refused as ${code}`;
       if (code === "busy") return this.store?.hasWritten ? RECOVER_LATER : TRY_LATER;
       // Another's call must be finished first.

@@ -114,7 +114,7 @@ async function outcomesOf(scenario) {
   const noting = scenario.invariant("noted", (s) =>
     note([s.effects.fired, s.questions.asked.map(({ approved }) => approved)]),
   );
-  const report = await rmc.check(noting);
+  const report = await rmc.check(noting, { maxTime: "1min" });
   expect(report.complete).toBe(true);
   return { outcomes: [...seen].sort(), verdicts: verdictsOf(report), states: report.states };
 }
