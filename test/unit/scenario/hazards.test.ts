@@ -31,7 +31,7 @@ describe("memory outside the services is an error", () => {
       last = last.then(() => log.add(1));
       return last;
     };
-    await refusal(run, { copies: 2 }).toThrow(/a promise that another process resolves/);
+    await refusal(run, { copies: 2 }).toThrow(/a lock or a queue that processes share/);
   });
 
   test("a flag that is set and cleared again", async () => {
