@@ -35,7 +35,7 @@ export class Machine {
   readonly conditions: Conditions;
   private readonly writes: WriteBehind;
   private readonly firstService: number;
-  private readonly moves: Moves[] = [];
+  private readonly moves: (Moves | undefined)[] = [];
   private readonly delays: readonly ProcessMove[];
   private readonly bindingOf = new Map<string, number>();
   /** What stands for each `until` of each history in `conditions`. Its closure may differ from one to the next. */
@@ -137,9 +137,9 @@ export class Machine {
   }
 
   private movesFrom(state: ProcessState): Moves {
-    while (this.moves.length <= state.id)
-      this.moves.push(movesOf(this.plan, this.writes, this.processes.byId[this.moves.length]));
-    return this.moves[state.id];
+    while (this.moves.length <= state.id) this.moves.push(undefined);
+    this.moves[state.id] ??= movesOf(this.plan, this.writes, state);
+    return this.moves[state.id] as Moves;
   }
 
   private isEnabled(from: ProcessState, move: ProcessMove, words: StateWords, at: number): boolean {
@@ -245,6 +245,7 @@ export class Machine {
   private flush(from: ProcessState, move: ProcessMove, words: StateWords, at: number): Taken | undefined {
     const budget = this.budgets.byId[words[at]];
     const [life, group] = [move.life as LifeState, move.group as CallWait[]];
+    if (move.targets?.get(budget.clock) === from) return undefined;
     const landings = this.writes.landAll(life, group, this.serviceAt(words, at, this.writes.service), budget.clock);
     if (!move.targets?.has(budget.clock)) {
       const after = this.writes.acknowledged(life.history, group, landings, budget.clock);

@@ -1,7 +1,6 @@
 import type { Predicate, ScenarioSummary } from "../../model/definition.ts";
 import { ModelError } from "../../model/model-error.ts";
 import { NotReady } from "../../model/not-ready.ts";
-import type { Taken } from "../../model/scenario/machine.ts";
 import type { ScenarioStepper } from "../../model/scenario/stepper.ts";
 import { Batch, isSameState } from "./batch.ts";
 import { setBit, wordsFor } from "./bits.ts";
@@ -19,9 +18,10 @@ export class ScenarioExpander implements Expander {
   readonly cuts = new Set<string>();
   private readonly predicates: readonly Predicate[];
   private readonly expansion: Expansion;
-  /** The states that were last prepared, their steps, and which of them is expected next. */
+  /** The states that were last prepared, each with the end of its successors where a batch would have its binding. */
   private readonly prepared: Batch;
-  private preparedSteps: Taken[][] = [];
+  private readonly successors: Batch;
+  /** Which of them is expected next. */
   private next = 0;
 
   constructor(stepper: ScenarioStepper, predicates: readonly Predicate[]) {
@@ -31,6 +31,7 @@ export class ScenarioExpander implements Expander {
     this.truth = new Int32Array(wordsFor(predicates.length));
     this.expansion = new Expansion(this.width, this.truth.length, 0);
     this.prepared = new Batch(this.width);
+    this.successors = new Batch(this.width);
     stepper.cuts = this.cuts;
   }
 
@@ -44,15 +45,15 @@ export class ScenarioExpander implements Expander {
     const { machine } = this.stepper;
     return machine.code.sandboxed(async () => {
       let done = 0;
-      [this.prepared.count, this.preparedSteps, this.next] = [0, [], 0];
+      [this.prepared.count, this.successors.count, this.next] = [0, 0, 0];
       for (const end = performance.now() + SLICE; done < most && (done === 0 || performance.now() < end); ) {
         try {
           const from = at + done * this.width;
-          const steps = machine.steps(words, from, this.cuts);
+          this.successors.count = done === 0 ? 0 : this.prepared.bindings[done - 1];
+          this.addSuccessors(words, from, this.successors);
           this.test(words, from);
-          const to = this.prepared.add(done);
-          for (let word = 0; word < this.width; word++) this.prepared.words[to + word] = words[from + word];
-          this.preparedSteps[done++] = steps;
+          this.copy(words, from, this.prepared, this.successors.count);
+          done++;
         } catch (error) {
           if (error instanceof NotReady) await error.work();
           // Expanding the state will meet the error again, and give it a trace.
@@ -71,18 +72,14 @@ export class ScenarioExpander implements Expander {
   }
 
   expand(words: Int32Array, at: number, batch: Batch): void {
-    const {
-      width,
-      stepper: { machine },
-    } = this;
+    const { width, prepared, successors, next } = this;
     this.test(words, at);
-    const { prepared, next } = this;
-    const isNext = next < prepared.count && isSameState(prepared.words, next * width, words, at, width);
-    for (const taken of isNext ? this.preparedSteps[this.next++] : machine.steps(words, at, this.cuts)) {
-      const to = batch.add(machine.bind(taken.move));
-      for (let word = 0; word < width; word++) batch.words[to + word] = words[at + word];
-      machine.apply(taken, batch.words, to);
-    }
+    if (next < prepared.count && isSameState(prepared.words, next * width, words, at, width)) {
+      const end = prepared.bindings[this.next++];
+      for (let each = next === 0 ? 0 : prepared.bindings[next - 1]; each < end; each++) {
+        this.copy(successors.words, each * width, batch, successors.bindings[each]);
+      }
+    } else this.addSuccessors(words, at, batch);
   }
 
   expandRun(words: Int32Array, at: number, most: number): Expansion {
@@ -102,5 +99,20 @@ export class ScenarioExpander implements Expander {
 
   survey(isComplete: boolean): { scenario: ScenarioSummary; hollows: string[] } {
     return this.stepper.survey(isComplete);
+  }
+
+  private addSuccessors(words: Int32Array, at: number, batch: Batch): void {
+    const { machine } = this.stepper;
+    for (const taken of machine.steps(words, at, this.cuts)) {
+      const to = this.copy(words, at, batch, machine.bind(taken.move));
+      machine.apply(taken, batch.words, to);
+    }
+  }
+
+  /** Adds a state to a batch, and gives its offset there. */
+  private copy(words: Int32Array, at: number, batch: Batch, binding: number): number {
+    const to = batch.add(binding);
+    for (let word = 0; word < this.width; word++) batch.words[to + word] = words[at + word];
+    return to;
   }
 }
