@@ -44,6 +44,7 @@ export default defineConfig({
         test: {
           name: "integration",
           include: ["test/integration/**/*.test.ts", NEEDS_BROWSER],
+          exclude: ["**/{fixtures,node_modules}/**"],
           server: AS_BUILT,
           // Races and leases are timed, so these run one at a time.
           fileParallelism: false,
