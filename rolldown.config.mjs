@@ -14,6 +14,8 @@ const LIBRARY = named("src/entries", [
   "guard",
   "langgraph",
   "scenario-langgraph",
+  "scenario-postgres",
+  "scenario-http",
 ]);
 const packages = Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies });
 const external = (id) => isBuiltin(id) || packages.some((name) => id === name || id.startsWith(`${name}/`));
@@ -67,10 +69,10 @@ export default defineConfig([
     },
   },
   // These run no model, so they need share nothing with the rest.
-  ...["watchdog", "reference"].map((name) => ({
+  ...["watchdog", "reference", "database"].map((name) => ({
     ...common,
     input: `workers/${name}.ts`,
-    output: { file: `dist/esm/workers/${name}.js` },
+    output: { file: `dist/esm/workers/${name}.js`, codeSplitting: false },
   })),
   {
     input: LIBRARY,

@@ -1,16 +1,21 @@
-// A project that has both LangGraph.js and rmc installed, as "rmc/scenario/langgraph" needs.
+// Projects that have rmc installed beside other libraries, as its users' projects do.
 import { cpSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { packagePath } from "../../src/host/package.ts";
 import { installPinned } from "../pinned.ts";
 
+/** With LangGraph.js. */
 export const project = packagePath("test/integration/graphs");
-const installed = join(project, "node_modules/rmc");
-export const projectBin = join(installed, "dist/esm/bin.js");
+/** With ORMs, SDKs and PGlite. */
+export const applications = packagePath("test/integration/applications");
 
-/** Puts a copy of the present build there. A link would look for LangGraph beside the original. */
-export async function prepareProject(): Promise<void> {
-  await installPinned(project);
+export const binIn = (folder: string): string => join(folder, "node_modules/rmc/dist/esm/bin.js");
+export const projectBin = binIn(project);
+
+/** Puts a copy of the present build there. A link would look for its peers beside the original. */
+export async function prepareProject(folder = project): Promise<void> {
+  await installPinned(folder);
+  const installed = join(folder, "node_modules/rmc");
   rmSync(installed, { recursive: true, force: true });
   for (const part of ["package.json", "dist/esm", "dist/cjs"])
     cpSync(packagePath(part), join(installed, part), { recursive: true });

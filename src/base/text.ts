@@ -31,3 +31,7 @@ export function counted(count: number, noun: string, plural = `${noun}s`): strin
 export function assignments(values: object): string[] {
   return Object.entries(values).map(([name, value]) => `${name}=${value}`);
 }
+
+export function clipped(text: string, most: number): string {
+  return text.length > most ? `${[...text.slice(0, most)].slice(0, -1).join("")}…` : text;
+}

@@ -45,3 +45,6 @@ export function formatBytes(bytes: number): string {
 export function formatDuration(milliseconds: number, { compact = false } = {}): string {
   return prettyMilliseconds(milliseconds, { compact, keepDecimalsOnWholeSeconds: !compact });
 }
+
+/** What a scenario's clock reads at first. It is in the past, so that no library's idea of "latest" is left ahead. */
+export const EPOCH = Date.UTC(2025, 0, 1);

@@ -74,6 +74,7 @@ export async function checkFrom(
       return await drive(search, { sharing, onProgress, onPause: () => saver?.saveIfDue() });
     } finally {
       saver?.close();
+      await search.context.thread.expander.stepper.close?.();
     }
   };
   const report = await attempt(config, false).catch((error: unknown) => {

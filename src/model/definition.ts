@@ -91,6 +91,8 @@ export interface Stepper<S = unknown> {
   show?<T>(state: S, owner: string, reader: (state: unknown) => T): T;
   /** Runs async code again, pausing now and then. It throws if the code does not repeat itself. */
   audit?(): AsyncGenerator<void>;
+  /** Gives up whatever it holds outside this process. */
+  close?(): Promise<void>;
 }
 
 export interface Action {

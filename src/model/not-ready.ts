@@ -35,5 +35,5 @@ export function refuseScenario({ dynamics }: Definition, owner: string, advice: 
 /** `whenReady`, with a new stepper for all of its tries. */
 export function withStepper<T>({ dynamics }: Definition, compute: (stepper: Stepper) => T): Promise<T> {
   const stepper = dynamics.stepper();
-  return whenReady(() => compute(stepper));
+  return whenReady(() => compute(stepper)).finally(() => stepper.close?.());
 }

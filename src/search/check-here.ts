@@ -32,10 +32,15 @@ export async function searchLater(
 ): Promise<Report> {
   const search = new Search(instance, config, { ...host, threads: 1 });
   const work = search.run();
-  for (let step = work.next([]); ; ) {
-    if (step.done) return step.value;
-    const job = step.value;
-    if (job && "then" in job) await job;
-    step = work.next(job && "kind" in job ? [search.context.thread.run(job)] : []);
+  const { thread } = search.context;
+  try {
+    for (let step = work.next([]); ; ) {
+      if (step.done) return step.value;
+      const job = step.value;
+      if (job && "then" in job) await job;
+      step = work.next(job && "kind" in job ? [thread.run(job)] : []);
+    }
+  } finally {
+    await thread.expander.stepper.close?.();
   }
 }

@@ -1,7 +1,7 @@
 import { printable } from "../../base/text.ts";
 import { whenReady } from "../../model/not-ready.ts";
 import { loadModel } from "../../tools/catalog.ts";
-import { Session } from "../../tools/session/session.ts";
+import { closeSessionsOf, Session } from "../../tools/session/session.ts";
 import type { DefineCommand } from "../command.ts";
 import { addCacheOption, addModelOptions, configurationOf, type SearchFlags } from "../options.ts";
 import { stepCommands } from "../prompts/commands.ts";
@@ -23,6 +23,6 @@ export const define: DefineCommand = (command) => {
       dialogue.say(dialogue.style.bold(printable(title)));
       if (starts > 1) dialogue.say(`This is the first of ${starts} initial states; "start N" picks another.`);
       await converse(dialogue, session, stepCommands(dialogue, name));
-    });
+    }).finally(() => closeSessionsOf(family));
   });
 };

@@ -1,6 +1,6 @@
 // What can be told of a package from its folder.
 import { existsSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 
 interface Manifest {
   readonly version?: string;
@@ -21,4 +21,12 @@ export function installedPackageOf(file: string): { folder: string; name: string
 export function manifestIn(folder: string): Manifest {
   const path = join(folder, "package.json");
   return existsSync(path) ? JSON.parse(new TextDecoder().decode(readFileSync(path))) : {};
+}
+
+/** Whether Node takes a file for an ES module. */
+export function isEsModule(file: string): boolean {
+  if (/\.[cm][jt]s$/.test(file)) return /\.m[jt]s$/.test(file);
+  let folder = dirname(file);
+  while (!existsSync(join(folder, "package.json")) && folder !== dirname(folder)) folder = dirname(folder);
+  return manifestIn(folder).type === "module";
 }

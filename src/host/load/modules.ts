@@ -20,11 +20,16 @@ export function runScript(script: ModelScript, url: string): Promise<Exports> {
   const { name, code } = script;
   if (!started.has(name)) {
     mapStacks(script);
-    // biome-ignore lint/security/noGlobalEval: `vm` would leave Jest's realm, and `new Function` would move the lines.
-    const run = globalThis.eval(`${code}\n//# sourceURL=${name}`);
+    const run = valueOfScript<(...given: unknown[]) => Promise<Exports>>(code, name);
     started.set(name, run(importNames, createRequire(url), {}));
   }
   return started.get(name) as Promise<Exports>;
+}
+
+/** The value of an expression, which stacks show under this name. */
+export function valueOfScript<T>(code: string, name: string): T {
+  // biome-ignore lint/security/noGlobalEval: `vm` would leave Jest's realm, and `new Function` would move the lines.
+  return globalThis.eval(`${code}\n//# sourceURL=${name.replace(/[\s"']/g, encodeURIComponent)}`);
 }
 
 /** Imports a URL, a module of Node's, or an entry of the copy of rmc that is running. */
@@ -50,7 +55,7 @@ async function importNames(given: string | URL, names: readonly string[]): Promi
 }
 
 /** Node finds only the exports that it can read in a CommonJS module's text. This has them all. */
-function namespaceOf(exports: Exports, asTsc: boolean): Exports {
+export function namespaceOf(exports: Exports, asTsc: boolean): Exports {
   const namespace: Exports = Object.create(Object(exports));
   const offer = (name: string, get: () => unknown): unknown =>
     Object.defineProperty(namespace, name, { get, enumerable: true, configurable: true });

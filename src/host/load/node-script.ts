@@ -1,13 +1,13 @@
 // Bundles a user's files for Node. Installed packages stay outside, and run as Node would run them.
 import { createHash } from "node:crypto";
-import { existsSync, readFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { readFileSync } from "node:fs";
+import { dirname } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { OnResolveResult } from "esbuild";
 import { RmcError } from "../../base/errors.ts";
 import type { ModelSource } from "../../model/family.ts";
 import { type BareImport, bundle, standIn } from "./bundle.ts";
-import { installedPackageOf, manifestIn } from "./installed.ts";
+import { installedPackageOf, isEsModule, manifestIn } from "./installed.ts";
 import { AS_TSC, IS_COMMONJS } from "./modules.ts";
 
 /** A source that every thread can run, with the same code even if the file is edited meanwhile. */
@@ -49,14 +49,6 @@ export async function bundledSource(
 function usesRmc(folder: string): boolean {
   const { dependencies, peerDependencies } = manifestIn(folder);
   return "rmc" in { ...dependencies, ...peerDependencies };
-}
-
-/** Whether Node takes a file for an ES module. */
-function isEsModule(file: string): boolean {
-  if (/\.[cm][jt]s$/.test(file)) return /\.m[jt]s$/.test(file);
-  let folder = dirname(file);
-  while (!existsSync(join(folder, "package.json")) && folder !== dirname(folder)) folder = dirname(folder);
-  return manifestIn(folder).type === "module";
 }
 
 function hashOf(texts: readonly string[]): string {

@@ -1,8 +1,10 @@
 // A process is a function of the replies that it has had. So its histories form a tree, and real code runs only to add
 // a node: by going on with a life that stands at the parent, or else by bringing a new one there.
 import { ModelError } from "../../model/model-error.ts";
-import type { ServiceCall, Wait } from "../../model/scenario/code.ts";
+import type { Wait } from "../../model/scenario/code.ts";
 import { Acknowledgements } from "./acknowledgements.ts";
+import { Outdated } from "./application/program.ts";
+import type { Calls } from "./calls.ts";
 import type { Data, StoredDatum } from "./data.ts";
 import { divergenceOf } from "./divergence.ts";
 import { placeOf } from "./hazards.ts";
@@ -11,6 +13,7 @@ import { type Cause, causeKeyOf, type HistoryNode, standingOf } from "./nodes.ts
 
 /** Lives that may go on later. Each holds all of its code's memory. */
 const MOST_LIVE = 400;
+const MOST_LIVE_LOADED = 60;
 
 export class Histories {
   /** In the order that they were found. */
@@ -20,13 +23,14 @@ export class Histories {
   private readonly setting: Setting;
   private readonly data: Data;
   private readonly roots = new Map<string, HistoryNode | ModelError>();
-  private readonly calls = new Map<string, ServiceCall>();
+  private readonly calls: Calls;
   private readonly acknowledgements: Acknowledgements | undefined;
   /** The oldest comes first. */
   private readonly live = new Map<HistoryNode, Life>();
 
-  constructor(setting: Setting, data: Data) {
+  constructor(setting: Setting, data: Data, calls: Calls) {
     this.setting = setting;
+    this.calls = calls;
     this.data = data;
     this.acknowledgements =
       setting.plan.adapter && new Acknowledgements(setting.plan, data.replyOf(false, [undefined]));
@@ -60,7 +64,7 @@ export class Histories {
       await take(life, cause, clock);
       await this.sortIds(life, cause, clock);
       const node = this.nodeOf(life, cause, clock);
-      if (node.readsClock) this.clockReader ??= life.who;
+      if (life.sandbox.hasUserReadClock) this.clockReader ??= life.who;
       const twin = this.acknowledgements?.twinOf(node);
       siblings.set(node.readsClock ? `${causeKeyOf(cause)} at ${clock}` : causeKeyOf(cause), twin ?? node);
       if (twin) return undefined;
@@ -68,6 +72,7 @@ export class Histories {
       if (node.waits.length > 0) this.keep(node, life);
       return node;
     } catch (error) {
+      if (error instanceof Outdated) return this.growOne(cause, clock);
       if (!(error instanceof ModelError)) throw error;
       siblings.set(`${causeKeyOf(cause)} at ${clock}`, error);
       return undefined;
@@ -122,7 +127,8 @@ export class Histories {
 
   private keep(node: HistoryNode, life: Life): void {
     this.live.set(node, life);
-    if (this.live.size > MOST_LIVE) this.live.delete(this.live.keys().next().value as HistoryNode);
+    if (this.live.size > (life.hasLoaded ? MOST_LIVE_LOADED : MOST_LIVE))
+      this.live.delete(this.live.keys().next().value as HistoryNode);
   }
 
   /** Where a step sends an id that is new, only a second run shows whether that is a constant. */
@@ -140,7 +146,7 @@ export class Histories {
       return { ...this.data.replyOf(threw, life.aliases.outward(value)), wantsRetry, at: placeOf(site) };
     };
     const waits = life.waits.map((wait) => {
-      wait.record ??= this.recordOf(life, wait);
+      wait.record ??= this.recordOf(life, wait, cause.parent?.waits[cause.position].at);
       return wait.record;
     });
     const { plan } = this.setting;
@@ -167,21 +173,18 @@ export class Histories {
       isClaiming: !hasTakenEffect && !waits.some(isClaim) && (parent?.isClaiming || isClaim(answered)),
       heard:
         answered?.kind === "call" && !heard.includes(answered.call.service) ? [...heard, answered.call.service] : heard,
+      hangUps: parent?.hangUps ?? this.calls.hangUpsOf(life.id),
       children: undefined,
     };
   }
 
-  private recordOf(life: Life, wait: LiveWait): Wait {
-    const at = wait.site && placeOf(wait.site);
+  /** What a library does by itself, such as a retry, has the line of the wait that went before. */
+  private recordOf(life: Life, wait: LiveWait, before: string | undefined): Wait {
+    const at = wait.site && (placeOf(wait.site) ?? (life.sandbox.tracesCauses ? before : undefined));
     if (wait.kind === "until" || wait.kind === "work") return { kind: wait.kind, at };
     if (wait.kind === "choice") return { kind: "choice", options: wait.options, at };
     if (wait.kind === "timer") return { kind: "timer", due: wait.timer.due, length: wait.timer.length, at };
-    const { service, method } = wait;
-    const args = this.data.of(life.aliases.outward(wait.args));
-    const name = `${this.setting.plan.services[service].name}.${method}`;
-    const key = `${args.id} ${name}`;
-    const call = this.calls.get(key) ?? { id: this.calls.size, service, method, name, args };
-    this.calls.set(key, call);
+    const call = this.calls.madeTo(wait.service, wait.method, this.data.of(life.aliases.outward(wait.args)));
     return this.acknowledgements?.waitOf(call) ?? { kind: "call", call, at };
   }
 }

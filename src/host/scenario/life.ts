@@ -5,7 +5,10 @@ import type { Wait } from "../../model/scenario/code.ts";
 import type { EntryName, Plan, ProcessPlan } from "../../model/scenario/plan.ts";
 import type { ProcessContext } from "../../model/scenario/spec.ts";
 import { brief } from "../../model/scenario/story.ts";
+import { Application } from "./application/application.ts";
+import type { Program } from "./application/program.ts";
 import { outgoing, plainOf } from "./data.ts";
+import { type Caller, driverOf, driversOf } from "./driver.ts";
 import { type Flat, NotData, unflatten } from "./flat.ts";
 import { hazardError } from "./hazards.ts";
 import { Aliases } from "./ids.ts";
@@ -41,6 +44,7 @@ export interface Setting {
   /** For each service, the names of its methods and of its other members. */
   readonly members: readonly { readonly methods: readonly string[]; readonly fields: readonly string[] }[];
   readonly steadyIds: Set<string>;
+  readonly program: Program;
   isFollowing: boolean;
   /** An error that came outside any step, and so spoils them all. */
   stray: ModelError | undefined;
@@ -60,7 +64,9 @@ export interface AdapterContext extends ProcessContext {
   readonly refuse: (problem: string) => Error;
 }
 
-export class Life implements Tenant {
+export class Life implements Tenant, Caller {
+  readonly id: string;
+  readonly plan: Plan;
   readonly sandbox: Sandbox;
   readonly aliases: Aliases;
   waits: LiveWait[] = [];
@@ -71,13 +77,17 @@ export class Life implements Tenant {
   private readonly start: LifeStart;
   private readonly process: ProcessPlan;
   private fault: ModelError | undefined;
+  private application: Application | undefined;
 
   constructor(setting: Setting, start: LifeStart) {
     this.setting = setting;
     this.start = start;
     this.process = setting.plan.processes[start.process];
     const seed = 2 * (start.process + setting.plan.processes.length * start.life);
+    this.id = `${start.process}.${start.life}`;
+    this.plan = setting.plan;
     this.sandbox = new Sandbox(this, seed);
+    this.sandbox.tracesCauses = driversOf(setting.plan).length > 0;
     // Aliases have chance of their own, because they are drawn after the step that made their ids.
     const forAliases = new Sandbox(this, seed + 1);
     this.aliases = new Aliases(setting.steadyIds, () => uuidIn(forAliases));
@@ -87,14 +97,31 @@ export class Life implements Tenant {
     return `The process ${show(this.process.label)}`;
   }
 
+  get hasLoaded(): boolean {
+    return this.application !== undefined;
+  }
+
   /** Runs its first step. Like `resume`, it throws if the code misbehaved. */
   begin(clock: number): Promise<void> {
     const { entry, life } = this.start;
     const { copy, retryIf } = this.process;
     const refuse = (problem: string): Error => this.fail("bad-model", problem);
-    const context = { copy, life, choose: this.choose.bind(this), until: this.until.bind(this), refuse };
     const run = async (): Promise<void> => {
-      const result = await this.process[entry](this.services(), context);
+      const services = this.services();
+      const load = (url: unknown): Promise<unknown> => {
+        this.sandbox.tracesCauses = true;
+        this.application ??= new Application(this, this.setting.program, [services, context]);
+        return this.application.load(url);
+      };
+      const context: object = {
+        copy,
+        life,
+        choose: this.choose.bind(this),
+        until: this.until.bind(this),
+        load,
+        refuse,
+      };
+      const result = await this.process[entry](services, context);
       const wantsRetry = retryIf ? retryIf(result) : false;
       if (typeof wantsRetry === "boolean") this.ending ??= this.endingOf(false, result, wantsRetry);
       else this.fail("not-boolean", `has a \`retryIf\` that gave ${show(wantsRetry)}, and not true or false.`);
@@ -147,14 +174,23 @@ export class Life implements Tenant {
     // An adapter's library makes too many promises to look at each.
     const stopWatching = this.setting.plan.adapter ? undefined : this.sandbox.watchOutsidePromises();
     let hasReadClock = false;
-    for (let next: (() => unknown) | undefined = code; next; next = this.loneWork()) {
+    for (let next: (() => unknown) | undefined = code; next; ) {
+      this.application?.globals.enter();
       try {
         this.sandbox.enter(() => clock, next);
       } catch (error) {
         this.onUncaught(error);
       }
       await this.sandbox.settle();
+      this.application?.globals.leave();
       hasReadClock ||= this.sandbox.hasReadClock;
+      if (!this.application?.isLoading) next = this.loneWork();
+      else {
+        next = await this.application.compile().catch((error: unknown) => {
+          stopWatching?.();
+          throw error;
+        });
+      }
     }
     this.sandbox.hasReadClock = hasReadClock;
     // An adapter's only heartbeat is the guard's, whose lease it keeps by other means.
@@ -182,9 +218,11 @@ export class Life implements Tenant {
   private services(): object {
     const { plan, members } = this.setting;
     const remote = ({ name }: Plan["services"][number], service: number): [string, object] => {
+      const handed = driverOf(plan, service)?.client?.(service);
+      if (handed) return [name, handed];
       const { methods, fields } = members[service];
       const client = Object.fromEntries(
-        methods.map((method) => [method, (...args: unknown[]) => this.call(service, method, args)]),
+        methods.map((method) => [method, (...args: unknown[]) => this.send(service, method, args)]),
       );
       for (const field of fields) {
         const get = (): never => {
@@ -200,7 +238,7 @@ export class Life implements Tenant {
     return Object.fromEntries(plan.services.map(remote));
   }
 
-  private call(service: number, method: string, given: unknown[]): Promise<unknown> {
+  send(service: number, method: string, given: unknown[], site?: Error): Promise<unknown> {
     const { name, isInstant, kindOfWrite } = this.setting.plan.services[service];
     const signals: AbortSignal[] = [];
     const args = this.copied(
@@ -222,7 +260,7 @@ export class Life implements Tenant {
         method,
         args,
         settle,
-        site: isInstant || kindOfWrite ? undefined : this.site(),
+        site: isInstant || kindOfWrite ? undefined : (site ?? this.site()),
       });
     });
   }
@@ -248,8 +286,8 @@ export class Life implements Tenant {
     else this.onHazard({ kind: "stray", what: "was made to call a service by code outside it", site: siteHere() });
   }
 
-  private site(): Error | undefined {
-    return this.sandbox.keepsSites ? siteHere() : undefined;
+  site(): Error | undefined {
+    return this.sandbox.site();
   }
 
   private endingOf(threw: boolean, given: unknown, wantsRetry = false): LiveEnding {
@@ -268,9 +306,8 @@ export class Life implements Tenant {
     }
   }
 
-  /** The step ends in this error, even if the code catches it. */
-  private fail(code: ModelError["code"], problem: string): ModelError {
-    const site = siteHere();
+  fail(code: ModelError["code"], problem: string): ModelError {
+    const site = this.site() ?? siteHere();
     return this.note(new ModelError(code, `${this.who} ${problem}`, userLine(site) ? site : this.setting.plan.site));
   }
 

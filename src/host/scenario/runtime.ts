@@ -17,7 +17,11 @@ import type {
   Wait,
 } from "../../model/scenario/code.ts";
 import type { EntryName, Plan } from "../../model/scenario/plan.ts";
+import { Program } from "./application/program.ts";
+import { forLoadedCode } from "./application/surroundings.ts";
+import { Calls } from "./calls.ts";
 import { Data, outgoing, plainOf } from "./data.ts";
+import { driversOf } from "./driver.ts";
 import { functionsOf } from "./hidden.ts";
 import { Histories } from "./histories.ts";
 import type { Setting } from "./life.ts";
@@ -47,17 +51,39 @@ export class Runtime implements RealCode {
   constructor(plan: Plan) {
     const steadyIds = new Set<string>();
     this.services = new Services(plan, this.data, steadyIds);
-    this.setting = { plan, members: this.services.members, steadyIds, isFollowing: false, stray: undefined };
-    this.histories = new Histories(this.setting, this.data);
+    this.setting = {
+      plan,
+      members: this.services.members,
+      steadyIds,
+      program: new Program(plan),
+      isFollowing: false,
+      stray: undefined,
+    };
+    this.histories = new Histories(this.setting, this.data, new Calls(plan, this.data, this.services.keepers));
     this.reader = new StateReader(plan, this.services);
   }
 
   /** Makes the services. Call it first. */
   async open(): Promise<this> {
+    try {
+      await this.makeServices();
+      return this;
+    } catch (error) {
+      await this.close();
+      throw error;
+    }
+  }
+
+  async close(): Promise<void> {
+    for (const keeper of this.services.keepers.values()) await keeper.close();
+  }
+
+  private async makeServices(): Promise<void> {
     const { services, outer } = this;
     const { plan } = this.setting;
     // Node loads the classes of `fetch` at their first use, and that starts work which must belong to no sandbox.
     void globalThis.Response;
+    for (const keeper of services.keepers.values()) await keeper.open();
     await this.sandboxed(() => services.open());
     const calls = plan.services.flatMap(({ name }, at) =>
       services.members[at].methods.map((method) => `${name}.${method}`),
@@ -71,18 +97,19 @@ export class Runtime implements RealCode {
         );
     }
     for (const [at, { name }] of plan.adapter ? [] : plan.services.entries()) {
+      if (services.keepers.has(at)) continue;
       const own = functionsOf(services.instanceOf(services.initial[at]));
       for (const fn of [...own, ...services.snapshots[at].shared]) {
         if (typeof fn === "function") outer.watch(fn, `The service ${show(name)}`, plan.site);
       }
     }
-    return this;
   }
 
   async sandboxed<T>(work: () => Promise<T>): Promise<T> {
     if (this.isSandboxed) return work();
     const turn = lastTurn.then(async () => {
-      const lower = raise();
+      const kinds = new Set(driversOf(this.setting.plan).flatMap(({ standIns }) => standIns ?? []));
+      const lower = raise(forLoadedCode, ...kinds);
       this.isSandboxed = true;
       try {
         return await work();
@@ -212,8 +239,10 @@ export class Runtime implements RealCode {
       // A variable may be back at its first value whenever no life is under way.
       if (!this.setting.plan.adapter) this.outer.check();
     }
+    for (const keeper of services.keepers.values()) yield* keeper.audit();
     // An adapter's services are rmc's own.
-    for (const { landings } of this.setting.plan.adapter ? [] : services.byId.toReversed()) {
+    for (const { service, landings } of this.setting.plan.adapter ? [] : services.byId.toReversed()) {
+      if (services.keepers.has(service)) continue;
       for (const landing of landings.values()) if (!(landing instanceof ModelError)) yield services.repeat(landing);
     }
   }

@@ -5,9 +5,7 @@ import { clearImmediate, clearTimeout, setImmediate } from "node:timers";
 import { inspect } from "node:util";
 import { promiseHooks } from "node:v8";
 import { seeded } from "../../base/random.ts";
-
-/** What the clock reads when a run begins. It is in the past, so that no library's idea of "latest" is left ahead. */
-export const EPOCH = Date.UTC(2025, 0, 1);
+import { userLine } from "../../model/model-error.ts";
 
 /** Something that the code did, and that would make a verdict untrue. */
 export interface Hazard {
@@ -50,11 +48,21 @@ export interface Tenant {
 
 const OWNER = Symbol("sandbox");
 const OUTSIDE = new AsyncResource("rmc.outside");
-type Owned = { [OWNER]?: Sandbox };
+const CAUSE = Symbol("cause");
+type Owned = { [OWNER]?: Sandbox; [CAUSE]?: CausingSite };
+
+/** Where a promise or a callback was made, and where the one was made that was running then. */
+interface CausingSite {
+  readonly site: Error;
+  readonly step: number;
+  readonly before: CausingSite | undefined;
+}
 
 const CRYPTO_JOB = /^(?!HTTP)[A-Z0-9]+REQUEST$/;
 const NETWORK = /^(TCP|UDP|PIPECONNECT|GETADDRINFO|GETNAMEINFO|QUERYWRAP|HTTP2)/;
 const UNCONTROLLED = /^(FSREQ|FSEVENT|FILEHANDLE|DIRHANDLE|STATWATCHER|WORKER$|PROCESSWRAP)/;
+/** Enough to get past rmc's own frames to whoever read the clock, and through a library to its user. */
+const [CLOCK_FRAMES, CAUSE_FRAMES] = [6, 24];
 const MOST_TURNS = 10_000;
 const LONGEST_TIMER = 2 ** 31 - 1;
 
@@ -67,9 +75,9 @@ export function sandboxOf(promise: unknown): Sandbox | undefined {
 }
 
 /** A stack that is long enough to reach the user's code from inside a library. */
-export function siteHere(): Error {
+export function siteHere(frames = 40): Error {
   const limit = Error.stackTraceLimit;
-  Error.stackTraceLimit = 40;
+  Error.stackTraceLimit = frames;
   const site = new Error();
   Error.stackTraceLimit = limit;
   return site;
@@ -86,6 +94,7 @@ export function trackOwners(onStray: () => void): { enable(): void; disable(): v
       if (owner === undefined) return;
       (resource as Owned)[OWNER] = owner;
       owner.hasGoneAsync = true;
+      if (owner.tracesCauses && owner.keepsSites) (resource as Owned)[CAUSE] = owner.causeHere();
       if (type !== "PROMISE") owner.adopt(id, type, resource);
     },
     before() {
@@ -106,12 +115,18 @@ export class Sandbox {
   isActive = false;
   /** Since it was last entered. */
   hasReadClock = false;
+  /** The same, but where causes are traced, leaving out what libraries read for themselves. */
+  hasUserReadClock = false;
   draws = 0;
   /** Whether the code has made a promise or anything else that could run later. */
   hasGoneAsync = false;
   /** Whether to note where each timer is set. */
   keepsSites = false;
+  /** Whether libraries lie between the user's code and its calls, so that a stack may not reach back that far. */
+  tracesCauses = false;
   showsLogs = false;
+  /** What `process.env` holds, once it runs loaded code. */
+  env: Record<string, string | undefined> | undefined;
   /** An adapter may let this sandbox's date run ahead by `drift`, which grows by `driftPerDraw`. */
   drift = 0;
   driftPerDraw = 0;
@@ -119,6 +134,7 @@ export class Sandbox {
   beforeStep: (() => void) | undefined;
   /** Whatever must not be collected while the code lives. */
   readonly retained: unknown[] = [];
+  private steps = 0;
   private clock: () => number = () => 0;
   private readonly random: (bound: number) => number;
   private readonly scope = new AsyncResource("rmc.sandbox");
@@ -136,7 +152,23 @@ export class Sandbox {
   /** Milliseconds since the run began. */
   now(): number {
     this.hasReadClock = true;
+    this.hasUserReadClock ||= !this.tracesCauses || (this.keepsSites && userLine(siteHere(CLOCK_FRAMES)) !== undefined);
     return this.clock();
+  }
+
+  /** If sites are kept: a stack that holds the user's line which led here in this step, if there is one. */
+  site(): Error | undefined {
+    if (!this.keepsSites) return undefined;
+    const here = siteHere();
+    if (!this.tracesCauses || userLine(here)) return here;
+    for (let cause = (executionAsyncResource() as Owned)[CAUSE]; cause?.step === this.steps; cause = cause.before) {
+      if (userLine(cause.site)) return cause.site;
+    }
+    return here;
+  }
+
+  causeHere(): CausingSite {
+    return { site: siteHere(CAUSE_FRAMES), step: this.steps, before: (executionAsyncResource() as Owned)[CAUSE] };
   }
 
   /** A whole number below 2^32. */
@@ -148,6 +180,7 @@ export class Sandbox {
   /** Starts some code. Follow it with `settle`, or with `leave` if that code can only have been synchronous. */
   enter<T>(clock: () => number, code: () => T): T {
     this.beforeStep?.();
+    this.steps++;
     [this.isActive, this.hasReadClock, this.clock] = [true, false, clock];
     return this.scope.runInAsyncScope(code);
   }
@@ -244,7 +277,7 @@ export class Sandbox {
       this.tenant.onTimer({
         due: this.now() + Math.ceil(length),
         length,
-        site: this.keepsSites ? siteHere() : undefined,
+        site: this.site(),
         isCancelled: () => generation !== own || timer._onTimeout === null,
         isHeartbeat: () => repeat !== null && !isRefed,
         fire: () => {

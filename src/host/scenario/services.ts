@@ -6,6 +6,7 @@ import type { Plan } from "../../model/scenario/plan.ts";
 import { brief } from "../../model/scenario/story.ts";
 import { type Data, FlatTable, outgoing, plainOf } from "./data.ts";
 import { describeCall } from "./divergence.ts";
+import { driverOf, type Keeper, type KeeperResult } from "./driver.ts";
 import { NotData, unflatten } from "./flat.ts";
 import { hazardError } from "./hazards.ts";
 import type { Setting } from "./life.ts";
@@ -15,7 +16,7 @@ import { Snapshots } from "./snapshots.ts";
 export interface StoredState extends ServiceState {
   readonly service: number;
   readonly key: string;
-  /** How many calls have drawn random values. It seeds the next, so that no id is made twice. */
+  /** How many calls have drawn random values. It seeds the next, so that no id is made twice. For a keeper's service, it is the keeper's number for the state. */
   readonly draws: number;
   /** If it cannot be copied: a service that is in it, and the call that first led to it. */
   readonly instance: object | undefined;
@@ -31,6 +32,8 @@ export interface LandingRecord extends Landing {
   readonly clock: number;
 }
 
+type Performed = readonly [LandingRecord, Pick<KeeperResult, "hasReadClock" | "comparesClock">];
+
 const keyAt = (call: ServiceCall, clock: number): number => -1 - call.id - clock * 2 ** 24;
 
 export class Services {
@@ -38,6 +41,8 @@ export class Services {
   readonly initial: StoredState[] = [];
   readonly snapshots: Snapshots[] = [];
   readonly members: Setting["members"][number][] = [];
+  /** By the service's position. */
+  readonly keepers = new Map<number, Keeper>();
   clockReader: string | undefined;
   private readonly plan: Plan;
   private readonly data: Data;
@@ -50,11 +55,17 @@ export class Services {
     this.plan = plan;
     this.data = data;
     this.steadyIds = steadyIds;
+    for (const [service, { name }] of plan.services.entries()) {
+      const keeper = driverOf(plan, service)?.keeper?.(name);
+      if (keeper) this.keepers.set(service, keeper);
+    }
   }
 
   async open(): Promise<void> {
     for (const [service, { name }] of this.plan.services.entries()) {
-      const [one, twin] = [await this.make(service), await this.make(service)];
+      const keeper = this.keepers.get(service);
+      const make = (): object | Promise<object> => (keeper ? structuredClone(keeper.view(0)) : this.make(service));
+      const [one, twin] = [await make(), await make()];
       if (one === twin)
         throw this.misuse(
           `The service ${show(name)} must be made anew each time, as in () => new FakeDb(), but its function gave the same object twice.`,
@@ -63,7 +74,7 @@ export class Services {
       this.initial.push(this.stateOf(service, one, 0));
       if (this.stateOf(service, twin, 0) !== this.initial[service])
         throw this.unrepeatable(service, "came out differently when it was made again");
-      this.members.push(membersOf(one));
+      this.members.push(keeper ? { methods: keeper.methods, fields: [] } : membersOf(one));
     }
   }
 
@@ -73,9 +84,9 @@ export class Services {
 
   /** Runs a call. Afterwards `find` gives its landing, or its error. It gives a promise only if it has to wait. */
   land(from: StoredState, call: ServiceCall, clock: number): Promise<void> | undefined {
-    const keep = ([landing, run]: [LandingRecord, ServiceRun]): void => {
-      if (run.hasReadClock) this.clockReader ??= `The service ${show(this.plan.services[call.service].name)}`;
-      from.landings.set(run.hasReadClock ? keyAt(call, clock) : call.id, landing);
+    const keep = ([landing, { hasReadClock, comparesClock = hasReadClock }]: Performed): void => {
+      if (comparesClock) this.clockReader ??= `The service ${show(this.plan.services[call.service].name)}`;
+      from.landings.set(hasReadClock ? keyAt(call, clock) : call.id, landing);
     };
     const fail = (error: unknown): void => {
       if (!(error instanceof ModelError)) throw error;
@@ -91,7 +102,7 @@ export class Services {
 
   /** Runs a call again, and throws if it comes out differently. */
   repeat({ from, call, clock, state, reply }: LandingRecord): Promise<void> | undefined {
-    const compare = ([again]: [LandingRecord, ServiceRun]): void => {
+    const compare = ([again]: Performed): void => {
       if (again.state === state && again.reply === reply) return;
       const [one, other] = [reply, again.reply].map(({ value }) => brief(plainOf(value.copy())));
       const how =
@@ -111,20 +122,33 @@ export class Services {
     return this.table.keyOf([...this.snapshots[service].of(instance).flat, service, draws]) === key;
   }
 
-  private perform(
-    from: StoredState,
-    call: ServiceCall,
-    clock: number,
-  ): [LandingRecord, ServiceRun] | Promise<[LandingRecord, ServiceRun]> {
-    const on = (instance: object): [LandingRecord, ServiceRun] | Promise<[LandingRecord, ServiceRun]> => {
+  private perform(from: StoredState, call: ServiceCall, clock: number): Performed | Promise<Performed> {
+    const keeper = this.keepers.get(call.service);
+    if (keeper) return this.askKeeper(keeper, from, call, clock);
+    const on = (instance: object): Performed | Promise<Performed> => {
       const run = this.callOn(instance, from, call, clock);
-      const finish = (): [LandingRecord, ServiceRun] => [this.landingOf(instance, run, from, call, clock), run];
+      const finish = (): Performed => [this.landingOf(instance, run, from, call, clock), run];
       return run.rest ? run.rest.then(finish) : finish();
     };
     if (from.instance) return this.rebuilt(from).then(on);
     const { spare } = this;
     this.spare = undefined;
     return on(spare?.state === from ? spare.instance : this.instanceOf(from));
+  }
+
+  private askKeeper(
+    keeper: Keeper,
+    from: StoredState,
+    call: ServiceCall,
+    clock: number,
+  ): Performed | Promise<Performed> {
+    const finish = ({ state: number, reply, waits, hasReadClock, comparesClock = false }: KeeperResult): Performed => {
+      const state = number === from.draws ? from : this.stateOf(call.service, keeper.view(number), number);
+      const landing = { from, call, clock, state, waits, reply: this.data.replyOf(false, outgoing(reply)) };
+      return [landing, { hasReadClock, comparesClock }];
+    };
+    const result = keeper.perform(from.draws, { method: call.method, args: call.args.copy() as unknown[] }, clock);
+    return result instanceof Promise ? result.then(finish) : finish(result);
   }
 
   private async rebuilt(state: StoredState): Promise<object> {

@@ -13,12 +13,13 @@ import { PassThrough } from "node:stream";
 import { setImmediate, setTimeout } from "node:timers";
 import { runInThisContext } from "node:vm";
 import threads from "node:worker_threads";
-import { currentSandbox, EPOCH, type Hazard, type Sandbox, sandboxOf, siteHere, trackOwners } from "./sandbox.ts";
+import { EPOCH } from "../../base/units.ts";
+import { currentSandbox, type Hazard, type Sandbox, sandboxOf, siteHere, trackOwners } from "./sandbox.ts";
 
 type Fn = (...args: unknown[]) => unknown;
 /** `real` calls the real function with the same arguments. */
 type Answer = (sandbox: Sandbox, args: unknown[], real: () => unknown, self: unknown) => unknown;
-type StandIn = readonly [holder: object, key: string, handler: ProxyHandler<Fn>];
+export type StandIn = readonly [holder: object, key: string, handler: ProxyHandler<Fn>];
 
 /** Jest gives a module copies of these. */
 const outer: typeof globalThis = runInThisContext("globalThis");
@@ -33,7 +34,7 @@ function answering(answer: Answer): ProxyHandler<Fn> {
   };
 }
 
-const each = (holder: object, keys: string, answer: Answer): StandIn[] =>
+export const standInsFor = (holder: object, keys: string, answer: Answer): StandIn[] =>
   keys.split(" ").map((key) => [holder, key, answering(answer)]);
 
 const dateIn = (sandbox: Sandbox): number => EPOCH + sandbox.now() + sandbox.drift;
@@ -53,12 +54,12 @@ function clockAndDice(): StandIn[] {
     return [Math.floor(milliseconds / 1000), (milliseconds % 1000) * 1e6];
   };
   return [
-    ...each(Math, "random", (sandbox) => sandbox.draw() / 2 ** 32),
-    ...each(Date, "now", dateIn),
-    ...each(timer, "now", (sandbox) => sandbox.now()),
-    ...each(process.hrtime, "bigint", (sandbox) => BigInt(sandbox.now()) * 1_000_000n),
-    ...each(process, "hrtime", hrtime),
-    ...each(process, "uptime", (sandbox) => sandbox.now() / 1000),
+    ...standInsFor(Math, "random", (sandbox) => sandbox.draw() / 2 ** 32),
+    ...standInsFor(Date, "now", dateIn),
+    ...standInsFor(timer, "now", (sandbox) => sandbox.now()),
+    ...standInsFor(process.hrtime, "bigint", (sandbox) => BigInt(sandbox.now()) * 1_000_000n),
+    ...standInsFor(process, "hrtime", hrtime),
+    ...standInsFor(process, "uptime", (sandbox) => sandbox.now() / 1000),
     // Both names change together, so that `date.constructor === Date` stays true.
     [Date.prototype, "constructor", DATE],
     [globalThis, "Date", DATE],
@@ -101,15 +102,15 @@ function cryptography(): StandIn[] {
   };
   const web = Object.getPrototypeOf(crypto.webcrypto);
   return [
-    ...[crypto, web].flatMap((holder) => each(holder, "randomUUID", uuidIn)),
-    ...each(web, "getRandomValues", drawing(fill)),
-    ...each(crypto, "randomFill randomFillSync", drawing(fill)),
-    ...each(
+    ...[crypto, web].flatMap((holder) => standInsFor(holder, "randomUUID", uuidIn)),
+    ...standInsFor(web, "getRandomValues", drawing(fill)),
+    ...standInsFor(crypto, "randomFill randomFillSync", drawing(fill)),
+    ...standInsFor(
       crypto,
       "randomBytes",
       drawing((sandbox, size: number) => fill(sandbox, Buffer.alloc(size))),
     ),
-    ...each(crypto, "randomInt", drawing(between)),
+    ...standInsFor(crypto, "randomInt", drawing(between)),
   ];
 }
 
@@ -154,37 +155,39 @@ function waysOut(): StandIn[] {
   const write = refusing("network", "wrote to a socket");
   const request = refusing("network", "made an HTTP request");
   return [
-    ...each(globalThis, "fetch", refusing("network", "called fetch")),
-    ...each(net.Socket.prototype, "connect", refusing("network", "opened a socket")),
-    ...each(net.Socket.prototype, "write end", (...call) =>
-      (streams.includes(call[3] as never) ? silent : write)(...call),
-    ),
-    ...each(net.Server.prototype, "listen", refusing("network", "started a server")),
-    ...each(dgram.Socket.prototype, "bind connect send", refusing("network", "used a UDP socket")),
-    ...DNS.flatMap(([holder, keys]) => each(holder, keys, refusing("network", "looked up a host"))),
+    ...standInsFor(globalThis, "fetch", refusing("network", "called fetch")),
+    ...standInsFor(net.Socket.prototype, "connect", refusing("network", "opened a socket")),
+    ...standInsFor(net.Socket.prototype, "write end", (sandbox, args, real, self) => {
+      if (streams.includes(self as never)) return silent(sandbox, args, real, self);
+      // An interceptor's socket is connected to nothing.
+      return Reflect.get(self as object, "_handle") === null ? real() : write(sandbox, args, real, self);
+    }),
+    ...standInsFor(net.Server.prototype, "listen", refusing("network", "started a server")),
+    ...standInsFor(dgram.Socket.prototype, "bind connect send", refusing("network", "used a UDP socket")),
+    ...DNS.flatMap(([holder, keys]) => standInsFor(holder, keys, refusing("network", "looked up a host"))),
     // These queue a request, which would be sent later from outside the sandbox.
-    ...each(http.Agent.prototype, "addRequest", request),
-    ...each(HTTP2_SESSION, "request", request),
-    ...each(Reflect.get(outer, Symbol.for("undici.globalDispatcher.1")) ?? {}, "dispatch", request),
+    ...standInsFor(http.Agent.prototype, "addRequest", request),
+    ...standInsFor(HTTP2_SESSION, "request", request),
+    ...standInsFor(Reflect.get(outer, Symbol.for("undici.globalDispatcher.1")) ?? {}, "dispatch", request),
     [threads, "Worker", WORKER],
-    ...each(childProcess.ChildProcess.prototype, "spawn", refusing("uncontrolled", "started a program")),
-    ...each(childProcess, "spawnSync execSync execFileSync", refusing("uncontrolled", "started a program")),
-    ...each(process, "exit", refusing("uncontrolled", "called process.exit")),
+    ...standInsFor(childProcess.ChildProcess.prototype, "spawn", refusing("uncontrolled", "started a program")),
+    ...standInsFor(childProcess, "spawnSync execSync execFileSync", refusing("uncontrolled", "started a program")),
+    ...standInsFor(process, "exit", refusing("uncontrolled", "called process.exit")),
     // A logger such as pino writes to the descriptor itself.
-    ...each(fs, "write writeSync", (sandbox, [descriptor, text, ...rest], real) => {
+    ...standInsFor(fs, "write writeSync", (sandbox, [descriptor, text, ...rest], real) => {
       if (descriptor !== 1 && descriptor !== 2) return real();
       if (sandbox.showsLogs) sandbox.outside(() => streams[descriptor - 1].write(text as string));
       const [length, callback] = [Buffer.byteLength(text as string), rest.at(-1)];
       return typeof callback === "function" ? process.nextTick(callback, null, length, text) : length;
     }),
-    ...streams.flatMap((stream) => each(stream, "write", silent)),
-    ...each(
+    ...streams.flatMap((stream) => standInsFor(stream, "write", silent)),
+    ...standInsFor(
       console,
       "log info warn error debug trace dir table",
       (sandbox, _, real) => void (sandbox.showsLogs && sandbox.outside(real)),
     ),
     // Node would cancel the timer whenever it collected the signal.
-    ...each(AbortSignal, "timeout", (sandbox, _, real) => sandbox.retained[sandbox.retained.push(real()) - 1]),
+    ...standInsFor(AbortSignal, "timeout", (sandbox, _, real) => sandbox.retained[sandbox.retained.push(real()) - 1]),
     [outer.process, "emit", EMIT],
   ];
 }
@@ -236,16 +239,17 @@ export function expectStrays(): void {
   mayStray = true;
 }
 
-/** Puts every stand-in in place, until each caller has called the result. */
-export function raise(): () => void {
+/** Puts every stand-in in place, until each caller has called the result. `more` go on top, and come off at once. */
+export function raise(...more: (() => StandIn[])[]): () => void {
   if (holders++ === 0) {
     tracker.enable();
     takeAway = put([...clockAndDice(), ...cryptography(), ...waysOut()]);
-    syncBuiltinESMExports();
   }
+  const takeMoreAway = put(more.flatMap((standIns) => standIns()));
+  syncBuiltinESMExports();
   return () => {
-    if (--holders > 0) return;
-    takeAway();
+    takeMoreAway();
+    if (--holders === 0) takeAway();
     syncBuiltinESMExports();
     idle.refresh();
   };

@@ -17,6 +17,13 @@ export interface ServiceCall {
   /** Such as "card.charge". */
   readonly name: string;
   readonly args: Datum;
+  /** Present if it is made over a connection, for which the service holds things such as locks. */
+  readonly session?: {
+    /** Ends that connection, as a failure of the call does. */
+    readonly reset: ServiceCall;
+    /** What may still land after a crash has ended it, if anything. */
+    readonly late: ServiceCall | undefined;
+  };
 }
 
 /** How a call, or a process, came out. */
@@ -59,6 +66,8 @@ export interface LifeHistory {
   readonly isClaiming: boolean;
   /** The services that it has had a reply from. */
   readonly heard: readonly number[];
+  /** The calls that end its connections, which land as the life ends. */
+  readonly hangUps: readonly ServiceCall[];
 }
 
 export interface ServiceState {
@@ -68,6 +77,8 @@ export interface ServiceState {
 export interface Landing {
   readonly state: ServiceState;
   readonly reply: Reply;
+  /** The call cannot land yet. With a `cut`, that is only for a limit of rmc's, which that sentence gives. */
+  readonly waits?: { readonly cut?: string };
 }
 
 /** Where a condition finds the state. Each function is called only when the condition reads that part. */
@@ -105,6 +116,8 @@ export interface RealCode {
   /** From now on one path is being followed, so its code runs once and its logging shows. */
   follow(): void;
   tally(): Tally;
+  /** Gives up whatever is held outside this process, such as a scratch database. */
+  close(): Promise<void>;
 }
 
 /** What has run so far. */

@@ -1,6 +1,7 @@
 // The rules of a scenario: which steps a state has, and where each leads. A state is a few words, each the id of an
 // interned part, so the ordinary search stores it exactly. The user's code runs only for a part that is new.
 import type { Binding, Predicate } from "../definition.ts";
+import { ModelError } from "../model-error.ts";
 import { BUDGET, type Budget, Budgets } from "./budgets.ts";
 import { claimantAmong, mayFollow, returnsAtOnce } from "./callers.ts";
 import type { Landing, LifeHistory, RealCode, Reply, ServiceState, Wait } from "./code.ts";
@@ -8,6 +9,7 @@ import { Conditions, type StateWords } from "./conditions.ts";
 import { type Moves, moveOf, movesOf, type ProcessMove } from "./moves.ts";
 import type { Plan } from "./plan.ts";
 import { type CallWait, type LifeState, type ProcessState, ProcessStates } from "./process.ts";
+import { hangUpsBetween, landingOf } from "./sessions.ts";
 import { WriteBehind } from "./write-behind.ts";
 
 /** A move from one state. Whatever it leaves undefined stays as it was. */
@@ -16,6 +18,8 @@ export interface Taken {
   readonly budget: Budget;
   readonly process: ProcessState | undefined;
   readonly landing: Landing | undefined;
+  /** By position, the states of the services to which the process has then lost its connections. */
+  readonly closed?: ReadonlyMap<number, ServiceState>;
 }
 
 /** A property's predicate that also holds wherever a process is sure to go on. */
@@ -71,6 +75,7 @@ export class Machine {
     const budget = this.budgets.byId[words[at]];
     const processes = this.processesAt(words, at);
     const claimant = this.plan.adapter?.claimsBy ? claimantAmong(processes) : undefined;
+    let limit: string | undefined;
     for (const from of processes) {
       const { all, cut } = this.movesFrom(from);
       if (cut) cuts?.add(cut);
@@ -79,6 +84,9 @@ export class Machine {
         if (budget.left[BUDGET.readNext] && move.role === undefined) continue;
         if (claimant && claimant !== from && move.kind !== "late" && move.kind !== "early") continue;
         if ((wanted && !wanted(move)) || !this.isEnabled(from, move, words, at)) continue;
+        const waits = this.obstacleTo(move, words, at);
+        limit = waits?.cut ?? limit;
+        if (waits) continue;
         let taken: Taken | undefined;
         if (move.role === "unheard") taken = this.landUnheard(from, move, claimant ? [claimant] : processes, words, at);
         else
@@ -86,6 +94,10 @@ export class Machine {
         if (taken) steps.push(taken);
       }
     }
+    if (limit) cuts?.add(limit);
+    // Outside a search there is no verdict to withhold, and the state would pass for a deadlock.
+    if (limit && !cuts && !wanted && !steps.some(({ move }) => move.fair))
+      throw new ModelError("unsupported", limit, this.plan.site);
     for (const move of this.delays) {
       const position = budget.left.length - this.delays.length + (move.answer as number);
       if (budget.left[position] === 0 || budget.left[BUDGET.readNext] || (wanted && !wanted(move))) continue;
@@ -99,10 +111,11 @@ export class Machine {
   }
 
   /** Changes a copy of a state into the one that a step leads to. */
-  apply({ move, budget, process, landing }: Taken, words: Int32Array | number[], at: number): void {
+  apply({ move, budget, process, landing, closed }: Taken, words: Int32Array | number[], at: number): void {
     words[at] = budget.id;
     if (process) words[at + 1 + process.process] = process.id;
     if (landing) words[at + this.firstService + (move.wait as CallWait).call.service] = landing.state.id;
+    if (closed) for (const [service, { id }] of closed) words[at + this.firstService + service] = id;
   }
 
   /** A move's place in `bindings`. */
@@ -125,9 +138,20 @@ export class Machine {
 
   /** A crash or a delay need never come, so neither gets a run out of a deadlock. */
   private goesOn(words: StateWords, at: number): boolean {
+    const isBlocked = (move: ProcessMove): boolean => {
+      const waits = this.obstacleTo(move, words, at);
+      return waits !== undefined && waits.cut === undefined;
+    };
     const canMove = (from: ProcessState): boolean =>
-      this.movesFrom(from).all.some((move) => move.fair && this.isEnabled(from, move, words, at));
+      this.movesFrom(from).all.some((move) => move.fair && this.isEnabled(from, move, words, at) && !isBlocked(move));
     return this.processesAt(words, at).some(canMove);
+  }
+
+  /** Why a call over a connection cannot land yet. */
+  private obstacleTo(move: ProcessMove, words: StateWords, at: number): Landing["waits"] {
+    if (move.wait?.kind !== "call" || move.wait.call.session === undefined) return undefined;
+    const { clock } = this.budgets.byId[words[at]];
+    return landingOf(this.code, move, this.serviceAt(words, at, move.wait.call.service), clock)?.waits;
   }
 
   private processesAt(words: StateWords, at: number): ProcessState[] {
@@ -202,12 +226,12 @@ export class Machine {
     const { clock } = budget;
 
     let landing: Landing | undefined;
-    if (wait?.kind === "call" && kind !== "fail" && move.answer === undefined) {
+    if (wait?.kind === "call") {
       const service = this.serviceAt(words, at, wait.call.service);
-      landing = this.code.land(service, wait.call, clock);
+      landing = landingOf(this.code, move, service, clock);
       // A late call that would change nothing may as well stay in flight.
-      if (kind === "late" && landing.state === service) return undefined;
-      if (kind === "land" && !isFollowed && !this.mayWait(move, landing.reply, budget)) return undefined;
+      if (kind === "late" && landing?.state === service) return undefined;
+      if (kind === "land" && !isFollowed && !this.mayWait(move, (landing as Landing).reply, budget)) return undefined;
     }
     const reply = kind === "call" || kind === "land" || kind === "early" ? landing?.reply : undefined;
     const key = clock * REPLY_IDS + (reply?.id ?? 0);
@@ -217,7 +241,19 @@ export class Machine {
       process = this.moved(from, move, reply, clock);
       move.targets.set(key, process);
     }
-    return { move, budget, process: this.hastened(process, budget), landing };
+    const taken = { move, budget, process: this.hastened(process, budget), landing };
+    return from.lives[0]?.history.hangUps.length > 0 ? this.withHangUps(taken, from, words, at) : taken;
+  }
+
+  private withHangUps(taken: Taken, from: ProcessState, words: StateWords, at: number): Taken {
+    const { move, landing, budget, process } = taken;
+    const closed = new Map<number, ServiceState>();
+    for (const call of hangUpsBetween(from, process as ProcessState)) {
+      const landed = (move.wait as CallWait | undefined)?.call?.service === call.service && landing?.state;
+      const state = landed || this.serviceAt(words, at, call.service);
+      closed.set(call.service, this.code.land(state, call, budget.clock).state);
+    }
+    return { ...taken, closed };
   }
 
   private hastened(state: ProcessState, budget: Budget): ProcessState {

@@ -17,10 +17,20 @@ export interface WriteKind {
   readonly content: string;
 }
 
-/** Only an adapter sets more than `name` and `make`, since only it knows when that loses nothing. */
+/** The key under which the function of one of rmc's own services, such as `postgres()`, has its `ServiceDriver`. */
+export const DRIVER = Symbol.for("rmc.driver");
+
+/** As much of a driver as the rules need. The host knows the rest. */
+export interface ServiceDriver {
+  /** A call and its reply, in short. `answer` follows `subject` directly. */
+  describe(method: string, args: readonly unknown[], reply: unknown): { subject: string; answer: string };
+}
+
+/** Only an adapter sets what follows `driver`, since only it knows when that loses nothing. */
 export interface ServicePlan {
   readonly name: string;
   readonly make: () => unknown;
+  readonly driver?: ServiceDriver;
   /** Its replies arrive as its calls land. */
   readonly isPrompt?: boolean;
   /** Those of its `reads` that never change it. */
@@ -68,6 +78,10 @@ export interface Plan extends Required<ScenarioBounds> {
   readonly processes: readonly ProcessPlan[];
   /** In milliseconds. */
   readonly delays: readonly number[];
+  /** What `process.env` holds for loaded code. */
+  readonly env?: Readonly<Record<string, string>>;
+  /** What loaded code gets in place of an import, by its name. */
+  readonly modules?: Readonly<Record<string, (services: object, context: object) => unknown>>;
   /** An adapter's, which the user did not write, and the bounds as its user gave them. */
   readonly adapter?: {
     readonly narrate: Narrator;
@@ -95,6 +109,8 @@ const SYNONYMS = {
   tasks: "processes",
   mocks: "services",
   fakes: "services",
+  environment: "env",
+  stubs: "modules",
 };
 const PROCESS_SYNONYMS = {
   count: "copies",
@@ -107,7 +123,7 @@ const PROCESS_SYNONYMS = {
 export function planOf(spec: unknown, site: Error): Plan {
   const { owner, refuse } = declaredAt(site, "scenario");
   if (!isPlainObject(spec)) throw refuse(`scenario needs { services, processes }; got ${show(spec)}.`);
-  const known = ["services", "processes", ...BOUNDS];
+  const known = ["services", "processes", "env", "modules", ...BOUNDS];
   checkOptions(spec, { owner, refuse, known, synonyms: SYNONYMS, elsewhere: PROPERTIES_CHAINED });
   const named = (option: string, example: string): [string, unknown][] => {
     if (isPlainObject(spec[option])) return Object.entries(spec[option]);
@@ -116,7 +132,8 @@ export function planOf(spec: unknown, site: Error): Plan {
 
   const services = named("services", "{ db: () => new FakeDb() }").map(([name, make]): ServicePlan => {
     if (name === "processes" || name.includes(".")) throw refuse(`A service cannot be called ${show(name)}.`);
-    if (typeof make === "function") return { name, make: make as ServicePlan["make"] };
+    if (typeof make === "function")
+      return { name, make: make as ServicePlan["make"], driver: Reflect.get(make, DRIVER) };
     throw refuse(
       `The service ${show(name)} needs a function that makes it, as in () => new FakeDb(); got ${show(make)}.`,
     );
@@ -129,7 +146,15 @@ export function planOf(spec: unknown, site: Error): Plan {
   }
   const twin = processes.find(({ label }, at) => processes.findIndex((other) => other.label === label) !== at);
   if (twin) throw refuse(`Two processes would both be called ${show(twin.label)}. Rename one.`);
-  return { site, services, processes, ...checkedBounds(spec, site) };
+  const entriesOf = (option: string, type: string, example: string): Record<string, never> => {
+    const entries = spec[option] === undefined ? [] : named(option, example);
+    const [name, value] = entries.find(([, each]) => typeof each !== type) ?? [];
+    if (name === undefined) return Object.fromEntries(entries) as Record<string, never>;
+    throw refuse(`${show(name)} in \`${option}\` must be a ${type}, as in ${example}; got ${show(value)}.`);
+  };
+  const env = entriesOf("env", "string", '{ STRIPE_KEY: "sk_test_1" }');
+  const modules = entriesOf("modules", "function", '{ "@/lib/email": ({ mail }) => ({ send: mail.send }) }');
+  return { site, services, processes, env, modules, ...checkedBounds(spec, site) };
 }
 
 function copiesOf(name: string, process: unknown, site: Error): ProcessPlan[] {

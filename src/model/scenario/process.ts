@@ -1,5 +1,5 @@
 // The states of one copy of a process, and how each of its moves changes them.
-import type { Datum, LifeHistory, RealCode, Reply, Wait } from "./code.ts";
+import type { Datum, LifeHistory, RealCode, Reply, ServiceCall, Wait } from "./code.ts";
 import type { EntryName, Plan } from "./plan.ts";
 import type { ProcessStatus } from "./spec.ts";
 
@@ -134,9 +134,10 @@ export function isMain({ status, lives }: Pick<Fields, "status" | "lives">, life
 
 /** The calls that it had sent, and that have not landed, stay in flight. */
 function withoutLife({ services }: Plan, from: Fields, life: LifeState): Fields {
+  const mayLand = ({ service, method, session }: ServiceCall): boolean =>
+    session ? session.late !== undefined : !services[service].reads?.includes(method);
   const sent = life.history.waits.filter(
-    (wait, at): wait is CallWait =>
-      wait.kind === "call" && !life.held[at] && !services[wait.call.service].reads?.includes(wait.call.method),
+    (wait, at): wait is CallWait => wait.kind === "call" && !life.held[at] && mayLand(wait.call),
   );
   const orphans = [...from.orphans, ...sent].sort((a, b) => a.call.id - b.call.id);
   return { ...from, lives: from.lives.filter((each) => each !== life), orphans };

@@ -1,8 +1,20 @@
 // A scenario as the user writes it.
 import type { DeepReadonly } from "../action.ts";
 
+/** A service of which a process is handed something other than its methods, as a database is handed as a pool. */
+export interface HandedAs<Client> {
+  /** Only a type. */
+  readonly "~client"?: Client;
+}
+
 /** A service as a process sees it: only its methods, and each of them async. */
-export type Remote<T> = {
+export type Remote<T> = "~client" extends keyof T
+  ? string extends keyof T
+    ? Methods<T>
+    : NonNullable<T["~client"]>
+  : Methods<T>;
+
+type Methods<T> = {
   readonly [K in keyof T as T[K] extends (...args: never) => unknown ? K : never]: T[K] extends (
     ...args: infer A
   ) => infer R
@@ -35,6 +47,8 @@ export interface ProcessContext<Services = unknown> {
   readonly choose: Choose;
   /** Waits until the condition is true. Another process may move before this one's next call lands. */
   readonly until: (condition: Test<Services>) => Promise<void>;
+  /** A module of the application, evaluated afresh in each life. Type it as `load<typeof import("./route.ts")>(url)`. */
+  readonly load: <Exports = Record<string, unknown>>(url: URL | string) => Promise<Exports>;
 }
 
 type Entry<Services, R> = (
@@ -83,4 +97,8 @@ export interface ScenarioSpec<Made, Results> extends ScenarioBounds {
   /** What processes share, and what survives a crash. Each method is one atomic step. */
   readonly services: { readonly [K in keyof Made]: () => Made[K] };
   readonly processes: { readonly [K in keyof Results]: ProcessSpec<NoInfer<ServicesOf<Made>>, Results[K]> };
+  /** All that `process.env` holds in loaded code. */
+  readonly env?: Readonly<Record<string, string>>;
+  /** By import name, what loaded code gets in place of a module. Each is called once in a life, and gives the exports. */
+  readonly modules?: Readonly<Record<string, Entry<NoInfer<ServicesOf<Made>>, object>>>;
 }

@@ -91,6 +91,11 @@ export class ScenarioStepper implements Stepper {
     return this.machine.code.audit();
   }
 
+  async close(): Promise<void> {
+    // One with a `start` has only borrowed its machine.
+    if (this.source instanceof Machine && !this.start) await this.source.code.close();
+  }
+
   survey(isComplete: boolean): { scenario: ScenarioSummary; hollows: string[] } {
     return { scenario: summaryOf(this.machine, this.cuts), hollows: isComplete ? hollowsOf(this.machine) : [] };
   }

@@ -1,6 +1,7 @@
 // The words for one step of a scenario.
 import { isA } from "../../base/realms.ts";
 import { show } from "../../base/show.ts";
+import { clipped } from "../../base/text.ts";
 import { formatDuration } from "../../base/units.ts";
 import type { Scene } from "../definition.ts";
 import type { Reply } from "./code.ts";
@@ -60,9 +61,12 @@ function callOf(machine: Machine, { call }: CallWait, { move, landing }: Taken):
   const isHeard = move.kind !== "late" && move.kind !== "land";
   const own = machine.plan.adapter?.narrate(call.name, args, reply?.value.copy());
   const shown = (machine.code.plain(call.args) as unknown[]).map(brief).join(", ");
-  const answer =
+  const { name, driver } = machine.plan.services[call.service];
+  const short = driver?.describe(call.method, args, move.kind === "fail" ? undefined : reply?.value.copy());
+  const outcome =
     !reply || own ? "" : reply.threw ? ` ${outcomeOf(machine, reply, "")}` : outcomeOf(machine, reply, " → ");
-  const subject = own?.text ?? `${call.name}(${shown})`;
+  const answer = short?.answer ?? outcome;
+  const subject = short ? `${name}: ${short.subject}` : (own?.text ?? `${call.name}(${shown})`);
   const texts: Partial<Record<typeof move.kind, string>> = {
     call: subject + answer,
     early: subject,
@@ -102,8 +106,4 @@ export function spanOf(milliseconds: number): string {
 
 export function brief(value: unknown): string {
   return clipped(show(value), LONGEST_VALUE);
-}
-
-function clipped(text: string, most: number): string {
-  return text.length > most ? `${[...text.slice(0, most)].slice(0, -1).join("")}…` : text;
 }

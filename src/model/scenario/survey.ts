@@ -29,6 +29,10 @@ export function hollowsOf({ plan, code, budgets, bindings }: Machine): string[] 
     if (!bindings.some(({ action }) => action === call)) warnings.push(warning);
   }
   if (plan.adapter) return warnings;
+  for (const { name, driver } of plan.services) {
+    if (!driver || bindings.some(({ action }) => action.startsWith(`${name}.`))) continue;
+    warnings.push(`Nothing calls the service "${name}". To see how far a process gets, use rmc step.`);
+  }
   const idle = new Set(plan.processes.filter((_, at) => histories[at] === 0).map(({ name }) => name));
   for (const name of idle) warnings.push(`The process "${name}" never started: its \`when\` is never true.`);
   if (clockReader === undefined && plan.delays.length > 0) {

@@ -3,7 +3,7 @@
 import { GuardError } from "../../guard/errors.ts";
 import { decodeRecord, prefixOf } from "../../guard/record.ts";
 import type { Row, RowChange, RowReading, Store } from "../../guard/store.ts";
-import { EPOCH } from "../../host/scenario/sandbox.ts";
+import { EPOCH } from "../../base/units.ts";
 import type { Remote } from "../../model/scenario/spec.ts";
 import type { Writer } from "./checkpoints.ts";
 

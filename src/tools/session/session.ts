@@ -239,3 +239,8 @@ function setupOf(family: Checkable & FamilyInfo, instance: Instance, cache: bool
   const starts = stepper.initial().length;
   return { family, instance, stepper, start: start < starts ? start : 0, starts, cache };
 }
+
+/** Gives up what the sessions of a scenario hold outside this process. */
+export async function closeSessionsOf(family: Checkable): Promise<void> {
+  for (const stepper of kept.get(family)?.values() ?? []) await stepper.close?.();
+}

@@ -91,6 +91,7 @@ export async function takeWalks(subject: Checkable, options: SimulateOptions = {
       // A scenario's stepper keeps all that it has run, so it is replaced before that fills the heap.
       if (dynamics.isAsync && counts.walks % WALKS_PER_STEPPER === WALKS_PER_STEPPER - 1) {
         yield* audit();
+        yield* awaited(Promise.resolve(stepper.close?.()));
         stepper = dynamics.stepper();
       }
       const walk = yield* onceReady(() => new Walk(stepper, ownRandom));
@@ -110,12 +111,16 @@ export async function takeWalks(subject: Checkable, options: SimulateOptions = {
   }
 
   let pause = performance.now() + SLICE;
-  for (const waiting of takeAll() as Generator<Promise<void> | undefined>) {
-    if (waiting) await waiting;
-    if (signal?.aborted || performance.now() > deadline) break;
-    if (performance.now() <= pause) continue;
-    await new Promise((resume) => setTimeout(resume));
-    pause = performance.now() + SLICE;
+  try {
+    for (const waiting of takeAll() as Generator<Promise<void> | undefined>) {
+      if (waiting) await waiting;
+      if (signal?.aborted || performance.now() > deadline) break;
+      if (performance.now() <= pause) continue;
+      await new Promise((resume) => setTimeout(resume));
+      pause = performance.now() + SLICE;
+    }
+  } finally {
+    await stepper.close?.();
   }
 
   const verdict = isViolated() ? "violated" : "inconclusive";

@@ -1,0 +1,89 @@
+// What a new process would have of its own: its global variables, its environment, and its listeners.
+import childProcess from "node:child_process";
+import fs from "node:fs";
+import { basename } from "node:path";
+import { currentSandbox, type Sandbox } from "../sandbox.ts";
+import { type StandIn, standInsFor } from "../stand-ins.ts";
+
+type Descriptors = Map<PropertyKey, PropertyDescriptor | undefined>;
+
+/** Keeps what one life does to `globalThis`, as in `globalThis.db ??= connect()`, from every other. */
+export class Globals {
+  private readonly sandbox: Sandbox;
+  private readonly own: Descriptors = new Map();
+  private before: Descriptors | undefined;
+  private realEnv = process.env;
+
+  constructor(sandbox: Sandbox) {
+    this.sandbox = sandbox;
+  }
+
+  enter(): void {
+    const { sandbox } = this;
+    this.before = new Map(Reflect.ownKeys(globalThis).map((key) => [key, descriptorOf(key)]));
+    for (const [key, descriptor] of this.own) define(key, descriptor);
+    this.realEnv = process.env;
+    Object.defineProperty(process, "env", {
+      get: () => (currentSandbox() === sandbox ? sandbox.env : this.realEnv),
+      set: (env) => {
+        if (currentSandbox() === sandbox) sandbox.env = env;
+        else this.realEnv = env;
+      },
+    });
+  }
+
+  leave(): void {
+    const { before, own } = this;
+    if (before === undefined) return;
+    this.before = undefined;
+    Object.defineProperty(process, "env", { value: this.realEnv, writable: true });
+    own.clear();
+    for (const key of Reflect.ownKeys(globalThis)) {
+      const [was, is] = [before.get(key), descriptorOf(key) as PropertyDescriptor];
+      // Node turns some of its own getters into values at their first use.
+      if (was?.get || (was && Object.is(was.value, is.value)) || !is.configurable) continue;
+      own.set(key, is);
+      define(key, was);
+    }
+  }
+}
+
+function descriptorOf(key: PropertyKey): PropertyDescriptor | undefined {
+  return Object.getOwnPropertyDescriptor(globalThis, key);
+}
+
+function define(key: PropertyKey, descriptor: PropertyDescriptor | undefined): void {
+  if (descriptor) Object.defineProperty(globalThis, key, descriptor);
+  else Reflect.deleteProperty(globalThis, key);
+}
+
+interface Wasm {
+  Module: new (bytes: unknown) => object;
+  Instance: new (module: unknown, imports: unknown) => object;
+}
+const wasm = Reflect.get(globalThis, "WebAssembly") as Wasm;
+
+export function forLoadedCode(): StandIn[] {
+  const ifLoaded = (holder: object, keys: string, answer: (args: unknown[], real: () => unknown) => unknown) =>
+    standInsFor(holder, keys, (sandbox, args, real) => (sandbox.env ? answer(args, real) : real()));
+  return [
+    // Such a file holds real keys.
+    ...ifLoaded(fs, "readFileSync", ([path, options], real) =>
+      /^\.env\b|\.env$/.test(basename(String(path))) ? (options ? "" : Buffer.alloc(0)) : real(),
+    ),
+    ...ifLoaded(process, "loadEnvFile", () => {}),
+    // A listener would keep its life in memory, and take the user's Ctrl-C.
+    ...ifLoaded(process, "on addListener prependListener", () => process),
+    // Stripe's SDK has asked this for its user agent.
+    ...ifLoaded(childProcess, "exec", ([command, callback], real) =>
+      command === "uname -a" ? process.nextTick(callback as () => void, null, "rmc", "") : real(),
+    ),
+    // V8 would compile on another thread.
+    ...ifLoaded(wasm, "compile", async ([bytes]) => new wasm.Module(bytes)),
+    ...ifLoaded(wasm, "instantiate", async ([source, imports]) => {
+      if (source instanceof wasm.Module) return new wasm.Instance(source, imports);
+      const module = new wasm.Module(source);
+      return { module, instance: new wasm.Instance(module, imports) };
+    }),
+  ];
+}

@@ -1,0 +1,135 @@
+// Reads every table and sequence, and puts them back as they were. Rows keep the order in which they lie, since a query
+// without ORDER BY shows it.
+import type { OpenResult, RowChanges, TableShape } from "../protocol/jobs.ts";
+import { sqlLiteral } from "../protocol/sql.ts";
+import { ask, type Backend } from "./engine.ts";
+
+interface Relation {
+  /** Quoted, with its schema. */
+  readonly path: string;
+  readonly name: string;
+  readonly isTable: boolean;
+  readonly columns: readonly (TableShape["columns"][number] & { quoted: string; isStored: boolean })[];
+}
+
+const USERS = "n.nspname !~ '^pg_' and n.nspname <> 'information_schema'";
+const RELATIONS = `
+  select json_build_object(
+    'path', format('%I.%I', n.nspname, c.relname),
+    'name', (select case rn.nspname when 'public' then '' else rn.nspname || '.' end || r.relname
+      from pg_class r join pg_namespace rn on rn.oid = r.relnamespace where r.oid = coalesce(pg_partition_root(c.oid), c.oid)),
+    'isTable', c.relkind = 'r',
+    'columns', coalesce((select json_agg(json_build_object(
+        'name', a.attname, 'quoted', quote_ident(a.attname),
+        'type', case when t.typtype = 'd' then t.typbasetype else t.oid end::bigint, 'isStored', a.attgenerated = ''
+      ) order by a.attnum) from pg_attribute a join pg_type t on t.oid = a.atttypid
+      where a.attrelid = c.oid and a.attnum > 0 and not a.attisdropped), '[]'))
+  from pg_class c join pg_namespace n on n.oid = c.relnamespace
+  where c.relkind in ('r', 'S') and ${USERS} order by c.relkind = 'S', c.oid`;
+const FUNCTIONS = `
+  select distinct proname from pg_proc p join pg_namespace n on n.oid = p.pronamespace where ${USERS} and provolatile = 'v'`;
+const SCHEMA = `
+  select md5(string_agg(part, ',' order by part)) from (
+    select concat_ws(' ', c.oid, c.relname, c.relrowsecurity, a.attname, a.atttypid, a.attnotnull, a.atthasdef)
+      from pg_class c join pg_namespace n on n.oid = c.relnamespace left join pg_attribute a on a.attrelid = c.oid where ${USERS}
+    union all select p.oid || prosrc from pg_proc p join pg_namespace n on n.oid = p.pronamespace where ${USERS}
+    union all select c.oid::text from pg_constraint c join pg_namespace n on n.oid = c.connamespace where ${USERS}
+    union all select concat(oid, tgenabled) from pg_trigger
+    union all select oid::text from pg_enum
+    union all select oid::text from pg_policy
+    union all select oid::text from pg_namespace n where ${USERS}
+  ) parts(part)`;
+const NO_TRIGGERS = "set local session_replication_role = replica";
+/** Rows that are about to outgrow a page, as text. */
+const LARGE = 2000;
+
+export class Rows {
+  private readonly backend: Backend;
+  private relations: Relation[] = [];
+  private initial: string[] = [];
+  /** What each relation holds, if it lies just as `restore` would lay it. */
+  private readonly laid: (string | undefined)[] = [];
+  private readonly sizes: number[] = [];
+  /** The transaction that last laid any rows. */
+  private lastRestore = 0;
+  private schema: unknown;
+
+  constructor(backend: Backend) {
+    this.backend = backend;
+  }
+
+  /** Takes the rows that are there now as the initial ones. */
+  async open(): Promise<OpenResult> {
+    this.relations = (await ask(this.backend, RELATIONS)).map(([json]) => JSON.parse(json as string));
+    const tables = this.relations.filter(({ isTable }) => isTable);
+    const selects = this.relations.map(({ path, isTable, columns }, at) => {
+      const row = `array[${columns.map(({ quoted }) => `${quoted}::text`)}]::text[]`;
+      if (!isTable) return `select ${at}, json_build_array(last_value::text, is_called)::text, 0::bigint from ${path}`;
+      return `select ${at}, coalesce(json_agg(${row})::text, '[]'), max(xmin::text::bigint) from only ${path}`;
+    });
+    const setUp = [
+      ...tables.map(({ path }) => `alter table ${path} set (autovacuum_enabled = false)`),
+      "create function rmc.contents() returns table(at int, rows text, newest bigint) language plpgsql " +
+        `as ${sqlLiteral(`#variable_conflict use_column\nbegin return query ${selects.join(" union all ")}; end`)}`,
+    ];
+    await ask(this.backend, setUp.join(";"));
+    this.initial = Object.values(await this.read());
+    this.schema = await this.schemaNow();
+    const functions = (await ask(this.backend, FUNCTIONS)).map(([name]) => name as string);
+    const [[level]] = await ask(this.backend, "show default_transaction_isolation");
+    return { tables, initial: this.initial, functions, isSerializable: level === "serializable" };
+  }
+
+  async read(): Promise<RowChanges> {
+    const changes: Record<number, string> = {};
+    for (const [index, rows, newest] of await ask(this.backend, "select * from rmc.contents()")) {
+      const at = Number(index);
+      if (rows !== this.initial[at]) changes[at] = rows as string;
+      if (!this.relations[at].isTable) this.laid[at] = rows as string;
+      else if (rows !== this.laid[at] || Number(newest) > this.lastRestore) this.laid[at] = undefined;
+      this.sizes[at] = Math.max(this.sizes[at] ?? 0, (rows as string).length);
+    }
+    return changes;
+  }
+
+  /** Vacuuming empties a table as TRUNCATE would, in far less time. */
+  async restore(changes: RowChanges): Promise<void> {
+    const wanted = this.initial.map((rows, at) => changes[at] ?? rows);
+    const stale = [...wanted.keys()].filter((at) => wanted[at] !== this.laid[at]);
+    if (stale.length === 0) return;
+    const tables = stale.filter((at) => this.relations[at].isTable);
+    const paths = tables.map((at) => this.relations[at].path);
+    const isLarge = tables.some((at) => this.sizes[at] > LARGE);
+    const emptying = [
+      [NO_TRIGGERS, ...paths.map((path) => `delete from only ${path}`)].join(";"),
+      `vacuum (truncate ${isLarge}, index_cleanup true) ${paths}`,
+    ];
+    const filling = [
+      NO_TRIGGERS,
+      ...stale.map((at) => this.fill(at, wanted[at])),
+      "select txid_current() % 4294967296",
+    ];
+    const steps = [...(paths.length > 0 ? emptying : []), filling.join(";")];
+    const results = await Promise.all(steps.map((sql) => ask(this.backend, sql)));
+    this.lastRestore = Number(results.at(-1)?.[0][0]);
+    for (const at of stale) this.laid[at] = wanted[at];
+  }
+
+  async hasSchemaChanged(): Promise<boolean> {
+    return (await this.schemaNow()) !== this.schema;
+  }
+
+  private async schemaNow(): Promise<unknown> {
+    return (await ask(this.backend, SCHEMA))[0][0];
+  }
+
+  private fill(at: number, json: string): string {
+    const { path, isTable, columns } = this.relations[at];
+    const rows: (string | null)[][] = JSON.parse(json);
+    if (!isTable) return `select setval(${sqlLiteral(path)}, ${rows[0]}, ${rows[1]})`;
+    if (rows.length === 0) return "";
+    const stored = <T>(values: readonly T[]): T[] => values.filter((_, column) => columns[column].isStored);
+    const tuples = rows.map((row) => `(${stored(row).map((text) => (text === null ? "null" : sqlLiteral(text)))})`);
+    return `insert into ${path} (${stored(columns).map(({ quoted }) => quoted)}) overriding system value values ${tuples}`;
+  }
+}

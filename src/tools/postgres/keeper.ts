@@ -1,0 +1,197 @@
+// The states of a database. An open transaction cannot be copied, so a state is the rows at the last point where no
+// connection held anything, and a log of the statements since.
+import type { RmcError } from "../../base/errors.ts";
+import { show } from "../../base/show.ts";
+import type { Keeper, KeeperRequest, KeeperResult } from "../../host/scenario/driver.ts";
+import { ModelError } from "../../model/model-error.ts";
+import { shortSql } from "./describe.ts";
+import { EngineProcess } from "./engine-process.ts";
+import { COMPARES_CLOCK, isPlainRead, mentions, spentEntries } from "./log.ts";
+import { BLOCKED, type DatabaseCalls, type SentStatement, type SqlReply } from "./protocol/calls.ts";
+import type { LogEntry, OpenJob, OpenResult, PlayResult, RowChanges } from "./protocol/jobs.ts";
+import { Numbered, Replays } from "./replays.ts";
+import { tablesOf } from "./tables.ts";
+
+interface DatabaseState extends PlayResult<string> {
+  readonly base: RowChanges;
+  readonly log: readonly LogEntry[];
+  /** The replies to statements that were blocked, until their connections hear them. */
+  readonly unheard: Readonly<Record<string, SqlReply>>;
+}
+
+type Call = { [Method in keyof DatabaseCalls]: { method: Method; args: DatabaseCalls[Method] } }[keyof DatabaseCalls];
+
+const LONGEST_LOG = 300;
+const LATE = "late";
+
+export class DatabaseKeeper implements Keeper {
+  readonly methods = ["query"];
+  private readonly name: string;
+  private readonly site: Error;
+  private readonly job: OpenJob;
+  private readonly parts = new Numbered<object>();
+  private readonly replays = new Replays(() => this.acquired(), this.parts);
+  private readonly states: DatabaseState[] = [];
+  private readonly numbers = new Map<string, number>();
+  private readonly views = new Map<RowChanges, object>();
+  private engine: EngineProcess | undefined;
+  private schema: OpenResult = { tables: [], initial: [], functions: [], isSerializable: false };
+
+  constructor(name: string, site: Error, job: OpenJob) {
+    this.name = name;
+    this.site = site;
+    this.job = job;
+  }
+
+  async open(): Promise<void> {
+    this.schema = await this.acquired().opened.catch((error: RmcError) => {
+      throw new ModelError(error.code, error.message, this.site);
+    });
+    const base = this.parts.kept({});
+    this.numberOf({ base, committed: base, log: [], finished: [], busy: [], unheard: {} });
+  }
+
+  async close(): Promise<void> {
+    const { engine } = this;
+    this.engine = undefined;
+    await engine?.release();
+  }
+
+  view(state: number): object {
+    const { committed } = this.states[state];
+    if (!this.views.has(committed)) this.views.set(committed, { tables: tablesOf(this.schema, committed) });
+    return this.views.get(committed) as object;
+  }
+
+  sessionOf(request: KeeperRequest): ReturnType<Keeper["sessionOf"]> {
+    const [connection, statement] = request.args as Partial<DatabaseCalls["query"]>;
+    // Whatever is part of a transaction ends with the connection.
+    const mayLand =
+      statement?.settings &&
+      !isPlainRead(statement, this.schema) &&
+      !/^\s*(begin|start|set)\b[^;]*;?\s*$/i.test(statement.sql);
+    return {
+      reset: { method: "close", args: [connection] },
+      late: mayLand ? { method: "late", args: [statement] } : undefined,
+    };
+  }
+
+  hangUpOf(caller: string): KeeperRequest {
+    return { method: "hangUp", args: [caller] };
+  }
+
+  perform(state: number, request: KeeperRequest, clock: number): KeeperResult | Promise<KeeperResult> {
+    const from = this.states[state];
+    const call = request as Call;
+    if (call.method === "query") return this.query(state, ...call.args, clock);
+    if (call.method === "late") return this.landLate(state, call.args[0], clock);
+    const [name] = call.args;
+    if (call.method === "wait") {
+      const { [name]: reply, ...unheard } = from.unheard;
+      return reply ? { state: this.numberOf({ ...from, unheard }), reply } : { state, waits: {} };
+    }
+    const ends = (connection: string): boolean => connection === name || connection.startsWith(`${name}/`);
+    const unheard = Object.fromEntries(Object.entries(from.unheard).filter(([connection]) => !ends(connection)));
+    const closes = from.busy.filter(ends);
+    if (closes.length === 0) return { state: this.numberOf({ ...from, unheard }) };
+    return this.after({ ...from, unheard }, { closes }).then((to) => ({ state: this.numberOf(to) }));
+  }
+
+  *audit(): Iterable<Promise<void>> {
+    for (const sample of [...this.replays.samples.values()].reverse()) {
+      yield this.replays.isRepeated(sample).then((isSame) => {
+        if (!isSame) throw this.unrepeatable(sample.job.log);
+      });
+    }
+  }
+
+  private async query(state: number, connection: string, sent: SentStatement, clock: number): Promise<KeeperResult> {
+    const from = this.states[state];
+    const held = (why: string): KeeperResult => ({ state, waits: { cut: why } });
+    if (this.job.server === undefined && from.busy.some((other) => other !== connection)) {
+      return held(
+        `A statement on ${this.name} had to wait for another connection's transaction or lock, because PGlite has only ` +
+          "one connection. To let them overlap, give postgres(sql, { server }) the URL of a real PostgreSQL.",
+      );
+    }
+    if (from.log.length >= LONGEST_LOG) {
+      return held(
+        `Some connection to ${this.name} always held a transaction or a lock, for ${LONGEST_LOG} statements.`,
+      );
+    }
+    const statement = this.parts.kept(sent);
+    const entry = { connection, statement, clock };
+    const { unheard: replies, ...to } = await this.after(from, entry);
+    const { [connection]: reply, ...unheard } = replies;
+    if (!reply && mentions([...from.log, entry], /lock_timeout/i, connection)) {
+      return {
+        ...held(`A statement on ${this.name} waits for a lock under a lock_timeout, which rmc does not let expire.`),
+        hasReadClock: true,
+      };
+    }
+    const hasReadClock = (reply as { hasReadClock?: boolean } | undefined)?.hasReadClock === true;
+    const { tables, initial } = this.schema;
+    const hasDrawn = initial.some((_, at) => at >= tables.length && to.committed[at] !== from.committed[at]);
+    return {
+      state: this.numberOf({ ...to, unheard }),
+      reply: reply ? { bytes: reply.bytes, isHolding: reply.isHolding, hasDrawn } : BLOCKED,
+      hasReadClock: hasReadClock || from.log.length > 0 || to.log.length > 0,
+      comparesClock: hasReadClock && COMPARES_CLOCK.test(statement.sql),
+    };
+  }
+
+  /** A statement of a process that has since crashed. One that would be blocked may as well come later. */
+  private async landLate(state: number, statement: SentStatement, clock: number): Promise<KeeperResult> {
+    const { reply, ...result } = await this.query(state, LATE, statement, clock);
+    if (reply === BLOCKED) return { ...result, state, waits: {} };
+    if (result.waits) return result;
+    return { ...result, state: (await this.perform(result.state, { method: "close", args: [LATE] }, clock)).state };
+  }
+
+  /** Whatever the entry brings to an end is among `unheard`, its own statement included. */
+  private async after(from: DatabaseState, entry: LogEntry): Promise<DatabaseState> {
+    const log = [...from.log, entry];
+    const played = await this.replays.of(from.base, log, from.finished).catch((error: RmcError) => {
+      if (error.code !== "unsupported") throw error;
+      throw new ModelError(error.code, `The statement ${lastOf(log)} ${error.message}.`, this.site);
+    });
+    if (!played) throw this.unrepeatable(from.log);
+    const ended = (played.finished.at(-1) ?? []).map(({ connection, ...reply }) => [connection, reply]);
+    const unheard = { ...from.unheard, ...Object.fromEntries(ended) };
+    if (played.busy.length === 0) return { ...played, base: played.committed, log: [], finished: [], unheard };
+
+    // A transaction that has ended and left no mark is dropped, so that a retry can come back to the same state.
+    const spent = spentEntries(log, played, this.schema);
+    const rest = <T>(list: readonly T[]): T[] => list.filter((_, at) => !spent.includes(at));
+    const shorter = spent.length > 0 ? await this.replays.of(from.base, rest(log)) : undefined;
+    const isSame =
+      shorter?.committed === played.committed && rest(played.finished).every((all, at) => all === shorter.finished[at]);
+    return { ...(isSame ? shorter : played), base: from.base, log: isSame ? rest(log) : log, unheard };
+  }
+
+  private numberOf(state: DatabaseState): number {
+    const unheard = Object.entries(state.unheard).sort(([a], [b]) => a.localeCompare(b));
+    const key = String(
+      [state.base, state.committed, unheard, ...state.log, ...state.finished].map((part) => this.parts.numberOf(part)),
+    );
+    if (!this.numbers.has(key))
+      this.numbers.set(key, this.states.push({ ...state, log: state.log.map((entry) => this.parts.kept(entry)) }) - 1);
+    return this.numbers.get(key) as number;
+  }
+
+  private acquired(): EngineProcess {
+    this.engine ??= EngineProcess.acquire(this.job);
+    return this.engine;
+  }
+
+  private unrepeatable(log: readonly LogEntry<unknown>[]): ModelError {
+    const problem = `The database ${show(this.name)} did not repeat itself, at or before ${lastOf(log)}.`;
+    const advice = "That depends on something besides the rows, such as a transaction's id, a process id or a salt.";
+    return new ModelError("nondeterministic", `${problem} ${advice}`, this.site);
+  }
+}
+
+function lastOf(log: readonly LogEntry<unknown>[]): string {
+  const entry = log.findLast((each) => "statement" in each);
+  return entry ? `\`${shortSql(entry.statement)}\`` : "its start";
+}

@@ -1,0 +1,59 @@
+// What can be told of statements from their text and their replies.
+import type { LogEntry, OpenResult, PlayResult } from "./protocol/jobs.ts";
+import { masked } from "./protocol/sql.ts";
+import { answerIn, messagesIn, type SqlAnswer, type SqlStatement } from "./protocol/wire.ts";
+
+export const COMPARES_CLOCK = /\b(where|when)\b.*\b(now|current_timestamp|current_date|clock_timestamp)\b/is;
+
+export function answerOfBytes(bytes: string): SqlAnswer {
+  return answerIn(messagesIn(Buffer.from(bytes, "latin1")));
+}
+
+/** Whether it surely writes nothing. It may take locks. */
+export function isPlainRead({ sql }: SqlStatement, { functions }: OpenResult): boolean {
+  const lower = sql.toLowerCase();
+  const isQuery = /^\s*(select|show)\b[^;]*;?\s*$/i.test(masked(sql)) && !/\b(into|nextval|setval)\b/.test(lower);
+  return isQuery && !functions.some((name) => new RegExp(`${name.replace(/\W/g, ".")}"?\\s*\\(`, "i").test(sql));
+}
+
+/** Whether any statement or setting in a log, or only on one connection, has this in its text. */
+export function mentions(log: readonly LogEntry[], pattern: RegExp, connection?: string): boolean {
+  return log.some(
+    (entry) =>
+      "statement" in entry &&
+      (connection ?? entry.connection) === entry.connection &&
+      [entry.statement, ...(entry.statement.settings ?? [])].some(({ sql }) => pattern.test(sql)),
+  );
+}
+
+/**
+ * The positions of a connection's entries since it last held nothing, if the log's last entry has ended those with no
+ * committed write. Under serializable isolation even a read can doom another transaction, so there it gives none.
+ */
+export function spentEntries(
+  log: readonly LogEntry[],
+  { finished, busy }: PlayResult<string>,
+  schema: OpenResult,
+): number[] {
+  const last = log.at(-1) as LogEntry;
+  const [name, other] = "closes" in last ? last.closes : [last.connection];
+  if (other !== undefined || busy.includes(name) || schema.isSerializable || mentions(log, /serializable/i)) return [];
+  const own: number[] = [];
+  let [hasWritten, hasCommittedWrite] = [false, false];
+  for (const [at, entry] of log.entries()) {
+    if ("closes" in entry ? !entry.closes.includes(name) : entry.connection !== name) continue;
+    if ("closes" in entry && entry.closes.length > 1) return [];
+    if ("statement" in entry && entry.statement.settings)
+      [own.length, hasWritten, hasCommittedWrite] = [0, false, false];
+    own.push(at);
+    if ("closes" in entry) continue;
+    const reply = finished[at].find(({ connection }) => connection === name);
+    if (!reply) return [];
+    const { tags, status, error } = answerOfBytes(reply.bytes);
+    hasWritten ||=
+      !isPlainRead(entry.statement, schema) && !tags.every((tag) => /^(BEGIN|START|SET|COMMIT|ROLLBACK)/.test(tag));
+    const isUndone = error !== undefined || String(tags) === "ROLLBACK";
+    hasCommittedWrite ||= hasWritten && (tags.includes("COMMIT") || (status === "I" && !isUndone));
+  }
+  return hasCommittedWrite ? [] : own;
+}

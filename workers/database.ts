@@ -1,0 +1,3 @@
+import { serveDatabase } from "../src/tools/postgres/engine/serve.ts";
+
+serveDatabase();
