@@ -24,7 +24,7 @@ function delivery(): Request {
 
 export default family({
   name: "webhook",
-  faults: { "no-key": "The charge has no idempotency key of the order's own." },
+  faults: { "no-key": "The charge has no idempotency key of the order's own" },
   build: ({ faults }) =>
     scenario({
       services: {

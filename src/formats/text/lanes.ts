@@ -1,10 +1,11 @@
 // A scenario's trace, with a lane for each process.
 import { changesBetween } from "../../base/compare.ts";
-import { counted, printable, type Style } from "../../base/text.ts";
+import { clipped, counted, printable, type Style } from "../../base/text.ts";
 import { statesOf, type Trace } from "../../model/trace.ts";
 import { padded, widest, wrap } from "./layout.ts";
 
 const MOST_CHANGES = 6;
+const LONGEST_PART = 90;
 
 export function renderLanes(trace: Trace, style: Style, columns: number): string {
   const { steps, loop } = trace;
@@ -54,6 +55,8 @@ export function renderLanes(trace: Trace, style: Style, columns: number): string
 /** What a step did to the services. Its own sentence says what became of the process. */
 export function changesToServices(before: unknown, after: unknown): string[] {
   const changes = changesBetween(before, after).filter(({ path }) => !/^processes\b/.test(path));
-  const phrases = changes.slice(0, MOST_CHANGES).map(({ path, text }) => printable(`${path} ${text}`));
+  const phrases = changes
+    .slice(0, MOST_CHANGES)
+    .map(({ path, text }) => printable(`${clipped(path, LONGEST_PART)} ${clipped(text, LONGEST_PART)}`));
   return changes.length > MOST_CHANGES ? [...phrases, `${changes.length - MOST_CHANGES} more changes`] : phrases;
 }

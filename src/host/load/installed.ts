@@ -23,10 +23,11 @@ export function manifestIn(folder: string): Manifest {
   return existsSync(path) ? JSON.parse(new TextDecoder().decode(readFileSync(path))) : {};
 }
 
-/** Whether Node takes a file for an ES module. */
-export function isEsModule(file: string): boolean {
+/** Whether Node takes a file for an ES module. `known` keeps that for each package. */
+export function isEsModule(file: string, known = new Map<string, boolean>()): boolean {
   if (/\.[cm][jt]s$/.test(file)) return /\.m[jt]s$/.test(file);
   let folder = dirname(file);
   while (!existsSync(join(folder, "package.json")) && folder !== dirname(folder)) folder = dirname(folder);
-  return manifestIn(folder).type === "module";
+  if (!known.has(folder)) known.set(folder, manifestIn(folder).type === "module");
+  return known.get(folder) as boolean;
 }

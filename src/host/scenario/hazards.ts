@@ -1,9 +1,8 @@
 // The errors for code that a scenario cannot check truthfully.
-import { relative } from "node:path";
 import { show } from "../../base/show.ts";
 import { ModelError, userLine } from "../../model/model-error.ts";
-import { installedPackageOf } from "../load/installed.ts";
 import type { Hazard } from "./sandbox.ts";
+import { packageIn } from "./sites.ts";
 
 const AS_SERVICE = "Put it behind a service, and give the scenario a fake of that.";
 const ADVICE: readonly (readonly [RegExp, string])[] = [
@@ -17,12 +16,6 @@ const ADVICE: readonly (readonly [RegExp, string])[] = [
     `Answer its host with \`http\` from "rmc/scenario/http". Or put it behind a service, and give the scenario a fake of that.`,
   ],
 ];
-
-/** The innermost package on a stack, other than rmc. */
-function packageIn(site: Error | undefined): string | undefined {
-  const names = (site?.stack ?? "").split("\n").map((frame) => installedPackageOf(frame)?.name);
-  return names.find((name) => name !== undefined && !/^(rmc|@?vitest|jest)\b/.test(name));
-}
 
 /** `who` is a phrase such as `The process "handler 0"`. */
 export function hazardError(who: string, { kind, what, site }: Hazard, declared: Error): ModelError {
@@ -41,10 +34,4 @@ export function hazardError(who: string, { kind, what, site }: Hazard, declared:
     "It may await only services, timers, `choose`, `until`, cryptography and its own promises: not a file, zlib, a lock " +
     `or a queue that processes share, or an \`import()\` of a module that is not yet loaded. ${AS_SERVICE}`;
   return new ModelError("uncontrolled", `${who} ${what}, which rmc does not control. ${advice}`, where);
-}
-
-/** A place as `file:line`, from the working folder. */
-export function placeOf(site: unknown): string | undefined {
-  const [, file, line] = /^(.*):(\d+):\d+$/.exec(userLine(site) ?? "") ?? [];
-  return file && `${relative(process.cwd(), file).replaceAll("\\", "/")}:${line}`;
 }

@@ -7,17 +7,19 @@ import { Outdated } from "./application/program.ts";
 import type { Calls } from "./calls.ts";
 import type { Data, StoredDatum } from "./data.ts";
 import { divergenceOf } from "./divergence.ts";
-import { placeOf } from "./hazards.ts";
 import { Life, type LifeStart, type LiveEnding, type LiveWait, type Setting } from "./life.ts";
 import { type Cause, causeKeyOf, type HistoryNode, standingOf } from "./nodes.ts";
+import { Paths } from "./paths.ts";
+import { placeOf } from "./sites.ts";
 
 /** Lives that may go on later. Each holds all of its code's memory. */
 const MOST_LIVE = 400;
-const MOST_LIVE_LOADED = 60;
+const MOST_LIVE_LOADED = 24;
 
 export class Histories {
   /** In the order that they were found. */
   readonly nodes: HistoryNode[] = [];
+  readonly paths = new Paths();
   runs = 0;
   clockReader: string | undefined;
   private readonly setting: Setting;
@@ -45,13 +47,14 @@ export class Histories {
 
   /**
    * Runs a step. Afterwards `find` gives its node, or the error that it ended in. Replaying a life costs far more than
-   * going on with one, so a search also goes on through any replies that are known beforehand.
+   * going on with one, so a search also goes on through any replies that are known beforehand, or are likely.
    */
-  async grow(first: Cause, clock: number): Promise<void> {
-    for (let cause: Cause | undefined = first; cause; ) {
-      const node = await this.growOne(cause, clock);
-      cause = node && !this.setting.isFollowing ? this.acknowledgements?.foreseen(node) : undefined;
-    }
+  async grow(cause: Cause, clock: number): Promise<void> {
+    const node = await this.growOne(cause, clock);
+    if (node === undefined || this.setting.isFollowing) return;
+    const known = this.acknowledgements?.foreseen(node);
+    const next = known ? { cause: known, clock } : this.paths.foreseen(node);
+    if (next) await this.grow(next.cause, next.clock);
   }
 
   /** Gives the node, if it is a new one. */
@@ -69,6 +72,7 @@ export class Histories {
       siblings.set(node.readsClock ? `${causeKeyOf(cause)} at ${clock}` : causeKeyOf(cause), twin ?? node);
       if (twin) return undefined;
       this.nodes.push(node);
+      if (life.hasLoaded) this.paths.note(node, this.setting.plan.processes[node.start.process].name);
       if (node.waits.length > 0) this.keep(node, life);
       return node;
     } catch (error) {

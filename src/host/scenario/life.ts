@@ -6,13 +6,14 @@ import type { EntryName, Plan, ProcessPlan } from "../../model/scenario/plan.ts"
 import type { ProcessContext } from "../../model/scenario/spec.ts";
 import { brief } from "../../model/scenario/story.ts";
 import { Application } from "./application/application.ts";
-import type { Program } from "./application/program.ts";
+import { Outdated, type Program } from "./application/program.ts";
 import { outgoing, plainOf } from "./data.ts";
 import { type Caller, driverOf, driversOf } from "./driver.ts";
 import { type Flat, NotData, unflatten } from "./flat.ts";
 import { hazardError } from "./hazards.ts";
 import { Aliases } from "./ids.ts";
-import { type Hazard, Sandbox, siteHere, type Tenant, type VirtualTimer } from "./sandbox.ts";
+import { type Hazard, Sandbox, type Tenant, type VirtualTimer } from "./sandbox.ts";
+import { siteHere } from "./sites.ts";
 import { expectStrays, uuidIn } from "./stand-ins.ts";
 
 /** What the code waits for. `record` is how its history has it, once that is known. */
@@ -73,6 +74,8 @@ export class Life implements Tenant, Caller {
   ending: LiveEnding | undefined;
   uncaught: LiveEnding | undefined;
   hasSetTimer = false;
+  /** It compiles what it loads, and goes no further. */
+  stopsAtLoad = false;
   private readonly setting: Setting;
   private readonly start: LifeStart;
   private readonly process: ProcessPlan;
@@ -173,26 +176,10 @@ export class Life implements Tenant, Caller {
     this.sandbox.showsLogs = this.setting.isFollowing && this.sandbox.keepsSites;
     // An adapter's library makes too many promises to look at each.
     const stopWatching = this.setting.plan.adapter ? undefined : this.sandbox.watchOutsidePromises();
-    let hasReadClock = false;
-    for (let next: (() => unknown) | undefined = code; next; ) {
-      this.application?.globals.enter();
-      try {
-        this.sandbox.enter(() => clock, next);
-      } catch (error) {
-        this.onUncaught(error);
-      }
-      await this.sandbox.settle();
-      this.application?.globals.leave();
-      hasReadClock ||= this.sandbox.hasReadClock;
-      if (!this.application?.isLoading) next = this.loneWork();
-      else {
-        next = await this.application.compile().catch((error: unknown) => {
-          stopWatching?.();
-          throw error;
-        });
-      }
-    }
-    this.sandbox.hasReadClock = hasReadClock;
+    await this.runAll(clock, code).catch((error: unknown) => {
+      stopWatching?.();
+      throw error;
+    });
     // An adapter's only heartbeat is the guard's, whose lease it keeps by other means.
     const beats = !this.ending && !this.setting.plan.adapter;
     this.waits = this.waits.filter(
@@ -204,6 +191,25 @@ export class Life implements Tenant, Caller {
       else this.onHazard({ kind: "uncontrolled", what: "is waiting for something" });
     }
     if (this.fault) throw this.fault;
+  }
+
+  /** Runs the code, and whatever follows from it that is no step of its own. */
+  private async runAll(clock: number, code: () => unknown): Promise<void> {
+    let hasReadClock = false;
+    for (let next: (() => unknown) | undefined = code; next; ) {
+      this.application?.globals.enter();
+      try {
+        this.sandbox.enter(() => clock, next);
+      } catch (error) {
+        this.onUncaught(error);
+      }
+      await this.sandbox.settle();
+      this.application?.globals.leave();
+      hasReadClock ||= this.sandbox.hasReadClock;
+      next = this.application?.isLoading ? await this.application.compile() : this.loneWork();
+      if (this.stopsAtLoad) throw new Outdated();
+    }
+    this.sandbox.hasReadClock = hasReadClock;
   }
 
   /** Work that races with nothing needs no step of its own, unless a delay could pass meanwhile. */

@@ -24,7 +24,7 @@ import { Data, outgoing, plainOf } from "./data.ts";
 import { driversOf } from "./driver.ts";
 import { functionsOf } from "./hidden.ts";
 import { Histories } from "./histories.ts";
-import type { Setting } from "./life.ts";
+import { Life, type Setting } from "./life.ts";
 import type { Cause, HistoryNode } from "./nodes.ts";
 import { OuterState } from "./outer-state.ts";
 import { StateReader } from "./reading.ts";
@@ -83,8 +83,12 @@ export class Runtime implements RealCode {
     const { plan } = this.setting;
     // Node loads the classes of `fetch` at their first use, and that starts work which must belong to no sandbox.
     void globalThis.Response;
-    for (const keeper of services.keepers.values()) await keeper.open();
+    const opening = Promise.all([...services.keepers.values()].map((keeper) => keeper.open()));
+    opening.catch(() => {});
     await this.sandboxed(() => services.open());
+    if (services.keepers.size > 0) await this.compileAhead();
+    await opening;
+    services.openKept();
     const calls = plan.services.flatMap(({ name }, at) =>
       services.members[at].methods.map((method) => `${name}.${method}`),
     );
@@ -103,6 +107,15 @@ export class Runtime implements RealCode {
         if (typeof fn === "function") outer.watch(fn, `The service ${show(name)}`, plan.site);
       }
     }
+  }
+
+  /** While a database starts, this runs a process as far as its first `load`. Any error will come again. */
+  private async compileAhead(): Promise<void> {
+    const process = this.setting.plan.processes.findIndex(({ when }) => when === undefined);
+    if (process < 0) return;
+    const life = new Life(this.setting, { process, entry: "run", life: 0 });
+    life.stopsAtLoad = true;
+    await this.sandboxed(() => life.begin(0).catch(() => {}));
   }
 
   async sandboxed<T>(work: () => Promise<T>): Promise<T> {
@@ -229,7 +242,7 @@ export class Runtime implements RealCode {
     const leaves = histories.nodes.filter(
       ({ children }) => ![...(children?.values() ?? [])].some((child) => !(child instanceof ModelError)),
     );
-    for (const leaf of leaves.toReversed()) yield histories.lifeAt(leaf);
+    for (const leaf of histories.paths.distinct(leaves).toReversed()) yield histories.lifeAt(leaf);
 
     const longest = new Map(leaves.toSorted((a, b) => a.length - b.length).map((leaf) => [leaf.start.process, leaf]));
     const abreast = [...longest.values()].map((leaf) => histories.replay(leaf));

@@ -6,6 +6,7 @@ import { inspect } from "node:util";
 import { promiseHooks } from "node:v8";
 import { seeded } from "../../base/random.ts";
 import { userLine } from "../../model/model-error.ts";
+import { isUsersOwn, siteHere } from "./sites.ts";
 
 /** Something that the code did, and that would make a verdict untrue. */
 export interface Hazard {
@@ -62,7 +63,7 @@ const CRYPTO_JOB = /^(?!HTTP)[A-Z0-9]+REQUEST$/;
 const NETWORK = /^(TCP|UDP|PIPECONNECT|GETADDRINFO|GETNAMEINFO|QUERYWRAP|HTTP2)/;
 const UNCONTROLLED = /^(FSREQ|FSEVENT|FILEHANDLE|DIRHANDLE|STATWATCHER|WORKER$|PROCESSWRAP)/;
 /** Enough to get past rmc's own frames to whoever read the clock, and through a library to its user. */
-const [CLOCK_FRAMES, CAUSE_FRAMES] = [6, 24];
+const [CLOCK_FRAMES, CAUSE_FRAMES] = [6, 18];
 const MOST_TURNS = 10_000;
 const LONGEST_TIMER = 2 ** 31 - 1;
 
@@ -72,15 +73,6 @@ export function currentSandbox(): Sandbox | undefined {
 
 export function sandboxOf(promise: unknown): Sandbox | undefined {
   return (promise as Owned | undefined)?.[OWNER];
-}
-
-/** A stack that is long enough to reach the user's code from inside a library. */
-export function siteHere(frames = 40): Error {
-  const limit = Error.stackTraceLimit;
-  Error.stackTraceLimit = frames;
-  const site = new Error();
-  Error.stackTraceLimit = limit;
-  return site;
 }
 
 /** Crypto jobs that may be running on Node's thread pool, by async id. */
@@ -152,7 +144,7 @@ export class Sandbox {
   /** Milliseconds since the run began. */
   now(): number {
     this.hasReadClock = true;
-    this.hasUserReadClock ||= !this.tracesCauses || (this.keepsSites && userLine(siteHere(CLOCK_FRAMES)) !== undefined);
+    this.hasUserReadClock ||= !this.tracesCauses || (this.keepsSites && isUsersOwn(siteHere(CLOCK_FRAMES)));
     return this.clock();
   }
 

@@ -61,20 +61,29 @@ export class Services {
     }
   }
 
+  /** Makes those that have no keeper. */
   async open(): Promise<void> {
     for (const [service, { name }] of this.plan.services.entries()) {
-      const keeper = this.keepers.get(service);
-      const make = (): object | Promise<object> => (keeper ? structuredClone(keeper.view(0)) : this.make(service));
-      const [one, twin] = [await make(), await make()];
+      this.members[service] = { methods: this.keepers.get(service)?.methods ?? [], fields: [] };
+      if (this.keepers.has(service)) continue;
+      const [one, twin] = [await this.make(service), await this.make(service)];
       if (one === twin)
         throw this.misuse(
           `The service ${show(name)} must be made anew each time, as in () => new FakeDb(), but its function gave the same object twice.`,
         );
-      this.snapshots.push(new Snapshots(name, one, twin, this.plan));
-      this.initial.push(this.stateOf(service, one, 0));
+      this.snapshots[service] = new Snapshots(name, one, twin, this.plan);
+      this.initial[service] = this.stateOf(service, one, 0);
       if (this.stateOf(service, twin, 0) !== this.initial[service])
         throw this.unrepeatable(service, "came out differently when it was made again");
-      this.members.push(keeper ? { methods: keeper.methods, fields: [] } : membersOf(one));
+      this.members[service] = membersOf(one);
+    }
+  }
+
+  /** Call it once the keepers are open. */
+  openKept(): void {
+    for (const [service, keeper] of this.keepers) {
+      this.snapshots[service] = new Snapshots(this.plan.services[service].name, {}, {}, this.plan);
+      this.initial[service] = this.stateOf(service, keeper.view(0), 0);
     }
   }
 

@@ -14,7 +14,8 @@ import { setImmediate, setTimeout } from "node:timers";
 import { runInThisContext } from "node:vm";
 import threads from "node:worker_threads";
 import { EPOCH } from "../../base/units.ts";
-import { currentSandbox, type Hazard, type Sandbox, sandboxOf, siteHere, trackOwners } from "./sandbox.ts";
+import { currentSandbox, type Hazard, type Sandbox, sandboxOf, trackOwners } from "./sandbox.ts";
+import { siteHere } from "./sites.ts";
 
 type Fn = (...args: unknown[]) => unknown;
 /** `real` calls the real function with the same arguments. */

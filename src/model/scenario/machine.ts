@@ -242,7 +242,8 @@ export class Machine {
       move.targets.set(key, process);
     }
     const taken = { move, budget, process: this.hastened(process, budget), landing };
-    return from.lives[0]?.history.hangUps.length > 0 ? this.withHangUps(taken, from, words, at) : taken;
+    const endsLife = process.lives.length < from.lives.length && from.lives[0].history.hangUps.length > 0;
+    return endsLife ? this.withHangUps(taken, from, words, at) : taken;
   }
 
   private withHangUps(taken: Taken, from: ProcessState, words: StateWords, at: number): Taken {

@@ -43,7 +43,13 @@ function interceptingFunctions(): Fn[] {
 }
 
 const INTERCEPTING = interceptingFunctions();
-const addRequest: Fn = Reflect.get(http.Agent.prototype, "addRequest");
+const realAddRequest: Fn = Reflect.get(http.Agent.prototype, "addRequest");
+
+/** The interceptor's socket would connect only with the response. Until then no timeout runs, and some clients send nothing. */
+function addRequest(this: unknown, request: unknown, ...rest: unknown[]): unknown {
+  (request as http.ClientRequest).prependOnceListener("socket", (socket) => Reflect.set(socket, "connecting", false));
+  return realAddRequest.call(this, request, ...rest);
+}
 
 export function interceptHttp(): StandIn[] {
   const instead = (own: Fn, isOwn = (_self: object): boolean => true): ProxyHandler<Fn> => ({

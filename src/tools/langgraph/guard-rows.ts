@@ -1,9 +1,10 @@
 // The guard's store, as a service. Its clock stands still while a claim's owner lives, and jumps past the lease once that
 // owner is known to be dead. So no heartbeat is needed, and a takeover comes only after a crash.
+
+import { EPOCH } from "../../base/units.ts";
 import { GuardError } from "../../guard/errors.ts";
 import { decodeRecord, prefixOf } from "../../guard/record.ts";
 import type { Row, RowChange, RowReading, Store } from "../../guard/store.ts";
-import { EPOCH } from "../../base/units.ts";
 import type { Remote } from "../../model/scenario/spec.ts";
 import type { Writer } from "./checkpoints.ts";
 

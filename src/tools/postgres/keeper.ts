@@ -6,7 +6,7 @@ import type { Keeper, KeeperRequest, KeeperResult } from "../../host/scenario/dr
 import { ModelError } from "../../model/model-error.ts";
 import { shortSql } from "./describe.ts";
 import { EngineProcess } from "./engine-process.ts";
-import { COMPARES_CLOCK, isPlainRead, mentions, spentEntries } from "./log.ts";
+import { COMPARES_CLOCK, commutes, isPlainRead, mentions, spentEntries } from "./log.ts";
 import { BLOCKED, type DatabaseCalls, type SentStatement, type SqlReply } from "./protocol/calls.ts";
 import type { LogEntry, OpenJob, OpenResult, PlayResult, RowChanges } from "./protocol/jobs.ts";
 import { Numbered, Replays } from "./replays.ts";
@@ -15,6 +15,8 @@ import { tablesOf } from "./tables.ts";
 interface DatabaseState extends PlayResult<string> {
   readonly base: RowChanges;
   readonly log: readonly LogEntry[];
+  /** How many entries at its end could come in any order that keeps each connection's own. They are sorted by that. */
+  readonly commuting: number;
   /** The replies to statements that were blocked, until their connections hear them. */
   readonly unheard: Readonly<Record<string, SqlReply>>;
 }
@@ -35,7 +37,7 @@ export class DatabaseKeeper implements Keeper {
   private readonly numbers = new Map<string, number>();
   private readonly views = new Map<RowChanges, object>();
   private engine: EngineProcess | undefined;
-  private schema: OpenResult = { tables: [], initial: [], functions: [], isSerializable: false };
+  private schema: OpenResult = { tables: [], initial: [], functions: [], isSerializable: false, hasTriggers: false };
 
   constructor(name: string, site: Error, job: OpenJob) {
     this.name = name;
@@ -48,7 +50,7 @@ export class DatabaseKeeper implements Keeper {
       throw new ModelError(error.code, error.message, this.site);
     });
     const base = this.parts.kept({});
-    this.numberOf({ base, committed: base, log: [], finished: [], busy: [], unheard: {} });
+    this.numberOf({ base, committed: base, log: [], commuting: 0, finished: [], busy: [], unheard: {} });
   }
 
   async close(): Promise<void> {
@@ -158,7 +160,23 @@ export class DatabaseKeeper implements Keeper {
     if (!played) throw this.unrepeatable(from.log);
     const ended = (played.finished.at(-1) ?? []).map(({ connection, ...reply }) => [connection, reply]);
     const unheard = { ...from.unheard, ...Object.fromEntries(ended) };
-    if (played.busy.length === 0) return { ...played, base: played.committed, log: [], finished: [], unheard };
+    if (played.busy.length === 0)
+      return { ...played, base: played.committed, log: [], commuting: 0, finished: [], unheard };
+    if ("statement" in entry && played.committed === from.committed && commutes(log, played, this.schema)) {
+      const later = from.log
+        .slice(from.log.length - from.commuting)
+        .filter((each) => "statement" in each && each.connection > entry.connection);
+      const moved = <T>(list: readonly T[]): T[] =>
+        list.slice(0, -1).toSpliced(from.log.length - later.length, 0, list.at(-1) as T);
+      return {
+        ...played,
+        base: from.base,
+        log: moved(log),
+        finished: moved(played.finished),
+        commuting: from.commuting + 1,
+        unheard,
+      };
+    }
 
     // A transaction that has ended and left no mark is dropped, so that a retry can come back to the same state.
     const spent = spentEntries(log, played, this.schema);
@@ -166,7 +184,9 @@ export class DatabaseKeeper implements Keeper {
     const shorter = spent.length > 0 ? await this.replays.of(from.base, rest(log)) : undefined;
     const isSame =
       shorter?.committed === played.committed && rest(played.finished).every((all, at) => all === shorter.finished[at]);
-    return { ...(isSame ? shorter : played), base: from.base, log: isSame ? rest(log) : log, unheard };
+    if (!isSame) return { ...played, base: from.base, log, commuting: 0, unheard };
+    const commuting = rest(log.map((_, at) => at)).filter((at) => at >= from.log.length - from.commuting).length;
+    return { ...shorter, base: from.base, log: rest(log), commuting, unheard };
   }
 
   private numberOf(state: DatabaseState): number {

@@ -10,10 +10,10 @@ export function answerOfBytes(bytes: string): SqlAnswer {
 }
 
 /** Whether it surely writes nothing. It may take locks. */
-export function isPlainRead({ sql }: SqlStatement, { functions }: OpenResult): boolean {
+export function isPlainRead({ sql }: SqlStatement, schema: OpenResult): boolean {
   const lower = sql.toLowerCase();
   const isQuery = /^\s*(select|show)\b[^;]*;?\s*$/i.test(masked(sql)) && !/\b(into|nextval|setval)\b/.test(lower);
-  return isQuery && !functions.some((name) => new RegExp(`${name.replace(/\W/g, ".")}"?\\s*\\(`, "i").test(sql));
+  return isQuery && !callsFunction(sql, schema);
 }
 
 /** Whether any statement or setting in a log, or only on one connection, has this in its text. */
@@ -37,7 +37,7 @@ export function spentEntries(
 ): number[] {
   const last = log.at(-1) as LogEntry;
   const [name, other] = "closes" in last ? last.closes : [last.connection];
-  if (other !== undefined || busy.includes(name) || schema.isSerializable || mentions(log, /serializable/i)) return [];
+  if (other !== undefined || busy.includes(name) || isSerializable(log, schema)) return [];
   const own: number[] = [];
   let [hasWritten, hasCommittedWrite] = [false, false];
   for (const [at, entry] of log.entries()) {
@@ -56,4 +56,28 @@ export function spentEntries(
     hasCommittedWrite ||= hasWritten && (tags.includes("COMMIT") || (status === "I" && !isUndone));
   }
   return hasCommittedWrite ? [] : own;
+}
+
+/** What lets a statement tell who else holds a lock, or gives one up. */
+const SEES_LOCKS = /\b(skip\s+locked|nowait|pg_try_\w+|pg_advisory_unlock\w*|rollback|commit|end|abort|pg_locks)\b/i;
+
+/**
+ * Whether the last entry can change places with its neighbours from other connections that also can. Neither of two open
+ * transactions sees what the other does, so if neither waits, their order shows only in the numbers that they draw.
+ */
+export function commutes(log: readonly LogEntry[], { finished }: PlayResult<string>, schema: OpenResult): boolean {
+  const [entry, ended] = [log.at(-1) as LogEntry, finished.at(-1) ?? []];
+  if ("closes" in entry || ended.length !== 1 || ended[0].connection !== entry.connection) return false;
+  const { sql } = entry.statement;
+  const { status, tags } = answerOfBytes(ended[0].bytes);
+  if (status !== "T" || SEES_LOCKS.test(sql) || callsFunction(sql, schema)) return false;
+  return tags.every((tag) => /^(BEGIN|START|SET)/.test(tag)) || !(schema.hasTriggers || isSerializable(log, schema));
+}
+
+function isSerializable(log: readonly LogEntry[], schema: OpenResult): boolean {
+  return schema.isSerializable || mentions(log, /serializable/i);
+}
+
+function callsFunction(sql: string, { functions }: OpenResult): boolean {
+  return functions.some((name) => new RegExp(`${name.replace(/\W/g, ".")}"?\\s*\\(`, "i").test(sql));
 }

@@ -71,7 +71,7 @@ export class Application {
   private import(id: string): Exports {
     if (id.startsWith(STAND_IN)) return this.strictly(id.slice(STAND_IN.length));
     if (id === SERVER_ONLY) return {};
-    if (isBuiltin(id)) return namespaceOf(this.require(id) as Exports, false);
+    if (isBuiltin(id)) return builtinNamespaceOf(this.require(id) as Exports);
     try {
       return namespaceOf(this.require(pathOf(id)) as Exports, true);
     } catch (error) {
@@ -106,4 +106,11 @@ export class Application {
       },
     });
   }
+}
+
+const namespaces = new WeakMap<Exports, Exports>();
+
+function builtinNamespaceOf(exports: Exports): Exports {
+  if (!namespaces.has(exports)) namespaces.set(exports, namespaceOf(exports, false));
+  return namespaces.get(exports) as Exports;
 }

@@ -128,9 +128,10 @@ function standIns(names: readonly string[], folders: readonly string[]): esbuild
 const COMMONJS_APART: esbuild.Plugin = {
   name: "commonjs-apart",
   setup(build) {
+    const known = new Map<string, boolean>();
     build.onResolve({ filter: new RegExp(`^${FILE}`) }, ({ path }) => ({ path, external: true }));
     build.onLoad({ filter: /node_modules.*\.(c?js|node)$/, namespace: "file" }, ({ path }) =>
-      isEsModule(path) && !path.endsWith(".node")
+      isEsModule(path, known) && !path.endsWith(".node")
         ? undefined
         : { contents: `module.exports = require(${JSON.stringify(FILE + path)});`, loader: "js" },
     );

@@ -7,12 +7,14 @@ import { type StandIn, standInsFor } from "../stand-ins.ts";
 
 type Descriptors = Map<PropertyKey, PropertyDescriptor | undefined>;
 
+/** The globals when no life's are among them. They are read again whenever the stand-ins go up. */
+let plain: Descriptors | undefined;
+
 /** Keeps what one life does to `globalThis`, as in `globalThis.db ??= connect()`, from every other. */
 export class Globals {
   private readonly sandbox: Sandbox;
   private readonly own: Descriptors = new Map();
-  private before: Descriptors | undefined;
-  private realEnv = process.env;
+  private realEnv: NodeJS.ProcessEnv | undefined;
 
   constructor(sandbox: Sandbox) {
     this.sandbox = sandbox;
@@ -20,7 +22,7 @@ export class Globals {
 
   enter(): void {
     const { sandbox } = this;
-    this.before = new Map(Reflect.ownKeys(globalThis).map((key) => [key, descriptorOf(key)]));
+    plain ??= new Map(Reflect.ownKeys(globalThis).map((key) => [key, descriptorOf(key)]));
     for (const [key, descriptor] of this.own) define(key, descriptor);
     this.realEnv = process.env;
     Object.defineProperty(process, "env", {
@@ -33,15 +35,17 @@ export class Globals {
   }
 
   leave(): void {
-    const { before, own } = this;
-    if (before === undefined) return;
-    this.before = undefined;
-    Object.defineProperty(process, "env", { value: this.realEnv, writable: true });
+    const { own, realEnv } = this;
+    if (realEnv === undefined) return;
+    this.realEnv = undefined;
+    Object.defineProperty(process, "env", { value: realEnv, writable: true });
     own.clear();
     for (const key of Reflect.ownKeys(globalThis)) {
-      const [was, is] = [before.get(key), descriptorOf(key) as PropertyDescriptor];
+      const was = plain?.get(key);
       // Node turns some of its own getters into values at their first use.
-      if (was?.get || (was && Object.is(was.value, is.value)) || !is.configurable) continue;
+      if (was && (was.get || Object.is(was.value, Reflect.get(globalThis, key)))) continue;
+      const is = descriptorOf(key);
+      if (!is?.configurable) continue;
       own.set(key, is);
       define(key, was);
     }
@@ -64,6 +68,7 @@ interface Wasm {
 const wasm = Reflect.get(globalThis, "WebAssembly") as Wasm;
 
 export function forLoadedCode(): StandIn[] {
+  plain = undefined;
   const ifLoaded = (holder: object, keys: string, answer: (args: unknown[], real: () => unknown) => unknown) =>
     standInsFor(holder, keys, (sandbox, args, real) => (sandbox.env ? answer(args, real) : real()));
   return [

@@ -3,7 +3,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { SentStatement } from "../protocol/calls.ts";
 import type { Finished, LogEntry, PlayResult } from "../protocol/jobs.ts";
-import { packetOf, type WireMessage } from "../protocol/wire.ts";
+import { framed, packetOf, type WireMessage } from "../protocol/wire.ts";
 import { ask, type Backend, resetBackend, type SqlEngine } from "./engine.ts";
 import { CLOCK_NOTICE, CLOCK_SETTINGS, repeatable } from "./repeatable.ts";
 
@@ -117,7 +117,7 @@ export class Player {
       const isReading = ({ type, body }: WireMessage): boolean => type === "N" && body.includes(`M${CLOCK_NOTICE}\0`);
       // A report of a setting depends on what the connection had before.
       const kept = reply.filter((message) => message.type !== "S" && !isReading(message));
-      const bytes = Buffer.concat(kept.map(({ whole }) => whole)).toString("latin1");
+      const bytes = Buffer.concat(kept.map(withoutProcessIds)).toString("latin1");
       finished.push({ connection: name, bytes, isHolding, hasReadClock: reply.some(isReading) });
       if (!isHolding) await this.close([name]);
     }
@@ -152,4 +152,10 @@ export class Player {
 function lastBlockedFirst(lines: readonly Line[]): Line[] {
   const last = lines.filter(({ backend }) => !lines.some(({ blockers }) => blockers.includes(backend.pid)));
   return last.length === 0 ? [] : [...last, ...lastBlockedFirst(lines.filter((line) => !last.includes(line)))];
+}
+
+/** The detail of a deadlock names processes and transactions by number. */
+function withoutProcessIds({ type, body, whole }: WireMessage): Buffer {
+  if (type !== "E" || !body.includes("\0C40P01\0")) return whole;
+  return framed(type, body.toString("latin1").replace(/\0[DW][^\0]*/g, ""));
 }

@@ -4,10 +4,9 @@ import type { OpenResult, RowChanges, TableShape } from "../protocol/jobs.ts";
 import { sqlLiteral } from "../protocol/sql.ts";
 import { ask, type Backend } from "./engine.ts";
 
-interface Relation {
+interface Relation extends TableShape {
   /** Quoted, with its schema. */
   readonly path: string;
-  readonly name: string;
   readonly isTable: boolean;
   readonly columns: readonly (TableShape["columns"][number] & { quoted: string; isStored: boolean })[];
 }
@@ -19,6 +18,8 @@ const RELATIONS = `
     'name', (select case rn.nspname when 'public' then '' else rn.nspname || '.' end || r.relname
       from pg_class r join pg_namespace rn on rn.oid = r.relnamespace where r.oid = coalesce(pg_partition_root(c.oid), c.oid)),
     'isTable', c.relkind = 'r',
+    'key', array(select attname from pg_constraint, unnest(conkey) with ordinality k(number, place), pg_attribute
+      where conrelid = c.oid and contype = 'p' and attrelid = c.oid and attnum = number order by place),
     'columns', coalesce((select json_agg(json_build_object(
         'name', a.attname, 'quoted', quote_ident(a.attname),
         'type', case when t.typtype = 'd' then t.typbasetype else t.oid end::bigint, 'isStored', a.attgenerated = ''
@@ -28,6 +29,8 @@ const RELATIONS = `
   where c.relkind in ('r', 'S') and ${USERS} order by c.relkind = 'S', c.oid`;
 const FUNCTIONS = `
   select distinct proname from pg_proc p join pg_namespace n on n.oid = p.pronamespace where ${USERS} and provolatile = 'v'`;
+const TRAITS =
+  "select current_setting('default_transaction_isolation'), exists (select from pg_trigger where not tgisinternal)";
 const SCHEMA = `
   select md5(string_agg(part, ',' order by part)) from (
     select concat_ws(' ', c.oid, c.relname, c.relrowsecurity, a.attname, a.atttypid, a.attnotnull, a.atthasdef)
@@ -76,8 +79,14 @@ export class Rows {
     this.initial = Object.values(await this.read());
     this.schema = await this.schemaNow();
     const functions = (await ask(this.backend, FUNCTIONS)).map(([name]) => name as string);
-    const [[level]] = await ask(this.backend, "show default_transaction_isolation");
-    return { tables, initial: this.initial, functions, isSerializable: level === "serializable" };
+    const [[level, triggers]] = await ask(this.backend, TRAITS);
+    return {
+      tables,
+      initial: this.initial,
+      functions,
+      isSerializable: level === "serializable",
+      hasTriggers: triggers === "t",
+    };
   }
 
   async read(): Promise<RowChanges> {

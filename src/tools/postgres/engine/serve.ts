@@ -38,10 +38,7 @@ export function serveDatabase(): void {
       }
       return { ...played, committed: await rows.read() };
     };
-    const opened = await rows.open();
-    // Making a database leaves hundreds of megabytes of garbage.
-    globalThis.gc?.();
-    return opened;
+    return rows.open();
   };
 
   process.on("message", async (job: OpenJob | PlayJob) => {

@@ -13,6 +13,8 @@ export interface TableShape {
   /** As a property names it. A partition goes by its parent's name. */
   readonly name: string;
   readonly columns: readonly { readonly name: string; readonly type: number }[];
+  /** The columns of its primary key. */
+  readonly key: readonly string[];
 }
 
 export interface OpenResult {
@@ -24,6 +26,8 @@ export interface OpenResult {
   readonly functions: readonly string[];
   /** Whether that is the default isolation level. */
   readonly isSerializable: boolean;
+  /** Whether a trigger of the user's could do what a statement's text does not show. */
+  readonly hasTriggers: boolean;
 }
 
 /** By position, the rows of those relations that differ from the initial ones. */
