@@ -9,8 +9,8 @@ export function licencesFor(inputs) {
     const folder = join(root, "node_modules", name);
     const file = readdirSync(folder).find((entry) => /^licen[cs]e/i.test(entry));
     if (file) return `${name}\n\n${readFileSync(join(folder, file), "utf8")}`;
-    const { license, author } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
-    return `${name}\n\n${license} licence, by ${author.name ?? author}. The package has no text of it.\n`;
+    const { license } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
+    return `${name}\n\n${license} licence. The package has no text of it.\n`;
   });
   return notices.join("\n\n");
 }
