@@ -13,7 +13,8 @@ type UsageCode =
 type ModelCode =
   | "not-a-model" | "bad-model-file" | "bad-model" | "bad-schema" | "no-initial-state" | "thrown-away" | "model-threw"
   | "out-of-range" | "bad-state" | "not-boolean" | "async-callback" | "returned-state" | "mutation"
-  | "nondeterministic" | "order-dependent" | "identity-dependent" | "network" | "uncontrolled" | "is-scenario";
+  | "nondeterministic" | "order-dependent" | "identity-dependent" | "network" | "uncontrolled" | "is-scenario"
+  | "postgres" | "not-installed";
 
 type SearchCode =
   | "out-of-memory" | "store-full" | "worker-failed" | "checkpoint-busy" | "checkpoint-damaged" | "checkpoint-foreign"
@@ -31,7 +32,7 @@ type TestingCode =
 type CommandCode =
   | "bad-command" | "bad-link" | "not-for-browser" | "port-in-use" | "cannot-listen" | "check-failed"
   | "redis-unreachable" | "redis-failed" | "worker-refused" | "no-adapter" | "bad-adapter" | "bad-baseline"
-  | "bad-project" | "bad-postgres-url" | "bad-node" | "bad-python" | "not-installed" | "install-failed" | "postgres"
+  | "bad-project" | "bad-postgres-url" | "bad-node" | "bad-python" | "install-failed"
   | "unsupported-platform" | "unsupported-setup";
 
 export type RefusalCode =

@@ -68,7 +68,12 @@ describe("a CommonJS project", () => {
   beforeAll(async () => {
     const jest = ["jest@30", "ts-jest@29", "@types/jest@30", "@babel/preset-env@7", "@babel/preset-typescript@7"];
     const types = ["typescript@5.9", ours("@types/node"), "publint@0.3", "@arethetypeswrong/cli@0.18"];
-    const peers = [ours("fast-check"), "@langchain/langgraph@1.7.5", "@langchain/core@1.5.1"];
+    const peers = [
+      ours("fast-check"),
+      ours("@electric-sql/pglite"),
+      "@langchain/langgraph@1.7.5",
+      "@langchain/core@1.5.1",
+    ];
     exec = await projectWith([...jest, ...types, ...peers], { type: "commonjs", fixtures: "jest" });
   });
 
@@ -122,10 +127,15 @@ test("old peers do not stop an install, and each is refused where it is used", a
   expect(await evaluate('import "rmc/fast-check"')).toEqual(exited(1, "needs fast-check 4 or later, and this is 3."));
   const graphs = await evaluate('import "rmc/scenario/langgraph"');
   expect(graphs).toEqual(exited(1, "needs @langchain/langgraph 1.7.5 or later, and this is 1.2."));
-  for (const database of ['"postgres://localhost/unused"', "new pg.Pool()"]) {
-    const opened = await evaluate(`import pg from "pg"; (await import("rmc/guard")).postgresStore(${database})`);
-    expect(opened).toEqual(exited(1, "needs pg from 8.11.0 to before 9.0.0, and this is 8.7."));
-  }
+  const opened = await evaluate('import pg from "pg"; (await import("rmc/guard")).postgresStore(new pg.Pool())');
+  expect(opened).toEqual(exited(1, "needs pg from 8.11.0 to before 9.0.0, and this is 8.7."));
+  const database = `
+    import { check, scenario } from "rmc";
+    import { postgres } from "rmc/scenario/postgres";
+    await check(scenario({ services: { db: postgres("") }, processes: { p: { run() {} } } }));`;
+  expect(await evaluate(database)).toEqual(exited(1, "Run: npm install --save-dev @electric-sql/pglite"));
+  expect(await exec("npm", "install", "--ignore-scripts", "--no-audit", "@electric-sql/pglite@0.3")).toEqual(exited(0));
+  expect(await evaluate(database)).toEqual(exited(1, "needs @electric-sql/pglite 0.6.0 or later, and this is 0.3."));
   writeFileSync(join(exec.cwd, "old.test.js"), 'import "rmc/vitest";');
   expect(await exec("vitest", "run")).toEqual(exited(1, "needs vitest 3.2 or later, and this is 2."));
 });

@@ -7,6 +7,7 @@ import type { ProcessContext } from "../../model/scenario/spec.ts";
 import { brief } from "../../model/scenario/story.ts";
 import { Application } from "./application/application.ts";
 import { Outdated, type Program } from "./application/program.ts";
+import { ClassCopies } from "./classes.ts";
 import { outgoing, plainOf } from "./data.ts";
 import { type Caller, driverOf, driversOf } from "./driver.ts";
 import { type Flat, NotData, unflatten } from "./flat.ts";
@@ -46,6 +47,7 @@ export interface Setting {
   readonly members: readonly { readonly methods: readonly string[]; readonly fields: readonly string[] }[];
   readonly steadyIds: Set<string>;
   readonly program: Program;
+  readonly firstClasses: Map<string, object>;
   isFollowing: boolean;
   /** An error that came outside any step, and so spoils them all. */
   stray: ModelError | undefined;
@@ -79,6 +81,7 @@ export class Life implements Tenant, Caller {
   private readonly setting: Setting;
   private readonly start: LifeStart;
   private readonly process: ProcessPlan;
+  private readonly classes: ClassCopies;
   private fault: ModelError | undefined;
   private application: Application | undefined;
 
@@ -89,6 +92,7 @@ export class Life implements Tenant, Caller {
     const seed = 2 * (start.process + setting.plan.processes.length * start.life);
     this.id = `${start.process}.${start.life}`;
     this.plan = setting.plan;
+    this.classes = new ClassCopies(setting.firstClasses);
     this.sandbox = new Sandbox(this, seed);
     this.sandbox.tracesCauses = driversOf(setting.plan).length > 0;
     // Aliases have chance of their own, because they are drawn after the step that made their ids.
@@ -145,7 +149,7 @@ export class Life implements Tenant, Caller {
       else
         (wait as Extract<LiveWait, { kind: "call" }>).settle(
           answer.threw,
-          unflatten(this.aliases.inward(answer.value)),
+          unflatten(this.classes.inward(this.aliases.inward(answer.value))),
         );
     });
   }
@@ -303,7 +307,8 @@ export class Life implements Tenant, Caller {
 
   private copied(value: unknown, what: string, whole: string, onSignal?: (signal: AbortSignal) => void): Flat {
     try {
-      return outgoing(value, onSignal);
+      const flat = outgoing(value, onSignal);
+      return this.hasLoaded ? this.classes.outward(flat) : flat;
     } catch (error) {
       if (!(error instanceof NotData)) throw error;
       const problem = error.about(whole).replace(/^\d+/, (at) => `argument ${Number(at) + 1}`);

@@ -56,6 +56,7 @@ export class Runtime implements RealCode {
       members: this.services.members,
       steadyIds,
       program: new Program(plan),
+      firstClasses: new Map(),
       isFollowing: false,
       stray: undefined,
     };

@@ -63,7 +63,7 @@ const CRYPTO_JOB = /^(?!HTTP)[A-Z0-9]+REQUEST$/;
 const NETWORK = /^(TCP|UDP|PIPECONNECT|GETADDRINFO|GETNAMEINFO|QUERYWRAP|HTTP2)/;
 const UNCONTROLLED = /^(FSREQ|FSEVENT|FILEHANDLE|DIRHANDLE|STATWATCHER|WORKER$|PROCESSWRAP)/;
 /** Enough to get past rmc's own frames to whoever read the clock, and through a library to its user. */
-const [CLOCK_FRAMES, CAUSE_FRAMES] = [6, 18];
+const [CLOCK_FRAMES, CAUSE_FRAMES] = [6, 32];
 const MOST_TURNS = 10_000;
 const LONGEST_TIMER = 2 ** 31 - 1;
 

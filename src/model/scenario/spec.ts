@@ -1,6 +1,9 @@
 // A scenario as the user writes it.
 import type { DeepReadonly } from "../action.ts";
 
+/** What `postgres` and `http` give. TypeScript would infer nothing from a generic call that gave a bare function. */
+export type ServiceMaker<Made> = (() => Made) & { readonly "~made"?: never };
+
 /** A service of which a process is handed something other than its methods, as a database is handed as a pool. */
 export interface HandedAs<Client> {
   /** Only a type. */

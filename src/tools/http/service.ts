@@ -3,6 +3,7 @@ import { refuseStray } from "../../base/options.ts";
 import { show } from "../../base/show.ts";
 import { declaredAt } from "../../model/declaration.ts";
 import { DRIVER } from "../../model/scenario/plan.ts";
+import type { ServiceMaker } from "../../model/scenario/spec.ts";
 import { describeExchange } from "./describe.ts";
 import { type HttpDriver, interceptHttp } from "./intercept.ts";
 import type { HttpHandler } from "./messages.ts";
@@ -12,7 +13,7 @@ export function http<Made extends HttpHandler | Promise<HttpHandler>>(
   host: string,
   factory: () => Made,
   ...stray: never[]
-): () => Made {
+): ServiceMaker<Made> {
   const declared = declaredAt(new Error(), "http");
   refuseStray(stray, declared);
   const url = typeof host === "string" && /^[^/?#@*\s]+$/.test(host) && URL.canParse(`any://${host}`);

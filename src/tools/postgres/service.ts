@@ -11,7 +11,7 @@ import type { Driver } from "../../host/scenario/driver.ts";
 import { declaredAt } from "../../model/declaration.ts";
 import { ModelError } from "../../model/model-error.ts";
 import { DRIVER } from "../../model/scenario/plan.ts";
-import type { HandedAs } from "../../model/scenario/spec.ts";
+import type { HandedAs, ServiceMaker } from "../../model/scenario/spec.ts";
 import { PG_PATCHES, patchClient, patchPool } from "./client/patches.ts";
 import { describeSql } from "./describe.ts";
 import { DatabaseKeeper } from "./keeper.ts";
@@ -36,7 +36,7 @@ export function postgres<Tables = TableRows>(
   setupSql: string,
   options: PostgresOptions = {},
   ...stray: never[]
-): () => Database<Tables> {
+): ServiceMaker<Database<Tables>> {
   const site = new Error();
   const declared = declaredAt(site, "postgres");
   const { refuse } = declared;

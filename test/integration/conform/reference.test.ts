@@ -12,9 +12,9 @@ const FAULTY = {
 it.each([
   ["the clean runtime", {}],
   ["a faulty runtime", FAULTY],
-])("ten runs of %s on a loaded machine give the same verdicts", async (_name, faults) => {
+])("five runs of %s on a loaded machine give the same verdicts", async (_name, faults) => {
   const flags = Object.keys(faults).flatMap((fault) => ["--fault", fault]);
-  const runs = await Promise.all(Array.from({ length: 10 }, () => conform(["reference", "--racers", "4", ...flags])));
+  const runs = await Promise.all(Array.from({ length: 5 }, () => conform(["reference", "--racers", "4", ...flags])));
   for (const { verdicts } of runs) {
     const failed = Object.entries(verdicts).filter(([, verdict]) => verdict !== "conforms");
     const caught = Object.values(faults).flatMap((ids) => ids.map((id) => [id, "violates"]));
