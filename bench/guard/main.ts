@@ -2,9 +2,8 @@
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
-import { pathToFileURL } from "node:url";
 import { parseArgs } from "node:util";
-import { build } from "esbuild";
+import { startPostgres } from "../postgres.ts";
 import { raceGrid } from "./grid.ts";
 import { measureOverhead } from "./overhead.ts";
 import { folder, loadPackages, type Packages } from "./packages.ts";
@@ -74,13 +73,6 @@ async function grid(stores: Stores, scratch: string): Promise<boolean> {
     }
   }
   return isOnce;
-}
-
-/** The tests' own helper starts the server. It is TypeScript that the build leaves out. */
-async function startPostgres(scratch: string): Promise<{ url: string; stop(): Promise<void> }> {
-  const outfile = join(scratch, "postgres.mjs");
-  await build({ entryPoints: [join(folder, "../../support/postgres.ts")], outfile, format: "esm", platform: "node" });
-  return (await import(pathToFileURL(outfile).href)).startPostgres();
 }
 
 const { values, positionals } = parseArgs({

@@ -1,6 +1,6 @@
 // Times scenarios against their targets, and sets them beside fast-check's scheduler. It exits 1 if a target is missed.
-// Arguments choose among its parts: handlers, fast-check and graphs.
-import { mkdtempSync, rmSync } from "node:fs";
+// Arguments choose among its parts: handlers, fast-check, graphs and applications.
+import { cpSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { check, type Report } from "rmc";
@@ -10,9 +10,11 @@ import { formatBytes, formatDuration } from "../../src/base/units.ts";
 import { renderColumns } from "../../src/formats/text/layout.ts";
 import { packagePath } from "../../src/host/package.ts";
 import { type Bench, median, race, type Timing } from "../measure.ts";
+import { startPostgres } from "../postgres.ts";
 import { ROWS, type Row, scenarioFor } from "./handlers.ts";
-import { prepareProject, project, projectBin } from "./project.ts";
+import { applications, binIn, prepareProject, project, projectBin } from "./project.ts";
 import { sample } from "./sampled.ts";
+import { timeTree } from "./tree.ts";
 
 const RUNS = 3;
 const SEEDS = 50;
@@ -69,6 +71,41 @@ async function graphs(scratch: string): Promise<string[][]> {
   return [["rmc explore, whole process", "states", "one run", "peak memory", "target", ""], ...rows];
 }
 
+/** The Stripe example, fixed and broken. The first run of all also makes PGlite's cache. */
+async function webhooks(scratch: string): Promise<string[][]> {
+  await prepareProject(applications);
+  const copy = mkdtempSync(join(applications, "example-"));
+  cpSync(packagePath("examples/applications"), copy, { recursive: true });
+  rmSync(join(applications, "node_modules/.cache/rmc"), { recursive: true, force: true });
+  const server = await startPostgres(scratch);
+  const cases = [
+    { name: "PGlite, first run", runs: 1, seconds: 10, most: 600 * 2 ** 20 },
+    { name: "PGlite", seconds: 10, most: 600 * 2 ** 20 },
+    { name: "PGlite, no key", violates: "charged once", seconds: 10, most: 600 * 2 ** 20 },
+    { name: "server", url: server.url, seconds: 30 },
+    { name: "server, no key", url: server.url, violates: "charged once", seconds: 30 },
+  ];
+  const rows = [["the webhook, all processes", "states", "median", "peak memory", "target", ""]];
+  try {
+    for (const { name, runs = RUNS, url, violates, seconds, most } of cases) {
+      const args = ["explore", join(copy, "stripe/webhook.ts"), "--json", ...(violates ? ["--fault", "no-key"] : [])];
+      const all = [];
+      while (all.length < runs)
+        all.push(await timeTree([process.execPath, binIn(applications), ...args], { TEST_DATABASE_URL: url }));
+      const reports = all.map(({ output }): Report => JSON.parse(output));
+      for (const report of reports) requireVerdicts(name, report, violates);
+      const [time, bytes] = [median(all.map((each) => each.milliseconds)), Math.max(...all.map((each) => each.bytes))];
+      const target = most ? `${seconds} s, ${formatBytes(most)}` : `${seconds} s`;
+      const isMet = time <= seconds * 1000 && bytes <= (most ?? bytes);
+      rows.push([name, grouped(reports[0].states), formatDuration(time), formatBytes(bytes), target, judge(isMet)]);
+    }
+    return rows;
+  } finally {
+    rmSync(copy, { recursive: true });
+    await server.stop();
+  }
+}
+
 /** The time of a warm search of every state, and the calls that take effect in its counterexample. */
 async function searched(row: Row): Promise<string[]> {
   const times: number[] = [];
@@ -108,6 +145,7 @@ const PARTS: Record<string, (scratch: string) => string[][] | Promise<string[][]
   handlers,
   "fast-check": beside,
   graphs,
+  applications: webhooks,
 };
 
 const scratch = mkdtempSync(join(tmpdir(), "rmc-bench-"));

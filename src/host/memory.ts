@@ -90,3 +90,11 @@ function roomWithin(limit: number): number {
   const container = process.constrainedMemory();
   return SAFE_SHARE * (container ? Math.min(onMachine, container - used) : onMachine);
 }
+
+let isCollectingSooner = false;
+
+/** For work that leaves megabytes of old garbage at each step. By default V8 lets the heap grow fourfold between collections. */
+export function collectSooner(): void {
+  if (!isCollectingSooner) setFlagsFromString("--heap-growing-percent=60");
+  isCollectingSooner = true;
+}

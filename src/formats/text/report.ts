@@ -108,7 +108,7 @@ function renderScenario({ scenario, stoppedBy = "bail" }: Report, columns: numbe
   const sizes = Object.entries(scenario.sizes).map(([what, count]) => `${grouped(count)} ${what}`);
   const advice = "These multiply. Lower the bounds, keep logs and counters out of the state, or use rmc simulate.";
   return [
-    ...scenario.cuts.map((cut) => `  ${printable(cut)}`),
+    ...scenario.cuts.flatMap((cut) => wrap(printable(cut).split(" "), columns - 2, " ").map((line) => `  ${line}`)),
     listed("Bounds", scenario.bounds),
     ...(stoppedBy === "bail" || stoppedBy === "bound" || sizes.length === 0
       ? []

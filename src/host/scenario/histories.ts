@@ -2,6 +2,7 @@
 // a node: by going on with a life that stands at the parent, or else by bringing a new one there.
 import { ModelError } from "../../model/model-error.ts";
 import type { Wait } from "../../model/scenario/code.ts";
+import { collectSooner } from "../memory.ts";
 import { Acknowledgements } from "./acknowledgements.ts";
 import { Outdated } from "./application/program.ts";
 import type { Calls } from "./calls.ts";
@@ -130,6 +131,7 @@ export class Histories {
   }
 
   private keep(node: HistoryNode, life: Life): void {
+    if (life.hasLoaded) collectSooner();
     this.live.set(node, life);
     if (this.live.size > (life.hasLoaded ? MOST_LIVE_LOADED : MOST_LIVE))
       this.live.delete(this.live.keys().next().value as HistoryNode);

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, openAsBlob } from "node:fs";
 import { mkdir } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
@@ -25,7 +25,7 @@ export async function openPglite(path: string, setupSql: string): Promise<SqlEng
     }
   }
   const lite: typeof PGlite = require(path).PGlite;
-  const loadDataDir = new Blob([await emptyCluster(lite, path)]);
+  const loadDataDir = await emptyCluster(lite, path);
   await collectGarbage();
   const database = await lite.create({ extensions, loadDataDir });
   void collectGarbage();
@@ -37,10 +37,10 @@ export async function openPglite(path: string, setupSql: string): Promise<SqlEng
 }
 
 /** `initdb` takes seconds and 400 MiB, so its result is kept where build tools keep theirs. */
-async function emptyCluster(lite: typeof PGlite, path: string): Promise<Uint8Array<ArrayBuffer>> {
+async function emptyCluster(lite: typeof PGlite, path: string): Promise<Blob> {
   const folder = installedPackageOf(path)?.folder ?? dirname(path);
   const file = join(folder, `../../.cache/rmc/pglite-${manifestIn(folder).version}.tar`);
-  if (existsSync(file)) return readFileSync(file);
+  if (existsSync(file)) return openAsBlob(file);
   const initDbStartParams = ["--no-sync", "--wal-segsize=1", ...SMALL.flatMap((setting) => ["-c", setting])];
   const database = await lite.create({ initDbStartParams });
   const archive = Buffer.from(await (await database.dumpDataDir("none")).arrayBuffer());
@@ -49,7 +49,7 @@ async function emptyCluster(lite: typeof PGlite, path: string): Promise<Uint8Arr
   await mkdir(dirname(file), { recursive: true })
     .then(() => writeFileAtomic(file, archive, { fsync: false }))
     .catch(() => {});
-  return archive;
+  return existsSync(file) ? openAsBlob(file) : new Blob([archive]);
 }
 
 /** V8 frees a WebAssembly memory only at the second collection. */
