@@ -42,7 +42,8 @@ export function renderLanes(trace: Trace, style: Style, columns: number): string
     if (place && wrap([lines.at(-1) as string, place], room, "  ").length === 1) lines.push(`${lines.pop()}  ${place}`);
     else if (place) lines.push(place);
     const changes = scene?.whole ? [] : changesToServices(states[index], states[index + 1]);
-    const [head, ...rest] = [...lines, ...wrap(changes, room).map(style.dim)];
+    const changed = wrap(changes, room).flatMap((line) => wrap(line.split(" "), room, " "));
+    const [head, ...rest] = [...lines, ...changed.map(style.dim)];
     rows.push(row(index, String(index + 1), action.startsWith("crash") ? style.red("✗") : "●", head));
     rows.push(...rest.map((line) => row(index, "", undefined, line)));
   }
