@@ -6,6 +6,12 @@ const here = (path: string): string => join(import.meta.dirname, path);
 const NEEDS_BROWSER = "test/release/page.test.ts";
 /** Node loads the package and the stored files itself, as it does for a user. */
 const AS_BUILT = { deps: { external: [/\/dist\//, /\/fixtures\//] } };
+const SLOW = { server: AS_BUILT, testTimeout: 600_000, hookTimeout: 900_000 };
+const UNTIMED = [
+  "test/integration/{applications,graphs,diagrams,package}/*.test.ts",
+  "test/integration/consumer.test.ts",
+];
+const NOT_OURS = ["**/{fixtures,node_modules}/**"];
 
 export default defineConfig({
   test: {
@@ -39,17 +45,17 @@ export default defineConfig({
         },
       },
       { extends: true, test: { name: "cli", isolate: false, include: ["test/cli/**/*.test.ts"], server: AS_BUILT } },
+      { extends: true, test: { ...SLOW, name: "integration-installed", include: UNTIMED, exclude: NOT_OURS } },
       {
         extends: true,
         test: {
+          ...SLOW,
           name: "integration",
           include: ["test/integration/**/*.test.ts", NEEDS_BROWSER],
-          exclude: ["**/{fixtures,node_modules}/**"],
-          server: AS_BUILT,
-          // Races and leases are timed, so these run one at a time.
+          exclude: [...UNTIMED, ...NOT_OURS],
+          // Races and leases are timed, so these run one at a time, after the others.
           fileParallelism: false,
-          testTimeout: 600_000,
-          hookTimeout: 900_000,
+          sequence: { groupOrder: 1 },
         },
       },
     ],

@@ -8,29 +8,36 @@ import { setTimeout as sleep } from "node:timers/promises";
 
 /** Installs a folder's packages if need be, and switches off their tracing. Only those in `compiled` run a script. */
 export async function installPinned(folder: string, compiled: readonly string[] = []): Promise<void> {
-  const [stamp, lock] = [join(folder, "node_modules/.stamp"), join(folder, ".installing")];
   const wanted = createHash("sha256")
     .update(readFileSync(join(folder, "package-lock.json")))
     .update(process.versions.modules)
     .digest("hex");
-  const isInstalled = (): boolean => existsSync(stamp) && readFileSync(stamp, "utf8") === wanted;
-  while (!isInstalled()) {
+  await makeOnce(folder, join(folder, "node_modules/.stamp"), wanted, () => {
+    const options = { cwd: folder, stdio: ["ignore", 2, 2] as ["ignore", 2, 2] };
+    execFileSync("npm", ["ci", "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"], options);
+    for (const name of compiled) execFileSync("npm", ["rebuild", name, "--loglevel=error"], options);
+  });
+  for (const name of ["LANGSMITH_TRACING", "LANGSMITH_TRACING_V2", "LANGCHAIN_TRACING_V2"]) process.env[name] = "false";
+  delete process.env.LANGCHAIN_TRACING;
+}
+
+/** Calls `make` unless the file `stamp` holds `wanted`. In a folder, one process at a time does so. */
+export async function makeOnce(folder: string, stamp: string, wanted: string, make: () => void): Promise<void> {
+  const lock = join(folder, ".installing");
+  const isMade = (): boolean => existsSync(stamp) && readFileSync(stamp, "utf8") === wanted;
+  while (!isMade()) {
     if (!takeLock(lock)) {
       await sleep(500);
       continue;
     }
     try {
-      if (isInstalled()) break;
-      const options = { cwd: folder, stdio: ["ignore", 2, 2] as ["ignore", 2, 2] };
-      execFileSync("npm", ["ci", "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"], options);
-      for (const name of compiled) execFileSync("npm", ["rebuild", name, "--loglevel=error"], options);
+      if (isMade()) break;
+      make();
       writeFileSync(stamp, wanted);
     } finally {
       rmSync(lock, { force: true });
     }
   }
-  for (const name of ["LANGSMITH_TRACING", "LANGSMITH_TRACING_V2", "LANGCHAIN_TRACING_V2"]) process.env[name] = "false";
-  delete process.env.LANGCHAIN_TRACING;
 }
 
 /** Test files start side by side. The lock names its process, so one that was killed does not block the next. */

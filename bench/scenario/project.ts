@@ -1,8 +1,8 @@
 // Projects that have rmc installed beside other libraries, as its users' projects do.
-import { cpSync, rmSync } from "node:fs";
+import { cpSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { packagePath } from "../../src/host/package.ts";
-import { installPinned } from "../pinned.ts";
+import { installPinned, makeOnce } from "../pinned.ts";
 
 /** With LangGraph.js. */
 export const project = packagePath("test/integration/graphs");
@@ -16,7 +16,9 @@ export const projectBin = binIn(project);
 export async function prepareProject(folder = project): Promise<void> {
   await installPinned(folder);
   const installed = join(folder, "node_modules/rmc");
-  rmSync(installed, { recursive: true, force: true });
-  for (const part of ["package.json", "dist/esm", "dist/cjs"])
-    cpSync(packagePath(part), join(installed, part), { recursive: true });
+  await makeOnce(folder, join(installed, ".stamp"), readFileSync(packagePath("dist/.stamp"), "utf8"), () => {
+    rmSync(installed, { recursive: true, force: true });
+    for (const part of ["package.json", "dist/esm", "dist/cjs"])
+      cpSync(packagePath(part), join(installed, part), { recursive: true });
+  });
 }
