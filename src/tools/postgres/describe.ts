@@ -8,6 +8,7 @@ import type { SqlStatement } from "./protocol/wire.ts";
 const [LONGEST_SQL, LONGEST_LIST, LONGEST_VALUE, LONGEST_ROW] = [200, 40, 30, 70];
 /** A list of columns: after SELECT or RETURNING, or before VALUES. */
 const LIST = /(?<=\bselect ).*?(?= from )|(?<=\breturning ).*|(?<=\()[^()]*(?=\) values)/gi;
+const TIME = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d[\d.:+Z-]*$/;
 
 export function describeSql(
   method: string,
@@ -18,7 +19,7 @@ export function describeSql(
   const subject = method === "wait" ? "its statement has the lock" : shortSql((args as DatabaseCalls["query"])[1]);
   return {
     subject,
-    answer: reply === BLOCKED ? ", which waits for a lock" : reply ? shortReply(reply as SqlReply) : "",
+    answer: reply === BLOCKED ? ", which waits for a lock" : reply ? shortReply(reply as SqlReply, subject) : "",
   };
 }
 
@@ -33,7 +34,7 @@ export function shortSql({ sql, bound }: SqlStatement): string {
       return quote === "'" ? aside(text) : text.replace(/^"(\w+)"$/, "$1");
     })
     .replace(/\s+/g, " ")
-    .replace(/\bpublic\.|;\s*$/g, "")
+    .replace(/\bpublic\.| and 1=1\b|;\s*$/gi, "")
     .trim();
   const unqualified = /\bjoin\b|\bfrom\b.*\bfrom\b|\bon conflict\b.*\bdo update\b/i.test(plain)
     ? plain
@@ -42,25 +43,47 @@ export function shortSql({ sql, bound }: SqlStatement): string {
     .replace(LIST, (list) => (list.length > LONGEST_LIST && list.includes(",") ? "…" : list))
     .replace(/\$(\d+)/g, (whole, number) =>
       clippedValue(values[number - 1e6 - 1] ?? parameterOf(bound?.values[number - 1]) ?? whole),
-    );
+    )
+    .replace(/ offset 0(?=$|\))/gi, "");
   return clipped(short, LONGEST_SQL);
 }
 
 function parameterOf(value: NonNullable<SqlStatement["bound"]>["values"][number] | undefined): string | undefined {
   if (value === undefined || value === null) return value === null ? "null" : undefined;
   if (typeof value !== "string") return `'\\x${value.hex}'`;
-  return /^(-?\d+(\.\d+)?|true|false)$/.test(value) ? value : sqlLiteral(value);
+  return /^(-?\d+(\.\d+)?|true|false)$/.test(value) ? value : sqlLiteral(shortTime(value));
+}
+
+/** Without the parts at its end that are zero. */
+function shortTime(text: string): string {
+  return TIME.test(text) ? text.replace(/([T ]00:00:00)?(\.0+)?(Z|\+00(:00)?)?$/, "") : text;
 }
 
 function clippedValue(text: string): string {
   return text.length > LONGEST_VALUE && text.endsWith("'") ? `${clipped(text, LONGEST_VALUE - 1)}'` : text;
 }
 
-function shortReply({ bytes }: SqlReply): string {
+function shortReply({ bytes }: SqlReply, sql: string): string {
   const { error, tags, columns, rows } = answerOfBytes(bytes);
   if (error) return ` → error ${error.code}: ${clipped(error.message, LONGEST_SQL)}`;
   const [, command, count] = /^(\w+).* (\d+)$/.exec(tags.at(-1) ?? "") ?? [];
   if (count === undefined) return "";
   if (rows.length !== 1 || command !== "SELECT") return ` → ${counted(Number(count), "row")}`;
-  return ` → ${clipped(columns.map((name, at) => `${name}: ${clipped(String(rows[0][at]), LONGEST_VALUE)}`).join(", "), LONGEST_ROW)}`;
+  return ` → ${shortRow(columns, rows[0].map(String), sql)}`;
+}
+
+/** If not every column fits, those stay that say the most, such as a status or a balance. */
+function shortRow(columns: readonly string[], values: readonly string[], sql: string): string {
+  const cells = columns.map((name, at) => `${name}: ${clipped(shortTime(values[at]), LONGEST_VALUE)}`);
+  const dullnessOf = (at: number): number => {
+    if (sql.includes(`${columns[at]} = `) || TIME.test(values[at])) return 3;
+    return values[at].length > LONGEST_VALUE / 2 ? 2 : Number(values[at] === "null");
+  };
+  const kept = new Set<number>();
+  let length = -2;
+  for (const at of [...cells.keys()].sort((a, b) => dullnessOf(a) - dullnessOf(b))) {
+    length += cells[at].length + 2;
+    if (length <= LONGEST_ROW || kept.size === 0) kept.add(at);
+  }
+  return cells.filter((_, at) => kept.has(at)).join(", ") + (kept.size < cells.length ? ", …" : "");
 }
