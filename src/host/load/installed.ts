@@ -1,8 +1,9 @@
 // What can be told of a package from its folder.
 import { existsSync, readFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, join, resolve } from "node:path";
 
 interface Manifest {
+  readonly name?: string;
   readonly version?: string;
   readonly type?: string;
   readonly dependencies?: object;
@@ -16,6 +17,13 @@ interface Manifest {
 export function installedPackageOf(file: string): { folder: string; name: string } | undefined {
   const [, folder, name] = /^(.*[\\/]node_modules[\\/]((?:@[^\\/]+[\\/])?[^\\/]+))[\\/]/.exec(file) ?? [];
   return folder === undefined ? undefined : { folder, name: name.replace("\\", "/") };
+}
+
+/** Prisma copies its runtime to beside a generated client. For such a file this gives the original, and else the file. */
+export function originalOf(file: string): string {
+  const [, folder, rest] = /^(.*)[\\/](runtime[\\/][\w.-]+\.js)$/.exec(file) ?? [];
+  const isCopy = folder !== undefined && manifestIn(folder).name?.startsWith("prisma-client-");
+  return isCopy ? resolve("node_modules/@prisma/client", rest) : file;
 }
 
 export function manifestIn(folder: string): Manifest {

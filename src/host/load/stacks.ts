@@ -26,9 +26,10 @@ export function mapStacks({ name, folder, map }: ModelScript): void {
   const format = Error.prepareStackTrace ?? ((error, frames) => [String(error), ...frames].join("\n    at "));
   const places = new RegExp(`${name}:(\\d+):(\\d+)`, "g");
   const originAt = originsIn(map, folder);
-  const original = (place: string, line: string, column: string): string => {
+  const original = (_: string, line: string, column: string): string => {
     const origin = originAt(Number(line), Number(column));
-    return origin ? `${origin.file}:${origin.line}:${origin.column}` : place;
+    // With a line, one of the bundler's helpers would be taken for the user's code.
+    return origin ? `${origin.file}:${origin.line}:${origin.column}` : name;
   };
   Error.prepareStackTrace = (error, frames) => {
     const stack: unknown = format(error, frames);

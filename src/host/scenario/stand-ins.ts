@@ -115,7 +115,7 @@ function cryptography(): StandIn[] {
   ];
 }
 
-function refusing(kind: Hazard["kind"], what: string): Answer {
+export function refusing(kind: Hazard["kind"], what: string): Answer {
   return (sandbox) => {
     sandbox.tenant.onHazard({ kind, what, site: siteHere() });
     throw new Error(`A scenario's code ${what}, which rmc does not allow.`);

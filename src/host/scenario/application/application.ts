@@ -7,7 +7,7 @@ import { isProbe } from "../../../model/strict-reads.ts";
 import { type Exports, namespaceOf, pathOf } from "../../load/modules.ts";
 import type { Caller } from "../driver.ts";
 import type { Sandbox } from "../sandbox.ts";
-import { type AppBundle, FILE, Outdated, type Program, STAND_IN } from "./program.ts";
+import { type AppBundle, FILE, fileOfStandIn, MISSING, OPTIONAL, Outdated, type Program, STAND_IN } from "./program.ts";
 import { Registry } from "./registry.ts";
 import { Globals } from "./surroundings.ts";
 
@@ -63,6 +63,7 @@ export class Application {
 
   private require(id: string): unknown {
     if (id.startsWith(STAND_IN)) return this.standInFor(id.slice(STAND_IN.length));
+    if (id.startsWith(MISSING)) return this.missing(id.slice(MISSING.length));
     if (!id.startsWith(FILE)) return this.registry.requireFrom(join(this.program.folder, "scenario"))(id);
     return id.split(/[\\/]/).includes(SERVER_ONLY) ? {} : this.registry.exportsOf(id.slice(FILE.length));
   }
@@ -76,14 +77,28 @@ export class Application {
       return namespaceOf(this.require(pathOf(id)) as Exports, true);
     } catch (error) {
       if ((error as NodeJS.ErrnoException).code !== "MODULE_NOT_FOUND") throw error;
-      const problem = `Loaded code imports ${show(id)}, which was not found. Install it, or give a stand-in in \`modules\`.`;
-      throw Object.assign(new Error(problem), { code: "ERR_MODULE_NOT_FOUND" });
+      throw Object.assign(new Error(`Loaded code ${notFound(id)}`), { code: "ERR_MODULE_NOT_FOUND" });
     }
+  }
+
+  /** The user's code could catch the error, and then pass by doing nothing. */
+  private missing(id: string): object {
+    const name = id.startsWith(OPTIONAL) ? id.slice(OPTIONAL.length) : id;
+    if (name === SERVER_ONLY) return {};
+    if (name === id) throw this.life.fail("not-installed", notFound(name));
+    throw Object.assign(new Error(`Loaded code ${notFound(name)}`), { code: "MODULE_NOT_FOUND" });
   }
 
   private standInFor(name: string): object | undefined {
     const { modules = {} } = this.life.plan;
     if (!Object.hasOwn(modules, name)) return undefined;
+    if (fileOfStandIn(modules[name])) {
+      const advice = "A file can stand in only for what is imported. Give a function, as in () => ({ send() {} }).";
+      throw this.life.fail(
+        "bad-model",
+        `has a package that requires ${show(name)}, whose stand-in is a file. ${advice}`,
+      );
+    }
     const exports = this.standIns.get(name) ?? modules[name](...this.given);
     if (Object(exports) !== exports || types.isPromise(exports)) {
       const advice = "It must give the exports at once, as in () => ({ send() {} }).";
@@ -106,6 +121,10 @@ export class Application {
       },
     });
   }
+}
+
+function notFound(id: string): string {
+  return `imports ${show(id)}, which was not found. Install it, or give a stand-in in \`modules\`.`;
 }
 
 const namespaces = new WeakMap<Exports, Exports>();

@@ -3,18 +3,21 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { dirname } from "node:path";
+import { dirname, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import type * as esbuild from "esbuild";
+import { show } from "../../../base/show.ts";
 import { ModelError, userLine } from "../../../model/model-error.ts";
 import type { Plan } from "../../../model/scenario/plan.ts";
-import { installedPackageOf, isEsModule } from "../../load/installed.ts";
-import { type Exports, valueOfScript } from "../../load/modules.ts";
+import { installedPackageOf, isEsModule, originalOf } from "../../load/installed.ts";
+import { type Exports, pathOf, valueOfScript } from "../../load/modules.ts";
 import { mapStacks } from "../../load/stacks.ts";
 import { ownRequire } from "../../package.ts";
 
-/** Goes before the name of one of `modules`, or the path of a CommonJS file, in the bundle's imports. */
-export const [STAND_IN, FILE] = ["rmc-module:", "rmc-file:"];
+/** In the bundle's imports, these go before one of `modules`, a CommonJS file, and what was not found. */
+export const [STAND_IN, FILE, MISSING] = ["rmc-module:", "rmc-file:", "rmc-missing:"];
+/** Goes after `MISSING` if the importer is a package, to which the import may be optional. */
+export const OPTIONAL = "?";
 
 export interface AppBundle {
   readonly entries: readonly string[];
@@ -73,7 +76,10 @@ export class Program {
   }
 
   private async bundleOf(entries: readonly string[]): Promise<AppBundle> {
-    const [{ bundle }, { link }] = await Promise.all([import("../../load/bundle.ts"), import("../../load/link.ts")]);
+    const [{ bundle, standIn }, { link }] = await Promise.all([
+      import("../../load/bundle.ts"),
+      import("../../load/link.ts"),
+    ]);
     const { folder } = this;
     const bundled = await bundle({
       contents: `rmcResult = [${entries.map((entry) => `() => import(${JSON.stringify(entry)})`)}];`,
@@ -86,10 +92,17 @@ export class Program {
           "import.meta.env": "process.env",
         },
         loader: { ".css": "empty" },
-        plugins: [standIns(Object.keys(this.plan.modules ?? {}), [folder, ...entries.map(dirname)]), COMMONJS_APART],
+        plugins: [standIns(this.plan.modules ?? {}, [folder, ...entries.map(dirname)]), COMMONJS_APART],
       },
-      // It is an error only if it is reached.
-      redirect: ({ specifier, file }) => (file ? undefined : { path: specifier, external: true }),
+      // It is an error only if it is reached. An external `import` would be hoisted, and so always be reached.
+      redirect: ({ specifier, file, importer, kind }) => {
+        if (specifier.startsWith(MISSING)) return { path: specifier, external: true };
+        if (file) return undefined;
+        const isOwn = !installedPackageOf(originalOf(importer));
+        if (!isOwn && kind === "dynamic-import") return { path: specifier, external: true };
+        const id = `${MISSING}${isOwn ? "" : OPTIONAL}${specifier}`;
+        return standIn(`node_modules/${id}`, `module.exports = require(${JSON.stringify(id)});`);
+      },
       refuse: (problem, place) =>
         place?.includes("<stdin>")
           ? new ModelError("bad-model-file", `\`load\` failed: ${problem}.`, this.plan.site)
@@ -97,13 +110,31 @@ export class Program {
     });
     const { code, map } = await link(bundled, folder);
     const name = `rmc-application-${createHash("sha256").update(`${folder}${code}${map}`).digest("hex").slice(0, 16)}`;
-    mapStacks({ name, code, map, folder });
+    mapStacks({ name, code, map: withOriginals(map, folder), folder });
     return { entries, run: valueOfScript(code, name) };
   }
 }
 
-/** A name that leads to one of the user's files also stands for every other way to import that file. */
-function standIns(names: readonly string[], folders: readonly string[]): esbuild.Plugin {
+/** So that a story points at the user's line, and not into a library that was copied among the user's files. */
+function withOriginals(json: string, folder: string): string {
+  const map: { sources: string[] } = JSON.parse(json);
+  const sources = map.sources.map((source) =>
+    encodeURIComponent(originalOf(resolve(folder, decodeURIComponent(source)))),
+  );
+  return JSON.stringify({ ...map, sources });
+}
+
+/** The path of a stand-in that is a file, and not a function. */
+export function fileOfStandIn(standIn: unknown): string | undefined {
+  return standIn instanceof URL ? pathOf(standIn.href) : undefined;
+}
+
+/**
+ * A name that leads to one of the user's files also stands for every other way to import that file. A stand-in that is
+ * a file is part of the bundle, and may import what it replaces.
+ */
+function standIns(modules: Readonly<Record<string, unknown>>, folders: readonly string[]): esbuild.Plugin {
+  const names = Object.keys(modules);
   const setup = (build: esbuild.PluginBuild): void => {
     const nameOfFile = new Map<string, string>();
     const fileOf = async (path: string, resolveDir: string): Promise<string> =>
@@ -119,7 +150,13 @@ function standIns(names: readonly string[], folders: readonly string[]): esbuild
       const isOwn = !installedPackageOf(importer);
       const byFile = isOwn && nameOfFile.size > 0 ? nameOfFile.get(await fileOf(path, resolveDir)) : undefined;
       const name = byFile ?? (names.includes(path) && (isOwn || !path.startsWith(".")) ? path : undefined);
-      return name === undefined ? undefined : { path: STAND_IN + name, external: true };
+      if (name === undefined) return undefined;
+      const file = fileOfStandIn(modules[name]);
+      if (file === undefined) return { path: STAND_IN + name, external: true };
+      const found = await fileOf(file, resolveDir);
+      if (!found)
+        return { errors: [{ text: `The stand-in for ${show(name)} in \`modules\`, ${file}, was not found` }] };
+      return found === importer ? undefined : { path: found, pluginData: true };
     });
   };
   return { name: "stand-ins", setup };

@@ -3,7 +3,7 @@ import childProcess from "node:child_process";
 import fs from "node:fs";
 import { basename } from "node:path";
 import { currentSandbox, type Sandbox } from "../sandbox.ts";
-import { type StandIn, standInsFor } from "../stand-ins.ts";
+import { refusing, type StandIn, standInsFor } from "../stand-ins.ts";
 
 type Descriptors = Map<PropertyKey, PropertyDescriptor | undefined>;
 
@@ -67,11 +67,21 @@ interface Wasm {
 }
 const wasm = Reflect.get(globalThis, "WebAssembly") as Wasm;
 
+const PRISMA_ENGINE = /^(lib)?query[_-]engine-/;
+
 export function forLoadedCode(): StandIn[] {
   plain = undefined;
   const ifLoaded = (holder: object, keys: string, answer: (args: unknown[], real: () => unknown) => unknown) =>
     standInsFor(holder, keys, (sandbox, args, real) => (sandbox.env ? answer(args, real) : real()));
+  const addon = refusing("network", "loaded a native addon");
   return [
+    // Prisma loads its engine without `require`. If it finds none, it throws an error that the code could catch.
+    ...standInsFor(process, "dlopen", (sandbox, args, real, self) =>
+      sandbox.env ? addon(sandbox, args, real, self) : real(),
+    ),
+    ...standInsFor(fs, "existsSync", (sandbox, args, real, self) =>
+      PRISMA_ENGINE.test(basename(String(args[0]))) ? addon(sandbox, args, real, self) : real(),
+    ),
     // Such a file holds real keys.
     ...ifLoaded(fs, "readFileSync", ([path, options], real) =>
       /^\.env\b|\.env$/.test(basename(String(path))) ? (options ? "" : Buffer.alloc(0)) : real(),
