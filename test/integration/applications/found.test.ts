@@ -85,3 +85,15 @@ test("a story leaves out what an ORM pads a statement with, and a wide row's dul
   expect(story[1]).toContain("select * from teams where (customer = 'cus_1') and made <= '2025-01-01' limit 1 →");
   expect(story[1]).toContain("→ coupon: null, plan_name: Professional, status: trialing, seats: 3, …");
 });
+
+test("each life has a process id of its own, which like the host's name is the same in every check", async () => {
+  const { pid } = process;
+  const main = 'import { hostname } from "node:os";\nexport const main = () => [hostname(), process.pid].join();';
+  const withTwo = (fileOf) => {
+    const run = async (_, { load }) => (await load(fileOf("main.ts"))).main();
+    return { processes: { other: { run }, app: { run } } };
+  };
+  expect(String(await checked({ "main.ts": main }))).toContain("rmc,8388608");
+  expect(String(await checked({ "main.ts": main }, withTwo))).toContain("rmc,8389608");
+  expect(process.pid).toBe(pid);
+});

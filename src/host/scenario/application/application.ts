@@ -30,7 +30,7 @@ export class Application {
     this.program = program;
     this.given = given;
     this.registry = new Registry(life, program, (name) => this.standInFor(name));
-    this.globals = new Globals(life.sandbox);
+    this.globals = new Globals(life.sandbox, life.id);
     life.sandbox.env = { ...life.plan.env };
   }
 

@@ -1,6 +1,7 @@
-// What a new process would have of its own: its global variables, its environment, and its listeners.
+// What a new process would have of its own: its global variables, its environment, its id and its listeners.
 import childProcess from "node:child_process";
 import fs from "node:fs";
+import os from "node:os";
 import { basename } from "node:path";
 import { currentSandbox, type Sandbox } from "../sandbox.ts";
 import { refusing, type StandIn, standInsFor } from "../stand-ins.ts";
@@ -10,14 +11,22 @@ type Descriptors = Map<PropertyKey, PropertyDescriptor | undefined>;
 /** The globals when no life's are among them. They are read again whenever the stand-ins go up. */
 let plain: Descriptors | undefined;
 
+const REAL_PID = process.pid;
+/** No real process has an id this high, so a signal that is sent to one goes nowhere. */
+const LEAST_PID = 2 ** 23;
+
 /** Keeps what one life does to `globalThis`, as in `globalThis.db ??= connect()`, from every other. */
 export class Globals {
   private readonly sandbox: Sandbox;
+  private readonly pid: number;
   private readonly own: Descriptors = new Map();
   private realEnv: NodeJS.ProcessEnv | undefined;
 
-  constructor(sandbox: Sandbox) {
+  /** `id` is a `Caller`'s. Code builds ids and the names of lock holders from `process.pid`. */
+  constructor(sandbox: Sandbox, id: string) {
+    const [copy, life] = id.split(".").map(Number);
     this.sandbox = sandbox;
+    this.pid = LEAST_PID + 1000 * copy + life;
   }
 
   enter(): void {
@@ -25,6 +34,7 @@ export class Globals {
     plain ??= new Map(Reflect.ownKeys(globalThis).map((key) => [key, descriptorOf(key)]));
     for (const [key, descriptor] of this.own) define(key, descriptor);
     this.realEnv = process.env;
+    Object.defineProperty(process, "pid", { get: () => (currentSandbox() === sandbox ? this.pid : REAL_PID) });
     Object.defineProperty(process, "env", {
       get: () => (currentSandbox() === sandbox ? sandbox.env : this.realEnv),
       set: (env) => {
@@ -39,6 +49,7 @@ export class Globals {
     if (realEnv === undefined) return;
     this.realEnv = undefined;
     Object.defineProperty(process, "env", { value: realEnv, writable: true });
+    Object.defineProperty(process, "pid", { value: REAL_PID, writable: true });
     own.clear();
     for (const key of Reflect.ownKeys(globalThis)) {
       const was = plain?.get(key);
@@ -87,6 +98,8 @@ export function forLoadedCode(): StandIn[] {
       /^\.env\b|\.env$/.test(basename(String(path))) ? (options ? "" : Buffer.alloc(0)) : real(),
     ),
     ...ifLoaded(process, "loadEnvFile", () => {}),
+    // A trace must replay on another machine.
+    ...ifLoaded(os, "hostname", () => "rmc"),
     // A listener would keep its life in memory, and take the user's Ctrl-C.
     ...ifLoaded(process, "on addListener prependListener", () => process),
     // Stripe's SDK has asked this for its user agent.
