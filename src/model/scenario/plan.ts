@@ -81,7 +81,7 @@ export interface Plan extends Required<ScenarioBounds> {
   /** What `process.env` holds for loaded code. */
   readonly env?: Readonly<Record<string, string>>;
   /** What loaded code gets in place of an import, by its name. */
-  readonly modules?: Readonly<Record<string, (services: object, context: object) => unknown>>;
+  readonly modules?: Readonly<Record<string, ((services: object, context: object) => unknown) | URL>>;
   /** An adapter's, which the user did not write, and the bounds as its user gave them. */
   readonly adapter?: {
     readonly narrate: Narrator;
@@ -148,7 +148,8 @@ export function planOf(spec: unknown, site: Error): Plan {
   if (twin) throw refuse(`Two processes would both be called ${show(twin.label)}. Rename one.`);
   const entriesOf = (option: string, type: string, example: string): Record<string, never> => {
     const entries = spec[option] === undefined ? [] : named(option, example);
-    const [name, value] = entries.find(([, each]) => typeof each !== type) ?? [];
+    const [name, value] =
+      entries.find(([, each]) => typeof each !== type && !(option === "modules" && each instanceof URL)) ?? [];
     if (name === undefined) return Object.fromEntries(entries) as Record<string, never>;
     throw refuse(`${show(name)} in \`${option}\` must be a ${type}, as in ${example}; got ${show(value)}.`);
   };

@@ -102,6 +102,6 @@ export interface ScenarioSpec<Made, Results> extends ScenarioBounds {
   readonly processes: { readonly [K in keyof Results]: ProcessSpec<NoInfer<ServicesOf<Made>>, Results[K]> };
   /** All that `process.env` holds in loaded code. */
   readonly env?: Readonly<Record<string, string>>;
-  /** By import name, what loaded code gets in place of a module. Each is called once in a life, and gives the exports. */
-  readonly modules?: Readonly<Record<string, Entry<NoInfer<ServicesOf<Made>>, object>>>;
+  /** By import name, what loaded code gets in place of a module. That is a file, or a function that gives the exports. */
+  readonly modules?: Readonly<Record<string, Entry<NoInfer<ServicesOf<Made>>, object> | URL>>;
 }

@@ -97,3 +97,17 @@ test("each life has a process id of its own, which like the host's name is the s
   expect(String(await checked({ "main.ts": main }, withTwo))).toContain("rmc,8389608");
   expect(process.pid).toBe(pid);
 });
+
+test("a stand-in may be a file, which is loaded in each life and may import what it replaces", async () => {
+  const files = {
+    "main.ts": 'import { name } from "./lib/db.ts";\nexport const main = () => name;',
+    "lib/db.ts": 'export const name = "real";',
+    "other.ts": 'import * as db from "./lib/db.ts";\nexport const name = db.name + process.env.END;',
+  };
+  const withFile = (name) => (fileOf) => ({
+    env: { END: "!" },
+    modules: { "./lib/db.ts": fileOf(name) },
+  });
+  expect(String(await checked(files, withFile("other.ts")))).toContain("real!");
+  await expect(checked(files, withFile("none.ts"))).rejects.toThrow(/stand-in for ".\/lib\/db.ts".*was not found/);
+});

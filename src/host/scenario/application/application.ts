@@ -7,7 +7,8 @@ import { isProbe } from "../../../model/strict-reads.ts";
 import { type Exports, namespaceOf, pathOf } from "../../load/modules.ts";
 import type { Caller } from "../driver.ts";
 import type { Sandbox } from "../sandbox.ts";
-import { type AppBundle, FILE, fileOfStandIn, MISSING, OPTIONAL, Outdated, type Program, STAND_IN } from "./program.ts";
+import { FILE, MISSING, OPTIONAL, STAND_IN } from "./plugins.ts";
+import { type AppBundle, Outdated, type Program } from "./program.ts";
 import { Registry } from "./registry.ts";
 import { Globals } from "./surroundings.ts";
 
@@ -92,14 +93,15 @@ export class Application {
   private standInFor(name: string): object | undefined {
     const { modules = {} } = this.life.plan;
     if (!Object.hasOwn(modules, name)) return undefined;
-    if (fileOfStandIn(modules[name])) {
+    const standIn = modules[name];
+    if (standIn instanceof URL) {
       const advice = "A file can stand in only for what is imported. Give a function, as in () => ({ send() {} }).";
       throw this.life.fail(
         "bad-model",
         `has a package that requires ${show(name)}, whose stand-in is a file. ${advice}`,
       );
     }
-    const exports = this.standIns.get(name) ?? modules[name](...this.given);
+    const exports = this.standIns.get(name) ?? standIn(...this.given);
     if (Object(exports) !== exports || types.isPromise(exports)) {
       const advice = "It must give the exports at once, as in () => ({ send() {} }).";
       throw this.life.fail("bad-model", `got ${show(exports)} from the stand-in for ${show(name)}. ${advice}`);
