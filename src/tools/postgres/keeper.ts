@@ -37,7 +37,14 @@ export class DatabaseKeeper implements Keeper {
   private readonly numbers = new Map<string, number>();
   private readonly views = new Map<RowChanges, object>();
   private engine: EngineProcess | undefined;
-  private schema: OpenResult = { tables: [], initial: [], functions: [], isSerializable: false, hasTriggers: false };
+  private schema: OpenResult = {
+    tables: [],
+    initial: [],
+    functions: [],
+    isSerializable: false,
+    hasTriggers: false,
+    seesLocks: false,
+  };
 
   constructor(name: string, site: Error, job: OpenJob) {
     this.name = name;
@@ -162,31 +169,35 @@ export class DatabaseKeeper implements Keeper {
     const unheard = { ...from.unheard, ...Object.fromEntries(ended) };
     if (played.busy.length === 0)
       return { ...played, base: played.committed, log: [], commuting: 0, finished: [], unheard };
+    const state = { ...played, base: from.base, log, commuting: 0, unheard };
+    const [positions, last] = [[...log.keys()], from.log.length];
+    const isCommuting = (at: number): boolean => at >= last - from.commuting && at < last;
     if ("statement" in entry && played.committed === from.committed && commutes(log, played, this.schema)) {
-      const later = from.log
-        .slice(from.log.length - from.commuting)
-        .filter((each) => "statement" in each && each.connection > entry.connection);
-      const moved = <T>(list: readonly T[]): T[] =>
-        list.slice(0, -1).toSpliced(from.log.length - later.length, 0, list.at(-1) as T);
-      return {
-        ...played,
-        base: from.base,
-        log: moved(log),
-        finished: moved(played.finished),
-        commuting: from.commuting + 1,
-        unheard,
-      };
+      const later = from.log.filter(
+        (each, at) => isCommuting(at) && "statement" in each && each.connection > entry.connection,
+      );
+      const order = positions.slice(0, -1).toSpliced(last - later.length, 0, last);
+      return (await this.rearranged(state, order, from.commuting + 1)) ?? state;
     }
 
     // A transaction that has ended and left no mark is dropped, so that a retry can come back to the same state.
     const spent = spentEntries(log, played, this.schema);
-    const rest = <T>(list: readonly T[]): T[] => list.filter((_, at) => !spent.includes(at));
-    const shorter = spent.length > 0 ? await this.replays.of(from.base, rest(log)) : undefined;
-    const isSame =
-      shorter?.committed === played.committed && rest(played.finished).every((all, at) => all === shorter.finished[at]);
-    if (!isSame) return { ...played, base: from.base, log, commuting: 0, unheard };
-    const commuting = rest(log.map((_, at) => at)).filter((at) => at >= from.log.length - from.commuting).length;
-    return { ...shorter, base: from.base, log: rest(log), commuting, unheard };
+    if (spent.length === 0) return state;
+    const rest = positions.filter((at) => !spent.includes(at));
+    return (await this.rearranged(state, rest, rest.filter(isCommuting).length)) ?? state;
+  }
+
+  /** The state with only these entries of its log, in this order, if the database answers each as it did. */
+  private async rearranged(
+    state: DatabaseState,
+    order: readonly number[],
+    commuting: number,
+  ): Promise<DatabaseState | undefined> {
+    const [log, finished] = [order.map((at) => state.log[at]), order.map((at) => state.finished[at])];
+    const firstMoved = order.findIndex((at, place) => at !== place);
+    const played = await this.replays.of(state.base, log, firstMoved < 0 ? finished : finished.slice(0, firstMoved));
+    const isSame = played?.committed === state.committed && finished.every((all, at) => all === played.finished[at]);
+    return isSame ? { ...state, log, finished, commuting } : undefined;
   }
 
   private numberOf(state: DatabaseState): number {

@@ -1,9 +1,11 @@
 // What can be told of statements from their text and their replies.
 import type { LogEntry, OpenResult, PlayResult } from "./protocol/jobs.ts";
-import { masked } from "./protocol/sql.ts";
+import { masked, SEES_LOCKS } from "./protocol/sql.ts";
 import { answerIn, messagesIn, type SqlAnswer, type SqlStatement } from "./protocol/wire.ts";
 
 export const COMPARES_CLOCK = /\b(where|when)\b.*\b(now|current_timestamp|current_date|clock_timestamp)\b/is;
+/** The tags of statements that touch no row. */
+const CONTROL = /^(BEGIN|START|SET|COMMIT|ROLLBACK)/;
 
 export function answerOfBytes(bytes: string): SqlAnswer {
   return answerIn(messagesIn(Buffer.from(bytes, "latin1")));
@@ -50,16 +52,29 @@ export function spentEntries(
     const reply = finished[at].find(({ connection }) => connection === name);
     if (!reply) return [];
     const { tags, status, error } = answerOfBytes(reply.bytes);
-    hasWritten ||=
-      !isPlainRead(entry.statement, schema) && !tags.every((tag) => /^(BEGIN|START|SET|COMMIT|ROLLBACK)/.test(tag));
+    hasWritten ||= !isPlainRead(entry.statement, schema) && !tags.every((tag) => CONTROL.test(tag));
     const isUndone = error !== undefined || String(tags) === "ROLLBACK";
     hasCommittedWrite ||= hasWritten && (tags.includes("COMMIT") || (status === "I" && !isUndone));
   }
-  return hasCommittedWrite ? [] : own;
+  const isSteered = (entry: LogEntry, at: number): boolean => {
+    if (at < own[0] || own.includes(at) || "closes" in entry) return false;
+    const reply = finished
+      .slice(at)
+      .flat()
+      .find(({ connection }) => connection === entry.connection);
+    return mayHideLocks(entry.statement, reply && answerOfBytes(reply.bytes), schema);
+  };
+  return hasCommittedWrite || log.some(isSteered) ? [] : own;
 }
 
-/** What lets a statement tell who else holds a lock, or gives one up. */
-const SEES_LOCKS = /\b(skip\s+locked|nowait|pg_try_\w+|pg_advisory_unlock\w*|rollback|commit|end|abort|pg_locks)\b/i;
+/** Whether others' locks may have decided what it wrote or locked, in a way that its reply does not show. */
+function mayHideLocks(statement: SqlStatement, answer: SqlAnswer | undefined, schema: OpenResult): boolean {
+  if (answer?.tags.every((tag) => / 0$/.test(tag) || CONTROL.test(tag))) return false;
+  const pattern = isPlainRead(statement, schema) ? /\bskip\s+locked\b/i : SEES_LOCKS;
+  return schema.seesLocks || pattern.test(statement.sql);
+}
+
+const GIVES_UP_LOCKS = /\b(pg_advisory_unlock\w*|rollback|commit|end|abort)\b/i;
 
 /**
  * Whether the last entry can change places with its neighbours from other connections that also can. Neither of two open
@@ -70,8 +85,9 @@ export function commutes(log: readonly LogEntry[], { finished }: PlayResult<stri
   if ("closes" in entry || ended.length !== 1 || ended[0].connection !== entry.connection) return false;
   const { sql } = entry.statement;
   const { status, tags } = answerOfBytes(ended[0].bytes);
-  if (status !== "T" || SEES_LOCKS.test(sql) || callsFunction(sql, schema)) return false;
-  return tags.every((tag) => /^(BEGIN|START|SET)/.test(tag)) || !(schema.hasTriggers || isSerializable(log, schema));
+  if (status !== "T" || SEES_LOCKS.test(sql) || GIVES_UP_LOCKS.test(sql) || callsFunction(sql, schema)) return false;
+  const mayInteract = schema.hasTriggers || schema.seesLocks || isSerializable(log, schema);
+  return !mayInteract || tags.every((tag) => CONTROL.test(tag));
 }
 
 function isSerializable(log: readonly LogEntry[], schema: OpenResult): boolean {

@@ -39,7 +39,7 @@ export class Replays {
     this.parts = parts;
   }
 
-  /** `before` is what all but its last entry came to. It gives nothing if they now come to something else. */
+  /** `before` is what its first entries came to. It gives nothing if they now come to something else. */
   async of(
     base: RowChanges,
     log: readonly LogEntry[],

@@ -1,7 +1,7 @@
 // Reads every table and sequence, and puts them back as they were. Rows keep the order in which they lie, since a query
 // without ORDER BY shows it.
 import type { OpenResult, RowChanges, TableShape } from "../protocol/jobs.ts";
-import { sqlLiteral } from "../protocol/sql.ts";
+import { SEES_LOCKS, sqlLiteral } from "../protocol/sql.ts";
 import { ask, type Backend } from "./engine.ts";
 
 interface Relation extends TableShape {
@@ -31,13 +31,26 @@ const FUNCTIONS = `
   select distinct proname from pg_proc p join pg_namespace n on n.oid = p.pronamespace where ${USERS} and provolatile = 'v'`;
 const TRAITS =
   "select current_setting('default_transaction_isolation'), exists (select from pg_trigger where not tgisinternal)";
+const DEFINITIONS = `
+  select pg_get_functiondef(p.oid) from pg_proc p join pg_namespace n on n.oid = p.pronamespace
+    where ${USERS} and prokind <> 'a'
+  union all select pg_get_viewdef(c.oid) from pg_class c join pg_namespace n on n.oid = c.relnamespace
+    where ${USERS} and relkind = 'v'`;
+/** These would fire while rows are put back. On any other connection, it is all the same to them. */
+const CALMING = `
+  select format('alter table only %s %s %s %I', relation::regclass, case mode when 'A' then 'enable' else 'disable' end, kind, name)
+  from (select tgrelid, tgenabled, 'trigger', tgname from pg_trigger union all select ev_class, ev_enabled, 'rule', rulename from pg_rewrite)
+    parts(relation, mode, kind, name) where mode in ('A', 'R')`;
 const SCHEMA = `
   select md5(string_agg(part, ',' order by part)) from (
-    select concat_ws(' ', c.oid, c.relname, c.relrowsecurity, a.attname, a.atttypid, a.attnotnull, a.atthasdef)
+    select concat_ws(' ', c.oid, c.relname, c.relrowsecurity, a.attname, a.atttypid, a.atttypmod, a.attnotnull)
       from pg_class c join pg_namespace n on n.oid = c.relnamespace left join pg_attribute a on a.attrelid = c.oid where ${USERS}
     union all select p.oid || prosrc from pg_proc p join pg_namespace n on n.oid = p.pronamespace where ${USERS}
     union all select c.oid::text from pg_constraint c join pg_namespace n on n.oid = c.connamespace where ${USERS}
     union all select concat(oid, tgenabled) from pg_trigger
+    union all select d.oid::text from pg_attrdef d join pg_class c on c.oid = adrelid where relpersistence <> 't'
+    union all select concat(r.oid, md5(ev_action)) from pg_rewrite r join pg_class c on c.oid = ev_class
+      join pg_namespace n on n.oid = c.relnamespace where ${USERS}
     union all select oid::text from pg_enum
     union all select oid::text from pg_policy
     union all select oid::text from pg_namespace n where ${USERS}
@@ -71,6 +84,7 @@ export class Rows {
       return `select ${at}, coalesce(json_agg(${row})::text, '[]'), max(xmin::text::bigint) from only ${path}`;
     });
     const setUp = [
+      ...(await ask(this.backend, CALMING)).flat(),
       ...tables.map(({ path }) => `alter table ${path} set (autovacuum_enabled = false)`),
       "create function rmc.contents() returns table(at int, rows text, newest bigint) language plpgsql " +
         `as ${sqlLiteral(`#variable_conflict use_column\nbegin return query ${selects.join(" union all ")}; end`)}`,
@@ -86,6 +100,7 @@ export class Rows {
       functions,
       isSerializable: level === "serializable",
       hasTriggers: triggers === "t",
+      seesLocks: SEES_LOCKS.test(String(await ask(this.backend, DEFINITIONS))),
     };
   }
 
@@ -137,8 +152,9 @@ export class Rows {
     const rows: (string | null)[][] = JSON.parse(json);
     if (!isTable) return `select setval(${sqlLiteral(path)}, ${rows[0]}, ${rows[1]})`;
     if (rows.length === 0) return "";
-    const stored = <T>(values: readonly T[]): T[] => values.filter((_, column) => columns[column].isStored);
-    const tuples = rows.map((row) => `(${stored(row).map((text) => (text === null ? "null" : sqlLiteral(text)))})`);
-    return `insert into ${path} (${stored(columns).map(({ quoted }) => quoted)}) overriding system value values ${tuples}`;
+    if (columns.length === 0) return `insert into ${path} select from generate_series(1, ${rows.length})`;
+    const cellOf = (text: string | null, column: number): string =>
+      columns[column].isStored ? (text === null ? "null" : sqlLiteral(text)) : "default";
+    return `insert into ${path} overriding system value values ${rows.map((row) => `(${row.map(cellOf)})`)}`;
   }
 }

@@ -28,6 +28,8 @@ export interface OpenResult {
   readonly isSerializable: boolean;
   /** Whether a trigger of the user's could do what a statement's text does not show. */
   readonly hasTriggers: boolean;
+  /** Whether a function or a view of the user's can tell that a lock is taken. */
+  readonly seesLocks: boolean;
 }
 
 /** By position, the rows of those relations that differ from the initial ones. */

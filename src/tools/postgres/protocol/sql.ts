@@ -4,6 +4,9 @@
 const QUOTED =
   /--.*|\/\*|"[^"]*"?|(?<![\w$])[eE]'(?:[^'\\]|\\[\s\S]|'')*'?|'[^']*'?|(?<![\w$])(\$(?:[A-Za-z_]\w*)?\$)[\s\S]*?(?:\1|$)/g;
 
+/** What lets a statement tell that another connection holds a lock, without waiting for it. */
+export const SEES_LOCKS = /\b(skip\s+locked|nowait|pg_try_\w+|pg_locks)\b/i;
+
 /** The same text with its comments blanked, and each character of a string or a quoted name turned into its quote. */
 export function masked(sql: string): string {
   let result = "";
