@@ -6,6 +6,8 @@ import { BLOCKED, type SentStatement, type SqlReply } from "../protocol/calls.ts
 import { Fields, framed, messagesIn, type SqlStatement, type WireMessage } from "../protocol/wire.ts";
 import { Settings } from "./settings.ts";
 
+const NOT_YET_DEFINED = "55000";
+
 const connections = new WeakMap<Caller, number>();
 
 export class DatabaseSocket extends Duplex {
@@ -21,6 +23,7 @@ export class DatabaseSocket extends Duplex {
   private lastTurn: Promise<void> = Promise.resolve();
   private status = "I";
   private isHolding = false;
+  private hasDrawn = false;
 
   constructor(caller: Caller, service: number) {
     super();
@@ -111,6 +114,12 @@ export class DatabaseSocket extends Duplex {
         [this.status, this.isHolding] = [answer.status, isHolding];
         const problem = settings.note(statement, answer);
         if (problem) caller.fail("unsupported", problem);
+        if (this.hasDrawn && answer.error?.code === NOT_YET_DEFINED && /\b(curr|last)val\b/.test(answer.error.message))
+          caller.fail(
+            "unsupported",
+            "calls currval or lastval, which rmc answers only in the transaction that took the number. Use RETURNING.",
+          );
+        this.hasDrawn ||= hasDrawn === true;
         // Its next life would take other numbers, and so counts as a retry.
         if (hasDrawn) Math.random();
         if (!this.destroyed) this.push(Buffer.from(bytes, "latin1"));

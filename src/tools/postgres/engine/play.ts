@@ -3,7 +3,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { SentStatement } from "../protocol/calls.ts";
 import type { Finished, LogEntry, PlayResult } from "../protocol/jobs.ts";
-import { framed, packetOf, type WireMessage } from "../protocol/wire.ts";
+import { Fields, framed, packetOf, type WireMessage } from "../protocol/wire.ts";
 import { ask, type Backend, resetBackend, type SqlEngine } from "./engine.ts";
 import { CLOCK_NOTICE, CLOCK_SETTINGS, repeatable } from "./repeatable.ts";
 
@@ -14,6 +14,8 @@ interface Line {
   /** The clock when its transaction began. */
   began: number;
   mayHold: boolean;
+  /** Not after SET ROLE. */
+  isSuperuser: boolean;
   /** Its statement, until that has ended. */
   running: Promise<void> | undefined;
   reply: WireMessage[] | undefined;
@@ -35,6 +37,8 @@ export class Player {
   private readonly lines = new Map<number, Line>();
   private readonly packets = new Map<string, Buffer>();
   private hasBlocked = false;
+  /** The highest id of a relation after the set-up. Any higher one is temporary. */
+  private lastRelation = 0;
 
   constructor(engine: SqlEngine, mayHold: boolean) {
     this.engine = engine;
@@ -45,6 +49,7 @@ export class Player {
   async play(log: readonly LogEntry<number>[]): Promise<Omit<PlayResult, "committed">> {
     const finished: Finished<number>[][] = [];
     this.hasBlocked = false;
+    this.lastRelation ||= Number(await ask(this.engine.own, "select max(oid) from pg_class"));
     for (const entry of log) {
       if ("closes" in entry) await this.close(entry.closes);
       else await this.start(entry.connection, entry.statement, entry.clock);
@@ -65,23 +70,25 @@ export class Player {
     const patience = this.running().length > 0 ? "1ms" : "1s";
     const settings = [
       ...(clock > 0 ? [line.began, clock].map((reading, at) => `set "${CLOCK_SETTINGS[at]}" = ${reading}`) : []),
-      ...(this.hasBlocked ? [`set deadlock_timeout = '${patience}'`] : []),
+      ...(this.hasBlocked && line.isSuperuser ? [`set deadlock_timeout = '${patience}'`] : []),
     ];
     const set = settings.length > 0 && line.status !== "E" && backend.send(packetOf({ sql: settings.join(";") }));
     line.running = Promise.all([backend.send(this.packetOf(statement)), set]).then(([reply]) => {
       [line.running, line.reply, line.status] = [undefined, reply, String(reply.at(-1)?.body)];
+      line.isSuperuser = isSuperuserAfter(reply, line.isSuperuser);
     });
   }
 
   private async connect(name: number, { settings = [] }: SentStatement): Promise<Line> {
     const backend = this.spare.pop() ?? (await this.engine.connect());
-    await Promise.all(settings.map((setting) => backend.send(packetOf(setting))));
+    const replies = await Promise.all(settings.map((setting) => backend.send(packetOf(setting))));
     const line = {
       name,
       backend,
       status: "I",
       began: 0,
       mayHold: this.mayHold,
+      isSuperuser: isSuperuserAfter(replies.flat(), true),
       running: undefined,
       reply: undefined,
       blockers: [],
@@ -117,7 +124,7 @@ export class Player {
       const isReading = ({ type, body }: WireMessage): boolean => type === "N" && body.includes(`M${CLOCK_NOTICE}\0`);
       // A report of a setting depends on what the connection had before.
       const kept = reply.filter((message) => message.type !== "S" && !isReading(message));
-      const bytes = Buffer.concat(kept.map(withoutProcessIds)).toString("latin1");
+      const bytes = Buffer.concat(kept.map((message) => withoutIds(message, this.lastRelation))).toString("latin1");
       finished.push({ connection: name, bytes, isHolding, hasReadClock: reply.some(isReading) });
       if (!isHolding) await this.close([name]);
     }
@@ -154,8 +161,19 @@ function lastBlockedFirst(lines: readonly Line[]): Line[] {
   return last.length === 0 ? [] : [...last, ...lastBlockedFirst(lines.filter((line) => !last.includes(line)))];
 }
 
-/** The detail of a deadlock names processes and transactions by number. */
-function withoutProcessIds({ type, body, whole }: WireMessage): Buffer {
-  if (type !== "E" || !body.includes("\0C40P01\0")) return whole;
-  return framed(type, body.toString("latin1").replace(/\0[DW][^\0]*/g, ""));
+function isSuperuserAfter(messages: readonly WireMessage[], before: boolean): boolean {
+  const report = messages.findLast(({ type, body }) => type === "S" && body.includes("is_superuser\0"));
+  return report ? report.body.includes("\0on\0") : before;
+}
+
+/** Without the numbers that differ in each play: of a temporary table and its schema, and of the processes in a deadlock. */
+function withoutIds({ type, body, whole }: WireMessage, lastRelation: number): Buffer {
+  if (type === "T") {
+    const fields = new Fields(body);
+    for (const column of fields.list(() => [fields.text(), fields.take(18)][1] as Buffer))
+      if (column.readUInt32BE() > lastRelation) column.writeUInt32BE(0);
+  }
+  if (type !== "E") return whole;
+  const text = body.toString("latin1").replace(/pg_temp_\d+/g, "pg_temp");
+  return framed(type, text.includes("\0C40P01\0") ? text.replace(/\0[DW][^\0]*/g, "") : text);
 }

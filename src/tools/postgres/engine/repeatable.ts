@@ -63,16 +63,19 @@ const names = (definitions: object): string => Object.keys(definitions).join("|"
 const WITHOUT_ARGUMENTS = Object.keys(FUNCTIONS)
   .filter((name) => !FUNCTIONS[name][2])
   .join("|");
+const NESTED = String.raw`\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)`;
 /** `age` reads the clock only with one argument. */
 const USE = new RegExp(
   String.raw`(?<![\w$."]|\b(?:as|function|exists)\s+)(?:(${names(KEYWORDS)})\b(\s*\()?|(?:(?:pg_catalog|public|extensions)\.)?` +
-    String.raw`((?:${WITHOUT_ARGUMENTS})(?=\s*\(\s*\))|(?:gen_random_bytes|pg_sleep)(?=\s*\()|age(?=\s*\([^(),]*\))))`,
+    String.raw`((?:${WITHOUT_ARGUMENTS})(?=\s*\(\s*\))|(?:gen_random_bytes|pg_sleep)(?=\s*\()|age(?=\s*\((?:[^(),]|${NESTED})*\))))`,
   "gi",
 );
 const QUOTED_USE = new RegExp(
   String.raw`(?<!function\s+)(?:"?\w+"?\.)?"(${WITHOUT_ARGUMENTS})"(?=\(\))|'now'(?=\s*::\s*(?:time|date))`,
   "gi",
 );
+/** Such as `timestamp 'now'`. */
+const TYPED_NOW = /\b(timestamptz|timestamp(?:\s+with(?:out)?\s+time\s+zone)?|date)\s*'now'/gi;
 const MENTION = new RegExp(`${names(KEYWORDS)}|${names(FUNCTIONS)}`, "i");
 
 export function repeatable(sql: string): string {
@@ -89,6 +92,10 @@ export function repeatable(sql: string): string {
       const end = index + use.length;
       if (code[end - 1] === use.at(-1) && code[end] !== code[end - 1])
         edits.push([part.start + index, use.length, `rmc.${name}`]);
+    }
+    for (const { 0: use, 1: type, index } of part.text.matchAll(TYPED_NOW)) {
+      const isCode = code.startsWith(type, index) && !/^\s*::/.test(code.slice(index + use.length));
+      if (isCode) edits.push([part.start + index, use.length, `(rmc.now()::${type})`]);
     }
   }
   return edits
