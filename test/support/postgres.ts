@@ -8,7 +8,7 @@ import { delimiter, join } from "node:path";
 const DEBIAN = "/usr/lib/postgresql";
 
 /** The folder with PostgreSQL's server programs: Debian's newest, or else one on the PATH. */
-function findPrograms() {
+export function findPrograms() {
   const versions = existsSync(DEBIAN) ? readdirSync(DEBIAN).sort((a, b) => Number(b) - Number(a)) : [];
   const folders = [...versions.map((name) => join(DEBIAN, name, "bin")), ...(process.env.PATH ?? "").split(delimiter)];
   return folders.find((folder) => existsSync(join(folder, "initdb")));
