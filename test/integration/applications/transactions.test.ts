@@ -121,6 +121,8 @@ const storyOf = (report, id) =>
 /** Two plain connections, and a third to watch them. `work` gets `send(side, sql)`, and a list of replies for each side. */
 function withPair(url, work) {
   return withClients(url, 3, async (watcher, ...clients) => {
+    // A scan locks more than an index does, under serializable isolation, and rmc's small tables are scanned.
+    for (const client of clients) await client.query("set enable_indexscan = off; set enable_bitmapscan = off");
     const running = [undefined, undefined];
     const replies = [[], []];
     const isBlocked = async (side) =>
@@ -240,6 +242,31 @@ describe.skipIf(skipPostgres)("on a server", () => {
       await pay(client, "for update");
     });
     expect(verdictsOf(await rmc.check(payments(server.url, work)))).toEqual(ALL_HOLD);
+  });
+
+  test("no timeout runs on the server's real clock, and a wait under a lock_timeout is inconclusive", async () => {
+    const SLOW = "select count(*) from generate_series(1, 50000)";
+    const slow = (client) =>
+      client.query(`begin; set local statement_timeout = 1; ${SLOW}`).then(() => one(client, SLOW));
+    const counts = await endingsOf(specOf(server.url, slow, { copies: 1 }), (s) => s.processes.handler[0].result);
+    expect(counts).toEqual(['{"count":"50000"}']);
+    const impatient = (client) =>
+      client.query("select set_config('lock_timeout', '1', false)").then(() => forUpdate(client));
+    const report = await rmc.check(payments(server.url, impatient));
+    expect([report.verdict, ...report.scenario.cuts]).toEqual([
+      "inconclusive",
+      expect.stringContaining("lock_timeout"),
+    ]);
+  });
+
+  test("rows lie in the same order after many writes that were rolled back", async () => {
+    const run = async ({ db }, { choose }) => {
+      const v = await choose(...Array(120).keys());
+      const writes = [2, 1].map((k) => `update kv set v = ${v} where k = ${k}; insert into kv values (${k + 2}, 0)`);
+      return (await db.query(`begin; ${writes.join(";")}; select k from kv; rollback`)).at(-2).rows.map(({ k }) => k);
+    };
+    const spec = { ...specOf(server.url), processes: { handler: { run } } };
+    expect(await endingsOf(spec, (s) => s.processes.handler[0].result)).toEqual(["[2,4,1,3]"]);
   });
 
   test("a session's lock that is never given up blocks for good, unless its process ends", async () => {
@@ -406,6 +433,12 @@ describe.skipIf(skipPostgres)("on a server", () => {
       compare([
         ["update kv set v = v where k = 1"],
         ["begin isolation level repeatable read", KV, "update kv set v = 0 where k = 1", "commit"],
+      ]));
+
+    test("where a serialization failure names a transaction", () =>
+      compare([
+        ["begin isolation level serializable", "insert into kv values (2, 0)", KV, "commit"],
+        ["begin isolation level serializable", "delete from kv where k = 2", KV, "commit"],
       ]));
 
     test("with savepoints", () =>

@@ -81,7 +81,7 @@ export class Player {
 
   private async connect(name: number, { settings = [] }: SentStatement): Promise<Line> {
     const backend = this.spare.pop() ?? (await this.engine.connect());
-    const replies = await Promise.all(settings.map((setting) => backend.send(packetOf(setting))));
+    const replies = await Promise.all(settings.map((setting) => backend.send(this.packetOf(setting))));
     const line = {
       name,
       backend,
@@ -166,7 +166,7 @@ function isSuperuserAfter(messages: readonly WireMessage[], before: boolean): bo
   return report ? report.body.includes("\0on\0") : before;
 }
 
-/** Without the numbers that differ in each play: of a temporary table and its schema, and of the processes in a deadlock. */
+/** Without the numbers that differ in each play: of a temporary table and its schema, a process or a transaction. */
 function withoutIds({ type, body, whole }: WireMessage, lastRelation: number): Buffer {
   if (type === "T") {
     const fields = new Fields(body);
@@ -174,6 +174,6 @@ function withoutIds({ type, body, whole }: WireMessage, lastRelation: number): B
       if (column.readUInt32BE() > lastRelation) column.writeUInt32BE(0);
   }
   if (type !== "E") return whole;
-  const text = body.toString("latin1").replace(/pg_temp_\d+/g, "pg_temp");
+  const text = body.toString("latin1").replace(/(pg_temp)_\d+|(Reason code: [^\0]*?) \d+/g, "$1$2");
   return framed(type, text.includes("\0C40P01\0") ? text.replace(/\0[DW][^\0]*/g, "") : text);
 }

@@ -76,7 +76,10 @@ const QUOTED_USE = new RegExp(
 );
 /** Such as `timestamp 'now'`. */
 const TYPED_NOW = /\b(timestamptz|timestamp(?:\s+with(?:out)?\s+time\s+zone)?|date)\s*'now'/gi;
-const MENTION = new RegExp(`${names(KEYWORDS)}|${names(FUNCTIONS)}`, "i");
+/** These would run on the real clock, so each becomes a setting of rmc's own, which does nothing. */
+const BEFORE_TIMEOUT =
+  /(?<=^set\s+(?:(?:local|session)\s+)?"?|\bset_config\s*\(\s*')(?=(?:statement|lock|transaction|idle_\w+)_timeout\b)/gi;
+const MENTION = new RegExp(`${names(KEYWORDS)}|${names(FUNCTIONS)}|_timeout`, "i");
 
 export function repeatable(sql: string): string {
   if (!MENTION.test(sql)) return sql;
@@ -96,6 +99,9 @@ export function repeatable(sql: string): string {
     for (const { 0: use, 1: type, index } of part.text.matchAll(TYPED_NOW)) {
       const isCode = code.startsWith(type, index) && !/^\s*::/.test(code.slice(index + use.length));
       if (isCode) edits.push([part.start + index, use.length, `(rmc.now()::${type})`]);
+    }
+    for (const { index } of part.text.matchAll(BEFORE_TIMEOUT)) {
+      if (/^set\b|\bset_config\s*\(\s*'$/i.test(code.slice(0, index))) edits.push([part.start + index, 0, "rmc."]);
     }
   }
   return edits

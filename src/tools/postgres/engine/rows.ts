@@ -58,6 +58,9 @@ const SCHEMA = `
 const NO_TRIGGERS = "set local session_replication_role = replica";
 /** Rows that are about to outgrow a page, as text. */
 const LARGE = 2000;
+const PAGE = 8192;
+/** An insert that was rolled back leaves no sign, but takes room. Once a page is full, new rows lie out of order. */
+const PLAYS_BETWEEN_SWEEPS = 10;
 
 export class Rows {
   private readonly backend: Backend;
@@ -65,7 +68,10 @@ export class Rows {
   private initial: string[] = [];
   /** What each relation holds, if it lies just as `restore` would lay it. */
   private readonly laid: (string | undefined)[] = [];
-  private readonly sizes: number[] = [];
+  /** The tables that have been written, and those that have been large. */
+  private readonly written = new Set<number>();
+  private readonly large = new Set<number>();
+  private plays = 0;
   /** The transaction that last laid any rows. */
   private lastRestore = 0;
   private schema: unknown;
@@ -80,13 +86,15 @@ export class Rows {
     const tables = this.relations.filter(({ isTable }) => isTable);
     const selects = this.relations.map(({ path, isTable, columns }, at) => {
       const row = `array[${columns.map(({ quoted }) => `${quoted}::text`)}]::text[]`;
-      if (!isTable) return `select ${at}, json_build_array(last_value::text, is_called)::text, 0::bigint from ${path}`;
-      return `select ${at}, coalesce(json_agg(${row})::text, '[]'), max(xmin::text::bigint) from only ${path}`;
+      if (!isTable)
+        return `select ${at}, json_build_array(last_value::text, is_called)::text, 0::bigint, false, 0::bigint from ${path}`;
+      const marks = `max(xmin::text::bigint), bool_or(xmax::text <> '0'), pg_relation_size(${sqlLiteral(path)})`;
+      return `select ${at}, coalesce(json_agg(${row})::text, '[]'), ${marks} from only ${path}`;
     });
     const setUp = [
       ...(await ask(this.backend, CALMING)).flat(),
       ...tables.map(({ path }) => `alter table ${path} set (autovacuum_enabled = false)`),
-      "create function rmc.contents() returns table(at int, rows text, newest bigint) language plpgsql " +
+      "create function rmc.contents() returns table(at int, rows text, newest bigint, touched bool, size bigint) language plpgsql " +
         `as ${sqlLiteral(`#variable_conflict use_column\nbegin return query ${selects.join(" union all ")}; end`)}`,
     ];
     await ask(this.backend, setUp.join(";"));
@@ -106,24 +114,28 @@ export class Rows {
 
   async read(): Promise<RowChanges> {
     const changes: Record<number, string> = {};
-    for (const [index, rows, newest] of await ask(this.backend, "select * from rmc.contents()")) {
+    for (const [index, rows, newest, touched, size] of await ask(this.backend, "select * from rmc.contents()")) {
       const at = Number(index);
       if (rows !== this.initial[at]) changes[at] = rows as string;
       if (!this.relations[at].isTable) this.laid[at] = rows as string;
-      else if (rows !== this.laid[at] || Number(newest) > this.lastRestore) this.laid[at] = undefined;
-      this.sizes[at] = Math.max(this.sizes[at] ?? 0, (rows as string).length);
+      else if (rows !== this.laid[at] || Number(newest) > this.lastRestore || touched === "t") {
+        if (this.laid[at] !== undefined) this.written.add(at);
+        this.laid[at] = undefined;
+      }
+      if ((rows as string).length > LARGE || Number(size) > PAGE) this.large.add(at);
     }
     return changes;
   }
 
   /** Vacuuming empties a table as TRUNCATE would, in far less time. */
   async restore(changes: RowChanges): Promise<void> {
+    if (++this.plays % PLAYS_BETWEEN_SWEEPS === 0) for (const at of this.written) this.laid[at] = undefined;
     const wanted = this.initial.map((rows, at) => changes[at] ?? rows);
     const stale = [...wanted.keys()].filter((at) => wanted[at] !== this.laid[at]);
     if (stale.length === 0) return;
     const tables = stale.filter((at) => this.relations[at].isTable);
     const paths = tables.map((at) => this.relations[at].path);
-    const isLarge = tables.some((at) => this.sizes[at] > LARGE);
+    const isLarge = tables.some((at) => this.large.has(at));
     const emptying = [
       [NO_TRIGGERS, ...paths.map((path) => `delete from only ${path}`)].join(";"),
       `vacuum (truncate ${isLarge}, index_cleanup true) ${paths}`,
