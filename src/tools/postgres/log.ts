@@ -86,7 +86,8 @@ export function commutes(log: readonly LogEntry[], { finished }: PlayResult<stri
   const { sql } = entry.statement;
   const { status, tags } = answerOfBytes(ended[0].bytes);
   if (status !== "T" || SEES_LOCKS.test(sql) || GIVES_UP_LOCKS.test(sql) || callsFunction(sql, schema)) return false;
-  const mayInteract = schema.hasTriggers || schema.seesLocks || isSerializable(log, schema);
+  const mayFire = schema.hasTriggers && !isPlainRead(entry.statement, schema);
+  const mayInteract = mayFire || schema.seesLocks || isSerializable(log, schema);
   return !mayInteract || tags.every((tag) => CONTROL.test(tag));
 }
 

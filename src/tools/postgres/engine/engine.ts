@@ -3,6 +3,7 @@ import { RmcError } from "../../../base/errors.ts";
 import { answerIn, packetOf, type SqlAnswer, type WireMessage } from "../protocol/wire.ts";
 
 export interface Backend {
+  /** 0 on PGlite. */
   readonly pid: number;
   /** Gives the messages up to the next ReadyForQuery. Several packets may be under way. */
   send(packet: Buffer): Promise<WireMessage[]>;

@@ -55,6 +55,8 @@ const SCHEMA = `
     union all select oid::text from pg_policy
     union all select oid::text from pg_namespace n where ${USERS}
   ) parts(part)`;
+const CATALOGS = `select string_agg(oid::regclass::text, ',') from pg_class
+  where relnamespace = 'pg_catalog'::regnamespace and relkind = 'r' and not relisshared`;
 const NO_TRIGGERS = "set local session_replication_role = replica";
 /** Rows that are about to outgrow a page, as text. */
 const LARGE = 2000;
@@ -98,6 +100,8 @@ export class Rows {
         `as ${sqlLiteral(`#variable_conflict use_column\nbegin return query ${selects.join(" union all ")}; end`)}`,
     ];
     await ask(this.backend, setUp.join(";"));
+    // A server's autovacuum would do this in mid-search, and a new plan gives `information_schema` another order.
+    if (this.backend.pid !== 0) await ask(this.backend, `vacuum analyze ${await ask(this.backend, CATALOGS)}`);
     this.initial = Object.values(await this.read());
     this.schema = await this.schemaNow();
     const functions = (await ask(this.backend, FUNCTIONS)).map(([name]) => name as string);
