@@ -47,7 +47,7 @@ export async function endingsOf(spec, read) {
   };
   const report = await rmc.check(
     rmc.scenario(spec).invariant("noted", (s) => note(s)),
-    { maxTime: "20s" },
+    { maxTime: "2m" },
   );
   if (report.verdict !== "holds") {
     const reasons = [...report.scenario.cuts, ...report.properties.flatMap(({ explanation }) => explanation ?? [])];

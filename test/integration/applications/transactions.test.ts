@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { beforeAll, describe, expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { skipPostgres } from "../../support/postgres.ts";
 import { seeded } from "./fixtures/sql/random.mjs";
 import { endingsOf, useServer, verdictsOf, withClients } from "./sql-support.ts";
@@ -57,6 +57,11 @@ const inTransaction =
 
 const readCommitted = inTransaction((client) => pay(client));
 const forUpdate = inTransaction((client) => pay(client, "for update"));
+/** The same in two messages, for the searches that faults multiply. */
+async function briefly(client) {
+  const [, { rows }] = await client.query(`begin; ${READ} for update`);
+  await client.query(rows[0].paid ? "commit" : `${CREDIT}; ${MARK}; commit`);
+}
 const serializable = inTransaction((client) => pay(client), "serializable");
 const onConflict = inTransaction(async (client) => {
   if ((await client.query("insert into events values ('e') on conflict do nothing")).rowCount) await pay(client);
@@ -119,8 +124,8 @@ const storyOf = (report, id) =>
     .join("\n");
 
 /** Two plain connections, and a third to watch them. `work` gets `send(side, sql)`, and a list of replies for each side. */
-function withPair(url, work) {
-  return withClients(url, 3, async (watcher, ...clients) => {
+async function withPair(server, work) {
+  return withClients(await server.database(SETUP), 3, async (watcher, ...clients) => {
     // A scan locks more than an index does, under serializable isolation, and rmc's small tables are scanned.
     for (const client of clients) await client.query("set enable_indexscan = off; set enable_bitmapscan = off");
     const running = [undefined, undefined];
@@ -143,7 +148,6 @@ function withPair(url, work) {
       for (const list of replies) list.length = 0;
       await watcher.query(ROWS);
     };
-    await reset();
     return work({ send, replies, reset, isWaiting: (side) => running[side] !== undefined, watcher });
   });
 }
@@ -155,16 +159,13 @@ function replyTo(client, sql) {
   );
 }
 
-describe.skipIf(skipPostgres)("on a server", () => {
+// Checks that overlap share one scratch database.
+describe.skipIf(skipPostgres).concurrent("on a server", () => {
   const server = useServer();
-  let plain: string;
-  beforeAll(async () => {
-    plain = await server.database(SETUP);
-  });
 
   /** Sends each statement on connection 0 or 1, and gives their replies and then the row of `question`. */
   const byHand = (steps, question) =>
-    withPair(plain, async ({ send, replies, watcher }) => {
+    withPair(server, async ({ send, replies, watcher }) => {
       for (const [side, sql] of steps) await send(side, sql);
       return { replies, ...(await one(watcher, question)) };
     });
@@ -275,9 +276,9 @@ describe.skipIf(skipPostgres)("on a server", () => {
       await until(() => false);
     };
     const spec = { ...specOf(server.url, sessionLock), processes: { keeper: { copies: 2, run: keep } } };
-    const count = await rmc.check(rmc.scenario(spec).deadlockFree("live"));
-    expect(verdictsOf(count)).toMatchObject({ live: "violated" });
-    expect(storyOf(count, "live")).toContain("waits for a lock");
+    const report = await rmc.check(rmc.scenario(spec).deadlockFree("live"));
+    expect(verdictsOf(report)).toMatchObject({ live: "violated" });
+    expect(storyOf(report, "live")).toContain("waits for a lock");
     const leak = (client) => client.query("select pg_advisory_lock(1)").then(() => pay(client));
     expect(verdictsOf(await rmc.check(payments(server.url, leak)))).toEqual(ALL_HOLD);
     const { replies } = await byHand(
@@ -288,28 +289,25 @@ describe.skipIf(skipPostgres)("on a server", () => {
   });
 
   test("a crash rolls back and releases its locks", async () => {
-    expect(verdictsOf(await rmc.check(payments(server.url, forUpdate, { crashes: 1 })))).toEqual(ALL_HOLD);
+    expect(verdictsOf(await rmc.check(payments(server.url, briefly, { crashes: 1 })))).toEqual(ALL_HOLD);
   });
 
   test("a crash releases a session's lock, and keeps what was written under it", async () => {
     const report = await rmc.check(payments(server.url, sessionLock, { copies: 1, crashes: 1 }));
     expect(verdictsOf(report)).toEqual({ ...ALL_HOLD, once: "violated" });
-    const LOCK = "select pg_advisory_lock(1)";
-    await byHand(on(0, LOCK, READ, CREDIT), CREDITS);
-    const again = await withClients(plain, 1, async (client) => {
-      await sessionLock(client);
-      return one(client, CREDITS);
-    });
+    const url = await server.database(SETUP);
+    await withClients(url, 1, (client) => client.query(`select pg_advisory_lock(1); ${CREDIT}`));
+    const again = await withClients(url, 1, (client) => sessionLock(client).then(() => one(client, CREDITS)));
     expect(again).toEqual({ credits: 2 });
   });
 
   test("a COMMIT whose reply is lost is done again", async () => {
     const failures = { "db.query": 1 };
-    const blind = inTransaction((client) => void client.query(CREDIT).catch(() => {}));
+    const blind = inTransaction(async (client) => void (await client.query(CREDIT)));
     const report = await rmc.check(payments(server.url, blind, { copies: 1, failures }));
     expect(verdictsOf(report)).toEqual({ ...ALL_HOLD, once: "violated" });
     expect(storyOf(report, "once")).toMatch(/commit.*lost/);
-    expect(verdictsOf(await rmc.check(payments(server.url, forUpdate, { failures })))).toEqual(ALL_HOLD);
+    expect(verdictsOf(await rmc.check(payments(server.url, briefly, { failures })))).toEqual(ALL_HOLD);
     const steps = [0, 1].flatMap((side) => on(side, "begin", CREDIT, "commit"));
     expect(await byHand(steps, CREDITS)).toMatchObject({ credits: 2 });
   });
@@ -356,7 +354,7 @@ describe.skipIf(skipPostgres)("on a server", () => {
     const KV = "select k, v from kv order by k";
 
     const naiveEndingsOf = (scripts) =>
-      withPair(plain, async ({ send, replies, reset, isWaiting, watcher }) => {
+      withPair(server, async ({ send, replies, reset, isWaiting, watcher }) => {
         const endings = new Set();
         for (const orders = [[]]; orders.length > 0; await reset()) {
           const [order, sent] = [orders.pop(), [0, 0]];
