@@ -8,13 +8,13 @@ import { shortSql } from "./describe.ts";
 import { EngineProcess } from "./engine-process.ts";
 import { COMPARES_CLOCK, commutes, isPlainRead, mentions, spentEntries } from "./log.ts";
 import { BLOCKED, type DatabaseCalls, type SentStatement, type SqlReply } from "./protocol/calls.ts";
-import type { LogEntry, OpenJob, OpenResult, PlayResult, RowChanges } from "./protocol/jobs.ts";
-import { Numbered, Replays } from "./replays.ts";
+import type { OpenJob, OpenResult, PlayResult, RowChanges, SqlLogEntry } from "./protocol/jobs.ts";
+import { Numbering, Replays } from "./replays.ts";
 import { tablesOf } from "./tables.ts";
 
 interface DatabaseState extends PlayResult<string> {
   readonly base: RowChanges;
-  readonly log: readonly LogEntry[];
+  readonly log: readonly SqlLogEntry[];
   /** How many entries at its end could come in any order that keeps each connection's own. They are sorted by that. */
   readonly commuting: number;
   /** The replies to statements that were blocked, until their connections hear them. */
@@ -31,7 +31,7 @@ export class DatabaseKeeper implements Keeper {
   private readonly name: string;
   private readonly site: Error;
   private readonly job: OpenJob;
-  private readonly parts = new Numbered<object>();
+  private readonly parts = new Numbering<object>();
   private readonly replays = new Replays(() => this.acquired(), this.parts);
   private readonly states: DatabaseState[] = [];
   private readonly numbers = new Map<string, number>();
@@ -158,7 +158,7 @@ export class DatabaseKeeper implements Keeper {
   }
 
   /** Whatever the entry brings to an end is among `unheard`, its own statement included. */
-  private async after(from: DatabaseState, entry: LogEntry): Promise<DatabaseState> {
+  private async after(from: DatabaseState, entry: SqlLogEntry): Promise<DatabaseState> {
     const log = [...from.log, entry];
     const played = await this.replays.of(from.base, log, from.finished).catch((error: RmcError) => {
       if (error.code !== "unsupported") throw error;
@@ -215,14 +215,14 @@ export class DatabaseKeeper implements Keeper {
     return this.engine;
   }
 
-  private unrepeatable(log: readonly LogEntry<unknown>[]): ModelError {
+  private unrepeatable(log: readonly SqlLogEntry<unknown>[]): ModelError {
     const problem = `The database ${show(this.name)} did not repeat itself, at or before ${lastOf(log)}.`;
     const advice = "That depends on something besides the rows, such as a transaction's id, a process id or a salt.";
     return new ModelError("nondeterministic", `${problem} ${advice}`, this.site);
   }
 }
 
-function lastOf(log: readonly LogEntry<unknown>[]): string {
+function lastOf(log: readonly SqlLogEntry<unknown>[]): string {
   const entry = log.findLast((each) => "statement" in each);
   return entry ? `\`${shortSql(entry.statement)}\`` : "its start";
 }

@@ -1,5 +1,5 @@
 // What can be told of statements from their text and their replies.
-import type { LogEntry, OpenResult, PlayResult } from "./protocol/jobs.ts";
+import type { OpenResult, PlayResult, SqlLogEntry } from "./protocol/jobs.ts";
 import { masked, SEES_LOCKS } from "./protocol/sql.ts";
 import { answerIn, messagesIn, type SqlAnswer, type SqlStatement } from "./protocol/wire.ts";
 
@@ -19,7 +19,7 @@ export function isPlainRead({ sql }: SqlStatement, schema: OpenResult): boolean 
 }
 
 /** Whether any statement or setting in a log, or only on one connection, has this in its text. */
-export function mentions(log: readonly LogEntry[], pattern: RegExp, connection?: string): boolean {
+export function mentions(log: readonly SqlLogEntry[], pattern: RegExp, connection?: string): boolean {
   return log.some(
     (entry) =>
       "statement" in entry &&
@@ -33,11 +33,11 @@ export function mentions(log: readonly LogEntry[], pattern: RegExp, connection?:
  * committed write. Under serializable isolation even a read can doom another transaction, so there it gives none.
  */
 export function spentEntries(
-  log: readonly LogEntry[],
+  log: readonly SqlLogEntry[],
   { finished, busy }: PlayResult<string>,
   schema: OpenResult,
 ): number[] {
-  const last = log.at(-1) as LogEntry;
+  const last = log.at(-1) as SqlLogEntry;
   const [name, other] = "closes" in last ? last.closes : [last.connection];
   if (other !== undefined || busy.includes(name) || isSerializable(log, schema)) return [];
   const own: number[] = [];
@@ -56,7 +56,7 @@ export function spentEntries(
     const isUndone = error !== undefined || String(tags) === "ROLLBACK";
     hasCommittedWrite ||= hasWritten && (tags.includes("COMMIT") || (status === "I" && !isUndone));
   }
-  const isSteered = (entry: LogEntry, at: number): boolean => {
+  const isSteered = (entry: SqlLogEntry, at: number): boolean => {
     if (at < own[0] || own.includes(at) || "closes" in entry) return false;
     const reply = finished
       .slice(at)
@@ -80,8 +80,8 @@ const GIVES_UP_LOCKS = /\b(pg_advisory_unlock\w*|rollback|commit|end|abort)\b/i;
  * Whether the last entry can change places with its neighbours from other connections that also can. Neither of two open
  * transactions sees what the other does, so if neither waits, their order shows only in the numbers that they draw.
  */
-export function commutes(log: readonly LogEntry[], { finished }: PlayResult<string>, schema: OpenResult): boolean {
-  const [entry, ended] = [log.at(-1) as LogEntry, finished.at(-1) ?? []];
+export function commutes(log: readonly SqlLogEntry[], { finished }: PlayResult<string>, schema: OpenResult): boolean {
+  const [entry, ended] = [log.at(-1) as SqlLogEntry, finished.at(-1) ?? []];
   if ("closes" in entry || ended.length !== 1 || ended[0].connection !== entry.connection) return false;
   const { sql } = entry.statement;
   const { status, tags } = answerOfBytes(ended[0].bytes);
@@ -91,7 +91,7 @@ export function commutes(log: readonly LogEntry[], { finished }: PlayResult<stri
   return !mayInteract || tags.every((tag) => CONTROL.test(tag));
 }
 
-function isSerializable(log: readonly LogEntry[], schema: OpenResult): boolean {
+function isSerializable(log: readonly SqlLogEntry[], schema: OpenResult): boolean {
   return schema.isSerializable || mentions(log, /serializable/i);
 }
 

@@ -1,9 +1,9 @@
 // What a log of statements comes to on some rows. The database is asked once for all the logs that differ only in names.
 import type { EngineProcess } from "./engine-process.ts";
-import type { LogEntry, PlayJob, PlayResult, RowChanges } from "./protocol/jobs.ts";
+import type { PlayJob, PlayResult, RowChanges, SqlLogEntry } from "./protocol/jobs.ts";
 
 /** Gives equal values one number, and one object. */
-export class Numbered<T> {
+export class Numbering<T> {
   readonly values: T[] = [];
   private readonly byText = new Map<string, number>();
   private readonly byObject = new Map<T, number>();
@@ -30,11 +30,11 @@ const MOST_TRIES = 50;
 export class Replays {
   /** One for each kind of statement and result, for the audit. */
   readonly samples = new Map<string, { job: PlayJob; result: PlayResult }>();
-  private readonly parts: Numbered<object>;
+  private readonly parts: Numbering<object>;
   private readonly known = new Map<string, PlayResult>();
   private readonly engine: () => EngineProcess;
 
-  constructor(engine: () => EngineProcess, parts: Numbered<object>) {
+  constructor(engine: () => EngineProcess, parts: Numbering<object>) {
     this.engine = engine;
     this.parts = parts;
   }
@@ -42,12 +42,12 @@ export class Replays {
   /** `before` is what its first entries came to. It gives nothing if they now come to something else. */
   async of(
     base: RowChanges,
-    log: readonly LogEntry[],
+    log: readonly SqlLogEntry[],
     before?: PlayResult<string>["finished"],
   ): Promise<PlayResult<string> | undefined> {
     const names = [...new Set(log.flatMap((entry) => ("closes" in entry ? entry.closes : entry.connection)))];
     const numbered = log.map(
-      (entry): LogEntry<number> =>
+      (entry): SqlLogEntry<number> =>
         "closes" in entry
           ? { closes: entry.closes.map((name) => names.indexOf(name)) }
           : { ...entry, connection: names.indexOf(entry.connection) },
@@ -88,7 +88,7 @@ export class Replays {
       busy,
       committed: this.parts.kept(committed),
     };
-    const last = job.log.at(-1) as LogEntry<number>;
+    const last = job.log.at(-1) as SqlLogEntry<number>;
     const hasChanged = result.committed !== job.base;
     const kind = `${"statement" in last && last.statement.sql} ${hasChanged} ${finished.at(-1)?.[0]?.bytes.length} ${job.log.length}`;
     if (!this.samples.has(kind)) this.samples.set(kind, { job, result });

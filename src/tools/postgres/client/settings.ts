@@ -9,7 +9,7 @@ const LASTING_SET_CONFIG = /\bset_config\s*\([^;]*\bfalse\s*\)/i;
 /** These run on the server's real clock. */
 const TIMEOUT = /\b(statement|idle_in_transaction_session|idle_session|transaction)_timeout\b/i;
 
-export class Settings {
+export class ConnectionSettings {
   all: SqlStatement[];
   /** By name, those that the connection started with. RESET goes back to them. */
   private readonly initial: ReadonlyMap<string, SqlStatement>;

@@ -3,8 +3,8 @@ import { Duplex } from "node:stream";
 import type { Caller } from "../../../host/scenario/driver.ts";
 import { answerOfBytes } from "../log.ts";
 import { BLOCKED, type SentStatement, type SqlReply } from "../protocol/calls.ts";
-import { Fields, framed, messagesIn, type SqlStatement, type WireMessage } from "../protocol/wire.ts";
-import { Settings } from "./settings.ts";
+import { framed, messagesIn, type SqlStatement, WireFields, type WireMessage } from "../protocol/wire.ts";
+import { ConnectionSettings } from "./settings.ts";
 
 const NOT_YET_DEFINED = "55000";
 
@@ -17,7 +17,7 @@ export class DatabaseSocket extends Duplex {
   private readonly service: number;
   private readonly name: string;
   /** From the client's first message on. */
-  private settings: Settings | undefined;
+  private settings: ConnectionSettings | undefined;
   private readonly prepared = new Map<string, { sql: string; types: number[] }>();
   private batch: WireMessage[] = [];
   private lastTurn: Promise<void> = Promise.resolve();
@@ -45,7 +45,7 @@ export class DatabaseSocket extends Duplex {
 
   override _write(chunk: Buffer, _: string, done: () => void): void {
     if (this.settings === undefined) {
-      this.settings = new Settings(chunk);
+      this.settings = new ConnectionSettings(chunk);
       this.inTurn(
         () => void this.push(Buffer.concat([framed("R", "\0\0\0\0"), framed("K", "\0".repeat(8)), framed("Z", "I")])),
       );
@@ -72,7 +72,7 @@ export class DatabaseSocket extends Duplex {
         "unsupported",
         "reads rows a few at a time, as a cursor or a stream does, which rmc does not answer.",
       );
-    } else if (type === "Q") this.run({ sql: new Fields(body).text() });
+    } else if (type === "Q") this.run({ sql: new WireFields(body).text() });
     else if (type !== "S") this.batch.push(message);
     else {
       const statement = this.statementIn(this.batch.splice(0));
@@ -84,7 +84,7 @@ export class DatabaseSocket extends Duplex {
   private statementIn(batch: readonly WireMessage[]): SqlStatement | undefined {
     let statement: SqlStatement | undefined;
     for (const { type, body } of batch) {
-      const fields = new Fields(body);
+      const fields = new WireFields(body);
       if (type === "P")
         this.prepared.set(fields.text(), { sql: fields.text(), types: fields.list(() => fields.int(4)) });
       if (type !== "B") continue;
@@ -101,7 +101,7 @@ export class DatabaseSocket extends Duplex {
 
   private run(statement: SqlStatement): void {
     const { caller, service, name } = this;
-    const settings = this.settings as Settings;
+    const settings = this.settings as ConnectionSettings;
     const site = this.sites.shift();
     this.inTurn(async () => {
       if (this.destroyed) return;

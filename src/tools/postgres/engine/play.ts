@@ -2,8 +2,8 @@
 // blocked, which `pg_blocking_pids` tells, as in PostgreSQL's own isolation tester.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { SentStatement } from "../protocol/calls.ts";
-import type { Finished, LogEntry, PlayResult } from "../protocol/jobs.ts";
-import { Fields, framed, packetOf, type WireMessage } from "../protocol/wire.ts";
+import type { Finished, PlayResult, SqlLogEntry } from "../protocol/jobs.ts";
+import { framed, packetOf, WireFields, type WireMessage } from "../protocol/wire.ts";
 import { ask, type Backend, resetBackend, type SqlEngine } from "./engine.ts";
 import { CLOCK_NOTICE, CLOCK_SETTINGS, repeatable } from "./repeatable.ts";
 
@@ -46,7 +46,7 @@ export class Player {
   }
 
   /** Afterwards every connection is rolled back. */
-  async play(log: readonly LogEntry<number>[]): Promise<Omit<PlayResult, "committed">> {
+  async play(log: readonly SqlLogEntry<number>[]): Promise<Omit<PlayResult, "committed">> {
     const finished: Finished<number>[][] = [];
     this.hasBlocked = false;
     this.lastRelation ||= Number(await ask(this.engine.own, "select max(oid) from pg_class"));
@@ -169,7 +169,7 @@ function isSuperuserAfter(messages: readonly WireMessage[], before: boolean): bo
 /** Without the numbers that differ in each play: of a temporary table and its schema, a process or a transaction. */
 function withoutIds({ type, body, whole }: WireMessage, lastRelation: number): Buffer {
   if (type === "T") {
-    const fields = new Fields(body);
+    const fields = new WireFields(body);
     for (const column of fields.list(() => [fields.text(), fields.take(18)][1] as Buffer))
       if (column.readUInt32BE() > lastRelation) column.writeUInt32BE(0);
   }

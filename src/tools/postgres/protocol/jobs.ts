@@ -36,14 +36,14 @@ export interface OpenResult {
 export type RowChanges = Readonly<Record<number, string>>;
 
 /** A statement on a connection, or the end of some connections. */
-export type LogEntry<Name = string> =
+export type SqlLogEntry<Name = string> =
   | { readonly connection: Name; readonly statement: SentStatement; readonly clock: number }
   | { readonly closes: readonly Name[] };
 
 /** Puts these rows in place, and plays the log. */
 export interface PlayJob {
   readonly base: RowChanges;
-  readonly log: readonly LogEntry<number>[];
+  readonly log: readonly SqlLogEntry<number>[];
 }
 
 export interface Finished<Name = string> extends SqlReply {

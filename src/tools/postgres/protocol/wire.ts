@@ -56,7 +56,7 @@ export function packetOf({ sql, bound }: SqlStatement): Buffer {
 }
 
 /** Reads the fields of a body in turn. */
-export class Fields {
+export class WireFields {
   private readonly body: Buffer;
   private at = 0;
 
@@ -107,7 +107,7 @@ export function answerIn(messages: readonly WireMessage[]): SqlAnswer {
   const tags: string[] = [];
   let error: SqlAnswer["error"];
   for (const { type, body } of messages) {
-    const fields = new Fields(body);
+    const fields = new WireFields(body);
     if (type === "T") [columns, rows] = [fields.list(() => [fields.text(), fields.take(18)][0] as string), []];
     else if (type === "D") rows.push(fields.list(() => fields.value()?.toString() ?? null));
     else if (type === "C") tags.push(fields.text());
