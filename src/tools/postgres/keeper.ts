@@ -6,7 +6,7 @@ import type { Keeper, KeeperRequest, KeeperResult } from "../../host/scenario/dr
 import { ModelError } from "../../model/model-error.ts";
 import { shortSql } from "./describe.ts";
 import { EngineProcess } from "./engine-process.ts";
-import { COMPARES_CLOCK, commutes, isPlainRead, mentions, spentEntries } from "./log.ts";
+import { COMPARES_CLOCK, commutes, isPlainRead, mayRace, mentions, spentEntries } from "./log.ts";
 import { BLOCKED, type DatabaseCalls, type SentStatement, type SqlReply } from "./protocol/calls.ts";
 import type { OpenJob, OpenResult, PlayResult, RowChanges, SqlLogEntry } from "./protocol/jobs.ts";
 import { Numbering, Replays } from "./replays.ts";
@@ -41,6 +41,7 @@ export class DatabaseKeeper implements Keeper {
     tables: [],
     initial: [],
     functions: [],
+    routines: [],
     isSerializable: false,
     hasTriggers: false,
     seesLocks: false,
@@ -128,7 +129,8 @@ export class DatabaseKeeper implements Keeper {
         `Some connection to ${this.name} always held a transaction or a lock, for ${LONGEST_LOG} statements.`,
       );
     }
-    const statement = this.parts.kept(sent);
+    const opens = connection !== LATE && sent.settings !== undefined && mayRace(sent, this.schema);
+    const statement = this.parts.kept<SentStatement>(opens ? { ...sent, opens } : sent);
     const entry = { connection, statement, clock };
     const { unheard: replies, ...to } = await this.after(from, entry);
     const { [connection]: reply, ...unheard } = replies;

@@ -1,6 +1,6 @@
 // What can be told of statements from their text and their replies.
 import type { OpenResult, PlayResult, SqlLogEntry } from "./protocol/jobs.ts";
-import { masked, SEES_LOCKS } from "./protocol/sql.ts";
+import { masked, partsOfSql, SEES_LOCKS } from "./protocol/sql.ts";
 import { answerIn, messagesIn, type SqlAnswer, type SqlStatement } from "./protocol/wire.ts";
 
 export const COMPARES_CLOCK = /\b(where|when)\b.*\b(now|current_timestamp|current_date|clock_timestamp)\b/is;
@@ -16,6 +16,23 @@ export function isPlainRead({ sql }: SqlStatement, schema: OpenResult): boolean 
   const lower = sql.toLowerCase();
   const isQuery = /^\s*(select|show)\b[^;]*;?\s*$/i.test(masked(sql)) && !/\b(into|nextval|setval)\b/.test(lower);
   return isQuery && !callsFunction(sql, schema);
+}
+
+/** What may be a table that is read. It is no function, and no part of DELETE FROM, DISTINCT FROM or EXTRACT. */
+const SOURCE = /(?<!\b(?:delete|distinct|extract\s*\(\s*\w+)\s+)\b(?:from|join|using)\s+([\w.]+)(?![\w.]|\s*\()/gi;
+
+/**
+ * Whether it writes by what it has read and has not locked, as INSERT … WHERE NOT EXISTS does. Two of those can both read
+ * before either commits, even outside any transaction.
+ */
+export function mayRace({ sql }: SqlStatement, { routines }: OpenResult): boolean {
+  if (!partsOfSql(sql).every(({ code }) => /^(select|with|insert|update|delete|merge)\b/i.test(code))) return false;
+  if (routines.length > 0 && callsFunction(sql, { functions: routines })) return true;
+  const code = masked(sql).replace(/"+/g, ({ length }, at) => sql.slice(at + 1, at + length - 1).replace(/\W/g, "_"));
+  if (!/\b(insert|(?<!\b(for|key)\s+)update|delete|merge)\b/i.test(code)) return false;
+  const own = [...code.matchAll(/(\w+)\s+as\s*\(/gi)].map(([, name]) => name);
+  const reads = [...code.matchAll(SOURCE)].filter(([, name]) => !own.includes(name));
+  return reads.length > (code.match(/\bfor\s+(no\s+key\s+)?update\b/gi)?.length ?? 0);
 }
 
 /** Whether any statement or setting in a log, or only on one connection, has this in its text. */
@@ -95,6 +112,6 @@ function isSerializable(log: readonly SqlLogEntry[], schema: OpenResult): boolea
   return schema.isSerializable || mentions(log, /serializable/i);
 }
 
-function callsFunction(sql: string, { functions }: OpenResult): boolean {
+function callsFunction(sql: string, { functions }: Pick<OpenResult, "functions">): boolean {
   return functions.some((name) => new RegExp(`${name.replace(/\W/g, ".")}"?\\s*\\(`, "i").test(sql));
 }

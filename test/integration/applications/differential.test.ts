@@ -165,7 +165,7 @@ describe.skipIf(skipPostgres)("SQL in a scenario", () => {
     const SCRIPTS = [
       [
         "insert into users (email, boss) values ('bob@example.com', 1) returning *",
-        `insert into ${ODD} select 1, "rows" + 1, at, code, host, span, doc, ratio from ${ODD}`,
+        `update ${ODD} set "rows" = "rows" + 1`,
         "update readings set region = 'south' where id = 1",
       ],
       [

@@ -19,6 +19,9 @@ const SETUP = `
   create table doctors (id int primary key, on_call bool);
   create table jobs (id int primary key, runs int);
   create table kv (k int primary key, v int);
+  create function pay() returns void language plpgsql as $$ begin
+    if not (select paid from orders) then update accounts set credits = credits + 1 where id = 1; update orders set paid = true; end if;
+  end $$;
   grant all on all tables in schema public to public;
   ${ROWS}`;
 
@@ -30,6 +33,9 @@ const leave = (id) => `update doctors set on_call = false where id = ${id}`;
 const touch = (id) => `update accounts set credits = 1 where id = ${id}`;
 const run = (id) => `update jobs set runs = runs + 1 where id = ${id}`;
 const NEXT_JOB = "select id from jobs where runs = 0 order by id limit 1";
+
+const unlessThere = (copy) => `insert into events select 'e${copy}' where not exists (select from "events")`;
+const claim = (lock) => `update jobs set runs = runs + 1 where id = (${NEXT_JOB} ${lock})`;
 
 const one = async (client, sql) => (await client.query(sql)).rows[0];
 
@@ -226,6 +232,45 @@ describe.skipIf(skipPostgres).concurrent("on a server", () => {
       ...on(0, run(1), "commit"),
     ];
     expect(await byHand(steps, "select max(runs) from jobs")).toMatchObject({ max: 2 });
+  });
+
+  test("a lone statement that writes by what it reads can race with another", async () => {
+    const endingsWith = (sqlOf, read, bounds = {}) =>
+      endingsOf(
+        specOf(server.url, async (client, copy) => void (await client.query(sqlOf(copy))), bounds),
+        (s) => read(s.db.tables),
+      );
+    expect(await endingsWith(unlessThere, ({ events }) => events.length)).toEqual(["1", "2"]);
+    expect(
+      await endingsWith(
+        () => claim(""),
+        ({ jobs }) => jobs[0].runs,
+      ),
+    ).toEqual(["1", "2"]);
+    expect(
+      await endingsWith(
+        () => "select pay()",
+        ({ accounts }) => accounts[0].credits,
+      ),
+    ).toEqual(["1", "2"]);
+    for (const fault of [{ crashes: 1 }, { failures: { "db.query": 1 } }])
+      expect(
+        await endingsWith(
+          () => claim(""),
+          ({ jobs }) => jobs[1].runs,
+          { copies: 1, ...fault },
+        ),
+      ).toContain("1");
+    // Each takes its snapshot, and then waits for the row that a third connection has locked.
+    const runs = await withClients(await server.database(SETUP), 3, async (holder, ...workers) => {
+      await holder.query("begin; select from jobs for update");
+      const claims = workers.map((client) => client.query(claim("")));
+      const waiting = workers.map(({ processID }) => `pg_blocking_pids(${processID}) <> '{}'`).join(" and ");
+      while (!(await one(holder, `select ${waiting} as is`)).is) await sleep(1);
+      await Promise.all([holder.query("commit"), ...claims]);
+      return one(holder, "select max(runs) from jobs");
+    });
+    expect(runs).toEqual({ max: 2 });
   });
 
   test("locks taken in opposite orders end in 40P01", async () => {
@@ -480,6 +525,19 @@ describe("on PGlite", () => {
     expect(new Set(Object.values(verdictsOf(report)))).toEqual(new Set(["inconclusive"]));
     expect(report.scenario.cuts).toEqual([expect.stringContaining("{ server }")]);
     await expect(rmc.simulate(beside, { seed: 1, walks: 3 })).rejects.toThrow("{ server }");
+  });
+
+  test.each([
+    ["inconclusive", unlessThere(0)],
+    ["inconclusive", "select pay()"],
+    ["inconclusive", claim("")],
+    ["holds", claim("for update skip locked")],
+    ["holds", `with next as (${NEXT_JOB} for update) update jobs set runs = 1 from next where jobs.id = next.id`],
+    ["holds", "delete from jobs where runs is distinct from id and extract(year from now()) > 0"],
+    ["holds", "insert into kv select * from unnest('{3}'::int[], '{4}'::int[]) on conflict do nothing"],
+  ])("two copies of a lone statement give %s: %s", async (verdict, sql) => {
+    const twice = rmc.scenario(specOf(undefined, async (client) => void (await client.query(sql))));
+    expect((await rmc.check(twice.deadlockFree("live"))).verdict).toBe(verdict);
   });
 
   test("one copy with a transaction, a crash and a failure holds", async () => {

@@ -100,16 +100,14 @@ export class DatabaseSocket extends Duplex {
   }
 
   private run(statement: SqlStatement): void {
-    const { caller, service, name } = this;
+    const { caller } = this;
     const settings = this.settings as ConnectionSettings;
     const site = this.sites.shift();
     this.inTurn(async () => {
       if (this.destroyed) return;
       const sent: SentStatement = this.isHolding ? statement : { ...statement, settings: settings.all };
       try {
-        let reply = await caller.send(service, "query", [name, sent], site);
-        if (reply === BLOCKED) reply = await caller.send(service, "wait", [name], site);
-        const { bytes, isHolding, hasDrawn } = reply as SqlReply;
+        const { bytes, isHolding, hasDrawn } = await this.replyTo(sent, site);
         const answer = answerOfBytes(bytes);
         [this.status, this.isHolding] = [answer.status, isHolding];
         const problem = settings.note(statement, answer);
@@ -129,6 +127,21 @@ export class DatabaseSocket extends Duplex {
         this.destroy(Object.assign(new Error("read ECONNRESET"), { code: "ECONNRESET", syscall: "read" }));
       }
     });
+  }
+
+  /** If the service has put the statement in a transaction, this commits that, and the client gets one reply. */
+  private async replyTo(statement: SentStatement, site: Error | undefined): Promise<SqlReply> {
+    const { caller, service, name } = this;
+    let sent = await caller.send(service, "query", [name, statement], site);
+    if (sent === BLOCKED) sent = await caller.send(service, "wait", [name], site);
+    const reply = sent as SqlReply;
+    const { status, tags } = answerOfBytes(reply.bytes);
+    if (!statement.settings || status === "I" || tags.some((tag) => /^(BEGIN|START)/.test(tag))) return reply;
+    const end = await this.replyTo({ sql: status === "T" ? "commit" : "rollback" }, site);
+    const without = (type: string, { bytes }: SqlReply): Buffer[] =>
+      messagesIn(Buffer.from(bytes, "latin1")).flatMap((message) => (message.type === type ? [] : [message.whole]));
+    const bytes = Buffer.concat([...without("Z", reply), ...without("C", end)]).toString("latin1");
+    return { bytes, isHolding: end.isHolding, hasDrawn: reply.hasDrawn || end.hasDrawn };
   }
 
   /** A connection answers in the order that it was asked. */

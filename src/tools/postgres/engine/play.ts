@@ -69,6 +69,7 @@ export class Player {
     // The statement that closes a circle of waits is the one to fail, and it need not wait a second to find that out.
     const patience = this.running().length > 0 ? "1ms" : "1s";
     const settings = [
+      ...(statement.opens ? ["begin"] : []),
       ...(clock > 0 ? [line.began, clock].map((reading, at) => `set "${CLOCK_SETTINGS[at]}" = ${reading}`) : []),
       ...(this.hasBlocked && line.isSuperuser ? [`set deadlock_timeout = '${patience}'`] : []),
     ];

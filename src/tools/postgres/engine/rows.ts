@@ -29,6 +29,7 @@ const RELATIONS = `
   where c.relkind in ('r', 'S') and ${USERS} order by c.relkind = 'S', c.oid`;
 const FUNCTIONS = `
   select distinct proname from pg_proc p join pg_namespace n on n.oid = p.pronamespace where ${USERS} and provolatile = 'v'`;
+const ROUTINES = String.raw`${FUNCTIONS} and prosrc ~* '\m(select|perform)\M' and prosrc ~* '\m(insert|update|delete|merge)\M'`;
 const TRAITS =
   "select current_setting('default_transaction_isolation'), exists (select from pg_trigger where not tgisinternal)";
 const DEFINITIONS = `
@@ -110,6 +111,7 @@ export class Rows {
       tables,
       initial: this.initial,
       functions,
+      routines: (await ask(this.backend, ROUTINES)).flat() as string[],
       isSerializable: level === "serializable",
       hasTriggers: triggers === "t",
       seesLocks: SEES_LOCKS.test(String(await ask(this.backend, DEFINITIONS))),

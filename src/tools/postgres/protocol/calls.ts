@@ -7,6 +7,8 @@ export interface SentStatement extends SqlStatement {
    * these settings.
    */
   readonly settings?: readonly SqlStatement[];
+  /** The service adds this, to run it in a transaction that the connection then commits as a step of its own. */
+  readonly opens?: true;
 }
 
 /** The arguments of each method. A connection's name is its `Caller`'s id, a slash and a number. */

@@ -24,6 +24,8 @@ export interface OpenResult {
   readonly initial: readonly string[];
   /** The names of the user's functions that may write. */
   readonly functions: readonly string[];
+  /** Those of them that both read and write rows. */
+  readonly routines: readonly string[];
   /** Whether that is the default isolation level. */
   readonly isSerializable: boolean;
   /** Whether a trigger of the user's could do what a statement's text does not show. */
