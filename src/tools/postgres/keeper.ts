@@ -6,15 +6,15 @@ import type { Keeper, KeeperRequest, KeeperResult } from "../../host/scenario/dr
 import { ModelError } from "../../model/model-error.ts";
 import { shortSql } from "./describe.ts";
 import { EngineProcess } from "./engine-process.ts";
-import { COMPARES_CLOCK, commutes, isPlainRead, mentions, spentEntries } from "./log.ts";
+import { COMPARES_CLOCK, commutes, isPlainRead, mayRace, mentions, spentEntries } from "./log.ts";
 import { BLOCKED, type DatabaseCalls, type SentStatement, type SqlReply } from "./protocol/calls.ts";
-import type { LogEntry, OpenJob, OpenResult, PlayResult, RowChanges } from "./protocol/jobs.ts";
-import { Numbered, Replays } from "./replays.ts";
+import type { OpenJob, OpenResult, PlayResult, RowChanges, SqlLogEntry } from "./protocol/jobs.ts";
+import { Numbering, Replays } from "./replays.ts";
 import { tablesOf } from "./tables.ts";
 
 interface DatabaseState extends PlayResult<string> {
   readonly base: RowChanges;
-  readonly log: readonly LogEntry[];
+  readonly log: readonly SqlLogEntry[];
   /** How many entries at its end could come in any order that keeps each connection's own. They are sorted by that. */
   readonly commuting: number;
   /** The replies to statements that were blocked, until their connections hear them. */
@@ -31,13 +31,21 @@ export class DatabaseKeeper implements Keeper {
   private readonly name: string;
   private readonly site: Error;
   private readonly job: OpenJob;
-  private readonly parts = new Numbered<object>();
+  private readonly parts = new Numbering<object>();
   private readonly replays = new Replays(() => this.acquired(), this.parts);
   private readonly states: DatabaseState[] = [];
   private readonly numbers = new Map<string, number>();
   private readonly views = new Map<RowChanges, object>();
   private engine: EngineProcess | undefined;
-  private schema: OpenResult = { tables: [], initial: [], functions: [], isSerializable: false, hasTriggers: false };
+  private schema: OpenResult = {
+    tables: [],
+    initial: [],
+    functions: [],
+    routines: [],
+    isSerializable: false,
+    hasTriggers: false,
+    seesLocks: false,
+  };
 
   constructor(name: string, site: Error, job: OpenJob) {
     this.name = name;
@@ -121,7 +129,8 @@ export class DatabaseKeeper implements Keeper {
         `Some connection to ${this.name} always held a transaction or a lock, for ${LONGEST_LOG} statements.`,
       );
     }
-    const statement = this.parts.kept(sent);
+    const opens = connection !== LATE && sent.settings !== undefined && mayRace(sent, this.schema);
+    const statement = this.parts.kept<SentStatement>(opens ? { ...sent, opens } : sent);
     const entry = { connection, statement, clock };
     const { unheard: replies, ...to } = await this.after(from, entry);
     const { [connection]: reply, ...unheard } = replies;
@@ -151,7 +160,7 @@ export class DatabaseKeeper implements Keeper {
   }
 
   /** Whatever the entry brings to an end is among `unheard`, its own statement included. */
-  private async after(from: DatabaseState, entry: LogEntry): Promise<DatabaseState> {
+  private async after(from: DatabaseState, entry: SqlLogEntry): Promise<DatabaseState> {
     const log = [...from.log, entry];
     const played = await this.replays.of(from.base, log, from.finished).catch((error: RmcError) => {
       if (error.code !== "unsupported") throw error;
@@ -162,31 +171,35 @@ export class DatabaseKeeper implements Keeper {
     const unheard = { ...from.unheard, ...Object.fromEntries(ended) };
     if (played.busy.length === 0)
       return { ...played, base: played.committed, log: [], commuting: 0, finished: [], unheard };
+    const state = { ...played, base: from.base, log, commuting: 0, unheard };
+    const [positions, last] = [[...log.keys()], from.log.length];
+    const isCommuting = (at: number): boolean => at >= last - from.commuting && at < last;
     if ("statement" in entry && played.committed === from.committed && commutes(log, played, this.schema)) {
-      const later = from.log
-        .slice(from.log.length - from.commuting)
-        .filter((each) => "statement" in each && each.connection > entry.connection);
-      const moved = <T>(list: readonly T[]): T[] =>
-        list.slice(0, -1).toSpliced(from.log.length - later.length, 0, list.at(-1) as T);
-      return {
-        ...played,
-        base: from.base,
-        log: moved(log),
-        finished: moved(played.finished),
-        commuting: from.commuting + 1,
-        unheard,
-      };
+      const later = from.log.filter(
+        (each, at) => isCommuting(at) && "statement" in each && each.connection > entry.connection,
+      );
+      const order = positions.slice(0, -1).toSpliced(last - later.length, 0, last);
+      return (await this.rearranged(state, order, from.commuting + 1)) ?? state;
     }
 
     // A transaction that has ended and left no mark is dropped, so that a retry can come back to the same state.
     const spent = spentEntries(log, played, this.schema);
-    const rest = <T>(list: readonly T[]): T[] => list.filter((_, at) => !spent.includes(at));
-    const shorter = spent.length > 0 ? await this.replays.of(from.base, rest(log)) : undefined;
-    const isSame =
-      shorter?.committed === played.committed && rest(played.finished).every((all, at) => all === shorter.finished[at]);
-    if (!isSame) return { ...played, base: from.base, log, commuting: 0, unheard };
-    const commuting = rest(log.map((_, at) => at)).filter((at) => at >= from.log.length - from.commuting).length;
-    return { ...shorter, base: from.base, log: rest(log), commuting, unheard };
+    if (spent.length === 0) return state;
+    const rest = positions.filter((at) => !spent.includes(at));
+    return (await this.rearranged(state, rest, rest.filter(isCommuting).length)) ?? state;
+  }
+
+  /** The state with only these entries of its log, in this order, if the database answers each as it did. */
+  private async rearranged(
+    state: DatabaseState,
+    order: readonly number[],
+    commuting: number,
+  ): Promise<DatabaseState | undefined> {
+    const [log, finished] = [order.map((at) => state.log[at]), order.map((at) => state.finished[at])];
+    const firstMoved = order.findIndex((at, place) => at !== place);
+    const played = await this.replays.of(state.base, log, firstMoved < 0 ? finished : finished.slice(0, firstMoved));
+    const isSame = played?.committed === state.committed && finished.every((all, at) => all === played.finished[at]);
+    return isSame ? { ...state, log, finished, commuting } : undefined;
   }
 
   private numberOf(state: DatabaseState): number {
@@ -204,14 +217,14 @@ export class DatabaseKeeper implements Keeper {
     return this.engine;
   }
 
-  private unrepeatable(log: readonly LogEntry<unknown>[]): ModelError {
+  private unrepeatable(log: readonly SqlLogEntry<unknown>[]): ModelError {
     const problem = `The database ${show(this.name)} did not repeat itself, at or before ${lastOf(log)}.`;
     const advice = "That depends on something besides the rows, such as a transaction's id, a process id or a salt.";
     return new ModelError("nondeterministic", `${problem} ${advice}`, this.site);
   }
 }
 
-function lastOf(log: readonly LogEntry<unknown>[]): string {
+function lastOf(log: readonly SqlLogEntry<unknown>[]): string {
   const entry = log.findLast((each) => "statement" in each);
   return entry ? `\`${shortSql(entry.statement)}\`` : "its start";
 }

@@ -3,8 +3,10 @@ import { Duplex } from "node:stream";
 import type { Caller } from "../../../host/scenario/driver.ts";
 import { answerOfBytes } from "../log.ts";
 import { BLOCKED, type SentStatement, type SqlReply } from "../protocol/calls.ts";
-import { Fields, framed, messagesIn, type SqlStatement, type WireMessage } from "../protocol/wire.ts";
-import { Settings } from "./settings.ts";
+import { framed, messagesIn, type SqlStatement, WireFields, type WireMessage } from "../protocol/wire.ts";
+import { ConnectionSettings } from "./settings.ts";
+
+const NOT_YET_DEFINED = "55000";
 
 const connections = new WeakMap<Caller, number>();
 
@@ -15,12 +17,13 @@ export class DatabaseSocket extends Duplex {
   private readonly service: number;
   private readonly name: string;
   /** From the client's first message on. */
-  private settings: Settings | undefined;
+  private settings: ConnectionSettings | undefined;
   private readonly prepared = new Map<string, { sql: string; types: number[] }>();
   private batch: WireMessage[] = [];
   private lastTurn: Promise<void> = Promise.resolve();
   private status = "I";
   private isHolding = false;
+  private hasDrawn = false;
 
   constructor(caller: Caller, service: number) {
     super();
@@ -42,7 +45,7 @@ export class DatabaseSocket extends Duplex {
 
   override _write(chunk: Buffer, _: string, done: () => void): void {
     if (this.settings === undefined) {
-      this.settings = new Settings(chunk);
+      this.settings = new ConnectionSettings(chunk);
       this.inTurn(
         () => void this.push(Buffer.concat([framed("R", "\0\0\0\0"), framed("K", "\0".repeat(8)), framed("Z", "I")])),
       );
@@ -69,7 +72,7 @@ export class DatabaseSocket extends Duplex {
         "unsupported",
         "reads rows a few at a time, as a cursor or a stream does, which rmc does not answer.",
       );
-    } else if (type === "Q") this.run({ sql: new Fields(body).text() });
+    } else if (type === "Q") this.run({ sql: new WireFields(body).text() });
     else if (type !== "S") this.batch.push(message);
     else {
       const statement = this.statementIn(this.batch.splice(0));
@@ -81,7 +84,7 @@ export class DatabaseSocket extends Duplex {
   private statementIn(batch: readonly WireMessage[]): SqlStatement | undefined {
     let statement: SqlStatement | undefined;
     for (const { type, body } of batch) {
-      const fields = new Fields(body);
+      const fields = new WireFields(body);
       if (type === "P")
         this.prepared.set(fields.text(), { sql: fields.text(), types: fields.list(() => fields.int(4)) });
       if (type !== "B") continue;
@@ -97,20 +100,24 @@ export class DatabaseSocket extends Duplex {
   }
 
   private run(statement: SqlStatement): void {
-    const { caller, service, name } = this;
-    const settings = this.settings as Settings;
+    const { caller } = this;
+    const settings = this.settings as ConnectionSettings;
     const site = this.sites.shift();
     this.inTurn(async () => {
       if (this.destroyed) return;
       const sent: SentStatement = this.isHolding ? statement : { ...statement, settings: settings.all };
       try {
-        let reply = await caller.send(service, "query", [name, sent], site);
-        if (reply === BLOCKED) reply = await caller.send(service, "wait", [name], site);
-        const { bytes, isHolding, hasDrawn } = reply as SqlReply;
+        const { bytes, isHolding, hasDrawn } = await this.replyTo(sent, site);
         const answer = answerOfBytes(bytes);
         [this.status, this.isHolding] = [answer.status, isHolding];
         const problem = settings.note(statement, answer);
         if (problem) caller.fail("unsupported", problem);
+        if (this.hasDrawn && answer.error?.code === NOT_YET_DEFINED && /\b(curr|last)val\b/.test(answer.error.message))
+          caller.fail(
+            "unsupported",
+            "calls currval or lastval, which rmc answers only in the transaction that took the number. Use RETURNING.",
+          );
+        this.hasDrawn ||= hasDrawn === true;
         // Its next life would take other numbers, and so counts as a retry.
         if (hasDrawn) Math.random();
         if (!this.destroyed) this.push(Buffer.from(bytes, "latin1"));
@@ -120,6 +127,21 @@ export class DatabaseSocket extends Duplex {
         this.destroy(Object.assign(new Error("read ECONNRESET"), { code: "ECONNRESET", syscall: "read" }));
       }
     });
+  }
+
+  /** If the service has put the statement in a transaction, this commits that, and the client gets one reply. */
+  private async replyTo(statement: SentStatement, site: Error | undefined): Promise<SqlReply> {
+    const { caller, service, name } = this;
+    let sent = await caller.send(service, "query", [name, statement], site);
+    if (sent === BLOCKED) sent = await caller.send(service, "wait", [name], site);
+    const reply = sent as SqlReply;
+    const { status, tags } = answerOfBytes(reply.bytes);
+    if (!statement.settings || status === "I" || tags.some((tag) => /^(BEGIN|START)/.test(tag))) return reply;
+    const end = await this.replyTo({ sql: status === "T" ? "commit" : "rollback" }, site);
+    const without = (type: string, { bytes }: SqlReply): Buffer[] =>
+      messagesIn(Buffer.from(bytes, "latin1")).flatMap((message) => (message.type === type ? [] : [message.whole]));
+    const bytes = Buffer.concat([...without("Z", reply), ...without("C", end)]).toString("latin1");
+    return { bytes, isHolding: end.isHolding, hasDrawn: reply.hasDrawn || end.hasDrawn };
   }
 
   /** A connection answers in the order that it was asked. */

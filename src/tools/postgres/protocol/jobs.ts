@@ -24,24 +24,28 @@ export interface OpenResult {
   readonly initial: readonly string[];
   /** The names of the user's functions that may write. */
   readonly functions: readonly string[];
+  /** Those of them that both read and write rows. */
+  readonly routines: readonly string[];
   /** Whether that is the default isolation level. */
   readonly isSerializable: boolean;
   /** Whether a trigger of the user's could do what a statement's text does not show. */
   readonly hasTriggers: boolean;
+  /** Whether a function or a view of the user's can tell that a lock is taken. */
+  readonly seesLocks: boolean;
 }
 
 /** By position, the rows of those relations that differ from the initial ones. */
 export type RowChanges = Readonly<Record<number, string>>;
 
 /** A statement on a connection, or the end of some connections. */
-export type LogEntry<Name = string> =
+export type SqlLogEntry<Name = string> =
   | { readonly connection: Name; readonly statement: SentStatement; readonly clock: number }
   | { readonly closes: readonly Name[] };
 
 /** Puts these rows in place, and plays the log. */
 export interface PlayJob {
   readonly base: RowChanges;
-  readonly log: readonly LogEntry<number>[];
+  readonly log: readonly SqlLogEntry<number>[];
 }
 
 export interface Finished<Name = string> extends SqlReply {
