@@ -54,14 +54,14 @@ export function traceDiagram(title: string, trace: Trace, isViolation: boolean, 
   const arrows = shown.slice(1).map((to, position): Arrow => {
     const from = shown[position];
     const dashed = to - from > 1;
-    const label = dashed ? counted(to - from, "more step") : clipped(`${to}. ${labelOf(steps[from])}`);
+    const label = dashed ? counted(to - from, "more step") : diagramLine(`${to}. ${labelOf(steps[from])}`);
     return { from: `s${from}`, to: `s${to}`, label, dashed };
   });
   if (loop !== undefined) {
     const label = loop === last ? "stays here forever" : "the same state, so it repeats forever";
     arrows.push({ from: `s${last}`, to: `s${loop}`, label, dashed: true });
   }
-  return { title: clipped(title), boxes, arrows };
+  return { title: diagramLine(title), boxes, arrows };
 }
 
 /** Every state and transition, with `trace` marked. Fields that never change are left out. */
@@ -76,18 +76,18 @@ export function graphDiagram(title: string, graph: StateGraph, trace?: Trace): D
   });
   const arrows = graph.edges.flat().map((edge): Arrow => {
     const marked = taken.has(`${edge.from} ${edge.to} ${labelOf(edge)}`);
-    return { from: `s${edge.from}`, to: `s${edge.to}`, label: clipped(labelOf(edge)), marked };
+    return { from: `s${edge.from}`, to: `s${edge.to}`, label: diagramLine(labelOf(edge)), marked };
   });
-  return { title: clipped(title), boxes, arrows };
+  return { title: diagramLine(title), boxes, arrows };
 }
 
 /** Users' text as one line of a diagram. */
-export function clipped(text: string): string {
+export function diagramLine(text: string): string {
   const characters = [...printable(text.slice(0, 3 * LONGEST_LINE))];
   return characters.slice(0, LONGEST_LINE).join("") + (characters.length > LONGEST_LINE ? "…" : "");
 }
 
 function cut(lines: readonly string[], most = MOST_LINES): string[] {
-  const kept = lines.slice(0, most).map(clipped);
+  const kept = lines.slice(0, most).map(diagramLine);
   return lines.length > most ? [...kept, `… ${lines.length - most} more`] : kept;
 }

@@ -35,10 +35,10 @@ export function valueOfScript<T>(code: string, name: string): T {
 /** Imports a URL, a module of Node's, or an entry of the copy of rmc that is running. */
 export async function importModule(id: string, asTsc: boolean): Promise<Exports> {
   const path = pathOf(id);
-  if (IS_COMMONJS) return namespaceOf(ownRequire(path), asTsc);
+  if (IS_COMMONJS) return asNamespace(ownRequire(path), asTsc);
   const namespace: Exports = await import(id);
   const commonJs = ownRequire.cache[path];
-  return commonJs && commonJs.exports === namespace.default ? namespaceOf(commonJs.exports, asTsc) : namespace;
+  return commonJs && commonJs.exports === namespace.default ? asNamespace(commonJs.exports, asTsc) : namespace;
 }
 
 export function pathOf(id: string): string {
@@ -55,7 +55,7 @@ async function importNames(given: string | URL, names: readonly string[]): Promi
 }
 
 /** Node finds only the exports that it can read in a CommonJS module's text. This has them all. */
-export function namespaceOf(exports: Exports, asTsc: boolean): Exports {
+export function asNamespace(exports: Exports, asTsc: boolean): Exports {
   const namespace: Exports = Object.create(Object(exports));
   const offer = (name: string, get: () => unknown): unknown =>
     Object.defineProperty(namespace, name, { get, enumerable: true, configurable: true });

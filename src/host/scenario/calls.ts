@@ -4,7 +4,7 @@ import type { Plan } from "../../model/scenario/plan.ts";
 import { type Data, outgoing } from "./data.ts";
 import type { Keeper, KeeperRequest } from "./driver.ts";
 
-export class Calls {
+export class CallTable {
   private readonly known = new Map<string, ServiceCall>();
   private readonly plan: Plan;
   private readonly data: Data;

@@ -5,11 +5,11 @@ import { currentSandbox } from "./sandbox.ts";
 import type { StandIn } from "./stand-ins.ts";
 
 /** One life of a process, as a driver sees it. */
-export interface Caller {
+export interface CallingLife {
   /** No two lives that overlap share it. */
   readonly id: string;
   readonly plan: Plan;
-  /** Calls a service. It rejects if the call is made to fail, or its method throws. */
+  /** CallTable a service. It rejects if the call is made to fail, or its method throws. */
   send(service: number, method: string, args: unknown[], site?: Error): Promise<unknown>;
   /** A stack that leads to the user's line which caused the running code, if that is wanted. */
   site(): Error | undefined;
@@ -18,15 +18,15 @@ export interface Caller {
 }
 
 /** The life whose code is running, if any. */
-export function currentCaller(): Caller | undefined {
+export function currentCaller(): CallingLife | undefined {
   const tenant = currentSandbox()?.tenant;
-  return tenant && "send" in tenant ? (tenant as unknown as Caller) : undefined;
+  return tenant && "send" in tenant ? (tenant as unknown as CallingLife) : undefined;
 }
 
 /** By the end of a file's path in `node_modules`, what to do to its exports in loaded code. */
 export type Patches = Readonly<Record<string, (exports: never) => void>>;
 
-export interface Driver extends ServiceDriver {
+export interface HostDriver extends ServiceDriver {
   /** What a process is handed in place of the service's methods. */
   client?(service: number): object;
   readonly patches?: Patches;
@@ -47,7 +47,7 @@ export interface Keeper {
   perform(state: number, request: KeeperRequest, clock: number): KeeperResult | Promise<KeeperResult>;
   /** The requests that stand for the `session` of a call. */
   sessionOf(request: KeeperRequest): { reset: KeeperRequest; late: KeeperRequest | undefined };
-  /** The request that closes every connection of a `Caller`. */
+  /** The request that closes every connection of a `CallingLife`. */
   hangUpOf(caller: string): KeeperRequest;
   /** Does some of its work again. Each promise rejects if that comes out differently. */
   audit(): Iterable<Promise<void>>;
@@ -69,10 +69,10 @@ export interface KeeperResult {
   readonly comparesClock?: boolean;
 }
 
-export function driverOf({ services }: Plan, service: number): Driver | undefined {
-  return services[service].driver as Driver | undefined;
+export function driverOf({ services }: Plan, service: number): HostDriver | undefined {
+  return services[service].driver as HostDriver | undefined;
 }
 
-export function driversOf({ services }: Plan): Driver[] {
-  return services.flatMap(({ driver }) => (driver as Driver | undefined) ?? []);
+export function driversOf({ services }: Plan): HostDriver[] {
+  return services.flatMap(({ driver }) => (driver as HostDriver | undefined) ?? []);
 }

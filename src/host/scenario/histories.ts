@@ -5,7 +5,7 @@ import type { Wait } from "../../model/scenario/code.ts";
 import { collectSooner } from "../memory.ts";
 import { Acknowledgements } from "./acknowledgements.ts";
 import { Outdated } from "./application/program.ts";
-import type { Calls } from "./calls.ts";
+import type { CallTable } from "./calls.ts";
 import type { Data, StoredDatum } from "./data.ts";
 import { divergenceOf } from "./divergence.ts";
 import { Life, type LifeStart, type LiveEnding, type LiveWait, type Setting } from "./life.ts";
@@ -26,12 +26,12 @@ export class Histories {
   private readonly setting: Setting;
   private readonly data: Data;
   private readonly roots = new Map<string, HistoryNode | ModelError>();
-  private readonly calls: Calls;
+  private readonly calls: CallTable;
   private readonly acknowledgements: Acknowledgements | undefined;
   /** The oldest comes first. */
   private readonly live = new Map<HistoryNode, Life>();
 
-  constructor(setting: Setting, data: Data, calls: Calls) {
+  constructor(setting: Setting, data: Data, calls: CallTable) {
     this.setting = setting;
     this.calls = calls;
     this.data = data;

@@ -9,7 +9,7 @@ import { Application } from "./application/application.ts";
 import { Outdated, type Program } from "./application/program.ts";
 import { ClassCopies } from "./classes.ts";
 import { outgoing, plainOf } from "./data.ts";
-import { type Caller, driverOf, driversOf } from "./driver.ts";
+import { type CallingLife, driverOf, driversOf } from "./driver.ts";
 import { type Flat, NotData, unflatten } from "./flat.ts";
 import { hazardError } from "./hazards.ts";
 import { Aliases } from "./ids.ts";
@@ -67,7 +67,7 @@ export interface AdapterContext extends ProcessContext {
   readonly refuse: (problem: string) => Error;
 }
 
-export class Life implements Tenant, Caller {
+export class Life implements Tenant, CallingLife {
   readonly id: string;
   readonly plan: Plan;
   readonly sandbox: Sandbox;

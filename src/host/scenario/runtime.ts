@@ -19,7 +19,7 @@ import type {
 import type { EntryName, Plan } from "../../model/scenario/plan.ts";
 import { Program } from "./application/program.ts";
 import { forLoadedCode } from "./application/surroundings.ts";
-import { Calls } from "./calls.ts";
+import { CallTable } from "./calls.ts";
 import { Data, outgoing, plainOf } from "./data.ts";
 import { driversOf } from "./driver.ts";
 import { functionsOf } from "./hidden.ts";
@@ -60,7 +60,7 @@ export class Runtime implements RealCode {
       isFollowing: false,
       stray: undefined,
     };
-    this.histories = new Histories(this.setting, this.data, new Calls(plan, this.data, this.services.keepers));
+    this.histories = new Histories(this.setting, this.data, new CallTable(plan, this.data, this.services.keepers));
     this.reader = new StateReader(plan, this.services);
   }
 

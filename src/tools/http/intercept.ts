@@ -6,12 +6,12 @@ import { ClientRequestInterceptor } from "@mswjs/interceptors/ClientRequest";
 import { FetchInterceptor } from "@mswjs/interceptors/fetch";
 import { messageOf } from "../../base/errors.ts";
 import { isPlainObject, show } from "../../base/show.ts";
-import { type Caller, currentCaller, type Driver } from "../../host/scenario/driver.ts";
+import { type CallingLife, currentCaller, type HostDriver } from "../../host/scenario/driver.ts";
 import type { StandIn } from "../../host/scenario/stand-ins.ts";
 import { brief } from "../../model/scenario/story.ts";
 import type { HttpRequest, HttpResponse } from "./messages.ts";
 
-export interface HttpDriver extends Driver {
+export interface HttpDriver extends HostDriver {
   readonly host: string;
 }
 
@@ -65,7 +65,7 @@ export function interceptHttp(): StandIn[] {
 
 /** It always settles the request, which the interceptor would otherwise pass on. */
 async function answer({ request, controller }: Exchange, reported: (cause: Error) => Error): Promise<void> {
-  const caller = currentCaller() as Caller;
+  const caller = currentCaller() as CallingLife;
   const site = caller.site();
   try {
     const service = serviceFor(caller, new URL(request.url));
@@ -82,7 +82,7 @@ async function answer({ request, controller }: Exchange, reported: (cause: Error
   }
 }
 
-function serviceFor(caller: Caller, { host, hostname, port, protocol }: URL): number {
+function serviceFor(caller: CallingLife, { host, hostname, port, protocol }: URL): number {
   const hosts = caller.plan.services.map(({ driver }) => (driver as Partial<HttpDriver> | undefined)?.host);
   const withPort = `${hostname}:${port || (protocol === "https:" ? 443 : 80)}`;
   const service = hosts.indexOf(hosts.includes(withPort) ? withPort : hostname);
@@ -91,7 +91,7 @@ function serviceFor(caller: Caller, { host, hostname, port, protocol }: URL): nu
   throw caller.fail("network", `made a request to ${host}. A scenario never reaches the network. ${advice}`);
 }
 
-function responseOf(caller: Caller, name: string, reply: unknown): Response {
+function responseOf(caller: CallingLife, name: string, reply: unknown): Response {
   const { status = 0, headers, body = "", ...rest } = (isPlainObject(reply) ? reply : {}) as Partial<HttpResponse>;
   try {
     if (typeof body !== "string") throw new Error("its body is not text. Use JSON.stringify");

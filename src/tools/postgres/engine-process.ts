@@ -1,7 +1,7 @@
 // Starts the process that runs a database, and gives it jobs. Checks with the same set-up share one.
 import { type ChildProcess, fork } from "node:child_process";
 import { clearTimeout, setTimeout } from "node:timers";
-import { RmcError } from "../../base/errors.ts";
+import { messageOf, RmcError } from "../../base/errors.ts";
 import { workerScript } from "../../host/package.ts";
 import type { JobReply, OpenJob, OpenResult, PlayJob, PlayResult } from "./protocol/jobs.ts";
 
@@ -97,8 +97,14 @@ export class EngineProcess {
       this.forget();
       throw new RmcError(reply.code, reply.message);
     });
-    // A database that has failed may hold anything, so every later job fails in the same way.
-    this.lastJob = answered;
+    // A database that has failed may hold anything, so every later job fails too.
+    this.lastJob = answered.catch((error: unknown) => {
+      throw new RmcError(
+        "postgres",
+        `An earlier statement spoilt this database, which checks share: ${messageOf(error)}`,
+      );
+    });
+    this.lastJob.catch(() => {});
     return answered;
   }
 }

@@ -5,6 +5,7 @@ import { show } from "../../base/show.ts";
 import type { Keeper, KeeperRequest, KeeperResult } from "../../host/scenario/driver.ts";
 import { ModelError } from "../../model/model-error.ts";
 import { shortSql } from "./describe.ts";
+import { limitMetBy } from "./engine/limits.ts";
 import { EngineProcess } from "./engine-process.ts";
 import { COMPARES_CLOCK, commutes, isPlainRead, mayRace, mentions, spentEntries } from "./log.ts";
 import { BLOCKED, type DatabaseCalls, type SentStatement, type SqlReply } from "./protocol/calls.ts";
@@ -120,8 +121,8 @@ export class DatabaseKeeper implements Keeper {
     const held = (why: string): KeeperResult => ({ state, waits: { cut: why } });
     if (this.job.server === undefined && from.busy.some((other) => other !== connection)) {
       return held(
-        `A statement on ${this.name} had to wait for another connection's transaction or lock, because PGlite has only ` +
-          "one connection. To let them overlap, give postgres(sql, { server }) the URL of a real PostgreSQL.",
+        `A statement on ${this.name} had to wait for another connection's transaction, lock or unfinished statement, ` +
+          "because PGlite has only one connection. To let them overlap, give postgres(sql, { server }) the URL of a real PostgreSQL.",
       );
     }
     if (from.log.length >= LONGEST_LOG) {
@@ -129,7 +130,10 @@ export class DatabaseKeeper implements Keeper {
         `Some connection to ${this.name} always held a transaction or a lock, for ${LONGEST_LOG} statements.`,
       );
     }
-    const opens = connection !== LATE && sent.settings !== undefined && mayRace(sent, this.schema);
+    const isOnServer = this.job.server !== undefined;
+    const limit = limitMetBy(sent.sql, isOnServer, true);
+    if (limit) throw new ModelError("unsupported", `The statement \`${shortSql(sent)}\` ${limit}.`, this.site);
+    const opens = connection !== LATE && sent.settings !== undefined && mayRace(sent, this.schema, !isOnServer);
     const statement = this.parts.kept<SentStatement>(opens ? { ...sent, opens } : sent);
     const entry = { connection, statement, clock };
     const { unheard: replies, ...to } = await this.after(from, entry);

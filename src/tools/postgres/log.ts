@@ -20,18 +20,22 @@ export function isPlainRead({ sql }: SqlStatement, schema: OpenResult): boolean 
 
 /** What may be a table that is read. It is no function, and no part of DELETE FROM, DISTINCT FROM or EXTRACT. */
 const SOURCE = /(?<!\b(?:delete|distinct|extract\s*\(\s*\w+)\s+)\b(?:from|join|using)\s+([\w.]+)(?![\w.]|\s*\()/gi;
+const TARGET = /\b(?:into|update|delete\s+from)\s+(?:only\s+)?([\w.]+)/gi;
+const tableOf = (name: string): string => name.replace(/.*\./, "").toLowerCase();
 
 /**
  * Whether it writes by what it has read and has not locked, as INSERT … WHERE NOT EXISTS does. Two of those can both read
- * before either commits, even outside any transaction.
+ * before either commits, even outside any transaction. With `onlyItself`, that is only if it may race with its own copy.
  */
-export function mayRace({ sql }: SqlStatement, { routines }: OpenResult): boolean {
+export function mayRace({ sql }: SqlStatement, { routines }: OpenResult, onlyItself: boolean): boolean {
   if (!partsOfSql(sql).every(({ code }) => /^(select|with|insert|update|delete|merge)\b/i.test(code))) return false;
   if (routines.length > 0 && callsFunction(sql, { functions: routines })) return true;
   const code = masked(sql).replace(/"+/g, ({ length }, at) => sql.slice(at + 1, at + length - 1).replace(/\W/g, "_"));
   if (!/\b(insert|(?<!\b(for|key)\s+)update|delete|merge)\b/i.test(code)) return false;
   const own = [...code.matchAll(/(\w+)\s+as\s*\(/gi)].map(([, name]) => name);
   const reads = [...code.matchAll(SOURCE)].filter(([, name]) => !own.includes(name));
+  const written = [...code.matchAll(TARGET)].map(([, name]) => tableOf(name));
+  if (onlyItself && !reads.some(([, name]) => written.includes(tableOf(name)))) return false;
   return reads.length > (code.match(/\bfor\s+(no\s+key\s+)?update\b/gi)?.length ?? 0);
 }
 

@@ -7,7 +7,7 @@ import { show } from "../../base/show.ts";
 import { checkUrl } from "../../guard/stores/secrets.ts";
 import { installedPackageOf, manifestIn } from "../../host/load/installed.ts";
 import { ownRequire } from "../../host/package.ts";
-import type { Driver } from "../../host/scenario/driver.ts";
+import type { HostDriver } from "../../host/scenario/driver.ts";
 import { declaredAt } from "../../model/declaration.ts";
 import { ModelError } from "../../model/model-error.ts";
 import { DRIVER } from "../../model/scenario/plan.ts";
@@ -53,7 +53,7 @@ export function postgres<Tables = TableRows>(
   } catch (error) {
     throw refuse(`\`server\` is wrong. ${messageOf(error)}`);
   }
-  const driver: Driver = {
+  const driver: HostDriver = {
     describe: describeSql,
     patches: PG_PATCHES,
     client: poolFor,

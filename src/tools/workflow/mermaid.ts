@@ -1,6 +1,6 @@
 import type { WorkflowState } from "../../../models/workflow/state.ts";
 import { counted } from "../../base/text.ts";
-import { clipped } from "../../formats/diagrams/diagram.ts";
+import { diagramLine } from "../../formats/diagrams/diagram.ts";
 import { fitMermaid } from "../../formats/diagrams/mermaid.ts";
 import { withWarnings } from "../../formats/text/warnings.ts";
 import type { PropertyReport } from "../../results/reports.ts";
@@ -43,5 +43,5 @@ function arrowOf({ action, worker, text }: Line): string {
 
 /** Mermaid reads markup, comments and the ends of statements inside a message, so only harmless characters stay. */
 function escaped(text: string): string {
-  return clipped(text).replace(/[^\p{L}\p{N}\p{M} ,_-]/gu, (character) => `#${character.codePointAt(0)};`);
+  return diagramLine(text).replace(/[^\p{L}\p{N}\p{M} ,_-]/gu, (character) => `#${character.codePointAt(0)};`);
 }

@@ -151,3 +151,12 @@ test.each([
   expect(() => postgres(...args)).toThrow(message);
   expect(() => postgres(...args)).not.toThrow(PASSWORD);
 });
+
+test.each([
+  ["insert into paid select 1 where not exists (select from paid)", "inconclusive"],
+  ["insert into paid select id from orders on conflict do nothing", "holds"],
+])("on PGlite, two copies of %j are %s", async (sql, verdict) => {
+  const setup = "create table orders as select 1 as id; create table paid (id int unique)";
+  const processes = { one: { copies: 2, run: async ({ db }) => void (await db.query(sql)) } };
+  expect((await rmc.check(rmc.scenario({ services: { db: postgres(setup) }, processes }))).verdict).toBe(verdict);
+});

@@ -4,8 +4,8 @@ import { join, resolve } from "node:path";
 import { types } from "node:util";
 import { show } from "../../../base/show.ts";
 import { isProbe } from "../../../model/strict-reads.ts";
-import { type Exports, namespaceOf, pathOf } from "../../load/modules.ts";
-import type { Caller } from "../driver.ts";
+import { asNamespace, type Exports, pathOf } from "../../load/modules.ts";
+import type { CallingLife } from "../driver.ts";
 import type { Sandbox } from "../sandbox.ts";
 import { FILE, MISSING, OPTIONAL, STAND_IN } from "./plugins.ts";
 import { type AppBundle, Outdated, type Program } from "./program.ts";
@@ -17,7 +17,7 @@ const SERVER_ONLY = "server-only";
 
 export class Application {
   readonly globals: Globals;
-  private readonly life: Caller & { readonly sandbox: Sandbox };
+  private readonly life: CallingLife & { readonly sandbox: Sandbox };
   private readonly program: Program;
   /** What the functions of `modules` are given. */
   private readonly given: readonly [services: object, context: object];
@@ -75,7 +75,7 @@ export class Application {
     if (id === SERVER_ONLY) return {};
     if (isBuiltin(id)) return builtinNamespaceOf(this.require(id) as Exports);
     try {
-      return namespaceOf(this.require(pathOf(id)) as Exports, true);
+      return asNamespace(this.require(pathOf(id)) as Exports, true);
     } catch (error) {
       if ((error as NodeJS.ErrnoException).code !== "MODULE_NOT_FOUND") throw error;
       throw Object.assign(new Error(`Loaded code ${notFound(id)}`), { code: "ERR_MODULE_NOT_FOUND" });
@@ -132,6 +132,6 @@ function notFound(id: string): string {
 const namespaces = new WeakMap<Exports, Exports>();
 
 function builtinNamespaceOf(exports: Exports): Exports {
-  if (!namespaces.has(exports)) namespaces.set(exports, namespaceOf(exports, false));
+  if (!namespaces.has(exports)) namespaces.set(exports, asNamespace(exports, false));
   return namespaces.get(exports) as Exports;
 }

@@ -4,7 +4,7 @@ import { dirname } from "node:path";
 import { installedPackageOf } from "../../load/installed.ts";
 import { pathOf } from "../../load/modules.ts";
 import { ownRequire } from "../../package.ts";
-import { type Caller, driversOf } from "../driver.ts";
+import { type CallingLife, driversOf } from "../driver.ts";
 import type { Sandbox } from "../sandbox.ts";
 import type { Program } from "./program.ts";
 
@@ -15,7 +15,7 @@ interface LoadedFile {
 
 export class Registry {
   private readonly cache: Record<string, LoadedFile> = Object.create(null);
-  private readonly life: Caller & { readonly sandbox: Sandbox };
+  private readonly life: CallingLife & { readonly sandbox: Sandbox };
   private readonly program: Program;
   private readonly standInFor: (name: string) => object | undefined;
   private readonly patches: [string, (exports: never) => void][];

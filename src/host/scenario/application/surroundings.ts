@@ -22,7 +22,7 @@ export class Globals {
   private readonly own: Descriptors = new Map();
   private realEnv: NodeJS.ProcessEnv | undefined;
 
-  /** `id` is a `Caller`'s. Code builds ids and the names of lock holders from `process.pid`. */
+  /** `id` is a `CallingLife`'s. Code builds ids and the names of lock holders from `process.pid`. */
   constructor(sandbox: Sandbox, id: string) {
     const [copy, life] = id.split(".").map(Number);
     this.sandbox = sandbox;

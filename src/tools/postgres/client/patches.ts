@@ -1,7 +1,7 @@
 // The few changes that `pg`, and the pools built on it, get in a scenario.
 import type { EventEmitter } from "node:events";
 import { show } from "../../../base/show.ts";
-import { type Caller, currentCaller, driverOf, type Patches } from "../../../host/scenario/driver.ts";
+import { type CallingLife, currentCaller, driverOf, type Patches } from "../../../host/scenario/driver.ts";
 import { DatabaseSocket } from "./socket.ts";
 
 type Method<Self> = (this: Self, ...args: unknown[]) => unknown;
@@ -23,7 +23,7 @@ interface PgPool {
 /** Without `service`, each client's host or database chooses one. */
 export function patchClient({ prototype }: { prototype: PgClient }, service?: number): void {
   const { connect, query } = prototype;
-  const socketOf = (client: PgClient, caller: Caller): DatabaseSocket => {
+  const socketOf = (client: PgClient, caller: CallingLife): DatabaseSocket => {
     const { connection } = client;
     if (connection.stream instanceof DatabaseSocket) return connection.stream;
     [client.ssl, connection.ssl] = [false, false];
@@ -61,7 +61,7 @@ export const PG_PATCHES: Patches = {
     void Object.assign(Pool.prototype, { _startReaping() {} }),
 };
 
-function serviceFor({ host, database }: PgClient, caller: Caller): number {
+function serviceFor({ host, database }: PgClient, caller: CallingLife): number {
   const { services } = caller.plan;
   const all = [...services.keys()].filter((at) => driverOf(caller.plan, at)?.patches === PG_PATCHES);
   const named = (name: string): number | undefined => all.find((at) => services[at].name === name);

@@ -1,6 +1,6 @@
 // Takes the place of `pg`'s socket. All that lies above the wire, such as pools, row modes and type parsers, stays real.
 import { Duplex } from "node:stream";
-import type { Caller } from "../../../host/scenario/driver.ts";
+import type { CallingLife } from "../../../host/scenario/driver.ts";
 import { answerOfBytes } from "../log.ts";
 import { BLOCKED, type SentStatement, type SqlReply } from "../protocol/calls.ts";
 import { framed, messagesIn, type SqlStatement, WireFields, type WireMessage } from "../protocol/wire.ts";
@@ -8,12 +8,12 @@ import { ConnectionSettings } from "./settings.ts";
 
 const NOT_YET_DEFINED = "55000";
 
-const connections = new WeakMap<Caller, number>();
+const connections = new WeakMap<CallingLife, number>();
 
 export class DatabaseSocket extends Duplex {
   /** For each query that the client has been given and has not sent, what leads to the user's line. */
   readonly sites: (Error | undefined)[] = [];
-  private readonly caller: Caller;
+  private readonly caller: CallingLife;
   private readonly service: number;
   private readonly name: string;
   /** From the client's first message on. */
@@ -25,7 +25,7 @@ export class DatabaseSocket extends Duplex {
   private isHolding = false;
   private hasDrawn = false;
 
-  constructor(caller: Caller, service: number) {
+  constructor(caller: CallingLife, service: number) {
     super();
     this.caller = caller;
     this.service = service;

@@ -3,7 +3,6 @@ import { messageOf, RmcError } from "../../../base/errors.ts";
 import type { JobReply, OpenJob, OpenResult, PlayJob, PlayResult } from "../protocol/jobs.ts";
 import { masked } from "../protocol/sql.ts";
 import type { SqlEngine } from "./engine.ts";
-import { limitMetBy } from "./limits.ts";
 import { MAY_HOLD, Player } from "./play.ts";
 import { Rows } from "./rows.ts";
 import { runSetup } from "./setup.ts";
@@ -22,9 +21,6 @@ export function serveDatabase(): void {
     await runSetup(engine.own, setupSql, server !== undefined);
     const [rows, player] = [new Rows(engine.own), new Player(engine, MAY_HOLD.test(setupSql))];
     play = async ({ base, log }) => {
-      const last = log.at(-1);
-      const limit = last && "statement" in last && limitMetBy(last.statement.sql, server !== undefined, true);
-      if (limit) throw new RmcError("unsupported", limit);
       await rows.restore(base);
       const played = await player.play(log);
       const mayChange = log.some(

@@ -11,7 +11,7 @@ export interface SentStatement extends SqlStatement {
   readonly opens?: true;
 }
 
-/** The arguments of each method. A connection's name is its `Caller`'s id, a slash and a number. */
+/** The arguments of each method. A connection's name is its `CallingLife`'s id, a slash and a number. */
 export interface DatabaseCalls {
   query: [connection: string, statement: SentStatement];
   /** For the reply to a statement that was blocked. */
