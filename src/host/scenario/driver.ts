@@ -9,10 +9,12 @@ export interface CallingLife {
   /** No two lives that overlap share it. */
   readonly id: string;
   readonly plan: Plan;
-  /** CallTable a service. It rejects if the call is made to fail, or its method throws. */
+  /** Calls a service. It rejects if the call is made to fail, or its method throws. */
   send(service: number, method: string, args: unknown[], site?: Error): Promise<unknown>;
   /** A stack that leads to the user's line which caused the running code, if that is wanted. */
   site(): Error | undefined;
+  /** Has `release` called once this life will never run again. */
+  onDiscard(release: () => void): void;
   /** Ends the check with an error, even if the code catches it. `problem` follows the process's name. */
   fail(code: ErrorCode, problem: string): Error;
 }

@@ -52,10 +52,24 @@ export class Histories {
    */
   async grow(cause: Cause, clock: number): Promise<void> {
     const node = await this.growOne(cause, clock);
+    this.discardAllBut(this.live.values());
     if (node === undefined || this.setting.isFollowing) return;
     const known = this.acknowledgements?.foreseen(node);
     const next = known ? { cause: known, clock } : this.paths.foreseen(node);
     if (next) await this.grow(next.cause, next.clock);
+  }
+
+  /** No other life may be under way. */
+  discardAllBut(kept: Iterable<Life> = []): void {
+    const { releases } = this.setting;
+    if (releases.size === 0) return;
+    const lives = new Set(kept);
+    for (const [node, life] of this.live) if (releases.has(life) && !lives.has(life)) this.live.delete(node);
+    for (const [life, all] of releases) {
+      if (lives.has(life)) continue;
+      releases.delete(life);
+      for (const release of all) release();
+    }
   }
 
   /** Gives the node, if it is a new one. */

@@ -48,6 +48,8 @@ export interface Setting {
   readonly steadyIds: Set<string>;
   readonly program: Program;
   readonly firstClasses: Map<string, object>;
+  /** What each life must release, since the garbage collector cannot. */
+  readonly releases: Map<Life, (() => void)[]>;
   isFollowing: boolean;
   /** An error that came outside any step, and so spoils them all. */
   stray: ModelError | undefined;
@@ -152,6 +154,11 @@ export class Life implements Tenant, CallingLife {
           unflatten(this.classes.inward(this.aliases.inward(answer.value))),
         );
     });
+  }
+
+  onDiscard(release: () => void): void {
+    const { releases } = this.setting;
+    releases.set(this, [...(releases.get(this) ?? []), release]);
   }
 
   onHazard(hazard: Hazard): void {

@@ -57,6 +57,7 @@ export class Runtime implements RealCode {
       steadyIds,
       program: new Program(plan),
       firstClasses: new Map(),
+      releases: new Map(),
       isFollowing: false,
       stray: undefined,
     };
@@ -76,6 +77,7 @@ export class Runtime implements RealCode {
   }
 
   async close(): Promise<void> {
+    this.histories.discardAllBut();
     for (const keeper of this.services.keepers.values()) await keeper.close();
   }
 
@@ -243,7 +245,10 @@ export class Runtime implements RealCode {
     const leaves = histories.nodes.filter(
       ({ children }) => ![...(children?.values() ?? [])].some((child) => !(child instanceof ModelError)),
     );
-    for (const leaf of histories.paths.distinct(leaves).toReversed()) yield histories.lifeAt(leaf);
+    for (const leaf of histories.paths.distinct(leaves).toReversed()) {
+      yield histories.lifeAt(leaf);
+      histories.discardAllBut();
+    }
 
     const longest = new Map(leaves.toSorted((a, b) => a.length - b.length).map((leaf) => [leaf.start.process, leaf]));
     const abreast = [...longest.values()].map((leaf) => histories.replay(leaf));

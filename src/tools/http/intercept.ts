@@ -47,7 +47,15 @@ const realAddRequest: Fn = Reflect.get(http.Agent.prototype, "addRequest");
 
 /** The interceptor's socket would connect only with the response. Until then no timeout runs, and some clients send nothing. */
 function addRequest(this: unknown, request: unknown, ...rest: unknown[]): unknown {
-  (request as http.ClientRequest).prependOnceListener("socket", (socket) => Reflect.set(socket, "connecting", false));
+  const caller = currentCaller();
+  (request as http.ClientRequest).prependOnceListener("socket", (socket) => {
+    Reflect.set(socket, "connecting", false);
+    // Until it is closed, a native parser keeps its whole life in memory.
+    caller?.onDiscard(() => {
+      for (const key of ["requestParser", "responseParser"]) Reflect.get(socket, key)?.close();
+      Reflect.get(request as object, "parser")?.close();
+    });
+  });
   return realAddRequest.call(this, request, ...rest);
 }
 
