@@ -82,13 +82,22 @@ async function webhooks(scratch: string): Promise<string[][]> {
     { name: "PGlite, first run", runs: 1, seconds: 10, most: 600 * 2 ** 20 },
     { name: "PGlite", seconds: 10, most: 600 * 2 ** 20 },
     { name: "PGlite, no key", violates: "charged once", seconds: 10, most: 600 * 2 ** 20 },
+    { name: "PGlite, no timeout", timeouts: 0, seconds: 10, most: 600 * 2 ** 20 },
+    { name: "PGlite, no key, no timeout", timeouts: 0, violates: "charged once", seconds: 10, most: 600 * 2 ** 20 },
     { name: "server", url: server.url, seconds: 30 },
     { name: "server, no key", url: server.url, violates: "charged once", seconds: 30 },
   ];
   const rows = [["the webhook, all processes", "states", "median", "peak memory", "target", ""]];
   try {
-    for (const { name, runs = RUNS, url, violates, seconds, most } of cases) {
-      const args = ["explore", join(copy, "stripe/webhook.ts"), "--json", ...(violates ? ["--fault", "no-key"] : [])];
+    for (const { name, runs = RUNS, timeouts = 1, url, violates, seconds, most } of cases) {
+      const args = [
+        "explore",
+        join(copy, "stripe/webhook.ts"),
+        "--json",
+        "--set",
+        `timeouts=${timeouts}`,
+        ...(violates ? ["--fault", "no-key"] : []),
+      ];
       const all = [];
       while (all.length < runs)
         all.push(await timeTree([process.execPath, binIn(applications), ...args], { TEST_DATABASE_URL: url }));

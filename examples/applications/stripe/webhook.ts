@@ -24,8 +24,10 @@ function delivery(): Request {
 
 export default family({
   name: "webhook",
+  params: { timeouts: 1 },
+  about: { timeouts: { summary: "requests that the SDK gives up on", min: 0, max: 2 } },
   faults: { "no-key": "The charge has no idempotency key of the order's own" },
-  build: ({ faults }) =>
+  build: ({ params, faults }) =>
     scenario({
       services: {
         db: postgres<{ orders: { payment: string | null }[] }>(setup, { server: process.env.TEST_DATABASE_URL }),
@@ -44,6 +46,7 @@ export default family({
         },
       },
       crashes: 1,
+      timeouts: params.timeouts,
       failures: { "stripe.fetch": 1 },
     })
       .invariant("charged once", (s) => s.stripe.charges <= 1)

@@ -73,11 +73,14 @@ test("alone, Stripe's SDK retries a lost reply with the same key", async () => {
   const file = variant(
     "stripe/alone.ts",
     ["copies: 2", "copies: 1"],
-    ["crashes: 1", "timeouts: 0"],
+    ["crashes: 1", "crashes: 0"],
     [".eventually(", '.eventually("never 500", (s) => s.processes.hook[0].result === 200).eventually('],
     ["status >= 500", "status < 0"],
   );
-  expect(await explore(file, "--fault", "no-key")).toMatchObject({ verdict: "holds", warnings: [] });
+  expect(await explore(file, "--fault", "no-key", "--set", "timeouts=0")).toMatchObject({
+    verdict: "holds",
+    warnings: [],
+  });
 });
 
 test("Stripe's SDK refuses an event with a wrong signature", async () => {

@@ -43,6 +43,7 @@ async function emptyCluster(lite: typeof PGlite, path: string): Promise<Blob> {
   if (existsSync(file)) return openAsBlob(file);
   const initDbStartParams = ["--no-sync", "--wal-segsize=1", ...SMALL.flatMap((setting) => ["-c", setting])];
   const database = await lite.create({ initDbStartParams });
+  await collectGarbage();
   const archive = Buffer.from(await (await database.dumpDataDir("none")).arrayBuffer());
   await database.close();
   // The folder may be read-only.
