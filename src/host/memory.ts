@@ -76,8 +76,9 @@ function collectLeftovers(): void {
   if (!hasLeftovers) return;
   hasLeftovers = false;
   setFlagsFromString("--expose-gc");
-  // The first collection shrinks the young generation too. The second waits until that has given back its pages.
-  runInNewContext('gc({ type: "major", execution: "sync", flavor: "last-resort" }); gc();');
+  // The first call shrinks the young generation. On Node 20 it collects nothing else, so the second does. Pages go back
+  // in the background, and the third waits for that.
+  runInNewContext('gc({ type: "major", execution: "sync", flavor: "last-resort" }); gc(); gc();');
 }
 
 /** `process.availableMemory()` would count a container's file cache as used, and after an install that may be all of it. */

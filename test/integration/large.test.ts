@@ -1,4 +1,5 @@
 import { spawnSync } from "node:child_process";
+import { totalmem } from "node:os";
 import { check, checkSync, contract } from "rmc";
 import { expect, test } from "vitest";
 
@@ -27,6 +28,7 @@ test.each([check, checkSync])(
   "a child process can start after a search has reserved its memory (%#)",
   async (search) => {
     await search(contract, { preset: "paper", params: { tasks: 7, crashes: 3 } });
+    expect(process.memoryUsage().arrayBuffers).toBeLessThan(totalmem() / 2);
     expect(spawnSync(process.execPath, ["--version"])).toMatchObject({ status: 0 });
   },
 );
