@@ -20,8 +20,11 @@ export class CallTable {
     const call = this.intern(service, method, args);
     const keeper = this.keepers.get(service);
     if (call.session || !keeper) return call;
-    const { reset, late } = keeper.sessionOf({ method, args: args.copy() as unknown[] });
-    return Object.assign(call, { session: { reset: this.own(service, reset), late: late && this.own(service, late) } });
+    const { reset, late, linger } = keeper.sessionOf({ method, args: args.copy() as unknown[] });
+    const own = (request: KeeperRequest): ServiceCall => this.own(service, request);
+    return Object.assign(call, {
+      session: { reset: own(reset), late: late && own(late), linger: linger && own(linger) },
+    });
   }
 
   hangUpsOf(caller: string): ServiceCall[] {

@@ -48,7 +48,7 @@ export interface Keeper {
   /** It gives a promise only if it has to wait. */
   perform(state: number, request: KeeperRequest, clock: number): KeeperResult | Promise<KeeperResult>;
   /** The requests that stand for the `session` of a call. */
-  sessionOf(request: KeeperRequest): { reset: KeeperRequest; late: KeeperRequest | undefined };
+  sessionOf(request: KeeperRequest): { reset: KeeperRequest; late?: KeeperRequest; linger?: KeeperRequest };
   /** The request that closes every connection of a `CallingLife`. */
   hangUpOf(caller: string): KeeperRequest;
   /** Does some of its work again. Each promise rejects if that comes out differently. */

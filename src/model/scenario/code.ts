@@ -23,6 +23,8 @@ export interface ServiceCall {
     readonly reset: ServiceCall;
     /** What may still land after a crash has ended it, if anything. */
     readonly late: ServiceCall | undefined;
+    /** Present if `late` needs what the connection holds. It keeps that open past the life, until `late` or `reset`. */
+    readonly linger: ServiceCall | undefined;
   };
 }
 

@@ -80,7 +80,7 @@ export class Machine {
       const { all, cut } = this.movesFrom(from);
       if (cut) cuts?.add(cut);
       for (const move of all) {
-        if (cut && cuts && move.kind !== "crash" && move.kind !== "late") continue;
+        if (cut && cuts && move.kind !== "crash" && move.kind !== "late" && move.kind !== "drop") continue;
         if (budget.left[BUDGET.readNext] && move.role === undefined) continue;
         if (claimant && claimant !== from && move.kind !== "late" && move.kind !== "early") continue;
         if ((wanted && !wanted(move)) || !this.isEnabled(from, move, words, at)) continue;
@@ -251,7 +251,7 @@ export class Machine {
     const closed = new Map<number, ServiceState>();
     for (const call of hangUpsBetween(from, process as ProcessState)) {
       const landed = (move.wait as CallWait | undefined)?.call?.service === call.service && landing?.state;
-      const state = landed || this.serviceAt(words, at, call.service);
+      const state = closed.get(call.service) || landed || this.serviceAt(words, at, call.service);
       closed.set(call.service, this.code.land(state, call, budget.clock).state);
     }
     return { ...taken, closed };
@@ -319,6 +319,7 @@ export class Machine {
       case "crash":
         return processes.crash(from, life);
       case "late":
+      case "drop":
         return processes.withoutOrphan(from, wait);
       case "land":
       case "early":

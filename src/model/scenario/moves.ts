@@ -4,17 +4,17 @@ import type { Binding } from "../definition.ts";
 import { mayCrash } from "./callers.ts";
 import type { Reply, Wait } from "./code.ts";
 import type { Plan } from "./plan.ts";
-import { type CallWait, isMain, type LifeState, type ProcessState } from "./process.ts";
+import { type CallWait, isMain, type LifeState, lingers, type ProcessState } from "./process.ts";
 import type { WriteBehind } from "./write-behind.ts";
 
 /**
  * A call lands and replies in one step, as `call`. Where it can matter that the reply comes later, it may also be
  * `land` and then `reply`. It may `fail` before it lands or `lose` its reply, and after a crash it may land `late`.
- * write-behind.ts has `early` and `flush`.
+ * One that keeps its connection open past a crash must land late or `drop`. write-behind.ts has `early` and `flush`.
  */
 export type MoveKind =
   | ("start" | "end" | "crash" | "choose" | "until" | "work" | "timer" | "timeout" | "delay")
-  | ("call" | "land" | "reply" | "fail" | "lose" | "late" | "early" | "flush");
+  | ("call" | "land" | "reply" | "fail" | "lose" | "late" | "drop" | "early" | "flush");
 
 export interface ProcessMove extends Binding {
   readonly kind: MoveKind;
@@ -50,10 +50,11 @@ const CALL_WORDS = {
   fail: "failed ",
   lose: "lost reply to ",
   late: "late ",
+  drop: "dropped ",
   early: "early ",
   flush: "flush of ",
 };
-const UNFAIR: readonly MoveKind[] = ["crash", "timeout", "delay", "fail", "lose", "late", "early"];
+const UNFAIR: readonly MoveKind[] = ["crash", "timeout", "delay", "fail", "lose", "early"];
 
 export function moveOf(kind: MoveKind, action: string, args: Binding["args"], more: Partial<ProcessMove>): ProcessMove {
   const { life, wait, group, answer, role, failure = -1 } = more;
@@ -111,7 +112,10 @@ export function movesOf(plan: Plan, writes: WriteBehind, state: ProcessState): M
     }
   }
   for (const life of state.lives) if (mayCrash(plan, process, life)) add("crash", { life });
-  for (const wait of state.orphans) addCall("late", wait);
+  for (const wait of state.orphans) {
+    addCall("late", wait, lingers(wait) ? {} : { fair: undefined });
+    if (lingers(wait)) addCall("drop", wait);
+  }
   return { all, due, cut: cutOf(plan, state) };
 }
 

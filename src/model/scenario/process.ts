@@ -99,6 +99,7 @@ export class ProcessStates {
     const isUnique =
       this.plan.adapter !== undefined ||
       history.isUnique ||
+      from.orphans.some((wait) => lingers(wait) && history.waits.includes(wait)) ||
       (from.lives.some((life) => life.history === history) && history.waits.length > 0);
     return this.intern({ ...from, status: "waiting", entry, life: from.life + Number(isUnique) });
   }
@@ -130,6 +131,11 @@ export class ProcessStates {
 
 export function isMain({ status, lives }: Pick<Fields, "status" | "lives">, life: LifeState): boolean {
   return status === "running" && lives[0] === life;
+}
+
+/** Whether the call, once it is an orphan, keeps its connection open, with its locks. */
+export function lingers({ call }: CallWait): boolean {
+  return call.session?.linger !== undefined;
 }
 
 /** The calls that it had sent, and that have not landed, stay in flight. */

@@ -75,6 +75,7 @@ function callOf(machine: Machine, { call }: CallWait, { move, landing }: Taken):
     fail: `${subject}: the call fails, and has no effect`,
     lose: `${subject}: the call takes effect, but its reply is lost`,
     late: `${subject}: sent before the crash, it lands now`,
+    drop: `${subject}: sent before the crash, it never arrives, and its connection closes`,
   };
   return { text: texts[move.kind] as string, routine: (isHeard && own?.isRoutine) || undefined };
 }

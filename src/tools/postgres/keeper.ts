@@ -7,7 +7,7 @@ import { ModelError } from "../../model/model-error.ts";
 import { shortSql } from "./describe.ts";
 import { limitMetBy } from "./engine/limits.ts";
 import { EngineProcess } from "./engine-process.ts";
-import { COMPARES_CLOCK, commutes, isPlainRead, mayRace, mentions, spentEntries } from "./log.ts";
+import { COMPARES_CLOCK, commutes, mayLandLate, mayRace, mentions, spentEntries } from "./log.ts";
 import { BLOCKED, type DatabaseCalls, type SentStatement, type SqlReply } from "./protocol/calls.ts";
 import type { OpenJob, OpenResult, PlayResult, RowChanges, SqlLogEntry } from "./protocol/jobs.ts";
 import { Numbering, Replays } from "./replays.ts";
@@ -20,6 +20,8 @@ interface DatabaseState extends PlayResult<string> {
   readonly commuting: number;
   /** The replies to statements that were blocked, until their connections hear them. */
   readonly unheard: Readonly<Record<string, SqlReply>>;
+  /** The connections that have outlived their process, because a commit may be on its way. */
+  readonly lingering: readonly string[];
 }
 
 type Call = { [Method in keyof DatabaseCalls]: { method: Method; args: DatabaseCalls[Method] } }[keyof DatabaseCalls];
@@ -59,7 +61,7 @@ export class DatabaseKeeper implements Keeper {
       throw new ModelError(error.code, error.message, this.site);
     });
     const base = this.parts.kept({});
-    this.numberOf({ base, committed: base, log: [], commuting: 0, finished: [], busy: [], unheard: {} });
+    this.numberOf({ base, committed: base, log: [], commuting: 0, finished: [], busy: [], unheard: {}, lingering: [] });
   }
 
   async close(): Promise<void> {
@@ -76,15 +78,10 @@ export class DatabaseKeeper implements Keeper {
 
   sessionOf(request: KeeperRequest): ReturnType<Keeper["sessionOf"]> {
     const [connection, statement] = request.args as Partial<DatabaseCalls["query"]>;
-    // Whatever is part of a transaction ends with the connection.
-    const mayLand =
-      statement?.settings &&
-      !isPlainRead(statement, this.schema) &&
-      !/^\s*(begin|start|set)\b[^;]*;?\s*$/i.test(statement.sql);
-    return {
-      reset: { method: "close", args: [connection] },
-      late: mayLand ? { method: "late", args: [statement] } : undefined,
-    };
+    const reset = { method: "close", args: [connection] };
+    if (!statement || !mayLandLate(statement, this.schema)) return { reset };
+    if (statement.settings) return { reset, late: { method: "late", args: [LATE, statement] } };
+    return { reset, late: { method: "late", args: request.args }, linger: { method: "linger", args: [connection] } };
   }
 
   hangUpOf(caller: string): KeeperRequest {
@@ -95,17 +92,21 @@ export class DatabaseKeeper implements Keeper {
     const from = this.states[state];
     const call = request as Call;
     if (call.method === "query") return this.query(state, ...call.args, clock);
-    if (call.method === "late") return this.landLate(state, call.args[0], clock);
+    if (call.method === "late") return this.landLate(state, ...call.args, clock);
     const [name] = call.args;
+    if (call.method === "linger")
+      return { state: this.numberOf({ ...from, lingering: [...from.lingering, name].sort() }) };
     if (call.method === "wait") {
       const { [name]: reply, ...unheard } = from.unheard;
       return reply ? { state: this.numberOf({ ...from, unheard }), reply } : { state, waits: {} };
     }
-    const ends = (connection: string): boolean => connection === name || connection.startsWith(`${name}/`);
+    const ends = (connection: string): boolean =>
+      connection === name || (connection.startsWith(`${name}/`) && !from.lingering.includes(connection));
+    const lingering = from.lingering.filter((connection) => connection !== name);
     const unheard = Object.fromEntries(Object.entries(from.unheard).filter(([connection]) => !ends(connection)));
     const closes = from.busy.filter(ends);
-    if (closes.length === 0) return { state: this.numberOf({ ...from, unheard }) };
-    return this.after({ ...from, unheard }, { closes }).then((to) => ({ state: this.numberOf(to) }));
+    if (closes.length === 0) return { state: this.numberOf({ ...from, unheard, lingering }) };
+    return this.after({ ...from, unheard, lingering }, { closes }).then((to) => ({ state: this.numberOf(to) }));
   }
 
   *audit(): Iterable<Promise<void>> {
@@ -156,11 +157,19 @@ export class DatabaseKeeper implements Keeper {
   }
 
   /** A statement of a process that has since crashed. One that would be blocked may as well come later. */
-  private async landLate(state: number, statement: SentStatement, clock: number): Promise<KeeperResult> {
-    const { reply, ...result } = await this.query(state, LATE, statement, clock);
+  private async landLate(
+    state: number,
+    connection: string,
+    statement: SentStatement,
+    clock: number,
+  ): Promise<KeeperResult> {
+    const { reply, ...result } = await this.query(state, connection, statement, clock);
     if (reply === BLOCKED) return { ...result, state, waits: {} };
     if (result.waits) return result;
-    return { ...result, state: (await this.perform(result.state, { method: "close", args: [LATE] }, clock)).state };
+    return {
+      ...result,
+      state: (await this.perform(result.state, { method: "close", args: [connection] }, clock)).state,
+    };
   }
 
   /** Whatever the entry brings to an end is among `unheard`, its own statement included. */
@@ -173,9 +182,8 @@ export class DatabaseKeeper implements Keeper {
     if (!played) throw this.unrepeatable(from.log);
     const ended = (played.finished.at(-1) ?? []).map(({ connection, ...reply }) => [connection, reply]);
     const unheard = { ...from.unheard, ...Object.fromEntries(ended) };
-    if (played.busy.length === 0)
-      return { ...played, base: played.committed, log: [], commuting: 0, finished: [], unheard };
-    const state = { ...played, base: from.base, log, commuting: 0, unheard };
+    const state = { ...from, ...played, log, commuting: 0, unheard };
+    if (played.busy.length === 0) return { ...state, base: played.committed, log: [], finished: [] };
     const [positions, last] = [[...log.keys()], from.log.length];
     const isCommuting = (at: number): boolean => at >= last - from.commuting && at < last;
     if ("statement" in entry && played.committed === from.committed && commutes(log, played, this.schema)) {
@@ -209,7 +217,9 @@ export class DatabaseKeeper implements Keeper {
   private numberOf(state: DatabaseState): number {
     const unheard = Object.entries(state.unheard).sort(([a], [b]) => a.localeCompare(b));
     const key = String(
-      [state.base, state.committed, unheard, ...state.log, ...state.finished].map((part) => this.parts.numberOf(part)),
+      [state.base, state.committed, unheard, state.lingering, ...state.log, ...state.finished].map((part) =>
+        this.parts.numberOf(part),
+      ),
     );
     if (!this.numbers.has(key))
       this.numbers.set(key, this.states.push({ ...state, log: state.log.map((entry) => this.parts.kept(entry)) }) - 1);

@@ -1,4 +1,5 @@
 // What can be told of statements from their text and their replies.
+import type { SentStatement } from "./protocol/calls.ts";
 import type { OpenResult, PlayResult, SqlLogEntry } from "./protocol/jobs.ts";
 import { masked, partsOfSql, SEES_LOCKS } from "./protocol/sql.ts";
 import { answerIn, messagesIn, type SqlAnswer, type SqlStatement } from "./protocol/wire.ts";
@@ -12,10 +13,16 @@ export function answerOfBytes(bytes: string): SqlAnswer {
 }
 
 /** Whether it surely writes nothing. It may take locks. */
-export function isPlainRead({ sql }: SqlStatement, schema: OpenResult): boolean {
+function isPlainRead({ sql }: SqlStatement, schema: OpenResult): boolean {
   const lower = sql.toLowerCase();
   const isQuery = /^\s*(select|show)\b[^;]*;?\s*$/i.test(masked(sql)) && !/\b(into|nextval|setval)\b/.test(lower);
   return isQuery && !callsFunction(sql, schema);
+}
+
+/** Whether it may leave a write behind, even if its client goes away before the reply. */
+export function mayLandLate(statement: SentStatement, schema: OpenResult): boolean {
+  if (statement.inTransaction) return partsOfSql(statement.sql).some(({ code }) => /^(commit|end)\b/i.test(code));
+  return !isPlainRead(statement, schema) && !/^\s*(begin|start|set)\b[^;]*;?\s*$/i.test(statement.sql);
 }
 
 /** What may be a table that is read. It is no function, and no part of DELETE FROM, DISTINCT FROM or EXTRACT. */

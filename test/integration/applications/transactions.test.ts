@@ -346,6 +346,33 @@ describe.skipIf(skipPostgres).concurrent("on a server", () => {
     expect(again).toEqual({ credits: 2 });
   });
 
+  test("a COMMIT that was sent before a crash may land after the next start has read", async () => {
+    const report = await rmc.check(payments(server.url, readCommitted, { copies: 1, crashes: 1 }));
+    expect(verdictsOf(report)).toEqual({ ...ALL_HOLD, once: "violated" });
+    expect(storyOf(report, "once")).toMatch(/crashes.*paid: f.*commit: sent before the crash, it lands now/s);
+    const steps = [...on(0, "begin", READ, CREDIT, MARK), ...on(1, "begin", READ), ...on(0, "commit")];
+    expect(await byHand([...steps, ...on(1, CREDIT, MARK, "commit")], CREDITS)).toMatchObject({ credits: 2 });
+  });
+
+  test.each([
+    ["FOR UPDATE", forUpdate, { crashes: 1, failures: { "db.query": 1 } }],
+    ["a lock that is tried", triedTransactionLock, { crashes: 2 }],
+  ])("until it lands or is dropped, it keeps its locks, so one copy with %s holds", async (_, work, bounds) => {
+    expect(verdictsOf(await rmc.check(payments(server.url, work, { copies: 1, ...bounds })))).toEqual(ALL_HOLD);
+  });
+
+  test("a write under a session's lock may land late too, or never", async () => {
+    const work = async (client) => {
+      if ((await one(client, CREDITS)).credits > 0) return;
+      await client.query("select pg_advisory_lock(1)");
+      await client.query(CREDIT);
+    };
+    const spec = specOf(server.url, work, { copies: 1, crashes: 1 });
+    expect(await endingsOf(spec, (s) => s.db.tables.accounts[0].credits)).toEqual(["1", "2"]);
+    const givesUp = { ...spec, processes: { handler: { ...spec.processes.handler, recover: () => {} } } };
+    expect(await endingsOf(givesUp, (s) => s.db.tables.accounts[0].credits)).toEqual(["0", "1"]);
+  });
+
   test("a COMMIT whose reply is lost is done again", async () => {
     const failures = { "db.query": 1 };
     const blind = inTransaction(async (client) => void (await client.query(CREDIT)));
@@ -540,11 +567,15 @@ describe("on PGlite", () => {
     expect((await rmc.check(twice.deadlockFree("live"))).verdict).toBe(verdict);
   });
 
-  test("one copy with a transaction, a crash and a failure holds", async () => {
-    const report = await rmc.check(
-      payments(undefined, forUpdate, { copies: 1, crashes: 1, failures: { "db.query": 1 } }),
-    );
+  test("one copy with a transaction and a failure holds", async () => {
+    const report = await rmc.check(payments(undefined, forUpdate, { copies: 1, failures: { "db.query": 1 } }));
     expect(verdictsOf(report)).toEqual(ALL_HOLD);
+  });
+
+  test("a crash is inconclusive, since the next start may overlap a COMMIT", async () => {
+    const report = await rmc.check(payments(undefined, readCommitted, { copies: 1, crashes: 1 }));
+    expect(report.verdict).toBe("inconclusive");
+    expect(report.scenario.cuts).toEqual([expect.stringContaining("{ server }")]);
   });
 
   test("a race between two transactions of each copy is still found", async () => {

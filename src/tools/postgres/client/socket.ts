@@ -105,7 +105,8 @@ export class DatabaseSocket extends Duplex {
     const site = this.sites.shift();
     this.inTurn(async () => {
       if (this.destroyed) return;
-      const sent: SentStatement = this.isHolding ? statement : { ...statement, settings: settings.all };
+      let sent: SentStatement = this.isHolding ? statement : { ...statement, settings: settings.all };
+      if (this.status !== "I") sent = { ...sent, inTransaction: true };
       try {
         const { bytes, isHolding, hasDrawn } = await this.replyTo(sent, site);
         const answer = answerOfBytes(bytes);
@@ -137,7 +138,7 @@ export class DatabaseSocket extends Duplex {
     const reply = sent as SqlReply;
     const { status, tags } = answerOfBytes(reply.bytes);
     if (!statement.settings || status === "I" || tags.some((tag) => /^(BEGIN|START)/.test(tag))) return reply;
-    const end = await this.replyTo({ sql: status === "T" ? "commit" : "rollback" }, site);
+    const end = await this.replyTo({ sql: status === "T" ? "commit" : "rollback", inTransaction: true }, site);
     const without = (type: string, { bytes }: SqlReply): Buffer[] =>
       messagesIn(Buffer.from(bytes, "latin1")).flatMap((message) => (message.type === type ? [] : [message.whole]));
     const bytes = Buffer.concat([...without("Z", reply), ...without("C", end)]).toString("latin1");

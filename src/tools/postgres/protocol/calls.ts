@@ -7,6 +7,8 @@ export interface SentStatement extends SqlStatement {
    * these settings.
    */
   readonly settings?: readonly SqlStatement[];
+  /** The connection is in a transaction. */
+  readonly inTransaction?: true;
   /** The service adds this, to run it in a transaction that the connection then commits as a step of its own. */
   readonly opens?: true;
 }
@@ -17,8 +19,9 @@ export interface DatabaseCalls {
   /** For the reply to a statement that was blocked. */
   wait: [connection: string];
   close: [connection: string];
-  /** Only rmc makes these two. */
-  late: [statement: SentStatement];
+  /** Only rmc makes these three. */
+  late: [connection: string, statement: SentStatement];
+  linger: [connection: string];
   hangUp: [caller: string];
 }
 
