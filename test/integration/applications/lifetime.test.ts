@@ -15,7 +15,9 @@ let [server, admin, url] = [];
 beforeAll(async () => {
   server = await startPostgres({ fsync: "off" });
   url = server.url.replace("postgres@", `postgres:${PASSWORD}@`);
-  admin = new pg.Pool({ connectionString: server.url });
+  // A pool's `end` does not wait for its sockets, so stopping the server could raise an error in one.
+  admin = new pg.Client(server.url);
+  await admin.connect();
   await admin.query("create table precious as select 1 as n; create role humble login createdb");
   writeFileSync(
     join(cwd, "count.mjs"),

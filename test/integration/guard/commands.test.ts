@@ -15,7 +15,7 @@ const commandOn =
 
 function storeAt(where) {
   const store = where.startsWith("postgres://")
-    ? postgresStore(new packages.pg.Pool({ connectionString: where }))
+    ? postgresStore(new packages.pg.Pool({ connectionString: where }).on("error", () => {}))
     : sqliteStore(new packages.Database(where));
   onTestFinished(() => store.close());
   return store;

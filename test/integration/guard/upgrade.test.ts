@@ -185,7 +185,7 @@ test("PostgreSQL: runs in a later schema of the search path are not hidden behin
   await exec("CREATE SCHEMA tenant");
   const runsIn = (options) => {
     const store = postgresStore(
-      new packages.pg.Pool({ connectionString: where, options: "-csearch_path=tenant,public" }),
+      new packages.pg.Pool({ connectionString: where, options: "-csearch_path=tenant,public" }).on("error", () => {}),
       options,
     );
     return listRuns(store).finally(store.close);
