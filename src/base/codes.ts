@@ -13,7 +13,7 @@ type UsageCode =
 type ModelCode =
   | "not-a-model" | "bad-model-file" | "bad-model" | "bad-schema" | "no-initial-state" | "thrown-away" | "model-threw"
   | "out-of-range" | "bad-state" | "not-boolean" | "async-callback" | "returned-state" | "mutation"
-  | "nondeterministic" | "order-dependent" | "identity-dependent" | "network" | "uncontrolled" | "is-scenario"
+  | "nondeterministic" | "order-dependent" | "identity-dependent" | "not-symmetric" | "network" | "uncontrolled" | "is-scenario"
   | "postgres" | "not-installed";
 
 type SearchCode =

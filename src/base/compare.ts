@@ -1,5 +1,6 @@
 // The one comparison of values. Two are equal if the encoder writes the same bytes for them.
 
+import { everyCopy, isBag } from "./bags.ts";
 import { Encoder } from "./encoder.ts";
 import { isA } from "./realms.ts";
 import { isPlainObject, nativeOf, pathTo, show } from "./show.ts";
@@ -43,13 +44,19 @@ export function differences(one: unknown, other: unknown, read?: Reader, path = 
   if (read ? Object.is(expected, actual) : isEqual(one, other)) return [];
   const whole = [{ path, expected, actual }];
   const [ours, theirs] = [contentsOf(expected), contentsOf(actual)];
-  if (!ours || ours.kind !== theirs?.kind) return whole;
+  if (!ours || ours.kind !== theirs?.kind || (!read && areOtherCases(expected, actual))) return whole;
   const valueIn = ({ parts }: Contents, id: unknown): unknown => (parts.has(id) || read ? parts.get(id)?.[1] : ABSENT);
   const found = [...new Map([...ours.parts, ...theirs.parts])].flatMap(([id, [name]]) =>
     differences(valueIn(ours, id), valueIn(theirs, id), read, pathTo(path, name)),
   );
   // Unequal values can have equal parts, as two ordered maps do in different orders.
   return found.length > 0 || read ? found : whole;
+}
+
+/** Two cases of a union have little in common, so they are clearer whole. */
+function areOtherCases(one: unknown, other: unknown): boolean {
+  if (!isPlainObject(one) || !isPlainObject(other) || one.type === other.type) return false;
+  return typeof one.type === "string" && String(Object.keys(one)) !== String(Object.keys(other));
 }
 
 /** What a step changed. Each text is such as `0 → 1`, `+ "a"` for an added item or `− "a"` for a removed one. */
@@ -74,16 +81,17 @@ function phrasesFor({ expected: before, actual: after }: Difference): string[] {
 function goneAndCome(before: unknown, after: unknown): [unknown[], unknown[]] {
   if (before === ABSENT) return [[], [after]];
   if (after === ABSENT) return [[before], []];
-  if (isA(before, Set) && isA(after, Set)) return [without(before, after), without(after, before)];
+  const [was, now] = [before, after].map((each) => (isBag(each) ? everyCopy(each) : isA(each, Set) && [...each]));
+  if (was && now) return [without(was, now), without(now, was)];
   const hasGrown = Array.isArray(before) && Array.isArray(after) && isEqual(before, after.slice(0, before.length));
   return [[], hasGrown ? after.slice(before.length) : []];
 }
 
 /** A Set may hold several equal objects, and each counts. */
-function without(members: Set<unknown>, others: Set<unknown>): unknown[] {
-  const taken = new Set(idsOf([...others]));
-  const ids = idsOf([...members]);
-  return [...members].filter((_, index) => !taken.has(ids[index]));
+function without(members: readonly unknown[], others: readonly unknown[]): unknown[] {
+  const taken = new Set(idsOf(others));
+  const ids = idsOf(members);
+  return members.filter((_, index) => !taken.has(ids[index]));
 }
 
 /** A key for each value, which also tells repeats apart. */

@@ -1,4 +1,5 @@
 // The kinds of object that count as data, as in the state of a system, and what is wrong with any other.
+import { isBag, isValueSet } from "./bags.ts";
 import { isPlainObject, pathTo, show } from "./show.ts";
 
 export const MAX_DEPTH = 200;
@@ -23,6 +24,7 @@ const IMMUTABLE_SET: Container = { tag: 23, keyed: false, ordered: false };
 const IMMUTABLE_MAP: Container = { tag: 24, keyed: true, ordered: false };
 const ORDERED_SET: Container = { tag: 25, keyed: false, ordered: true };
 const ORDERED_MAP: Container = { tag: 26, keyed: true, ordered: true };
+export const BAG: Container = { tag: 27, keyed: true, ordered: false };
 
 /** Immutable.js is known by the markers that its own `isMap` and the like test, so it need not be imported. */
 export function containerOf(value: object): Container | undefined {
@@ -37,7 +39,10 @@ export function containerOf(value: object): Container | undefined {
   const ordered = "@@__IMMUTABLE_ORDERED__@@" in value;
   if ("@@__IMMUTABLE_MAP__@@" in value) return ordered ? ORDERED_MAP : IMMUTABLE_MAP;
   if ("@@__IMMUTABLE_SET__@@" in value) return ordered ? ORDERED_SET : IMMUTABLE_SET;
-  return isPlainObject(value) ? OBJECT : fromAnotherRealm(prototype);
+  if (isPlainObject(value)) return OBJECT;
+  if (isBag(value)) return BAG;
+  if (isValueSet(value)) return SET;
+  return Array.isArray(value) && "copiesOf" in value ? ARRAY : fromAnotherRealm(prototype);
 }
 
 /** A test runner's sandbox has its own Array, Set and Map. A subclass is one step further from the root. */
@@ -64,7 +69,8 @@ export function flawIn(value: unknown, path = "", ancestors: readonly object[] =
   const named = kind === ARRAY ? Object.keys(value).find((key) => !/^\d+$/.test(key)) : undefined;
   if (named !== undefined) return `${place} is an array that also has the field ${show(named)}`;
 
-  const members = kind === OBJECT ? Object.entries(value) : [...(value as Iterable<unknown>)];
+  const members =
+    kind === OBJECT ? Object.entries(value) : [...(isBag(value) ? value.copies : (value as Iterable<unknown>))];
   const inside = [...ancestors, value];
   for (const [key, member] of kind.keyed ? (members as [unknown, unknown][]) : members.entries()) {
     const flaw =

@@ -1,4 +1,5 @@
-import { ARRAY, type Container, containerOf, MAX_DEPTH, OBJECT, RECORD } from "./containers.ts";
+import type { BagLike } from "./bags.ts";
+import { ARRAY, BAG, type Container, containerOf, MAX_DEPTH, OBJECT, RECORD } from "./containers.ts";
 
 export const MAX_BYTES = 2 ** 24;
 
@@ -87,7 +88,8 @@ export class Encoder {
     } else if (kind === ARRAY) {
       const items = value as readonly unknown[];
       for (let index = 0; index < items.length; index++) if (!this.value(items[index], depth)) return false;
-    } else if (!this.members(kind, value as Iterable<unknown>, depth)) return false;
+    } else if (!this.members(kind, kind === BAG ? (value as BagLike).copies : (value as Iterable<unknown>), depth))
+      return false;
     this.tag(TAG.end);
     return true;
   }

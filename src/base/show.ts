@@ -1,3 +1,4 @@
+import { isBag } from "./bags.ts";
 import { isA } from "./realms.ts";
 
 const MAX_ITEMS = 24;
@@ -30,6 +31,7 @@ export function show(value: unknown, depth = 0): string {
   const inner = (item: unknown): string => show(item, depth + 1);
   if (Array.isArray(value)) return `[${joined(value, inner)}]`;
   if (isA(value, Set)) return `{${joined([...value], inner)}}`;
+  if (isBag(value)) return `{${joined([...value.copies], ([item, n]) => inner(item) + (n > 1 ? ` ×${n}` : ""))}}`;
   if (isA(value, Map)) return `{${joined([...value], ([key, item]) => `${inner(key)} => ${inner(item)}`)}}`;
   const native = nativeOf(value);
   if (native !== value) return show(native, depth);
@@ -48,6 +50,11 @@ export function pathTo(parent: string, key: string | number): string {
 export function labelOf(step: { readonly action: string; readonly args: Readonly<Record<string, unknown>> }): string {
   const values = Object.values(step.args).map((value) => (typeof value === "string" ? value : show(value)));
   return values.length === 0 ? step.action : `${step.action}(${values.join(", ")})`;
+}
+
+/** Such as `c "a", r 2`. */
+export function showArguments(args: Readonly<Record<string, unknown>>): string {
+  return showFields(args).join(", ");
 }
 
 function isBare(key: string): boolean {

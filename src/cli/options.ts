@@ -29,6 +29,7 @@ export interface SearchFlags extends ChoiceFlags, StrictFlags {
   readonly maxMemory?: string;
   readonly store?: CheckOptions["store"];
   readonly cache?: boolean;
+  readonly symmetry?: boolean;
   readonly checkpoint?: string;
   readonly checkpointEvery?: string;
 }
@@ -82,6 +83,7 @@ export function addSearchOptions(command: Command): Command {
     .option("--max-time <duration>", "stop after this long, such as 90s")
     .option("--max-memory <size>", "stay within this, such as 4G (default: 80% of what is free)")
     .option("--store <kind>", "exact, or fingerprint for 64 bits a state (default: exact)")
+    .option("--no-symmetry", "keep apart the states that differ only by a renaming of t.symmetric values")
     .option("--checkpoint <dir>", "save the search in this folder, and continue from it")
     .option("--checkpoint-every <duration>", "time between saves (default: 60s)");
   return addStrictOption(addCacheOption(command));
@@ -102,6 +104,7 @@ export function checkOptionsOf(flags: SearchFlags, family: FamilyInfo): CheckOpt
     ...configurationOf(flags, family),
     ...{ properties: property, liveness, bail, workers, maxStates, maxDepth, store, checkpoint },
     cache: flags.cache === false ? false : undefined,
+    symmetry: flags.symmetry === false ? false : undefined,
     maxTime: read(flags.maxTime, "--max-time"),
     maxMemory: read(flags.maxMemory, "--max-memory", toBytes),
     checkpointEvery: read(flags.checkpointEvery, "--checkpoint-every"),
@@ -122,8 +125,9 @@ export function splitSetting(text: string, example: string, form = /^([^=]+)=(.*
 
 /** The command that searches the same model by the same means as `flags` did, with `more` flags. */
 export function repeatCommand(name: string, model: string, flags: SearchFlags, more: FlagValues): string {
-  const { preset, set, fault, store, maxMemory, cache } = flags;
-  const same = { preset, set, fault, store, maxMemory, cache: cache === false ? false : undefined };
+  const { preset, set, fault, store, maxMemory, cache, symmetry } = flags;
+  const off = (flag: boolean | undefined): false | undefined => (flag === false ? false : undefined);
+  const same = { preset, set, fault, store, maxMemory, cache: off(cache), symmetry: off(symmetry) };
   return commandLine(model === USUAL_MODEL && name !== "verify" ? [name] : [name, model], { ...same, ...more });
 }
 

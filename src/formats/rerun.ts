@@ -1,7 +1,7 @@
 import { printable } from "../base/text.ts";
-import { type Definition, kindOf, type Property, type Stepper } from "../model/definition.ts";
-import { breaks, whyFair } from "../model/run/fairness.ts";
-import { settles } from "../model/run/properties.ts";
+import { casesOf, type Definition, kindOf, type Property, type Stepper } from "../model/definition.ts";
+import { breaks, isFair, whyFair } from "../model/run/fairness.ts";
+import { whereSettled } from "../model/run/properties.ts";
 import { type Run, traceOf } from "../model/run/replay.ts";
 import type { Trace } from "../model/trace.ts";
 import { propertyReport } from "../results/findings.ts";
@@ -36,16 +36,15 @@ export function rerun(definition: Definition, recorded: RecordedTrace, stepper =
   const followed = "states" in recorded ? followForeign(stepper, recorded) : followOwn(definition, stepper, recorded);
   const { loop, stutters, doubts } = followed;
   const { properties } = definition;
-  const endangered = properties.filter(
-    (property) =>
-      kindOf(property) === "liveness" && loop !== undefined && breaks(stepper, property, followed.run, loop),
-  );
+  const endangered = properties.flatMap((property) => {
+    if (kindOf(property) !== "liveness" || loop === undefined) return [];
+    return casesOf(property).find((each) => breaks(stepper, each, followed.run, loop)) ?? [];
+  });
   const fair = endangered.length > 0 ? fairLasso(stepper, followed) : undefined;
   const violations = properties.flatMap((property) => {
     if (kindOf(property) === "invariant") return brokenInvariant(stepper, property, followed.run) ?? [];
-    return fair && endangered.includes(property)
-      ? propertyReport(stepper, property, { verdict: "violated", loop, ...fair })
-      : [];
+    const broken = endangered.find(({ id }) => id === property.id);
+    return fair && broken ? propertyReport(stepper, broken, { verdict: "violated", loop, ...fair }) : [];
   });
   const trace = traceOf(stepper, fair?.run ?? followed.run, loop);
   const { property } = recorded;
@@ -87,7 +86,9 @@ function fairLasso(
 ): { run: Run; fairness: string[] } | undefined {
   const asShown = whyFair(stepper, run, loop);
   if (asShown) return { run, fairness: asShown };
-  const fairChoices = choices.slice(loop).map((steps) => steps.filter(({ binding }) => stepper.bindings[binding].fair));
+  const fairChoices = choices
+    .slice(loop)
+    .map((steps) => steps.filter(({ binding }) => isFair(stepper.bindings[binding])));
   const rounds = fairChoices.reduce((most, steps) => Math.max(most, steps.length), 1);
   const round = (turn: number) => fairChoices.map((steps, index) => steps[turn] ?? run.transitions[loop + index]);
   const transitions = [
@@ -100,7 +101,7 @@ function fairLasso(
 }
 
 function brokenInvariant(stepper: Stepper, property: Property, run: Run): PropertyReport | undefined {
-  const steps = run.states.findIndex((state) => settles(stepper, property, state));
+  const steps = whereSettled(stepper, property, run);
   const prefix = { states: run.states.slice(0, steps + 1), transitions: run.transitions.slice(0, steps) };
   return steps < 0 ? undefined : propertyReport(stepper, property, { verdict: "violated", run: prefix });
 }

@@ -5,9 +5,8 @@ import type { Checkable, ModelTypes } from "../model/family.ts";
 import { refuseScenario } from "../model/not-ready.ts";
 import type { Progress, Report, StopReason } from "../results/reports.ts";
 import { underStrict } from "../results/warnings.ts";
-import { isCacheMismatch } from "../search/cache/mismatch.ts";
 import { searchHere } from "../search/check-here.ts";
-import { type SearchConfig, type SearchOptions, searchConfig } from "../search/options.ts";
+import { configAfter, type SearchConfig, type SearchOptions, searchConfig } from "../search/options.ts";
 import { Search } from "../search/search.ts";
 import { loadFrom } from "./load/load.ts";
 import { type Catalog, sourceForWorkers } from "./load/source.ts";
@@ -63,12 +62,12 @@ export async function checkFrom(
   const mustStop = (): StopReason | undefined => (signal?.aborted ? "interrupted" : heapIsFull());
   const host = { threads, budget: budgetFor(config.maxMemory, threads), heapBytes: heapGauge(), mustStop };
   const started = performance.now();
-  const attempt = async (chosen: SearchConfig, afresh: boolean): Promise<Report> => {
+  const attempt = async (chosen: SearchConfig): Promise<Report> => {
     let saver: SearchSaver | undefined;
     const search = new Search(instance, chosen, { ...host, started, onStop: () => saver?.save() });
     if (checkpoint !== undefined) {
       const { openSaver } = await import("./saves/saver.ts");
-      saver = await openSaver(search, checkpoint, interval, afresh);
+      saver = await openSaver(search, checkpoint, interval, chosen.cache !== config.cache);
     }
     try {
       return await drive(search, { sharing, onProgress, onPause: () => saver?.saveIfDue() });
@@ -77,11 +76,13 @@ export async function checkFrom(
       await search.context.thread.expander.stepper.close?.();
     }
   };
-  const report = await attempt(config, false).catch((error: unknown) => {
-    if (!isCacheMismatch(error)) throw error;
-    return attempt({ ...config, cache: false }, true);
-  });
-  return underStrict(report, config.strict);
+  for (let chosen = config; ; ) {
+    try {
+      return underStrict(await attempt(chosen), config.strict);
+    } catch (error) {
+      chosen = configAfter(error, chosen);
+    }
+  }
 }
 
 /** Checks a model in this thread, and returns when it is done. */

@@ -94,7 +94,9 @@ export function configure(subject: Checkable, configuration: Configuration = {})
   };
 }
 
-function has({ dynamics, properties }: Definition, { method, name }: Addition): boolean {
+function has({ dynamics, properties }: Definition, { method, name, site }: Addition): boolean {
+  if (name === "")
+    return [...(dynamics.constraints ?? []), ...(dynamics.groups ?? [])].some((own) => own.site === site);
   if (method !== "action") return properties.some(({ id }) => id === name);
   return dynamics.actions?.some((action) => action.name === name) ?? false;
 }

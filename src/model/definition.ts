@@ -4,11 +4,31 @@ import type { Shape } from "./shape.ts";
 export type Args = Readonly<Record<string, unknown>>;
 export type Fairness = "weak" | "strong";
 
-/** An action with one choice of its arguments. Fairness applies to each binding separately. */
+/** What `.fairness` declares. */
+export interface FairnessGroup {
+  readonly kind: Fairness;
+  readonly actions: readonly string[];
+  readonly per: readonly string[];
+  readonly site: Error;
+}
+
+/** One condition of fairness. A step of any binding that has a duty with this key meets it. */
+export interface Duty {
+  readonly key: string;
+  readonly kind: Fairness;
+  readonly label: string;
+}
+
+/** An action with one choice of its arguments. */
 export interface Binding {
   readonly action: string;
   readonly args: Args;
+  /** Its own fairness, and that of the groups that it is in. */
   readonly fair: Fairness | undefined;
+  readonly groups?: readonly Duty[];
+  /** If some arguments came from a state: the declared binding that has the others, and a key for each of those. */
+  readonly template?: number;
+  readonly picks?: readonly string[];
 }
 
 /** One way on from a state. `binding` is an index into the stepper's `bindings`. */
@@ -49,8 +69,15 @@ export interface Predicate {
   readonly test: (state: unknown) => unknown;
 }
 
+/** What a predicate of steps gets in place of a state. */
+export interface StepView {
+  readonly before: unknown;
+  readonly after: unknown;
+  readonly step: Pick<Binding, "action" | "args">;
+}
+
 type LivenessForm = "eventually" | "alwaysEventually" | "eventuallyAlways" | "leadsTo";
-export type PropertyForm = "invariant" | "reachable" | "deadlockFree" | LivenessForm;
+export type PropertyForm = "invariant" | "reachable" | "deadlockFree" | "stepInvariant" | "refines" | LivenessForm;
 export type PropertyKind = "invariant" | "liveness" | "reachable";
 
 export interface Property {
@@ -60,6 +87,14 @@ export interface Property {
   readonly predicate: Predicate;
   /** Only `leadsTo` has one. */
   readonly premise?: Predicate;
+  /** Only `refines` has these: what is true of the initial states, and the words for a run that breaks it. */
+  readonly initially?: Predicate;
+  readonly explainRun?: (states: readonly unknown[]) => string;
+  /** With `each`: a property for each choice, with its `args`. This one's predicate is then that all of theirs hold. */
+  readonly cases?: readonly Property[];
+  readonly args?: Args;
+  /** The user's own functions. */
+  readonly written?: readonly unknown[];
   readonly name?: string;
   readonly summary?: string;
   readonly explain?: (state: unknown) => string;
@@ -67,7 +102,16 @@ export interface Property {
 
 export function kindOf({ form }: Property): PropertyKind {
   if (form === "reachable") return "reachable";
-  return form === "invariant" || form === "deadlockFree" ? "invariant" : "liveness";
+  return form === "invariant" || form === "deadlockFree" || isAboutSteps({ form }) ? "invariant" : "liveness";
+}
+
+/** Whether its predicate takes a `StepView`. */
+export function isAboutSteps({ form }: Pick<Property, "form">): boolean {
+  return form === "stepInvariant" || form === "refines";
+}
+
+export function casesOf(property: Property): readonly Property[] {
+  return property.cases ?? [property];
 }
 
 /**
@@ -77,10 +121,17 @@ export function kindOf({ form }: Property): PropertyKind {
 export interface Stepper<S = unknown> {
   /** Every binding known so far. An index into it never changes. */
   readonly bindings: readonly Binding[];
+  /** How many of them were declared, if more may come from the state. */
+  readonly declared?: number;
   initial(): S[];
-  /** One transition for each enabled binding, in the order that they were declared. */
+  /** One transition for each enabled binding, in the order that they were declared. A state that `isOutside` has none. */
   successors(state: S): Transition<S>[];
+  /** Their keys, if that is quicker. */
+  successorKeys?(state: S): string[];
   test(predicate: Predicate, state: S): boolean;
+  testStep?(predicate: Predicate, before: S, transition: Transition<S>): boolean;
+  /** Whether a state breaks a constraint. */
+  isOutside?(state: S): boolean;
   /** Equal for equal states, and only for those. */
   key(state: S): string;
   /** The model's own sentence for a step, if it has one. */
@@ -95,29 +146,45 @@ export interface Stepper<S = unknown> {
   close?(): Promise<void>;
 }
 
+/** An argument whose values depend on the state. */
+export interface ArgumentSource {
+  readonly name: string;
+  readonly values: (state: unknown, earlier: Args) => unknown;
+}
+
 export interface Action {
   readonly name: string;
   readonly site: Error;
-  /** Every choice of arguments, in order. */
+  readonly argumentNames: readonly string[];
+  /** Every choice of the arguments that are not among `sources`, in order. */
   readonly choices: readonly Args[];
+  readonly sources: readonly ArgumentSource[];
   readonly fair: Fairness | undefined;
   readonly when: ((state: unknown, args: Args) => unknown) | undefined;
   readonly run: (draft: unknown, args: Args) => unknown;
   readonly say: ((before: unknown, args: Args, after: unknown) => string) | undefined;
 }
 
+/** What `.constraint` and `.fairness` add to a model's dynamics. */
+export interface Amendments {
+  readonly constraints: readonly Predicate[];
+  readonly groups: readonly FairnessGroup[];
+}
+
 /** How a model moves. Code that uses one asks what it can do, and never what kind it is. */
-export interface Dynamics {
+export interface Dynamics extends Partial<Amendments> {
   /** Present if a state packs into words. Only then can a search be exact, shared among threads, or saved. */
   readonly shape?: Shape;
   /** Present if the actions are declared beforehand, and not only met as it runs. */
   readonly actions?: readonly Action[];
   /** Its steps run async code, so its stepper may throw `NotReady`. */
   readonly isAsync?: true;
-  /** A new stepper. */
-  stepper(): Stepper;
+  /** A new stepper. `room` fixes the spare words in a packed state. */
+  stepper(room?: number): Stepper;
   startingIn(state: unknown): Dynamics;
   withActions?(actions: readonly Action[]): Dynamics;
+  /** Present if it can have amendments, and properties of its steps. */
+  amended?(amendments: Partial<Amendments>): Dynamics;
   /** A property as this kind of model means it. */
   restate?(property: Property): Property;
 }

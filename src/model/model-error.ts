@@ -42,9 +42,14 @@ export class SpotCheckError extends ModelError {
 }
 recogniseCopies(SpotCheckError, "SpotCheckError");
 
+/** What rmc throws into a callback that misuses the state. Its message follows the callback's name, as a verb does. */
+export class Misuse extends RmcError {}
+recogniseCopies(Misuse, "Misuse");
+
 /** The error for user code that threw. `owner` is a phrase such as `The action "pay"`. */
 export function thrownBy(owner: string, thrown: unknown, site?: Error): ModelError {
   const where = userLine(thrown) ? thrown : site;
+  if (thrown instanceof Misuse) return new ModelError(thrown.code, `${owner} ${thrown.message}`, where);
   return new ModelError("model-threw", `${owner} threw: ${messageOf(thrown)}`, where, { cause: thrown });
 }
 

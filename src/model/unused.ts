@@ -4,7 +4,7 @@ import { ModelError } from "./model-error.ts";
 
 /** A call that gave a model which nothing has used yet. */
 export interface Addition {
-  /** The method that was called, and the name or id that it was given. */
+  /** The method that was called, and the name or id that it was given, if any. */
   readonly method: string;
   readonly name: string;
   /** Its stack has two frames of the model's own, and then the caller's. */
@@ -34,6 +34,7 @@ export function refuseThrownAway(unused: Set<Addition>): Addition[] {
 
 /** Such as `The action "pay"`. */
 export function subjectOf({ method, name }: Addition): string {
+  if (name === "") return `A call of \`.${method}\``;
   return `The ${method === "action" ? "action" : "property"} ${JSON.stringify(name)}`;
 }
 

@@ -3,7 +3,7 @@
 import { labelOf } from "../base/show.ts";
 import type { Instance } from "../model/configure.ts";
 import { type Binding, kindOf, type Property, type Stepper } from "../model/definition.ts";
-import { explanationOf } from "../model/run/properties.ts";
+import { caseSettledBy, explanationOf } from "../model/run/properties.ts";
 import { type Run, traceOf } from "../model/run/replay.ts";
 import type { PropertyReport, Report, ReportHeader, StopReason, Verdict } from "./reports.ts";
 import { type Activity, warningsFor } from "./warnings.ts";
@@ -17,29 +17,42 @@ export interface PropertyFinding {
   readonly loop?: number;
   readonly fairness?: readonly string[];
   readonly vacuous?: boolean;
+  readonly forced?: readonly string[];
   /** For `deadlockFree`: a run to a state that is not final, and has only steps that change nothing. */
   readonly idle?: Run;
 }
 
-export function propertyReport(stepper: Stepper, property: Property, outcome: PropertyFinding): PropertyReport {
-  const { verdict, run, loop, fairness, vacuous, idle } = outcome;
+export function propertyReport(stepper: Stepper, whole: Property, outcome: PropertyFinding): PropertyReport {
+  const { verdict, run, loop, fairness, vacuous, forced, idle } = outcome;
+  const property = run ? caseSettledBy(stepper, whole, run) : whole;
   const explained = (): string | undefined =>
-    outcome.explanation ??
-    (run ? explanationOf(stepper, property, run.states.at(-1)) : "no reachable state satisfies it");
+    outcome.explanation ?? (run ? explanationOf(stepper, property, run.states) : "no reachable state satisfies it");
   return defined({
     id: property.id,
     kind: kindOf(property),
     name: property.name,
     verdict,
+    args: run || verdict === "violated" ? property.args : undefined,
     explanation: verdict === "violated" ? explained() : undefined,
     trace: run && traceOf(stepper, run, loop),
     fairness,
     vacuous: vacuous || undefined,
+    forced,
     idle: idle && {
       after: idle.transitions.map(labelOf),
       steps: [...new Set(stepper.successors(idle.states.at(-1)).map(labelOf))],
     },
   });
+}
+
+/** One report for all the cases of a property: that of the shortest counterexample, if there is one. */
+export function mergedCases(cases: readonly PropertyReport[]): PropertyReport {
+  const lengthOf = ({ trace }: PropertyReport): number => trace?.loop ?? trace?.steps.length ?? Infinity;
+  const violated = cases.filter(({ verdict }) => verdict === "violated");
+  if (violated.length > 0) return violated.reduce((best, each) => (lengthOf(each) < lengthOf(best) ? each : best));
+  const open = cases.filter(({ verdict }) => verdict === "inconclusive");
+  const shown = open.find(({ trace }) => !trace) ?? open[0] ?? cases.find(({ forced }) => forced) ?? cases[0];
+  return defined({ ...shown, vacuous: cases.every(({ vacuous }) => vacuous) || undefined });
 }
 
 interface Findings {
@@ -55,6 +68,7 @@ interface Findings {
   readonly stop: StopReason | undefined;
   /** Whether states were told apart by 64-bit fingerprints. */
   readonly fingerprinted: boolean;
+  readonly symmetry?: Report["symmetry"];
   readonly scenario?: Report["scenario"];
   /** The model's own warnings. */
   readonly hollows?: readonly string[];
@@ -73,6 +87,8 @@ export function reportOf(findings: Findings): Report {
     transitions: fired.reduce((sum, count) => sum + count, 0),
     depth,
     collisionOdds: findings.fingerprinted ? (states * (states - 1)) / 2 ** 65 : undefined,
+    constrained: instance.definition.dynamics.constraints?.length ? true : undefined,
+    symmetry: findings.symmetry,
     scenario: findings.scenario,
     properties,
     coverage: coverageOf(actions),

@@ -1,4 +1,4 @@
-import type { PropertyKind, ScenarioSummary } from "../model/definition.ts";
+import type { Args, PropertyKind, ScenarioSummary } from "../model/definition.ts";
 import type { Params } from "../model/family.ts";
 import type { Trace } from "../model/trace.ts";
 
@@ -12,6 +12,8 @@ export interface PropertyReport<S = unknown, P extends string = string> {
   readonly kind: PropertyKind;
   readonly name?: string;
   readonly verdict: Verdict;
+  /** For a property with `each`: the values for which it is violated, or which the witness is for. */
+  readonly args?: Args;
   /** What is wrong at the end of the counterexample. */
   readonly explanation?: string;
   /** A shortest counterexample, or for a `reachable` property that holds, a shortest witness. */
@@ -20,6 +22,8 @@ export interface PropertyReport<S = unknown, P extends string = string> {
   readonly fairness?: readonly string[];
   /** A `leadsTo` whose premise never occurs. */
   readonly vacuous?: true;
+  /** A liveness property that holds only because fairness forces each of these outcomes of one action. */
+  readonly forced?: readonly string[];
   /** A `deadlockFree` that would fail but for `steps` that change nothing, in the state that `after` leads to. */
   readonly idle?: { readonly after: readonly string[]; readonly steps: readonly string[] };
 }
@@ -47,6 +51,10 @@ export interface Report<S = unknown, P extends string = string> extends ReportHe
   readonly depth: number;
   /** When states are told apart by fingerprints: the chance that any two were mistaken for one. */
   readonly collisionOdds?: number;
+  /** The model has a constraint, so nothing is known of the states beyond it. */
+  readonly constrained?: true;
+  /** The `t.symmetric` values. States count once for all their renamings, unless a property needed them all. */
+  readonly symmetry?: { readonly values: readonly (readonly string[])[]; readonly unusedFor?: string };
   /** Only for a scenario. If it has `cuts`, the search was stopped by a `bound`. */
   readonly scenario?: ScenarioSummary;
   readonly properties: readonly PropertyReport<S, P>[];

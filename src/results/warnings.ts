@@ -13,7 +13,7 @@ export interface Activity {
 
 export interface Observations {
   /** Left out where properties are beside the point, as in a test of an implementation. */
-  readonly properties?: readonly Pick<PropertyReport, "id" | "vacuous" | "idle">[];
+  readonly properties?: readonly Pick<PropertyReport, "id" | "vacuous" | "forced" | "idle">[];
   /** Empty after a search that stopped early, where an action may only have lacked the chance. */
   readonly actions: ReadonlyMap<string, Activity>;
   /** The instance's `leftOut`. */
@@ -37,8 +37,14 @@ export function warningsFor({ properties, actions, leftOut = [], scope }: Observ
   for (const subject of leftOut) {
     warnings.push(`${subject} is not in this model: it was added to another, which nothing has used.`);
   }
-  for (const { id, vacuous, idle } of properties ?? []) {
+  for (const { id, vacuous, forced, idle } of properties ?? []) {
     if (vacuous) warnings.push(`"${id}" holds vacuously${within}: its premise never occurs.`);
+    if (forced) {
+      warnings.push(
+        `"${id}" holds only because fairness forces each of ${abridged(forced, ", ")}. \`fair\` applies to every binding ` +
+          "alone. If you mean that, declare it with `.fairness` and `per`. If any one outcome is enough, leave `per` out.",
+      );
+    }
     if (!idle) continue;
     const where = idle.after.length === 0 ? "An initial state" : `The state after ${abridged(idle.after, " → ")}`;
     warnings.push(

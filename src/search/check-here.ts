@@ -2,8 +2,7 @@
 import { configure, type Instance } from "../model/configure.ts";
 import type { Checkable } from "../model/family.ts";
 import type { Report } from "../results/reports.ts";
-import { isCacheMismatch } from "./cache/mismatch.ts";
-import { type SearchConfig, type SearchOptions, searchConfig } from "./options.ts";
+import { configAfter, type SearchConfig, type SearchOptions, searchConfig } from "./options.ts";
 import { Search, type SearchHost } from "./search.ts";
 
 const MODEST_BUDGET = 2 ** 30;
@@ -19,8 +18,7 @@ export function searchHere(instance: Instance, config: SearchConfig, host: Omit<
   try {
     return search.runHere();
   } catch (error) {
-    if (!isCacheMismatch(error)) throw error;
-    return searchHere(instance, { ...config, cache: false }, { ...host, started: search.started });
+    return searchHere(instance, configAfter(error, config), { ...host, started: search.started });
   }
 }
 

@@ -1,48 +1,95 @@
 import { RmcError, unknownChoice } from "../base/errors.ts";
 import { listOf } from "../base/options.ts";
 import { namesIn } from "../model/configure.ts";
-import { type Definition, kindOf, type Predicate, type Property } from "../model/definition.ts";
+import {
+  casesOf,
+  type Definition,
+  isAboutSteps,
+  kindOf,
+  type Predicate,
+  type Property,
+  type StepView,
+} from "../model/definition.ts";
+import { symmetriesIn } from "../model/shape.ts";
 
-/** A property, with the numbers of its predicates. */
+/** A property, or one case of it, with the numbers of its predicates. Each is -1 if it has none. */
 export interface Goal {
   readonly property: Property;
   readonly bit: number;
-  /** -1 if it has no premise. */
   readonly premiseBit: number;
+  /** Among the predicates of steps. An invariant has one for the states just outside a constraint. */
+  readonly stepBit: number;
 }
 
 /** What a search evaluates. */
 export interface Checklist {
+  readonly properties: readonly Property[];
+  /** One counterexample breaks all the cases of an invariant at once, but each case of another property needs its own. */
   readonly goals: readonly Goal[];
   /** Those for liveness come first, so that the graph need keep only their bits. */
   readonly predicates: readonly Predicate[];
   readonly livenessBits: number;
+  /** The first `constraints` of them say whether a step ends within one. */
+  readonly stepPredicates: readonly Predicate[];
+  readonly constraints: number;
+  /** The model's symmetric values, and whether the search keeps only one renaming of each state. */
+  readonly symmetries: readonly (readonly string[])[];
+  readonly usesSymmetry: boolean;
 }
 
 export function checklistFor(
-  { properties }: Definition,
-  options: { readonly properties?: readonly string[]; readonly liveness?: boolean },
+  { dynamics: { shape, constraints = [] }, properties }: Definition,
+  options: { readonly properties?: readonly string[]; readonly liveness?: boolean; readonly symmetry?: boolean },
 ): Checklist {
+  const chosen = chosenAmong(properties, options);
+  const parts = chosen.flatMap((property) => (kindOf(property) === "invariant" ? [property] : casesOf(property)));
+  const predicatesOf = (liveness: boolean): Predicate[] =>
+    parts
+      .filter((property) => (kindOf(property) === "liveness") === liveness && !isAboutSteps(property))
+      .flatMap(({ predicate, premise }) => (premise ? [predicate, premise] : [predicate]));
+  const forLiveness = predicatesOf(true);
+  const predicates = [...forLiveness, ...predicatesOf(false)];
+  const bits = new Map<Predicate | undefined, number>(predicates.map((predicate, bit) => [predicate, bit]));
+  const stepPredicates = constraints.map((constraint) => afterStep(constraint, []));
+  const goals = parts.map((property) => {
+    const { form, predicate, premise } = property;
+    const outside = form === "invariant" && constraints.length > 0 ? afterStep(predicate, constraints) : undefined;
+    const step = isAboutSteps(property) ? predicate : outside;
+    const stepBit = step ? stepPredicates.push(step) - 1 : -1;
+    return { property, bit: bits.get(predicate) ?? -1, premiseBit: bits.get(premise) ?? -1, stepBit };
+  });
+  const symmetries = shape && options.symmetry !== false ? symmetriesIn(shape) : [];
+  return {
+    properties: chosen,
+    ...{ goals, predicates, livenessBits: forLiveness.length, stepPredicates, constraints: constraints.length },
+    ...{ symmetries, usesSymmetry: symmetries.length > 0 && !chosen.some(needsEveryRenaming) },
+  };
+}
+
+/** A loop among merged states need not be a real one, and a witness for one value says nothing of another. */
+export function needsEveryRenaming(property: Property): boolean {
+  return kindOf(property) === "liveness" || (property.form === "reachable" && property.cases !== undefined);
+}
+
+function chosenAmong(properties: readonly Property[], options: Parameters<typeof checklistFor>[1]): Property[] {
   const ids = properties.map(({ id }) => id);
   const wanted = namesIn(listOf(options.properties, "properties"), ids);
   for (const id of wanted) if (!ids.includes(id)) throw unknownChoice("property", id, ids);
-
-  const chosen = properties.filter((property) => {
+  return properties.filter((property) => {
     if (wanted.length > 0 && !wanted.includes(property.id)) return false;
     if (options.liveness !== false || kindOf(property) !== "liveness") return true;
     if (wanted.length === 0) return false;
     throw new RmcError("bad-option", `"${property.id}" is a liveness property, but liveness is switched off.`);
   });
-  const predicatesOf = (liveness: boolean): Predicate[] =>
-    chosen
-      .filter((property) => (kindOf(property) === "liveness") === liveness)
-      .flatMap(({ predicate, premise }) => (premise ? [predicate, premise] : [predicate]));
-  const forLiveness = predicatesOf(true);
-  const predicates = [...forLiveness, ...predicatesOf(false)];
-  const goals = chosen.map((property) => ({
-    property,
-    bit: predicates.indexOf(property.predicate),
-    premiseBit: property.premise ? predicates.indexOf(property.premise) : -1,
-  }));
-  return { goals, predicates, livenessBits: forLiveness.length };
+}
+
+/** A predicate of the state after a step. Given constraints, it is also true wherever they all are. */
+function afterStep(predicate: Predicate, constraints: readonly Predicate[]): Predicate {
+  const test = (view: unknown): unknown => {
+    const { after } = view as StepView;
+    return (
+      (constraints.length > 0 && constraints.every((constraint) => constraint.test(after))) || predicate.test(after)
+    );
+  };
+  return { ...predicate, test };
 }

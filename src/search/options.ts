@@ -3,7 +3,9 @@ import { checkOptions, checkSwitches, durationOption, limitOption, listOf } from
 import { toBytes } from "../base/units.ts";
 import { CHOICES, CHOOSING, type Configuration } from "../model/configure.ts";
 import type { ModelTypes } from "../model/family.ts";
+import { FIRST_ROOM, isOutOfRoom } from "../model/schema/slots.ts";
 import type { Thresholds } from "./cache/expander.ts";
+import { isCacheMismatch } from "./cache/mismatch.ts";
 
 /** Options that choose and bound a search. */
 export interface SearchOptions<T extends ModelTypes = ModelTypes> extends Configuration<T> {
@@ -25,6 +27,8 @@ export interface SearchOptions<T extends ModelTypes = ModelTypes> extends Config
   readonly store?: "exact" | "fingerprint";
   /** `false` runs the model's code for every step, without the transition cache. The result is the same. */
   readonly cache?: boolean;
+  /** `false` keeps apart the states that differ only by a renaming of `t.symmetric` values. */
+  readonly symmetry?: boolean;
   /** Throw the report's warnings as an error, unless something is violated. */
   readonly strict?: boolean;
   /** @internal Lets tests reach the paths of large searches with small models. */
@@ -43,29 +47,40 @@ export interface SearchConfig extends Configuration {
   readonly maxMemory: number;
   readonly exact: boolean;
   readonly cache: boolean;
+  readonly symmetry: boolean;
   readonly strict: boolean;
+  /** @internal Spare words in a state, for the members of sets and bags. */
+  readonly room: number;
   /** @internal */
   readonly tuning: SearchOptions["tuning"];
 }
 
 const LIMITS = ["maxStates", "maxDepth", "maxTime", "maxMemory"];
-const NAMES = [...CHOICES, "properties", "liveness", "bail", "store", "cache", "strict", ...LIMITS];
+const NAMES = [...CHOICES, "properties", "liveness", "bail", "store", "cache", "symmetry", "strict", ...LIMITS];
 const STORES = ["exact", "fingerprint"];
 
 /** The one check of a search's options. `owner` was given them, and itself handles those that `others` names. */
 export function searchConfig(options: SearchOptions, owner = "check", others: readonly string[] = []): SearchConfig {
   checkOptions(options, { ...CHOOSING, owner, known: [...NAMES, ...others], internal: ["tuning"] });
   const { preset, params, faults, maxMemory, tuning } = options;
-  const { store = "exact", bail = false, liveness = true, cache = true, strict = false } = options;
+  const { store = "exact", bail = false, liveness = true, cache = true, symmetry = true, strict = false } = options;
   if (!STORES.includes(store)) throw unknownChoice("store", String(store), STORES);
-  checkSwitches({ bail, liveness, cache, strict });
+  checkSwitches({ bail, liveness, cache, symmetry, strict });
   return {
-    ...{ preset, params, faults, liveness, bail, cache, strict, tuning },
+    ...{ preset, params, faults, liveness, bail, cache, symmetry, strict, tuning },
     properties: listOf(options.properties, "properties"),
     maxStates: limitOption("maxStates", options.maxStates, 1),
     maxDepth: limitOption("maxDepth", options.maxDepth, 0),
     maxTime: durationOption("maxTime", options.maxTime),
     maxMemory: limitOption("maxMemory", typeof maxMemory === "string" ? toBytes(maxMemory, "maxMemory") : maxMemory, 1),
+    room: FIRST_ROOM,
     exact: store === "exact",
   };
+}
+
+/** How to search again from the start after an error that asks for it. It throws any other error. */
+export function configAfter(error: unknown, config: SearchConfig): SearchConfig {
+  if (isCacheMismatch(error)) return { ...config, cache: false };
+  if (isOutOfRoom(error)) return { ...config, room: 2 * config.room };
+  throw error;
 }

@@ -4,7 +4,8 @@ import { kindOf } from "../model/definition.ts";
 import { ModelError, SpotCheckError } from "../model/model-error.ts";
 import { watchChance } from "../model/purity/chance.ts";
 import { isUnproven } from "../model/run/replay.ts";
-import { type PropertyFinding, propertyReport, reportOf } from "../results/findings.ts";
+import { isOutOfRoom } from "../model/schema/slots.ts";
+import { mergedCases, type PropertyFinding, propertyReport, reportOf } from "../results/findings.ts";
 import type { Progress, Report, StopReason } from "../results/reports.ts";
 import { BreadthFirstSearch, type SearchContext } from "./bfs/bfs.ts";
 import { errorOf, traced } from "./bfs/failures.ts";
@@ -13,7 +14,7 @@ import { brokenGoals, depthOf } from "./bfs/levels.ts";
 import { Evidence } from "./bfs/safety.ts";
 import { SearchThread } from "./bfs/thread.ts";
 import { Tracer } from "./bfs/tracer.ts";
-import type { Goal } from "./checklist.ts";
+import { type Checklist, type Goal, needsEveryRenaming } from "./checklist.ts";
 import { wordsFor } from "./expand/bits.ts";
 import { judgeLiveness } from "./liveness/judge.ts";
 import type { SearchConfig } from "./options.ts";
@@ -92,16 +93,27 @@ export class Search {
     };
   }
 
-  /** If it throws an error for which `isCacheMismatch` is true, the caller must search again without the cache. */
+  /** If it throws, the caller must ask `configAfter` whether to search again. */
   *run(): Work<Report> {
     const { context, bfs, tracer } = this;
     try {
       return yield* this.decide();
     } catch (error) {
       this.phase = "traces";
-      if (isUnproven(error)) context.thread.expander.distrust?.();
-      if (!(error instanceof SpotCheckError)) throw error;
+      if (isUnproven(error) && context.thread.symmetryCheck) yield* tracer.attempt(this.blameSymmetry());
+      if (isUnproven(error)) context.thread.space.distrust();
+      if (!(error instanceof SpotCheckError) || isOutOfRoom(error)) throw error;
       throw (yield* tracer.attempt(traced(context, bfs.results, tracer, error))) ?? error;
+    }
+  }
+
+  /** A finding may not replay because the model is not symmetric in some state that no sample met. */
+  private *blameSymmetry(): Work<void> {
+    const { visited, thread } = this.context;
+    const { frontier, width, exact } = visited.arrays;
+    for (let index = 0; exact && index < visited.count; index++) {
+      thread.symmetryCheck?.examine(frontier.words.slice(index * width, (index + 1) * width));
+      if (index % 1024 === 0) yield;
     }
   }
 
@@ -109,6 +121,7 @@ export class Search {
     const { context, instance, tracer } = this;
     const { expander } = context.thread;
     const { dynamics } = instance.definition;
+    const { checklist } = context;
     const searched = yield* this.bfs.run();
     const { results } = this.bfs;
     this.phase = "traces";
@@ -117,7 +130,7 @@ export class Search {
       const error = yield* tracer.attempt(errorOf(context, results, tracer, failure));
       throw error ?? new ModelError(failure.code, failure.message);
     }
-    expander.recheck();
+    context.thread.space.recheck();
     const unaudited = searched.isPartial ? undefined : yield* this.audit();
     const ending = { ...searched, stop: searched.stop ?? unaudited ?? (expander.cuts?.size ? "bound" : undefined) };
     if (ending.stop) this.host.onStop?.();
@@ -143,9 +156,11 @@ export class Search {
       instance,
       bindings: expander.stepper.bindings,
       moved: results.moved,
-      properties: context.checklist.goals.map((goal) =>
-        propertyReport(expander.stepper, goal.property, outcomeOf(goal)),
-      ),
+      properties: checklist.properties.map((property) => {
+        const goals = checklist.goals.filter((goal) => goal.property.id === property.id);
+        return mergedCases(goals.map((goal) => propertyReport(expander.stepper, goal.property, outcomeOf(goal))));
+      }),
+      symmetry: symmetryOf(checklist),
       stop: liveness.stop,
       fingerprinted: !context.config.exact || (dynamics.shape === undefined && !dynamics.isAsync),
       ...expander.survey?.(!liveness.stop),
@@ -176,4 +191,9 @@ export class Search {
       stop();
     }
   }
+}
+
+function symmetryOf({ symmetries, usesSymmetry, properties }: Checklist): Report["symmetry"] {
+  if (symmetries.length === 0) return undefined;
+  return { values: symmetries, ...(!usesSymmetry && { unusedFor: properties.find(needsEveryRenaming)?.id }) };
 }

@@ -52,8 +52,20 @@ export const define: DefineCommand = (command, exit) => {
     refuseMisplaced(flags);
     const family = await loadModel(name);
     const options = checkOptionsOf({ ...flags, set: [] }, family);
-    const { preset, faults = [], properties, liveness, bail, maxStates, maxDepth, maxTime, store, cache } = options;
-    const bounds: Bounds = { properties, liveness, bail, maxStates, maxDepth, maxTime, store, cache };
+    const {
+      preset,
+      faults = [],
+      properties,
+      liveness,
+      bail,
+      maxStates,
+      maxDepth,
+      maxTime,
+      store,
+      cache,
+      symmetry,
+    } = options;
+    const bounds: Bounds = { properties, liveness, bail, maxStates, maxDepth, maxTime, store, cache, symmetry };
     const ranges = rangesOf(flags.set ?? [], family);
     const grid = gridOf(family, { preset, ranges, faults, combine: countOf(flags.combine, "--combine", 0) });
     // A mistake in the options is refused here, once, instead of in every cell.

@@ -1,4 +1,5 @@
 // The Informal Trace Format of Apalache (ADR-015), which Quint and its viewers also read.
+import { isBag } from "../../base/bags.ts";
 import { isA } from "../../base/realms.ts";
 import { isPlainObject, nativeOf } from "../../base/show.ts";
 import { statesOf } from "../../model/trace.ts";
@@ -49,6 +50,8 @@ function itfOf(given: unknown): unknown {
   if (value === null) return { tag: "None", value: { "#tup": [] } };
   if (Array.isArray(value)) return value.map(itfOf);
   if (isA(value, Set)) return { "#set": [...value].map(itfOf) };
+  // TLA+ has a bag as a function from its members to their copies.
+  if (isBag(value)) return { "#map": [...value.copies].map(itfOf) };
   if (isA(value, Map)) return { "#map": [...value].map(itfOf) };
   if (isRecord(value)) return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, itfOf(item)]));
   return isPlainObject(value) ? { "#map": Object.entries(value).map(itfOf) } : { "#unserializable": String(value) };

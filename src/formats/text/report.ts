@@ -1,3 +1,4 @@
+import { showArguments } from "../../base/show.ts";
 import { assignments, counted, grouped, plain, printable, type Style } from "../../base/text.ts";
 import type { PropertyReport, Report, StopReason, Verdict } from "../../results/reports.ts";
 import { padded, paragraphs, widest, wrap } from "./layout.ts";
@@ -80,8 +81,9 @@ export function firingsOf({ coverage }: Pick<Report, "coverage">): string[] {
 }
 
 function headline(property: PropertyReport, style: Style, idWidth: number): string {
-  const { id, name, verdict, explanation, trace } = property;
-  const words = [name, verdict === "inconclusive" ? "not decided" : explanation].filter(Boolean).join(": ");
+  const { id, name, verdict, args, explanation, trace } = property;
+  const subject = [name, args && verdict === "violated" && `for ${showArguments(args)}`].filter(Boolean).join(", ");
+  const words = [subject, verdict === "inconclusive" ? "not decided" : explanation].filter(Boolean).join(": ");
   const steps = trace && counted(trace.steps.length, "step");
   const length = steps && style.dim(verdict === "holds" ? `(reached in ${steps})` : `(${steps})`);
   const detail = [printable(words), length].filter(Boolean).join(" ");
@@ -116,12 +118,24 @@ function renderScenario({ scenario, stoppedBy = "bail" }: Report, columns: numbe
   ];
 }
 
+function renderSymmetry({ symmetry }: Report): string | undefined {
+  if (symmetry === undefined) return undefined;
+  if (symmetry.unusedFor !== undefined)
+    return printable(`Symmetry was not used, because ${symmetry.unusedFor} needs every renaming of a state.`);
+  return printable(
+    `Each state stands for all its renamings of ${symmetry.values.map((names) => names.join(", ")).join(" and of ")}.`,
+  );
+}
+
 function summary(report: Report, style: Style, columns = 100): string {
   const { verdict, properties, stoppedBy, collisionOdds, warnings } = report;
   const broken = properties.filter((property) => property.verdict === "violated").map(({ id }) => id);
   const all = properties.length > 1 && warnings.length === 0 ? `: all ${grouped(properties.length)} properties` : "";
   const conclusion = {
-    holds: properties.length === 0 ? "Nothing to check." : `Holds${all}.`,
+    holds:
+      properties.length === 0
+        ? "Nothing to check."
+        : `Holds${report.constrained ? " within the constraint" : ""}${all}.`,
     violated: `Violated: ${broken.join(", ")}.`,
     inconclusive: "Inconclusive: no violation so far, but the search is not complete.",
   }[verdict];
@@ -130,6 +144,7 @@ function summary(report: Report, style: Style, columns = 100): string {
   return paragraphs([
     renderConclusion(verdict, withWarnings(conclusion, warnings), style),
     stoppedBy ? `${STOPS[stoppedBy]}${waysToSaveMemory(report)}\nCovered: ${size}.` : `Searched all ${size}.`,
+    renderSymmetry(report),
     ...renderScenario(report, columns),
     collisionOdds !== undefined &&
       `The chance that two states shared a 64-bit fingerprint is about ${collisionOdds.toExponential(1)}.`,

@@ -1,5 +1,6 @@
 // Fits a value from outside, such as from a file, a log or an implementation, to a model's.
 
+import { everyCopy, isBag } from "../../base/bags.ts";
 import { type Difference, differences } from "../../base/compare.ts";
 import { isA } from "../../base/realms.ts";
 import { isPlainObject, nativeOf, show } from "../../base/show.ts";
@@ -28,6 +29,7 @@ function readAs(expected: unknown, given: unknown, anyCase: boolean): unknown {
   if (Array.isArray(expected) && Array.isArray(actual) && expected.length === actual.length) {
     return Array.from(actual, (item, at) => ((item ?? expected[at] ?? null) === null ? expected[at] : item));
   }
+  if (isBag(expected)) return sameMembers(everyCopy(expected), copiesGiven(actual), anyCase) ? expected : actual;
   const isListed = Array.isArray(actual) || isA<Iterable<unknown>>(actual, isA(expected, Set) ? Set : Map);
   if (isListed && (isA(expected, Set) || isA(expected, Map))) {
     return sameMembers([...expected], [...actual], anyCase) ? expected : actual;
@@ -40,6 +42,15 @@ function readAs(expected: unknown, given: unknown, anyCase: boolean): unknown {
   }
   const keys = new Map([...expected.keys()].map((key) => [nameOf(key), key]));
   return new Map([...theirs].map(([name, item]) => [keys.has(name) ? keys.get(name) : name, item]));
+}
+
+/** A bag is a list with repeats, or a map from each member to its copies. Anything else is a member that no bag has. */
+function copiesGiven(given: unknown): unknown[] {
+  if (isBag(given)) return everyCopy(given);
+  if (Array.isArray(given) || isA(given, Set)) return [...given];
+  const counts = isA(given, Map) ? [...given] : isPlainObject(given) ? Object.entries(given) : [[undefined, 1]];
+  const isCount = (count: unknown): boolean => Number.isInteger(count) && Number(count) >= 0 && Number(count) < 2 ** 16;
+  return counts.flatMap(([member, count]) => (isCount(count) ? new Array(count).fill(member) : [undefined]));
 }
 
 function fieldsOf(value: unknown): Map<string, unknown> | undefined {

@@ -8,11 +8,12 @@ const MOST_KEPT = 1024;
 
 /**
  * Runs only the bindings that a line of a record may mean, so that the rest of a model costs it nothing. The result
- * gives at least the steps that are called one of `names` and are `wanted`. A system gives all of its steps.
+ * gives at least the steps that are called one of `names` and are `wanted`. A system gives all of its steps, and so
+ * does a model that takes arguments from the state.
  */
 export function namedSuccessors({ dynamics }: Definition, stepper: Stepper): SuccessorsAmong {
   const { actions: all = [], withActions } = dynamics;
-  if (!withActions)
+  if (!withActions || all.some(({ sources }) => sources.length > 0))
     return (_, wanted) => (state) => stepper.successorsAmong?.(state, wanted) ?? stepper.successors(state);
   /** The bindings of each action and each label. */
   const called = new Map<string, number[]>();

@@ -45,7 +45,10 @@ export async function drive(search: Search, { sharing, onProgress, onPause }: Dr
     const { WorkerPool } = await import("./worker-pool.ts");
     if (eager) await confirmation;
     if (!source) return;
-    pool = new WorkerPool({ source, config, outline: outlineOf(thread) }, threads - 1);
+    pool = new WorkerPool(
+      { source, config, outline: outlineOf(thread), registries: thread.registries.map((each) => each.share()) },
+      threads - 1,
+    );
     if (eager) await pool.started;
   };
   const isWorthSharing = (job: Job): boolean => {

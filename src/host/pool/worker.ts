@@ -16,6 +16,7 @@ export interface WorkerSetup {
   readonly config: SearchConfig;
   /** What `outlineOf` gave in the calling thread. */
   readonly outline: string;
+  readonly registries: readonly Int32Array[];
 }
 
 /** Errors cross as data, because a thrown one would lose its code. */
@@ -28,7 +29,7 @@ export interface WorkerReply {
 export function outlineOf({ expander }: SearchThread): string {
   const batch = new Batch(expander.width);
   expander.initial(batch);
-  const actions = expander.stepper.bindings.map(({ action }) => action);
+  const actions = expander.stepper.bindings.slice(0, expander.stepper.declared).map(({ action }) => action);
   return JSON.stringify([expander.width, expander.truth.length, actions, batch.words.join()]);
 }
 
@@ -47,9 +48,9 @@ export function jobHandler(setup: WorkerSetup, catalog: Catalog): (job?: Job) =>
   };
 }
 
-async function prepare({ source, config, outline }: WorkerSetup, catalog: Catalog): Promise<SearchThread> {
+async function prepare({ source, config, outline, registries }: WorkerSetup, catalog: Catalog): Promise<SearchThread> {
   const { definition } = configure(await importSource(source, catalog), config);
-  const thread = new SearchThread(definition, { ...config, tuning: { warmUp: 0 } });
+  const thread = new SearchThread(definition, { ...config, tuning: { warmUp: 0 } }, registries);
   if (outlineOf(thread) === outline) return thread;
   throw new RmcError("nondeterministic", "The model came out differently when it was built again.");
 }

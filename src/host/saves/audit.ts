@@ -11,18 +11,18 @@ const SAMPLE = 50_000;
  * This catches changes that no source file shows. A fingerprint store has no such states, and passes.
  */
 export function stillAgrees(
-  { visited, thread: { expander, inserter }, checklist }: SearchContext,
+  { visited, thread, checklist }: SearchContext,
   { levels, firstDepths }: LevelResults,
 ): boolean {
   const { arrays } = visited;
-  const { width, truth } = expander;
+  const { width, truth } = thread.expander;
   const expanded = arrays.exact ? levels[levels.length - 2] : 0;
   const successors = new Batch(width);
   for (let index = 0, depth = 0; index < expanded; index += Math.ceil(expanded / SAMPLE)) {
     while (index >= levels[depth + 1]) depth++;
     successors.count = 0;
     try {
-      expander.expand(arrays.next.words, index * width, successors);
+      thread.space.expand(arrays.next.words, index * width, successors);
     } catch (error) {
       if (error instanceof ModelError && !(error instanceof SpotCheckError)) return false;
       throw error;
@@ -32,7 +32,7 @@ export function stillAgrees(
       if (firstSeen < 0 || firstSeen > depth) return false;
     }
     for (let i = 0; i < successors.count; i++)
-      if (inserter.indexOf(arrays, successors.words, i * width) < 0) return false;
+      if (thread.space.isOutside[i] !== 1 && thread.indexOf(arrays, successors.words, i * width) < 0) return false;
   }
   return true;
 }

@@ -1,8 +1,9 @@
 import xxhash from "xxhash-wasm";
 import { show } from "../../base/show.ts";
 import type { Instance } from "../../model/configure.ts";
-import type { Definition } from "../../model/definition.ts";
+import { type Definition, isAboutSteps, type Property } from "../../model/definition.ts";
 import { ModelError } from "../../model/model-error.ts";
+import { breaksStep } from "../../model/run/properties.ts";
 import { isBuiltIn } from "../load/source.ts";
 
 const WALKS = 8;
@@ -16,10 +17,11 @@ const WALK_STEPS = 32;
 export async function identityOf({ params, faults, definition, source }: Instance): Promise<string> {
   const { dynamics, properties } = definition;
   const actions = dynamics.actions?.map(({ name, fair, choices }) => [name, fair, choices.map((args) => show(args))]);
-  const outline = [dynamics.shape, actions];
+  const groups = dynamics.groups?.map(({ kind, actions, per }) => [kind, actions, per]) ?? [];
+  const outline = [dynamics.shape, actions, ...groups, ...(dynamics.constraints ?? []).map(() => "constraint")];
   // A built-in model is known by its behaviour, so that a release which only rewords it can still go on with a search.
   const code = source?.digest ?? (isBuiltIn(source) ? "" : functionsOf(definition));
-  const goals = properties.map(({ id, form }) => [id, form]);
+  const goals = properties.map(({ id, form, cases = [] }) => [id, form, ...cases.map(({ args }) => show(args))]);
   const parts = [
     stated(params, source),
     faults,
@@ -41,9 +43,12 @@ export function stated<T>(data: T, source: Instance["source"]): T {
 }
 
 function functionsOf({ dynamics, properties }: Definition): string[] {
-  const moves = dynamics.actions?.flatMap(({ when, run }) => [when, run]) ?? [];
-  const tests = properties.flatMap(({ predicate, premise }) => [predicate.test, premise?.test]);
-  return [...moves, ...tests].filter((part) => typeof part === "function").map(String);
+  const moves =
+    dynamics.actions?.flatMap(({ when, run, sources }) => [when, run, ...sources.map(({ values }) => values)]) ?? [];
+  const tests = properties.flatMap(({ written = [] }) => written);
+  return [...moves, ...tests, ...(dynamics.constraints ?? []).map(({ test }) => test)]
+    .filter((part) => typeof part === "function")
+    .map(String);
 }
 
 function behaviourOf(definition: Definition): unknown[] {
@@ -55,7 +60,11 @@ function behaviourOf(definition: Definition): unknown[] {
     try {
       for (let step = 0; step < WALK_STEPS; step++) {
         const successors = stepper.successors(state);
-        seen.push(definition.properties.map(({ predicate }) => stepper.test(predicate, state)));
+        const holds = (property: Property): unknown =>
+          isAboutSteps(property)
+            ? successors.map((next) => breaksStep(stepper, property.predicate, state, next))
+            : stepper.test(property.predicate, state);
+        seen.push(definition.properties.map(holds));
         seen.push(successors.map((next) => stepper.key(next.state)));
         if (successors.length === 0) break;
         state = successors[(walk * (step + 1) + (walk >> step)) % successors.length].state;

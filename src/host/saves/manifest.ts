@@ -21,6 +21,8 @@ export interface SaveSubject {
   readonly properties: readonly string[];
   readonly store: string;
   readonly identity: string;
+  /** Present if its states stand for all their renamings. */
+  readonly symmetry?: true;
   /** Format 1 has none. */
   readonly packages?: Packages;
 }
@@ -30,19 +32,26 @@ export interface Manifest {
   /** Format 1 does not say which steps changed nothing. */
   readonly ledger: Pick<LevelResults, "levels" | "fired" | "edges"> & {
     readonly moved?: number[];
-    readonly sightings: Omit<FirstDepths, "idleFalse"> & { readonly idleFalse?: number[] };
+    readonly sightings: Pick<FirstDepths, "everTrue" | "everFalse" | "stuckFalse"> & Partial<FirstDepths>;
   };
   readonly pieces: readonly Piece[];
+  /** For a model whose sets and bags, or whose bindings, are numbered as they occur. */
+  readonly numbering?: { readonly room: number; readonly registries: readonly (readonly string[])[] };
 }
 
-export function manifestOf(subject: SaveSubject, results: LevelResults, pieces: readonly Piece[]): Manifest {
+export function manifestOf(
+  subject: SaveSubject,
+  results: LevelResults,
+  pieces: readonly Piece[],
+  numbering: Manifest["numbering"],
+): Manifest {
   const { firstDepths: sightings, ...totals } = results;
-  return { subject, ledger: { ...totals, sightings }, pieces };
+  return { subject, ledger: { ...totals, sightings }, pieces, numbering };
 }
 
 /** Where a save does not say which steps changed nothing, there is no warning about those that it took. */
 export function resultsIn({ ledger }: Manifest): LevelResults {
   const { levels, fired, edges, sightings, moved = fired.map(Math.sign) } = ledger;
   const { idleFalse = sightings.stuckFalse.map(() => -1) } = sightings;
-  return { levels, fired, moved, edges, firstDepths: { ...sightings, idleFalse } };
+  return { levels, fired, moved, edges, firstDepths: { stepFalse: [], startFalse: [], ...sightings, idleFalse } };
 }

@@ -3,6 +3,7 @@ import xxhash from "xxhash-wasm";
 import { RmcError } from "../../base/errors.ts";
 import { show } from "../../base/show.ts";
 import { grouped } from "../../base/text.ts";
+import { outOfRoom } from "../../model/schema/slots.ts";
 import type { LevelResults } from "../../search/bfs/levels.ts";
 import type { SearchConfig } from "../../search/options.ts";
 import type { Search } from "../../search/search.ts";
@@ -11,7 +12,7 @@ import { readPieces, writePieces } from "./contents.ts";
 import { SaveFolder } from "./folder.ts";
 import { identityOf, stated } from "./identity.ts";
 import { lockFolder } from "./lock.ts";
-import { manifestOf, type Piece, resultsIn, type SaveSubject } from "./manifest.ts";
+import { type Manifest, manifestOf, type Piece, resultsIn, type SaveSubject } from "./manifest.ts";
 import { describeChange, packagesOf } from "./packages.ts";
 
 /** Saves a search as it stood at the start of the level that it is in. Call it only when no thread is at work. */
@@ -23,7 +24,7 @@ export interface SearchSaver {
 
 /**
  * Takes a folder for a search, and puts the search where the save in it left off, if there is one. With
- * `afresh`, that save is known to be unsound, and is deleted instead.
+ * `afresh`, that save is known to be unsound, and is deleted instead. So is one whose states have proved too narrow.
  */
 export async function openSaver(search: Search, path: string, interval: number, afresh: boolean): Promise<SearchSaver> {
   const subject = await subjectOf(search);
@@ -40,7 +41,11 @@ export async function openSaver(search: Search, path: string, interval: number, 
       const manifest = folder.readManifest();
       if (manifest === undefined) return;
       requireSame(manifest.subject, subject, path);
-      if (afresh) return folder.discard(manifest);
+      const { room = context.config.room, registries = [] } = manifest.numbering ?? {};
+      if (afresh || room < context.config.room) return folder.discard(manifest);
+      if (room > context.config.room) throw outOfRoom();
+      for (const [at, entries] of registries.entries())
+        for (const text of entries) context.thread.registries[at].numberOf(text);
       const results = resultsIn(manifest);
       requireWithin(context.config, results, path);
       readPieces(folder, context, results, manifest.pieces);
@@ -62,7 +67,7 @@ export async function openSaver(search: Search, path: string, interval: number, 
     guarded(() => {
       try {
         const written = writePieces(folder, context.visited.arrays, bfs.results, pieces);
-        folder.commit(manifestOf(subject, bfs.results, written));
+        folder.commit(manifestOf(subject, bfs.results, written, numberingIn(search)));
         pieces = written;
       } finally {
         folder.sweep();
@@ -78,6 +83,12 @@ export async function openSaver(search: Search, path: string, interval: number, 
   return { save, saveIfDue, close: lock.release };
 }
 
+function numberingIn({ context: { thread, config } }: Search): Manifest["numbering"] {
+  for (const registry of thread.registries) registry.catchUp();
+  const registries = thread.registries.map(({ entries }) => entries);
+  return registries.length > 0 ? { room: config.room, registries } : undefined;
+}
+
 async function subjectOf({ instance, context }: Search): Promise<SaveSubject> {
   if (instance.definition.dynamics.shape === undefined) {
     throw new RmcError(
@@ -91,8 +102,9 @@ async function subjectOf({ instance, context }: Search): Promise<SaveSubject> {
     model: instance.name,
     params: stated(instance.params, instance.source),
     faults: instance.faults,
-    properties: context.checklist.goals.map(({ property }) => property.id),
+    properties: context.checklist.properties.map(({ id }) => id),
     store: context.config.exact ? "exact" : "fingerprint",
+    symmetry: context.checklist.usesSymmetry || undefined,
     identity: await identityOf(instance),
     packages: await packagesOf(instance),
   };
@@ -112,6 +124,8 @@ function requireSame(saved: SaveSubject, now: SaveSubject, path: string): void {
     if (JSON.stringify(saved[field]) === JSON.stringify(now[field])) continue;
     throw mismatch(path, `with ${DIFFERENCES[field]}: ${show(saved[field])}, not ${show(now[field])}`);
   }
+  if (saved.symmetry !== now.symmetry && saved.identity === now.identity)
+    throw mismatch(path, saved.symmetry ? "with symmetry" : "without symmetry");
   const change = saved.packages && describeChange(saved.packages, now.packages ?? {});
   if (change) throw mismatch(path, change, "Install what it was saved with");
   if (saved.identity !== now.identity) throw mismatch(path, EDITED);

@@ -1,5 +1,5 @@
 // A scenario as the user writes it.
-import type { DeepReadonly } from "../action.ts";
+import type { DeepReadonly } from "../values/types.ts";
 
 /** What `postgres` and `http` give. TypeScript would infer nothing from a generic call that gave a bare function. */
 export type ServiceMaker<Made> = (() => Made) & { readonly "~made"?: never };

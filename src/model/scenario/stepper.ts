@@ -177,7 +177,7 @@ function restate(property: Property): Property {
     test: predicate.test === NEVER_FINAL ? hasEnded : predicate.test,
     unlessStuck: true,
   };
-  return { ...property, form: "invariant", predicate: unstuck, explain };
+  return { ...property, form: "invariant", predicate: unstuck, explain, cases: property.cases?.map(restate) };
 }
 
 /** The property that every scenario has. */

@@ -1,27 +1,17 @@
 import { isPlainObject, labelOf } from "../../base/show.ts";
 import { evaluate, mutatedBy, notBoolean, refusePromise } from "../callbacks.ts";
-import type { Action, Binding, Predicate } from "../definition.ts";
+import type { Predicate } from "../definition.ts";
 import { ModelError, thrownBy } from "../model-error.ts";
 import type { Shape } from "../shape.ts";
-import { type Codec, codecFor } from "./codec.ts";
-import { misfit } from "./misfit.ts";
-import { Snapshot } from "./snapshot.ts";
+import { misfit } from "../values/misfit.ts";
+import type { Codec } from "./codec.ts";
+import { isTemplate, type Rule, type Rules } from "./rules.ts";
+import type { Slots } from "./slots.ts";
 
-/** A model with a schema, as the user declared it. */
-export interface SchemaSource {
-  readonly shape: Shape;
-  readonly initial: readonly unknown[];
-  readonly actions: readonly Action[];
-}
-
-export interface Rule extends Binding {
-  readonly index: number;
-  readonly source: Action;
-  /** Those of its arguments that could be changed. */
-  readonly objects: readonly (readonly [name: string, value: Snapshot])[];
-}
-
-/** What the search asks about a state. A rule's answer is its guard's, and if that is true, a successor too. */
+/**
+ * What the search asks about a state. A rule's answer is its guard's, and if that is true, a successor too.
+ * A template's is the rules that it offers.
+ */
 export type Callback = Predicate | Rule;
 
 export function isRule(callback: Callback): callback is Rule {
@@ -41,14 +31,16 @@ export function siteOf(callback: Callback): Error {
 export class Calls {
   readonly shape: Shape;
   readonly codec: Codec;
-  readonly rules: readonly Rule[];
+  readonly rules: Rules;
+  readonly slots: Slots;
   private readonly scratch: Int32Array;
 
-  constructor({ shape, actions }: SchemaSource) {
+  constructor(shape: Shape, codec: Codec, rules: Rules, slots: Slots) {
     this.shape = shape;
-    this.codec = codecFor(shape);
-    this.scratch = new Int32Array(this.codec.width);
-    this.rules = rulesOf(actions);
+    this.codec = codec;
+    this.rules = rules;
+    this.slots = slots;
+    this.scratch = new Int32Array(codec.width);
   }
 
   /** Evaluates a predicate or a guard. Whether it changed `view` is for the caller to check, as a `Reading` does. */
@@ -56,9 +48,10 @@ export class Calls {
     if (!isRule(callback)) return evaluate(callback, view);
     const { when, site } = callback.source;
     if (when === undefined) return true;
+    const args = this.rules.argsOn(callback, view);
     let result: unknown;
     try {
-      result = when(view, callback.args);
+      result = when(view, args);
     } catch (thrown) {
       throw thrownBy(guardOf(callback), thrown, site);
     } finally {
@@ -71,8 +64,9 @@ export class Calls {
   /** Runs an action on `draft`, and gives what it returned. */
   run(rule: Rule, draft: object): unknown {
     const { run, site } = rule.source;
+    const args = this.rules.argsOn(rule, draft);
     try {
-      return run(draft, rule.args);
+      return run(draft, args);
     } catch (thrown) {
       throw thrownBy(ownerOf(rule), thrown, site);
     } finally {
@@ -141,14 +135,15 @@ export class SharedCopy {
   }
 
   holds(callback: Callback): boolean {
-    const { calls } = this;
-    this.asked.push(callback);
-    const result = calls.holds(callback, this.view);
-    this.unpaid += VALUES_PER_CALLBACK;
-    if (this.unpaid < calls.shape.size) return result;
-    this.unpaid %= calls.shape.size;
-    if (!calls.codec.matches(this.view, this.twin)) this.blame();
+    const result = this.calls.holds(callback, this.view);
+    this.noteAsked(callback);
     return result;
+  }
+
+  offeredBy(template: Rule): Rule[] {
+    const offers = this.calls.rules.offeredBy(template, this.view);
+    this.noteAsked(template);
+    return offers.map(({ rule }) => rule);
   }
 
   /** Call after the last callback. */
@@ -156,33 +151,26 @@ export class SharedCopy {
     if (!this.calls.isIntact(this.view, this.words, this.at)) this.blame();
   }
 
+  private noteAsked(callback: Callback): void {
+    const { shape, codec } = this.calls;
+    this.asked.push(callback);
+    this.unpaid += VALUES_PER_CALLBACK;
+    if (this.unpaid < shape.size) return;
+    this.unpaid %= shape.size;
+    if (!codec.matches(this.view, this.twin)) this.blame();
+  }
+
   private blame(): never {
     const { calls, words, at } = this;
     for (const callback of this.asked) {
       const view = calls.codec.unpack(words, at);
-      calls.holds(callback, view);
+      if (isRule(callback) && isTemplate(callback)) calls.rules.offeredBy(callback, view);
+      else calls.holds(callback, view);
       if (calls.isIntact(view, words, at)) continue;
       throw mutatedBy(isRule(callback) ? guardOf(callback) : callback.owner, siteOf(callback));
     }
     throw new ModelError("mutation", "A guard or a property changed the state, which it may only read.");
   }
-}
-
-function rulesOf(actions: readonly Action[]): Rule[] {
-  const snapshots = new Map<unknown, Snapshot>();
-  const objectsIn = (args: Rule["args"]): Rule["objects"] =>
-    Object.entries(args).flatMap(([name, value]) => {
-      if (typeof value !== "object") return [];
-      const snapshot = snapshots.get(value) ?? new Snapshot(value);
-      snapshots.set(value, snapshot);
-      return snapshot.isEmpty ? [] : [[name, snapshot] as const];
-    });
-  let index = 0;
-  return actions.flatMap((source) =>
-    source.choices.map((args) => {
-      return { action: source.name, args, fair: source.fair, index: index++, source, objects: objectsIn(args) };
-    }),
-  );
 }
 
 /** The value is put back, or a second search would take the changed one for the original. */
@@ -205,5 +193,5 @@ function refuseResult(rule: Rule, result: unknown, draft: object, untouched: boo
 }
 
 function guardOf(rule: Rule): string {
-  return `The guard of "${labelOf(rule)}"`;
+  return isTemplate(rule) ? `\`each\` of "${rule.action}"` : `The guard of "${labelOf(rule)}"`;
 }

@@ -1,6 +1,7 @@
 import { recentCache } from "../../base/recent.ts";
 import type { Shape } from "../shape.ts";
-import { type Cell, type FieldLayout, type Layout, layOut, maskOf } from "./layout.ts";
+import { type Cell, type FieldLayout, type Layout, layOut, layOutStep, maskOf, stepShapeOf } from "./layout.ts";
+import type { Slots } from "./slots.ts";
 
 /** Converts between a state and its packed words. */
 export interface Codec extends Layout {
@@ -14,34 +15,62 @@ export interface Codec extends Layout {
   readonly matches: (state: unknown, sound: object) => boolean;
 }
 
-const cached = recentCache<Codec>(64);
+const cached = recentCache<(slots: Slots) => Codec>(64);
 /** V8's time to optimise a function grows with the square of its branches: 15 s for one that packs 1,000 values. */
 const PIECE_CHARS = 6000;
+
+export function codecFor(shape: Shape, slots: Slots): Codec {
+  const { room } = slots;
+  return cached(`${room} ${JSON.stringify(shape)}`, () => {
+    const layout = layOut(shape);
+    return compile(shape, { ...layout, width: layout.width + room });
+  })(slots);
+}
+
+/** The codec of the steps between states of a shape. */
+export function stepCodecFor(shape: Shape, slots: Slots): Codec {
+  const { room } = slots;
+  return cached(`step ${room} ${JSON.stringify(shape)}`, () => compile(stepShapeOf(shape), layOutStep(shape, room)))(
+    slots,
+  );
+}
 
 /**
  * Generates straight-line code for one schema, which is many times faster than walking the schema for each state.
  * Names and values reach the source only through `JSON.stringify`.
  */
-export function codecFor(shape: Shape): Codec {
-  return cached(JSON.stringify(shape), () => {
-    const layout = layOut(shape);
-    const source = new Source();
-    const words = Array.from({ length: layout.width }, (_, word) => word);
-    const pack = `(state, words, at) => {
-      let ${words.map((word) => `w${word} = 0`).join(", ")}, n = 0;
-      ${source.pack(layout.root, "state", 0)}
-      ${words.map((word) => `words[at + ${word}] = w${word};`).join(" ")}
-      return true;
-    }`;
-    const unpack = `(words, at) => {
-      const ${words.map((word) => `w${word} = words[at + ${word}]`).join(", ")};
-      return ${source.unpack(layout.root)};
-    }`;
-    const matches = `(state, sound) => { ${matching(shape, "state", "sound", 0)} return true; }`;
-    const functions = `{ pack: ${pack}, packUnusual: ${pack}, unpack: ${unpack}, matches: ${matches} }`;
-    const make = new Function("tables", "setOf", `"use strict"; return ${functions};`);
-    return { ...layout, ...make(source.tables, setOf) };
+function compile(shape: Shape, layout: Layout): (slots: Slots) => Codec {
+  const source = new Source();
+  const hasSlots = layout.collections.length > 0;
+  const words = Array.from({ length: layout.width }, (_, word) => word);
+  const pack = `(state, words, at) => {
+    let ${words.map((word) => `w${word} = 0`).join(", ")}, n = 0;
+    ${hasSlots ? "spare.fill(0);" : ""}
+    ${source.pack(layout.root, "state", 0)}
+    ${words.map((word) => `words[at + ${word}] = w${word}${hasSlots ? ` | spare[${word}]` : ""};`).join(" ")}
+    return true;
+  }`;
+  const unpack = `(words, at) => {
+    const ${words.map((word) => `w${word} = words[at + ${word}]`).join(", ")};
+    return ${source.unpack(layout.root)};
+  }`;
+  const matches = `(state, sound) => { ${matching(shape, "state", "sound", 0)} return true; }`;
+  const functions = `{ pack: ${pack}, packUnusual: ${pack}, unpack: ${unpack}, matches: ${matches} }`;
+  const make = new Function(
+    "tables",
+    "setOf",
+    "isSameCollection",
+    "slots",
+    "spare",
+    `"use strict"; return ${functions};`,
+  );
+  const bound = (slots?: Slots): Codec => ({
+    ...layout,
+    ...make(source.tables, setOf, isSameCollection, slots, slots && new Int32Array(layout.width)),
   });
+  if (hasSlots) return bound;
+  const codec = bound();
+  return () => codec;
 }
 
 class Source {
@@ -64,6 +93,16 @@ class Source {
         );
       case "enum":
         return block(`(n = ${this.indexIn(place.values, v)}) < 0`, put(place.cell, "n"));
+      case "symmetric":
+        return block(`(n = ${this.indexIn(place.values, v)}) < 0`, put(place.cell, "n + 1"));
+      case "union": {
+        const cases = [...place.cases].map(
+          ([tag, fields], at) => `case ${JSON.stringify(tag)}: ${put(place.tag, `${at}`)} ${inner(fields, v)} break;`,
+        );
+        return block("false", `switch (${v}?.type) { ${cases.join("\n")} default: return false; }`);
+      }
+      case "collection":
+        return block(`!slots.pack(${this.table(place)}, ${v}, spare)`, "");
       case "optional":
         return block("false", `if (${v} !== null) { ${put(place.present, "1")} ${inner(place.of, v)} }`);
       case "struct":
@@ -86,11 +125,11 @@ class Source {
       }
       case "set": {
         const tests = place.parts.flatMap(({ cell, members }) =>
-          members.map((member, bit) => `if (${v}.has(${JSON.stringify(member)})) { n++; ${put(cell, `${1 << bit}`)} }`),
+          members.map((member, bit) => `if (set.has(${JSON.stringify(member)})) { n++; ${put(cell, `${1 << bit}`)} }`),
         );
         return block(
-          `${v}?.[Symbol.toStringTag] !== "Set"`,
-          `n = 0; ${inPieces(tests)} if (n !== ${v}.size) return false;`,
+          `${v}?.[Symbol.toStringTag] !== "Set" && !Array.isArray(${v})`,
+          `const set = Array.isArray(${v}) ? new Set(${v}) : ${v}; n = 0; ${inPieces(tests)} if (n !== set.size) return false;`,
         );
       }
     }
@@ -105,6 +144,12 @@ class Source {
         return `${get(place.cell)} + ${place.min}`;
       case "enum":
         return `${this.table(place.values)}[${get(place.cell)}]`;
+      case "symmetric":
+        return `${this.table(place.values)}[${get(place.cell)} - 1]`;
+      case "union":
+        return `(${[...place.cases.values()].map((each, at) => `${get(place.tag)} === ${at} ? ${this.unpack(each)} : `).join("")}null)`;
+      case "collection":
+        return `slots.unpack(${this.table(place)}, words, at)`;
       case "optional":
         return `(${get(place.present)} === 0 ? null : ${this.unpack(place.of)})`;
       case "struct":
@@ -153,6 +198,18 @@ function matching(shape: Shape, left: string, right: string, depth: number): str
       return `if (${right} === null) { if (${left} !== null) return false; } else { ${matching(shape.of, left, right, depth)} }`;
     case "struct":
       return block(shape.fields.map(([name, field]) => inner(field, JSON.stringify(name))).join(""));
+    case "union":
+      return block(
+        shape.cases
+          .map(([tag, fields]) => `if (${b}.type === ${JSON.stringify(tag)}) ${matching(fields, a, b, depth + 1)}`)
+          .join(""),
+      );
+    case "tuple":
+      return block(
+        `if (${a}.length !== ${b}.length) return false; ${shape.items.map((of, at) => inner(of, `${at}`)).join("")}`,
+      );
+    case "collection":
+      return block(`if (!isSameCollection(${a}, ${b})) return false;`);
     case "array":
     case "list":
       return block(`if (${a}.length !== ${b}.length) return false;
@@ -163,6 +220,14 @@ function matching(shape: Shape, left: string, right: string, depth: number): str
     default:
       return `if (${left} !== ${right}) return false;`;
   }
+}
+
+/** Both came from `unpack`, so they have the same objects in the same order unless one was changed. */
+function isSameCollection(one: Iterable<unknown> & { size?: number }, sound: Set<unknown>): boolean {
+  if (one.size !== sound.size) return false;
+  const others = sound[Symbol.iterator]();
+  for (const member of one) if (member !== others.next().value) return false;
+  return true;
 }
 
 /** A write to an index such as -1, 1.5 or null would otherwise vanish without a word. */

@@ -2,13 +2,14 @@ import { flawIn } from "../../base/containers.ts";
 import { Encoder, MAX_BYTES } from "../../base/encoder.ts";
 import { show } from "../../base/show.ts";
 import { evaluate, refusePromise } from "../callbacks.ts";
-import type { Binding, Fairness, Predicate, Stepper, Transition } from "../definition.ts";
+import type { Amendments, Binding, Fairness, Predicate, Stepper, Transition } from "../definition.ts";
+import { dutiesIn } from "../fairness-group.ts";
 import { ModelError, thrownBy } from "../model-error.ts";
 import { type RepeatableCall, readings, watchChance } from "../purity/chance.ts";
 import { DeterminismCheck } from "../purity/determinism.ts";
 
 /** A system as the user declared it. */
-export interface SystemSource {
+export interface SystemSource extends Amendments {
   readonly initial: readonly unknown[];
   readonly next: (state: unknown) => unknown;
   readonly fair: ReadonlyMap<string, Fairness>;
@@ -40,7 +41,8 @@ export class SystemStepper implements Stepper {
     this.source = source;
     this.initialKeys = initialKeys;
     // Known from the start, so that coverage shows one that never occurs.
-    for (const label of source.fair.keys()) this.bind(label);
+    for (const label of new Set([...source.fair.keys(), ...source.groups.flatMap(({ actions }) => actions)]))
+      this.bind(label);
   }
 
   initial(): unknown[] {
@@ -49,7 +51,12 @@ export class SystemStepper implements Stepper {
     throw new ModelError("mutation", "An initial state was changed after the system was declared.", site);
   }
 
+  isOutside(state: unknown): boolean {
+    return this.source.constraints.some((constraint) => !this.test(constraint, state));
+  }
+
   successors(state: unknown): Transition[] {
+    if (this.isOutside(state)) return [];
     const transitions: Transition[] = [];
     this.carefully(state, undefined, () => {
       this.forEachSuccessor(state, (binding, next) => {
@@ -70,6 +77,10 @@ export class SystemStepper implements Stepper {
     return result;
   }
 
+  testStep(predicate: Predicate, before: unknown, { action, state: after }: Transition): boolean {
+    return this.test(predicate, { before, after, step: { action, args: NO_ARGS } });
+  }
+
   /**
    * A predicate on a state, or else `next`, which then shows `onStep` each successor while that is in the encoder. An
    * unfair step that changes nothing matters to no property, unless it is all that keeps a state from being a deadlock.
@@ -84,7 +95,7 @@ export class SystemStepper implements Stepper {
         const fingerprint = this.fingerprintOf(next);
         if (fingerprint === undefined) return;
         // A reducer's `next !== state` lets such a step through for one copy of a state, and not for another.
-        if (fingerprint === own && bindings[binding].fair === undefined) idles = true;
+        if (fingerprint === own && !bindings[binding].fair && !bindings[binding].groups) idles = true;
         else found.add(`${binding} ${fingerprint}`);
         onStep?.(next);
       });
@@ -201,7 +212,8 @@ export class SystemStepper implements Stepper {
     if (binding === MAX_LABELS) {
       throw new ModelError("bad-model", `${NEXT} gave more than ${MAX_LABELS} different labels.`, this.source.site);
     }
-    this.bindings.push({ action: label, args: NO_ARGS, fair: this.source.fair.get(label) });
+    const groups = dutiesIn(this.source.groups, label, NO_ARGS, String);
+    this.bindings.push({ action: label, args: NO_ARGS, fair: this.source.fair.get(label), groups });
     this.bindingOf.set(label, binding);
     return binding;
   }

@@ -1,8 +1,8 @@
 import { checkOptions, refuseStray } from "../../base/options.ts";
 import { isPlainObject, show } from "../../base/show.ts";
-import { requireFairness } from "../action.ts";
 import { declaredAt, INIT, PROPERTIES_CHAINED } from "../declaration.ts";
 import type { Dynamics, Fairness } from "../definition.ts";
+import { requireFairness } from "../fairness-group.ts";
 import { Model } from "../model.ts";
 import { ModelError } from "../model-error.ts";
 import { type SystemSource, SystemStepper } from "./stepper.ts";
@@ -45,6 +45,8 @@ export function system<S>(spec: SystemSpec<S>, ...stray: never[]): Model<S, neve
     next: next as SystemSource["next"],
     fair: new Map(Object.entries(fair)),
     site,
+    constraints: [],
+    groups: [],
   };
   return new Model({ dynamics: dynamicsOf(source), properties: [] });
 }
@@ -54,7 +56,10 @@ function dynamicsOf(source: SystemSource): Dynamics {
   for (const state of source.initial) stepper.requireData(state);
   const keys = source.initial.map((state) => stepper.key(state));
   return {
+    constraints: source.constraints,
+    groups: source.groups,
     stepper: () => new SystemStepper(source, keys),
+    amended: (amendments) => dynamicsOf({ ...source, ...amendments }),
     startingIn: (state) => dynamicsOf({ ...source, initial: [state] }),
   };
 }

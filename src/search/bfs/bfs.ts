@@ -8,6 +8,7 @@ import { CONTROL } from "../visited/arrays.ts";
 import type { VisitedSet } from "../visited/visited-set.ts";
 import { awaited, onceReady, type Range, type RoundResult, type VisitJob, type Work } from "./jobs.ts";
 import { addCounts, addFirstDepths, brokenGoals, type LevelResults, noResults } from "./levels.ts";
+import { badStartOf } from "./starts.ts";
 import type { SearchThread } from "./thread.ts";
 
 export interface SearchContext {
@@ -52,7 +53,7 @@ export class BreadthFirstSearch {
 
   constructor(context: SearchContext) {
     this.context = context;
-    this.results = noResults(context.checklist.predicates.length);
+    this.results = noResults(context.checklist);
   }
 
   /** The depth of the level being expanded. */
@@ -94,9 +95,14 @@ export class BreadthFirstSearch {
   }
 
   private *seed(): Work<void> {
-    const { visited, thread } = this.context;
-    const batch = new Batch(thread.expander.width);
-    yield* onceReady(() => thread.expander.initial(batch));
+    const { visited, thread, checklist } = this.context;
+    const initial = new Batch(thread.expander.width);
+    yield* onceReady(() => thread.space.initial(initial));
+    const batch = thread.space.keptOfInitial(initial);
+    if (batch.count === 0) throw new RmcError("no-initial-state", "Every initial state is outside the constraint.");
+    for (const goal of checklist.goals) {
+      if (badStartOf(thread.expander.stepper, goal)) this.results.firstDepths.startFalse[goal.stepBit] = 0;
+    }
     if (!(yield* visited.makeRoom(batch.count)) || !thread.inserter.insert(visited.arrays, batch)) {
       throw new RmcError("out-of-memory", "The memory limit leaves no room for even the initial states. Raise it.");
     }

@@ -1,10 +1,11 @@
 import type { Dynamics, Predicate } from "../../model/definition.ts";
 import type { ScenarioStepper } from "../../model/scenario/stepper.ts";
+import { FIRST_ROOM } from "../../model/schema/slots.ts";
 import type { SchemaStepper } from "../../model/schema/stepper.ts";
 import type { SystemStepper } from "../../model/system/stepper.ts";
-import { CachingExpander, type Thresholds } from "../cache/expander.ts";
+import type { Thresholds } from "../cache/expander.ts";
+import { SchemaExpander } from "../cache/schema-expander.ts";
 import type { Expander } from "../expand/expander.ts";
-import { PlainExpander } from "../expand/plain.ts";
 import { ScenarioExpander } from "../expand/scenario.ts";
 import { SystemExpander } from "../expand/system.ts";
 
@@ -12,11 +13,15 @@ import { SystemExpander } from "../expand/system.ts";
 export function expanderFor(
   dynamics: Dynamics,
   predicates: readonly Predicate[],
-  { cache, tuning = {} }: { readonly cache: boolean; readonly tuning?: Thresholds },
+  {
+    cache,
+    room = FIRST_ROOM,
+    tuning = {},
+  }: { readonly cache: boolean; readonly room?: number; readonly tuning?: Thresholds },
 ): Expander {
-  const stepper = dynamics.stepper();
+  const stepper = dynamics.stepper(room);
   if (dynamics.isAsync) return new ScenarioExpander(stepper as ScenarioStepper, predicates);
   if (dynamics.shape === undefined) return new SystemExpander(stepper as SystemStepper, predicates);
   const thresholds = cache ? tuning : { warmUp: Number.POSITIVE_INFINITY };
-  return new CachingExpander(new PlainExpander(stepper as SchemaStepper, predicates), thresholds);
+  return new SchemaExpander(stepper as SchemaStepper, predicates, thresholds);
 }

@@ -2,7 +2,6 @@
 
 import { ModelError, type SpotCheckError } from "../../model/model-error.ts";
 import { strayed, unproven, withTrace } from "../../model/run/replay.ts";
-import { isSameState } from "../expand/batch.ts";
 import type { SearchContext } from "./bfs.ts";
 import type { RoundResult, Work } from "./jobs.ts";
 import type { LevelResults } from "./levels.ts";
@@ -32,18 +31,23 @@ export function* traced(
   tracer: Tracer,
   spotCheck: SpotCheckError,
 ): Work<ModelError> {
-  const { expander, inserter } = context.thread;
+  const { thread, visited } = context;
+  const { expander, space } = thread;
   const { step } = spotCheck;
-  const index = step ? inserter.indexOf(context.visited.arrays, Int32Array.from(step.words), 0) : -1;
-  if (!step || index < 0) return spotCheck;
-  expander.endChecks?.();
+  if (!step) return spotCheck;
+  space.endChecks();
   try {
+    const index = thread.indexOf(visited.arrays, Int32Array.from(step.words), 0);
+    if (index < 0) return spotCheck;
     const depth = levels.findLastIndex((first) => first <= index);
-    const matches = ({ words, at }: Visit): boolean => isSameState(step.words, 0, words, at, expander.width);
+    const matches = ({ words, at }: Visit): boolean => thread.indexOf(visited.arrays, words, at) === index;
     const [hit] = (yield* findPaths(context, levels, [{ depth, matches }])).hits;
     if (!hit) return spotCheck;
     const { states, transitions } = yield* tracer.replay(hit.path);
-    const more = step.binding === undefined ? [] : expander.stepper.successors(states.at(-1));
+    // The binding may be another thread's, or be that of a renamed state.
+    const isKnown =
+      step.binding !== undefined && step.binding < (expander.stepper.declared ?? Infinity) && !space.forms;
+    const more = !isKnown ? [] : expander.stepper.successors(states.at(-1));
     const last = more.filter(({ binding }) => binding === step.binding);
     const run = { states: [...states, ...last.map(({ state }) => state)], transitions: [...transitions, ...last] };
     return withTrace(context.thread.expander.stepper, spotCheck, run);

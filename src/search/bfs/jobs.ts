@@ -44,6 +44,8 @@ export interface RoundResult {
   readonly stuckFalse: number[];
   /** False in a state whose every successor is itself. Noted only for `deadlockFree`. */
   readonly idleFalse: number[];
+  /** Over the predicates of steps: false of some step. */
+  readonly stepFalse: number[];
   /** The bindings that this thread first saw change a state. */
   readonly moved: number[];
   /** The model threw, and in which part. */

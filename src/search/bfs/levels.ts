@@ -8,6 +8,10 @@ export interface FirstDepths {
   readonly everFalse: number[];
   readonly stuckFalse: number[];
   readonly idleFalse: number[];
+  /** For each predicate of steps, the depth of the state that the step leaves. */
+  readonly stepFalse: number[];
+  /** For the same, 0 if its goal fails in an initial state that no predicate of states judges. */
+  readonly startFalse: number[];
 }
 
 /** What the finished levels add up to. With the store, it is all that a search needs in order to go on. */
@@ -23,13 +27,14 @@ export interface LevelResults {
   edges: number;
 }
 
-export function noResults(predicates: number): LevelResults {
-  const never = (): number[] => new Array(predicates).fill(-1);
+export function noResults({ predicates, stepPredicates }: Checklist): LevelResults {
+  const never = (some = predicates): number[] => some.map(() => -1);
+  const ofSteps = { stepFalse: never(stepPredicates), startFalse: never(stepPredicates) };
   return {
     levels: [0],
     fired: [],
     moved: [],
-    firstDepths: { everTrue: never(), everFalse: never(), stuckFalse: never(), idleFalse: never() },
+    firstDepths: { everTrue: never(), everFalse: never(), stuckFalse: never(), idleFalse: never(), ...ofSteps },
     edges: 0,
   };
 }
@@ -40,7 +45,7 @@ export function addFirstDepths({ firstDepths, moved }: LevelResults, round: Roun
     while (moved.length <= binding) moved.push(0);
     moved[binding] = 1;
   }
-  for (const kind of ["everTrue", "everFalse", "stuckFalse", "idleFalse"] as const) {
+  for (const kind of ["everTrue", "everFalse", "stuckFalse", "idleFalse", "stepFalse"] as const) {
     const depths = firstDepths[kind];
     for (let bit = 0; bit < depths.length; bit++) if (depths[bit] < 0 && hasBit(round[kind], bit)) depths[bit] = depth;
   }
@@ -51,7 +56,12 @@ export function addCounts(total: number[], counts: readonly number[]): void {
 }
 
 /** The depth of the nearest state that settles a goal: a violation, or for `reachable` a witness. Otherwise -1. */
-export function depthOf({ property, bit }: Goal, firstDepths: FirstDepths): number {
+export function depthOf({ property, bit, stepBit }: Goal, firstDepths: FirstDepths): number {
+  if (stepBit >= 0) {
+    const { everFalse, stepFalse, startFalse } = firstDepths;
+    const depths = [everFalse[bit], startFalse[stepBit], stepFalse[stepBit] < 0 ? -1 : stepFalse[stepBit] + 1];
+    return depths.some((depth) => depth >= 0) ? Math.min(...depths.filter((depth) => depth >= 0)) : -1;
+  }
   if (property.form === "invariant") return firstDepths.everFalse[bit];
   if (property.form === "deadlockFree") return firstDepths.stuckFalse[bit];
   return property.form === "reachable" ? firstDepths.everTrue[bit] : -1;

@@ -36,14 +36,16 @@ const VISITS_PER_PAUSE = 32;
  * For each target, finds the first shortest path in the order that initial states and bindings were declared.
  *
  * Which thread first reached a state is a race, so the store keeps no parents. Instead this goes depth-first along
- * the steps that lead exactly one level deeper. It first meets each state by the first shortest path to it.
+ * the steps that lead exactly one level deeper. It first meets each state by the first shortest path to it. It
+ * follows real states, so with symmetry it finds the path that it would find without.
  */
 export function* findPaths(
   context: SearchContext,
   levels: readonly number[],
   targets: readonly Target[],
 ): Work<FoundPaths> {
-  const { expander, inserter } = context.thread;
+  const { thread } = context;
+  const { expander, space } = thread;
   const { arrays } = context.visited;
   const hits: FoundPaths["hits"] = targets.map(() => undefined);
   const deepestOpen = (): number =>
@@ -64,7 +66,8 @@ export function* findPaths(
     const { words, bindings, count, width } = stack;
     stack.count = start;
     for (let i = start; i < count; i++) {
-      const index = inserter.indexOf(arrays, words, i * width);
+      if (space.isOutside[i - start] === 1) continue;
+      const index = thread.indexOf(arrays, words, i * width);
       if (index < 0 || index >= levels[depth + 1]) return i - start;
       if (index < levels[depth] || hasBit(seen, index)) continue;
       setBit(seen, index, true);
@@ -75,7 +78,7 @@ export function* findPaths(
     return -1;
   };
 
-  expander.initial(stack);
+  space.initial(stack);
   let stray = descend(0);
   for (let visits = 1; frames.length > 0 && deepest >= 0 && stray < 0; visits++) {
     if (visits % VISITS_PER_PAUSE === 0) yield;
@@ -98,10 +101,10 @@ export function* findPaths(
   return stray < 0 ? { hits } : { hits, stray: [...path(), stray] };
 }
 
-function inspect({ thread: { expander } }: SearchContext, stack: Batch, at: number): Visit {
+function inspect({ thread: { expander, space } }: SearchContext, stack: Batch, at: number): Visit {
   const { words, count } = stack;
   const { truth } = expander;
-  const error = errorOf(() => expander.expand(words, at, stack));
+  const error = errorOf(() => space.expand(words, at, stack));
   if (error === undefined) {
     return { truth, words, at, stuck: stack.count === count, idle: stack.isIdle(count, stack.count, words, at) };
   }

@@ -9,24 +9,30 @@ import type { RoundResult } from "./jobs.ts";
 export class RoundRecorder {
   private readonly expander: Expander;
   private readonly truthWords: number;
+  private readonly stepWords: number;
   private readonly seeksIdle: boolean;
   /** For each binding, 1 once it has changed a state. */
   private readonly moved: number[] = [];
+  /** For each binding, the declared one that it counts as. */
+  private readonly declaredOf: number[] = [];
+  private declared = new Int32Array(0);
 
-  constructor(expander: Expander, { predicates, goals }: Checklist) {
+  constructor(expander: Expander, { predicates, stepPredicates, goals }: Checklist) {
     this.expander = expander;
     this.truthWords = wordsFor(predicates.length);
+    this.stepWords = wordsFor(stepPredicates.length);
     this.seeksIdle = goals.some(({ property }) => property.form === "deadlockFree");
   }
 
   emptyResult(): RoundResult {
     const zeros = (): number[] => new Array(this.truthWords).fill(0);
     return {
-      fired: new Array(this.expander.stepper.bindings.length).fill(0),
+      fired: new Array(this.countedBindings).fill(0),
       everTrue: zeros(),
       everFalse: zeros(),
       stuckFalse: zeros(),
       idleFalse: zeros(),
+      stepFalse: new Array(this.stepWords).fill(0),
       moved: [],
       failure: undefined,
       spotCheck: undefined,
@@ -66,8 +72,9 @@ export class RoundRecorder {
   noteSteps(round: RoundResult, expansion: Expansion, words: Int32Array, at: number): void {
     const { fired } = round;
     const { moved } = this;
-    const { count, bindings } = expansion;
-    const { length } = this.expander.stepper.bindings;
+    const { count } = expansion;
+    const bindings = this.declaredIn(expansion);
+    const length = this.countedBindings;
     while (fired.length < length) fired.push(0);
     while (moved.length < length) moved.push(0);
     let allMoved = 1;
@@ -75,7 +82,27 @@ export class RoundRecorder {
       fired[bindings[position]]++;
       allMoved &= moved[bindings[position]];
     }
-    if (allMoved === 0) this.noteMoves(round, expansion, words, at);
+    if (allMoved === 0) this.noteMoves(round, expansion, bindings, words, at);
+  }
+
+  noteBrokenSteps({ stepFalse }: RoundResult, broken: Int32Array): void {
+    for (let word = 0; word < this.stepWords; word++) stepFalse[word] |= broken[word];
+  }
+
+  private get countedBindings(): number {
+    const { declared, bindings } = this.expander.stepper;
+    return declared ?? bindings.length;
+  }
+
+  /** Threads do not agree on the indices of bindings that came from the state, so each counts as its template. */
+  private declaredIn({ bindings, count }: Expansion): Int32Array {
+    const { declaredOf } = this;
+    const all = this.expander.stepper.bindings;
+    if (all.length === this.countedBindings) return bindings;
+    while (declaredOf.length < all.length) declaredOf.push(all[declaredOf.length].template ?? declaredOf.length);
+    if (this.declared.length < count) this.declared = new Int32Array(bindings.length);
+    for (let position = 0; position < count; position++) this.declared[position] = declaredOf[bindings[position]];
+    return this.declared;
   }
 
   private noteIdle(round: RoundResult, expansion: Expansion, words: Int32Array, at: number): void {
@@ -86,8 +113,14 @@ export class RoundRecorder {
     }
   }
 
-  private noteMoves(round: RoundResult, expansion: Expansion, words: Int32Array, at: number): void {
-    const { count, bindings, marks, markWords, width } = expansion;
+  private noteMoves(
+    round: RoundResult,
+    expansion: Expansion,
+    bindings: Int32Array,
+    words: Int32Array,
+    at: number,
+  ): void {
+    const { count, marks, markWords, width } = expansion;
     for (let position = 0, parent = 0; position < count; position++) {
       if (this.moved[bindings[position]] === 1) continue;
       while (marks[parent * markWords] <= position) parent++;

@@ -1,9 +1,12 @@
 import type { Definition } from "../../model/definition.ts";
 import { ModelError, SpotCheckError } from "../../model/model-error.ts";
 import { watchChance } from "../../model/purity/chance.ts";
+import type { Registry } from "../../model/schema/registry.ts";
 import { type Checklist, checklistFor } from "../checklist.ts";
+import type { Batch } from "../expand/batch.ts";
 import type { Expander } from "../expand/expander.ts";
 import { BATCH_STATES, type Expansion, LONGEST_RUN } from "../expand/expansion.ts";
+import { EdgeLabels } from "../liveness/labels.ts";
 import type { SearchConfig } from "../options.ts";
 import { CONTROL, type GraphArrays, type VisitedArrays, withOneShape } from "../visited/arrays.ts";
 import { Inserter } from "../visited/inserter.ts";
@@ -12,6 +15,8 @@ import type { RehashJob } from "../visited/visited-set.ts";
 import { expanderFor } from "./choose.ts";
 import type { Job, RoundResult, VisitJob } from "./jobs.ts";
 import { RoundRecorder } from "./recorder.ts";
+import { SearchSpace } from "./space.ts";
+import { SymmetryCheck } from "./symmetry-check.ts";
 
 /** After this many milliseconds on one chunk, a thread looks at the limits before it goes on with the rest. */
 const LONGEST_CHUNK = 50;
@@ -22,18 +27,38 @@ const HEAP_ROUND = 3;
 export class SearchThread {
   readonly checklist: Checklist;
   readonly expander: Expander;
+  readonly space: SearchSpace;
   readonly inserter: Inserter;
+  readonly labels: EdgeLabels;
+  readonly symmetryCheck: SymmetryCheck | undefined;
   private readonly recorder: RoundRecorder;
   /** How many states it takes at once. It keeps them few while they are slow, so that other threads get the rest. */
   private stride = 1;
   private scratch = new Int32Array(0);
 
-  /** Every thread builds its own, in the same way. */
-  constructor(definition: Definition, config: SearchConfig) {
+  /** Every thread builds its own, in the same way. A worker's joins the calling thread's `registries`. */
+  constructor(definition: Definition, config: SearchConfig, shared: readonly Int32Array[] = []) {
     this.checklist = checklistFor(definition, config);
     this.expander = expanderFor(definition.dynamics, this.checklist.predicates, config);
     this.inserter = new Inserter(this.expander.width, config.exact);
     this.recorder = new RoundRecorder(this.expander, this.checklist);
+    this.labels = new EdgeLabels(this.expander.stepper, definition.dynamics.shape);
+    for (const [at, words] of shared.entries()) this.registries[at].join(words);
+    this.space = new SearchSpace(this.expander, this.checklist);
+    const renamings = this.space.forms?.renamings;
+    this.symmetryCheck = renamings && new SymmetryCheck(this.space, this.checklist, renamings);
+  }
+
+  /** Whatever gives numbers in packed states and edges their meaning, if a model has any such. */
+  get registries(): Registry[] {
+    const { packing } = this.expander;
+    const isNeeded = packing && (packing.slots.places.length > 0 || packing.rules.hasTemplates);
+    return isNeeded ? [packing.slots.registry, this.labels.registry] : [];
+  }
+
+  /** The index under which a real state is stored, or -1. Only for when no thread is inserting. */
+  indexOf(arrays: VisitedArrays, words: Int32Array, at: number): number {
+    return this.space.indexOf(this.inserter, arrays, words, at);
   }
 
   /** Works on a job until none of it is left. At `deadline`, by `performance.now()`, it halts every thread's round. */
@@ -96,28 +121,35 @@ export class SearchThread {
       const at = (first - base) * arrays.width;
       let expansion: Expansion;
       try {
-        expansion = this.expander.expandRun(words, at, Math.min(to - first, BATCH_STATES));
+        expansion = this.space.expandRun(words, at, Math.min(to - first, BATCH_STATES));
       } catch (error) {
         round.failure = failureIn("action", error);
         break;
       }
-      this.recorder.noteStates(round, expansion, words, at);
-      if (!this.keep(arrays, first, expansion)) {
+      this.noteStates(round, expansion, words, at);
+      if (!this.keep(arrays, first, expansion, this.space.keptOf(expansion, words, at))) {
         round.needs = Math.max(1, expansion.count);
         break;
       }
       this.recorder.noteSteps(round, expansion, words, at);
       first += expansion.parents;
       isLate = expansion.calledAt > deadline;
+      this.symmetryCheck?.sample(words, at, expansion.parents);
     }
     return first;
   }
 
-  private keep(arrays: VisitedArrays, first: number, expansion: Expansion): boolean {
+  private noteStates(round: RoundResult, expansion: Expansion, words: Int32Array, at: number): void {
+    const { steps } = this.space;
+    this.recorder.noteStates(round, expansion, words, at);
+    if (steps) this.recorder.noteBrokenSteps(round, steps.broken);
+  }
+
+  private keep(arrays: VisitedArrays, first: number, expansion: Expansion, kept: Batch): boolean {
     const { graph } = arrays;
-    if (graph === undefined) return this.inserter.insert(arrays, expansion);
+    if (graph === undefined) return this.inserter.insert(arrays, kept);
     const firstEdge = Atomics.add(arrays.control, CONTROL.edges, expansion.count);
-    if (firstEdge + expansion.count > arrays.edgeRoom || !this.inserter.insert(arrays, expansion)) return false;
+    if (firstEdge + expansion.count > arrays.edgeRoom || !this.inserter.insert(arrays, kept)) return false;
     this.link(graph, first, firstEdge, expansion);
     return true;
   }
@@ -137,6 +169,11 @@ export class SearchThread {
       edges[at] = indices[position];
       edges[at + 1] = bindings[position];
     }
+    if (!this.expander.packing?.rules.hasTemplates && this.checklist.constraints === 0) return;
+    for (let position = 0, at = 2 * firstEdge + 1; position < count; position++, at += 2) {
+      const label = this.labels.numberOf(bindings[position]);
+      edges[at] = this.space.isOutside[position] === 1 ? ~label : label;
+    }
   }
 
   /** Like `expand`, but it stores nothing, and goes on past an action that fails. */
@@ -153,8 +190,8 @@ export class SearchThread {
     for (let isLate = false; index < to && !isLate; index++) {
       const at = (index - frontier.base) * width;
       try {
-        const expansion = expander.expandRun(words, at, 1);
-        recorder.noteStates(round, expansion, words, at);
+        const expansion = this.space.expandRun(words, at, 1);
+        this.noteStates(round, expansion, words, at);
         recorder.noteSteps(round, expansion, words, at);
         isLate = expansion.calledAt > deadline;
       } catch (error) {

@@ -1,7 +1,7 @@
-import type { Stepper } from "../../model/definition.ts";
+import { isTemplate } from "../../model/schema/rules.ts";
 import { Batch } from "../expand/batch.ts";
 import { hasBit } from "../expand/bits.ts";
-import type { CacheSnapshot, Expander } from "../expand/expander.ts";
+import type { CacheSnapshot } from "../expand/expander.ts";
 import { Expansion } from "../expand/expansion.ts";
 import type { PlainExpander } from "../expand/plain.ts";
 import { lookupsFor } from "./lookups.ts";
@@ -35,9 +35,8 @@ const SHORTCUT_AFTER = 200_000;
  * and turned into a decision tree over the bits that it read. After that, most states never call the model at all.
  * A search that ends within `warmUp` states never starts on this.
  */
-export class CachingExpander implements Expander {
+export class CachingExpander {
   readonly width: number;
-  readonly stepper: Stepper;
   readonly truth: Int32Array;
   private readonly plain: PlainExpander;
   private readonly expansion: Expansion;
@@ -52,18 +51,14 @@ export class CachingExpander implements Expander {
     this.shortcutAfter = shortcutAfter;
     this.plain = plain;
     this.width = plain.width;
-    this.stepper = plain.stepper;
+    const { rules, shape } = plain.runs.calls;
     this.truth = plain.truth;
-    this.expansion = new Expansion(plain.width, plain.truth.length, plain.stepper.bindings.length);
-    this.trees = plain.predicates.length + plain.stepper.bindings.length;
-    const affordable = Math.ceil(WARM_UP.work / (this.trees * plain.stepper.calls.shape.size));
+    this.expansion = new Expansion(plain.width, plain.truth.length, rules.declared.length);
+    this.trees = plain.predicates.length + rules.declared.length;
+    const affordable = Math.ceil(WARM_UP.work / (this.trees * shape.size));
     this.warmUp = TransitionCache.suits(this.trees, this.width)
       ? (warmUp ?? Math.min(WARM_UP.states, affordable))
       : Number.POSITIVE_INFINITY;
-  }
-
-  initial(batch: Batch): void {
-    this.plain.initial(batch);
   }
 
   test(words: Int32Array, at: number): void {
@@ -83,6 +78,8 @@ export class CachingExpander implements Expander {
     }
     this.running ??= this.startCache();
     const { walk, misses } = this.running;
+    this.plain.runs.calls.slots.catchUp();
+    misses.heedNewSlots();
     try {
       walk(words, at, Math.min(most, this.untilAudit));
     } catch (error) {
@@ -97,7 +94,7 @@ export class CachingExpander implements Expander {
   }
 
   recheck(): void {
-    this.plain.stepper.checks.recheck();
+    this.plain.runs.checks.recheck();
   }
 
   distrust(): void {
@@ -105,26 +102,35 @@ export class CachingExpander implements Expander {
   }
 
   endChecks(): void {
-    this.plain.stepper.checks.end();
+    this.plain.runs.checks.end();
   }
 
+  origins(): Batch | undefined {
+    return this.running?.misses.origins;
+  }
+
+  /** Trees that name offered rules, or assume that slots are absent, mean nothing without what is kept beside them. */
   shareCache(): CacheSnapshot | undefined {
     const { running } = this;
-    return running && { trees: running.cache.share(), visits: running.misses.visits };
+    const { rules, slots } = this.plain.runs.calls;
+    if (rules.hasTemplates || slots.places.length > 0) return undefined;
+    return (
+      running && { trees: running.cache.share(), visits: running.misses.visits, wholeTrees: running.misses.wholeTrees }
+    );
   }
 
   /** The other thread has done the close audits of a search's start, so this one goes on from there. */
-  adoptCache({ trees, visits }: CacheSnapshot): void {
+  adoptCache({ trees, visits, wholeTrees }: CacheSnapshot): void {
     if (this.running || this.warmUp === Number.POSITIVE_INFINITY) return;
     this.running = this.startCache();
     this.running.cache.adopt(trees);
-    this.running.misses.visits = visits;
+    Object.assign(this.running.misses, { visits, wholeTrees });
   }
 
   /** Compares all that the trees gave for the last state of the run with a plain run, and examines that state. */
   private audit(misses: MissHandler, words: Int32Array, at: number): void {
     const { plain, expansion, width, truth } = this;
-    const { visits, entries } = misses;
+    const { visits, origins } = misses;
     this.untilAudit = Math.min(AUDIT_GAP.most, Math.max(AUDIT_GAP.least, Math.floor(visits * AUDIT_GAP.share)));
     misses.forget();
     const summaryOf = ({ words, bindings, count }: Batch, from: number): string => {
@@ -134,10 +140,11 @@ export class CachingExpander implements Expander {
     const learned = summaryOf(expansion, expansion.firstOf(expansion.parents - 1));
     const batch = new Batch(width);
     // The states since the last audit count as one call each, which is about what they cost.
-    plain.stepper.checks.earn(this.untilAudit);
+    plain.runs.checks.earn(this.untilAudit);
     plain.expand(words, at, batch);
     if (summaryOf(batch, 0) !== learned) misses.distrust();
-    if (visits < REOPEN.factor * this.reopenedAt || visits - this.reopenedAt < REOPEN.statesPerEntry * entries) return;
+    if (visits < REOPEN.factor * this.reopenedAt || visits - this.reopenedAt < REOPEN.statesPerEntry * origins.count)
+      return;
     this.reopenedAt = visits;
     misses.reopen();
   }
@@ -147,7 +154,10 @@ export class CachingExpander implements Expander {
     const cache = new TransitionCache(trees, width);
     const misses = new MissHandler(plain, cache);
     const lookups = lookupsFor(cache, misses, this.shortcutAfter);
-    const walk = cachedLoopFor(plain.predicates.length, { cache, lookups, misses, expansion, on: truth });
+    const { declared, hasTemplates } = plain.runs.calls.rules;
+    const flags = [...plain.predicates.map(() => false), ...declared.map(isTemplate)];
+    const templates = hasTemplates ? Uint8Array.from(flags, Number) : undefined;
+    const walk = cachedLoopFor(plain.predicates.length, { cache, lookups, misses, expansion, on: truth, templates });
     return { cache, misses, walk };
   }
 }

@@ -25,7 +25,7 @@ export function lookupsFor(cache: TransitionCache, misses: MissHandler, shortcut
     return lookUp.bind(undefined);
   };
   const lookups = Array.from(cache.paths, (_, tree) => walker(tree));
-  cache.onNewBit = (tree) => {
+  cache.onReshaped = (tree) => {
     lookups[tree] = walker(tree);
   };
   cache.onReopened = () => {

@@ -3,7 +3,7 @@ import { BATCH_STATES, type Expansion } from "../expand/expansion.ts";
 import { times } from "../visited/word-code.ts";
 import type { Lookup } from "./lookups.ts";
 import type { MissHandler } from "./misses.ts";
-import { OFF, type TransitionCache } from "./transition-cache.ts";
+import { OFF, ON, type TransitionCache } from "./transition-cache.ts";
 
 /** Does the work of `expandRun`, into the expansion that it was made for. */
 export type CachedLoop = (words: Int32Array, at: number, most: number) => void;
@@ -16,6 +16,8 @@ interface Parts {
   readonly expansion: Expansion;
   /** The trees whose latest leaf is not OFF. */
   readonly on: Int32Array;
+  /** 1 for each tree that is a template's, if any is. */
+  readonly templates: Uint8Array | undefined;
 }
 
 /** A loop over more words of a set of trees than this stays a loop. */
@@ -56,20 +58,46 @@ export function cachedLoopFor(predicates: number, parts: Parts): CachedLoop {
     marks[mark + 1 + set | 0] = results;`;
 
   const patched = (i: number): string => `w${i} & arena[patch + ${2 * i} | 0] | arena[patch + ${2 * i + 1} | 0]`;
+  const appendOne = (leaf: string, binding: string): string => `
+    const patch = 0 - ${leaf} | 0, to = Math.imul(count, ${width});
+    ${times(width, (i) => `out[to + ${i} | 0] = ${patched(i)};`)}
+    bindings[count] = ${binding};
+    count = count + 1 | 0;`;
+  // The rules on offer are not declared trees, so each is walked for every state. There is no bound on how many.
+  const offer = `
+    function offer(list, count) {
+      expansion.count = count;
+      expansion.reserve(list.length + ${paths.length});
+      const { words: out, bindings } = expansion;
+      const ${times(width, (i) => `w${i} = state[${i}]`, ", ")};
+      for (let at = 0; at < list.length; at += 3) {
+        if (list[at + 2] !== 0 && (state[list[at + 1]] & list[at + 2]) === 0) continue;
+        const leaf = misses.leafOf(list[at]);
+        if (leaf === ${OFF}) continue;
+        ${appendOne("leaf", "list[at]")}
+      }
+      return count;
+    }`;
+  const appendOffered = `
+    if (templates[tree] === 1) {
+      count = offer(lists[${ON - 1} - leaves[tree]], count);
+      continue;
+    }
+    const { words: out, bindings } = expansion;`;
   const append = `
     let enabled = set === ${predicates >>> 5} ? on[set] & ${-1 << predicates} : on[set];
     while (enabled !== 0) {
       const tree = set * 32 + 31 - Math.clz32(enabled & (0 - enabled | 0));
       enabled &= enabled - 1 | 0;
-      const patch = 0 - leaves[tree] | 0, to = Math.imul(count, ${width});
-      ${times(width, (i) => `out[to + ${i} | 0] = ${patched(i)};`)}
-      bindings[count] = tree - ${predicates};
-      count = count + 1 | 0;
+      ${parts.templates ? appendOffered : ""}
+      ${appendOne("leaves[tree]", `tree - ${predicates}`)}
     }`;
 
   const source = `
-    const { cache, lookups, misses, expansion, on, leaves } = parts;
+    const { cache, lookups, misses, expansion, on, leaves, templates } = parts;
+    const { lists } = misses.offers;
     const { arena, readers } = cache, { state, stale } = misses, { words: out, bindings, marks } = expansion;
+    ${parts.templates ? offer : ""}
     function step(words, at, mark, count) {
       ${times(width, (i) => `const w${i} = words[at + ${i}], changed${i} = w${i} ^ state[${i}]; state[${i}] = w${i};`)}
       ${eachSet(0, lookUp)}

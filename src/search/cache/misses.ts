@@ -1,14 +1,18 @@
 import { impure } from "../../model/callbacks.ts";
 import { SpotCheckError } from "../../model/model-error.ts";
 import { readings } from "../../model/purity/chance.ts";
-import { type Callback, isRule, ownerOf, type Rule, SharedCopy, siteOf } from "../../model/schema/calls.ts";
-import type { SchemaStepper } from "../../model/schema/stepper.ts";
+import { type Callback, type Calls, isRule, ownerOf, SharedCopy, siteOf } from "../../model/schema/calls.ts";
+import type { SpotChecks } from "../../model/schema/checks/spot-checks.ts";
+import { isTemplate, type Rule } from "../../model/schema/rules.ts";
 import { Batch } from "../expand/batch.ts";
 import { fixedArray, setBit } from "../expand/bits.ts";
 import type { PlainExpander } from "../expand/plain.ts";
-import { type Footprint, footprintOf } from "./footprint.ts";
+import { footprintOf } from "./footprint.ts";
 import { cacheMismatch } from "./mismatch.ts";
+import { OfferLists } from "./offers.ts";
+import { surprisesOf } from "./packed-set.ts";
 import { OFF, ON, type TransitionCache, UNKNOWN } from "./transition-cache.ts";
+import type { Footprint } from "./watched-state.ts";
 
 /** Learning an entry costs tens of plain calls. Rationing that bounds the loss on a function that never repeats itself. */
 const VISITS_PER_ENTRY = 64;
@@ -18,68 +22,127 @@ const MOST_ENTRIES = 2 ** 15;
 /** Whatever the allowance for spot checks, this many of each tree's entries are examined if they give cause. */
 const EXAMINED_ENTRIES = 64;
 
+/** What is kept beside one callback's tree. */
+interface Tree {
+  /** The predicates are numbered first, and then the rules. */
+  readonly number: number;
+  /** Where its root is linked. Unless its rule came from the state, that is its number. */
+  readonly root: number;
+  readonly callback: Callback;
+  readonly isTemplate: boolean;
+  /** The leaf that holds its latest plain answer whole. */
+  readonly latest: number;
+  /** Shared by the rules of one template. */
+  readonly examined: { count: number };
+  /** How many entries it has tried to learn. */
+  attempts: number;
+  hasLearned: boolean;
+  /** The origins before this one are of entries that it no longer has. */
+  firstOrigin: number;
+  /** Its code does more with a set than a stand-in can follow. */
+  needsWholeSets: boolean;
+}
+
 /** Answers what the trees cannot, by running the model's own function, and adds the answer to them or audits it. */
 export class MissHandler {
   /** The state being visited. */
   readonly state: Int32Array;
   /** The trees to look up again at the next state, whatever changed. An answer from here holds for one state only. */
   readonly stale: Int32Array;
+  readonly offers = new OfferLists();
+  /** The state from which each entry was learned, with its tree where a batch would have a binding. */
+  readonly origins: Batch;
   /** Whether some function has been run on the state. */
   hasRun = false;
   /** The states visited so far, which the caller counts. */
   visits = 0;
-  private readonly stepper: SchemaStepper;
+  private readonly calls: Calls;
+  private readonly checks: SpotChecks;
   private readonly reading: SharedCopy;
   private readonly cache: TransitionCache;
-  /** One for each tree. */
+  private readonly predicates: number;
+  /** Those of the predicates and the declared rules. */
   private readonly callbacks: readonly Callback[];
-  /** For each tree, how many entries it has tried to learn. */
-  private readonly attempts: Int32Array;
-  private readonly examined: Int32Array;
-  /** For each binding, a patch that holds its latest successor whole. */
-  private readonly latest: number[];
+  private readonly trees: Tree[];
+  /** The patch of an offered rule is used at once, so they all share one. */
+  private readonly offeredPatch: number;
+  /** For each absence of slots, the trees that assume it. */
+  private readonly assuming = new Map<string, Set<Tree>>();
+  private slotsSeen: number;
   private readonly next: Int32Array;
-  /** The state from which each entry was learned, with its tree where a batch would have a binding. */
-  private readonly origins: Batch;
   private sharedEntries = SHARED_ENTRIES;
 
-  constructor({ width, stepper, predicates }: PlainExpander, cache: TransitionCache) {
+  constructor({ width, runs: { calls, checks }, predicates }: PlainExpander, cache: TransitionCache) {
     this.state = fixedArray(width);
     this.stale = fixedArray(cache.setWords);
-    this.stepper = stepper;
-    this.reading = new SharedCopy(stepper.calls);
+    this.calls = calls;
+    this.checks = checks;
+    this.reading = new SharedCopy(calls);
     this.cache = cache;
-    this.callbacks = [...predicates, ...stepper.bindings];
-    this.attempts = new Int32Array(cache.paths.length);
-    this.examined = new Int32Array(cache.paths.length);
-    this.latest = stepper.bindings.map(() => cache.newPatch());
+    this.predicates = predicates.length;
+    this.callbacks = [...predicates, ...calls.rules.declared];
+    this.trees = this.callbacks.map((callback, number) => {
+      const offers = isRule(callback) && isTemplate(callback);
+      const latest = offers ? this.offers.newLeaf() : isRule(callback) ? cache.newPatch() : ON;
+      return newTree({ number, root: number, callback, isTemplate: offers, latest, examined: { count: 0 } });
+    });
+    this.offeredPatch = cache.newPatch();
+    this.slotsSeen = calls.slots.all.length;
     this.next = new Int32Array(width);
     this.origins = new Batch(width);
     this.forget();
   }
 
-  /** The leaf that `tree` would have for the state. Call it when a walk of that tree has just given none. */
-  answer(tree: number): number {
-    const { cache, state } = this;
-    const { checks } = this.stepper;
-    const callback = this.callbacks[tree];
+  /** The leaf of a rule that is on offer in the state. */
+  leafOf(rule: number): number {
+    const number = this.predicates + rule;
+    const leaf = this.cache.walk((this.trees[number] ?? this.plant(number)).root, this.state);
+    return leaf === UNKNOWN ? this.answer(number) : leaf;
+  }
+
+  /** The leaf that a tree would have for the state. Call it when a walk of that tree has just given none. */
+  answer(number: number): number {
+    const { cache, checks, state } = this;
+    const tree = this.trees[number];
     const entry = cache.lastEntry;
-    setBit(this.stale, tree, true);
+    this.markStale(tree);
     const before = readings.total;
-    const leaf = this.run(callback);
+    const leaf = this.run(tree);
+    this.heedNewSlots();
     let hasCause = readings.total !== before;
     const isAffordable = checks.earn(1);
     const learns = entry === UNKNOWN && this.mayLearn(tree);
     if (learns) hasCause = this.learn(tree, leaf) || hasCause;
     else if (entry !== UNKNOWN) {
-      if (!cache.agree(entry, leaf, state)) this.distrust();
-      cache.confirm(tree, state);
+      if (!this.agree(tree, entry, leaf)) this.distrust();
+      cache.confirm(tree.root, state);
     }
     // A watched run that gave no cause needs no spot check.
     const deserves = hasCause || (entry === UNKNOWN && !learns);
-    if ((deserves && isAffordable) || (hasCause && this.examined[tree]++ < EXAMINED_ENTRIES)) this.examine(callback);
-    else if (leaf < ON) checks.noteFiring(callback as Rule, state, 0);
+    if ((deserves && isAffordable) || (hasCause && tree.examined.count++ < EXAMINED_ENTRIES))
+      this.examine(tree.callback);
+    else if (leaf < ON && !tree.isTemplate) checks.noteFiring(tree.callback as Rule, state, 0);
     return leaf;
+  }
+
+  /** Empties each tree that would have met one of the slots that are new. Call it before a state can have their bits. */
+  heedNewSlots(): void {
+    const { all } = this.calls.slots;
+    for (; this.slotsSeen < all.length; this.slotsSeen++) {
+      for (const absence of surprisesOf(all[this.slotsSeen])) {
+        for (const tree of this.assuming.get(absence) ?? []) this.empty(tree);
+        this.assuming.delete(absence);
+      }
+    }
+  }
+
+  /** The trees that cannot use stand-ins for sets. They read in another order, so a copy of the cache needs this too. */
+  get wholeTrees(): number[] {
+    return this.trees.filter(({ needsWholeSets }) => needsWholeSets).map(({ number }) => number);
+  }
+
+  set wholeTrees(numbers: readonly number[]) {
+    for (const number of numbers) this.trees[number].needsWholeSets = true;
   }
 
   /** Call after the last answer about a state. */
@@ -90,19 +153,15 @@ export class MissHandler {
 
   /** Call when the latest results can no longer be relied on. */
   forget(): void {
-    for (let tree = 0; tree < this.attempts.length; tree++) setBit(this.stale, tree, true);
+    for (let tree = 0; tree < this.callbacks.length; tree++) setBit(this.stale, tree, true);
     this.hasRun = false;
   }
 
   /** Has each entry that it learned audited again at its next use. */
   reopen(): void {
-    this.forEachOrigin((tree, origin) => this.cache.reopen(tree, origin));
+    this.forEachOrigin((tree, origin) => this.cache.reopen(tree.root, origin));
     this.cache.onReopened();
     this.forget();
-  }
-
-  get entries(): number {
-    return this.origins.count;
   }
 
   /**
@@ -110,77 +169,135 @@ export class MissHandler {
    * model has changed its mind. Otherwise only the cache is at fault.
    */
   distrust(): never {
-    const { cache, state, stepper } = this;
-    stepper.checks.examine(this.callbacks, state, 0);
+    const { cache, state, checks } = this;
+    checks.examine(this.callbacks, state, 0);
     this.forEachOrigin((tree, origin) => {
-      const callback = this.callbacks[tree];
       state.set(origin);
       this.hasRun = false;
-      if (!cache.agree(cache.entryFor(tree, state), this.run(callback), state)) {
-        throw impure(ownerOf(callback), siteOf(callback));
-      }
+      if (this.agree(tree, cache.entryFor(tree.root, state), this.run(tree))) return;
+      throw impure(ownerOf(tree.callback), siteOf(tree.callback));
     });
-    stepper.checks.recheck();
+    checks.recheck();
     throw cacheMismatch();
   }
 
-  private forEachOrigin(visit: (tree: number, origin: Int32Array) => void): void {
-    const { words, bindings, count, width } = this.origins;
-    for (let at = 0; at < count; at++) visit(bindings[at], words.subarray(at * width, (at + 1) * width));
+  private plant(number: number): Tree {
+    for (const { trees, predicates } = this; trees.length <= number; ) {
+      const callback = this.calls.rules.all[trees.length - predicates];
+      const { examined } = trees[predicates + (callback.template as number)];
+      const root = this.cache.newRoot();
+      trees.push(
+        newTree({ number: trees.length, root, callback, isTemplate: false, latest: this.offeredPatch, examined }),
+      );
+    }
+    return this.trees[number];
   }
 
-  private mayLearn(tree: number): boolean {
-    if (this.attempts[tree] >= MOST_ENTRIES || !this.cache.hasRoom) return false;
-    if (this.attempts[tree] >= OWN_ENTRIES + this.visits / VISITS_PER_ENTRY && this.sharedEntries-- <= 0) return false;
-    this.attempts[tree]++;
+  private markStale({ number }: Tree): void {
+    if (number < this.callbacks.length) setBit(this.stale, number, true);
+  }
+
+  private empty(tree: Tree): void {
+    this.cache.empty(tree.root);
+    tree.firstOrigin = this.origins.count;
+    this.markStale(tree);
+  }
+
+  private forEachOrigin(visit: (tree: Tree, origin: Int32Array) => void): void {
+    const { words, bindings, count, width } = this.origins;
+    for (let at = 0; at < count; at++) {
+      const tree = this.trees[bindings[at]];
+      if (at >= tree.firstOrigin) visit(tree, words.subarray(at * width, (at + 1) * width));
+    }
+  }
+
+  private mayLearn(tree: Tree): boolean {
+    if (tree.attempts >= MOST_ENTRIES || !this.cache.hasRoom) return false;
+    if (tree.attempts >= OWN_ENTRIES + this.visits / VISITS_PER_ENTRY && this.sharedEntries-- <= 0) return false;
+    tree.attempts++;
     return true;
   }
 
-  private run(callback: Callback): number {
-    if (!this.hasRun) this.reading.open(this.state, 0);
+  private run({ callback, isTemplate, latest }: Tree): number {
+    const { reading } = this;
+    if (!this.hasRun) reading.open(this.state, 0);
     this.hasRun = true;
-    if (!this.reading.holds(callback)) return OFF;
+    if (isTemplate)
+      return this.offers.fill(
+        latest,
+        reading.offeredBy(callback as Rule).map((rule) => ({ rule })),
+      );
+    if (!reading.holds(callback)) return OFF;
     if (!isRule(callback)) return ON;
-    this.stepper.calls.apply(callback, this.state, 0, this.next, 0);
-    this.cache.fillPatch(this.latest[callback.index], this.next);
-    return this.latest[callback.index];
+    this.calls.apply(callback, this.state, 0, this.next, 0);
+    this.cache.fillPatch(latest, this.next);
+    return latest;
+  }
+
+  /** Whether two of a tree's leaves mean the same for the state. */
+  private agree({ isTemplate }: Tree, one: number, other: number): boolean {
+    const { offers, state } = this;
+    if (!isTemplate) return this.cache.agree(one, other, state);
+    return String(offers.offeredAt(one, state)) === String(offers.offeredAt(other, state));
   }
 
   /**
    * Runs the function again, watched, and learns its leaf if that run did just what the plain one did. Says whether it
    * gave cause for a spot check.
    */
-  private learn(tree: number, leaf: number): boolean {
-    const { state, next, cache, origins } = this;
-    const callback = this.callbacks[tree];
-    const footprint = footprintOf(this.stepper.calls, callback, state);
-    const fired = leaf < ON;
-    if (!footprint || footprint.holds !== (leaf !== OFF) || (fired && !this.leadsToNext(footprint))) return true;
-    const learned = fired ? cache.newPatch() : leaf;
-    if (fired) cache.fillPatch(learned, next, footprint.written);
-    if (!cache.learn(tree, footprint.reads, state, learned)) this.distrust();
-    const to = origins.add(tree);
+  private learn(tree: Tree, leaf: number): boolean {
+    const { state, cache, origins } = this;
+    let footprint = footprintOf(this.calls, tree.callback, state, tree.needsWholeSets);
+    let learned = this.leafFrom(tree, footprint, leaf);
+    if (learned === UNKNOWN && !tree.needsWholeSets && footprint.objects.some(isSet)) {
+      // A test that does more than answer has been run on members that were not there. So may earlier ones have.
+      const wasMisled = footprint.hasSpeculated && !footprint.isSpoiled && tree.hasLearned;
+      footprint = footprintOf(this.calls, tree.callback, state, true);
+      learned = this.leafFrom(tree, footprint, leaf);
+      if (learned !== UNKNOWN && wasMisled) this.distrust();
+      tree.needsWholeSets = true;
+      this.empty(tree);
+    }
+    if (learned === UNKNOWN) return true;
+    if (!cache.learn(tree.root, footprint.reads, state, learned)) this.distrust();
+    tree.hasLearned = true;
+    for (const absence of footprint.absences)
+      this.assuming.set(absence, (this.assuming.get(absence) ?? new Set()).add(tree));
+    const to = origins.add(tree.number);
     origins.words.set(state, to);
     return this.givesCause(footprint);
   }
 
-  private leadsToNext({ successor, written }: Footprint): boolean {
-    const { state, next } = this;
-    return next.every((word, i) => word === successor[i] && ((word ^ state[i]) & ~written[i]) === 0);
+  /** The leaf that a watched run gives, or UNKNOWN unless that agrees with the plain run's. */
+  private leafFrom(tree: Tree, footprint: Footprint, plain: number): number {
+    const { state, next, cache, offers } = this;
+    const { isSpoiled, holds, successor, written } = footprint;
+    if (isSpoiled) return UNKNOWN;
+    if (tree.isTemplate) {
+      const leaf = offers.fill(offers.newLeaf(), footprint.offers);
+      return this.agree(tree, leaf, plain) ? leaf : UNKNOWN;
+    }
+    if (holds !== (plain !== OFF)) return UNKNOWN;
+    if (plain >= ON) return plain;
+    if (!next.every((word, i) => word === successor[i] && ((word ^ state[i]) & ~written[i]) === 0)) return UNKNOWN;
+    const patch = cache.newPatch();
+    cache.fillPatch(patch, next, written);
+    return patch;
   }
 
-  private givesCause({ objects, missing, storesObject }: Footprint): boolean {
-    const { sharing, keyOrders, misreads } = this.stepper.checks;
+  private givesCause({ objects, missing, storesObject, hasOrder }: Footprint): boolean {
+    const { sharing, keyOrders, misreads } = this.checks;
     return (
       storesObject ||
+      hasOrder ||
       missing.some(([target, key]) => misreads.isSuspect(target, key)) ||
-      objects.some((place) => place.kind === "set" || sharing.involves(place.path) || keyOrders.involves(place))
+      objects.some((place) => sharing.involves(place.path) || keyOrders.involves(place))
     );
   }
 
   /** A step that shares an object leads to a state in which that is surely so, and which may never be run plainly. */
   private examine(callback: Callback): void {
-    const { checks } = this.stepper;
+    const { checks } = this;
     if (!checks.examine([callback], this.state, 0) || !isRule(callback)) return;
     try {
       checks.examine(this.callbacks, this.next, 0);
@@ -188,4 +305,12 @@ export class MissHandler {
       throw error instanceof SpotCheckError ? error.at({ words: [...this.state], binding: callback.index }) : error;
     }
   }
+}
+
+function newTree(parts: Omit<Tree, "attempts" | "hasLearned" | "firstOrigin" | "needsWholeSets">): Tree {
+  return { ...parts, attempts: 0, hasLearned: false, firstOrigin: 0, needsWholeSets: false };
+}
+
+function isSet({ kind }: Footprint["objects"][number]): boolean {
+  return kind === "set" || kind === "collection";
 }

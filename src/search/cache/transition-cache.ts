@@ -16,9 +16,10 @@ const UNAUDITED = -2 * ARENA_WORDS;
 /**
  * One decision tree for each predicate and binding, all in one array so that walking them allocates nothing.
  *
- * - `arena[f]` links to the root of tree f.
+ * - `arena[f]` links to the root of tree f. The declared trees come first, and only they have `readers` and `paths`.
  * - A positive link is the offset of a test: `word << 16 | mask << 5 | shift`, then one link for each value.
- * - A link below ON is minus the offset of a patch: for each word, the bits to keep and then the bits to set.
+ * - A link below ON is minus the offset of a patch: for each word, the bits to keep and then the bits to set. In a
+ *   template's tree it is one of the `OfferLists`.
  * - A link below UNAUDITED is an entry that `walk` does not give until a plain run has confirmed it.
  */
 export class TransitionCache {
@@ -31,14 +32,16 @@ export class TransitionCache {
   readonly paths: Int32Array;
   /** The tests on the latest walk. */
   lastSteps = 0;
-  /** Called when a tree first tests some bit. */
-  onNewBit: (tree: number) => void = () => {};
+  /** Called when a tree first tests some bit, or is emptied. */
+  onReshaped: (tree: number) => void = () => {};
   /** Called when leaves that `walk` has given may no longer be used. */
   onReopened: () => void = () => {};
   /** For each tree, every bit that it tests, as a state's worth of words. */
   private readonly tested: Int32Array;
   private readonly width: number;
   private used: number;
+  /** A root for the trees that there is no room for, which never learn. */
+  private readonly barren: number;
   /** Where the latest walk ended. */
   private lastLink = 0;
 
@@ -48,6 +51,7 @@ export class TransitionCache {
     this.readers = new Int32Array(width * 4 * 256 * this.setWords);
     this.tested = fixedArray(trees * width);
     this.paths = new Int32Array(trees);
+    this.barren = trees;
     this.used = trees + 3;
   }
 
@@ -113,6 +117,19 @@ export class TransitionCache {
     return state.every((_, word) => patched(one, word) === patched(other, word));
   }
 
+  /** A new tree, beyond the declared ones. */
+  newRoot(): number {
+    return this.hasRoom ? this.allocate(1) : this.barren;
+  }
+
+  /** Forgets all of a tree's entries. Their room is not used again. */
+  empty(tree: number): void {
+    this.arena[tree] = UNKNOWN;
+    if (tree >= this.paths.length) return;
+    this.paths[tree] = 0;
+    this.onReshaped(tree);
+  }
+
   /** A link to a new patch that keeps nothing. */
   newPatch(): number {
     return -this.allocate(2 * this.width);
@@ -131,7 +148,8 @@ export class TransitionCache {
   learn(tree: number, reads: Iterable<Cell>, state: Int32Array, leaf: number): boolean {
     const { arena } = this;
     let link = tree;
-    this.paths[tree]++;
+    const isDeclared = tree < this.paths.length;
+    if (isDeclared) this.paths[tree]++;
     for (const { word, shift, bits } of reads) {
       for (let low = 0; low < bits; low += TEST_BITS) {
         const mask = (1 << Math.min(TEST_BITS, bits - low)) - 1;
@@ -139,7 +157,7 @@ export class TransitionCache {
         if (arena[link] === UNKNOWN) {
           arena[link] = this.allocate(mask + 2);
           arena[arena[link]] = test;
-          this.addReader(tree, word, mask << (shift + low));
+          if (isDeclared) this.addReader(tree, word, mask << (shift + low));
         }
         if (arena[link] < 0 || arena[arena[link]] !== test) return false;
         link = arena[link] + 1 + ((state[word] >>> (shift + low)) & mask);
@@ -179,7 +197,7 @@ export class TransitionCache {
     const { readers, setWords } = this;
     if ((bits & ~this.tested[tree * this.width + word]) === 0) return;
     this.tested[tree * this.width + word] |= bits;
-    this.onNewBit(tree);
+    this.onReshaped(tree);
     for (let byte = 0; byte < 4; byte++) {
       const table = (word * 4 + byte) * 256 * setWords + (tree >>> 5);
       for (let bit = 1; bit < 256; bit <<= 1) {

@@ -1,4 +1,5 @@
-import type { ScenarioSummary, Stepper } from "../../model/definition.ts";
+import type { Predicate, ScenarioSummary, Stepper } from "../../model/definition.ts";
+import type { Calls } from "../../model/schema/calls.ts";
 import type { Batch } from "./batch.ts";
 import type { Expansion, SingleExpander } from "./expansion.ts";
 
@@ -8,7 +9,11 @@ export interface CacheSnapshot {
   readonly trees: Int32Array;
   /** The states that it took to fill it. */
   readonly visits: number;
+  readonly wholeTrees: readonly number[];
 }
+
+/** Evaluates predicates on packed steps, as an expander with no actions would on states. */
+export type StepTester = Pick<Expander, "expandRun"> & Partial<Pick<Expander, "recheck" | "distrust" | "endChecks">>;
 
 /**
  * A model as the search sees it: states are `width` words, and equal states have equal words. Its successors come in
@@ -17,6 +22,11 @@ export interface CacheSnapshot {
 export interface Expander extends SingleExpander {
   readonly width: number;
   readonly stepper: Stepper;
+  /** Present if the words are the state itself. */
+  readonly packing?: Pick<Calls, "shape" | "codec" | "slots" | "rules">;
+  testerOf?(predicates: readonly Predicate[]): StepTester;
+  /** The states in which its cache has learned something. */
+  origins?(): Batch | undefined;
   /** Appends the initial states. */
   initial(batch: Batch): void;
   /** Evaluates the predicates on the state at `words[at]`. */

@@ -8,7 +8,7 @@ import type { SystemStepper } from "../../model/system/stepper.ts";
 import type { Batch } from "./batch.ts";
 import { setBit, wordsFor } from "./bits.ts";
 import { DuplicateCheck, dependsOnOrder } from "./duplicates.ts";
-import type { Expander } from "./expander.ts";
+import type { Expander, StepTester } from "./expander.ts";
 import { Expansion } from "./expansion.ts";
 import { StatesByFingerprint } from "./system-states.ts";
 
@@ -50,6 +50,8 @@ export class SystemExpander implements Expander {
       initial: () => system.initial(),
       successors: (state) => this.inSearchOrder(state),
       test: (predicate, state) => system.test(predicate, state),
+      testStep: (predicate, before, step) => system.testStep(predicate, before, step),
+      isOutside: (state) => system.isOutside(state),
       key: (state) => system.key(state),
       say: () => undefined,
     };
@@ -70,6 +72,22 @@ export class SystemExpander implements Expander {
 
   expandRun(words: Int32Array, at: number, most: number): Expansion {
     return this.expansion.fill(this, words, at, most);
+  }
+
+  testerOf(predicates: readonly Predicate[]): StepTester {
+    const { states, system, width } = this;
+    const truth = new Int32Array(wordsFor(predicates.length));
+    const expansion = new Expansion(2 * width + 1, truth.length, 0);
+    let careful = CAREFUL_STATES;
+    const expand = (words: Int32Array, at: number): void => {
+      const { action, args } = system.bindings[words[at + 2 * width]];
+      const view = { before: states.get(words, at), after: states.get(words, at + width), step: { action, args } };
+      const isCareful = careful-- > 0;
+      for (const [bit, predicate] of predicates.entries()) {
+        setBit(truth, bit, isCareful ? system.test(predicate, view) : evaluate(predicate, view));
+      }
+    };
+    return { expandRun: (words, at, most) => expansion.fill({ truth, expand }, words, at, most) };
   }
 
   recheck(): void {

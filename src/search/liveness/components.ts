@@ -1,5 +1,5 @@
 import type { Work } from "../bfs/jobs.ts";
-import { type PackedGraph, STRONG, UNFAIR } from "./graph.ts";
+import type { PackedGraph } from "./graph.ts";
 
 /** The mark of a state that is left out, or whose component is known. Other marks are 0, or a place on the stack. */
 const DONE = 2 ** 31 - 1;
@@ -8,9 +8,9 @@ const STEPS_PER_PAUSE = 2 ** 18;
 /**
  * Finds the largest sets of two or more states within which a run can go round forever and be fair.
  *
- * It is Tarjan's algorithm with explicit stacks. A strongly connected component is fair to a binding if the binding
+ * It is Tarjan's algorithm with explicit stacks. A strongly connected component meets a duty if the duty
  * is taken inside it; or, for weak fairness, disabled somewhere in it; or, for strong fairness, enabled nowhere. When
- * only strong fairness fails, a smaller cycle may avoid the states that enable the binding, so those states are
+ * only strong fairness fails, a smaller cycle may avoid the states that enable the duty, so those states are
  * dropped and the rest is searched again.
  */
 export class FairComponents {
@@ -25,7 +25,7 @@ export class FairComponents {
   private readonly frames: Int32Array;
   private frameWords = 0;
   private readonly retries: Int32Array[] = [];
-  /** For each binding, while one component is judged. */
+  /** For each duty, while one component is judged. */
   private readonly enabledIn: Int32Array;
   private readonly lastEnabledAt: Int32Array;
   private readonly taken: Uint8Array;
@@ -36,9 +36,9 @@ export class FairComponents {
     this.marks = new Int32Array(graph.size);
     this.stack = new Int32Array(graph.size + 1);
     this.frames = new Int32Array(3 * graph.size);
-    this.enabledIn = new Int32Array(graph.fairness.length);
-    this.lastEnabledAt = new Int32Array(graph.fairness.length);
-    this.taken = new Uint8Array(graph.fairness.length);
+    this.enabledIn = new Int32Array(graph.isStrong.length);
+    this.lastEnabledAt = new Int32Array(graph.isStrong.length);
+    this.taken = new Uint8Array(graph.isStrong.length);
   }
 
   /** Searches among the states where the predicate `avoid` is false, or among all if it is -1. */
@@ -109,39 +109,41 @@ export class FairComponents {
 
   private judge(members: Int32Array): void {
     const { graph, enabledIn, taken } = this;
-    const bindings = this.survey(members);
-    const starved = bindings.filter((binding) => taken[binding] === 0);
-    const strong = new Set(starved.filter((binding) => graph.fairness[binding] === STRONG));
-    const hopeless = starved.some((binding) => enabledIn[binding] === members.length);
-    for (const binding of bindings) {
-      enabledIn[binding] = 0;
-      taken[binding] = 0;
+    const duties = this.survey(members);
+    const starved = duties.filter((duty) => taken[duty] === 0);
+    const strong = new Set(starved.filter((duty) => graph.isStrong[duty]));
+    const hopeless = starved.some((duty) => enabledIn[duty] === members.length);
+    for (const duty of duties) {
+      enabledIn[duty] = 0;
+      taken[duty] = 0;
     }
     if (hopeless) return;
     if (strong.size > 0) {
-      this.retries.push(members.filter((state) => !graph.enables(state, (binding) => strong.has(binding))));
+      this.retries.push(members.filter((state) => !graph.enables(state, (duty) => strong.has(duty))));
       return;
     }
     this.count++;
     for (const state of members) this.componentOf[state] = this.count;
   }
 
-  /** Gives the fair bindings that are enabled in a component, and notes where they are enabled and taken. */
+  /** Gives the duties that are enabled in a component, and notes where they are enabled and taken. */
   private survey(members: Int32Array): number[] {
     const { graph, marks, enabledIn, lastEnabledAt, taken } = this;
-    const bindings: number[] = [];
+    const duties: number[] = [];
     for (let i = 0; i < members.length; i++) {
       const state = members[i];
       for (let edge = graph.firstEdge(state), end = graph.endEdge(state); edge < end; edge++) {
-        const binding = graph.binding(edge);
-        if (taken[binding] === 1 || graph.fairness[binding] === UNFAIR || graph.target(edge) === state) continue;
-        if (enabledIn[binding] === 0) bindings.push(binding);
-        if (enabledIn[binding] === 0 || lastEnabledAt[binding] !== state) enabledIn[binding]++;
-        lastEnabledAt[binding] = state;
-        // Whatever else this component can reach is done already.
-        if (marks[graph.target(edge)] !== DONE) taken[binding] = 1;
+        const target = graph.target(edge);
+        for (const duty of graph.dutiesOf(edge, state)) {
+          if (taken[duty] === 1) continue;
+          if (enabledIn[duty] === 0) duties.push(duty);
+          if (enabledIn[duty] === 0 || lastEnabledAt[duty] !== state) enabledIn[duty]++;
+          lastEnabledAt[duty] = state;
+          // Whatever else this component can reach is done already.
+          if (target !== state && marks[target] !== DONE) taken[duty] = 1;
+        }
       }
     }
-    return bindings;
+    return duties;
   }
 }

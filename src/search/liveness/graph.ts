@@ -1,36 +1,47 @@
-import type { Binding } from "../../model/definition.ts";
 import type { GraphArrays } from "../visited/arrays.ts";
+import type { EdgeLabel } from "./labels.ts";
 
-export const UNFAIR = 0;
-export const WEAK = 1;
-export const STRONG = 2;
+const NONE: readonly number[] = [];
 
-/** The whole state graph of a complete search. An edge from a state to itself never counts for fairness. */
+/** The whole state graph of a complete search. Fairness is a numbered list of duties, which its edges can meet. */
 export class PackedGraph {
   readonly size: number;
   /** Where each level starts, and then `size`. */
   readonly levels: readonly number[];
-  /** The initial states, as declared. */
+  /** The initial states, as declared. One that is outside a constraint is -1. */
   readonly initial: readonly number[];
-  /** For each binding. */
-  readonly fairness: Uint8Array;
+  /** For each duty. */
+  readonly isStrong: readonly boolean[];
+  private readonly arrays: GraphArrays;
   private readonly nodes: Int32Array;
   private readonly nodeWords: number;
   private readonly edges: Int32Array;
+  /** For each label. */
+  private readonly duties: readonly (readonly number[])[];
+  private readonly mayIdle: readonly boolean[];
 
   constructor(
     arrays: GraphArrays,
     levels: readonly number[],
     initial: readonly number[],
-    bindings: readonly Binding[],
+    labels: readonly EdgeLabel[],
   ) {
+    this.arrays = arrays;
     this.nodes = arrays.nodes;
     this.nodeWords = arrays.nodeWords;
     this.edges = arrays.edges;
     this.levels = levels;
     this.size = levels[levels.length - 1];
     this.initial = initial;
-    this.fairness = Uint8Array.from(bindings, ({ fair }) => (fair === "strong" ? STRONG : fair ? WEAK : UNFAIR));
+    const kinds = new Map(labels.flatMap(({ duties }) => duties.map(({ key, kind }) => [key, kind])));
+    const numbers = new Map([...kinds.keys()].map((key, number) => [key, number]));
+    this.isStrong = [...kinds.values()].map((kind) => kind === "strong");
+    this.duties = labels.map(({ duties }) => duties.map(({ key }) => numbers.get(key) as number));
+    this.mayIdle = labels.map(({ mayIdle }) => mayIdle === true);
+  }
+
+  relabelled(labels: readonly EdgeLabel[]): PackedGraph {
+    return new PackedGraph(this.arrays, this.levels, this.initial, labels);
   }
 
   firstEdge(state: number): number {
@@ -46,8 +57,17 @@ export class PackedGraph {
     return this.edges[2 * edge];
   }
 
-  binding(edge: number): number {
-    return this.edges[2 * edge + 1];
+  label(edge: number): number {
+    const label = this.edges[2 * edge + 1];
+    return label < 0 ? ~label : label;
+  }
+
+  /** The duties that one of a state's edges enables. A step that changes nothing enables none, but one out of a constraint does. */
+  dutiesOf(edge: number, state: number): readonly number[] {
+    if (this.isIdle(edge, state)) return NONE;
+    const label = this.label(edge);
+    const duties = this.duties[label];
+    return this.mayIdle[label] && this.idles(state, duties[0]) ? duties.slice(1) : duties;
   }
 
   /** The value of a liveness predicate. */
@@ -55,10 +75,10 @@ export class PackedGraph {
     return ((this.nodes[state * this.nodeWords + 2 + (bit >> 5)] >> bit) & 1) === 1;
   }
 
-  /** Whether a binding that `counts` can lead away from a state. */
-  enables(state: number, counts: (binding: number) => boolean): boolean {
+  /** Whether a state enables a duty that `counts`. */
+  enables(state: number, counts: (duty: number) => boolean): boolean {
     for (let edge = this.firstEdge(state), end = this.endEdge(state); edge < end; edge++) {
-      if (this.target(edge) !== state && counts(this.binding(edge))) return true;
+      if (this.dutiesOf(edge, state).some(counts)) return true;
     }
     return false;
   }
@@ -66,7 +86,7 @@ export class PackedGraph {
   /** Whether fairness lets a run stay in a state forever. */
   mayStop(state: number): boolean {
     for (let edge = this.firstEdge(state), end = this.endEdge(state); edge < end; edge++) {
-      if (this.fairness[this.binding(edge)] !== UNFAIR && this.target(edge) !== state) return false;
+      if (this.dutiesOf(edge, state).length > 0) return false;
     }
     return true;
   }
@@ -87,6 +107,17 @@ export class PackedGraph {
           if (this.target(edge) < deeper && this.target(edge) !== state) return true;
         }
       }
+    }
+    return false;
+  }
+
+  private isIdle(edge: number, state: number): boolean {
+    return this.edges[2 * edge] === state && this.edges[2 * edge + 1] >= 0;
+  }
+
+  private idles(state: number, duty: number): boolean {
+    for (let edge = this.firstEdge(state), end = this.endEdge(state); edge < end; edge++) {
+      if (this.isIdle(edge, state) && this.duties[this.label(edge)][0] === duty) return true;
     }
     return false;
   }

@@ -78,7 +78,7 @@ function* findStem(
     queue[tail++] = pair;
   };
 
-  for (const state of graph.initial) reach(state, startsWaiting, ROOT);
+  for (const state of graph.initial) if (state >= 0) reach(state, startsWaiting, ROOT);
   for (let head = 0; head < tail; head++) {
     let pair = queue[head];
     const state = pair >> 1;

@@ -1,7 +1,7 @@
 import type { Work } from "../bfs/jobs.ts";
-import { type PackedGraph, STRONG, UNFAIR, WEAK } from "./graph.ts";
+import type { PackedGraph } from "./graph.ts";
 
-type EdgeTest = (edge: number) => boolean;
+type EdgeTest = (edge: number, state: number) => boolean;
 
 /**
  * Builds a short fair loop through `start`, within its fair component, as positions among successors. It walks to the
@@ -17,15 +17,15 @@ export function* fairLoop(
   const route = routerIn(graph, componentOf);
   const positions: number[] = [];
   const taken = new Set<number>();
-  const owed = fairBindingsAt(graph, start);
+  const owed = dutiesAt(graph, start);
   let wanted = anchor;
   let here = start;
 
-  const pays = (edge: number): boolean => {
+  const pays = (edge: number, state: number): boolean => {
     const target = graph.target(edge);
-    if (owed.has(graph.binding(edge)) || wanted?.(target)) return true;
-    for (const binding of owed) {
-      if (graph.fairness[binding] === WEAK && !graph.enables(target, (other) => other === binding)) return true;
+    if (graph.dutiesOf(edge, state).some((duty) => owed.has(duty)) || wanted?.(target)) return true;
+    for (const duty of owed) {
+      if (!graph.isStrong[duty] && !graph.enables(target, (other) => other === duty)) return true;
     }
     return false;
   };
@@ -34,13 +34,13 @@ export function* fairLoop(
   while (owed.size > 0 || wanted || here !== start || positions.length === 0) {
     for (const edge of route(here, owed.size > 0 || wanted ? pays : goesHome)) {
       positions.push(edge - graph.firstEdge(here));
+      for (const duty of graph.dutiesOf(edge, here)) taken.add(duty);
       here = graph.target(edge);
-      taken.add(graph.binding(edge));
       if (wanted?.(here)) wanted = undefined;
-      const enabled = fairBindingsAt(graph, here);
-      for (const binding of enabled) if (graph.fairness[binding] === STRONG) owed.add(binding);
-      for (const binding of owed) {
-        if (taken.has(binding) || (graph.fairness[binding] === WEAK && !enabled.has(binding))) owed.delete(binding);
+      const enabled = dutiesAt(graph, here);
+      for (const duty of enabled) if (graph.isStrong[duty]) owed.add(duty);
+      for (const duty of owed) {
+        if (taken.has(duty) || (!graph.isStrong[duty] && !enabled.has(duty))) owed.delete(duty);
       }
     }
     yield;
@@ -48,13 +48,12 @@ export function* fairLoop(
   return positions;
 }
 
-function fairBindingsAt(graph: PackedGraph, state: number): Set<number> {
-  const bindings = new Set<number>();
+function dutiesAt(graph: PackedGraph, state: number): Set<number> {
+  const duties = new Set<number>();
   for (let edge = graph.firstEdge(state); edge < graph.endEdge(state); edge++) {
-    if (graph.fairness[graph.binding(edge)] !== UNFAIR && graph.target(edge) !== state)
-      bindings.add(graph.binding(edge));
+    for (const duty of graph.dutiesOf(edge, state)) duties.add(duty);
   }
-  return bindings;
+  return duties;
 }
 
 /** Breadth-first search within one component. It gives the first shortest walk whose last edge is `sought`. */
@@ -70,7 +69,7 @@ function routerIn(graph: PackedGraph, componentOf: Int32Array): (from: number, s
       for (let edge = graph.firstEdge(state), end = graph.endEdge(state); edge < end; edge++) {
         const target = graph.target(edge);
         if (target === state || componentOf[target] !== componentOf[from]) continue;
-        if (sought(edge)) {
+        if (sought(edge, state)) {
           const edges = [edge];
           for (let at = state; at !== from; at = parents[at] - 1) edges.push(graph.edgeBetween(parents[at] - 1, at));
           for (let i = 0; i < tail; i++) parents[queue[i]] = 0;

@@ -23,7 +23,8 @@ export interface Column {
 
 /**
  * The state graph, kept only for liveness. A node is `first edge, edge count`, then the bits of the predicates that
- * liveness needs. An edge is `target, binding`, and a node's edges are in the order of its successors.
+ * liveness needs. An edge is `target, label`, and a node's edges are in the order of its successors. A step out of a
+ * constraint is an edge to its own state, with the label's bits inverted.
  */
 export interface GraphArrays {
   readonly nodes: Int32Array;

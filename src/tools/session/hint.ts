@@ -1,7 +1,8 @@
 // Asks the checker how a run could go on to break a property.
 
+import { isEqual } from "../../base/compare.ts";
 import { configure } from "../../model/configure.ts";
-import type { Definition, Property, Stepper } from "../../model/definition.ts";
+import { type Definition, kindOf, type Property, type Stepper } from "../../model/definition.ts";
 import { Model } from "../../model/model.ts";
 import { NotReady } from "../../model/not-ready.ts";
 import type { Run } from "../../model/run/replay.ts";
@@ -30,7 +31,7 @@ export const PATIENCE = { maxStates: 2_000_000, maxTime: 20_000 } as const;
 export function hintFor(stepper: Stepper, { dynamics, properties }: Definition, run: Run, cache?: boolean): Hint {
   const state = run.states.at(-1);
   const open = properties.flatMap((property) => stillToCheck(stepper, property, run));
-  if (open.length === 0) return { verdict: "holds", states: 0 };
+  if (open.length === 0 || stepper.isOutside?.(state)) return { verdict: "holds", states: 0 };
   const fromHere = new Model({
     dynamics: dynamics.startingIn(state),
     properties: open.map((property, index) => ({ ...property, id: String(index) })),
@@ -61,7 +62,7 @@ export function labelsAlong(stepper: Stepper, { initial, steps }: Trace): string
     const key = stepper.key(state);
     const twins = edgesFrom(stepper, from).filter((edge) => edge.action === action && stepper.key(edge.state) === key);
     const same = ({ args: own }: LabelledTransition): boolean =>
-      Object.keys(args).every((name) => own[name] === args[name]);
+      Object.keys(args).every((name) => isEqual(own[name], args[name]));
     from = state;
     return (twins.find(same) ?? twins[0]).label;
   });
@@ -70,6 +71,10 @@ export function labelsAlong(stepper: Stepper, { initial, steps }: Trace): string
 /** A search from the present state knows nothing of the past, so what the past settled or promised is restated. */
 function stillToCheck(stepper: Stepper, property: Property, run: Run): Property[] {
   if (property.form === "reachable") return [];
+  if (property.cases && kindOf(property) === "liveness")
+    return property.cases.flatMap((each) => stillToCheck(stepper, each, run));
+  if (property.form === "refines")
+    return [{ ...property, form: "stepInvariant", cases: undefined, initially: undefined }];
   if (property.form === "eventually") return isPending(stepper, property, run) ? [property] : [];
   if (property.form !== "leadsTo" || !isPending(stepper, property, run)) return [property];
   return [property, { ...property, form: "eventually", predicate: { ...property.predicate }, premise: undefined }];

@@ -1,7 +1,15 @@
 // How each property stands in one run, as opposed to in every run.
-import { kindOf, type Property, type PropertyKind, type Stepper } from "../../model/definition.ts";
+import { showArguments } from "../../base/show.ts";
+import {
+  casesOf,
+  isAboutSteps,
+  kindOf,
+  type Property,
+  type PropertyKind,
+  type Stepper,
+} from "../../model/definition.ts";
 import { breaks, whyFair } from "../../model/run/fairness.ts";
-import { explanationOf, settles } from "../../model/run/properties.ts";
+import { explanationOf, whereSettled } from "../../model/run/properties.ts";
 import type { Run } from "../../model/run/replay.ts";
 
 export interface PropertyStatus {
@@ -23,7 +31,20 @@ export interface PropertyStatus {
 /** A run may come back to a state many times. This many of the latest visits are tried as the start of a loop. */
 const LOOPS_TRIED = 8;
 
+/** A property with `each` stands as its worst case does. */
 export function statusOf(stepper: Stepper, property: Property, run: Run): PropertyStatus {
+  const all = casesOf(property).map((each) => statusOfCase(stepper, each, run));
+  const worst = ["violated", "pending"]
+    .map((wanted) => all.findIndex(({ status }) => status === wanted))
+    .find((at) => at >= 0);
+  const { args } = casesOf(property)[worst ?? 0];
+  const status = all[worst ?? 0];
+  return args && status.explanation
+    ? { ...status, explanation: `for ${showArguments(args)}, ${status.explanation}` }
+    : status;
+}
+
+function statusOfCase(stepper: Stepper, property: Property, run: Run): PropertyStatus {
   const { id, name, summary } = property;
   const kind = kindOf(property);
   const about = { id, kind, name, summary };
@@ -31,14 +52,14 @@ export function statusOf(stepper: Stepper, property: Property, run: Run): Proper
     const loop = loopsOf(stepper, run).find((at) => breaks(stepper, property, run, at) && whyFair(stepper, run, at));
     if (loop === undefined) return { ...about, status: isPending(stepper, property, run) ? "pending" : "met" };
     const forever = loop === run.transitions.length ? "stay here" : `repeat from step ${loop + 1}`;
-    const explanation = explanationOf(stepper, property, run.states.at(-1)) ?? `the run may ${forever} forever`;
+    const explanation = explanationOf(stepper, property, run.states) ?? `the run may ${forever} forever`;
     return { ...about, status: "violated", explanation, loop };
   }
-  const settled = run.states.findIndex((state) => settles(stepper, property, state));
+  const settled = whereSettled(stepper, property, run);
   if (kind === "reachable") return { ...about, status: settled < 0 ? "pending" : "met" };
   if (settled < 0) return { ...about, status: "intact" };
-  const where = settled === 0 ? "at the start" : `after step ${settled}`;
-  const explanation = explanationOf(stepper, property, run.states[settled]) ?? `it is false ${where}`;
+  const where = settled === 0 ? "at the start" : `${isAboutSteps(property) ? "of" : "after"} step ${settled}`;
+  const explanation = explanationOf(stepper, property, run.states.slice(0, settled + 1)) ?? `it is false ${where}`;
   return { ...about, status: "violated", explanation };
 }
 

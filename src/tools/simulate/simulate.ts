@@ -4,9 +4,9 @@ import { CHOICES, CHOOSING, type Configuration, configure } from "../../model/co
 import { kindOf, type Property } from "../../model/definition.ts";
 import type { Checkable, ModelTypes } from "../../model/family.ts";
 import { ModelError } from "../../model/model-error.ts";
-import { settles } from "../../model/run/properties.ts";
+import { settlesAt } from "../../model/run/properties.ts";
 import { withTrace } from "../../model/run/replay.ts";
-import { coverageOf, headerOf, type PropertyFinding, propertyReport } from "../../results/findings.ts";
+import { coverageOf, headerOf, mergedCases, type PropertyFinding, propertyReport } from "../../results/findings.ts";
 import type { SimulationReport } from "../../results/reports.ts";
 import { underStrict, warningsFor } from "../../results/warnings.ts";
 import { awaited, onceReady, type Work } from "../../search/bfs/jobs.ts";
@@ -49,7 +49,8 @@ export async function takeWalks(subject: Checkable, options: SimulateOptions = {
   const maxDepth = wholeNumber("maxDepth", options.maxDepth ?? 100, 0, LONGEST_WALK);
 
   const instance = configure(subject, options);
-  const properties = checklistFor(instance.definition, options).goals.map(({ property }) => property);
+  const checklist = checklistFor(instance.definition, options);
+  const properties = checklist.goals.map(({ property }) => property);
   const { dynamics } = instance.definition;
   let stepper = dynamics.stepper();
   const coverage = new WalkCoverage(instance.definition, stepper, properties);
@@ -63,7 +64,9 @@ export async function takeWalks(subject: Checkable, options: SimulateOptions = {
   function* take(walk: Walk): Work<void> {
     let open = properties.filter((property) => kindOf(property) !== "liveness");
     for (;;) {
-      const settled = yield* onceReady(() => open.filter((property) => settles(stepper, property, walk.states.at(-1))));
+      const settled = yield* onceReady(() =>
+        open.filter((property) => settlesAt(stepper, property, walk, walk.transitions.length)),
+      );
       for (const property of settled) {
         if (walk.transitions.length >= shortest(property)) continue;
         const verdict = property.form === "reachable" ? "inconclusive" : "violated";
@@ -124,7 +127,8 @@ export async function takeWalks(subject: Checkable, options: SimulateOptions = {
   }
 
   const verdict = isViolated() ? "violated" : "inconclusive";
-  const reports = properties.map((each) => propertyReport(stepper, each, found.get(each) ?? coverage.outcomeOf(each)));
+  const cases = properties.map((each) => propertyReport(stepper, each, found.get(each) ?? coverage.outcomeOf(each)));
+  const reports = checklist.properties.map(({ id }) => mergedCases(cases.filter((each) => each.id === id)));
   const { actions } = coverage;
   const warnings = warningsFor({ properties: reports, actions, leftOut: instance.leftOut, scope: "in these walks" });
   const findings = { ...counts, properties: reports, coverage: coverageOf(actions), warnings };

@@ -1,7 +1,7 @@
 import type { Random } from "../../base/random.ts";
-import { kindOf, type Property, type Stepper, type Transition } from "../../model/definition.ts";
+import { isAboutSteps, kindOf, type Property, type Stepper, type Transition } from "../../model/definition.ts";
 import { breaks, whyFair } from "../../model/run/fairness.ts";
-import { settles } from "../../model/run/properties.ts";
+import { settlesAt } from "../../model/run/properties.ts";
 import { type Path, type Run, replay, unrepeatable } from "../../model/run/replay.ts";
 import type { PropertyFinding } from "../../results/findings.ts";
 
@@ -39,12 +39,14 @@ export class Walk implements Run {
     return options[position];
   }
 
-  /** The walk to its last state, which settles `property`, without its detours and replayed. */
+  /** The walk to its last state or step, which settles `property`, without its detours and replayed. */
   settlingRun(property: Property): Run {
-    const path = this.shortcut();
-    const run = path && replay(this.stepper, path);
-    if (run && settles(this.stepper, property, run.states.at(-1))) return run;
-    throw unrepeatable(this.stepper, [property.predicate], this.states);
+    const ofStep = isAboutSteps(property);
+    const kept = ofStep ? this.path.slice(1).slice(-1) : [];
+    const path = this.shortcut(this.transitions.length - kept.length);
+    const run = path && replay(this.stepper, [...path, ...kept]);
+    if (run && settlesAt(this.stepper, property, run, run.transitions.length)) return run;
+    throw unrepeatable(this.stepper, ofStep ? [] : [property.predicate], this.states);
   }
 
   /** A fair endless run along this walk that breaks a liveness property in fewer than `limit` steps, replayed. */
@@ -77,12 +79,12 @@ export class Walk implements Run {
     return [...stops, ...rounds.map((index) => returns[index])].sort((a, b) => a.steps - b.steps);
   }
 
-  /** From each state, takes the transition that lands farthest along the walk. */
-  private shortcut(): Path | undefined {
-    const lastSeen = new Map(this.states.map((state, number) => [this.stepper.key(state), number]));
+  /** From each state, takes the transition that lands farthest along the walk, up to state number `end`. */
+  private shortcut(end: number): Path | undefined {
+    const lastSeen = new Map(this.states.slice(0, end + 1).map((state, number) => [this.stepper.key(state), number]));
     const numberOf = (state: unknown): number => lastSeen.get(this.stepper.key(state)) ?? -1;
     const path = [this.path[0]];
-    for (let at = numberOf(this.states[0]); at < this.transitions.length; ) {
+    for (let at = numberOf(this.states[0]); at < end; ) {
       const landings = this.stepper.successors(this.states[at]).map(({ state }) => numberOf(state));
       const farthest = landings.reduce((most, landing) => Math.max(most, landing), at);
       if (farthest === at) return undefined;

@@ -13,7 +13,7 @@ export interface GridPoint {
 /** The options that every check of a sweep shares. */
 export type Bounds = Pick<
   SearchOptions,
-  "properties" | "liveness" | "bail" | "maxStates" | "maxDepth" | "maxTime" | "store" | "cache"
+  "properties" | "liveness" | "bail" | "maxStates" | "maxDepth" | "maxTime" | "store" | "cache" | "symmetry"
 >;
 
 interface PropertyResult extends Pick<PropertyReport, "id" | "kind" | "verdict" | "vacuous"> {

@@ -4,10 +4,10 @@ import { didYouMean, messageOf, nearest, RmcError } from "../../base/errors.ts";
 import { isPlainObject, labelOf, show } from "../../base/show.ts";
 import { copyOf } from "../../base/values.ts";
 import { describeDifference, misfits, misfitsInPart } from "../../formats/trace/fit.ts";
-import type { DeepReadonly } from "../../model/action.ts";
 import type { Args } from "../../model/definition.ts";
 import { userLine } from "../../model/model-error.ts";
 import type { Route, StateGraph } from "../../model/run/state-graph.ts";
+import type { DeepReadonly } from "../../model/values/types.ts";
 import { Abandoned, type Deadline, Stopped } from "./deadline.ts";
 
 /** Connects a model to real code. Each of the three steps may be async. */

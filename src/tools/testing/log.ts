@@ -25,7 +25,9 @@ export interface LogOptions<T extends ModelTypes = ModelTypes> extends Configura
 export async function followLog(subject: Checkable, log: Log, options: LogOptions = {}): Promise<LogReport> {
   checkOptions(options, { ...CHOOSING, owner: "checkLog", known: [...CHOICES, "hidden"] });
   const instance = configure(subject, options);
-  const { definition } = instance;
+  const { dynamics } = instance.definition;
+  // A constraint bounds a search. A real run may well go beyond it.
+  const definition = { ...instance.definition, dynamics: dynamics.amended?.({ constraints: [] }) ?? dynamics };
   refuseScenario(
     definition,
     "checkLog",

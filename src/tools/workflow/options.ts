@@ -19,7 +19,18 @@ export interface VerifyOptions extends Omit<CheckOptions, "params" | "preset" | 
 
 /** The compiler keeps this list equal to the type. */
 const KNOWN = Object.keys({
-  ...{ params: 1, runtime: 1, suggest: 1, faults: 1, properties: 1, liveness: 1, bail: 1, strict: 1, cache: 1 },
+  ...{
+    params: 1,
+    runtime: 1,
+    suggest: 1,
+    faults: 1,
+    properties: 1,
+    liveness: 1,
+    bail: 1,
+    strict: 1,
+    cache: 1,
+    symmetry: 1,
+  },
   ...{ store: 1, maxStates: 1, maxDepth: 1, maxTime: 1, maxMemory: 1 },
   ...{ workers: 1, signal: 1, onProgress: 1, checkpoint: 1, checkpointEvery: 1 },
 } satisfies Record<Exclude<keyof VerifyOptions, "tuning">, 1>);

@@ -1,3 +1,4 @@
+import { isBag } from "../../../base/bags.ts";
 import { isA } from "../../../base/realms.ts";
 
 /** Is told of each read and write through an alias, before it happens. It may throw. */
@@ -17,12 +18,13 @@ export function aliasOf(value: object, onlooker: AccessListener): object {
   };
   const handler: ProxyHandler<object> = {
     get(target, key) {
-      const isSet = isA(target, Set);
+      const isSet = isA(target, Set) || isBag(target);
       onlooker(target, key, isSet && SET_WRITERS.includes(key));
       const part: unknown = Reflect.get(target, key);
       // The methods of a Set refuse a proxy.
       if (typeof part === "function") return isSet && key !== "constructor" ? part.bind(target) : part;
-      return typeof part === "object" && part !== null ? cover(part) : part;
+      // A proxy must give a frozen object's own fields.
+      return typeof part === "object" && part !== null && !Object.isFrozen(target) ? cover(part) : part;
     },
     set(target, key, part) {
       onlooker(target, key, true);

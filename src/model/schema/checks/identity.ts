@@ -63,7 +63,7 @@ function testConstants(
   };
   const sharedOutcome = (callback: Callback, chosen: ReadonlySet<Constant>, reused?: object): CallbackResult => {
     const outcome = outcomes.of(callback, filled(chosen), reused);
-    if (outcome !== "false" && outcome !== "true") for (const { snapshot } of chosen) snapshot.restore();
+    if (outcome === THREW || hasSuccessor(outcome)) for (const { snapshot } of chosen) snapshot.restore();
     return outcome;
   };
 

@@ -1,10 +1,16 @@
 // A misspelt field reads as `undefined`, which quietly makes a condition false.
+
+import { isBag } from "../../../base/bags.ts";
 import { didYouMean, nearest } from "../../../base/errors.ts";
-import { show } from "../../../base/show.ts";
+import { isPlainObject, show } from "../../../base/show.ts";
 import { SpotCheckError } from "../../model-error.ts";
-import type { Shape } from "../../shape.ts";
+import { type Shape, shapesIn } from "../../shape.ts";
 import { isProbe, isReadByUser } from "../../strict-reads.ts";
-import { type Callback, type Calls, isRule, ownerOf, type Rule } from "../calls.ts";
+import { copiesIn } from "../../values/collections.ts";
+import { Universe } from "../../values/universe.ts";
+import { type Callback, type Calls, isRule, ownerOf } from "../calls.ts";
+import type { CollectionLayout } from "../layout.ts";
+import type { Rule } from "../rules.ts";
 import type { Part } from "./parts.ts";
 
 interface Misread {
@@ -23,9 +29,30 @@ const TRAP: ProxyHandler<object> = {
     return undefined;
   },
 };
-const [OBJECT, ARRAY, SET] = [Object.prototype, Object.create(Array.prototype), Object.create(Set.prototype)].map(
-  (prototype: object) => new Proxy(prototype, TRAP),
-);
+const [OBJECT, ARGUMENTS] = [new Proxy(Object.prototype, TRAP), new Proxy(Object.prototype, TRAP)];
+const traps = new WeakMap<object, object>([[Object.prototype, OBJECT]]);
+
+/** Gives an object a prototype that reports. A field that is there is still read at full speed. */
+function trap<T extends object>(value: T): T {
+  const prototype = Object.getPrototypeOf(value);
+  if (!traps.has(prototype)) traps.set(prototype, new Proxy(Object.create(prototype), TRAP));
+  return Object.setPrototypeOf(value, traps.get(prototype) as object);
+}
+
+/** A member of a collection is frozen, so it takes a copy. */
+function trappedCopy(value: unknown): unknown {
+  if (Array.isArray(value)) return Object.freeze(trap(value.map(trappedCopy)));
+  if (!isPlainObject(value)) return value;
+  return Object.freeze(trap(Object.fromEntries(Object.entries(value).map(([key, part]) => [key, trappedCopy(part)]))));
+}
+
+function isArguments(target: object): boolean {
+  return Object.getPrototypeOf(target) === ARGUMENTS;
+}
+
+function isSet(target: object): boolean {
+  return target instanceof Set || isBag(target);
+}
 
 /** Finds reads of a field that the schema has nowhere, and of an argument that no action has. */
 export class Misreads {
@@ -34,15 +61,12 @@ export class Misreads {
   /** One function may serve several actions, and so ask one for the argument of another. */
   private readonly argumentNames: ReadonlySet<string>;
   private readonly armedRules = new Map<Callback, Rule>();
-  private readonly armedArguments = new Set<object>();
+  private readonly armedUniverses = new Map<Shape, Universe>();
   private found: Misread | undefined;
 
   constructor({ shape, rules }: Calls) {
-    this.argumentNames = new Set(rules.flatMap(({ args }) => Object.keys(args)));
-    for (const pending = [shape]; pending.length > 0; ) {
-      const next = pending.pop() as Shape;
-      if ("of" in next) pending.push(next.of);
-      if (next.kind === "struct") for (const [, field] of next.fields) pending.push(field);
+    this.argumentNames = new Set(rules.declared.flatMap(({ source }) => source.argumentNames));
+    for (const next of shapesIn(shape)) {
       const names =
         next.kind === "struct" ? next.fields.map(([name]) => name) : next.kind === "enum" ? next.values : [];
       for (const name of next.kind === "set" ? next.members : names) this.allowed.add(String(name));
@@ -51,18 +75,18 @@ export class Misreads {
 
   /** Whether reading this name, which `target` lacks, could be a slip. */
   isSuspect(target: object, key: string | symbol): key is string {
-    if (this.armedArguments.has(target)) return !isProbe(key) && !this.argumentNames.has(key as string);
-    if (target instanceof Set && key === "0") return true;
+    if (isArguments(target)) return !isProbe(key) && !this.argumentNames.has(key as string);
+    if (key === "0" && isSet(target)) return true;
     if (typeof key === "symbol" || this.allowed.has(key) || !Number.isNaN(Number(key))) return false;
-    return !isProbe(key) || (key === "length" && target instanceof Set);
+    return !isProbe(key) || (key === "length" && isSet(target));
   }
 
-  /** Gives a state and its parts prototypes that report here. A field that is there is still read at full speed. */
+  /** Gives a state and its parts prototypes that report here. */
   arm(state: object, parts: readonly Part[]): void {
     listener = this;
-    Object.setPrototypeOf(state, OBJECT);
-    for (const { value, place } of parts) {
-      Object.setPrototypeOf(value, place.kind === "struct" ? OBJECT : place.kind === "set" ? SET : ARRAY);
+    trap(state);
+    for (const { holder, key, value, place } of parts) {
+      holder[key] = trap(place.kind === "collection" ? this.withArmedMembers(place, value) : value);
     }
   }
 
@@ -71,9 +95,10 @@ export class Misreads {
     if (!isRule(callback)) return callback;
     const known = this.armedRules.get(callback);
     if (known) return known;
-    const rule = { ...callback, args: Object.freeze(Object.setPrototypeOf({ ...callback.args }, OBJECT)) };
+    const args = { ...callback.args };
+    for (const { name } of callback.picks ? callback.source.sources : []) args[name] = trappedCopy(args[name]);
+    const rule = { ...callback, args: Object.freeze(Object.setPrototypeOf(args, ARGUMENTS)) };
     this.armedRules.set(callback, rule);
-    this.armedArguments.add(rule.args);
     return rule;
   }
 
@@ -87,7 +112,13 @@ export class Misreads {
   requireNone(callback: Callback): void {
     const { found } = this;
     this.found = undefined;
-    if (found) throw (this.armedArguments.has(found.target) ? noSuchArgument : noSuchField)(callback, found);
+    if (found) throw (isArguments(found.target) ? noSuchArgument : noSuchField)(callback, found);
+  }
+
+  private withArmedMembers({ shape: { of, form } }: CollectionLayout, collection: object): object {
+    const universe = this.armedUniverses.get(of) ?? new Universe(of, trap);
+    this.armedUniverses.set(of, universe);
+    return universe.collect(form, copiesIn(collection) ?? []);
   }
 }
 
@@ -100,8 +131,9 @@ function noSuchArgument(callback: Callback, { target, key, site }: Misread): Spo
 
 function noSuchField(callback: Callback, { target, key, site }: Misread): SpotCheckError {
   const problem = `${ownerOf(callback)} reads ${show(key)}`;
-  if (Array.isArray(target) || target instanceof Set) {
-    const [kind, count, type] = Array.isArray(target) ? ["an array", "length", Array] : ["a Set", "size", Set];
+  if (Array.isArray(target) || isSet(target)) {
+    const [kind, count] = Array.isArray(target) ? ["an array", "length"] : [isBag(target) ? "a bag" : "a Set", "size"];
+    const type = Array.isArray(target) ? Array : Set;
     const isCount = ["length", "size", "count"].includes(key);
     const guess = isCount ? count : nearest(key, [count, ...Object.getOwnPropertyNames(type.prototype)]);
     const message = `${problem} of ${kind}, which has no such member.${didYouMean(guess)}`;

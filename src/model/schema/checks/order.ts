@@ -1,7 +1,9 @@
 // A state keeps the members of a set, but not the order in which they were added.
 
+import { isBag } from "../../../base/bags.ts";
 import { show } from "../../../base/show.ts";
 import { SpotCheckError } from "../../model-error.ts";
+import { copiesIn } from "../../values/collections.ts";
 import { type Callback, ownerOf, siteOf } from "../calls.ts";
 import { type Part, partsOf } from "./parts.ts";
 import type { Examination, StateBuilder } from "./results.ts";
@@ -28,9 +30,8 @@ export function requireOrderless({ root, outcomes, callbacks, plain, expected, p
     (round: number, only?: number): StateBuilder =>
     () => {
       const state = plain();
-      setsIn(partsOf(root, state)).forEach(({ holder, key, value }, set) => {
-        if (only === undefined || only === set)
-          holder[key] = new Set(orderOf(round, set)([...(value as Set<unknown>)]));
+      setsIn(partsOf(root, state)).forEach(({ value }, set) => {
+        if (only === undefined || only === set) reorder(value, orderOf(round, set));
       });
       return state;
     };
@@ -44,11 +45,19 @@ export function requireOrderless({ root, outcomes, callbacks, plain, expected, p
 }
 
 function setsIn(parts: readonly Part[]): Part[] {
-  return parts.filter((part) => part.place.kind === "set" && sizeOf(part) > 1);
+  return parts.filter((part) => ["set", "collection"].includes(part.place.kind) && sizeOf(part) > 1);
 }
 
 function sizeOf({ value }: Part): number {
-  return (value as Set<unknown>).size;
+  return (isBag(value) ? value.copies : (value as Set<unknown>)).size;
+}
+
+function reorder(collection: object, order: Order): void {
+  const copies = new Map(copiesIn(collection));
+  const set = collection as Set<unknown>;
+  set.clear();
+  for (const member of order([...copies.keys()]))
+    for (let copy = copies.get(member) ?? 0; copy > 0; copy--) set.add(member);
 }
 
 function dependsOnOrder(callback: Callback, set: Part | undefined): SpotCheckError {

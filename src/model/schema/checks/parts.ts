@@ -22,14 +22,15 @@ export function partsOf(root: FieldLayout, state: object): Part[] {
 /** It is one function because V8 inlines two that call each other many times over, and takes long to compile that. */
 function collect(place: FieldLayout, holder: Holder, parts: Part[]): void {
   const isStruct = place.kind === "struct";
-  if (!isStruct && !("items" in place && holdsObjects(place.items[0]))) return;
+  if (!isStruct && !("items" in place && (place.isMixed || holdsObjects(place.items[0])))) return;
   const count = isStruct ? place.objects.length : (holder.length as number);
   for (let index = 0; index < count; index++) {
     const key = isStruct ? place.objects[index][0] : index;
     const value = holder[key] as Holder | null;
-    if (value === null) continue;
+    if (typeof value !== "object" || value === null) continue;
     const at = isStruct ? place.objects[index][1] : place.items[index];
-    const inner = (at.kind === "optional" ? at.of : at) as ObjectLayout;
+    const present = at.kind === "optional" ? at.of : at;
+    const inner = (present.kind === "union" ? present.cases.get(value.type as string) : present) as ObjectLayout;
     parts.push({ holder, key, value, place: inner });
     collect(inner, value, parts);
   }

@@ -1,5 +1,7 @@
 import { type Callback, type Calls, isRule } from "../calls.ts";
 import type { FieldLayout } from "../layout.ts";
+import { isTemplate, type Rule } from "../rules.ts";
+import { isOutOfRoom } from "../slots.ts";
 import type { Part } from "./parts.ts";
 
 /** A way to build a state. All the variants of one packed state are equal as values. */
@@ -7,7 +9,7 @@ export type StateBuilder = () => object;
 
 export const THREW = "threw";
 
-/** A callback's whole answer as a text: "false", "true", the words of a successor, or THREW. */
+/** A callback's whole answer as a text: "false", "true", the words of a successor, a template's offers, or THREW. */
 export type CallbackResult = string;
 
 /** Runs callbacks on one state, built in several ways, so that their outcomes can be compared. */
@@ -29,13 +31,17 @@ export class CallbackResults {
     const { calls, next } = this;
     this.count++;
     try {
+      if (isRule(callback) && isTemplate(callback)) {
+        return resultOfOffers(calls.rules.offeredBy(callback, view).map(({ rule }) => rule));
+      }
       if (!calls.holds(callback, view)) return "false";
       if (!isRule(callback)) return "true";
       this.draft = variant();
       // `calls.run` would word an error for what is thrown, which takes longer than all the rest.
-      callback.source.run(this.draft, callback.args);
+      callback.source.run(this.draft, calls.rules.argsOn(callback, this.draft));
       return calls.codec.packUnusual(this.draft, next, 0) ? next.join() : THREW;
-    } catch {
+    } catch (error) {
+      if (isOutOfRoom(error)) throw error;
       return THREW;
     } finally {
       if (isRule(callback)) for (const [, snapshot] of callback.objects) snapshot.restore();
@@ -71,5 +77,9 @@ export interface Examination {
 }
 
 export function hasSuccessor(outcome: CallbackResult): boolean {
-  return outcome !== "false" && outcome !== "true" && outcome !== THREW;
+  return /^[-\d]/.test(outcome);
+}
+
+export function resultOfOffers(rules: readonly Rule[]): CallbackResult {
+  return `offers ${rules.map(({ index }) => index)}`;
 }

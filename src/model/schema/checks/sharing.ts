@@ -1,4 +1,5 @@
 import { isEqual, keyOf } from "../../../base/compare.ts";
+import type { FieldLayout } from "../layout.ts";
 import { Snapshot } from "../snapshot.ts";
 import type { Part } from "./parts.ts";
 
@@ -54,6 +55,18 @@ export class Sharing {
       this.initial.set(place.path, [...others, { value, snapshot: new Snapshot(value) }]);
     }
     for (const [one, other] of repeatsIn(parts)) if (one !== other) this.pair(one, other);
+  }
+
+  /** In a step, whatever did not change would be one object before and after. */
+  noteHalves(step: FieldLayout): void {
+    for (const pending = [(step as FieldLayout & { kind: "struct" }).objects[0][1]]; pending.length > 0; ) {
+      const place = pending.pop() as FieldLayout;
+      if ("path" in place) this.pair(place.path, place.path.replace("before", "after"));
+      if (place.kind === "optional") pending.push(place.of);
+      if (place.kind === "union") pending.push(...place.cases.values());
+      if (place.kind === "struct") pending.push(...place.objects.map(([, field]) => field));
+      if ("items" in place) pending.push(...(place.isMixed ? place.items : place.items.slice(0, 1)));
+    }
   }
 
   /** Takes the parts of a draft before and after an action. Says whether it then holds an object twice, or a constant. */

@@ -2,7 +2,8 @@ import { SpotCheckError } from "../../model-error.ts";
 import { Allowance } from "../../purity/allowance.ts";
 import { type RepeatableCall, readings, watchChance } from "../../purity/chance.ts";
 import { DeterminismCheck } from "../../purity/determinism.ts";
-import { type Callback, type Calls, isRule, ownerOf, type Rule, siteOf } from "../calls.ts";
+import { type Callback, type Calls, isRule, ownerOf, siteOf } from "../calls.ts";
+import type { Rule } from "../rules.ts";
 import { requireIdentityBlind } from "./identity.ts";
 import { KeyOrders } from "./key-orders.ts";
 import { Misreads } from "./misreads.ts";
@@ -22,6 +23,8 @@ import { Sharing } from "./sharing.ts";
 const FREE_WORK = 100_000;
 /** Whatever the allowance, a binding's first firing is examined, and so are this many states that read chance. */
 const FIRST_CHANCES = 64;
+/** Of the bindings that come from the state, that goes for this many. */
+const FIRST_OFFERED = 256;
 
 /**
  * Looks for what would make a verdict untrue of the code that the user wrote: a result that depends on chance, on a
@@ -46,7 +49,7 @@ export class SpotChecks {
     this.outcomes = new CallbackResults(calls);
     this.allowance = new Allowance(FREE_WORK / (calls.shape.size + 8));
     this.misreads = new Misreads(calls);
-    this.hasFired = new Uint8Array(calls.rules.length);
+    this.hasFired = new Uint8Array(calls.rules.declared.length + FIRST_OFFERED);
     for (const state of initial.slice(0, 64)) {
       const parts = this.partsOf(state as object);
       this.sharing.noteInitial(parts);
@@ -65,7 +68,7 @@ export class SpotChecks {
   }
 
   noteFiring(rule: Rule, words: Int32Array, at: number): void {
-    if (this.hasFired[rule.index]) return;
+    if (this.hasFired[rule.index] !== 0) return;
     this.hasFired[rule.index] = 1;
     this.examine([rule], words, at);
   }

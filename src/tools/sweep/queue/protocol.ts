@@ -32,6 +32,7 @@ export const jobSchema = z.strictObject({
     maxTime: count.optional(),
     store: z.enum(["exact", "fingerprint"]).optional(),
     cache: z.boolean().optional(),
+    symmetry: z.boolean().optional(),
   }),
 });
 

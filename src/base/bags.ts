@@ -1,0 +1,21 @@
+// rmc's own collections, as far as code that shows, copies or compares values must know them.
+import { isA } from "./realms.ts";
+
+export interface BagLike {
+  /** How many there are of each member. None is 0. */
+  readonly copies: ReadonlyMap<unknown, number>;
+}
+
+export function isBag(value: unknown): value is BagLike {
+  return typeof value === "object" && value !== null && Reflect.get(value, Symbol.toStringTag) === "Bag";
+}
+
+/** Each member, as often as the bag holds it. */
+export function everyCopy({ copies }: BagLike): unknown[] {
+  return [...copies].flatMap(([member, count]) => new Array<unknown>(count).fill(member));
+}
+
+/** Whether a Set is one that compares its members by value. */
+export function isValueSet(value: unknown): value is Set<unknown> {
+  return isA(value, Set) && "schema" in value;
+}
