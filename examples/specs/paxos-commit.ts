@@ -27,7 +27,7 @@ export default family({
       Commit: {},
       Abort: {},
     });
-    const forAll = <V>(value: V): Record<string, V> => Object.fromEntries(RM.values.map((rm) => [rm, value]));
+    const forAll = <const V>(value: V): Record<string, V> => Object.fromEntries(RM.values.map((rm) => [rm, value]));
     const fresh = { mbal: 0, bal: -1, val: "none" } as const;
 
     const start = model({

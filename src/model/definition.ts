@@ -70,7 +70,7 @@ export interface Predicate {
 }
 
 /** What a predicate of steps gets in place of a state. */
-export interface StepView {
+export interface StepSeen {
   readonly before: unknown;
   readonly after: unknown;
   readonly step: Pick<Binding, "action" | "args">;
@@ -105,7 +105,7 @@ export function kindOf({ form }: Property): PropertyKind {
   return form === "invariant" || form === "deadlockFree" || isAboutSteps({ form }) ? "invariant" : "liveness";
 }
 
-/** Whether its predicate takes a `StepView`. */
+/** Whether its predicate takes a `StepSeen`. */
 export function isAboutSteps({ form }: Pick<Property, "form">): boolean {
   return form === "stepInvariant" || form === "refines";
 }

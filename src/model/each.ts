@@ -8,9 +8,13 @@ import { universeOf } from "./values/universe.ts";
 /** The values of each argument: an array of them, or a schema for all of its own. */
 export type FixedEach = Readonly<Record<string, readonly unknown[] | Schema>>;
 
-/** An action's may also be functions of the state and of the earlier arguments. */
-export type Each<S, Earlier> = Readonly<
-  Record<string, FixedEach[string] | ((state: DeepReadonly<S>, earlier: Earlier) => Iterable<unknown>)>
+/**
+ * An action's may also be functions of the state and of the earlier arguments. TypeScript infers `F`, the entries that
+ * are not functions, before it looks at any function. So an argument that came from one is `unknown` to the next, unless
+ * that declares its type, which a method's signature allows.
+ */
+export type Each<S, F> = { readonly [K in keyof F]: F[K] } & Readonly<
+  Record<string, FixedEach[string] | { of(state: DeepReadonly<S>, earlier: ArgsOf<F> & Args): Iterable<unknown> }["of"]>
 >;
 
 export type ArgsOf<E> = { readonly [K in keyof E]: ValueIn<E[K]> };

@@ -80,9 +80,9 @@ export class Model<S = unknown, P extends string = string> {
   }
 
   /** Adds an action. Among equally short counterexamples, the one shown prefers actions declared earlier. */
-  action<const E extends Each<S, ArgsOf<F>> = None, const F = None>(
+  action<const E = None, const F = None>(
     name: string,
-    spec: ActionSpec<S, E> & { readonly each?: { readonly [K in keyof F]: F[K] } },
+    spec: Omit<ActionSpec<S, E>, "each"> & { readonly each?: E & Each<S, F> },
     ...stray: never[]
   ): Model<S, P> {
     return this.withAction(name, spec, stray);

@@ -2,7 +2,7 @@ import { checkOptions, refuseStray } from "../base/options.ts";
 import { isPlainObject, show, showArguments } from "../base/show.ts";
 import { requireFunction } from "./callbacks.ts";
 import { declaredAt } from "./declaration.ts";
-import type { Args, Predicate, Property, PropertyForm, StepView } from "./definition.ts";
+import type { Args, Predicate, Property, PropertyForm, StepSeen } from "./definition.ts";
 import { argumentsIn } from "./each.ts";
 
 type Test = (...args: unknown[]) => unknown;
@@ -32,7 +32,7 @@ const ofStates: Meaning = ([test, premise], about) => ({
 export const ofSteps: Meaning = ([test], about) => ({
   predicate: {
     ...about,
-    test: (view) => test((view as StepView).before, (view as StepView).after, (view as StepView).step),
+    test: (view) => test((view as StepSeen).before, (view as StepSeen).after, (view as StepSeen).step),
   },
 });
 

@@ -2,7 +2,7 @@
 import { describeChanges } from "../base/compare.ts";
 import { showFields } from "../base/show.ts";
 import { refusePromise } from "./callbacks.ts";
-import type { Dynamics, Stepper, StepView } from "./definition.ts";
+import type { Dynamics, Stepper, StepSeen } from "./definition.ts";
 import { Misuse, ModelError } from "./model-error.ts";
 import type { Meaning } from "./property.ts";
 import { misfit } from "./values/misfit.ts";
@@ -22,7 +22,7 @@ export function refinementOf(other: Dynamics): Meaning {
       initially: { ...about, test: (state) => abstract.isInitial(imageOf(state)) },
       predicate: {
         ...about,
-        test: (view) => abstract.allows(imageOf((view as StepView).before), imageOf((view as StepView).after)),
+        test: (view) => abstract.allows(imageOf((view as StepSeen).before), imageOf((view as StepSeen).after)),
       },
       explainRun(states) {
         const images = states.slice(-2).map((state) => abstract.normal(imageOf(state)));

@@ -8,7 +8,7 @@ import {
   kindOf,
   type Predicate,
   type Property,
-  type StepView,
+  type StepSeen,
 } from "../model/definition.ts";
 import { symmetriesIn } from "../model/shape.ts";
 
@@ -86,7 +86,7 @@ function chosenAmong(properties: readonly Property[], options: Parameters<typeof
 /** A predicate of the state after a step. Given constraints, it is also true wherever they all are. */
 function afterStep(predicate: Predicate, constraints: readonly Predicate[]): Predicate {
   const test = (view: unknown): unknown => {
-    const { after } = view as StepView;
+    const { after } = view as StepSeen;
     return (
       (constraints.length > 0 && constraints.every((constraint) => constraint.test(after))) || predicate.test(after)
     );

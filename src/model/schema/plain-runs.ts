@@ -47,7 +47,7 @@ export class PlainRuns {
         ...rules.map((rule) => results.get(rule) ?? "false"),
         ...[...offers.values()].map(resultOfOffers),
       ];
-      checks.examine([...predicates, ...rules, ...offers.keys()], words, at, known);
+      checks.examine([...predicates, ...rules, ...offers.keys()], words, at, { known });
     }
     for (const rule of enabled) checks.noteFiring(rule, words, at);
     return truth;

@@ -9,7 +9,7 @@ const PATIENCE = 30_000;
  * Numbers texts in the order that they are first met, alike for every thread of a search. In shared memory it is a
  * lock, the end of what is written, and then each text as its length and its code units.
  */
-export class Registry {
+export class TextRegistry {
   /** As far as this thread has caught up. */
   readonly entries: string[] = [];
   private readonly numbers = new Map<string, number>();

@@ -23,7 +23,7 @@ export interface Rule extends Binding {
 }
 
 /** With a `cell`, the rule is on offer only in the states where that is not 0. */
-export interface Offer {
+export interface RuleOffer {
   readonly rule: Rule;
   readonly cell?: Cell;
 }
@@ -73,8 +73,8 @@ export class Rules {
   }
 
   /** They are in the order of their values, whatever order the state or the function has. */
-  offeredBy(template: Rule, view: unknown): Offer[] {
-    const offers: Offer[] = [];
+  offeredBy(template: Rule, view: unknown): RuleOffer[] {
+    const offers: RuleOffer[] = [];
     const { sources } = template.source;
     const extend = (args: Args, keys: readonly string[]): void => {
       const source = sources[keys.length];

@@ -3,10 +3,10 @@
 import { grouped } from "../../base/text.ts";
 import { type ModelError, SpotCheckError } from "../model-error.ts";
 import { type Shape, shapesIn } from "../shape.ts";
-import { copiesIn, type MemberCopies } from "../values/collections.ts";
+import { copiesIn, putMember, ValueSet } from "../values/collections.ts";
 import { universeOf } from "../values/universe.ts";
 import { bitsFor, type Cell, type CollectionLayout, layOut, maskOf } from "./layout.ts";
-import { Registry } from "./registry.ts";
+import { TextRegistry } from "./registry.ts";
 
 /** The cell that holds how many copies one collection has of one member. */
 export interface Slot extends Cell {
@@ -32,7 +32,7 @@ export function outOfRoom(): SpotCheckError {
 export class Slots {
   /** In the order that they were made, which is a race among threads. Nothing that a user sees may depend on it. */
   readonly all: Slot[] = [];
-  readonly registry = new Registry();
+  readonly registry = new TextRegistry();
   readonly places: readonly CollectionLayout[];
   /** Spare words in a state. */
   room: number;
@@ -79,29 +79,35 @@ export class Slots {
   }
 
   /** Adds a collection's bits to a state's `words`. Gives false if it does not fit the schema. */
-  pack({ id, base, shape }: CollectionLayout, value: unknown, words: Int32Array): boolean {
-    const members = copiesIn(value);
-    if (members === undefined) return false;
-    const universe = universeOf(shape.of);
-    for (const [member, copies] of members) {
-      const number = universe.numberOf(member);
-      if (number < 0) return false;
-      const slot = this.slotFor(id, number);
-      const word = base + slot.word;
-      if (shape.form !== "bag") words[word] |= 1 << slot.shift;
-      else if (((words[word] >> slot.shift) & maskOf(slot)) + copies > shape.maxCopies) return false;
-      else words[word] += copies << slot.shift;
+  pack(place: CollectionLayout, value: unknown, words: Int32Array): boolean {
+    const universe = universeOf(place.shape.of);
+    if (value instanceof ValueSet) {
+      for (const member of value) if (!this.put(place, universe.numberOf(member), 1, words)) return false;
+      return true;
     }
-    return true;
+    const members = copiesIn(value);
+    for (const [member, copies] of members ?? [])
+      if (!this.put(place, universe.numberOf(member), copies, words)) return false;
+    return members !== undefined;
   }
 
   unpack({ id, base, shape }: CollectionLayout, words: Int32Array, at: number): object {
-    const members: MemberCopies[] = [];
+    const collection = universeOf(shape.of).empty(shape.form);
     for (const slot of this.sorted[id]) {
       const copies = (words[at + base + slot.word] >> slot.shift) & maskOf(slot);
-      if (copies > 0) members.push([slot.member, copies]);
+      if (copies > 0) putMember(collection, slot.member, copies);
     }
-    return universeOf(shape.of).collect(shape.form, members);
+    return collection;
+  }
+
+  private put({ id, base, shape }: CollectionLayout, number: number, copies: number, words: Int32Array): boolean {
+    if (number < 0) return false;
+    const slot = this.slotFor(id, number);
+    const word = base + slot.word;
+    if (shape.form !== "bag") words[word] |= 1 << slot.shift;
+    else if (((words[word] >> slot.shift) & maskOf(slot)) + copies > shape.maxCopies) return false;
+    else words[word] += copies << slot.shift;
+    return true;
   }
 
   private allot(place: number, number: number): void {

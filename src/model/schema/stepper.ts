@@ -1,6 +1,6 @@
 import { labelOf } from "../../base/show.ts";
 import { copyOf } from "../../base/values.ts";
-import type { Action, Amendments, Predicate, Stepper, StepView, Transition } from "../definition.ts";
+import type { Action, Amendments, Predicate, Stepper, StepSeen, Transition } from "../definition.ts";
 import { thrownBy } from "../model-error.ts";
 import { watchChance } from "../purity/chance.ts";
 import type { Shape } from "../shape.ts";
@@ -59,7 +59,7 @@ export class SchemaStepper implements Stepper {
   onPackedStep(predicate: Predicate): Predicate {
     const { bindings } = this;
     const test = (packed: unknown): unknown => {
-      const { before, after } = packed as StepView;
+      const { before, after } = packed as StepSeen;
       const rule = (): Rule => bindings[(packed as { binding: number }).binding];
       const step = {
         get action() {

@@ -204,6 +204,12 @@ export class Selected extends Array<unknown> {
   }
 }
 
+/** Fills a collection with a member that is interned already, and that it lacks. */
+export function putMember(collection: Set<unknown> | Bag, member: unknown, copies: number): void {
+  if (collection instanceof Bag) collection.copies.set(member, copies);
+  else Set.prototype.add.call(collection, member);
+}
+
 function takeOne(copies: Map<unknown, number>, member: unknown): boolean {
   const count = copies.get(member) ?? 0;
   if (count > 1) copies.set(member, count - 1);

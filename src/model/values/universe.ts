@@ -5,7 +5,7 @@ import { recentCache } from "../../base/recent.ts";
 import { show } from "../../base/show.ts";
 import { Misuse } from "../model-error.ts";
 import type { Shape, ShapeOf } from "../shape.ts";
-import { Bag, type MemberCopies, type MemberSchema, ValueSet } from "./collections.ts";
+import { Bag, type MemberCopies, type MemberSchema, putMember, ValueSet } from "./collections.ts";
 import { misfit } from "./misfit.ts";
 import { numberingOf, type ValueNumbering } from "./numbering.ts";
 
@@ -70,13 +70,14 @@ export class Universe implements MemberSchema {
     throw new Misuse(code, `called \`of\` for a case that the union lacks. ${message}`);
   }
 
+  empty(form: ShapeOf<"collection">["form"]): Set<unknown> | Bag {
+    return form === "native" ? new Set() : new this.types[form]();
+  }
+
   /** A new collection, of members that fit and are all different. */
   collect(form: ShapeOf<"collection">["form"], members: Iterable<MemberCopies>): object {
-    const collection = form === "native" ? new Set() : new this.types[form]();
-    for (const [member, copies] of members) {
-      if (collection instanceof Bag) collection.copies.set(this.intern(member), copies);
-      else collection.add(member);
-    }
+    const collection = this.empty(form);
+    for (const [member, copies] of members) putMember(collection, this.intern(member), copies);
     return collection;
   }
 

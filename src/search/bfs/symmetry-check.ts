@@ -29,6 +29,7 @@ export class SymmetryCheck {
   private readonly checklist: Checklist;
   private readonly renamings: Renamings;
   private readonly swaps: (readonly [number, number])[] = [];
+  private readonly batches: readonly Batch[];
   private credit = FREE_EXPANSIONS;
   /** How many of the cache's origins have had their turn. */
   private originsSeen = 0;
@@ -37,6 +38,7 @@ export class SymmetryCheck {
     this.space = space;
     this.checklist = checklist;
     this.renamings = renamings;
+    this.batches = [new Batch(space.expander.width), new Batch(space.expander.width)];
     renamings.firstOf.forEach((first, high) => {
       for (let low = first; low < high; low++) this.swaps.push([low, high]);
     });
@@ -61,23 +63,23 @@ export class SymmetryCheck {
 
   /** Throws if the model is not symmetric in this state. */
   examine(state: Int32Array): void {
-    const expected = this.outcomeOf(state);
+    const expected = this.outcomeOf(state, this.batches[0]);
     if (expected instanceof ModelError) return;
     const { renamings } = this;
     for (const swap of this.swaps) {
       renamings.catchUp();
       const other = state.slice();
       renamings.swap(other, ...swap);
-      const outcome = this.outcomeOf(other);
+      const outcome = this.outcomeOf(other, this.batches[1]);
       const culprit = outcome instanceof ModelError ? outcome : this.culpritIn(expected, outcome, swap);
       if (culprit) throw this.asymmetry(culprit, swap).at({ words: [...state] });
     }
   }
 
-  private outcomeOf(state: Int32Array): Outcome | ModelError {
+  private outcomeOf(state: Int32Array, successors: Batch): Outcome | ModelError {
     const { space } = this;
     const { predicates, stepPredicates } = this.checklist;
-    const successors = new Batch(state.length);
+    successors.count = 0;
     try {
       space.expand(state, 0, successors);
     } catch (error) {

@@ -1,18 +1,18 @@
 import type { Definition } from "../../model/definition.ts";
 import { ModelError, SpotCheckError } from "../../model/model-error.ts";
 import { watchChance } from "../../model/purity/chance.ts";
-import type { Registry } from "../../model/schema/registry.ts";
+import type { TextRegistry } from "../../model/schema/registry.ts";
 import { type Checklist, checklistFor } from "../checklist.ts";
 import type { Batch } from "../expand/batch.ts";
 import type { Expander } from "../expand/expander.ts";
 import { BATCH_STATES, type Expansion, LONGEST_RUN } from "../expand/expansion.ts";
-import { EdgeLabels } from "../liveness/labels.ts";
 import type { SearchConfig } from "../options.ts";
 import { CONTROL, type GraphArrays, type VisitedArrays, withOneShape } from "../visited/arrays.ts";
 import { Inserter } from "../visited/inserter.ts";
 import { moveShard, shardsOf, shardWords } from "../visited/table.ts";
 import type { RehashJob } from "../visited/visited-set.ts";
 import { expanderFor } from "./choose.ts";
+import { EdgeLabels } from "./edge-labels.ts";
 import type { Job, RoundResult, VisitJob } from "./jobs.ts";
 import { RoundRecorder } from "./recorder.ts";
 import { SearchSpace } from "./space.ts";
@@ -50,7 +50,7 @@ export class SearchThread {
   }
 
   /** Whatever gives numbers in packed states and edges their meaning, if a model has any such. */
-  get registries(): Registry[] {
+  get registries(): TextRegistry[] {
     const { packing } = this.expander;
     const isNeeded = packing && (packing.slots.places.length > 0 || packing.rules.hasTemplates);
     return isNeeded ? [packing.slots.registry, this.labels.registry] : [];

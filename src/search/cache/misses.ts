@@ -112,7 +112,8 @@ export class MissHandler {
     let hasCause = readings.total !== before;
     const isAffordable = checks.earn(1);
     const learns = entry === UNKNOWN && this.mayLearn(tree);
-    if (learns) hasCause = this.learn(tree, leaf) || hasCause;
+    const footprint = learns ? this.learn(tree, leaf) : undefined;
+    if (learns) hasCause ||= !footprint || this.givesCause(footprint);
     else if (entry !== UNKNOWN) {
       if (!this.agree(tree, entry, leaf)) this.distrust();
       cache.confirm(tree.root, state);
@@ -120,7 +121,7 @@ export class MissHandler {
     // A watched run that gave no cause needs no spot check.
     const deserves = hasCause || (entry === UNKNOWN && !learns);
     if ((deserves && isAffordable) || (hasCause && tree.examined.count++ < EXAMINED_ENTRIES))
-      this.examine(tree.callback);
+      this.examine(tree.callback, footprint);
     else if (leaf < ON && !tree.isTemplate) checks.noteFiring(tree.callback as Rule, state, 0);
     return leaf;
   }
@@ -242,10 +243,10 @@ export class MissHandler {
   }
 
   /**
-   * Runs the function again, watched, and learns its leaf if that run did just what the plain one did. Says whether it
-   * gave cause for a spot check.
+   * Runs the function again, watched, and learns its leaf if that run did just what the plain one did. Gives the
+   * footprint that it learned from.
    */
-  private learn(tree: Tree, leaf: number): boolean {
+  private learn(tree: Tree, leaf: number): Footprint | undefined {
     const { state, cache, origins } = this;
     let footprint = footprintOf(this.calls, tree.callback, state, tree.needsWholeSets);
     let learned = this.leafFrom(tree, footprint, leaf);
@@ -258,14 +259,14 @@ export class MissHandler {
       tree.needsWholeSets = true;
       this.empty(tree);
     }
-    if (learned === UNKNOWN) return true;
+    if (learned === UNKNOWN) return undefined;
     if (!cache.learn(tree.root, footprint.reads, state, learned)) this.distrust();
     tree.hasLearned = true;
     for (const absence of footprint.absences)
       this.assuming.set(absence, (this.assuming.get(absence) ?? new Set()).add(tree));
     const to = origins.add(tree.number);
     origins.words.set(state, to);
-    return this.givesCause(footprint);
+    return footprint;
   }
 
   /** The leaf that a watched run gives, or UNKNOWN unless that agrees with the plain run's. */
@@ -296,9 +297,9 @@ export class MissHandler {
   }
 
   /** A step that shares an object leads to a state in which that is surely so, and which may never be run plainly. */
-  private examine(callback: Callback): void {
+  private examine(callback: Callback, focus: Footprint | undefined): void {
     const { checks } = this;
-    if (!checks.examine([callback], this.state, 0) || !isRule(callback)) return;
+    if (!checks.examine([callback], this.state, 0, { focus }) || !isRule(callback)) return;
     try {
       checks.examine(this.callbacks, this.next, 0);
     } catch (error) {

@@ -1,5 +1,5 @@
 import { maskOf } from "../../model/schema/layout.ts";
-import type { Offer } from "../../model/schema/rules.ts";
+import type { RuleOffer } from "../../model/schema/rules.ts";
 import { ON } from "./transition-cache.ts";
 
 /**
@@ -13,7 +13,7 @@ export class OfferLists {
     return ON - this.lists.push(new Int32Array(0));
   }
 
-  fill(leaf: number, offers: readonly Offer[]): number {
+  fill(leaf: number, offers: readonly RuleOffer[]): number {
     this.lists[ON - 1 - leaf] = Int32Array.from(
       offers.flatMap(({ rule, cell }) => [rule.index, cell?.word ?? 0, cell ? maskOf(cell) << cell.shift : 0]),
     );

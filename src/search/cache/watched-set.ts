@@ -88,6 +88,7 @@ export class WatchedSet {
   fill(): object {
     if (this.isFilled) return this.real;
     this.packed.takeWhole();
+    this.watcher.noteOrder();
     const real = this.real as Set<unknown>;
     for (const each of this.candidates()) for (let copy = this.copiesOf(each); copy > 0; copy--) real.add(each.value);
     Reflect.deleteProperty(real, INSPECT);
@@ -124,7 +125,6 @@ export class WatchedSet {
   private candidates(tag?: unknown): Candidate[] {
     const { changed, watcher } = this;
     const members = this.packed.members(tag);
-    watcher.noteOrder();
     if (changed.size === 0) return members as Candidate[];
     const late = [...changed.values()].filter(
       ({ value, cell, wasDeleted }) =>
@@ -162,6 +162,7 @@ function queriesOn(candidates: (tag?: unknown) => readonly Candidate[], packed: 
     let isFilled = false;
     const fill = (): void => {
       if (isFilled) return;
+      watcher.noteOrder();
       for (const each of chosen) for (let copy = copiesOf(each); copy > 0; copy--) real.add(each.value);
       Reflect.deleteProperty(real, INSPECT);
       isFilled = true;

@@ -1,7 +1,7 @@
 import type { Calls } from "../../model/schema/calls.ts";
 import type { ObjectLayout } from "../../model/schema/checks/parts.ts";
 import { type Cell, type CollectionLayout, type FieldLayout, forEachCell, maskOf } from "../../model/schema/layout.ts";
-import type { Offer } from "../../model/schema/rules.ts";
+import type { RuleOffer } from "../../model/schema/rules.ts";
 import type { Slots } from "../../model/schema/slots.ts";
 import type { MemberTest } from "../../model/values/collections.ts";
 import { packedCollection, packedScalars } from "./packed-set.ts";
@@ -14,7 +14,7 @@ export interface Footprint {
   /** The answer of the predicate or the guard. */
   holds: boolean;
   /** A template's answer. */
-  offers: readonly Offer[];
+  offers: readonly RuleOffer[];
   /** The cells that were read, in order, and all their bits. */
   readonly reads: Cell[];
   readonly seen: Int32Array;

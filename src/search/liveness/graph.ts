@@ -1,5 +1,5 @@
+import type { EdgeLabel } from "../bfs/edge-labels.ts";
 import type { GraphArrays } from "../visited/arrays.ts";
-import type { EdgeLabel } from "./labels.ts";
 
 const NONE: readonly number[] = [];
 

@@ -4,6 +4,7 @@ import { unrepeatable } from "../../model/run/replay.ts";
 import type { PropertyFinding } from "../../results/findings.ts";
 import type { StopReason } from "../../results/reports.ts";
 import type { SearchContext } from "../bfs/bfs.ts";
+import type { EdgeLabel } from "../bfs/edge-labels.ts";
 import type { Work } from "../bfs/jobs.ts";
 import type { LevelResults } from "../bfs/levels.ts";
 import type { Tracer } from "../bfs/tracer.ts";
@@ -11,7 +12,6 @@ import type { Goal } from "../checklist.ts";
 import { Batch } from "../expand/batch.ts";
 import type { GraphArrays } from "../visited/arrays.ts";
 import { PackedGraph } from "./graph.ts";
-import type { EdgeLabel } from "./labels.ts";
 import { findLasso, LASSO_BYTES, type Lasso } from "./lasso.ts";
 import { outcomesIn, withAnyOutcome } from "./outcomes.ts";
 

@@ -1,8 +1,8 @@
 // Fairness applies to each binding alone. So a fair action with `each: { outcome: ["ok", "lost"] }` promises that "ok"
 // comes in the end, which its author may not have meant.
 import { scatter } from "../../base/random.ts";
+import type { EdgeLabel } from "../bfs/edge-labels.ts";
 import type { PackedGraph } from "./graph.ts";
-import type { EdgeLabel } from "./labels.ts";
 
 /** Each set of fair bindings that are rivals, and are enabled in just the same states. It has their labels' numbers. */
 export function outcomesIn(graph: PackedGraph, labels: readonly EdgeLabel[]): number[][] {

@@ -48,7 +48,7 @@ export class CanonicalForms {
     let tie = -1;
     for (let classes = 0, before = -1; classes > before; ) {
       before = classes;
-      classes = this.refine(frame);
+      classes = this.refine(frame, depth === 0 && classes === 0);
       tie = classes === frame.colours.length ? -1 : this.firstTie(frame);
       if (tie < 0) break;
     }
@@ -66,11 +66,12 @@ export class CanonicalForms {
   }
 
   /** Refines the colours, and renames the values so that each run is in their order. Gives how many colours there are. */
-  private refine(frame: Colouring): number {
+  private refine(frame: Colouring, isFirst: boolean): number {
     const { renamings } = this;
     const { firstOf } = renamings;
     const { words, spare: colours } = frame;
-    renamings.refine(words, frame.colours, colours);
+    if (isFirst) renamings.colour(words, frame.colours, colours);
+    else renamings.refine(words, frame.colours, colours);
     frame.spare = frame.colours;
     frame.colours = colours;
     let classes = 0;

@@ -28,6 +28,9 @@ export class Renamings {
    * address involves, and for each its number and a hash of its role there. No renaming changes a hash.
    */
   private readonly facts: number[] = [];
+  /** The facts of the cells that hold a value, and for each bit of the others `value, weight` for each that it involves. */
+  private readonly pointerFacts: number[] = [];
+  private readonly weights: number[][];
   private slotsSeen = 0;
 
   constructor({ shape, codec, slots }: Packing) {
@@ -36,6 +39,7 @@ export class Renamings {
     this.firstOf = runs.flatMap((run) => run.map(() => this.names.indexOf(run[0])));
     this.slots = slots;
     this.trades = Array.from({ length: this.names.length ** 2 }, () => []);
+    this.weights = Array.from({ length: 32 * codec.width }, () => []);
     this.pointers = this.names.map(() => []);
     const { cells, collections } = addressesIn(shape, codec.root);
     this.collections = collections;
@@ -72,9 +76,20 @@ export class Renamings {
     }
   }
 
+  /** A first `refine`, from colours that are equal within each run. It is several times quicker, and nearly as good. */
+  colour(words: Int32Array, colours: Int32Array, refined: Int32Array): void {
+    const { weights } = this;
+    this.refine(words, colours, refined, this.pointerFacts);
+    for (let word = 0; word < words.length; word++) {
+      for (let bits = words[word]; bits !== 0; bits &= (bits - 1) | 0) {
+        const own = weights[32 * word + 31 - Math.clz32(bits & ((0 - bits) | 0))];
+        for (let at = 0; at < own.length; at += 2) refined[own[at]] = (refined[own[at]] + own[at + 1]) | 0;
+      }
+    }
+  }
+
   /** Gives each value a new colour, from its old one and from the colours of the values that it shares a cell with. */
-  refine(words: Int32Array, colours: Int32Array, refined: Int32Array): void {
-    const { facts } = this;
+  refine(words: Int32Array, colours: Int32Array, refined: Int32Array, facts = this.facts): void {
     for (let value = 0; value < colours.length; value++) refined[value] = scatter(colours[value]);
     for (let at = 0; at < facts.length; at += 5 + 2 * facts[at + 4]) {
       const content = (words[facts[at]] >> facts[at + 1]) & facts[at + 2];
@@ -115,7 +130,14 @@ export class Renamings {
     if (holds < 0 && involved.length === 0) return;
     if (holds >= 0) this.pointers[holds].push(cell.word, cell.shift, maskOf(cell));
     const parts = involved.length > 0 ? involved : [-1, hashOf(none)];
-    this.facts.push(cell.word, cell.shift, maskOf(cell), holds, parts.length / 2, ...parts);
+    const fact = [cell.word, cell.shift, maskOf(cell), holds, parts.length / 2, ...parts];
+    this.facts.push(...fact);
+    if (holds >= 0) this.pointerFacts.push(...fact);
+    for (let bit = 0; holds < 0 && bit < cell.bits; bit++) {
+      this.weights[32 * cell.word + cell.shift + bit] = involved.map((part, at) =>
+        at % 2 === 0 ? part : scatter(part + bit) | 0,
+      );
+    }
     for (let high = 1; high < names.length; high++) {
       for (let low = firstOf[high]; low < high; low++) {
         if (roles[low] === none && roles[high] === none) continue;

@@ -243,7 +243,7 @@ test.each([
   [() => t.int(3, 1), /empty/],
   [() => t.int(0, 2 ** 31), /limit/],
   [() => t.array(t.array(t.bool, 1e6), 1e6), /limit is 16384/],
-  [() => t.set(t.struct({})), /only/],
+  [() => t.set(t.array(t.int(0, 99), 9)), /possible members; the limit is 2\^31/],
   [() => t.enum("a", "a"), /twice/],
   [() => model({ state: { n: t.int }, init: { n: 0 } }), /"n" needs a schema/],
   [() => counter(1).action("a", { wen: () => true, run() {} }), /Did you mean "when"/],

@@ -60,11 +60,11 @@ async function sabotaged(edits) {
 const FAULTS = {
   "the guard and the action share one watched state": [
     ["footprint.ts", "    view.close();\n", ""],
-    ["footprint.ts", "const draft = new WatchedState(codec, words, footprint);", "const draft = view;"],
+    ["footprint.ts", "const draft = new WatchedState(calls, words, footprint, wholeSets);", "const draft = view;"],
   ],
   "a watched state shows a symbol": [
-    ["footprint.ts", ".filter((key) => key !== INSPECT)", ""],
-    ["footprint.ts", "key === INSPECT ? undefined : Reflect", "Reflect"],
+    ["watched-state.ts", ".filter((key) => key !== INSPECT)", ""],
+    ["watched-state.ts", "key === INSPECT ? undefined : Reflect", "Reflect"],
   ],
   "conditions read a frozen state": [
     ["calls.ts", "this.asked.length = 0;", "this.asked.length = 0; Object.values(this.view).forEach(Object.freeze);"],

@@ -16,7 +16,7 @@ const READ_ONLY = new TypeError("A constant is read-only.");
 
 /** Throws if a callback gives another outcome when objects that could be one and the same are. */
 export function requireIdentityBlind(sharing: Sharing, examination: Examination): void {
-  const { parts, isQuick } = examination;
+  const { parts, isQuick, focus } = examination;
   const found = parts.map((part) => sharing.constantFor(part));
   try {
     if (found.some(Boolean)) testConstants(examination, found, isQuick && !sharing.hasPairs);
@@ -24,7 +24,8 @@ export function requireIdentityBlind(sharing: Sharing, examination: Examination)
     // A guard or a predicate that changes the state may not have been caught at it yet.
     for (const constant of new Set(found)) constant?.snapshot.restore();
   }
-  if (sharing.hasPairs) for (const pair of pairsIn(sharing, parts)) testPair(examination, pair);
+  if (sharing.hasPairs)
+    for (const pair of pairsIn(sharing, parts, focus && new Set(focus.objects))) testPair(examination, pair);
 }
 
 /** Puts each constant in every place that has its value. `found` has the constant for each part, if any. */
@@ -110,12 +111,12 @@ function testPair({ root, outcomes, callbacks, plain, expected, parts }: Examina
 }
 
 /** The numbers of some pairs of parts that have equal values, and may share one object. */
-function pairsIn(sharing: Sharing, parts: readonly Part[]): number[][] {
+function pairsIn(sharing: Sharing, parts: readonly Part[], among?: ReadonlySet<unknown>): number[][] {
   const pairs: number[][] = [];
   const earlier = new Map<unknown, number[]>();
   for (let second = 0; second < parts.length && pairs.length < MOST_PAIRS; second++) {
     const { path } = parts[second].place;
-    if (!sharing.involves(path)) continue;
+    if (!sharing.involves(path) || among?.has(parts[second].place) === false) continue;
     const key = keyOf(parts[second].value);
     const equals = earlier.get(key) ?? [];
     for (const first of equals) if (sharing.mayShare(parts[first].place.path, path)) pairs.push([first, second]);

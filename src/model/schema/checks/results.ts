@@ -74,6 +74,8 @@ export interface Examination {
   /** Those of one plain copy, to look at. */
   readonly parts: readonly Part[];
   readonly isQuick: boolean;
+  /** If the one callback was watched: the objects that it got hold of, and whether it went through a set. */
+  readonly focus?: { readonly objects: readonly FieldLayout[]; readonly hasOrder: boolean };
 }
 
 export function hasSuccessor(outcome: CallbackResult): boolean {

@@ -26,6 +26,12 @@ const FIRST_CHANCES = 64;
 /** Of the bindings that come from the state, that goes for this many. */
 const FIRST_OFFERED = 256;
 
+interface Foreknowledge {
+  /** What the callbacks have just given. It allows a quicker look at the actions. */
+  readonly known?: readonly CallbackResult[];
+  readonly focus?: Examination["focus"];
+}
+
 /**
  * Looks for what would make a verdict untrue of the code that the user wrote: a result that depends on chance, on a
  * variable that changes, on the order of a set or on the identity of objects, and a misspelt read.
@@ -75,9 +81,14 @@ export class SpotChecks {
 
   /**
    * Throws a `SpotCheckError` if one of the callbacks is at fault on the state at `words[at]`. Says whether one of them shared
-   * an object or reordered its keys. Given what they have just given, it takes a quicker look at the actions.
+   * an object or reordered its keys.
    */
-  examine(callbacks: readonly Callback[], words: Int32Array, at: number, known?: readonly CallbackResult[]): boolean {
+  examine(
+    callbacks: readonly Callback[],
+    words: Int32Array,
+    at: number,
+    { known, focus }: Foreknowledge = {},
+  ): boolean {
     if (this.isOver) return false;
     const { outcomes } = this;
     const { root, width, unpack } = this.calls.codec;
@@ -88,11 +99,11 @@ export class SpotChecks {
     try {
       const expected = known ?? outcomes.ofAll(callbacks, plain);
       const parts = partsOf(root, plain());
-      const examination = { root, outcomes, callbacks, plain, expected, parts, isQuick: !!known };
+      const examination = { root, outcomes, callbacks, plain, expected, parts, isQuick: !!known, focus };
       const shared = this.runAgain(examination);
       // The search itself reports a callback that throws.
       if (expected.includes(THREW)) return false;
-      requireOrderless(examination);
+      if (focus?.hasOrder !== false) requireOrderless(examination);
       this.keyOrders.requireIgnored(examination);
       requireIdentityBlind(this.sharing, examination);
       return shared;

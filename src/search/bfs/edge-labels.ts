@@ -2,7 +2,7 @@
 import { labelOf } from "../../base/show.ts";
 import type { Binding, Duty, Stepper } from "../../model/definition.ts";
 import { dutiesOf, isFair } from "../../model/run/fairness.ts";
-import { Registry } from "../../model/schema/registry.ts";
+import { TextRegistry } from "../../model/schema/registry.ts";
 import { type Shape, shapesIn } from "../../model/shape.ts";
 
 export interface EdgeLabel {
@@ -22,7 +22,7 @@ export interface EdgeLabel {
  * the fair ones among those are numbered again, alike for all threads.
  */
 export class EdgeLabels {
-  readonly registry = new Registry();
+  readonly registry = new TextRegistry();
   private readonly stepper: Stepper;
   private readonly shape: Shape | undefined;
   private readonly numbers: number[] = [];
