@@ -1,13 +1,15 @@
 // rmc's own collections, as far as code that shows, copies or compares values must know them.
 import { isA } from "./realms.ts";
 
+export const BAG_MARK = Symbol.for("rmc.Bag");
+
 export interface BagLike {
   /** How many there are of each member. None is 0. */
   readonly copies: ReadonlyMap<unknown, number>;
 }
 
 export function isBag(value: unknown): value is BagLike {
-  return typeof value === "object" && value !== null && Reflect.get(value, Symbol.toStringTag) === "Bag";
+  return typeof value === "object" && value !== null && BAG_MARK in value;
 }
 
 /** Each member, as often as the bag holds it. */

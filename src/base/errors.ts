@@ -29,9 +29,11 @@ export function nearest(given: string, choices: readonly string[]): string | und
   const best = closest(wanted, names);
   if (best === undefined) return undefined;
   // Two letters that changed places are two edits apart, but only one slip.
-  const isShuffled = [...wanted].sort().join() === [...best].sort().join();
-  const slips = Math.max(Math.floor(Math.max(wanted.length, best.length) / 3), isShuffled ? 2 : 0);
-  if (distance(wanted, best) <= slips) return choices[names.indexOf(best)];
+  const isSwapped = (name: string): boolean =>
+    distance(wanted, name) === 2 && String([...wanted].sort()) === String([...name].sort());
+  const isClose = distance(wanted, best) <= Math.floor(Math.max(wanted.length, best.length) / 3);
+  const meant = isClose ? best : names.find(isSwapped);
+  if (meant !== undefined) return choices[names.indexOf(meant)];
   const isLonger = (name: string): boolean => name.startsWith(wanted) || name.endsWith(`.${wanted}`);
   return wanted.length >= 3 ? choices[names.findIndex(isLonger)] : undefined;
 }

@@ -1,5 +1,5 @@
 // Sets and bags that compare by value. Equal members are one frozen object, so a native Set or Map can hold them.
-import { isBag } from "../../base/bags.ts";
+import { BAG_MARK, isBag } from "../../base/bags.ts";
 import { isA } from "../../base/realms.ts";
 import { isPlainObject } from "../../base/show.ts";
 
@@ -68,8 +68,8 @@ export class Bag implements Typed {
   declare readonly schema: MemberSchema;
   readonly copies = new Map<unknown, number>();
 
-  get [Symbol.toStringTag](): string {
-    return "Bag";
+  get [BAG_MARK](): true {
+    return true;
   }
 
   get size(): number {

@@ -34,7 +34,7 @@ export function hintFor(stepper: Stepper, { dynamics, properties }: Definition, 
   if (open.length === 0 || stepper.isOutside?.(state)) return { verdict: "holds", states: 0 };
   const fromHere = new Model({
     dynamics: dynamics.startingIn(state),
-    properties: open.map((property, index) => ({ ...property, id: String(index) })),
+    properties: open.map((property, index) => renamed(property, String(index))),
   });
   const options = { ...PATIENCE, bail: true, cache };
   const report = dynamics.isAsync ? scenarioReport(fromHere, options, state as object) : checkHere(fromHere, options);
@@ -44,6 +44,10 @@ export function hintFor(stepper: Stepper, { dynamics, properties }: Definition, 
     .sort((a, b) => a.trace.steps.length - b.trace.steps.length);
   if (nearest === undefined) return { verdict: complete ? "holds" : "inconclusive", states };
   return { verdict: "violated", states, property: nearest.property, steps: labelsAlong(stepper, nearest.trace) };
+}
+
+function renamed(property: Property, id: string): Property {
+  return { ...property, id, cases: property.cases?.map((each) => renamed(each, id)) };
 }
 
 const finished = new WeakMap<object, Report>();
