@@ -11,6 +11,7 @@ import { printError } from "../src/cli/terminal.ts";
 import { packagePath } from "../src/host/package.ts";
 import type { Bench } from "./measure.ts";
 import { printTargets, type Target } from "./scores.ts";
+import { specs } from "./specs.ts";
 import { contract, large, library, liveness, models, startup } from "./suites.ts";
 
 type Suite = (bench: Bench) => Target[];
@@ -30,6 +31,7 @@ const SUITES: Readonly<Record<string, Suite>> = {
   contract,
   models,
   liveness,
+  specs,
   startup,
   library,
   workflow: separate("workflow"),

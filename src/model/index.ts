@@ -9,4 +9,4 @@ export { type EnumSchema, t } from "./schema/t.ts";
 export type { Infer, Schema } from "./shape.ts";
 export { type SystemSpec, system } from "./system/system.ts";
 export type { Step, Trace } from "./trace.ts";
-export type { Collection, DeepReadonly, Queries } from "./values/types.ts";
+export type { Collection, DeepReadonly, Queries, Selection } from "./values/types.ts";

@@ -100,7 +100,7 @@ function casesIn(each: unknown, { owner, refuse }: ReturnType<typeof declaredAt>
 }
 
 /** Whatever is not `true` is passed on, so that it is refused if it is not `false`. */
-export function allOf(predicates: readonly Predicate[], about: Pick<Predicate, "owner" | "site">): Predicate {
+function allOf(predicates: readonly Predicate[], about: Pick<Predicate, "owner" | "site">): Predicate {
   const test = (state: unknown): unknown => {
     for (const predicate of predicates) {
       const result = predicate.test(state);

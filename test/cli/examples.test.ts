@@ -36,6 +36,17 @@ test("the lease starves a worker under weak fairness, by a loop in which only th
   expect(steps.slice(loop).filter(({ action }) => action === "acquire")).toMatchObject([{ args: { w: "b" } }]);
 });
 
+// The counts are TLC's, from the manifests of tlaplus/Examples. Its depth counts states, and so is one more.
+test.each([
+  ["paxos-commit", {}, { states: 1_321_761, depth: 27 }],
+  ["multi-paxos", {}, { states: 343_796, depth: 27 }],
+  ["multi-paxos", { symmetry: false }, { states: 2_062_561, depth: 27 }],
+  ["ewd998", {}, { states: 321_370, constrained: true }],
+])("the port %s, with %j, finds as many states as TLC", async (name, options, counts) => {
+  const report = await check(join(root, "examples/specs", `${name}.ts`), options);
+  expect(report).toMatchObject({ verdict: "holds", warnings: [], ...counts });
+});
+
 test("the runner keeps the contract", async () => {
   expect(await testRunner(Runner)).toHold();
 });

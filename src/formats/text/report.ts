@@ -131,15 +131,13 @@ function summary(report: Report, style: Style, columns = 100): string {
   const { verdict, properties, stoppedBy, collisionOdds, warnings } = report;
   const broken = properties.filter((property) => property.verdict === "violated").map(({ id }) => id);
   const all = properties.length > 1 && warnings.length === 0 ? `: all ${grouped(properties.length)} properties` : "";
+  const within = report.constrained ? " within the constraint" : "";
   const conclusion = {
-    holds:
-      properties.length === 0
-        ? "Nothing to check."
-        : `Holds${report.constrained ? " within the constraint" : ""}${all}.`,
+    holds: properties.length === 0 ? "Nothing to check." : `Holds${within}${all}.`,
     violated: `Violated: ${broken.join(", ")}.`,
     inconclusive: "Inconclusive: no violation so far, but the search is not complete.",
   }[verdict];
-  const size = `${counted(report.states, "state")}, ${counted(report.transitions, "transition")}, depth ${grouped(report.depth)}`;
+  const size = `${counted(report.states, "state")}, ${counted(report.transitions, "transition")}, depth ${grouped(report.depth)}${within && verdict !== "holds" ? `,${within}` : ""}`;
   const fired = wrap(firingsOf(report), columns - 7);
   return paragraphs([
     renderConclusion(verdict, withWarnings(conclusion, warnings), style),

@@ -244,7 +244,7 @@ function get(cell: Cell): string {
 }
 
 /** The set whose members are marked in `masks`, one mask for each part. */
-export function setOf(parts: readonly { readonly members: readonly unknown[] }[], masks: number[]): Set<unknown> {
+function setOf(parts: readonly { readonly members: readonly unknown[] }[], masks: number[]): Set<unknown> {
   const set = new Set<unknown>();
   parts.forEach(({ members }, part) => {
     for (let bit = 0; bit < members.length; bit++) if ((masks[part] >> bit) & 1) set.add(members[bit]);

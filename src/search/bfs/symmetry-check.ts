@@ -1,9 +1,9 @@
-import { scatter } from "../../base/random.ts";
+import { scatter, seeded } from "../../base/random.ts";
 import { show } from "../../base/show.ts";
 import { ModelError, SpotCheckError } from "../../model/model-error.ts";
 import { type Shape, shapesIn } from "../../model/shape.ts";
 import type { Checklist } from "../checklist.ts";
-import { Batch } from "../expand/batch.ts";
+import { Batch, isSameState } from "../expand/batch.ts";
 import { hasBit } from "../expand/bits.ts";
 import type { Renamings } from "../symmetry/renamings.ts";
 import type { SearchSpace } from "./space.ts";
@@ -12,27 +12,32 @@ import type { SearchSpace } from "./space.ts";
 const FREE_EXPANSIONS = 4096;
 const STATES_PER_EXPANSION = 32;
 
+type Swap = readonly [low: number, high: number];
+
 /** All that a state gives. */
 interface Outcome {
   /** The predicates of states, and then those of steps. */
   readonly truth: readonly boolean[];
   readonly successors: Batch;
+  /** 1 for each successor that is outside a constraint. */
+  readonly isOutside: readonly number[];
 }
 
 /**
- * Tests that a model treats its symmetric values alike: a state in which two are swapped must have the same properties,
- * and the same successors with those two swapped. It takes the first states, the states in which the cache met
- * something new, and an even sample of the others.
+ * Tests that a model treats its symmetric values alike: a renamed state must have the same properties, and the same
+ * successors renamed. It tries each swap of two values and one shuffle, on the first states, on the states in which a
+ * cache met something new, and on an even sample of the others.
  */
 export class SymmetryCheck {
   private readonly space: SearchSpace;
   private readonly checklist: Checklist;
   private readonly renamings: Renamings;
-  private readonly swaps: (readonly [number, number])[] = [];
+  private readonly swaps: Swap[] = [];
+  private readonly random = seeded(1);
   private readonly batches: readonly Batch[];
   private credit = FREE_EXPANSIONS;
-  /** How many of the cache's origins have had their turn. */
-  private originsSeen = 0;
+  /** For the cache of states and that of steps, how many of its origins have had their turn. */
+  private originsSeen = [0, 0];
 
   constructor(space: SearchSpace, checklist: Checklist, renamings: Renamings) {
     this.space = space;
@@ -46,19 +51,16 @@ export class SymmetryCheck {
 
   /** Call when the search is done with the expansion of `count` states from `words[at]` on. */
   sample(words: Int32Array, at: number, count: number): void {
-    const { expander } = this.space;
-    const { width } = expander;
-    const cost = this.swaps.length;
-    const origins = expander.origins?.();
-    for (let seen = this.originsSeen, end = origins?.count ?? 0; origins && seen < end; seen++) {
-      const isRepeat = seen > this.originsSeen && origins.isIdle(seen, seen + 1, origins.words, (seen - 1) * width);
-      if (!isRepeat) this.examine(origins.words.slice(seen * width, (seen + 1) * width));
-    }
+    const { width } = this.space.expander;
+    const states = this.novelStates();
+    const cost = this.swaps.length + 1;
     this.credit += count / STATES_PER_EXPANSION;
     for (let state = count - 1; state >= 0 && this.credit >= cost; state--, this.credit -= cost) {
-      this.examine(words.slice(at + state * width, at + (state + 1) * width));
+      states.push(words.slice(at + state * width, at + (state + 1) * width));
     }
-    this.originsSeen = expander.origins?.()?.count ?? 0;
+    for (const state of states) this.examine(state);
+    // What the caches learned from renamed states is no reason to look at those in turn.
+    this.originsSeen = this.origins().map((origins) => origins?.count ?? 0);
   }
 
   /** Throws if the model is not symmetric in this state. */
@@ -66,19 +68,42 @@ export class SymmetryCheck {
     const expected = this.outcomeOf(state, this.batches[0]);
     if (expected instanceof ModelError) return;
     const { renamings } = this;
-    for (const swap of this.swaps) {
+    for (const swaps of [...this.swaps.map((swap) => [swap]), this.shuffle()]) {
       renamings.catchUp();
       const other = state.slice();
-      renamings.swap(other, ...swap);
+      for (const [low, high] of swaps) renamings.swap(other, low, high);
       const outcome = this.outcomeOf(other, this.batches[1]);
-      const culprit = outcome instanceof ModelError ? outcome : this.culpritIn(expected, outcome, swap);
-      if (culprit) throw this.asymmetry(culprit, swap).at({ words: [...state] });
+      const culprit = outcome instanceof ModelError ? outcome : this.culpritIn(expected, outcome, swaps.toReversed());
+      if (culprit) throw this.asymmetry(culprit, swaps).at({ words: [...state] });
     }
+  }
+
+  private origins(): (Batch | undefined)[] {
+    const { expander, steps } = this.space;
+    return [expander.origins?.(), steps?.tester.origins?.()];
+  }
+
+  /** A packed step begins with the state before it. */
+  private novelStates(): Int32Array[] {
+    const { width } = this.space.expander;
+    const states: Int32Array[] = [];
+    for (const [cache, origins] of this.origins().entries()) {
+      for (let origin = this.originsSeen[cache]; origins && origin < origins.count; origin++) {
+        const [at, last] = [origin * origins.width, states.at(-1)];
+        if (!last || !isSameState(last, 0, origins.words, at, width)) states.push(origins.words.slice(at, at + width));
+      }
+    }
+    return states;
+  }
+
+  private shuffle(): Swap[] {
+    const swaps = this.renamings.firstOf.map((first, high): Swap => [first + this.random(high - first + 1), high]);
+    return swaps.filter(([low, high]) => low < high);
   }
 
   private outcomeOf(state: Int32Array, successors: Batch): Outcome | ModelError {
     const { space } = this;
-    const { predicates, stepPredicates } = this.checklist;
+    const { predicates, stepPredicates, constraints } = this.checklist;
     successors.count = 0;
     try {
       space.expand(state, 0, successors);
@@ -90,36 +115,47 @@ export class SymmetryCheck {
       ...predicates.map((_, bit) => hasBit(space.expander.truth, bit)),
       ...stepPredicates.map((_, bit) => hasBit(space.steps?.broken ?? [], bit)),
     ];
-    return { truth, successors };
+    const isOutside = constraints > 0 ? Array.from({ length: successors.count }, (_, at) => space.isOutside[at]) : [];
+    return { truth, successors, isOutside };
   }
 
-  private culpritIn(one: Outcome, other: Outcome, swap: readonly [number, number]): Culprit | undefined {
+  /** `back` undoes the renaming that led to `other`. */
+  private culpritIn(one: Outcome, other: Outcome, back: readonly Swap[]): Culprit | undefined {
     const { predicates, stepPredicates } = this.checklist;
     const odd = one.truth.findIndex((value, bit) => value !== other.truth[bit]);
-    if (odd >= 0) return [...predicates, ...stepPredicates][odd];
     const { renamings } = this;
     const { words, count, width } = other.successors;
     renamings.catchUp();
-    for (let at = 0; at < count * width; at += width) renamings.swap(words.subarray(at), ...swap);
-    if (hashOf(one.successors) === hashOf(other.successors)) return undefined;
+    for (let at = 0; at < count * width; at += width) {
+      for (const [low, high] of back) renamings.swap(words.subarray(at), low, high);
+    }
+    if (odd < 0 && hashOf(one) === hashOf(other)) return undefined;
 
     // Two actions may mirror each other, so it is enough that some action leads to each successor.
-    const [ours, theirs] = [one, other].map(({ successors }) => bindingsBySuccessor(successors));
-    const lone = [...ours, ...theirs].find(([successor]) => !ours.has(successor) || !theirs.has(successor));
-    const rule = lone && this.space.expander.packing?.rules.all[lone[1]];
-    return rule && { owner: `The action ${show(rule.action)}`, site: rule.source.site };
+    const [ours, theirs] = [one, other].map(({ successors }) => positionsIn(successors));
+    const rules = this.space.expander.packing?.rules.all ?? [];
+    for (const [outcome, own, others] of [
+      [one, ours, theirs],
+      [other, theirs, ours],
+    ] as const) {
+      const lone = [...own].find(([successor]) => !others.has(successor));
+      const rule = lone && rules[outcome.successors.bindings[lone[1]]];
+      if (rule) return { owner: `The action ${show(rule.action)}`, site: rule.source.site };
+    }
+    if (odd >= 0) return [...predicates, ...stepPredicates][odd];
+    const isCutOnce = ([successor, at]: [string, number]): boolean =>
+      one.isOutside[at] !== other.isOutside[theirs.get(successor) as number];
+    return [...ours].some(isCutOnce) ? stepPredicates[0] : undefined;
   }
 
-  private asymmetry(culprit: Culprit | ModelError, swap: readonly [number, number]): SpotCheckError {
-    const names = swap.map((value) => this.renamings.names[value]);
-    const both = names.map((name) => show(name)).join(" and ");
+  private asymmetry(culprit: Culprit | ModelError, swaps: readonly Swap[]): SpotCheckError {
+    const names = [...new Set(swaps.flat())].sort((a, b) => a - b).map((value) => this.renamings.names[value]);
+    const all = names.map((name) => show(name)).join(" and ");
     const advice = `${adviceFor(this.space.expander.packing?.shape as Shape, names)}, or check with --no-symmetry.`;
-    if (culprit instanceof ModelError) {
-      const problem = `The model does not treat ${both} alike, though they are t.symmetric. ${advice}`;
-      return new SpotCheckError("not-symmetric", `${problem}\nWith the two swapped: ${culprit.message}`);
-    }
-    const problem = `${culprit.owner} does not treat ${both} alike, though they are t.symmetric.`;
-    return new SpotCheckError("not-symmetric", `${problem} ${advice}`, culprit.site);
+    const problem = `does not treat ${all} alike, though they are t.symmetric. ${advice}`;
+    return culprit instanceof ModelError
+      ? new SpotCheckError("not-symmetric", `The model ${problem}\nOnce they are renamed: ${culprit.message}`)
+      : new SpotCheckError("not-symmetric", `${culprit.owner} ${problem}`, culprit.site);
   }
 }
 
@@ -139,19 +175,17 @@ function adviceFor(shape: Shape, names: readonly string[]): string {
     : "Do not name one, order them or take the first. Otherwise use t.enum";
 }
 
-/** It ignores their order. */
-function hashOf({ words, count, width }: Batch): number {
+/** Of the successors, in any order. */
+function hashOf({ successors: { words, count, width }, isOutside }: Outcome): number {
   let sum = 0;
   for (let state = 0; state < count; state++) {
-    let hash = 0;
+    let hash = scatter(isOutside[state] ?? 0);
     for (let word = 0; word < width; word++) hash = scatter((hash ^ words[state * width + word]) + 1);
     sum += hash;
   }
   return sum;
 }
 
-function bindingsBySuccessor({ words, bindings, count, width }: Batch): Map<string, number> {
-  return new Map(
-    Array.from({ length: count }, (_, at) => [words.subarray(at * width, (at + 1) * width).join(), bindings[at]]),
-  );
+function positionsIn({ words, count, width }: Batch): Map<string, number> {
+  return new Map(Array.from({ length: count }, (_, at) => [words.subarray(at * width, (at + 1) * width).join(), at]));
 }

@@ -13,7 +13,8 @@ export interface CacheSnapshot {
 }
 
 /** Evaluates predicates on packed steps, as an expander with no actions would on states. */
-export type StepTester = Pick<Expander, "expandRun"> & Partial<Pick<Expander, "recheck" | "distrust" | "endChecks">>;
+export type StepTester = Pick<Expander, "expandRun"> &
+  Partial<Pick<Expander, "recheck" | "distrust" | "endChecks" | "origins">>;
 
 /**
  * A model as the search sees it: states are `width` words, and equal states have equal words. Its successors come in

@@ -3,7 +3,7 @@ import { labelOf } from "../../../src/base/show.ts";
 import { checkSync, model, t } from "../../../src/entries/index.ts";
 
 export const Node = t.symmetric("a", "b", "c");
-export const Term = t.int(0, 2);
+const Term = t.int(0, 2);
 export const Message = t.union({ ask: { from: Node, term: Term }, grant: { from: Node, to: Node, term: Term } });
 
 /** Nodes stand for election, and grant each other's requests. */
