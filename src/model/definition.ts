@@ -179,7 +179,7 @@ export interface Dynamics extends Partial<Amendments> {
   readonly actions?: readonly Action[];
   /** Its steps run async code, so its stepper may throw `NotReady`. */
   readonly isAsync?: true;
-  /** A new stepper. `room` fixes the spare words in a packed state. */
+  /** A new stepper. `room` fixes how many members its sets and bags can have slots for. */
   stepper(room?: number): Stepper;
   startingIn(state: unknown): Dynamics;
   withActions?(actions: readonly Action[]): Dynamics;

@@ -49,7 +49,7 @@ export interface SearchConfig extends Configuration {
   readonly cache: boolean;
   readonly symmetry: boolean;
   readonly strict: boolean;
-  /** @internal Spare words in a state, for the members of sets and bags. */
+  /** @internal The room in a state for the members of sets and bags. */
   readonly room: number;
   /** @internal */
   readonly tuning: SearchOptions["tuning"];

@@ -7,6 +7,7 @@ import { padded, widest, wrap } from "./layout.ts";
 
 /** A longer trace is shown as this many steps from each end. */
 const ENDS = 15;
+/** A longer label, such as one that names a message, gets a line to itself. */
 const LONGEST_LABEL = 28;
 
 /** A trace as a story: a sentence for each step if the model has them, and only the fields that changed. */
@@ -22,13 +23,16 @@ export function renderTrace(trace: Trace, style: Style = plain, columns = 100, {
     (loop !== undefined && Math.abs(number - loop - 0.5) < 2);
   const numbers = steps.map((_, index) => index + 1).filter(isShown);
   const labels = new Map(numbers.map((number) => [number, printable(labelOf(steps[number - 1]))]));
-  const labelWidth = Math.min(LONGEST_LABEL, widest(["start", ...labels.values()]));
+  const isShort = (label: string): boolean => widest([label]) <= LONGEST_LABEL;
+  const labelWidth = widest(["start", ...labels.values()].filter(isShort));
   const numberWidth = String(steps.length).length + 2;
   const margin = " ".repeat(numberWidth + 2);
   const indent = margin + " ".repeat(labelWidth + 2);
   const flow = (parts: string[]): string[] => wrap(parts.map(printable), Math.max(30, columns - indent.length));
-  const row = (number: number, label: string, lines: string[]): string =>
-    `${style.dim(String(number).padStart(numberWidth))}  ${style.cyan(padded(label, labelWidth))}  ${lines.join(`\n${indent}`)}`;
+  const row = (number: number, label: string, lines: string[]): string => {
+    const head = `${style.dim(String(number).padStart(numberWidth))}  ${style.cyan(padded(label, labelWidth))}`;
+    return head + (isShort(label) ? "  " : `\n${indent}`) + lines.join(`\n${indent}`);
+  };
 
   const rows: string[] = [];
   // A model that tells its own story needs no listing of where it starts.

@@ -20,17 +20,17 @@ const cached = recentCache<(slots: Slots) => Codec>(64);
 const PIECE_CHARS = 6000;
 
 export function codecFor(shape: Shape, slots: Slots): Codec {
-  const { room } = slots;
-  return cached(`${room} ${JSON.stringify(shape)}`, () => {
+  const spare = slots.words;
+  return cached(`${spare} ${JSON.stringify(shape)}`, () => {
     const layout = layOut(shape);
-    return compile(shape, { ...layout, width: layout.width + room });
+    return compile(shape, { ...layout, width: layout.width + spare });
   })(slots);
 }
 
 /** The codec of the steps between states of a shape. */
 export function stepCodecFor(shape: Shape, slots: Slots): Codec {
-  const { room } = slots;
-  return cached(`step ${room} ${JSON.stringify(shape)}`, () => compile(stepShapeOf(shape), layOutStep(shape, room)))(
+  const spare = slots.words;
+  return cached(`step ${spare} ${JSON.stringify(shape)}`, () => compile(stepShapeOf(shape), layOutStep(shape, spare)))(
     slots,
   );
 }

@@ -177,9 +177,9 @@ export function stepShapeOf(state: Shape): Shape {
 }
 
 /** The layout of `stepShapeOf(state)`, in which each state has the words that it has alone. */
-export function layOutStep(state: Shape, room: number): Layout {
+export function layOutStep(state: Shape, spareWords: number): Layout {
   const before = layOut(state, 0, "before");
-  const half = before.width + room;
+  const half = before.width + spareWords;
   const cell = { word: 2 * half, shift: 0, bits: BINDING_BITS };
   const objects = Object.entries({ before: before.root, after: layOut(state, half, "after").root });
   const fields = new Map(objects).set("binding", { kind: "int", cell, min: 0, max: maskOf(cell) });

@@ -16,8 +16,9 @@ export interface Slot extends Cell {
   readonly member: unknown;
 }
 
+/** Room is counted in 32 slots. */
 export const FIRST_ROOM = 2;
-const MOST_ROOM = 2048;
+const MOST_WORDS = 2048;
 const OUT_OF_ROOM = "The members that have occurred need a wider state.";
 
 /** Whether a search that threw this must start again with more room. It may have crossed threads. */
@@ -34,7 +35,6 @@ export class Slots {
   readonly all: Slot[] = [];
   readonly registry = new TextRegistry();
   readonly places: readonly CollectionLayout[];
-  /** Spare words in a state. */
   room: number;
   private readonly firstWord: number;
   /** For each place, its slots by the number of their member, and in that order. */
@@ -46,9 +46,17 @@ export class Slots {
     const layout = [...shapesIn(shape)].some(({ kind }) => kind === "collection") ? layOut(shape) : undefined;
     this.places = layout?.collections ?? [];
     this.firstWord = layout?.width ?? 0;
-    this.room = layout ? room : 0;
+    this.room = room;
     this.numbered = this.places.map(() => new Map());
     this.sorted = this.places.map(() => []);
+  }
+
+  /** The spare words in a state: enough for its room, or else for every possible member. */
+  get words(): number {
+    const { places } = this;
+    const possible = places.reduce((sum, { shape }) => sum + universeOf(shape.of).numbering.count, 0);
+    const widest = places.reduce((most, { shape }) => Math.max(most, bitsFor(shape.maxCopies + 1)), 1);
+    return Math.min(MOST_WORDS, Math.ceil(Math.min(32 * this.room, possible) / Math.floor(32 / widest)));
   }
 
   /** Call before reading states that another thread may have made. */
@@ -114,7 +122,8 @@ export class Slots {
     const { shape, path } = this.places[place];
     const bits = bitsFor(shape.maxCopies + 1);
     const first = (this.usedBits % 32) + bits > 32 ? 32 * Math.ceil(this.usedBits / 32) : this.usedBits;
-    if (first + bits > 32 * this.room) throw this.room < MOST_ROOM ? outOfRoom() : tooMany(path, this.all.length);
+    const { words } = this;
+    if (first + bits > 32 * words) throw words < MOST_WORDS ? outOfRoom() : tooMany(path, this.all.length);
     this.usedBits = first + bits;
     const member = universeOf(shape.of).memberAt(number);
     const slot = { word: this.firstWord + (first >> 5), shift: first & 31, bits, place, number, member };

@@ -130,10 +130,10 @@ export class SchemaStepper implements Stepper {
     return this.codec.unpack(this.runs.calls.packed(state), 0);
   }
 
-  /** Spare words that are not in use are left out, so that a key outlives a widening. */
+  /** Words of zeros at the end are left out, so that a key outlives a widening. */
   private keyOf(words: Int32Array): string {
     let end = words.length;
-    while (end > words.length - this.slots.room && words[end - 1] === 0) end--;
+    while (this.slots.places.length > 0 && words[end - 1] === 0 && end > 1) end--;
     return (end < words.length ? words.subarray(0, end) : words).join();
   }
 
