@@ -5,7 +5,7 @@ import { counted, printable, type Style } from "../../base/text.ts";
 import { paragraphs, renderColumns, wrap } from "../../formats/text/layout.ts";
 import type { Session } from "../../tools/session/session.ts";
 import type { PropertyStatus } from "../../tools/session/status.ts";
-import { STATUS_WORDS, sentenceFor } from "../../tools/session/words.ts";
+import { OUTSIDE, STATUS_WORDS, sentenceFor } from "../../tools/session/words.ts";
 
 /** Where text goes. */
 export interface Screen {
@@ -34,7 +34,8 @@ export function renderSession(session: Session, { style, columns }: Screen, isBr
 }
 
 /** The enabled actions, numbered. */
-export function renderMoves({ moves, state }: Session, { style }: Screen): string {
+export function renderMoves({ moves, state, setup }: Session, { style }: Screen): string {
+  if (setup.stepper.isOutside?.(state)) return style.dim(`  ${OUTSIDE}`);
   if (moves.length === 0) return style.dim("  No action is enabled.");
   const rows = moves.map((move, index) => [
     style.dim(String(index + 1)),

@@ -5,6 +5,7 @@ import { ModelError, thrownBy } from "../model-error.ts";
 import type { Shape } from "../shape.ts";
 import { misfit } from "../values/misfit.ts";
 import type { Codec } from "./codec.ts";
+import { prepareDraft } from "./drafts.ts";
 import { isTemplate, type Rule, type Rules } from "./rules.ts";
 import type { Slots } from "./slots.ts";
 
@@ -61,6 +62,12 @@ export class Calls {
     return result;
   }
 
+  /** Makes a copy of a state ready for an action. */
+  asDraft(state: object): object {
+    if (this.codec.collections.length > 0) prepareDraft(this.codec.root, state);
+    return state;
+  }
+
   /** Runs an action on `draft`, and gives what it returned. */
   run(rule: Rule, draft: object): unknown {
     const { run, site } = rule.source;
@@ -76,7 +83,7 @@ export class Calls {
 
   /** Runs an action on a fresh copy of the state at `words[at]`, and packs the result at `out[to]`. */
   apply(rule: Rule, words: Int32Array, at: number, out: Int32Array, to: number): void {
-    const draft = this.codec.unpack(words, at);
+    const draft = this.asDraft(this.codec.unpack(words, at));
     const result = this.run(rule, draft);
     if (typeof result === "object" && result !== draft)
       refuseResult(rule, result, draft, this.isIntact(draft, words, at));

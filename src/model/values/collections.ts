@@ -2,9 +2,12 @@
 import { BAG_MARK, isBag } from "../../base/bags.ts";
 import { isA } from "../../base/realms.ts";
 import { isPlainObject } from "../../base/show.ts";
+import { Misuse } from "../model-error.ts";
+import type { Shape } from "../shape.ts";
 
 /** What a collection needs of the schema of its members. Each method throws for a value that is surely a slip. */
 export interface MemberSchema {
+  readonly shape: Shape;
   /** The one object that stands for a value. */
   intern(value: unknown): unknown;
   /** The same, or `undefined` if no collection can hold the value. */
@@ -91,7 +94,11 @@ export class Bag implements Typed {
   }
 
   delete(value: unknown): boolean {
-    return takeOne(this.copies, this.schema.find(value));
+    const member = this.schema.find(value);
+    const count = this.copies.get(member) ?? 0;
+    if (count > 1) this.copies.set(member, count - 1);
+    else this.copies.delete(member);
+    return count > 0;
   }
 
   clear(): void {
@@ -123,7 +130,7 @@ export class Bag implements Typed {
   }
 }
 
-/** What `filter` and `of` give. It has a collection's methods too, so that `s.sent = s.sent.filter(…)` is sound. */
+/** What `filter` and `of` give. Its type has all of a collection's methods, so that it can be assigned to one. */
 export class Selected extends Array<unknown> {
   #schema: MemberSchema | undefined;
   /** Only a bag's has them. */
@@ -133,10 +140,10 @@ export class Selected extends Array<unknown> {
     return Array;
   }
 
-  static empty(schema: MemberSchema | undefined, copies: Map<unknown, number> | undefined): Selected {
+  static empty(schema: MemberSchema | undefined, hasCopies: boolean): Selected {
     const chosen = new Selected();
     chosen.#schema = schema;
-    chosen.#copies = copies;
+    chosen.#copies = hasCopies ? new Map() : undefined;
     return chosen;
   }
 
@@ -146,11 +153,9 @@ export class Selected extends Array<unknown> {
     schema: MemberSchema | undefined,
     copies?: ReadonlyMap<unknown, number>,
   ): Selected {
-    const chosen = Selected.empty(schema, copies && new Map());
+    const chosen = Selected.empty(schema, copies !== undefined);
     for (const member of members) {
-      if (!test(member)) continue;
-      chosen.push(member);
-      chosen.#copies?.set(member, copies?.get(member) ?? 1);
+      if (test(member)) chosen.include(member, copies?.get(member) ?? 1);
     }
     return chosen;
   }
@@ -167,24 +172,21 @@ export class Selected extends Array<unknown> {
     return this.includes(this.#schema?.find(value));
   }
 
-  add(value: unknown): this {
-    const member = this.#schema?.intern(value) ?? value;
-    const isNew = !this.includes(member);
-    this.#copies?.set(member, isNew ? 1 : this.copiesOf(member) + 1);
-    if (isNew) this.push(member);
-    return this;
+  include(member: unknown, copies: number): void {
+    this.push(member);
+    this.#copies?.set(member, copies);
   }
 
-  delete(value: unknown): boolean {
-    const member = this.#schema?.find(value);
-    const at = this.indexOf(member);
-    if (at >= 0 && this.#copies) takeOne(this.#copies, member);
-    if (at >= 0 && !this.#copies?.has(member)) this.splice(at, 1);
-    return at >= 0;
+  add(): never {
+    return refuseChange("add");
   }
 
-  clear(): void {
-    this.length = 0;
+  delete(): never {
+    return refuseChange("delete");
+  }
+
+  clear(): never {
+    return refuseChange("clear");
   }
 
   count(test?: MemberTest): number {
@@ -210,11 +212,9 @@ export function putMember(collection: Set<unknown> | Bag, member: unknown, copie
   else Set.prototype.add.call(collection, member);
 }
 
-function takeOne(copies: Map<unknown, number>, member: unknown): boolean {
-  const count = copies.get(member) ?? 0;
-  if (count > 1) copies.set(member, count - 1);
-  else copies.delete(member);
-  return count > 0;
+function refuseChange(method: string): never {
+  const problem = `called \`${method}\` on the result of \`filter\` or \`of\`, which is only a copy.`;
+  throw new Misuse("mutation", `${problem} Call it on the set or the bag itself.`);
 }
 
 /**

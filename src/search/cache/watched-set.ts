@@ -157,13 +157,12 @@ function queriesOn(candidates: (tag?: unknown) => readonly Candidate[], packed: 
     looksPure(test) ? query(test) : DECLINED;
 
   const selectionOf = (chosen: readonly Candidate[]): object => {
-    const copies = packed.form === "bag" ? new Map<unknown, number>() : undefined;
-    const real = Selected.empty(packed.schema, copies);
+    const real = Selected.empty(packed.schema, packed.form === "bag");
     let isFilled = false;
     const fill = (): void => {
       if (isFilled) return;
       watcher.noteOrder();
-      for (const each of chosen) for (let copy = copiesOf(each); copy > 0; copy--) real.add(each.value);
+      for (const each of chosen) if (copiesOf(each) > 0) real.include(each.value, copiesOf(each));
       Reflect.deleteProperty(real, INSPECT);
       isFilled = true;
     };

@@ -35,3 +35,5 @@ export function hintSentence(hint: Hint): string {
   if (hint.states === 0) return "There is nothing left to break in this run.";
   return `No new violation can be reached from here: the checker tried all ${searched}. Undo, or switch a fault on.`;
 }
+
+export const OUTSIDE = "This state is outside the constraint, so the run ends here.";

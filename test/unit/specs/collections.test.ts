@@ -53,6 +53,32 @@ test.each([
   ).toBe("inconclusive");
 });
 
+test.each([
+  ["an array", () => [{ to: 0, n: 0 }]],
+  ["a native Set", () => new Set([{ to: 0, n: 0 }])],
+  ["a selection from a set", (s) => s.set.filter((m) => m.to === 0)],
+  ["a selection from a bag", (s) => s.bag.filter((m) => m.to === 0)],
+  ["a set", (s) => s.set],
+])("a field that was assigned %s is a real set or bag at once", (_, given) => {
+  const first = { to: 0, n: 0 };
+  const both = model({
+    state: { set: t.set(Letter), bag: t.bag(Letter, 3), counts: t.list(t.int(0, 3), 3) },
+    init: { set: [first], bag: [first], counts: [] },
+  }).action("assign", {
+    when: (s) => s.counts.length === 0,
+    run(s) {
+      s.bag = given(s);
+      s.bag.add({ ...first });
+      s.set = s.bag;
+      s.counts = [s.bag.size, s.set.size];
+      for (const m of s.set) s.set.delete({ ...m });
+      s.counts.push(s.set.size);
+    },
+  });
+  const { trace } = checked(both.reachable("assigned", (s) => s.counts.length > 0)).properties[0];
+  expect(trace.steps[0].state.counts).toEqual([2, 1, 0]);
+});
+
 test("a million possible members cost only those that occur, however late and many they are", () => {
   const Wide = t.tuple(t.int(0, 999), t.int(0, 999));
   const walk = model({
@@ -165,8 +191,9 @@ describe("a mistake is an error", () => {
         s.sent = [{ type: "ask", from: "d", term: 0 }];
       },
       "out-of-range",
-      /sent holds .* member.from is "d"/,
+      /added .* member.from is "d"/,
     ],
+    [(s) => s.sent.of("ask").clear(), "mutation", /on the result of `filter` or `of`, which is only a copy/],
     [(s) => s.sent.of("grnat"), "unknown-value", /Did you mean "grant"/],
     [(s) => s.sent.some((m) => m.trem > 1), "unknown-field", /reads "trem".*Did you mean "term"/],
     [

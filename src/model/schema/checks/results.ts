@@ -36,7 +36,7 @@ export class CallbackResults {
       }
       if (!calls.holds(callback, view)) return "false";
       if (!isRule(callback)) return "true";
-      this.draft = variant();
+      this.draft = calls.asDraft(variant());
       // `calls.run` would word an error for what is thrown, which takes longer than all the rest.
       callback.source.run(this.draft, calls.rules.argsOn(callback, this.draft));
       return calls.codec.packUnusual(this.draft, next, 0) ? next.join() : THREW;

@@ -1,7 +1,7 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { lessonHint } from "../../../tools/session/lessons/lesson.ts";
 import type { Session } from "../../../tools/session/session.ts";
-import { hintSentence, sentenceFor } from "../../../tools/session/words.ts";
+import { hintSentence, OUTSIDE, sentenceFor } from "../../../tools/session/words.ts";
 import type { Bench } from "../bench.ts";
 import { Icon } from "../icon.tsx";
 import type { LessonAttempt } from "../place.ts";
@@ -45,7 +45,10 @@ export function MoveList({ bench, attempt }: { bench: Bench; attempt?: LessonAtt
           </button>
         ))}
         {session.moves.length === 0 && (
-          <p class="muted">Nothing: no action is enabled. Step back to try another way.</p>
+          <p class="muted">
+            {session.setup.stepper.isOutside?.(session.state) ? OUTSIDE : "Nothing: no action is enabled."} Step back to
+            try another way.
+          </p>
         )}
       </div>
       <button type="button" class="ask" onClick={() => ask(session)}>

@@ -77,8 +77,8 @@ function Verdict({ finding, play }: { finding: PropertyAnswer; play: (finding: P
   );
 }
 
-function searched({ complete, states }: CheckAnswer): string {
+function searched({ complete, states, constrained }: CheckAnswer): string {
   return complete
-    ? `The lights show this run. The notes come from a search of all ${counted(states, "state")}.`
+    ? `The lights show this run. The notes come from a search of all ${counted(states, "state")}${constrained ? " within the constraint" : ""}.`
     : `The lights show this run only. The search stopped after ${counted(states, "state")}. rmc explore goes further.`;
 }

@@ -1,13 +1,13 @@
 import type { ComponentChildren } from "preact";
 import { withParams } from "../../../../models/workflow/index.ts";
 import type { WorkflowState } from "../../../../models/workflow/state.ts";
-import { type LaneView, MISHAPS, type StepSeen, stepOf, workflowView } from "../../../../models/workflow/view.ts";
+import { type LaneView, MISHAPS, type StepView, stepOf, workflowView } from "../../../../models/workflow/view.ts";
 import type { Workflow } from "../../../../models/workflow/workflow.ts";
 import { statesOf, type Trace } from "../../../model/trace.ts";
 import type { Session } from "../../../tools/session/session.ts";
 import { Chip, Firings, Lane, Lanes, StepCard, type Tone } from "./lanes.tsx";
 
-const STATUSES: Readonly<Record<StepSeen["status"], [string, Tone]>> = {
+const STATUSES: Readonly<Record<StepView["status"], [string, Tone]>> = {
   pending: ["to do", "plain"],
   running: ["running", "accent"],
   waiting: ["waiting for an answer", "warn"],
@@ -22,8 +22,8 @@ export function WorkflowPicture({ session, workflow }: { session: Session; workf
   const { steps, lanes } = workflowView(withParams(workflow, session.params), session.state as WorkflowState);
   const count = Math.max(...steps.map(({ depth }) => depth)) + 1;
   const columns = Array.from({ length: count }, (_, column) => steps.filter(({ depth }) => depth === column));
-  const nameIfShared = ({ id, depth }: StepSeen): string => (columns[depth].length > 1 ? `${id} ` : "");
-  const eachStep = (draw: (step: StepSeen) => ComponentChildren) => columns.map((column) => column.map(draw));
+  const nameIfShared = ({ id, depth }: StepView): string => (columns[depth].length > 1 ? `${id} ` : "");
+  const eachStep = (draw: (step: StepView) => ComponentChildren) => columns.map((column) => column.map(draw));
 
   const cards = eachStep((step) => {
     const { id, depth, approval } = step;
@@ -65,7 +65,7 @@ export function WorkflowPicture({ session, workflow }: { session: Session; workf
   );
 }
 
-function Stored({ step: { status, claim, keyLapsed }, name }: { step: StepSeen; name: string }) {
+function Stored({ step: { status, claim, keyLapsed }, name }: { step: StepView; name: string }) {
   return (
     <>
       {status === "recorded" && (
@@ -87,12 +87,12 @@ function Stored({ step: { status, claim, keyLapsed }, name }: { step: StepSeen; 
 interface Deed {
   readonly number: number;
   readonly action: string;
-  readonly step: StepSeen | undefined;
+  readonly step: StepView | undefined;
   readonly column: number;
 }
 
 /** What a worker has done. An action that concerns no step stays in the column of the one before. */
-function deedsOf(worker: number, trace: Trace<WorkflowState>, steps: readonly StepSeen[]): Deed[] {
+function deedsOf(worker: number, trace: Trace<WorkflowState>, steps: readonly StepView[]): Deed[] {
   const states = statesOf(trace);
   const deeds: Deed[] = [];
   for (const [index, taken] of trace.steps.entries()) {
@@ -105,7 +105,7 @@ function deedsOf(worker: number, trace: Trace<WorkflowState>, steps: readonly St
 }
 
 /** Names what a step needs, unless that is just the one step in the column before. */
-function needsOf({ needs, depth }: StepSeen, columns: readonly StepSeen[][]): string | false {
+function needsOf({ needs, depth }: StepView, columns: readonly StepView[][]): string | false {
   return needs.length > 0 && (needs.length > 1 || columns[depth - 1].length > 1) && `after ${needs.join(", ")}`;
 }
 

@@ -33,7 +33,8 @@ export interface PropertyAnswer extends Pick<PropertyReport, "id" | "verdict" | 
   readonly route?: LabelledRun;
 }
 
-export interface CheckAnswer extends Pick<Report, "faults" | "verdict" | "complete" | "states" | "warnings"> {
+export interface CheckAnswer
+  extends Pick<Report, "faults" | "verdict" | "complete" | "states" | "warnings" | "constrained"> {
   readonly properties: readonly PropertyAnswer[];
 }
 
@@ -66,7 +67,12 @@ export const jobs = {
 
 function check({ setup, params, faults }: Session, options: Parameters<typeof checkHere>[1]): CheckAnswer {
   const { stepper, family, cache } = setup;
-  const { verdict, complete, states, properties, warnings } = checkHere(family, { ...options, params, faults, cache });
+  const { verdict, complete, states, properties, warnings, constrained } = checkHere(family, {
+    ...options,
+    params,
+    faults,
+    cache,
+  });
   const startKeys = stepper.initial().map((state) => stepper.key(state));
   const findings = properties.map(({ id, verdict, explanation, trace }) => ({
     id,
@@ -74,5 +80,5 @@ function check({ setup, params, faults }: Session, options: Parameters<typeof ch
     explanation,
     route: trace && { start: startKeys.indexOf(stepper.key(trace.initial)), steps: labelsAlong(stepper, trace) },
   }));
-  return { faults, verdict, complete, states, properties: findings, warnings };
+  return { faults, verdict, complete, states, properties: findings, warnings, constrained };
 }
