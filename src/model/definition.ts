@@ -67,6 +67,8 @@ export interface Predicate {
   readonly owner: string;
   readonly site: Error;
   readonly test: (state: unknown) => unknown;
+  /** The objects among the values of its `each`. */
+  readonly constants?: readonly unknown[];
 }
 
 /** What a predicate of steps gets in place of a state. */

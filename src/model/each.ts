@@ -68,6 +68,6 @@ export function argumentsIn(each: unknown, owner: string, refuse: (message: stri
 
 function listingOf(given: unknown): { count: number; list(): readonly unknown[] } {
   if (!isShape(given)) return { count: (given as unknown[]).length, list: () => given as unknown[] };
-  const { count, valueAt } = universeOf(given).numbering;
-  return { count, list: () => Array.from({ length: count }, (_, number) => valueAt(number)) };
+  const universe = universeOf(given);
+  return { count: universe.numbering.count, list: () => universe.values };
 }

@@ -5,7 +5,7 @@ export type { FairnessSpec } from "./fairness-group.ts";
 export { type Checkable, type Family, family, type Params, type ParamValue } from "./family.ts";
 export type { Condition, Model, PropertyOptions, StepCondition } from "./model.ts";
 export { model } from "./schema/model.ts";
-export { type EnumSchema, t } from "./schema/t.ts";
+export { type ListedSchema, t } from "./schema/t.ts";
 export type { Infer, Schema } from "./shape.ts";
 export { type SystemSpec, system } from "./system/system.ts";
 export type { Step, Trace } from "./trace.ts";

@@ -4,6 +4,7 @@ import { requireFunction } from "./callbacks.ts";
 import { declaredAt } from "./declaration.ts";
 import type { Args, Predicate, Property, PropertyForm, StepSeen } from "./definition.ts";
 import { argumentsIn } from "./each.ts";
+import { strictCopy } from "./strict-reads.ts";
 
 type Test = (...args: unknown[]) => unknown;
 
@@ -70,11 +71,12 @@ export function defineProperty(
   if (each === undefined) return { ...common, ...meaning(written, { owner, site }), explain };
 
   const cases = casesIn(each, signature).map((args): Property => {
+    const strict = strictCopy(args, "argument");
     const given =
       <R>(test: (...args: unknown[]) => R) =>
       (...values: unknown[]): R =>
-        test(...values, args);
-    const about = { owner: `${owner} for ${showArguments(args)}`, site };
+        test(...values, strict);
+    const about = { owner: `${owner} for ${showArguments(args)}`, site, constants: objectsAmong(Object.values(args)) };
     return { ...common, ...meaning(written.map(given), about), explain: explain && given(explain), args };
   });
   return {
@@ -108,7 +110,11 @@ function allOf(predicates: readonly Predicate[], about: Pick<Predicate, "owner" 
     }
     return true;
   };
-  return { ...about, test };
+  return { ...about, test, constants: objectsAmong(predicates.flatMap(({ constants = [] }) => constants)) };
+}
+
+function objectsAmong(values: readonly unknown[]): unknown[] {
+  return [...new Set(values)].filter((value) => typeof value === "object");
 }
 
 /** What someone who gave one condition too many may have meant. */

@@ -2,10 +2,10 @@
 export type Scalar = boolean | number | string;
 
 /**
- * What a schema is at run time. `size` counts the scalars in it, and `depth` its nesting. Its JSON is part of a saved
+ * What a schema is at run time. `scalars` counts those in it, and `depth` its nesting. Its JSON is part of a saved
  * search's identity.
  */
-export type Shape = { readonly size: number; readonly depth: number } & (
+export type Shape = { readonly scalars: number; readonly depth: number } & (
   | { readonly kind: "bool" }
   | { readonly kind: "int"; readonly min: number; readonly max: number }
   | { readonly kind: "enum"; readonly values: readonly string[]; readonly isSymmetric?: true }
@@ -36,7 +36,7 @@ export type Schema<T = unknown> = Shape & { readonly type?: T };
 export type Infer<S> = S extends { readonly type?: infer T } ? T : never;
 
 export function isShape(value: unknown): value is Shape {
-  return typeof value === "object" && value !== null && typeof (value as Shape).kind === "string" && "size" in value;
+  return typeof value === "object" && value !== null && typeof (value as Shape).kind === "string" && "scalars" in value;
 }
 
 /** A shape and all those inside it. */

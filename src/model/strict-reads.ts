@@ -37,14 +37,19 @@ function noSuch(kind: string, key: string, known: readonly string[]): string {
 }
 
 /**
- * A frozen copy in which the user's read of a missing name throws. The proxy is only its prototype, so that it stays
+ * A frozen copy in which the user's read of a name that is not `known` throws. The proxy is only its prototype, so that it stays
  * plain data, and a name that is there is read at full speed.
  */
-export function strictCopy<T extends object>(values: T, kind: "fault" | "parameter"): T {
+export function strictCopy<T extends object>(
+  values: T,
+  kind: "fault" | "parameter" | "argument",
+  known = Object.keys(values),
+): T {
   const missing = new Proxy(Object.prototype, {
     get(target, key, receiver): unknown {
-      if (isProbe(key) || !isReadByUser(new Error())) return Reflect.get(target, key, receiver);
-      throw new RmcError(`unknown-${kind}`, noSuch(kind, String(key), Object.keys(values)));
+      if (isProbe(key) || known.includes(key as string) || !isReadByUser(new Error()))
+        return Reflect.get(target, key, receiver);
+      throw new RmcError(`unknown-${kind}`, noSuch(kind, String(key), known));
     },
   });
   return Object.freeze(Object.setPrototypeOf({ ...values }, missing));

@@ -5,6 +5,7 @@ import type { Job, RoundResult } from "../../search/bfs/jobs.ts";
 import type { Search } from "../../search/search.ts";
 import { CONTROL } from "../../search/visited/arrays.ts";
 import { shardsOf } from "../../search/visited/table.ts";
+import { LearningPhase } from "./learning.ts";
 import { outlineOf } from "./worker.ts";
 import type { WorkerPool } from "./worker-pool.ts";
 
@@ -32,6 +33,7 @@ export async function drive(search: Search, { sharing, onProgress, onPause }: Dr
   let pool: WorkerPool | undefined;
   let deadline = performance.now() + SHORT_SLICE;
   let lastRound = 0;
+  const learning = new LearningPhase(search);
 
   // A family's `source` might name some other model. Asking is not awaited: the module may be the one now running.
   let confirmation: Promise<void> | undefined;
@@ -54,7 +56,10 @@ export async function drive(search: Search, { sharing, onProgress, onPause }: Dr
   const isWorthSharing = (job: Job): boolean => {
     if (job.kind === "rehash") return shardsOf(job.from) > 1;
     const states = job.end - job.arrays.control[CONTROL.cursor];
-    return eager || states >= SHARE_FROM.states || (states > 1 && lastRound >= SHARE_FROM.milliseconds);
+    return (
+      eager ||
+      ((states >= SHARE_FROM.states || (states > 1 && lastRound >= SHARE_FROM.milliseconds)) && learning.isOver)
+    );
   };
 
   try {
@@ -73,6 +78,7 @@ export async function drive(search: Search, { sharing, onProgress, onPause }: Dr
       step = work.next(rounds);
       if (step.done || performance.now() <= deadline) continue;
 
+      learning.update();
       await startPool();
       onPause?.();
       const busy = 1 + (pool?.size ?? 0);

@@ -14,6 +14,7 @@ export class WorkerPool {
   readonly started: Promise<unknown>;
   private readonly threads: Piscina<Job | undefined, WorkerReply>;
   private snapshot: CacheSnapshot | undefined;
+  private hasShared = false;
   private failure: RmcError | undefined;
   private closing = false;
 
@@ -39,7 +40,8 @@ export class WorkerPool {
 
   /** Runs one round of a job on every ready worker and on this thread. */
   async share(job: Job, thread: SearchThread, deadline: number): Promise<RoundResult[]> {
-    this.snapshot ??= thread.expander.shareCache?.();
+    if (job.kind !== "rehash" && !this.hasShared) this.snapshot = thread.space.shareCache();
+    this.hasShared ||= job.kind !== "rehash";
     const forWorkers = job.kind === "rehash" ? job : { ...job, redo: [], snapshot: this.snapshot };
     const asked = Array.from({ length: this.size }, () => this.ask(forWorkers));
     const own = thread.run(job, deadline);

@@ -18,7 +18,9 @@ export async function identityOf({ params, faults, definition, source }: Instanc
   const { dynamics, properties } = definition;
   const actions = dynamics.actions?.map(({ name, fair, choices }) => [name, fair, choices.map((args) => show(args))]);
   const groups = dynamics.groups?.map(({ kind, actions, per }) => [kind, actions, per]) ?? [];
-  const outline = [dynamics.shape, actions, ...groups, ...(dynamics.constraints ?? []).map(() => "constraint")];
+  // The format calls a shape's count of scalars its size.
+  const shape = dynamics.shape && JSON.parse(JSON.stringify(dynamics.shape).replaceAll('"scalars":', '"size":'));
+  const outline = [shape, actions, ...groups, ...(dynamics.constraints ?? []).map(() => "constraint")];
   // A built-in model is known by its behaviour, so that a release which only rewords it can still go on with a search.
   const code = source?.digest ?? (isBuiltIn(source) ? "" : functionsOf(definition));
   const goals = properties.map(({ id, form, cases = [] }) => [id, form, ...cases.map(({ args }) => show(args))]);

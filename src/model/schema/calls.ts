@@ -162,8 +162,8 @@ export class SharedCopy {
     const { shape, codec } = this.calls;
     this.asked.push(callback);
     this.unpaid += VALUES_PER_CALLBACK;
-    if (this.unpaid < shape.size) return;
-    this.unpaid %= shape.size;
+    if (this.unpaid < shape.scalars) return;
+    this.unpaid %= shape.scalars;
     if (!codec.matches(this.view, this.twin)) this.blame();
   }
 

@@ -171,9 +171,9 @@ export function forEachCell(place: FieldLayout, visit: (cell: Cell | CollectionL
 
 /** A step is the state before it, the state after it, and in one more word the number of its binding. */
 export function stepShapeOf(state: Shape): Shape {
-  const binding: Shape = { kind: "int", min: 0, max: 2 ** BINDING_BITS - 1, size: 1, depth: 0 };
+  const binding: Shape = { kind: "int", min: 0, max: 2 ** BINDING_BITS - 1, scalars: 1, depth: 0 };
   const fields = Object.entries({ before: state, after: state, binding });
-  return { kind: "struct", fields, size: 2 * state.size + 1, depth: state.depth + 1 };
+  return { kind: "struct", fields, scalars: 2 * state.scalars + 1, depth: state.depth + 1 };
 }
 
 /** The layout of `stepShapeOf(state)`, in which each state has the words that it has alone. */

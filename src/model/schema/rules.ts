@@ -76,12 +76,21 @@ export class Rules {
   offeredBy(template: Rule, view: unknown): RuleOffer[] {
     const offers: RuleOffer[] = [];
     const { sources } = template.source;
-    const extend = (args: Args, keys: readonly string[]): void => {
-      const source = sources[keys.length];
-      const isLast = keys.length === sources.length - 1;
-      for (const { value, key, cell } of this.picksOf(template, source, view, args, isLast)) {
-        if (isLast) offers.push({ rule: this.ruleFor(template, args, value, keys, key), cell });
-        else extend({ ...args, [source.name]: value }, [...keys, key]);
+    const extend = (args: Args, earlier: readonly Pick[]): void => {
+      const source = sources[earlier.length];
+      const isLast = earlier.length === sources.length - 1;
+      for (const pick of this.picksOf(template, source, view, args, isLast)) {
+        const picks = [...earlier, pick];
+        if (!isLast) extend({ ...args, [source.name]: pick.value }, picks);
+        else
+          offers.push({
+            rule: this.ruleWith(
+              template,
+              picks.map(({ key }) => key),
+              picks.map(({ value }) => value),
+            ),
+            cell: pick.cell,
+          });
       }
     };
     extend(template.args, []);
@@ -135,24 +144,25 @@ export class Rules {
     return [...picks.values()].sort((a, b) => (a.key < b.key ? -1 : 1));
   }
 
-  private ruleFor(template: Rule, earlier: Args, last: unknown, keys: readonly string[], lastKey: string): Rule {
+  /** The rule of a template that has these values from the state, with these keys. */
+  ruleWith(template: Rule, picks: readonly string[], values: readonly unknown[]): Rule {
     const rules = this.offered.get(template.index) ?? new Map<string, Rule>();
-    const known = rules.get(keys.join("") + lastKey);
+    const known = rules.get(picks.join(""));
     if (known) return known;
     const { source } = template;
     if (this.all.length >= MAX_BINDINGS) throw tooManyBindings(template);
-    const given = { ...earlier, [source.sources[keys.length].name]: last };
+    const given = { ...template.args, ...Object.fromEntries(source.sources.map(({ name }, at) => [name, values[at]])) };
     const isLoose = (name: string): boolean => !Object.hasOwn(template.args, name) && !Object.isFrozen(given[name]);
     const names = source.argumentNames;
     const args = Object.fromEntries(names.map((name) => [name, isLoose(name) ? copyOf(given[name]) : given[name]]));
     const rule: Rule = {
       ...this.ruleOf(source, Object.freeze(args), this.all.length, template.objects),
       template: template.index,
-      picks: [...keys, lastKey],
+      picks,
       isLive: names.some(isLoose),
     };
     this.all.push(rule);
-    this.offered.set(template.index, rules.set(keys.join("") + lastKey, rule));
+    this.offered.set(template.index, rules.set(picks.join(""), rule));
     return rule;
   }
 

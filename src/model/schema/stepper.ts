@@ -1,9 +1,10 @@
 import { labelOf } from "../../base/show.ts";
 import { copyOf } from "../../base/values.ts";
-import type { Action, Amendments, Predicate, Stepper, StepSeen, Transition } from "../definition.ts";
+import type { Action, Amendments, Args, Predicate, Stepper, StepSeen, Transition } from "../definition.ts";
 import { thrownBy } from "../model-error.ts";
 import { watchChance } from "../purity/chance.ts";
 import type { Shape } from "../shape.ts";
+import { strictCopy } from "../strict-reads.ts";
 import { Calls } from "./calls.ts";
 import { type Codec, codecFor, stepCodecFor } from "./codec.ts";
 import { stepShapeOf } from "./layout.ts";
@@ -58,6 +59,8 @@ export class SchemaStepper implements Stepper {
   /** A predicate of steps, as `stepRuns` takes it. It reads the binding only if the user's function does. */
   onPackedStep(predicate: Predicate): Predicate {
     const { bindings } = this;
+    const names = [...new Set(this.source.actions.flatMap(({ argumentNames }) => argumentNames))];
+    const strictArgs: Args[] = [];
     const test = (packed: unknown): unknown => {
       const { before, after } = packed as StepSeen;
       const rule = (): Rule => bindings[(packed as { binding: number }).binding];
@@ -66,7 +69,9 @@ export class SchemaStepper implements Stepper {
           return rule().action;
         },
         get args() {
-          return rule().args;
+          const { index, args } = rule();
+          strictArgs[index] ??= strictCopy(args, "argument", names);
+          return strictArgs[index];
         },
       };
       return predicate.test({ before, after, step });

@@ -9,8 +9,8 @@ import { universeOf } from "../values/universe.ts";
 export type Fields = Readonly<Record<string, Schema>>;
 export type StateOf<F extends Fields> = { -readonly [K in keyof F]: Infer<F[K]> };
 
-/** The schema of some strings, which it lists. */
-export type EnumSchema<V extends string> = Schema<V> & { readonly values: readonly V[] };
+/** The schema of some strings or numbers, which it lists and counts. */
+export type ListedSchema<V> = Schema<V> & { readonly values: readonly V[]; readonly size: number };
 
 type Flat<T> = { [K in keyof T]: T[K] } & {};
 type Cases = Readonly<Record<string, Fields>>;
@@ -21,37 +21,44 @@ const MAX_SIZE = 16_384;
 const MAX_DEPTH = 32;
 const MAX_INT_VALUES = 2 ** 31;
 const MAX_CHOICES = 4096;
+const MAX_LISTED = 2 ** 20;
 const MAX_SYMMETRIC = 32;
 const MAX_MEMBERS = 2 ** 31;
 const MAX_COPIES = 65_535;
 /** A collection counts as this many values, since what it will hold is not known. */
 const COLLECTION_SIZE = 16;
-const SCALAR = { size: 1, depth: 0 } as const;
+const SCALAR = { scalars: 1, depth: 0 } as const;
 
 /** The schemas. Every one is finite, which is what lets a state pack into a few words. */
 export const t = {
   bool: { kind: "bool", ...SCALAR } as Schema<boolean>,
 
   /** A whole number from `min` to `max`, both included. */
-  int(min: number, max: number, ...stray: never[]): Schema<number> {
+  int(min: number, max: number, ...stray: never[]): ListedSchema<number> {
     refuseStray(stray, { owner: "t.int", refuse });
     const call = `t.int(${show(min)}, ${show(max)})`;
     if (!Number.isSafeInteger(min) || !Number.isSafeInteger(max)) refuse(`${call} needs two whole numbers.`);
     if (min > max) refuse(`${call} is empty: the least value comes first.`);
     if (max - min >= MAX_INT_VALUES) refuse(`${call} spans more than the limit of 2^31 values.`);
-    return { kind: "int", min, max, ...SCALAR };
+    const shape: Shape = { kind: "int", min, max, ...SCALAR };
+    let values: readonly Scalar[] | undefined;
+    const get = (): readonly Scalar[] => {
+      values ??= Object.freeze(scalarsOf(shape, MAX_LISTED) ?? refuse(`${call} has too many values to list.`));
+      return values;
+    };
+    return counting(Object.defineProperty(shape, "values", { get }), max - min + 1);
   },
 
   /** One of the given strings. */
-  enum<const V extends readonly string[]>(...values: V): EnumSchema<V[number]> {
+  enum<const V extends readonly string[]>(...values: V): ListedSchema<V[number]> {
     requireNames("t.enum", values, MAX_CHOICES, '"idle", "paid"');
-    return { kind: "enum", values, ...SCALAR };
+    return counting({ kind: "enum", values: Object.freeze(values), ...SCALAR }, values.length);
   },
 
   /** An enum whose values the model treats alike. States that differ only by a renaming of them count as one. */
-  symmetric<const V extends readonly string[]>(...values: V): EnumSchema<V[number]> {
+  symmetric<const V extends readonly string[]>(...values: V): ListedSchema<V[number]> {
     requireNames("t.symmetric", values, MAX_SYMMETRIC, '"a", "b", "c"');
-    return { kind: "enum", values, isSymmetric: true, ...SCALAR };
+    return counting({ kind: "enum", values: Object.freeze(values), isSymmetric: true, ...SCALAR }, values.length);
   },
 
   /** A value, or `null` for none. */
@@ -125,7 +132,7 @@ export const t = {
     refuseStray(stray, { owner: "t.set", refuse });
     const inner = shapeOf(of, "t.set");
     const members = scalarsOf(inner, MAX_CHOICES);
-    if (members) return { kind: "set", members, size: members.length, depth: 1, ...(isSymmetric(inner) && { of }) };
+    if (members) return { kind: "set", members, scalars: members.length, depth: 1, ...(isSymmetric(inner) && { of }) };
     return collection((inner.kind === "optional" ? inner.of : inner).depth === 0 ? "native" : "set", inner, 1);
   },
 
@@ -139,6 +146,11 @@ export const t = {
     return collection("bag", inner, maxCopies);
   },
 } as const;
+
+/** Plain JavaScript may ask for either name, and `undefined` would quietly make a comparison false. */
+function counting<V>(shape: Shape, count: number): ListedSchema<V> {
+  return Object.defineProperties(shape, { size: { value: count }, length: { value: count } }) as ListedSchema<V>;
+}
 
 function struct(entries: readonly (readonly [string, unknown])[]): Shape {
   const fields = entries.map(([name, of]) => [name, shapeOf(of, `The field ${show(name)}`)] as const);
@@ -168,7 +180,7 @@ function collection(form: "native" | "set" | "bag", of: Shape, maxCopies: number
     const problem = `t.${form === "bag" ? form : "set"} would have ${count < 1e15 ? grouped(count) : "over 10^15"} possible members`;
     refuse(`${problem}; the limit is 2^31. Narrow the ranges and lengths in a member, or use a t.list.`);
   }
-  return limited({ kind: "collection", form, of, maxCopies, size: COLLECTION_SIZE, depth: of.depth + 1 });
+  return limited({ kind: "collection", form, of, maxCopies, scalars: COLLECTION_SIZE, depth: of.depth + 1 });
 }
 
 function sequence(kind: "array" | "list", of: unknown, length: number): Shape {
@@ -189,17 +201,17 @@ function isSymmetric(shape: Shape): boolean {
   return shape.kind === "enum" && shape.isSymmetric === true;
 }
 
-function sumOf(parts: readonly Shape[], levels: number): { size: number; depth: number } {
-  const size = parts.reduce((sum, part) => sum + part.size, 0);
-  return { size: Math.max(size, 1), depth: parts.reduce((most, part) => Math.max(most, part.depth), 0) + levels };
+function sumOf(parts: readonly Shape[], levels: number): { scalars: number; depth: number } {
+  const scalars = parts.reduce((sum, part) => sum + part.scalars, 0);
+  return { scalars: Math.max(scalars, 1), depth: parts.reduce((most, part) => Math.max(most, part.depth), 0) + levels };
 }
 
-function around(inner: Shape, copies: number): { size: number; depth: number } {
-  return { size: inner.size * copies + 1, depth: inner.depth + 1 };
+function around(inner: Shape, copies: number): { scalars: number; depth: number } {
+  return { scalars: inner.scalars * copies + 1, depth: inner.depth + 1 };
 }
 
 function limited(shape: Shape): Shape {
-  if (shape.size > MAX_SIZE) refuse(`The state would hold ${shape.size} values; the limit is ${MAX_SIZE}.`);
+  if (shape.scalars > MAX_SIZE) refuse(`The state would hold ${shape.scalars} values; the limit is ${MAX_SIZE}.`);
   if (shape.depth > MAX_DEPTH) refuse(`The schema nests deeper than the limit of ${MAX_DEPTH}.`);
   return shape;
 }

@@ -13,6 +13,10 @@ import { numberingOf, type ValueNumbering } from "./numbering.ts";
 export class Universe implements MemberSchema {
   readonly shape: Shape;
   readonly numbering: ValueNumbering;
+  /** By number, the objects that have been given for a member more than once, and so are probably constants. */
+  readonly constants = new Map<number, object>();
+  private readonly given = new WeakSet<object>();
+  private listed: readonly unknown[] | undefined;
   private readonly members = new Map<number, unknown>();
   private readonly numbers = new Map<unknown, number>();
   private readonly dress: (part: object) => void;
@@ -25,6 +29,23 @@ export class Universe implements MemberSchema {
     this.numbering = numberingOf(shape, (inner, members) => universeOf(inner.of).collect(inner.form, members));
     this.types = { set: class extends ValueSet {}, bag: class extends Bag {} };
     for (const { prototype } of Object.values(this.types)) Object.defineProperty(prototype, "schema", { value: this });
+  }
+
+  /** Every value, for `each`. All who ask get the same objects, so that the spot checks know them for constants. */
+  get values(): readonly unknown[] {
+    this.listed ??= Array.from({ length: this.numbering.count }, (_, number) => this.numbering.valueAt(number));
+    return this.listed;
+  }
+
+  isMember(value: unknown): boolean {
+    return this.numbers.has(value);
+  }
+
+  /** Takes note of an object of the user's that equals a member. */
+  noteGiven(value: unknown, number: number, isConstant = false): void {
+    if (typeof value !== "object" || value === null || number < 0 || this.numbers.has(value)) return;
+    if (isConstant || this.given.has(value)) this.constants.set(number, value);
+    else this.given.add(value);
   }
 
   /** -1 if the value does not fit. */
@@ -44,6 +65,7 @@ export class Universe implements MemberSchema {
   intern(value: unknown): unknown {
     if (this.numbers.has(value)) return value;
     const number = this.numbering.numberOf(value);
+    this.noteGiven(value, number);
     if (number >= 0) return this.memberAt(number);
     throw new Misuse("out-of-range", `added ${show(value)}, which is outside the schema: ${this.why(value)}.`);
   }

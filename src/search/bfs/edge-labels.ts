@@ -86,5 +86,9 @@ function keysOf(shape: Shape): Set<string> {
   if (shape.kind === "set") return new Set(shape.members.map(String));
   if (shape.kind === "enum" && shape.isSymmetric) return new Set(shape.values);
   // Models often count their processes from 1.
-  return new Set("length" in shape ? Array.from({ length: shape.length + 1 }, (_, index) => String(index)) : []);
+  return new Set(
+    shape.kind === "array" || shape.kind === "list"
+      ? Array.from({ length: shape.length + 1 }, (_, index) => String(index))
+      : [],
+  );
 }

@@ -1,6 +1,6 @@
 import type { Checklist } from "../checklist.ts";
 import { Batch, isSameState } from "../expand/batch.ts";
-import type { Expander } from "../expand/expander.ts";
+import type { CacheSnapshot, Expander } from "../expand/expander.ts";
 import type { Expansion } from "../expand/expansion.ts";
 import { CanonicalForms } from "../symmetry/canonical.ts";
 import { Renamings } from "../symmetry/renamings.ts";
@@ -91,6 +91,20 @@ export class SearchSpace {
     this.forms.renamings.catchUp();
     this.forms.write(words, at, this.one, 0);
     return inserter.indexOf(arrays, this.one, 0);
+  }
+
+  get learningTime(): number {
+    return (this.expander.learningTime ?? 0) + (this.steps?.tester.learningTime ?? 0);
+  }
+
+  shareCache(): CacheSnapshot | undefined {
+    const snapshot = this.expander.shareCache?.();
+    return snapshot && { ...snapshot, steps: this.steps?.tester.shareCache?.() };
+  }
+
+  /** A packed step names its binding by index, and those agree only between threads that began from one cache. */
+  adoptCache(snapshot: CacheSnapshot): void {
+    if (this.expander.adoptCache?.(snapshot) && snapshot.steps) this.steps?.tester.adoptCache?.(snapshot.steps);
   }
 
   /** Call at the end of a search. Throws if the model has changed its mind since the start. */

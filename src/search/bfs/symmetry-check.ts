@@ -12,6 +12,9 @@ import type { SearchSpace } from "./space.ts";
 const FREE_EXPANSIONS = 4096;
 const STATES_PER_EXPANSION = 32;
 
+/** A predicate of steps often reads most of both states, so that nearly every step is new to its cache. */
+const MOST_ORIGINS = [Number.POSITIVE_INFINITY, 1024];
+
 type Swap = readonly [low: number, high: number];
 
 /** All that a state gives. */
@@ -88,7 +91,11 @@ export class SymmetryCheck {
     const { width } = this.space.expander;
     const states: Int32Array[] = [];
     for (const [cache, origins] of this.origins().entries()) {
-      for (let origin = this.originsSeen[cache]; origins && origin < origins.count; origin++) {
+      for (
+        let origin = this.originsSeen[cache];
+        origins && origin < Math.min(origins.count, MOST_ORIGINS[cache]);
+        origin++
+      ) {
         const [at, last] = [origin * origins.width, states.at(-1)];
         if (!last || !isSameState(last, 0, origins.words, at, width)) states.push(origins.words.slice(at, at + width));
       }
@@ -166,9 +173,10 @@ interface Culprit {
 
 function adviceFor(shape: Shape, names: readonly string[]): string {
   const isUnmarked = (part: Shape): boolean => {
-    if (part.kind === "struct") return !part.keys && part.fields.some(([name]) => names.includes(name));
-    if (part.kind === "set") return !part.of && names.some((name) => part.members.includes(name));
-    return part.kind === "enum" && !part.isSymmetric && names.some((name) => part.values.includes(name));
+    if (part.kind === "struct")
+      return !part.keys && names.every((name) => part.fields.some(([field]) => field === name));
+    if (part.kind === "set") return !part.of && names.every((name) => part.members.includes(name));
+    return part.kind === "enum" && !part.isSymmetric && names.every((name) => part.values.includes(name));
   };
   return [...shapesIn(shape)].some(isUnmarked)
     ? "The schema also has them outside the t.symmetric, where they are not renamed. Use it there too, as in t.record(Node, …)"

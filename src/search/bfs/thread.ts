@@ -91,7 +91,7 @@ export class SearchThread {
   }
 
   private visit(job: VisitJob, round: RoundResult, deadline: number): void {
-    if (job.snapshot) this.expander.adoptCache?.(job.snapshot);
+    if (job.snapshot) this.space.adoptCache(job.snapshot);
     const arrays = withOneShape(job.arrays);
     const { control } = arrays;
     const redo = [...job.redo];

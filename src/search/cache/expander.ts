@@ -7,6 +7,7 @@ import type { PlainExpander } from "../expand/plain.ts";
 import { lookupsFor } from "./lookups.ts";
 import { type CachedLoop, cachedLoopFor } from "./loop.ts";
 import { MissHandler } from "./misses.ts";
+import { notesIn, sharedNotes } from "./snapshot.ts";
 import { TransitionCache } from "./transition-cache.ts";
 
 /** When each faster way of running starts. Tests lower these, to reach them with small models. */
@@ -55,7 +56,7 @@ export class CachingExpander {
     this.truth = plain.truth;
     this.expansion = new Expansion(plain.width, plain.truth.length, rules.declared.length);
     this.trees = plain.predicates.length + rules.declared.length;
-    const affordable = Math.ceil(WARM_UP.work / (this.trees * shape.size));
+    const affordable = Math.ceil(WARM_UP.work / (this.trees * shape.scalars));
     this.warmUp = TransitionCache.suits(this.trees, this.width)
       ? (warmUp ?? Math.min(WARM_UP.states, affordable))
       : Number.POSITIVE_INFINITY;
@@ -109,22 +110,22 @@ export class CachingExpander {
     return this.running?.misses.origins;
   }
 
-  /** Trees that name offered rules, or assume that slots are absent, mean nothing without what is kept beside them. */
+  get learningTime(): number {
+    return this.plain.runs.checks.milliseconds + (this.running?.misses.milliseconds ?? 0);
+  }
+
   shareCache(): CacheSnapshot | undefined {
-    const { running } = this;
-    const { rules, slots } = this.plain.runs.calls;
-    if (rules.hasTemplates || slots.places.length > 0) return undefined;
-    return (
-      running && { trees: running.cache.share(), visits: running.misses.visits, wholeTrees: running.misses.wholeTrees }
-    );
+    const notes = this.running?.misses.notes();
+    return this.running && notes && { trees: this.running.cache.share(), notes: sharedNotes(notes) };
   }
 
   /** The other thread has done the close audits of a search's start, so this one goes on from there. */
-  adoptCache({ trees, visits, wholeTrees }: CacheSnapshot): void {
-    if (this.running || this.warmUp === Number.POSITIVE_INFINITY) return;
+  adoptCache({ trees, notes }: CacheSnapshot): boolean {
+    if (this.running || this.warmUp === Number.POSITIVE_INFINITY) return false;
     this.running = this.startCache();
+    this.running.misses.adopt(notesIn(notes));
     this.running.cache.adopt(trees);
-    Object.assign(this.running.misses, { visits, wholeTrees });
+    return true;
   }
 
   /** Compares all that the trees gave for the last state of the run with a plain run, and examines that state. */

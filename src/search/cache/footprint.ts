@@ -23,7 +23,7 @@ export function footprintOf(calls: Calls, callback: Callback, state: Int32Array,
     missing: [],
     storesObject: false,
     hasOrder: false,
-    hasSpeculated: false,
+    speculations: [],
     isSpoiled: false,
   };
   const clonesBefore = clones.total;

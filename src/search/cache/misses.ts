@@ -3,6 +3,7 @@ import { SpotCheckError } from "../../model/model-error.ts";
 import { readings } from "../../model/purity/chance.ts";
 import { type Callback, type Calls, isRule, ownerOf, SharedCopy, siteOf } from "../../model/schema/calls.ts";
 import type { SpotChecks } from "../../model/schema/checks/spot-checks.ts";
+import { mayMeetTwin } from "../../model/schema/checks/twins.ts";
 import { isTemplate, type Rule } from "../../model/schema/rules.ts";
 import { Batch } from "../expand/batch.ts";
 import { fixedArray, setBit } from "../expand/bits.ts";
@@ -11,6 +12,7 @@ import { footprintOf } from "./footprint.ts";
 import { cacheMismatch } from "./mismatch.ts";
 import { OfferLists } from "./offers.ts";
 import { surprisesOf } from "./packed-set.ts";
+import { adoptOffered, offeredIn, type TreeNotes } from "./snapshot.ts";
 import { OFF, ON, type TransitionCache, UNKNOWN } from "./transition-cache.ts";
 import type { Footprint } from "./watched-state.ts";
 
@@ -33,7 +35,7 @@ interface Tree {
   /** The leaf that holds its latest plain answer whole. */
   readonly latest: number;
   /** Shared by the rules of one template. */
-  readonly examined: { count: number };
+  readonly examined: { count: number; tests: number };
   /** How many entries it has tried to learn. */
   attempts: number;
   hasLearned: boolean;
@@ -56,6 +58,8 @@ export class MissHandler {
   hasRun = false;
   /** The states visited so far, which the caller counts. */
   visits = 0;
+  /** How long learning has taken. */
+  milliseconds = 0;
   private readonly calls: Calls;
   private readonly checks: SpotChecks;
   private readonly reading: SharedCopy;
@@ -84,7 +88,7 @@ export class MissHandler {
     this.trees = this.callbacks.map((callback, number) => {
       const offers = isRule(callback) && isTemplate(callback);
       const latest = offers ? this.offers.newLeaf() : isRule(callback) ? cache.newPatch() : ON;
-      return newTree({ number, root: number, callback, isTemplate: offers, latest, examined: { count: 0 } });
+      return newTree({ number, root: number, callback, isTemplate: offers, latest, examined: { count: 0, tests: 0 } });
     });
     this.offeredPatch = cache.newPatch();
     this.slotsSeen = calls.slots.all.length;
@@ -112,7 +116,12 @@ export class MissHandler {
     let hasCause = readings.total !== before;
     const isAffordable = checks.earn(1);
     const learns = entry === UNKNOWN && this.mayLearn(tree);
+    const began = learns ? performance.now() : 0;
     const footprint = learns ? this.learn(tree, leaf) : undefined;
+    if (learns) this.milliseconds += performance.now() - began;
+    if (footprint && footprint.speculations.length > 0 && tree.examined.tests++ < EXAMINED_ENTRIES) {
+      checks.examineTests(tree.callback, footprint.speculations, state);
+    }
     if (learns) hasCause ||= !footprint || this.givesCause(footprint);
     else if (entry !== UNKNOWN) {
       if (!this.agree(tree, entry, leaf)) this.distrust();
@@ -137,13 +146,37 @@ export class MissHandler {
     }
   }
 
-  /** The trees that cannot use stand-ins for sets. They read in another order, so a copy of the cache needs this too. */
-  get wholeTrees(): number[] {
-    return this.trees.filter(({ needsWholeSets }) => needsWholeSets).map(({ number }) => number);
+  /** Gives nothing if they cannot cross threads. */
+  notes(): TreeNotes | undefined {
+    const { visits, slotsSeen, calls, trees, offers, assuming } = this;
+    const offered = offeredIn(calls);
+    return (
+      offered && {
+        ...{ visits, slotsSeen, offered },
+        trees: trees.map(({ root, examined, needsWholeSets, hasLearned }) => [
+          root,
+          examined.count,
+          needsWholeSets,
+          hasLearned,
+        ]),
+        offerLists: offers.lists.map((list) => [...list]),
+        assuming: [...assuming].map(([absence, some]) => [absence, [...some].map(({ number }) => number)]),
+      }
+    );
   }
 
-  set wholeTrees(numbers: readonly number[]) {
-    for (const number of numbers) this.trees[number].needsWholeSets = true;
+  /** Takes another thread's notes, before the cache takes its trees. */
+  adopt({ visits, slotsSeen, offered, trees, offerLists, assuming }: TreeNotes): void {
+    adoptOffered(this.calls, offered);
+    this.plant(trees.length - 1);
+    for (const [number, [root, count, needsWholeSets, hasLearned]] of trees.entries()) {
+      Object.assign(this.trees[number], { root, needsWholeSets, hasLearned }).examined.count = count;
+    }
+    for (const [at, list] of offerLists.entries()) this.offers.lists[at] = Int32Array.from(list);
+    for (const [absence, numbers] of assuming)
+      this.assuming.set(absence, new Set(numbers.map((number) => this.trees[number])));
+    this.visits = visits;
+    this.slotsSeen = slotsSeen;
   }
 
   /** Call after the last answer about a state. */
@@ -201,6 +234,7 @@ export class MissHandler {
   private empty(tree: Tree): void {
     this.cache.empty(tree.root);
     tree.firstOrigin = this.origins.count;
+    tree.examined.tests = 0;
     this.markStale(tree);
   }
 
@@ -252,7 +286,7 @@ export class MissHandler {
     let learned = this.leafFrom(tree, footprint, leaf);
     if (learned === UNKNOWN && !tree.needsWholeSets && footprint.objects.some(isSet)) {
       // A test that does more than answer has been run on members that were not there. So may earlier ones have.
-      const wasMisled = footprint.hasSpeculated && !footprint.isSpoiled && tree.hasLearned;
+      const wasMisled = footprint.speculations.length > 0 && !footprint.isSpoiled && tree.hasLearned;
       footprint = footprintOf(this.calls, tree.callback, state, true);
       learned = this.leafFrom(tree, footprint, leaf);
       if (learned !== UNKNOWN && wasMisled) this.distrust();
@@ -286,11 +320,12 @@ export class MissHandler {
     return patch;
   }
 
-  private givesCause({ objects, missing, storesObject, hasOrder }: Footprint): boolean {
+  private givesCause({ objects, missing, storesObject, hasOrder, speculations }: Footprint): boolean {
     const { sharing, keyOrders, misreads } = this.checks;
     return (
       storesObject ||
       hasOrder ||
+      mayMeetTwin(objects, speculations) ||
       missing.some(([target, key]) => misreads.isSuspect(target, key)) ||
       objects.some((place) => sharing.involves(place.path) || keyOrders.involves(place))
     );

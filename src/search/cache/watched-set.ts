@@ -3,15 +3,11 @@
 // `has` reads one member's cell, and `add` to a set reads none. A query runs its test first, on every member that has a
 // cell, and reads the cell only if the test passes. So "is there a promise for this ballot" depends on a few bits, and
 // not on the whole network. Going through the members, or asking for `size`, reads them all.
+import type { Speculation } from "../../model/schema/checks/results.ts";
 import type { Cell } from "../../model/schema/layout.ts";
 import { possibleMembers } from "../../model/schema/rules.ts";
-import {
-  type MemberCopies,
-  type MemberSchema,
-  type MemberTest,
-  Selected,
-  tagOf,
-} from "../../model/values/collections.ts";
+import { type MemberCopies, type MemberSchema, Selected, tagOf } from "../../model/values/collections.ts";
+import type { MemberTest } from "../../model/values/member-tests.ts";
 import { looksPure } from "./pure-source.ts";
 
 export const INSPECT = Symbol.for("nodejs.util.inspect.custom");
@@ -41,7 +37,7 @@ export interface Watcher {
   /** It has done something that cannot be followed. */
   spoil(): string;
   /** Runs a test on a member that may not be there. */
-  speculate(test: MemberTest, member: unknown): unknown;
+  speculate(speculation: Speculation): boolean;
 }
 
 /** A member that a set may hold. Its `copies` are known, or else in its `cell`. */
@@ -144,7 +140,7 @@ function queriesOn(candidates: (tag?: unknown) => readonly Candidate[], packed: 
   const copiesOf = ({ copies, cell }: Candidate): number => copies ?? watcher.read(cell as Cell);
   const gives = (test: MemberTest, candidate: Candidate, wanted = true): boolean => {
     try {
-      return Boolean(watcher.speculate(test, candidate.value)) === wanted;
+      return watcher.speculate({ test, member: candidate.value, schema: packed.schema as MemberSchema }) === wanted;
     } catch (error) {
       if (copiesOf(candidate) > 0) throw error;
       return false;
@@ -157,7 +153,7 @@ function queriesOn(candidates: (tag?: unknown) => readonly Candidate[], packed: 
     looksPure(test) ? query(test) : DECLINED;
 
   const selectionOf = (chosen: readonly Candidate[]): object => {
-    const real = Selected.empty(packed.schema, packed.form === "bag");
+    const real = Selected.empty(packed.schema);
     let isFilled = false;
     const fill = (): void => {
       if (isFilled) return;

@@ -1,10 +1,11 @@
 import type { Calls } from "../../model/schema/calls.ts";
 import type { ObjectLayout } from "../../model/schema/checks/parts.ts";
+import type { Speculation } from "../../model/schema/checks/results.ts";
 import { asCollection, collectionAt } from "../../model/schema/drafts.ts";
 import { type Cell, type CollectionLayout, type FieldLayout, forEachCell, maskOf } from "../../model/schema/layout.ts";
 import type { RuleOffer } from "../../model/schema/rules.ts";
 import type { Slots } from "../../model/schema/slots.ts";
-import type { MemberTest } from "../../model/values/collections.ts";
+import { passes } from "../../model/values/member-tests.ts";
 import { packedCollection, packedScalars } from "./packed-set.ts";
 import { INSPECT, type PackedSet, WatchedSet, type Watcher } from "./watched-set.ts";
 
@@ -29,9 +30,9 @@ export interface Footprint {
   readonly missing: [target: object, key: string | symbol][];
   /** Whether it put an object into the state, or may have changed the order of one's keys. */
   storesObject: boolean;
-  /** Whether it went through the members of a set, and whether it tested one that may not be there. */
+  /** Whether it went through the members of a set, and the tests that it ran on members that may not be there. */
   hasOrder: boolean;
-  hasSpeculated: boolean;
+  readonly speculations: Speculation[];
   /** Whether some use of the state could not be seen. */
   isSpoiled: boolean;
 }
@@ -103,11 +104,11 @@ export class WatchedState implements Watcher {
     if (this.footprint) this.footprint.hasOrder = true;
   }
 
-  speculate(test: MemberTest, member: unknown): unknown {
-    if (this.footprint) this.footprint.hasSpeculated = true;
+  speculate(speculation: Speculation): boolean {
+    this.footprint?.speculations.push(speculation);
     this.speculations++;
     try {
-      return test(member);
+      return passes(speculation.test, speculation.member);
     } finally {
       this.speculations--;
     }

@@ -5,16 +5,18 @@ import type { Expansion, SingleExpander } from "./expansion.ts";
 
 /** One thread's transition cache, for another to start from. */
 export interface CacheSnapshot {
-  /** In shared memory. */
+  /** Both are in shared memory. */
   readonly trees: Int32Array;
-  /** The states that it took to fill it. */
-  readonly visits: number;
-  readonly wholeTrees: readonly number[];
+  readonly notes: Uint8Array;
+  /** That of the predicates of steps. */
+  readonly steps?: CacheSnapshot;
 }
 
 /** Evaluates predicates on packed steps, as an expander with no actions would on states. */
 export type StepTester = Pick<Expander, "expandRun"> &
-  Partial<Pick<Expander, "recheck" | "distrust" | "endChecks" | "origins">>;
+  Partial<
+    Pick<Expander, "recheck" | "distrust" | "endChecks" | "origins" | "learningTime" | "shareCache" | "adoptCache">
+  >;
 
 /**
  * A model as the search sees it: states are `width` words, and equal states have equal words. Its successors come in
@@ -45,8 +47,10 @@ export interface Expander extends SingleExpander {
   endChecks?(): void;
   /** Its transition cache, if it has begun one. */
   shareCache?(): CacheSnapshot | undefined;
-  /** Starts from another thread's cache for the same model, unless it has begun its own. */
-  adoptCache?(snapshot: CacheSnapshot): void;
+  /** Starts from another thread's cache for the same model, unless it has begun its own. Says which. */
+  adoptCache?(snapshot: CacheSnapshot): boolean;
+  /** Milliseconds spent on learning and on spot checks, which every other thread would spend again. */
+  readonly learningTime?: number;
   /** Bytes that the expander itself keeps for the states that it has seen. */
   retained?(measuredHeap?: number): number;
   /** Runs the async code behind the states from `words[at]` on, for a while. Gives how many can now be expanded. */

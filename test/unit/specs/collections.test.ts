@@ -16,6 +16,13 @@ test("a set has a state for each subset, and a bag for each choice of copies", (
   expect(checked(post).states).toBe(3 ** 6);
 });
 
+test("a schema lists and counts its values, and a selection looks for one by value", () => {
+  const [names, numbers] = [t.symmetric("a", "b", "c"), t.int(1, 2)];
+  expect([names.size, names.length, numbers.size, numbers.values]).toEqual([3, 3, 2, [1, 2]]);
+  const finding = letters.reachable("found", (s) => s.sent.filter((m) => m.n === 1).includes({ to: 2, n: 1 }));
+  expect(checkSync(finding, { maxDepth: 1 }).properties[0].verdict).toBe("holds");
+});
+
 test("a bag counts copies, and gives each member once", () => {
   const [one, other] = [
     { to: 0, n: 0 },
@@ -194,6 +201,8 @@ describe("a mistake is an error", () => {
       /added .* member.from is "d"/,
     ],
     [(s) => s.sent.of("ask").clear(), "mutation", /on the result of `filter` or `of`, which is only a copy/],
+    [(s) => s.sent.count({ type: "ask" }), "bad-model", /it takes a function/],
+    [(s) => s.sent.add({ type: "ask", from: "a", term: 1 }, 2), "bad-model", /more than one argument/],
     [(s) => s.sent.of("grnat"), "unknown-value", /Did you mean "grant"/],
     [(s) => s.sent.some((m) => m.trem > 1), "unknown-field", /reads "trem".*Did you mean "term"/],
     [
@@ -209,6 +218,56 @@ describe("a mistake is an error", () => {
   test("a member that is only out of range is not there", () => {
     const asking = election.invariant("none", (s) => !s.sent.has({ type: "ask", from: "a", term: 3 }));
     expect(checked(asking, { symmetry: false, maxDepth: 2 }).verdict).toBe("inconclusive");
+  });
+
+  const FIRST = { to: 0, n: 0 };
+  const holding = model({
+    state: { sent: t.set(Letter), last: t.optional(Letter) },
+    init: { sent: [], last: null },
+  }).action("send", {
+    each: { m: Letter },
+    run: (s, { m }) => void Object.assign(s, { last: { ...m }, sent: [m] }),
+  });
+  test.each([
+    [
+      "an argument",
+      letters.action("find", { each: { m: Letter }, when: (s, { m }) => s.sent.some((x) => x === m), run() {} }),
+    ],
+    ["a property's argument", letters.invariant("p", (s, { m }) => ![...s.sent].includes(m), { each: { m: [FIRST] } })],
+    ["a part of the state", holding.invariant("p", (s) => !s.sent.some((x) => x === s.last))],
+    [
+      "a constant",
+      model({ state: { sent: t.bag(Letter, 1) }, init: { sent: [FIRST] } }).invariant("p", (s) =>
+        s.sent.every((x) => x !== FIRST),
+      ),
+    ],
+  ])("comparing a member by identity with %s", (_, subject) => refused(subject, "identity-dependent", /Use `has`/));
+
+  test("a slip in a test that only a late member meets", () => {
+    const late = model({ state: { n: t.int(0, 3000), sent: t.set(Letter) }, init: { n: 0, sent: [] } }).action("up", {
+      when: (s) => s.n < 3000,
+      run(s) {
+        if (++s.n === 2999) s.sent.add(FIRST);
+      },
+    });
+    expect(() => checkSync(late.invariant("p", (s) => !s.sent.some((m) => m.too === 0)))).toThrow('reads "too"');
+    const forgetful = (m) => {
+      String(m);
+    };
+    expect(() => checkSync(late.invariant("p", (s) => !s.sent.some(forgetful)))).toThrow("Is a `return` missing?");
+  });
+
+  test("a misspelt argument of a property", () => {
+    refused(
+      letters.invariant("p", (_, { m }) => !m, { each: { n: [1] } }),
+      "model-threw",
+      /no argument "m"/,
+    );
+    refused(
+      letters.stepInvariant("p", (_, __, { args }) => !args.n),
+      "model-threw",
+      /no argument "n"/,
+    );
   });
 
   test("a bag past its copies", () => {

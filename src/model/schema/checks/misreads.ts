@@ -7,6 +7,7 @@ import { SpotCheckError } from "../../model-error.ts";
 import { type Shape, shapesIn } from "../../shape.ts";
 import { isProbe, isReadByUser } from "../../strict-reads.ts";
 import { copiesIn } from "../../values/collections.ts";
+import type { MemberTest } from "../../values/member-tests.ts";
 import { Universe } from "../../values/universe.ts";
 import { type Callback, type Calls, isRule, ownerOf } from "../calls.ts";
 import type { CollectionLayout } from "../layout.ts";
@@ -62,6 +63,7 @@ export class Misreads {
   private readonly argumentNames: ReadonlySet<string>;
   private readonly armedRules = new Map<Callback, Rule>();
   private readonly armedUniverses = new Map<Shape, Universe>();
+  private readonly armedMembers = new Map<unknown, unknown>();
   private found: Misread | undefined;
 
   constructor({ shape, rules }: Calls) {
@@ -100,6 +102,18 @@ export class Misreads {
     const rule = { ...callback, args: Object.freeze(Object.setPrototypeOf(args, ARGUMENTS)) };
     this.armedRules.set(callback, rule);
     return rule;
+  }
+
+  /** Runs a query's test on an armed copy of a member. Throws if it misreads that. */
+  tryTest(callback: Callback, test: MemberTest, member: unknown): void {
+    if (!this.armedMembers.has(member)) this.armedMembers.set(member, trappedCopy(member));
+    listener = this;
+    try {
+      test(this.armedMembers.get(member));
+    } catch {
+      // It may well throw for a member that is not there.
+    }
+    this.requireNone(callback);
   }
 
   /** A stack is slow, so a name that a library asks for is not looked into again. */

@@ -1,3 +1,5 @@
+import type { MemberSchema } from "../../values/collections.ts";
+import type { MemberTest } from "../../values/member-tests.ts";
 import { type Callback, type Calls, isRule } from "../calls.ts";
 import type { FieldLayout } from "../layout.ts";
 import { isTemplate, type Rule } from "../rules.ts";
@@ -64,6 +66,13 @@ export class CallbackResults {
   }
 }
 
+/** A query's test that the cache ran on a member which the set may not have held. */
+export interface Speculation {
+  readonly test: MemberTest;
+  readonly member: unknown;
+  readonly schema: MemberSchema;
+}
+
 /** One state under examination, with what each callback gives on a plain copy of it. */
 export interface Examination {
   readonly root: FieldLayout;
@@ -74,8 +83,12 @@ export interface Examination {
   /** Those of one plain copy, to look at. */
   readonly parts: readonly Part[];
   readonly isQuick: boolean;
-  /** If the one callback was watched: the objects that it got hold of, and whether it went through a set. */
-  readonly focus?: { readonly objects: readonly FieldLayout[]; readonly hasOrder: boolean };
+  /** If the one callback was watched: the objects that it got hold of, whether it went through a set, and its queries. */
+  readonly focus?: {
+    readonly objects: readonly FieldLayout[];
+    readonly hasOrder: boolean;
+    readonly speculations: readonly Speculation[];
+  };
 }
 
 export function hasSuccessor(outcome: CallbackResult): boolean {

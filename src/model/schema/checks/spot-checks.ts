@@ -2,6 +2,7 @@ import { SpotCheckError } from "../../model-error.ts";
 import { Allowance } from "../../purity/allowance.ts";
 import { type RepeatableCall, readings, watchChance } from "../../purity/chance.ts";
 import { DeterminismCheck } from "../../purity/determinism.ts";
+import { universeOf } from "../../values/universe.ts";
 import { type Callback, type Calls, isRule, ownerOf, siteOf } from "../calls.ts";
 import type { Rule } from "../rules.ts";
 import { requireIdentityBlind } from "./identity.ts";
@@ -14,10 +15,12 @@ import {
   CallbackResults,
   type Examination,
   hasSuccessor,
+  type Speculation,
   type StateBuilder,
   THREW,
 } from "./results.ts";
 import { Sharing } from "./sharing.ts";
+import { noteConstantsIn, requireTestIgnoresTwins, requireTwinsIgnored } from "./twins.ts";
 
 /** What is free at the start, as calls times the values in a state. A small model has every early state examined. */
 const FREE_WORK = 100_000;
@@ -40,6 +43,8 @@ export class SpotChecks {
   readonly sharing = new Sharing();
   readonly keyOrders = new KeyOrders();
   readonly misreads: Misreads;
+  /** How long its examinations have taken. */
+  milliseconds = 0;
   private readonly calls: Calls;
   private readonly outcomes: CallbackResults;
   private readonly allowance: Allowance;
@@ -53,13 +58,14 @@ export class SpotChecks {
   constructor(calls: Calls, initial: readonly unknown[]) {
     this.calls = calls;
     this.outcomes = new CallbackResults(calls);
-    this.allowance = new Allowance(FREE_WORK / (calls.shape.size + 8));
+    this.allowance = new Allowance(FREE_WORK / (calls.shape.scalars + 8));
     this.misreads = new Misreads(calls);
     this.hasFired = new Uint8Array(calls.rules.declared.length + FIRST_OFFERED);
     for (const state of initial.slice(0, 64)) {
       const parts = this.partsOf(state as object);
       this.sharing.noteInitial(parts);
       this.keyOrders.note(parts);
+      for (const part of parts) noteConstantsIn(part);
     }
   }
 
@@ -106,12 +112,31 @@ export class SpotChecks {
       if (focus?.hasOrder !== false) requireOrderless(examination);
       this.keyOrders.requireIgnored(examination);
       requireIdentityBlind(this.sharing, examination);
+      if (!focus || focus.hasOrder || focus.speculations.length > 0) requireTwinsIgnored(examination);
       return shared;
     } catch (error) {
       throw error instanceof SpotCheckError ? error.at({ words: [...own] }) : error;
     } finally {
       stop();
-      this.allowance.spend(outcomes.count - count, performance.now() - began);
+      const milliseconds = performance.now() - began;
+      this.milliseconds += milliseconds;
+      this.allowance.spend(outcomes.count - count, milliseconds);
+    }
+  }
+
+  /**
+   * The cache keeps what a query's test says of members that the state may not have, so no state need ever show a slip
+   * in it. This tries the test on each of them again.
+   */
+  examineTests(callback: Callback, speculations: readonly Speculation[], words: Int32Array): void {
+    if (this.isOver) return;
+    try {
+      for (const { test, member, schema } of speculations) {
+        this.misreads.tryTest(callback, test, member);
+        requireTestIgnoresTwins(callback, test, member, universeOf(schema.shape));
+      }
+    } catch (error) {
+      throw error instanceof SpotCheckError ? error.at({ words: [...words] }) : error;
     }
   }
 
