@@ -29,9 +29,10 @@ export interface Checklist {
   /** Those for liveness come first, so that the graph need keep only their bits. */
   readonly predicates: readonly Predicate[];
   readonly livenessBits: number;
-  /** The first `constraints` of them say whether a step ends within one. */
+  /** The last of them stand for `invariantsOutside`: the invariants, as judged of the states just outside a constraint. */
   readonly stepPredicates: readonly Predicate[];
-  readonly constraints: number;
+  readonly invariantsOutside: readonly Predicate[];
+  readonly constraints: readonly Predicate[];
   /** The model's symmetric values, and whether the search keeps only one renaming of each state. */
   readonly symmetries: readonly (readonly string[])[];
   readonly usesSymmetry: boolean;
@@ -50,18 +51,25 @@ export function checklistFor(
   const forLiveness = predicatesOf(true);
   const predicates = [...forLiveness, ...predicatesOf(false)];
   const bits = new Map<Predicate | undefined, number>(predicates.map((predicate, bit) => [predicate, bit]));
-  const stepPredicates = constraints.map((constraint) => afterStep(constraint, []));
+  const invariants = constraints.length > 0 ? parts.filter(({ form }) => form === "invariant") : [];
+  const ofSteps = [...parts.filter(isAboutSteps), ...invariants];
+  const stepPredicates = ofSteps.map(({ form, predicate }) =>
+    form === "invariant" ? afterStep(predicate) : predicate,
+  );
   const goals = parts.map((property) => {
-    const { form, predicate, premise } = property;
-    const outside = form === "invariant" && constraints.length > 0 ? afterStep(predicate, constraints) : undefined;
-    const step = isAboutSteps(property) ? predicate : outside;
-    const stepBit = step ? stepPredicates.push(step) - 1 : -1;
-    return { property, bit: bits.get(predicate) ?? -1, premiseBit: bits.get(premise) ?? -1, stepBit };
+    const { predicate, premise } = property;
+    return {
+      property,
+      bit: bits.get(predicate) ?? -1,
+      premiseBit: bits.get(premise) ?? -1,
+      stepBit: ofSteps.indexOf(property),
+    };
   });
   const symmetries = shape && options.symmetry !== false ? symmetriesIn(shape) : [];
   return {
     properties: chosen,
-    ...{ goals, predicates, livenessBits: forLiveness.length, stepPredicates, constraints: constraints.length },
+    ...{ goals, predicates, livenessBits: forLiveness.length, stepPredicates, constraints },
+    invariantsOutside: invariants.map(({ predicate }) => predicate),
     ...{ symmetries, usesSymmetry: symmetries.length > 0 && !chosen.some(needsEveryRenaming) },
   };
 }
@@ -83,13 +91,6 @@ function chosenAmong(properties: readonly Property[], options: Parameters<typeof
   });
 }
 
-/** A predicate of the state after a step. Given constraints, it is also true wherever they all are. */
-function afterStep(predicate: Predicate, constraints: readonly Predicate[]): Predicate {
-  const test = (view: unknown): unknown => {
-    const { after } = view as StepSeen;
-    return (
-      (constraints.length > 0 && constraints.every((constraint) => constraint.test(after))) || predicate.test(after)
-    );
-  };
-  return { ...predicate, test };
+function afterStep(predicate: Predicate): Predicate {
+  return { ...predicate, test: (view) => predicate.test((view as StepSeen).after) };
 }

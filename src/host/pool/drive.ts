@@ -84,7 +84,7 @@ export async function drive(search: Search, { sharing, onProgress, onPause }: Dr
       const busy = 1 + (pool?.size ?? 0);
       onProgress?.(search.progress(busy));
       await nextTurn();
-      deadline = performance.now() + (busy < threads ? SHORT_SLICE : SLICE);
+      deadline = performance.now() + (busy < threads || (threads > 1 && !learning.isOver) ? SHORT_SLICE : SLICE);
     }
   } finally {
     await pool?.close();

@@ -1,8 +1,9 @@
 import type { Search } from "../../search/search.ts";
 
-const WINDOW = 100;
-const MOST_SHARE = 0.4;
-const LONGEST = 4000;
+/** It ends once learning takes less than this share of a window of milliseconds. */
+const [MOST_SHARE, WINDOW] = [0.25, 100];
+/** It also ends after this many milliseconds. A model that is still warming up by then is slow, and needs every thread. */
+const LONGEST = { warmUp: 1500, learning: 5000 };
 
 /**
  * The start of a search, while the calling thread mostly learns and checks. Workers would do all that again and take the
@@ -12,21 +13,20 @@ export class LearningPhase {
   isOver = false;
   private readonly search: Search;
   /** When it was last updated, and the time spent on learning by then, as far back as one window. */
-  private readonly samples: (readonly [at: number, learning: number])[];
+  private readonly samples: (readonly [at: number, learning: number])[] = [];
 
   constructor(search: Search) {
     this.search = search;
-    this.samples = [[performance.now(), 0]];
   }
 
   update(): void {
     const { samples, search } = this;
-    if (this.isOver) return;
-    const [now, learning] = [performance.now(), search.context.thread.space.learningTime];
+    const [now, learning] = [search.milliseconds, search.context.thread.space.learningTime];
+    this.isOver ||= now > (learning === undefined ? LONGEST.warmUp : LONGEST.learning);
+    if (this.isOver || learning === undefined) return;
+    samples.push([now, learning]);
     while (samples.length > 1 && now - samples[1][0] >= WINDOW) samples.shift();
     const [[then, before]] = samples;
-    samples.push([now, learning]);
-    const isCalm = now - then >= WINDOW && learning - before < MOST_SHARE * (now - then);
-    this.isOver = isCalm || search.milliseconds > LONGEST;
+    this.isOver = now - then >= WINDOW && learning - before < MOST_SHARE * (now - then);
   }
 }

@@ -1,6 +1,6 @@
 import type { Checklist } from "../checklist.ts";
 import { Batch, isSameState } from "../expand/batch.ts";
-import type { CacheSnapshot, Expander } from "../expand/expander.ts";
+import type { CacheSnapshot, Expander, Tester } from "../expand/expander.ts";
 import type { Expansion } from "../expand/expansion.ts";
 import { CanonicalForms } from "../symmetry/canonical.ts";
 import { Renamings } from "../symmetry/renamings.ts";
@@ -15,6 +15,8 @@ import { StepChecks } from "./steps.ts";
 export class SearchSpace {
   readonly expander: Expander;
   readonly steps: StepChecks | undefined;
+  /** The expander, and then the testers of its steps. */
+  readonly caches: readonly Tester[];
   readonly forms: CanonicalForms | undefined;
   /** 1 for each of the latest initial states or successors that is outside a constraint. It may be shorter than they. */
   isOutside: ArrayLike<number> = [];
@@ -24,11 +26,12 @@ export class SearchSpace {
 
   constructor(expander: Expander, checklist: Checklist) {
     const { width, packing } = expander;
-    const tester = checklist.stepPredicates.length > 0 ? expander.testerOf?.(checklist.stepPredicates) : undefined;
+    this.isConstrained = checklist.constraints.length > 0;
     this.expander = expander;
-    this.steps = tester && new StepChecks(tester, checklist, width);
+    this.steps =
+      this.isConstrained || checklist.stepPredicates.length > 0 ? new StepChecks(expander, checklist) : undefined;
+    this.caches = [expander, ...(this.steps?.testers ?? [])];
     this.forms = checklist.usesSymmetry && packing ? new CanonicalForms(new Renamings(packing), width) : undefined;
-    this.isConstrained = checklist.constraints > 0;
     this.kept = new Batch(width);
     this.one = new Int32Array(width);
   }
@@ -93,36 +96,36 @@ export class SearchSpace {
     return inserter.indexOf(arrays, this.one, 0);
   }
 
-  get learningTime(): number {
-    return (this.expander.learningTime ?? 0) + (this.steps?.tester.learningTime ?? 0);
+  /** There is none while the expander has yet to start its cache. */
+  get learningTime(): number | undefined {
+    if (this.expander.learningTime === undefined) return undefined;
+    return this.caches.reduce((sum, { learningTime = 0 }) => sum + learningTime, 0);
   }
 
   shareCache(): CacheSnapshot | undefined {
     const snapshot = this.expander.shareCache?.();
-    return snapshot && { ...snapshot, steps: this.steps?.tester.shareCache?.() };
+    return snapshot && { ...snapshot, testers: this.steps?.testers.map((tester) => tester.shareCache?.()) };
   }
 
   /** A packed step names its binding by index, and those agree only between threads that began from one cache. */
   adoptCache(snapshot: CacheSnapshot): void {
-    if (this.expander.adoptCache?.(snapshot) && snapshot.steps) this.steps?.tester.adoptCache?.(snapshot.steps);
+    if (!this.expander.adoptCache?.(snapshot)) return;
+    for (const [at, own] of snapshot.testers?.entries() ?? []) if (own) this.steps?.testers[at].adoptCache?.(own);
   }
 
   /** Call at the end of a search. Throws if the model has changed its mind since the start. */
   recheck(): void {
-    this.expander.recheck();
-    this.steps?.tester.recheck?.();
+    for (const each of this.caches) each.recheck?.();
   }
 
   /** Call when a finding does not replay. Throws if a cache may be why. */
   distrust(): void {
-    this.expander.distrust?.();
-    this.steps?.tester.distrust?.();
+    for (const each of this.caches) each.distrust?.();
   }
 
   /** Stops the spot checks, so that the trace to one that failed can be found. */
   endChecks(): void {
-    this.expander.endChecks?.();
-    this.steps?.tester.endChecks?.();
+    for (const each of this.caches) each.endChecks?.();
   }
 
   private checked(expansion: Expansion, words: Int32Array, at: number): Expansion {

@@ -13,7 +13,7 @@ const FREE_EXPANSIONS = 4096;
 const STATES_PER_EXPANSION = 32;
 
 /** A predicate of steps often reads most of both states, so that nearly every step is new to its cache. */
-const MOST_ORIGINS = [Number.POSITIVE_INFINITY, 1024];
+const MOST_NOVEL_STEPS = 1024;
 
 type Swap = readonly [low: number, high: number];
 
@@ -39,8 +39,8 @@ export class SymmetryCheck {
   private readonly random = seeded(1);
   private readonly batches: readonly Batch[];
   private credit = FREE_EXPANSIONS;
-  /** For the cache of states and that of steps, how many of its origins have had their turn. */
-  private originsSeen = [0, 0];
+  /** For each cache, how many of its origins have had their turn. */
+  private originsSeen: number[] = [];
 
   constructor(space: SearchSpace, checklist: Checklist, renamings: Renamings) {
     this.space = space;
@@ -68,22 +68,30 @@ export class SymmetryCheck {
 
   /** Throws if the model is not symmetric in this state. */
   examine(state: Int32Array): void {
-    const expected = this.outcomeOf(state, this.batches[0]);
+    const isOutside = this.isOutside(state);
+    const expected = isOutside ? undefined : this.outcomeOf(state, this.batches[0]);
     if (expected instanceof ModelError) return;
     const { renamings } = this;
     for (const swaps of [...this.swaps.map((swap) => [swap]), this.shuffle()]) {
       renamings.catchUp();
       const other = state.slice();
       for (const [low, high] of swaps) renamings.swap(other, low, high);
+      if (this.isOutside(other) !== isOutside) throw this.asymmetry(this.checklist.constraints[0], swaps);
+      if (expected === undefined) continue;
       const outcome = this.outcomeOf(other, this.batches[1]);
       const culprit = outcome instanceof ModelError ? outcome : this.culpritIn(expected, outcome, swaps.toReversed());
       if (culprit) throw this.asymmetry(culprit, swaps).at({ words: [...state] });
     }
   }
 
+  /** A constraint's cache learns from such states too, but no action may run on one. */
+  private isOutside(state: Int32Array): boolean {
+    const { stepper, packing } = this.space.expander;
+    return this.checklist.constraints.length > 0 && stepper.isOutside?.(packing?.codec.unpack(state, 0)) === true;
+  }
+
   private origins(): (Batch | undefined)[] {
-    const { expander, steps } = this.space;
-    return [expander.origins?.(), steps?.tester.origins?.()];
+    return this.space.caches.map((cache) => cache.origins?.());
   }
 
   /** A packed step begins with the state before it. */
@@ -91,11 +99,8 @@ export class SymmetryCheck {
     const { width } = this.space.expander;
     const states: Int32Array[] = [];
     for (const [cache, origins] of this.origins().entries()) {
-      for (
-        let origin = this.originsSeen[cache];
-        origins && origin < Math.min(origins.count, MOST_ORIGINS[cache]);
-        origin++
-      ) {
+      const end = Math.min(origins?.count ?? 0, origins?.width === width ? Infinity : MOST_NOVEL_STEPS);
+      for (let origin = this.originsSeen[cache] ?? 0; origins && origin < end; origin++) {
         const [at, last] = [origin * origins.width, states.at(-1)];
         if (!last || !isSameState(last, 0, origins.words, at, width)) states.push(origins.words.slice(at, at + width));
       }
@@ -122,7 +127,8 @@ export class SymmetryCheck {
       ...predicates.map((_, bit) => hasBit(space.expander.truth, bit)),
       ...stepPredicates.map((_, bit) => hasBit(space.steps?.broken ?? [], bit)),
     ];
-    const isOutside = constraints > 0 ? Array.from({ length: successors.count }, (_, at) => space.isOutside[at]) : [];
+    const isOutside =
+      constraints.length > 0 ? Array.from({ length: successors.count }, (_, at) => space.isOutside[at]) : [];
     return { truth, successors, isOutside };
   }
 
@@ -152,7 +158,7 @@ export class SymmetryCheck {
     if (odd >= 0) return [...predicates, ...stepPredicates][odd];
     const isCutOnce = ([successor, at]: [string, number]): boolean =>
       one.isOutside[at] !== other.isOutside[theirs.get(successor) as number];
-    return [...ours].some(isCutOnce) ? stepPredicates[0] : undefined;
+    return [...ours].some(isCutOnce) ? this.checklist.constraints[0] : undefined;
   }
 
   private asymmetry(culprit: Culprit | ModelError, swaps: readonly Swap[]): SpotCheckError {

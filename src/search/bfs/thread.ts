@@ -169,7 +169,7 @@ export class SearchThread {
       edges[at] = indices[position];
       edges[at + 1] = bindings[position];
     }
-    if (!this.expander.packing?.rules.hasTemplates && this.checklist.constraints === 0) return;
+    if (!this.expander.packing?.rules.hasTemplates && this.checklist.constraints.length === 0) return;
     for (let position = 0, at = 2 * firstEdge + 1; position < count; position++, at += 2) {
       const label = this.labels.numberOf(bindings[position]);
       edges[at] = this.space.isOutside[position] === 1 ? ~label : label;

@@ -52,10 +52,10 @@ export class CachingExpander {
     this.shortcutAfter = shortcutAfter;
     this.plain = plain;
     this.width = plain.width;
-    const { rules, shape } = plain.runs.calls;
+    const { shape } = plain.runs.calls;
     this.truth = plain.truth;
-    this.expansion = new Expansion(plain.width, plain.truth.length, rules.declared.length);
-    this.trees = plain.predicates.length + rules.declared.length;
+    this.expansion = new Expansion(plain.width, plain.truth.length, plain.rules.length);
+    this.trees = plain.predicates.length + plain.rules.length;
     const affordable = Math.ceil(WARM_UP.work / (this.trees * shape.scalars));
     this.warmUp = TransitionCache.suits(this.trees, this.width)
       ? (warmUp ?? Math.min(WARM_UP.states, affordable))
@@ -110,8 +110,8 @@ export class CachingExpander {
     return this.running?.misses.origins;
   }
 
-  get learningTime(): number {
-    return this.plain.runs.checks.milliseconds + (this.running?.misses.milliseconds ?? 0);
+  get learningTime(): number | undefined {
+    return this.running?.misses.milliseconds ?? (this.warmUp === Number.POSITIVE_INFINITY ? 0 : undefined);
   }
 
   shareCache(): CacheSnapshot | undefined {
@@ -155,9 +155,8 @@ export class CachingExpander {
     const cache = new TransitionCache(trees, width);
     const misses = new MissHandler(plain, cache);
     const lookups = lookupsFor(cache, misses, this.shortcutAfter);
-    const { declared, hasTemplates } = plain.runs.calls.rules;
-    const flags = [...plain.predicates.map(() => false), ...declared.map(isTemplate)];
-    const templates = hasTemplates ? Uint8Array.from(flags, Number) : undefined;
+    const flags = [...plain.predicates.map(() => false), ...plain.rules.map(isTemplate)];
+    const templates = flags.includes(true) ? Uint8Array.from(flags, Number) : undefined;
     const walk = cachedLoopFor(plain.predicates.length, { cache, lookups, misses, expansion, on: truth, templates });
     return { cache, misses, walk };
   }

@@ -58,7 +58,7 @@ export class MissHandler {
   hasRun = false;
   /** The states visited so far, which the caller counts. */
   visits = 0;
-  /** How long learning has taken. */
+  /** How long it has taken to learn entries and to examine them. */
   milliseconds = 0;
   private readonly calls: Calls;
   private readonly checks: SpotChecks;
@@ -76,7 +76,7 @@ export class MissHandler {
   private readonly next: Int32Array;
   private sharedEntries = SHARED_ENTRIES;
 
-  constructor({ width, runs: { calls, checks }, predicates }: PlainExpander, cache: TransitionCache) {
+  constructor({ width, runs: { calls, checks }, predicates, rules }: PlainExpander, cache: TransitionCache) {
     this.state = fixedArray(width);
     this.stale = fixedArray(cache.setWords);
     this.calls = calls;
@@ -84,7 +84,7 @@ export class MissHandler {
     this.reading = new SharedCopy(calls);
     this.cache = cache;
     this.predicates = predicates.length;
-    this.callbacks = [...predicates, ...calls.rules.declared];
+    this.callbacks = [...predicates, ...rules];
     this.trees = this.callbacks.map((callback, number) => {
       const offers = isRule(callback) && isTemplate(callback);
       const latest = offers ? this.offers.newLeaf() : isRule(callback) ? cache.newPatch() : ON;
@@ -118,7 +118,6 @@ export class MissHandler {
     const learns = entry === UNKNOWN && this.mayLearn(tree);
     const began = learns ? performance.now() : 0;
     const footprint = learns ? this.learn(tree, leaf) : undefined;
-    if (learns) this.milliseconds += performance.now() - began;
     if (footprint && footprint.speculations.length > 0 && tree.examined.tests++ < EXAMINED_ENTRIES) {
       checks.examineTests(tree.callback, footprint.speculations, state);
     }
@@ -132,6 +131,7 @@ export class MissHandler {
     if ((deserves && isAffordable) || (hasCause && tree.examined.count++ < EXAMINED_ENTRIES))
       this.examine(tree.callback, footprint);
     else if (leaf < ON && !tree.isTemplate) checks.noteFiring(tree.callback as Rule, state, 0);
+    if (learns) this.milliseconds += performance.now() - began;
     return leaf;
   }
 

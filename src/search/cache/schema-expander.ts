@@ -1,7 +1,7 @@
 import type { Predicate } from "../../model/definition.ts";
 import type { SchemaStepper } from "../../model/schema/stepper.ts";
 import type { Batch } from "../expand/batch.ts";
-import type { Expander, StepTester } from "../expand/expander.ts";
+import type { Expander, Tester } from "../expand/expander.ts";
 import { PlainExpander } from "../expand/plain.ts";
 import { CachingExpander, type Thresholds } from "./expander.ts";
 
@@ -25,10 +25,11 @@ export class SchemaExpander extends CachingExpander implements Expander {
     }
   }
 
-  /** A packed step is a state of a model with no actions, so it gets a cache and spot checks of its own. */
-  testerOf(predicates: readonly Predicate[]): StepTester {
-    const { stepper } = this;
+  /** A packed step is a state of a model with no actions, so it gets a cache and spot checks as any other does. */
+  testerOf(predicates: readonly Predicate[], of: "states" | "steps"): Tester {
+    const { stepper, thresholds } = this;
+    if (of === "states") return new CachingExpander(new PlainExpander(stepper.runs, predicates, false), thresholds);
     const packed = predicates.map((predicate) => stepper.onPackedStep(predicate));
-    return new CachingExpander(new PlainExpander(stepper.stepRuns, packed), this.thresholds);
+    return new CachingExpander(new PlainExpander(stepper.stepRuns, packed), thresholds);
   }
 }

@@ -8,12 +8,12 @@ export interface CacheSnapshot {
   /** Both are in shared memory. */
   readonly trees: Int32Array;
   readonly notes: Uint8Array;
-  /** That of the predicates of steps. */
-  readonly steps?: CacheSnapshot;
+  /** Those of its testers. */
+  readonly testers?: readonly (CacheSnapshot | undefined)[];
 }
 
-/** Evaluates predicates on packed steps, as an expander with no actions would on states. */
-export type StepTester = Pick<Expander, "expandRun"> &
+/** Evaluates predicates on packed states or steps, as an expander with no actions would. */
+export type Tester = Pick<Expander, "expandRun"> &
   Partial<
     Pick<Expander, "recheck" | "distrust" | "endChecks" | "origins" | "learningTime" | "shareCache" | "adoptCache">
   >;
@@ -27,7 +27,7 @@ export interface Expander extends SingleExpander {
   readonly stepper: Stepper;
   /** Present if the words are the state itself. */
   readonly packing?: Pick<Calls, "shape" | "codec" | "slots" | "rules">;
-  testerOf?(predicates: readonly Predicate[]): StepTester;
+  testerOf?(predicates: readonly Predicate[], of: "states" | "steps"): Tester;
   /** The states in which its cache has learned something. */
   origins?(): Batch | undefined;
   /** Appends the initial states. */
@@ -49,7 +49,7 @@ export interface Expander extends SingleExpander {
   shareCache?(): CacheSnapshot | undefined;
   /** Starts from another thread's cache for the same model, unless it has begun its own. Says which. */
   adoptCache?(snapshot: CacheSnapshot): boolean;
-  /** Milliseconds spent on learning and on spot checks, which every other thread would spend again. */
+  /** Milliseconds spent on learning and on spot checks, which every other thread would spend again. There are none until the cache starts. */
   readonly learningTime?: number;
   /** Bytes that the expander itself keeps for the states that it has seen. */
   retained?(measuredHeap?: number): number;

@@ -1,6 +1,6 @@
 import { show } from "../../base/show.ts";
 import { evaluate } from "../../model/callbacks.ts";
-import type { Predicate, Stepper, Transition } from "../../model/definition.ts";
+import type { Predicate, Stepper, StepSeen, Transition } from "../../model/definition.ts";
 import { ModelError, SpotCheckError } from "../../model/model-error.ts";
 import { Allowance } from "../../model/purity/allowance.ts";
 import { readings } from "../../model/purity/chance.ts";
@@ -8,7 +8,7 @@ import type { SystemStepper } from "../../model/system/stepper.ts";
 import type { Batch } from "./batch.ts";
 import { setBit, wordsFor } from "./bits.ts";
 import { DuplicateCheck, dependsOnOrder } from "./duplicates.ts";
-import type { Expander, StepTester } from "./expander.ts";
+import type { Expander, Tester } from "./expander.ts";
 import { Expansion } from "./expansion.ts";
 import { StatesByFingerprint } from "./system-states.ts";
 
@@ -74,14 +74,17 @@ export class SystemExpander implements Expander {
     return this.expansion.fill(this, words, at, most);
   }
 
-  testerOf(predicates: readonly Predicate[]): StepTester {
+  testerOf(predicates: readonly Predicate[], of: "states" | "steps"): Tester {
     const { states, system, width } = this;
     const truth = new Int32Array(wordsFor(predicates.length));
-    const expansion = new Expansion(2 * width + 1, truth.length, 0);
+    const expansion = new Expansion(of === "states" ? width : 2 * width + 1, truth.length, 0);
+    const stepAt = (words: Int32Array, at: number): StepSeen => {
+      const { action, args } = system.bindings[words[at + 2 * width]];
+      return { before: states.get(words, at), after: states.get(words, at + width), step: { action, args } };
+    };
     let careful = CAREFUL_STATES;
     const expand = (words: Int32Array, at: number): void => {
-      const { action, args } = system.bindings[words[at + 2 * width]];
-      const view = { before: states.get(words, at), after: states.get(words, at + width), step: { action, args } };
+      const view = of === "states" ? states.get(words, at) : stepAt(words, at);
       const isCareful = careful-- > 0;
       for (const [bit, predicate] of predicates.entries()) {
         setBit(truth, bit, isCareful ? system.test(predicate, view) : evaluate(predicate, view));

@@ -43,8 +43,6 @@ export class SpotChecks {
   readonly sharing = new Sharing();
   readonly keyOrders = new KeyOrders();
   readonly misreads: Misreads;
-  /** How long its examinations have taken. */
-  milliseconds = 0;
   private readonly calls: Calls;
   private readonly outcomes: CallbackResults;
   private readonly allowance: Allowance;
@@ -118,9 +116,7 @@ export class SpotChecks {
       throw error instanceof SpotCheckError ? error.at({ words: [...own] }) : error;
     } finally {
       stop();
-      const milliseconds = performance.now() - began;
-      this.milliseconds += milliseconds;
-      this.allowance.spend(outcomes.count - count, milliseconds);
+      this.allowance.spend(outcomes.count - count, performance.now() - began);
     }
   }
 
