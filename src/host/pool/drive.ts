@@ -55,11 +55,9 @@ export async function drive(search: Search, { sharing, onProgress, onPause }: Dr
   };
   const isWorthSharing = (job: Job): boolean => {
     if (job.kind === "rehash") return shardsOf(job.from) > 1;
+    if (eager) return visited.count >= (config.tuning?.joinAt ?? 0);
     const states = job.end - job.arrays.control[CONTROL.cursor];
-    return (
-      eager ||
-      ((states >= SHARE_FROM.states || (states > 1 && lastRound >= SHARE_FROM.milliseconds)) && learning.isOver)
-    );
+    return learning.isOver && (states >= SHARE_FROM.states || (states > 1 && lastRound >= SHARE_FROM.milliseconds));
   };
 
   try {

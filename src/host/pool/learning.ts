@@ -4,6 +4,8 @@ import type { Search } from "../../search/search.ts";
 const [MOST_SHARE, WINDOW] = [0.25, 100];
 /** It also ends after this many milliseconds. A model that is still warming up by then is slow, and needs every thread. */
 const LONGEST = { warmUp: 1500, learning: 5000 };
+/** By this many states, the levels are wide enough to pay for learning twice. */
+const MOST_STATES = 20_000;
 
 /**
  * The start of a search, while the calling thread mostly learns and checks. Workers would do all that again and take the
@@ -23,6 +25,7 @@ export class LearningPhase {
     const { samples, search } = this;
     const [now, learning] = [search.milliseconds, search.context.thread.space.learningTime];
     this.isOver ||= now > (learning === undefined ? LONGEST.warmUp : LONGEST.learning);
+    this.isOver ||= learning !== undefined && search.context.visited.count > MOST_STATES;
     if (this.isOver || learning === undefined) return;
     samples.push([now, learning]);
     while (samples.length > 1 && now - samples[1][0] >= WINDOW) samples.shift();

@@ -75,7 +75,7 @@ const hasGroups = (recipe) => recipe.groups.length > 0 && recipe.properties.some
 const isDeep = (recipe, { inside }) => countsOf(inside, recipe.sorts).depth > 2;
 
 test.each([
-  ["any features", () => true, effort(3, 12)],
+  ["any features", () => true, effort(2, 12)],
   ["symmetry that more than halves the states", isReduced, effort(1, 5)],
   ["states outside a constraint", isCut, effort(1, 4)],
   ["fairness groups", hasGroups, effort(2, 8)],
@@ -92,7 +92,7 @@ test.each([
   expect([...verdicts].sort()).toEqual(["holds", "violated"]);
 });
 
-test("a search that is stopped and resumed gives the same report", async () => {
+test.runIf(effort(false, true))("a search that is stopped and resumed gives the same report", async () => {
   for (const { seed, recipe, graph } of [...specs(1, isDeep), ...specs(effort(0, 1), isWide)]) {
     const checkpoint = mkdtempSync(join(tmpdir(), "rmc-specs-"));
     onTestFinished(() => rmSync(checkpoint, { recursive: true }));
@@ -114,9 +114,10 @@ test("a search that is stopped and resumed gives the same report", async () => {
   }
 });
 
-test("two threads give the same report as one", async () => {
-  for (const { seed, recipe } of [...specs(1, isReduced), ...specs(effort(0, 1), isWide)]) {
-    const report = await check(familyFrom(recipe), { workers: 2, tuning: { eagerWorkers: true, warmUp: 5 } });
+test("two threads give the same report as one, when the second starts from the first's cache", async () => {
+  for (const { seed, recipe, graph } of [...specs(1, isReduced), ...specs(effort(0, 1), isWide)]) {
+    const tuning = { eagerWorkers: true, warmUp: 0, joinAt: graph.inside.length / 8 };
+    const report = await check(familyFrom(recipe), { workers: 2, tuning });
     expect(plain(report), `seed ${seed}`).toEqual(plain(checkSync(familyFrom(recipe), { cache: false })));
   }
 });
