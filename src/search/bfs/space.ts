@@ -43,7 +43,10 @@ export class SearchSpace {
   }
 
   expandRun(words: Int32Array, at: number, most: number): Expansion {
-    return this.checked(this.expander.expandRun(words, at, most), words, at);
+    const expansion = this.expander.expandRun(words, at, most);
+    this.steps?.check(expansion, words, at);
+    if (this.steps) this.isOutside = this.steps.isOutside;
+    return expansion;
   }
 
   /** Expands one state. It also leaves the expander's `truth`. */
@@ -126,13 +129,6 @@ export class SearchSpace {
   /** Stops the spot checks, so that the trace to one that failed can be found. */
   endChecks(): void {
     for (const each of this.caches) each.endChecks?.();
-  }
-
-  private checked(expansion: Expansion, words: Int32Array, at: number): Expansion {
-    const { steps } = this;
-    steps?.check(expansion, words, at);
-    if (steps) this.isOutside = steps.isOutside;
-    return expansion;
   }
 
   private write(from: Int32Array, at: number, into: Int32Array, to: number): void {

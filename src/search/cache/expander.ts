@@ -80,7 +80,7 @@ export class CachingExpander {
     this.running ??= this.startCache();
     const { walk, misses } = this.running;
     this.plain.runs.calls.slots.catchUp();
-    misses.heedNewSlots();
+    misses.trees.heedNewSlots();
     try {
       walk(words, at, Math.min(most, this.untilAudit));
     } catch (error) {
@@ -107,7 +107,7 @@ export class CachingExpander {
   }
 
   origins(): Batch | undefined {
-    return this.running?.misses.origins;
+    return this.running?.misses.trees.origins;
   }
 
   get learningTime(): number | undefined {
@@ -115,15 +115,19 @@ export class CachingExpander {
   }
 
   shareCache(): CacheSnapshot | undefined {
-    const notes = this.running?.misses.notes();
-    return this.running && notes && { trees: this.running.cache.share(), notes: sharedNotes(notes) };
+    const { running } = this;
+    const notes = running?.misses.trees.notes();
+    return (
+      running && notes && { trees: running.cache.share(), notes: sharedNotes(notes), visits: running.misses.visits }
+    );
   }
 
   /** The other thread has done the close audits of a search's start, so this one goes on from there. */
-  adoptCache({ trees, notes }: CacheSnapshot): boolean {
+  adoptCache({ trees, notes, visits }: CacheSnapshot): boolean {
     if (this.running || this.warmUp === Number.POSITIVE_INFINITY) return false;
     this.running = this.startCache();
-    this.running.misses.adopt(notesIn(notes));
+    this.running.misses.visits = visits;
+    this.running.misses.trees.adopt(notesIn(notes));
     this.running.cache.adopt(trees);
     return true;
   }
@@ -131,7 +135,8 @@ export class CachingExpander {
   /** Compares all that the trees gave for the last state of the run with a plain run, and examines that state. */
   private audit(misses: MissHandler, words: Int32Array, at: number): void {
     const { plain, expansion, width, truth } = this;
-    const { visits, origins } = misses;
+    const { visits } = misses;
+    const { origins } = misses.trees;
     this.untilAudit = Math.min(AUDIT_GAP.most, Math.max(AUDIT_GAP.least, Math.floor(visits * AUDIT_GAP.share)));
     misses.forget();
     const summaryOf = ({ words, bindings, count }: Batch, from: number): string => {

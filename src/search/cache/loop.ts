@@ -95,8 +95,8 @@ export function cachedLoopFor(predicates: number, parts: Parts): CachedLoop {
 
   const source = `
     const { cache, lookups, misses, expansion, on, leaves, templates } = parts;
-    const { lists } = misses.offers;
-    const { arena, readers } = cache, { state, stale } = misses, { words: out, bindings, marks } = expansion;
+    const { lists } = misses.trees.offers;
+    const { arena, readers } = cache, { state, trees: { stale } } = misses, { words: out, bindings, marks } = expansion;
     ${parts.templates ? offer : ""}
     function step(words, at, mark, count) {
       ${times(width, (i) => `const w${i} = words[at + ${i}], changed${i} = w${i} ^ state[${i}]; state[${i}] = w${i};`)}

@@ -7,7 +7,6 @@ import { universeOf } from "../../model/values/universe.ts";
 type PortableValue = boolean | number | string | null | readonly [place: number, number: number];
 
 export interface TreeNotes {
-  readonly visits: number;
   /** For each tree, in order. */
   readonly trees: readonly (readonly [root: number, examined: number, needsWholeSets: boolean, hasLearned: boolean])[];
   /** For each rule that came from the state, in order: its template, and its values from there. */

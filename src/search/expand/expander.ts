@@ -8,6 +8,8 @@ export interface CacheSnapshot {
   /** Both are in shared memory. */
   readonly trees: Int32Array;
   readonly notes: Uint8Array;
+  /** The states that it took to fill it. */
+  readonly visits: number;
   /** Those of its testers. */
   readonly testers?: readonly (CacheSnapshot | undefined)[];
 }

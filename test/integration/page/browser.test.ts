@@ -90,6 +90,15 @@ inBrowser("the page", ({ open, home }) => {
     expect(await page.locator("main :is(img, i, u, em)").count()).toBe(0);
   });
 
+  test("a protocol's messages are shown as they come, and an address names the one that a step takes", async () => {
+    const page = await open(await exported("examples/specs/paxos-commit.ts", "--set", "managers=1"));
+    await move(page, "Phase1a").click();
+    await move(page, 'Phase1b(a2, {type: "phase1a"').click();
+    await page.reload();
+    await sees(page.locator(".state .changed"), '+ {type: "phase1b"');
+    await sees(page, "holds in every run");
+  });
+
   test("warnings are shown, and a fault that reaches a thrown-away action is an error", async () => {
     const page = await open(await exported("test/integration/page/fixtures/hollow.mjs", "--no-cache"));
     await sees(page.getByRole("note"), '"ring" never fired');

@@ -1,0 +1,151 @@
+import { type Callback, type Calls, isRule } from "../../model/schema/calls.ts";
+import { isTemplate } from "../../model/schema/rules.ts";
+import { Batch } from "../expand/batch.ts";
+import { fixedArray, setBit } from "../expand/bits.ts";
+import type { PlainExpander } from "../expand/plain.ts";
+import { OfferLists } from "./offers.ts";
+import { surprisesOf } from "./packed-set.ts";
+import { adoptOffered, offeredIn, type TreeNotes } from "./snapshot.ts";
+import { ON, type TransitionCache } from "./transition-cache.ts";
+
+/** What is kept beside one callback's tree. */
+export interface CallbackTree {
+  /** The predicates are numbered first, and then the rules. */
+  readonly number: number;
+  /** Where its root is linked. Unless its rule came from the state, that is its number. */
+  readonly root: number;
+  readonly callback: Callback;
+  readonly isTemplate: boolean;
+  /** The leaf that holds its latest plain answer whole. */
+  readonly latest: number;
+  /** How many entries have had a spot check, and how many their queries. The rules of one template share this. */
+  readonly examined: { count: number; tests: number };
+  /** How many entries it has tried to learn. */
+  attempts: number;
+  hasLearned: boolean;
+  /** The origins before this one are of entries that it no longer has. */
+  firstOrigin: number;
+  /** Its code does more with a set than a stand-in can follow. */
+  needsWholeSets: boolean;
+}
+
+const FRESH = { attempts: 0, hasLearned: false, firstOrigin: 0, needsWholeSets: false };
+
+/** The trees of a cache: whose each is, where its entries came from, and what they assume. */
+export class CallbackTrees {
+  /** Those of the predicates and the declared rules. */
+  readonly callbacks: readonly Callback[];
+  /** The declared trees to look up again at the next state, whatever changed. */
+  readonly stale: Int32Array;
+  readonly offers = new OfferLists();
+  /** The state from which each entry was learned, with its tree where a batch would have a binding. */
+  readonly origins: Batch;
+  private readonly calls: Calls;
+  private readonly cache: TransitionCache;
+  private readonly predicates: number;
+  private readonly all: CallbackTree[];
+  /** The patch of an offered rule is used at once, so they all share one. */
+  private readonly offeredPatch: number;
+  /** For each absence of slots, the trees that assume it. */
+  private readonly assuming = new Map<string, Set<CallbackTree>>();
+  private slotsSeen: number;
+
+  constructor({ width, runs: { calls }, predicates, rules }: PlainExpander, cache: TransitionCache) {
+    this.calls = calls;
+    this.cache = cache;
+    this.predicates = predicates.length;
+    this.callbacks = [...predicates, ...rules];
+    this.stale = fixedArray(cache.setWords);
+    this.origins = new Batch(width);
+    this.all = this.callbacks.map((callback, number) => {
+      const offers = isRule(callback) && isTemplate(callback);
+      const latest = offers ? this.offers.newLeaf() : isRule(callback) ? cache.newPatch() : ON;
+      return { number, root: number, callback, isTemplate: offers, latest, examined: { count: 0, tests: 0 }, ...FRESH };
+    });
+    this.offeredPatch = cache.newPatch();
+    this.slotsSeen = calls.slots.all.length;
+  }
+
+  at(number: number): CallbackTree {
+    return this.all[number] ?? this.plant(number);
+  }
+
+  ofRule(rule: number): CallbackTree {
+    return this.at(this.predicates + rule);
+  }
+
+  markStale(number: number): void {
+    if (number < this.callbacks.length) setBit(this.stale, number, true);
+  }
+
+  /** Call when a tree has learned an entry from a state. */
+  noteEntry(tree: CallbackTree, state: Int32Array, absences: Iterable<string>): void {
+    const { assuming, origins } = this;
+    tree.hasLearned = true;
+    for (const absence of absences) assuming.set(absence, (assuming.get(absence) ?? new Set()).add(tree));
+    const to = origins.add(tree.number);
+    origins.words.set(state, to);
+  }
+
+  forEachOrigin(visit: (tree: CallbackTree, origin: Int32Array) => void): void {
+    const { words, bindings, count, width } = this.origins;
+    for (let at = 0; at < count; at++) {
+      const tree = this.all[bindings[at]];
+      if (at >= tree.firstOrigin) visit(tree, words.subarray(at * width, (at + 1) * width));
+    }
+  }
+
+  empty(tree: CallbackTree): void {
+    this.cache.empty(tree.root);
+    tree.firstOrigin = this.origins.count;
+    tree.examined.tests = 0;
+    this.markStale(tree.number);
+  }
+
+  /** Empties each tree that would have met one of the slots that are new. Call it before a state can have their bits. */
+  heedNewSlots(): void {
+    const { all } = this.calls.slots;
+    for (; this.slotsSeen < all.length; this.slotsSeen++) {
+      for (const absence of surprisesOf(all[this.slotsSeen])) {
+        for (const tree of this.assuming.get(absence) ?? []) this.empty(tree);
+        this.assuming.delete(absence);
+      }
+    }
+  }
+
+  /** Gives nothing if they cannot cross threads. */
+  notes(): TreeNotes | undefined {
+    const { slotsSeen, calls, all, offers, assuming } = this;
+    const offered = offeredIn(calls);
+    if (offered === undefined) return undefined;
+    return {
+      slotsSeen,
+      offered,
+      trees: all.map((tree) => [tree.root, tree.examined.count, tree.needsWholeSets, tree.hasLearned]),
+      offerLists: offers.lists.map((list) => [...list]),
+      assuming: [...assuming].map(([absence, some]) => [absence, [...some].map(({ number }) => number)]),
+    };
+  }
+
+  /** Takes another thread's notes, before the cache takes its trees. */
+  adopt({ slotsSeen, offered, trees, offerLists, assuming }: TreeNotes): void {
+    adoptOffered(this.calls, offered);
+    for (const [number, [root, count, needsWholeSets, hasLearned]] of trees.entries()) {
+      Object.assign(this.at(number), { root, needsWholeSets, hasLearned }).examined.count = count;
+    }
+    for (const [at, list] of offerLists.entries()) this.offers.lists[at] = Int32Array.from(list);
+    for (const [absence, numbers] of assuming) this.assuming.set(absence, new Set(numbers.map((n) => this.all[n])));
+    this.slotsSeen = slotsSeen;
+  }
+
+  /** Gives a tree to each rule from the state, up to this one. */
+  private plant(last: number): CallbackTree {
+    const { all, predicates, offeredPatch: latest } = this;
+    for (let number = all.length; number <= last; number++) {
+      const callback = this.calls.rules.all[number - predicates];
+      const { examined } = all[predicates + (callback.template as number)];
+      all.push({ number, root: this.cache.newRoot(), callback, isTemplate: false, latest, examined, ...FRESH });
+    }
+    return all[last];
+  }
+}
