@@ -21,3 +21,8 @@ export function everyCopy({ copies }: BagLike): unknown[] {
 export function isValueSet(value: unknown): value is Set<unknown> {
   return isA(value, Set) && "schema" in value;
 }
+
+/** Whether a value is what a collection's `filter` or `of` gives. */
+export function isSelection(value: unknown): boolean {
+  return Array.isArray(value) && "copiesOf" in value;
+}

@@ -1,5 +1,5 @@
 // The kinds of object that count as data, as in the state of a system, and what is wrong with any other.
-import { isBag, isValueSet } from "./bags.ts";
+import { isBag, isSelection, isValueSet } from "./bags.ts";
 import { isPlainObject, pathTo, show } from "./show.ts";
 
 export const MAX_DEPTH = 200;
@@ -42,7 +42,7 @@ export function containerOf(value: object): Container | undefined {
   if (isPlainObject(value)) return OBJECT;
   if (isBag(value)) return BAG;
   if (isValueSet(value)) return SET;
-  return Array.isArray(value) && "copiesOf" in value ? ARRAY : fromAnotherRealm(prototype);
+  return isSelection(value) ? ARRAY : fromAnotherRealm(prototype);
 }
 
 /** A test runner's sandbox has its own Array, Set and Map. A subclass is one step further from the root. */

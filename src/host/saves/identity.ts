@@ -1,9 +1,11 @@
 import xxhash from "xxhash-wasm";
 import { show } from "../../base/show.ts";
+import { jsonOf } from "../../base/values.ts";
 import type { Instance } from "../../model/configure.ts";
 import { type Definition, isAboutSteps, type Property } from "../../model/definition.ts";
 import { ModelError } from "../../model/model-error.ts";
 import { breaksStep } from "../../model/run/properties.ts";
+import { shapesIn } from "../../model/shape.ts";
 import { isBuiltIn } from "../load/source.ts";
 
 const WALKS = 8;
@@ -56,7 +58,11 @@ function functionsOf({ dynamics, properties }: Definition): string[] {
 function behaviourOf(definition: Definition): unknown[] {
   const stepper = definition.dynamics.stepper();
   const initial = stepper.initial();
-  const seen: unknown[] = initial.map((state) => stepper.key(state));
+  // A stepper's key says which slots are set, but not which members those stand for.
+  const { shape } = definition.dynamics;
+  const hasSlots = shape !== undefined && [...shapesIn(shape)].some(({ kind }) => kind === "collection");
+  const textOf = (state: unknown): unknown => (hasSlots ? jsonOf(state) : stepper.key(state));
+  const seen: unknown[] = initial.map(textOf);
   for (let walk = 0; walk < WALKS; walk++) {
     let state = initial[walk % initial.length];
     try {
@@ -67,7 +73,7 @@ function behaviourOf(definition: Definition): unknown[] {
             ? successors.map((next) => breaksStep(stepper, property.predicate, state, next))
             : stepper.test(property.predicate, state);
         seen.push(definition.properties.map(holds));
-        seen.push(successors.map((next) => stepper.key(next.state)));
+        seen.push(successors.map((next) => textOf(next.state)));
         if (successors.length === 0) break;
         state = successors[(walk * (step + 1) + (walk >> step)) % successors.length].state;
       }

@@ -44,8 +44,7 @@ export async function openSaver(search: Search, path: string, interval: number, 
       const { room = context.config.room, registries = [] } = manifest.numbering ?? {};
       if (afresh || room < context.config.room) return folder.discard(manifest);
       if (room > context.config.room) throw outOfRoom();
-      for (const [at, entries] of registries.entries())
-        for (const text of entries) context.thread.registries[at].numberOf(text);
+      for (const [at, entries] of registries.entries()) context.thread.registries[at].restore(entries);
       const results = resultsIn(manifest);
       requireWithin(context.config, results, path);
       readPieces(folder, context, results, manifest.pieces);

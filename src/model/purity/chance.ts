@@ -1,4 +1,5 @@
 // Notices when a model's code reads Math.random or a clock, and finds out whether its result depends on that.
+import { withCollectionsOf } from "../../base/values.ts";
 import { SpotCheckError } from "../model-error.ts";
 
 type Source = "Math.random" | "the clock";
@@ -187,11 +188,11 @@ const RANDOM = answering("Math.random", Number);
 const MILLISECONDS = answering("the clock", Number);
 const NANOSECONDS = answering("the clock", (now) => BigInt(now) * 1_000_001n);
 const SECONDS = answering("the clock", (now) => [Math.floor(now / 1000), (now % 1000) * 1_000_001]);
-/** It is no source of chance, but the cache must know of its calls, and a model may keep a reference to it too. */
+/** It is no source of chance, but the cache must know of its calls, and it must not spoil a set of records. */
 const CLONE: ProxyHandler<Read> = {
   apply(real, self, args) {
     clones.total++;
-    return Reflect.apply(real, self, args);
+    return withCollectionsOf(args[0], Reflect.apply(real, self, args));
   },
 };
 const DATE: ProxyHandler<Read> = {

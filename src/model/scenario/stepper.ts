@@ -174,7 +174,7 @@ function restate(property: Property): Property {
     Object.values((state as Seen).processes).every((copies) => copies.every(({ status }) => status !== "running"));
   const unstuck: Unstuck = {
     ...predicate,
-    test: predicate.test === NEVER_FINAL ? hasEnded : predicate.test,
+    test: property.written?.[0] === NEVER_FINAL ? hasEnded : predicate.test,
     unlessStuck: true,
   };
   return { ...property, form: "invariant", predicate: unstuck, explain, cases: property.cases?.map(restate) };

@@ -45,7 +45,9 @@ export class PlainRuns {
       const known = results && [
         ...truth.map(String),
         ...rules.map((rule) => results.get(rule) ?? "false"),
-        ...[...offers.values()].map(resultOfOffers),
+        ...[...offers.values()].map((some) =>
+          resultOfOffers(some.map(({ source, args }) => source.sources.map(({ name }) => args[name]))),
+        ),
       ];
       checks.examine([...predicates, ...rules, ...offers.keys()], words, at, { known });
     }

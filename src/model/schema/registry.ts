@@ -39,6 +39,12 @@ export class TextRegistry {
     return this.words;
   }
 
+  /** Takes the entries of a saved search. */
+  restore(entries: readonly string[]): void {
+    if (this.entries.length > 0) throw new Error("A registry was used before it was restored.");
+    for (const text of entries) this.numberOf(text);
+  }
+
   /** This one must be empty. */
   join(words: Int32Array): void {
     this.words = words;

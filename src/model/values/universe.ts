@@ -9,6 +9,13 @@ import { Bag, type MemberCopies, type MemberSchema, putMember, ValueSet } from "
 import { misfit } from "./misfit.ts";
 import { numberingOf, type ValueNumbering } from "./numbering.ts";
 
+const interned = new WeakSet<object>();
+
+/** Whether a value is a member of some collection, or a part of one, and so is frozen through and through. */
+export function isInterned(value: unknown): value is object {
+  return interned.has(value as object);
+}
+
 /** All the values of a schema, as the possible members of a collection. It makes only those that are asked for. */
 export class Universe implements MemberSchema {
   readonly shape: Shape;
@@ -115,6 +122,7 @@ export class Universe implements MemberSchema {
       for (const part of Object.values(value)) this.frozen(part);
       this.dress(value);
     }
+    interned.add(value);
     return Object.freeze(value);
   }
 }

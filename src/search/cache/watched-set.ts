@@ -5,7 +5,7 @@
 // not on the whole network. Going through the members, or asking for `size`, reads them all.
 import type { Speculation } from "../../model/schema/checks/results.ts";
 import type { Cell } from "../../model/schema/layout.ts";
-import { possibleMembers } from "../../model/schema/rules.ts";
+import { possibleMembers } from "../../model/schema/picks.ts";
 import { type MemberCopies, type MemberSchema, Selected, tagOf } from "../../model/values/collections.ts";
 import type { MemberTest } from "../../model/values/member-tests.ts";
 import { looksPure } from "./pure-source.ts";

@@ -156,6 +156,53 @@ test("an argument from a list is the list's own object, and equal ones are separ
   expect(checked(jobs).states).toBe(8 + 4 + 2 + 1);
 });
 
+test.each([(s) => [...s.list, ...s.set], (s) => [...s.set, ...s.list]])(
+  "a member and an equal item of a list are different arguments, in %s",
+  (given) => {
+    const item = { to: 0, n: 0 };
+    const both = model({
+      state: { list: t.list(Letter, 1), set: t.set(Letter) },
+      init: { list: [item], set: [{ ...item }] },
+    });
+    const dropping = both.action("drop", {
+      each: { given },
+      run(s, { given }) {
+        if (s.list.includes(given)) s.list.pop();
+        else s.set.delete(given);
+      },
+    });
+    expect(checked(dropping).states).toBe(4);
+  },
+);
+
+test("a frozen argument may hold a part of the state", () => {
+  const flags = model({
+    state: { all: t.array(t.struct({ on: t.bool }), 2) },
+    init: { all: [{ on: false }, { on: false }] },
+  });
+  const setting = flags.action("set", {
+    each: { wrapped: (s) => s.all.map((flag, at) => Object.freeze({ flag, at })) },
+    run(_, { wrapped }) {
+      wrapped.flag.on = true;
+    },
+  });
+  expect(checked(setting).states).toBe(4);
+});
+
+test("a structured clone of a part of the state still compares by value", () => {
+  const nested = model({
+    state: { node: t.struct({ inbox: t.set(Letter) }) },
+    init: { node: { inbox: [{ to: 0, n: 0 }] } },
+  });
+  const taking = nested.action("take", {
+    run(s) {
+      s.node = structuredClone(s.node);
+      s.node.inbox.delete({ to: 0, n: 0 });
+    },
+  });
+  expect(checked(taking).states).toBe(2);
+});
+
 test("a function in `each` gets the earlier arguments, and may be a generator", () => {
   const pairs = model({ state: { n: t.int(0, 9) }, init: { n: 0 } })
     .action("add", {

@@ -9,6 +9,7 @@ import { check, checkLog, checkSync, model, Session, simulate, t } from "../../.
 import { renderItf } from "../../../src/formats/itf/write.ts";
 import { renderReport } from "../../../src/formats/text/report.ts";
 import { itf, replayed, variant } from "../formats/support.ts";
+import { edited } from "./fixtures/edited.ts";
 import wide from "./fixtures/widening.ts";
 import { election, labelsOf, Node, post } from "./support.ts";
 
@@ -107,4 +108,11 @@ test("a saved search goes on, also where its states must grow wider, but not wit
   for (const maxDepth of [5, 10, 30]) expect((await check(wide, { checkpoint, maxDepth })).states).toBe(maxDepth + 1);
   await expect(check(wide, { checkpoint, symmetry: false })).rejects.toThrow("was saved with symmetry");
   expect(await check(wide, { checkpoint })).toEqual(checkSync(wide));
+});
+
+test.each(Object.entries(edited))("a saved search is refused after a change in %s", async (_, build) => {
+  const checkpoint = mkdtempSync(join(tmpdir(), "rmc-specs-"));
+  onTestFinished(() => rmSync(checkpoint, { recursive: true }));
+  await check(build(99), { checkpoint, maxDepth: 60 });
+  await expect(check(build(50), { checkpoint })).rejects.toThrow("before the model was edited");
 });

@@ -2,7 +2,8 @@ import type { MemberSchema } from "../../values/collections.ts";
 import type { MemberTest } from "../../values/member-tests.ts";
 import { type Callback, type Calls, isRule } from "../calls.ts";
 import type { FieldLayout } from "../layout.ts";
-import { isTemplate, type Rule } from "../rules.ts";
+import { choicesIn, keyOfValue } from "../picks.ts";
+import { isTemplate } from "../rules.ts";
 import { isOutOfRoom } from "../slots.ts";
 import type { Part } from "./parts.ts";
 
@@ -34,7 +35,9 @@ export class CallbackResults {
     this.count++;
     try {
       if (isRule(callback) && isTemplate(callback)) {
-        return resultOfOffers(calls.rules.offeredBy(callback, view).map(({ rule }) => rule));
+        return resultOfOffers(
+          choicesIn(callback.source, callback.args, view).map((picks) => picks.map(({ value }) => value)),
+        );
       }
       if (!calls.holds(callback, view)) return "false";
       if (!isRule(callback)) return "true";
@@ -95,6 +98,7 @@ export function hasSuccessor(outcome: CallbackResult): boolean {
   return /^[-\d]/.test(outcome);
 }
 
-export function resultOfOffers(rules: readonly Rule[]): CallbackResult {
-  return `offers ${rules.map(({ index }) => index)}`;
+/** It takes the values of each offer, since a variant of a state may have a member where the state has a live value. */
+export function resultOfOffers(offers: readonly (readonly unknown[])[]): CallbackResult {
+  return `offers ${[...new Set(offers.map((values) => values.map(keyOfValue).join("")))].sort().join("")}`;
 }
