@@ -1,5 +1,9 @@
 // rmc's own collections, as far as code that shows, copies or compares values must know them.
+import { sharedByCopies } from "./copies.ts";
 import { isA } from "./realms.ts";
+
+/** Whether any schema has declared one. Until then, nothing need look for them. */
+export const collectionUse = sharedByCopies("collections", () => ({ isDeclared: false }));
 
 export const BAG_MARK = Symbol.for("rmc.Bag");
 

@@ -1,4 +1,5 @@
 // Notices when a model's code reads Math.random or a clock, and finds out whether its result depends on that.
+import { collectionUse } from "../../base/bags.ts";
 import { withCollectionsOf } from "../../base/values.ts";
 import { SpotCheckError } from "../model-error.ts";
 
@@ -192,7 +193,8 @@ const SECONDS = answering("the clock", (now) => [Math.floor(now / 1000), (now % 
 const CLONE: ProxyHandler<Read> = {
   apply(real, self, args) {
     clones.total++;
-    return withCollectionsOf(args[0], Reflect.apply(real, self, args));
+    const clone = Reflect.apply(real, self, args);
+    return collectionUse.isDeclared ? withCollectionsOf(args[0], clone) : clone;
   },
 };
 const DATE: ProxyHandler<Read> = {

@@ -1,3 +1,4 @@
+import { collectionUse } from "../../base/bags.ts";
 import { refuseStray } from "../../base/options.ts";
 import { isPlainObject, show } from "../../base/show.ts";
 import { grouped } from "../../base/text.ts";
@@ -180,6 +181,7 @@ function collection(form: "native" | "set" | "bag", of: Shape, maxCopies: number
     const problem = `t.${form === "bag" ? form : "set"} would have ${count < 1e15 ? grouped(count) : "over 10^15"} possible members`;
     refuse(`${problem}; the limit is 2^31. Narrow the ranges and lengths in a member, or use a t.list.`);
   }
+  collectionUse.isDeclared = true;
   return limited({ kind: "collection", form, of, maxCopies, scalars: COLLECTION_SIZE, depth: of.depth + 1 });
 }
 

@@ -1,7 +1,7 @@
 import type { Calls } from "../../model/schema/calls.ts";
 import type { ObjectLayout } from "../../model/schema/checks/parts.ts";
 import type { Speculation } from "../../model/schema/checks/results.ts";
-import { asCollection, collectionAt } from "../../model/schema/drafts.ts";
+import { asAssigned } from "../../model/schema/drafts.ts";
 import { type Cell, type CollectionLayout, type FieldLayout, forEachCell, maskOf } from "../../model/schema/layout.ts";
 import type { RuleOffer } from "../../model/schema/rules.ts";
 import type { Slots } from "../../model/schema/slots.ts";
@@ -158,15 +158,6 @@ export class WatchedState implements Watcher {
     return set.proxy;
   }
 
-  /** As a plain run's draft has it. */
-  private asAssigned(place: FieldLayout, given: unknown): unknown {
-    const collection = collectionAt(place);
-    if (collection === undefined) return given;
-    const real = this.sets.get(given)?.fill() ?? given;
-    const value = asCollection(collection, real);
-    return value === real ? given : value;
-  }
-
   private sequence(items: readonly FieldLayout[], length: number): object {
     return this.proxy(new Array(length).fill(UNREAD) as unknown as Container, (key) => items[Number(key)]);
   }
@@ -207,7 +198,7 @@ export class WatchedState implements Watcher {
       ownKeys: () => Reflect.ownKeys(target).filter((key) => key !== INSPECT),
       set: (_, key, given) => {
         const place = typeof key === "string" && key in target ? placeOf(key) : undefined;
-        const value = place ? this.asAssigned(place, given) : given;
+        const value = place ? asAssigned(place, given, (part) => this.sets.get(part)?.fill() ?? part) : given;
         change(key, value);
         return Reflect.set(target, key, value);
       },

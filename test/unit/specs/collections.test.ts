@@ -189,19 +189,22 @@ test("a frozen argument may hold a part of the state", () => {
   expect(checked(setting).states).toBe(4);
 });
 
-test("a structured clone of a part of the state still compares by value", () => {
-  const nested = model({
-    state: { node: t.struct({ inbox: t.set(Letter) }) },
-    init: { node: { inbox: [{ to: 0, n: 0 }] } },
-  });
-  const taking = nested.action("take", {
-    run(s) {
-      s.node = structuredClone(s.node);
-      s.node.inbox.delete({ to: 0, n: 0 });
-    },
-  });
-  expect(checked(taking).states).toBe(2);
-});
+test.each([(node) => structuredClone(node), (node) => ({ inbox: new Set(node.inbox) }), (node) => ({ ...node })])(
+  "a set in an object that was assigned still compares by value, after %s",
+  (copy) => {
+    const nested = model({
+      state: { node: t.struct({ inbox: t.set(Letter) }) },
+      init: { node: { inbox: [{ to: 0, n: 0 }] } },
+    });
+    const taking = nested.action("take", {
+      run(s) {
+        s.node = copy(s.node);
+        s.node.inbox.delete({ to: 0, n: 0 });
+      },
+    });
+    expect(checked(taking).states).toBe(2);
+  },
+);
 
 test("a function in `each` gets the earlier arguments, and may be a generator", () => {
   const pairs = model({ state: { n: t.int(0, 9) }, init: { n: 0 } })
