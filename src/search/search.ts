@@ -57,6 +57,8 @@ export class Search {
       width: thread.expander.width,
       exact: config.exact,
       nodeWords: checklist.livenessBits === 0 ? 0 : 2 + wordsFor(checklist.livenessBits),
+      hasLinks: false,
+      compressAt: config.tuning?.compressAt,
       shared: host.threads > 1,
       budget: host.budget,
     });
@@ -109,10 +111,11 @@ export class Search {
 
   /** A finding may not replay because the model is not symmetric in some state that no sample met. */
   private *blameSymmetry(): Work<void> {
-    const { visited, thread } = this.context;
-    const { frontier, width, exact } = visited.arrays;
-    for (let index = 0; exact && index < visited.count; index++) {
-      thread.symmetryCheck?.examine(frontier.words.slice(index * width, (index + 1) * width));
+    const { visited, thread, config } = this.context;
+    const { width } = visited.arrays;
+    for (let index = 0; config.exact && index < visited.count; index++) {
+      const { words, base } = thread.inserter.read(visited.arrays, index, index + 1);
+      thread.symmetryCheck?.examine(words.slice((index - base) * width, (index - base + 1) * width));
       if (index % 1024 === 0) yield;
     }
   }

@@ -1,10 +1,9 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { ModelSource } from "../../model/family.ts";
 import type { Progress, Report } from "../../results/reports.ts";
-import type { Job, RoundResult } from "../../search/bfs/jobs.ts";
+import { isRehash, type Job, type RoundResult } from "../../search/bfs/jobs.ts";
 import type { Search } from "../../search/search.ts";
 import { CONTROL } from "../../search/visited/arrays.ts";
-import { shardsOf } from "../../search/visited/table.ts";
 import { LearningPhase } from "./learning.ts";
 import { outlineOf } from "./worker.ts";
 import type { WorkerPool } from "./worker-pool.ts";
@@ -23,7 +22,7 @@ const SHORT_SLICE = 10;
 /** Threads start when a search has run this long, or has found this many states. */
 const START_AFTER = { milliseconds: 250, states: 20_000 };
 /** A round takes a few tenths of a millisecond to hand out, so a level must be this large or this slow to be shared. */
-const SHARE_FROM = { milliseconds: 2, states: 4096 };
+const SHARE_FROM = { milliseconds: 2, states: 4096, rehashed: 2 ** 17 };
 
 /** Runs a search to its report, on as many threads as are worth it, keeping the event loop alive. */
 export async function drive(search: Search, { sharing, onProgress, onPause }: Driving): Promise<Report> {
@@ -54,7 +53,7 @@ export async function drive(search: Search, { sharing, onProgress, onPause }: Dr
     if (eager) await pool.started;
   };
   const isWorthSharing = (job: Job): boolean => {
-    if (job.kind === "rehash") return shardsOf(job.from) > 1;
+    if (isRehash(job)) return job.end >= SHARE_FROM.rehashed;
     if (eager) return visited.count >= (config.tuning?.joinAt ?? 0);
     const states = job.end - job.arrays.control[CONTROL.cursor];
     return learning.isOver && (states >= SHARE_FROM.states || (states > 1 && lastRound >= SHARE_FROM.milliseconds));

@@ -1,6 +1,6 @@
 import { Piscina } from "piscina";
 import { messageOf, RmcError } from "../../base/errors.ts";
-import type { Job, RoundResult } from "../../search/bfs/jobs.ts";
+import { isRehash, type Job, type RoundResult } from "../../search/bfs/jobs.ts";
 import type { SearchThread } from "../../search/bfs/thread.ts";
 import type { CacheSnapshot } from "../../search/expand/expander.ts";
 import { workerScript } from "../package.ts";
@@ -40,9 +40,9 @@ export class WorkerPool {
 
   /** Runs one round of a job on every ready worker and on this thread. */
   async share(job: Job, thread: SearchThread, deadline: number): Promise<RoundResult[]> {
-    if (job.kind !== "rehash" && !this.hasShared) this.snapshot = thread.space.shareCache();
-    this.hasShared ||= job.kind !== "rehash";
-    const forWorkers = job.kind === "rehash" ? job : { ...job, redo: [], snapshot: this.snapshot };
+    if (!isRehash(job) && !this.hasShared) this.snapshot = thread.space.shareCache();
+    this.hasShared ||= !isRehash(job);
+    const forWorkers = isRehash(job) ? job : { ...job, redo: [], snapshot: this.snapshot };
     const asked = Array.from({ length: this.size }, () => this.ask(forWorkers));
     const own = thread.run(job, deadline);
     const rounds = await Promise.all(asked);

@@ -42,7 +42,7 @@ export function jobHandler(setup: WorkerSetup, catalog: Catalog): (job?: Job) =>
       const thread = await ready;
       return { round: job && thread.run(withWholeViews(job)) };
     } catch (error) {
-      if (job && job.kind !== "rehash") Atomics.store(job.arrays.control, CONTROL.halt, 1);
+      if (job) Atomics.store(job.arrays.control, CONTROL.halt, 1);
       return { error: messageOf(error) };
     }
   };

@@ -22,13 +22,14 @@ export function stillAgrees(
     (badStartOf(stepper, goal) !== undefined) === (firstDepths.startFalse[goal.stepBit] === 0);
   if (!checklist.goals.every(startsAlike)) return false;
   const { width, truth } = thread.expander;
-  const expanded = arrays.exact ? levels[levels.length - 2] : 0;
+  const expanded = arrays.levels ? 0 : levels[levels.length - 2];
   const successors = new Batch(width);
   for (let index = 0, depth = 0; index < expanded; index += Math.ceil(expanded / SAMPLE)) {
     while (index >= levels[depth + 1]) depth++;
     successors.count = 0;
+    const { words, base } = thread.inserter.read(arrays, index, index + 1);
     try {
-      thread.space.expand(arrays.next.words, index * width, successors);
+      thread.space.expand(words, (index - base) * width, successors);
     } catch (error) {
       if (error instanceof ModelError && !(error instanceof SpotCheckError)) return false;
       throw error;

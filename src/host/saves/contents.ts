@@ -2,22 +2,19 @@
 import { RmcError } from "../../base/errors.ts";
 import type { SearchContext } from "../../search/bfs/bfs.ts";
 import type { LevelResults } from "../../search/bfs/levels.ts";
-import type { VisitedArrays } from "../../search/visited/arrays.ts";
-import { placeAll, shardsOf, shardWords, type Table } from "../../search/visited/table.ts";
-import { wordCodeFor } from "../../search/visited/word-code.ts";
 import type { SaveFolder } from "./folder.ts";
 import type { Piece, Stream } from "./manifest.ts";
 
-const REHASH_STATES = 4096;
+const WORDS_AT_ONCE = 2 ** 14;
 
 /** Writes what `earlier` pieces lack, and gives the pieces of the new save. */
 export function writePieces(
   folder: SaveFolder,
-  arrays: VisitedArrays,
+  context: SearchContext,
   results: LevelResults,
   earlier: readonly Piece[],
 ): Piece[] {
-  const { width, graph, frontier, table } = arrays;
+  const { width, graph, levels, keys } = context.visited.arrays;
   const [levelStart, states] = results.levels.slice(-2);
   const pieces = earlier.filter(({ stream }) => stream !== "frontier");
   const saved = (stream: Stream): number => pieces.reduce((sum, p) => sum + (p.stream === stream ? p.words : 0), 0);
@@ -27,12 +24,10 @@ export function writePieces(
   const append = (stream: Stream, array: Int32Array, end: number): void =>
     write(stream, [array.subarray(saved(stream), end)]);
 
-  if (arrays.exact) {
-    append("states", frontier.words, states * width);
-  } else {
-    write("fingerprints", slotsBetween(table, saved("fingerprints") / table.slotWords, states));
-    append("frontier", frontier.words, (states - levelStart) * width);
-  }
+  if (levels) {
+    write("fingerprints", fingerprintsBetween(keys, saved("fingerprints") / 3, states));
+    append("frontier", levels.frontier.words, (states - levelStart) * width);
+  } else write("states", statesBetween(context, saved("states") / width, states));
   if (graph) {
     append("nodes", graph.nodes, levelStart * graph.nodeWords);
     append("edges", graph.edges, results.edges * 2);
@@ -48,53 +43,74 @@ export function readPieces(
   pieces: readonly Piece[],
 ): void {
   const [levelStart, states] = results.levels.slice(-2);
-  const sizing = visited.presize(levelStart, states, results.edges);
-  let step = sizing.next([]);
-  while (!step.done) step = sizing.next(step.value ? [thread.run(step.value)] : []);
-  if (!step.value) {
-    throw new RmcError(
-      "out-of-memory",
-      `The search in ${folder.path} needs more memory than the limit allows. Raise it.`,
-    );
+  const { width } = visited.arrays;
+  const makeRoom = (more: number): void => {
+    const work = visited.makeRoom(more);
+    let step = work.next();
+    for (; !step.done; step = work.next()) thread.run(step.value);
+    if (step.value) return;
+    const problem = `The search in ${folder.path} needs more memory than the limit allows.`;
+    throw new RmcError("out-of-memory", `${problem} Raise it.`);
+  };
+  /** Each is a whole number of runs of `unit` words. */
+  function* chunksOf(stream: Stream, unit = 1): Generator<Int32Array> {
+    for (const piece of pieces) {
+      if (piece.stream === stream) yield* folder.readPiece(piece, unit * Math.ceil(WORDS_AT_ONCE / unit));
+    }
   }
+  const fill = (stream: Stream, array: Int32Array | undefined): void => {
+    let filled = 0;
+    for (const chunk of chunksOf(stream)) {
+      array?.set(chunk, filled);
+      filled += chunk.length;
+    }
+  };
 
-  const { next, graph, table, exact } = visited.arrays;
-  const arrays = { states: next.words, frontier: next.words, nodes: graph?.nodes, edges: graph?.edges };
-  const filled = { states: 0, frontier: 0, nodes: 0, edges: 0 };
-  for (const piece of pieces) {
-    for (const chunk of folder.readPiece(piece)) {
-      if (piece.stream === "fingerprints") {
-        placeAll(table, chunk, chunk.length);
-      } else {
-        arrays[piece.stream]?.set(chunk, filled[piece.stream]);
-        filled[piece.stream] += chunk.length;
+  visited.restoreCounts(0, results.edges);
+  if (visited.arrays.levels) {
+    visited.beginLevel(levelStart);
+    makeRoom(states);
+    const { keys, levels } = visited.arrays;
+    for (const chunk of chunksOf("fingerprints", 3)) {
+      for (let at = 0; at < chunk.length; at += 3) {
+        keys[2 * chunk[at + 1] - 2] = chunk[at];
+        keys[2 * chunk[at + 1] - 1] = chunk[at + 2];
       }
     }
+    fill("frontier", levels?.next.words);
+    thread.inserter.place(visited.arrays, 0, states);
+    visited.restoreCounts(states, results.edges);
   }
-  if (exact) rebuildTable(visited.arrays, states);
+  for (const chunk of chunksOf("states", width)) {
+    const count = chunk.length / width;
+    makeRoom(count);
+    thread.inserter.storeAt(visited.arrays, visited.count, chunk);
+    visited.restoreCounts(visited.count + count, results.edges);
+  }
+  fill("nodes", visited.arrays.graph?.nodes);
+  fill("edges", visited.arrays.graph?.edges);
 }
 
-function rebuildTable({ next, table, width }: VisitedArrays, states: number): void {
-  const { hashAll } = wordCodeFor(width, true);
-  const slots = new Int32Array(2 * REHASH_STATES);
-  for (let first = 0; first < states; first += REHASH_STATES) {
-    const count = Math.min(REHASH_STATES, states - first);
-    hashAll(next.words.subarray(first * width), count, slots);
-    for (let i = 0; i < count; i++) slots[2 * i + 1] = first + i + 1;
-    placeAll(table, slots, 2 * count);
+/** They are saved whole, so that a save does not depend on how they were compressed. */
+function* statesBetween({ visited: { arrays }, thread }: SearchContext, from: number, to: number): Generator<Int32Array> {
+  const step = Math.ceil((16 * WORDS_AT_ONCE) / arrays.width);
+  for (let first = from; first < to; first += step) {
+    const end = Math.min(to, first + step);
+    const { words, base } = thread.inserter.read(arrays, first, end);
+    yield words.subarray((first - base) * arrays.width, (end - base) * arrays.width);
   }
 }
 
-/** The slots of the states from index `from` up to `to`, a shard at a time. */
-function* slotsBetween(table: Table, from: number, to: number): Generator<Int32Array> {
-  const { slots, slotWords, stride } = table;
-  const chosen = new Int32Array(shardWords(table));
-  for (let shard = 0; shard < shardsOf(table); shard++) {
-    let words = 0;
-    for (let slot = shard * stride; slot < shard * stride + chosen.length; slot += slotWords) {
-      if (slots[slot + 1] <= from || slots[slot + 1] > to) continue;
-      for (let word = 0; word < slotWords; word++) chosen[words++] = slots[slot + word];
+/** Each is saved as its first half, one more than its state's index, and its second half. */
+function* fingerprintsBetween(keys: Int32Array, from: number, to: number): Generator<Int32Array> {
+  const chunk = new Int32Array(3 * WORDS_AT_ONCE);
+  for (let index = from; index < to; ) {
+    let at = 0;
+    for (; at < chunk.length && index < to; index++) {
+      chunk[at++] = keys[2 * index];
+      chunk[at++] = index + 1;
+      chunk[at++] = keys[2 * index + 1];
     }
-    yield chosen.subarray(0, words);
+    yield chunk.subarray(0, at);
   }
 }

@@ -13,8 +13,7 @@ const MANIFEST = "search.json";
 /** The folder may hold the user's files too, so each of ours has a mark in its name. Those of format 1 have none. */
 const MARKED = /^(\d+-[a-z]+|search)\.rmc-[0-9a-f]{12}\.(bin|new)$/;
 const PIECE = /^\d+-(states|fingerprints|frontier|nodes|edges)(\.rmc-[0-9a-f]{12})?\.bin$/;
-/** A whole number of table slots, whatever their size. */
-const CHUNK_WORDS = 6 * 2 ** 17;
+const CHUNK_WORDS = 2 ** 20;
 
 export class SaveFolder {
   readonly path: string;
@@ -94,22 +93,22 @@ export class SaveFolder {
     return { stream, file: name, words, checksum: hash.digest().toString(16) };
   }
 
-  /** The words of a piece, a chunk at a time. The whole piece is verified before the first is given. */
-  *readPiece(piece: Piece): Generator<Int32Array> {
+  /** The words of a piece, `chunkWords` at a time. The whole piece is verified before the first is given. */
+  *readPiece(piece: Piece, chunkWords: number): Generator<Int32Array> {
     const stat = PIECE.test(piece.file) && fs.statSync(join(this.path, piece.file), { throwIfNoEntry: false });
     if (!stat) throw this.damaged(piece.file, "is missing");
     if (stat.size !== 4 * piece.words) throw this.damaged(piece.file, `has ${stat.size} bytes, not ${4 * piece.words}`);
     const hash = this.hasher.create64();
-    for (const chunk of this.chunksOf(piece)) hash.update(bytesOf(chunk));
+    for (const chunk of this.chunksOf(piece, CHUNK_WORDS)) hash.update(bytesOf(chunk));
     if (hash.digest().toString(16) !== piece.checksum) throw this.damaged(piece.file, "fails its checksum");
-    yield* this.chunksOf(piece);
+    yield* this.chunksOf(piece, chunkWords);
   }
 
-  private *chunksOf({ file: name, words }: Piece): Generator<Int32Array> {
-    const buffer = new Int32Array(Math.min(words, CHUNK_WORDS));
+  private *chunksOf({ file: name, words }: Piece, chunkWords: number): Generator<Int32Array> {
+    const buffer = new Int32Array(Math.min(words, chunkWords));
     const file = fs.openSync(join(this.path, name), "r");
     try {
-      for (let at = 0; at < words; at += CHUNK_WORDS) {
+      for (let at = 0; at < words; at += chunkWords) {
         const chunk = buffer.subarray(0, words - at);
         if (fs.readSync(file, bytesOf(chunk)) !== chunk.byteLength) throw this.damaged(name, "could not be read whole");
         yield chunk;

@@ -65,7 +65,7 @@ export async function openSaver(search: Search, path: string, interval: number, 
     if (bfs.depth === savedDepth) return;
     guarded(() => {
       try {
-        const written = writePieces(folder, context.visited.arrays, bfs.results, pieces);
+        const written = writePieces(folder, context, bfs.results, pieces);
         folder.commit(manifestOf(subject, bfs.results, written, numberingIn(search)));
         pieces = written;
       } finally {

@@ -39,7 +39,8 @@ export interface SearchEnd extends Readonly<Pass> {
   readonly depth: number;
 }
 
-const LARGEST_CHUNK = 1024;
+const LARGEST_CHUNK = { states: 1024, words: 2 ** 16 };
+const MOST_PREPARED = 4096;
 /** Memory is watched between chunks, so they are short where each state may take much of the heap. */
 const HEAP_CHUNK = 16;
 
@@ -117,7 +118,8 @@ export class BreadthFirstSearch {
     const { levels } = this.results;
     const end = levels[depth + 1];
     const chunk = Math.min(
-      thread.expander.retained ? HEAP_CHUNK : LARGEST_CHUNK,
+      thread.expander.retained ? HEAP_CHUNK : LARGEST_CHUNK.states,
+      Math.ceil(LARGEST_CHUNK.words / thread.expander.width),
       Math.ceil((end - levels[depth]) / (16 * threads)),
     );
     const pass: Pass = { fired: [] };
@@ -128,8 +130,9 @@ export class BreadthFirstSearch {
       pass.stop = mustStop();
       if (pass.stop) return { ...pass, isPartial: true };
       if (thread.expander.prepare && cursor === ready && redo.length === 0) {
-        const { words, base } = visited.arrays.frontier;
-        ready += yield* awaited(thread.expander.prepare(words, (cursor - base) * thread.expander.width, end - cursor));
+        const most = Math.min(end - cursor, MOST_PREPARED);
+        const { words, base } = thread.inserter.read(visited.arrays, cursor, cursor + most);
+        ready += yield* awaited(thread.expander.prepare(words, (cursor - base) * thread.expander.width, most));
       }
       control[CONTROL.cursor] = cursor;
       control[CONTROL.halt] = 0;

@@ -28,6 +28,10 @@ export interface VisitJob {
 
 export type Job = VisitJob | RehashJob;
 
+export function isRehash(job: Job): job is RehashJob {
+  return job.kind === "clear" || job.kind === "rehash";
+}
+
 /** An error as data, which can cross threads. */
 interface Thrown {
   readonly code: ErrorCode;

@@ -9,11 +9,10 @@ import { BATCH_STATES, type Expansion, LONGEST_RUN } from "../expand/expansion.t
 import type { SearchConfig } from "../options.ts";
 import { CONTROL, type GraphArrays, type VisitedArrays, withOneShape } from "../visited/arrays.ts";
 import { Inserter } from "../visited/inserter.ts";
-import { moveShard, shardsOf, shardWords } from "../visited/table.ts";
 import type { RehashJob } from "../visited/visited-set.ts";
 import { expanderFor } from "./choose.ts";
 import { EdgeLabels } from "./edge-labels.ts";
-import type { Job, RoundResult, VisitJob } from "./jobs.ts";
+import { isRehash, type Job, type RoundResult, type VisitJob } from "./jobs.ts";
 import { RoundRecorder } from "./recorder.ts";
 import { SearchSpace } from "./space.ts";
 import { SymmetryCheck } from "./symmetry-check.ts";
@@ -22,6 +21,8 @@ import { SymmetryCheck } from "./symmetry-check.ts";
 const LONGEST_CHUNK = 50;
 /** Memory is looked at between rounds, so one lasts only this many milliseconds where states fill the heap. */
 const HEAP_ROUND = 3;
+/** Slots or states that a thread takes at once while the table is rebuilt. */
+const REHASH_CHUNK = 2 ** 16;
 
 /** One thread's part in a search. */
 export class SearchThread {
@@ -34,13 +35,12 @@ export class SearchThread {
   private readonly recorder: RoundRecorder;
   /** How many states it takes at once. It keeps them few while they are slow, so that other threads get the rest. */
   private stride = 1;
-  private scratch = new Int32Array(0);
 
   /** Every thread builds its own, in the same way. A worker's joins the calling thread's `registries`. */
   constructor(definition: Definition, config: SearchConfig, shared: readonly Int32Array[] = []) {
     this.checklist = checklistFor(definition, config);
     this.expander = expanderFor(definition.dynamics, this.checklist.predicates, config);
-    this.inserter = new Inserter(this.expander.width, config.exact);
+    this.inserter = new Inserter();
     this.recorder = new RoundRecorder(this.expander, this.checklist);
     this.labels = new EdgeLabels(this.expander.stepper, definition.dynamics.shape);
     for (const [at, words] of shared.entries()) this.registries[at].join(words);
@@ -64,7 +64,7 @@ export class SearchThread {
   /** Works on a job until none of it is left. At `deadline`, by `performance.now()`, it halts every thread's round. */
   run(job: Job, deadline = Number.POSITIVE_INFINITY): RoundResult {
     const round = this.recorder.emptyResult();
-    if (job.kind === "rehash") {
+    if (isRehash(job)) {
       this.rehash(job);
       return round;
     }
@@ -81,12 +81,13 @@ export class SearchThread {
     return round;
   }
 
-  private rehash({ control, from, to }: RehashJob): void {
-    if (this.scratch.length < shardWords(from)) this.scratch = new Int32Array(shardWords(from));
-    for (;;) {
-      const shard = Atomics.add(control, CONTROL.cursor, 1);
-      if (shard >= shardsOf(from)) return;
-      moveShard(from, to, shard, this.scratch);
+  private rehash({ kind, arrays, end }: RehashJob): void {
+    const own = withOneShape(arrays);
+    while (Atomics.load(own.control, CONTROL.cursor) >>> 0 < end) {
+      const from = Math.min(end, Atomics.add(own.control, CONTROL.cursor, REHASH_CHUNK) >>> 0);
+      const to = Math.min(end, from + REHASH_CHUNK);
+      if (kind === "clear") own.table.slots.fill(0, from, to);
+      else this.inserter.place(own, from, to);
     }
   }
 
@@ -115,7 +116,7 @@ export class SearchThread {
 
   /** Gives the index of the first state that it did not finish. */
   private expand(arrays: VisitedArrays, from: number, to: number, round: RoundResult, deadline: number): number {
-    const { words, base } = arrays.frontier;
+    const { words, base } = this.inserter.read(arrays, from, to);
     let first = from;
     for (let isLate = false; first < to && !isLate; ) {
       const at = (first - base) * arrays.width;
@@ -178,17 +179,17 @@ export class SearchThread {
 
   /** Like `expand`, but it stores nothing, and goes on past an action that fails. */
   private look(
-    { frontier, width }: VisitedArrays,
+    arrays: VisitedArrays,
     from: number,
     to: number,
     round: RoundResult,
     deadline: number,
   ): number {
     const { expander, recorder } = this;
-    const { words } = frontier;
+    const { words, base } = this.inserter.read(arrays, from, to);
     let index = from;
     for (let isLate = false; index < to && !isLate; index++) {
-      const at = (index - frontier.base) * width;
+      const at = (index - base) * arrays.width;
       try {
         const expansion = this.space.expandRun(words, at, 1);
         this.noteStates(round, expansion, words, at);

@@ -1,3 +1,4 @@
+import type { Parts, Tree } from "./parts.ts";
 import type { Table } from "./table.ts";
 
 /** Counters in `control`, each on a cache line of its own. */
@@ -8,12 +9,17 @@ export const CONTROL = {
   promised: 16,
   /** Edges stored. */
   edges: 32,
-  /** The next state or shard that no thread has taken. */
+  /** The next state or slot that no thread has taken. */
   cursor: 48,
   /** Not 0 when the threads should end this round. */
   halt: 64,
-  size: 80,
+  /** Words in use among the parts. */
+  parts: 80,
+  size: 96,
 } as const;
+
+/** How a state becomes its key: as it is, as 64 bits of hash, or as the two halves of a tree of parts. */
+export type Coding = "whole" | "fingerprint" | Tree;
 
 /** Packed states, in the order that they were found. State `index` starts at word `(index - base) * width`. */
 export interface Column {
@@ -35,33 +41,42 @@ export interface GraphArrays {
 /** Everything that threads share. It can be posted to a worker, and stays valid for one round. */
 export interface VisitedArrays {
   readonly width: number;
-  /** Whether whole states are kept and compared. If not, the columns hold one level each. */
-  readonly exact: boolean;
-  /** Goes up whenever the slots of the table, or the column of an exact store, are replaced. */
+  /** Goes up whenever `coding`, `keys` or the slots of the table are replaced. */
   readonly generation: number;
   readonly control: Int32Array;
+  readonly coding: Coding;
+  /** Each state's key, in the order that they were found. */
+  readonly keys: Int32Array;
   readonly table: Table;
-  /** Holds the level being expanded. */
-  readonly frontier: Column;
-  /** Takes the states that are found. In an exact store it is `frontier`. */
-  readonly next: Column;
+  readonly parts: Parts;
+  /** A fingerprint cannot be read back, so that store also keeps the level being expanded and the one being found. */
+  readonly levels: { readonly frontier: Column; readonly next: Column } | undefined;
+  /** A word for each state, which starts as 0, if the expander wants one. */
+  readonly links: Int32Array | undefined;
   readonly graph: GraphArrays | undefined;
   /** How many states and edges there is room for. */
   readonly room: number;
   readonly edgeRoom: number;
 }
 
+export function keyWidthOf({ coding, width }: Pick<VisitedArrays, "coding" | "width">): number {
+  return coding === "whole" ? width : 2;
+}
+
 /** Copied and posted objects come in many hidden classes, and V8 would compile the hot loops again for each. */
 export function withOneShape(arrays: VisitedArrays): VisitedArrays {
-  const { width, exact, generation, control, table, frontier, next, graph, room, edgeRoom } = arrays;
+  const { width, generation, control, coding, keys, table, parts, levels, links, graph, room, edgeRoom } = arrays;
+  const column = ({ words, base }: Column): Column => ({ words, base });
   return {
     width,
-    exact,
     generation,
     control,
-    table: { slots: table.slots, slotWords: table.slotWords, stride: table.stride, scale: table.scale },
-    frontier: { words: frontier.words, base: frontier.base },
-    next: { words: next.words, base: next.base },
+    coding,
+    keys,
+    table: { slots: table.slots, size: table.size, indexBits: table.indexBits },
+    parts: { words: parts.words, slots: parts.slots, room: parts.room },
+    levels: levels && { frontier: column(levels.frontier), next: column(levels.next) },
+    links,
     graph: graph && { nodes: graph.nodes, nodeWords: graph.nodeWords, edges: graph.edges },
     room,
     edgeRoom,

@@ -2,35 +2,38 @@ import type { WordCode } from "./word-code.ts";
 
 /** The arrays and sizes that stay the same from one batch to the next. */
 export interface ProbeParts extends WordCode {
+  readonly keyWidth: number;
+  /** Words in a state, and the code that copies one. */
   readonly width: number;
-  readonly exact: boolean;
+  readonly copyState: WordCode["copy"];
   readonly slots: Int32Array;
-  readonly stride: number;
-  /** The stored states, which only an exact store compares with. */
+  /** The keys of the stored states. */
   readonly stored: Int32Array;
-  /** The batch's states. */
-  readonly words: Int32Array;
   /** Receives the index of each state in the batch. */
   readonly indices: Int32Array;
-  readonly shardStart: (hash: number, stride: number) => number;
-  readonly homeOf: (hash: number, scale: number) => number;
 }
 
-/** The steps of storing a batch. Each is one tight loop. */
+/** The steps of storing a batch. Each is one tight loop. `size` and `bits` are the table's. */
 export interface BatchProbe {
-  /** Hashes the first `count` states, marks them open, and loads their home slots so that the cache misses overlap. */
-  start(count: number, scale: number): number;
+  /** Hashes `count` keys from `keys[at]` on, marks them open, and loads their home slots so that the cache misses overlap. */
+  start(keys: Int32Array, at: number, count: number, size: number): number;
   /**
-   * Finds or claims a slot for each of the `open` states, and gives the number of claims, or -1 if a shard is full.
-   * A state that meets an unfilled slot with its own hash stays open.
+   * Takes each of the `open` keys as far as a slot that may be its own, or claims an empty one. Gives the number of
+   * claims. A key stays open if that slot is not filled yet, or proves to be another's.
    */
-  claim(open: number, scale: number): number;
-  /** How many states the last `claim` left open. */
+  claim(keys: Int32Array, open: number, size: number, bits: number): number;
+  /** How many keys the last `claim` left open. */
   stillOpen(): number;
-  /** Copies the claimed states into `column`, from word `at`. */
-  writeStates(claims: number, column: Int32Array, at: number): void;
-  /** Fills the claimed slots, numbering their states from `first`. */
-  writeIndices(claims: number, first: number): void;
+  /** Stores the claimed keys, numbering their states from `first`. */
+  writeKeys(keys: Int32Array, claims: number, first: number): void;
+  /** Copies the claimed states themselves into a column, from its `first` state on. */
+  writeStates(claims: number, states: Int32Array, column: Int32Array, first: number): void;
+  /** Fills the claimed slots. */
+  writeSlots(claims: number, bits: number): void;
+  /** Gives slots to the keys that `start` hashed, which are known to have none, as the states from `first` on. */
+  place(count: number, first: number, size: number, bits: number): void;
+  /** The index of the state whose key `start` hashed first, or -1. */
+  find(keys: Int32Array, size: number, bits: number): number;
 }
 
 /**
@@ -43,67 +46,64 @@ export function privateProbeFor(parts: ProbeParts, tag: string): BatchProbe {
 
 /** This function must use nothing from outside itself but `parts`, because it is copied as text. */
 export function probeFor(parts: ProbeParts): BatchProbe {
-  const { width, exact, slots, stride, stored, words, indices, hashAll, equal, copy, shardStart, homeOf } = parts;
+  const { keyWidth, width, copyState, slots, stored, indices, hashAll, equal, copy } = parts;
   const { compareExchange } = Atomics;
-  const slotWords = exact ? 2 : 3;
-  const hashes = new Int32Array(2 * indices.length);
-  /** For each state, the slot that its probe has reached. */
-  const places = new Int32Array(indices.length);
-  const open = new Int32Array(indices.length);
-  const claimed = new Int32Array(indices.length);
+  const scratch = (): Int32Array => new Int32Array(indices.length);
+  const hashes = scratch();
+  /** For each key, the slot that its probe has reached. */
+  const places = scratch();
+  const open = scratch();
+  const claimed = scratch();
+  const likely = scratch();
   let leftOpen = 0;
 
   return {
-    start(count, scale) {
-      hashAll(words, count, hashes);
-      for (let state = 0; state < count; state++) {
-        const hash = hashes[2 * state];
-        places[state] = shardStart(hash, stride) + homeOf(hash, scale) * slotWords;
-        open[state] = state;
+    start(keys, at, count, size) {
+      hashAll(keys, at, count, hashes);
+      const scale = size / 2 ** 32;
+      for (let key = 0; key < count; key++) {
+        places[key] = (hashes[key] >>> 0) * scale;
+        open[key] = key;
       }
-      // A probe often runs into the next cache line, so a slot a little further on is loaded too.
       // The result is of no use. Returning it stops the compiler from dropping the loads.
       let touched = 0;
-      for (let state = 0; state < count; state++) touched ^= slots[places[state]] ^ slots[(places[state] + 6) | 0];
+      for (let key = 0; key < count; key++) touched ^= slots[places[key]];
       return touched;
     },
 
-    claim(count, scale) {
-      const size = (3 << scale) * slotWords;
+    claim(keys, count, size, bits) {
+      const unfilled = ~(-1 << bits);
       let claims = 0;
       let kept = 0;
+      let matches = 0;
       for (let i = 0; i < count; i++) {
-        const state = open[i];
-        const hash = hashes[2 * state];
-        const start = shardStart(hash, stride);
-        const end = (start + size) | 0;
-        for (let slot = places[state], lapped = false; ; slot = (slot + slotWords) | 0) {
-          if (slot === end) {
-            if (lapped) return -1;
-            lapped = true;
-            slot = start;
-          }
+        const key = open[i];
+        const tag = hashes[key] << bits;
+        let slot = places[key];
+        for (; ; slot = (slot + 1) | 0) {
+          if (slot === size) slot = 0;
           let found = slots[slot];
           if (found === 0) {
-            found = compareExchange(slots, slot, 0, hash) | 0;
+            found = compareExchange(slots, slot, 0, tag | unfilled) | 0;
             if (found === 0) {
-              places[state] = slot;
-              claimed[claims++] = state;
+              claimed[claims++] = key;
               break;
             }
           }
-          if (found !== hash) continue;
-          const index = (exact ? slots[slot + 1] : Atomics.load(slots, slot + 1) | 0) - 1;
-          if (index < 0) {
-            places[state] = slot;
-            open[kept++] = state;
-            break;
-          }
-          if (exact ? equal(words, state * width, stored, index * width) : slots[slot + 2] === hashes[2 * state + 1]) {
-            indices[state] = index;
-            break;
-          }
+          if ((found & ~unfilled) !== tag) continue;
+          indices[key] = (found & unfilled) - 1;
+          if ((found & unfilled) === unfilled) open[kept++] = key;
+          else likely[matches++] = key;
+          break;
         }
+        places[key] = slot;
+      }
+      // Nearly all of these are equal, so the processor runs ahead and their cache misses overlap too.
+      for (let i = 0; i < matches; i++) {
+        const key = likely[i];
+        if (equal(keys, key * keyWidth, stored, indices[key] * keyWidth)) continue;
+        places[key]++;
+        open[kept++] = key;
       }
       leftOpen = kept;
       return claims;
@@ -111,19 +111,39 @@ export function probeFor(parts: ProbeParts): BatchProbe {
 
     stillOpen: () => leftOpen,
 
-    writeStates(claims, column, at) {
+    writeKeys(keys, claims, first) {
       for (let i = 0; i < claims; i++) {
-        const state = claimed[i];
-        copy(words, state * width, exact ? stored : column, at + i * width);
-        if (!exact) slots[places[state] + 2] = hashes[2 * state + 1];
+        copy(keys, claimed[i] * keyWidth, stored, (first + i) * keyWidth);
+        indices[claimed[i]] = first + i;
       }
     },
 
-    writeIndices(claims, first) {
+    writeStates(claims, states, column, first) {
+      for (let i = 0; i < claims; i++) copyState(states, claimed[i] * width, column, (first + i) * width);
+    },
+
+    writeSlots(claims, bits) {
       for (let i = 0; i < claims; i++) {
-        slots[places[claimed[i]] + 1] = first + i + 1;
-        indices[claimed[i]] = first + i;
+        const key = claimed[i];
+        slots[places[key]] = (hashes[key] << bits) | (indices[key] + 1);
       }
+    },
+
+    place(count, first, size, bits) {
+      for (let key = 0; key < count; key++) {
+        const entry = (hashes[key] << bits) | (first + key + 1);
+        let slot = places[key];
+        while (slots[slot] !== 0 || compareExchange(slots, slot, 0, entry) !== 0) if (++slot === size) slot = 0;
+      }
+    },
+
+    find(keys, size, bits) {
+      for (let slot = places[0]; slots[slot] !== 0; slot = (slot + 1) % size) {
+        const index = (slots[slot] & ~(-1 << bits)) - 1;
+        const mayBe = (slots[slot] ^ (hashes[0] << bits)) >>> bits === 0 && index + 1 !== ~(-1 << bits);
+        if (mayBe && equal(keys, 0, stored, index * keyWidth)) return index;
+      }
+      return -1;
     },
   };
 }

@@ -1,12 +1,13 @@
-import { CONTROL, type Column, type VisitedArrays } from "./arrays.ts";
-import { limitOf, SHARDS, shardsOf, shardWords, type Table } from "./table.ts";
+import { Allocator } from "./allocator.ts";
+import { CONTROL, keyWidthOf, type VisitedArrays } from "./arrays.ts";
+import { betterTreeFor, bytesOfParts, partsWithRoom, recoded } from "./compression.ts";
+import { limitOf, MOST_SLOTS, sizeFor, tableOf } from "./table.ts";
 
-/** Move the shards of a table into a larger one. */
+/** A table is rebuilt in two steps: its slots up to `end` are cleared, and then the states up to `end` are entered. */
 export interface RehashJob {
-  readonly kind: "rehash";
-  readonly control: Int32Array;
-  readonly from: Table;
-  readonly to: Table;
+  readonly kind: "clear" | "rehash";
+  readonly arrays: VisitedArrays;
+  readonly end: number;
 }
 
 /** Work during which the table may grow. Whoever drives it runs each job. */
@@ -17,45 +18,54 @@ interface VisitedSpec {
   readonly exact: boolean;
   /** Words in a node of the graph, or 0 to keep no graph. */
   readonly nodeWords: number;
+  readonly hasLinks: boolean;
   /** Whether other threads may use it. */
   readonly shared: boolean;
   /** The most bytes that it may touch. */
   readonly budget: number;
+  /** Whole states are compressed before they would take this many bytes. */
+  readonly compressAt?: number;
 }
 
-/** Arrays up to this size grow by copying. Larger ones reserve address space, whose untouched pages cost nothing. */
-const SMALL_WORDS = 2 ** 18;
-const MOST_WORDS = 2 ** 32 - 1;
-const FIRST_SCALE = 5;
-/** A table with fewer slots than `3 << this` has one shard. */
-const SHARDED_SCALE = 16;
-/** Past this size, a sparser table loses as much to the TLB as it gains. */
-const MOST_AMPLE_BYTES = 2 ** 27;
+const FIRST_SLOTS = 192;
+const COMPRESS_AT = 2 ** 26;
+/**
+ * A table grows by a factor within these bounds. Growing costs a pass over all states, so it grows as far as it can while
+ * the store stays within `bytes` for each state, and `slack` more.
+ */
+const GROWTH = { least: 1.25, most: 4, bytes: 16.5, slack: 2 ** 25 };
 const MOST_EDGES = 2 ** 31 - 2 ** 24;
 
 /** The states that a search has seen, and its frontier. It owns their memory, and grows it between rounds, within a budget. */
 export class VisitedSet {
   arrays: VisitedArrays;
   private readonly spec: VisitedSpec;
+  private readonly allocator: Allocator;
   /** In a fingerprint store, the most words ever used in the column that is now `frontier`, and in `next`. */
   private touched = { frontier: 0, next: 0 };
-  /** Bytes in arrays that were replaced. They may not have been freed yet. */
-  private discarded = 0;
+  /** The words that whole states took before they were compressed. Keys take their place. */
+  private touchedKeys = 0;
+  /** How many states there were when a tree was last looked for. */
+  private plannedAt = 0;
+  /** Whether the table lists the keys as they now are. If not, no search can go on, or even end in good order. */
+  private isWhole = true;
 
   constructor(spec: VisitedSpec) {
+    const { width, exact, nodeWords, hasLinks } = spec;
     this.spec = spec;
-    const { width, exact, nodeWords } = spec;
-    const slotWords = exact ? 2 : 3;
-    const none = this.allocate(0);
+    this.allocator = new Allocator(spec.shared, spec.budget);
+    const none = this.allocator.allocate(0);
     const column = { words: none, base: 0 };
     this.arrays = {
       width,
-      exact,
       generation: 0,
-      control: this.allocate(CONTROL.size),
-      table: { slots: this.allocate((3 << FIRST_SCALE) * slotWords), slotWords, stride: 0, scale: FIRST_SCALE },
-      frontier: column,
-      next: column,
+      control: this.allocator.allocate(CONTROL.size),
+      coding: exact ? "whole" : "fingerprint",
+      keys: none,
+      table: tableOf(this.allocator.allocate(FIRST_SLOTS), FIRST_SLOTS),
+      parts: { words: none, slots: none, room: 0 },
+      levels: exact ? undefined : { frontier: column, next: column },
+      links: hasLinks ? none : undefined,
       graph: nodeWords === 0 ? undefined : { nodes: none, nodeWords, edges: none },
       room: 0,
       edgeRoom: 0,
@@ -72,125 +82,126 @@ export class VisitedSet {
 
   /** Bytes of the budget that are left. */
   get spare(): number {
-    return this.spec.budget - this.bytesWith(this.arrays.table, this.count, this.edgeCount);
+    return this.spec.budget - 4 * this.arrays.table.size - this.bytesBesideTable(0);
   }
 
   /** Call before the states from `start` on are found. A fingerprint store forgets the level before the last. */
   beginLevel(start: number): void {
-    const { exact, frontier, next, width } = this.arrays;
-    if (exact) return;
+    const { levels, width } = this.arrays;
+    if (levels === undefined) return;
+    const { frontier, next } = levels;
     this.touched = { frontier: Math.max(this.touched.next, (start - next.base) * width), next: this.touched.frontier };
-    this.arrays = { ...this.arrays, frontier: next, next: { words: frontier.words, base: start }, room: start };
+    const turned = { frontier: next, next: { words: frontier.words, base: start } };
+    this.arrays = { ...this.arrays, levels: turned, room: start };
   }
 
-  /** Sizes an empty store as if it had just found a level, for the caller to fill in from a saved search. */
-  *presize(levelStart: number, states: number, edges: number): Growing<boolean> {
-    const { control, exact, next } = this.arrays;
+  /** Sets the counts of a store that is being filled from a saved search. */
+  restoreCounts(states: number, edges: number): void {
+    const { control } = this.arrays;
     control[CONTROL.count] = states;
     control[CONTROL.promised] = states;
     control[CONTROL.edges] = edges;
-    if (!exact) this.arrays = { ...this.arrays, next: { ...next, base: levelStart } };
-    return yield* this.makeRoom(1);
   }
 
   /** Makes room for `more` further states and edges, or gives false. `elsewhere` bytes of the budget are in other use. */
   *makeRoom(more: number, elsewhere = 0): Growing<boolean> {
-    const { width, exact, nodeWords } = this.spec;
+    const budget = this.spec.budget - elsewhere;
     const states = this.count + more;
-    const edges = nodeWords === 0 ? 0 : this.edgeCount + more;
-    let table = this.arrays.table;
-    while (limitOf(table) < states) table = larger(table, Math.min(MOST_AMPLE_BYTES, this.spec.budget / 8));
-    const spare = this.spec.budget - elsewhere - this.bytesWith(table, states, edges);
-    if (spare < 0 || edges > MOST_EDGES) return false;
+    if (sizeFor(states) > MOST_SLOTS || (this.arrays.graph && this.edgeCount + more > MOST_EDGES)) return false;
     try {
-      if (table !== this.arrays.table) yield* this.growTable(table);
-      const { frontier, next, graph } = this.arrays;
-      const found = this.count - next.base;
-      const column: Column = { ...next, words: this.enlarge(next.words, found * width, (found + more) * width) };
-      const nodes = graph && this.enlarge(graph.nodes, this.count * nodeWords, states * nodeWords);
-      const links = graph && this.enlarge(graph.edges, this.edgeCount * 2, edges * 2);
-      const room = Math.min(
-        limitOf(table),
-        column.base + column.words.length / width,
-        nodes ? nodes.length / nodeWords : states + spare,
-        states + spare / 2 / (4 * (width + nodeWords)),
-      );
-      this.arrays = {
-        ...this.arrays,
-        generation: this.arrays.generation + Number(exact && column.words !== next.words),
-        frontier: exact ? column : frontier,
-        next: column,
-        graph: nodes && links && { nodes, nodeWords, edges: links },
-        room: Math.floor(room),
-        edgeRoom: links ? Math.floor(Math.min(links.length / 2, edges + spare / 2 / 8, MOST_EDGES)) : 0,
-      };
-      return true;
+      const isRecoded = this.compress(more);
+      const size = this.tableSizeFor(more, budget);
+      const spare = (): number => budget - 4 * size - this.bytesBesideTable(more);
+      const fits = spare() >= 0;
+      if (isRecoded || (fits && size > this.arrays.table.size)) yield* this.rebuild(fits ? size : this.arrays.table.size);
+      if (fits) this.enlargeColumns(more, spare());
+      return fits;
     } catch (error) {
-      if (error instanceof RangeError) return false;
+      if (error instanceof RangeError && this.isWhole) return false;
       throw error;
     }
   }
 
-  private bytesWith(table: Table, states: number, edges: number): number {
-    const { width, nodeWords } = this.spec;
-    const columns = this.touched.frontier + Math.max(this.touched.next, (states - this.arrays.next.base) * width);
-    const tableWords = (shardsOf(table) + 1) * shardWords(table);
-    // One more bit for each state is for finding counterexamples.
-    return 4 * (tableWords + columns + states * nodeWords + edges * 2) + states / 8 + this.discarded;
+  /** Says whether it has changed the keys. The sample is better for each state that it waits for. */
+  private compress(more: number): boolean {
+    const { count, arrays } = this;
+    const { width, budget, compressAt = Math.min(COMPRESS_AT, budget / 4) } = this.spec;
+    const isTableFull = count + more > limitOf(arrays.table.size);
+    const isDue = isTableFull && 4 * width * GROWTH.most * count > compressAt && count > 3 * this.plannedAt;
+    if (!isDue) return false;
+    this.plannedAt = count;
+    const tree = betterTreeFor(arrays, count);
+    if (tree === undefined) return false;
+    this.isWhole = false;
+    this.touchedKeys = Math.max(this.touchedKeys, count * keyWidthOf(arrays));
+    this.arrays = { ...recoded(arrays, count, tree, this.allocator), generation: arrays.generation + 1 };
+    return true;
   }
 
-  private *growTable(size: Table): Growing<void> {
-    const from = this.arrays.table;
-    let to = size;
-    if (shardWords(size) > from.stride) {
-      const needed = shardsOf(size) * shardWords(size);
-      const slots = size.stride === 0 ? this.allocate(needed) : this.reserve(needed, 2 ** 31 - 1);
-      const stride = size.stride === 0 ? 0 : Math.floor(slots.length / SHARDS);
-      to = { ...size, slots, stride };
-      this.discarded += 4 * shardsOf(from) * shardWords(from);
+  private tableSizeFor(more: number, budget: number): number {
+    const { count, arrays } = this;
+    const { size } = arrays.table;
+    const needed = sizeFor(count + more);
+    if (count + more <= limitOf(size)) return size;
+    const promised = GROWTH.bytes * count + GROWTH.slack - 4 * keyWidthOf(arrays) * count - bytesOfParts(arrays);
+    // Where the states alone are past that, the table is the smaller part, and may double.
+    const wanted = promised > 4 * size ? Math.min(promised / 4, GROWTH.most * size) : 2 * size;
+    // A slot is of no use without room for its state.
+    const affordable = needed + (budget - 4 * needed - this.bytesBesideTable(more)) / (4 + 0.8 * this.bytesPerState);
+    return Math.ceil(Math.min(MOST_SLOTS, Math.max(needed, Math.min(affordable, Math.max(GROWTH.least * size, wanted)))));
+  }
+
+  private *rebuild(size: number): Growing<void> {
+    const { table, generation, control } = this.arrays;
+    const slots = this.allocator.enlarge(table.slots, 0, size, MOST_SLOTS);
+    this.isWhole = false;
+    this.arrays = { ...this.arrays, table: tableOf(slots, size), generation: generation + Number(slots !== table.slots) };
+    // Clearing the new part too means that each fresh page is written first, and so faults once rather than twice.
+    for (const job of [{ kind: "clear", end: size } as const, { kind: "rehash", end: this.count } as const]) {
+      control[CONTROL.cursor] = 0;
+      yield { ...job, arrays: this.arrays };
     }
-    this.arrays.control[CONTROL.cursor] = 0;
-    yield { kind: "rehash", control: this.arrays.control, from, to };
-    this.arrays = { ...this.arrays, table: to, generation: this.arrays.generation + Number(to.slots !== from.slots) };
+    this.isWhole = true;
   }
 
-  private enlarge(array: Int32Array, used: number, needed: number): Int32Array {
-    if (needed <= array.length) return array;
-    const enlarged = needed <= SMALL_WORDS / 4 ? this.allocate(4 * needed) : this.reserve(needed, MOST_WORDS);
-    const kept = array.subarray(0, used);
-    enlarged.set(kept);
-    this.discarded += kept.byteLength;
-    return enlarged;
+  private enlargeColumns(more: number, spare: number): void {
+    const { count, edgeCount, arrays, allocator } = this;
+    const { width, levels, graph, table, generation } = arrays;
+    let room = Math.min(limitOf(table.size), count + more + spare / 2 / this.bytesPerState);
+    const enlarged = (column: Int32Array, words: number, base = 0): Int32Array => {
+      const larger = allocator.enlarge(column, (count - base) * words, (count - base + more) * words);
+      room = Math.min(room, base + larger.length / words);
+      return larger;
+    };
+    const keys = enlarged(arrays.keys, keyWidthOf(arrays));
+    const edges = graph && allocator.enlarge(graph.edges, 2 * edgeCount, 2 * (edgeCount + more));
+    this.arrays = {
+      ...arrays,
+      generation: generation + Number(keys !== arrays.keys),
+      keys,
+      parts: partsWithRoom(arrays, more, allocator),
+      levels: levels && { ...levels, next: { ...levels.next, words: enlarged(levels.next.words, width, levels.next.base) } },
+      links: arrays.links && enlarged(arrays.links, 1),
+      graph: graph && edges && { ...graph, nodes: enlarged(graph.nodes, graph.nodeWords), edges },
+      room: Math.floor(room),
+      edgeRoom: edges ? Math.floor(Math.min(edges.length / 2, edgeCount + more + spare / 2 / 8, MOST_EDGES)) : 0,
+    };
   }
 
-  /** As much address space as the budget could ever fill, or failing that as much as can be had. */
-  private reserve(needed: number, most: number): Int32Array {
-    for (let words = Math.min(most, this.spec.budget / 4); words > needed; words /= 2) {
-      try {
-        return this.allocate(Math.floor(words));
-      } catch {
-        // Try half as much.
-      }
-    }
-    return this.allocate(needed);
+  /** What one more state takes, apart from its slot, its parts and its edges. One bit is for finding counterexamples. */
+  private get bytesPerState(): number {
+    const { width, exact, nodeWords, hasLinks } = this.spec;
+    return 4 * (keyWidthOf(this.arrays) + (exact ? 0 : width) + nodeWords + Number(hasLinks)) + 1 / 8;
   }
 
-  private allocate(words: number): Int32Array {
-    if (words > MOST_WORDS) throw new RangeError("Too large for one array");
-    return this.spec.shared ? new Int32Array(new SharedArrayBuffer(4 * words)) : new Int32Array(words);
+  private bytesBesideTable(more: number): number {
+    const { arrays, touched } = this;
+    const { width, levels, graph, links } = arrays;
+    const states = this.count + more;
+    const keys = Math.max(this.touchedKeys, states * keyWidthOf(arrays));
+    const ofLevels = levels ? touched.frontier + Math.max(touched.next, (states - levels.next.base) * width) : 0;
+    const ofGraph = graph ? states * graph.nodeWords + 2 * (this.edgeCount + more) : 0;
+    const words = keys + ofLevels + ofGraph + (links ? states : 0);
+    return 4 * words + states / 8 + bytesOfParts(arrays) + this.allocator.discarded;
   }
-}
-
-/**
- * The size of the next table, with the slots still to be found. Growing fourfold halves the work of moving slots and
- * shortens the probes, so it does that while the result takes at most `ampleBytes`.
- */
-function larger(table: Table, ampleBytes: number): Table {
-  const fourfold = { ...table, scale: table.scale + 2 };
-  if (table.stride === 0) {
-    return fourfold.scale < SHARDED_SCALE
-      ? fourfold
-      : { ...table, stride: 1, scale: SHARDED_SCALE - Math.log2(SHARDS) };
-  }
-  return 4 * SHARDS * shardWords(fourfold) <= ampleBytes ? fourfold : { ...table, scale: table.scale + 1 };
 }

@@ -1,38 +1,47 @@
 import { recentCache } from "../../base/recent.ts";
 
-/** Operations on packed states, unrolled for one width. */
+/** Operations on runs of words, unrolled for one width. */
 export interface WordCode {
-  /** Writes two 32-bit hashes of each state, side by side. The first is never 0. The second is 0 unless asked for. */
-  readonly hashAll: (words: Int32Array, count: number, hashes: Int32Array) => void;
+  /** Writes a quick 32-bit hash of each of `count` runs, from `words[at]` on. */
+  readonly hashAll: (words: Int32Array, at: number, count: number, hashes: Int32Array) => void;
   readonly equal: (a: Int32Array, aAt: number, b: Int32Array, bAt: number) => boolean;
   readonly copy: (from: Int32Array, at: number, to: Int32Array, toAt: number) => void;
 }
 
+/** Code for more words than this is a loop. V8 takes long to optimise a large function, and past some size never does. */
+export const MOST_UNROLLED_WORDS = 32;
+
 const cached = recentCache<WordCode>(32);
 
-/**
- * An exact store compares states, so one quick 32-bit hash will do. A fingerprint stands for its state, so there each
- * word is stirred into 64 bits by steps that can be undone, and so lose nothing.
- */
-export function wordCodeFor(width: number, exact: boolean): WordCode {
-  const quick = (i: number): string => `a = Math.imul(a ^ words[at + ${i} | 0], 0x9e3779b1 | 0); a ^= a >>> 15;`;
-  const stir = `a = Math.imul(a ^ b >>> 15, 0x85ebca6b | 0); b = Math.imul(b ^ (a << 13 | a >>> 19), 0xc2b2ae35 | 0);
-    a ^= a >>> 16; b = b + a | 0; b ^= b >>> 13;`;
-  const strong = (i: number): string => `a ^= words[at + ${i} | 0]; ${stir}`;
+export function wordCodeFor(width: number): WordCode {
   const source = `return {
-    hashAll(words, count, hashes) {
-      for (let state = 0, at = 0; state < count; state++, at += ${width}) {
-        let a = 0x243f6a88, b = ${exact ? 0 : 0x13198a2e};
-        ${times(width, exact ? quick : strong)}
-        ${exact ? "a = Math.imul(a, 0x85ebca6b | 0); a ^= a >>> 16;" : `${stir} ${stir}`}
-        hashes[2 * state] = a === 0 ? 1 : a;
-        hashes[2 * state + 1] = b;
+    hashAll(words, at, count, hashes) {
+      for (let run = 0; run < count; run++, at += ${width}) {
+        let hash = 0x243f6a88;
+        ${eachWord(width, (i) => stirred(`words[at + ${i}]`))}
+        ${FINISHED}
+        hashes[run] = hash;
       }
     },
-    equal: (a, aAt, b, bAt) => (${times(width, (i) => `a[aAt + ${i} | 0] ^ b[bAt + ${i}]`, " | ")}) === 0,
-    copy(from, at, to, toAt) { ${times(width, (i) => `to[toAt + ${i}] = from[at + ${i} | 0];`)} },
+    equal(a, aAt, b, bAt) {
+      let differs = 0;
+      ${eachWord(width, (i) => `differs |= a[aAt + ${i} | 0] ^ b[bAt + ${i}];`)}
+      return differs === 0;
+    },
+    copy(from, at, to, toAt) { ${eachWord(width, (i) => `to[toAt + ${i}] = from[at + ${i} | 0];`)} },
   };`;
-  return cached(`${width} ${exact}`, () => new Function(source)());
+  return cached(String(width), () => new Function(source)());
+}
+
+/** Statements that stir a word into `hash`, and that end it. */
+export function stirred(word: string): string {
+  return `hash = Math.imul(hash ^ ${word}, 0x9e3779b1 | 0); hash ^= hash >>> 15;`;
+}
+export const FINISHED = "hash = Math.imul(hash, 0x85ebca6b | 0); hash ^= hash >>> 16;";
+
+/** Statements for each word of a run. */
+export function eachWord(width: number, text: (index: number | string) => string): string {
+  return width > MOST_UNROLLED_WORDS ? `for (let i = 0; i < ${width}; i++) { ${text("i")} }` : times(width, text);
 }
 
 /** Source text repeated for 0, 1, … `count - 1`. */

@@ -1,0 +1,98 @@
+import { recentCache } from "../../base/recent.ts";
+import { CONTROL, type Coding } from "./arrays.ts";
+import { LENGTH_BITS, type Parts, type Piece, partsIn, type Tree } from "./parts.ts";
+import { eachWord, FINISHED, stirred, times } from "./word-code.ts";
+
+/** Turns states into keys of two words, and for a tree back again. */
+export interface KeyCode {
+  /**
+   * Writes the keys of `count` states. Given `control`, it stores the parts that are new, and gives false if there is no
+   * room for one. Without, it gives false if any is new.
+   */
+  encode(words: Int32Array, count: number, keys: Int32Array, parts: Parts, control: Int32Array | undefined): boolean;
+  /** Writes the states from index `from` up to `to` at the start of `words`. */
+  decode(keys: Int32Array, from: number, to: number, words: Int32Array, stored: Int32Array): void;
+}
+
+const cached = recentCache<KeyCode>(8);
+
+/** A whole state is its own key, and needs no code. */
+export function keyCodeFor(coding: Coding, width: number): KeyCode | undefined {
+  if (coding === "whole") return undefined;
+  return cached(`${width} ${JSON.stringify(coding)}`, () =>
+    new Function(coding === "fingerprint" ? fingerprintSource(width) : treeSource(coding, width))(),
+  );
+}
+
+/** Each word is stirred into 64 bits by steps that can be undone, and so lose nothing. Saved searches hold the result. */
+function fingerprintSource(width: number): string {
+  const stir = `a = Math.imul(a ^ b >>> 15, 0x85ebca6b | 0); b = Math.imul(b ^ (a << 13 | a >>> 19), 0xc2b2ae35 | 0);
+    a ^= a >>> 16; b = b + a | 0; b ^= b >>> 13;`;
+  return `return {
+    encode(words, count, keys) {
+      for (let state = 0, at = 0; state < count; state++, at += ${width}) {
+        let a = 0x243f6a88, b = 0x13198a2e;
+        ${eachWord(width, (i) => `a ^= words[at + ${i} | 0]; ${stir}`)}
+        ${stir} ${stir}
+        keys[2 * state] = a === 0 ? 1 : a;
+        keys[2 * state + 1] = b;
+      }
+      return true;
+    },
+  };`;
+}
+
+/** Each part gets two functions: one gives its offset, or 0 if that fails, and the other writes its words into a state. */
+function treeSource(tree: Tree, width: number): string {
+  const all = [...partsIn(tree)];
+  const pack = (piece: Piece, name: string, failure: string): string =>
+    typeof piece === "number"
+      ? `const ${name} = words[at + ${piece} | 0];`
+      : `const ${name} = pack${all.indexOf(piece)}(words, at, stored, slots, room, control);
+         if (${name} === 0) return ${failure};`;
+  const unpack = (piece: Piece, value: string): string =>
+    typeof piece === "number"
+      ? `words[at + ${piece} | 0] = ${value};`
+      : `unpack${all.indexOf(piece)}(words, at, stored, ${value});`;
+  const functions = all.map((part, number) => {
+    const each = (text: (i: number) => string, separator?: string): string => times(part.length, text, separator);
+    return `
+      const pack${number} = (words, at, stored, slots, room, control) => {
+        ${each((i) => pack(part[i], `p${i}`, "0"))}
+        let hash = 0x243f6a88;
+        ${each((i) => stirred(`p${i}`))}
+        ${FINISHED}
+        const head = hash & ${-1 << LENGTH_BITS} | ${part.length}, last = slots.length - 1;
+        for (let slot = head >>> Math.clz32(last) | 0; ; slot = slot + 1 & last) {
+          let found = slots[slot];
+          if (found === 0) {
+            if (control === undefined) return 0;
+            const own = Atomics.add(control, ${CONTROL.parts}, ${part.length + 1}) | 0;
+            if (own + ${part.length} >= room) return 0;
+            stored[own] = head;
+            ${each((i) => `stored[own + ${i + 1}] = p${i};`)}
+            found = Atomics.compareExchange(slots, slot, 0, own) | 0;
+            if (found === 0) return own;
+          }
+          if (stored[found] === head && (${each((i) => `stored[found + ${i + 1} | 0] ^ p${i}`, " | ")}) === 0) return found;
+        }
+      };
+      const unpack${number} = (words, at, stored, part) => {
+        ${each((i) => unpack(part[i], `stored[part + ${i + 1} | 0]`))}
+      };`;
+  });
+  return `${functions.join("")}
+    return {
+      encode(words, count, keys, { words: stored, slots, room }, control) {
+        for (let state = 0, at = 0; state < count; state++, at += ${width}) {
+          ${times(2, (i) => `${pack(tree[i], `half${i}`, "false")} keys[2 * state + ${i}] = half${i};`)}
+        }
+        return true;
+      },
+      decode(keys, from, to, words, stored) {
+        for (let index = from, at = 0; index < to; index++, at += ${width}) {
+          ${times(2, (i) => unpack(tree[i], `keys[2 * index + ${i}]`))}
+        }
+      },
+    };`;
+}

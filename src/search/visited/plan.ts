@@ -1,0 +1,115 @@
+// Chooses a tree from a sample of the states. Where they are split decides nearly everything: a half that differs in
+// almost every state saves nothing.
+import type { Piece, Tree } from "./parts.ts";
+import { MOST_UNROLLED_WORDS } from "./word-code.ts";
+
+export interface Plan {
+  readonly tree: Tree;
+  /** What its parts are expected to take. */
+  readonly bytes: number;
+}
+
+/** A part's head, and its share of the slots. */
+const PART_BYTES = 16;
+/** Each part costs a lookup for every transition, which is worth this many bytes a state. */
+const LOOKUP_BYTES = 0.5;
+
+interface Choice {
+  readonly piece: Piece;
+  readonly cost: number;
+}
+
+/** `sample` holds whole states, taken evenly from all the `total` that there are. */
+export function planFor(sample: Int32Array, width: number, total: number): Plan {
+  const variety = new Variety(sample, width, total);
+  const ofWords = Array.from({ length: width }, (_, word) => variety.of([word]));
+  const lookup = LOOKUP_BYTES * total;
+
+  /** The most varied word against the rest takes one lookup fewer. Otherwise the halves are equally varied. */
+  const split = (words: readonly number[]): readonly number[][] => {
+    const most = words.reduce((best, word) => (ofWords[word] > ofWords[best] ? word : best));
+    const isLong = words.length > MOST_UNROLLED_WORDS;
+    const peeled = isLong && words.length < width ? [] : [[[most], words.filter((word) => word !== most)]];
+    let [low, high] = [1, words.length - 1];
+    // A long run is cut near its middle, which keeps the tree shallow.
+    if (isLong) [low, high] = [words.length >> 2, (3 * words.length) >> 2];
+    while (high - low > 1) {
+      const middle = (low + high) >> 1;
+      if (variety.of(words.slice(0, middle)) < variety.of(words.slice(middle))) low = middle;
+      else high = middle;
+    }
+    const options = [...peeled, ...[low, high].map((at) => [words.slice(0, at), words.slice(at)])];
+    const costs = options.map((halves) => flat(halves[0]).cost + flat(halves[1]).cost);
+    return options[costs.indexOf(Math.min(...costs))];
+  };
+  const flat = (words: readonly number[], pieces: readonly Piece[] = words): Choice =>
+    words.length === 1
+      ? { piece: words[0], cost: 0 }
+      : { piece: pieces, cost: lookup + variety.of(words) * (PART_BYTES + 4 * pieces.length) };
+  const choose = (words: readonly number[]): Choice => {
+    const whole = flat(words);
+    const isCheap = words.length <= 2 || whole.cost < 2 * lookup;
+    if (isCheap && words.length <= MOST_UNROLLED_WORDS) return whole;
+    const halves = (isCheap ? inRuns(words) : split(words)).map(choose);
+    const { piece, cost } = flat(
+      words,
+      halves.map((half) => half.piece),
+    );
+    const nested = { piece, cost: halves.reduce((sum, half) => sum + half.cost, cost) };
+    return words.length > MOST_UNROLLED_WORDS || nested.cost < whole.cost ? nested : whole;
+  };
+
+  const [left, right] = split([...ofWords.keys()]).map(choose);
+  return { tree: [left.piece, right.piece], bytes: left.cost + right.cost };
+}
+
+/** As few runs as can each be one part, and as few as one part can hold. */
+function inRuns(words: readonly number[]): number[][] {
+  const length = Math.max(MOST_UNROLLED_WORDS, Math.ceil(words.length / MOST_UNROLLED_WORDS));
+  return Array.from({ length: Math.ceil(words.length / length) }, (_, run) =>
+    words.slice(run * length, (run + 1) * length),
+  );
+}
+
+/** Estimates how many values some of the words take together, among all the states. */
+class Variety {
+  private readonly sample: Int32Array;
+  private readonly width: number;
+  private readonly total: number;
+  private readonly count: number;
+  private readonly seen: Int32Array;
+  private readonly known = new Map<string, number>();
+
+  constructor(sample: Int32Array, width: number, total: number) {
+    this.sample = sample;
+    this.width = width;
+    this.total = total;
+    this.count = sample.length / width;
+    this.seen = new Int32Array(2 ** Math.ceil(Math.log2(4 * this.count)));
+  }
+
+  /** It is the sample's own figure where values repeat often, and nears the total as they stop doing so. */
+  of(words: readonly number[]): number {
+    const { count, total, known } = this;
+    const distinct = known.get(words.join()) ?? this.distinct(Int32Array.from(words));
+    known.set(words.join(), distinct);
+    return distinct / (1 - (distinct / count) * (1 - count / total));
+  }
+
+  /** It counts their hashes, which is near enough. */
+  private distinct(words: Int32Array): number {
+    const { sample, width, seen } = this;
+    let distinct = 0;
+    seen.fill(0);
+    for (let at = 0; at < sample.length; at += width) {
+      let hash = 0;
+      for (let i = 0; i < words.length; i++) hash = Math.imul(hash ^ (hash >>> 15) ^ sample[at + words[i]], 0x9e3779b1);
+      hash ||= 1;
+      let slot = hash >>> Math.clz32(seen.length - 1);
+      while (seen[slot] !== 0 && seen[slot] !== hash) slot = (slot + 1) & (seen.length - 1);
+      if (seen[slot] === 0) distinct++;
+      seen[slot] = hash;
+    }
+    return distinct;
+  }
+}
