@@ -32,7 +32,11 @@ export interface SearchOptions<T extends ModelTypes = ModelTypes> extends Config
   /** Throw the report's warnings as an error, unless something is violated. */
   readonly strict?: boolean;
   /** @internal Lets tests reach the paths of large searches with small models. */
-  readonly tuning?: Thresholds & { readonly eagerWorkers?: boolean; readonly joinAt?: number; readonly compressAt?: number };
+  readonly tuning?: Thresholds & {
+    readonly eagerWorkers?: boolean;
+    readonly joinAt?: number;
+    readonly compressAt?: number;
+  };
 }
 
 /** A search's options once they are checked, with every default filled in. It is plain data, for any thread. */

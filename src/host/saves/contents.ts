@@ -92,7 +92,11 @@ export function readPieces(
 }
 
 /** They are saved whole, so that a save does not depend on how they were compressed. */
-function* statesBetween({ visited: { arrays }, thread }: SearchContext, from: number, to: number): Generator<Int32Array> {
+function* statesBetween(
+  { visited: { arrays }, thread }: SearchContext,
+  from: number,
+  to: number,
+): Generator<Int32Array> {
   const step = Math.ceil((16 * WORDS_AT_ONCE) / arrays.width);
   for (let first = from; first < to; first += step) {
     const end = Math.min(to, first + step);

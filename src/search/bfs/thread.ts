@@ -178,13 +178,7 @@ export class SearchThread {
   }
 
   /** Like `expand`, but it stores nothing, and goes on past an action that fails. */
-  private look(
-    arrays: VisitedArrays,
-    from: number,
-    to: number,
-    round: RoundResult,
-    deadline: number,
-  ): number {
+  private look(arrays: VisitedArrays, from: number, to: number, round: RoundResult, deadline: number): number {
     const { expander, recorder } = this;
     const { words, base } = this.inserter.read(arrays, from, to);
     let index = from;

@@ -4,11 +4,14 @@ import { hasBit } from "../expand/bits.ts";
 import type { CacheSnapshot } from "../expand/expander.ts";
 import { Expansion } from "../expand/expansion.ts";
 import type { PlainExpander } from "../expand/plain.ts";
-import { lookupsFor } from "./lookups.ts";
+import { LearningBudget } from "./budget.ts";
+import { Bypass } from "./bypass.ts";
 import { type CachedLoop, cachedLoopFor } from "./loop.ts";
 import { MissHandler } from "./misses.ts";
+import { Shortcuts } from "./shortcuts.ts";
 import { notesIn, sharedNotes } from "./snapshot.ts";
 import { TransitionCache } from "./transition-cache.ts";
+import { wideLoopFor } from "./wide-loop.ts";
 
 /** When each faster way of running starts. Tests lower these, to reach them with small models. */
 export interface Thresholds {
@@ -20,6 +23,8 @@ interface Running {
   readonly cache: TransitionCache;
   readonly misses: MissHandler;
   readonly walk: CachedLoop;
+  readonly bypass: Bypass;
+  readonly shortcuts: Shortcuts | undefined;
 }
 
 /** The gap between audits of a whole state is this share of the states so far, within these bounds. */
@@ -28,8 +33,8 @@ const AUDIT_GAP = { share: 1 / 8, least: 16, most: 2 ** 16 };
 const REOPEN = { factor: 8, statesPerEntry: 16 };
 /** The warm-up lasts this many states, or fewer if their callbacks times their values come to more than `work`. */
 const WARM_UP = { states: 200, work: 4_000_000 };
-/** Walking this many steps takes about as long as compiling a shortcut. */
-const SHORTCUT_AFTER = 200_000;
+/** A tree gets a shortcut once that would have saved this many steps. */
+const SHORTCUT_AFTER = 2000;
 
 /**
  * Runs a schema model on packed words. Its guards, actions and predicates are pure, so each is watched as it runs
@@ -57,9 +62,7 @@ export class CachingExpander {
     this.expansion = new Expansion(plain.width, plain.truth.length, plain.rules.length);
     this.trees = plain.predicates.length + plain.rules.length;
     const affordable = Math.ceil(WARM_UP.work / (this.trees * shape.scalars));
-    this.warmUp = TransitionCache.suits(this.trees, this.width)
-      ? (warmUp ?? Math.min(WARM_UP.states, affordable))
-      : Number.POSITIVE_INFINITY;
+    this.warmUp = warmUp ?? Math.min(WARM_UP.states, affordable);
   }
 
   test(words: Int32Array, at: number): void {
@@ -78,7 +81,14 @@ export class CachingExpander {
       return expansion;
     }
     this.running ??= this.startCache();
-    const { walk, misses } = this.running;
+    const { walk, misses, bypass } = this.running;
+    if (bypass.states > 0) {
+      const { parents } = expansion.fill(this.plain, words, at, most);
+      misses.forget();
+      bypass.states -= parents;
+      misses.budget.bypassed += parents * this.trees;
+      return expansion;
+    }
     this.plain.runs.calls.slots.catchUp();
     misses.trees.heedNewSlots();
     try {
@@ -88,7 +98,8 @@ export class CachingExpander {
       throw error;
     }
     const { parents } = expansion;
-    misses.visits += parents;
+    misses.budget.visits += parents;
+    bypass.review();
     this.untilAudit -= parents;
     if (this.untilAudit === 0) this.audit(misses, words, at + (parents - 1) * this.width);
     return expansion;
@@ -118,7 +129,8 @@ export class CachingExpander {
     const { running } = this;
     const notes = running?.misses.trees.notes();
     return (
-      running && notes && { trees: running.cache.share(), notes: sharedNotes(notes), visits: running.misses.visits }
+      running &&
+      notes && { trees: running.cache.share(), notes: sharedNotes(notes), visits: running.misses.budget.visits }
     );
   }
 
@@ -126,7 +138,7 @@ export class CachingExpander {
   adoptCache({ trees, notes, visits }: CacheSnapshot): boolean {
     if (this.running || this.warmUp === Number.POSITIVE_INFINITY) return false;
     this.running = this.startCache();
-    this.running.misses.visits = visits;
+    this.running.misses.budget.visits = visits;
     this.running.misses.trees.adopt(notesIn(notes));
     this.running.cache.adopt(trees);
     return true;
@@ -135,10 +147,11 @@ export class CachingExpander {
   /** Compares all that the trees gave for the last state of the run with a plain run, and examines that state. */
   private audit(misses: MissHandler, words: Int32Array, at: number): void {
     const { plain, expansion, width, truth } = this;
-    const { visits } = misses;
+    const { visits } = misses.budget;
     const { origins } = misses.trees;
     this.untilAudit = Math.min(AUDIT_GAP.most, Math.max(AUDIT_GAP.least, Math.floor(visits * AUDIT_GAP.share)));
     misses.forget();
+    this.running?.shortcuts?.review();
     const summaryOf = ({ words, bindings, count }: Batch, from: number): string => {
       const predicates = plain.predicates.map((_, bit) => hasBit(truth, bit));
       return `${predicates} ${bindings.subarray(from, count)} ${words.subarray(from * width, count * width)}`;
@@ -153,16 +166,19 @@ export class CachingExpander {
       return;
     this.reopenedAt = visits;
     misses.reopen();
+    this.running?.shortcuts?.clear();
   }
 
   private startCache(): Running {
     const { plain, expansion, trees, width, truth } = this;
     const cache = new TransitionCache(trees, width);
-    const misses = new MissHandler(plain, cache);
-    const lookups = lookupsFor(cache, misses, this.shortcutAfter);
+    const misses = new MissHandler(plain, cache, new LearningBudget(trees));
+    const shortcuts = cache.isWide ? undefined : new Shortcuts(cache, misses, this.shortcutAfter);
     const flags = [...plain.predicates.map(() => false), ...plain.rules.map(isTemplate)];
     const templates = flags.includes(true) ? Uint8Array.from(flags, Number) : undefined;
-    const walk = cachedLoopFor(plain.predicates.length, { cache, lookups, misses, expansion, on: truth, templates });
-    return { cache, misses, walk };
+    const parts = { cache, misses, expansion, on: truth, templates };
+    const { length } = plain.predicates;
+    const walk = shortcuts ? cachedLoopFor(length, parts, shortcuts) : wideLoopFor(length, parts);
+    return { cache, misses, walk, shortcuts, bypass: new Bypass(misses.budget) };
   }
 }

@@ -1,17 +1,16 @@
 import { fixedArray } from "../expand/bits.ts";
 import { BATCH_STATES, type Expansion } from "../expand/expansion.ts";
 import { times } from "../visited/word-code.ts";
-import type { Lookup } from "./lookups.ts";
 import type { MissHandler } from "./misses.ts";
-import { OFF, ON, type TransitionCache } from "./transition-cache.ts";
+import { PLAN, type Shortcuts } from "./shortcuts.ts";
+import { OFF, ON, type TransitionCache, UNAUDITED, UNKNOWN } from "./transition-cache.ts";
 
 /** Does the work of `expandRun`, into the expansion that it was made for. */
 export type CachedLoop = (words: Int32Array, at: number, most: number) => void;
 
-interface Parts {
+export interface LoopParts {
   /** Its first trees are the predicates, and the rest are the bindings. */
   readonly cache: TransitionCache;
-  readonly lookups: readonly Lookup[];
   readonly misses: MissHandler;
   readonly expansion: Expansion;
   /** The trees whose latest leaf is not OFF. */
@@ -21,15 +20,18 @@ interface Parts {
 }
 
 /** A loop over more words of a set of trees than this stays a loop. */
-const MOST_UNROLLED = 2;
+const MOST_UNROLLED = 1;
 
 /**
  * Generates the search's inner loop, unrolled over the words of a state. Neighbours in the queue differ in few bits,
  * so it walks only the trees that test a bit which differs from the state before, and keeps the others' leaves.
  * `| 0` spares an index its overflow check.
  */
-export function cachedLoopFor(predicates: number, parts: Parts): CachedLoop {
-  const { setWords, paths } = parts.cache;
+export function cachedLoopFor(predicates: number, parts: LoopParts, shortcuts: Shortcuts): CachedLoop {
+  const {
+    declared,
+    readers: { setWords },
+  } = parts.cache;
   const { width, markWords } = parts.expansion;
   const eachSet = (from: number, body: string): string =>
     setWords - from > MOST_UNROLLED
@@ -42,6 +44,25 @@ export function cachedLoopFor(predicates: number, parts: Parts): CachedLoop {
       " | ",
     );
 
+  const differs = times(shortcuts.keys, (i) => `slots[slot + ${i + 1} | 0] ^ k${i}`, " | ");
+  const findLeaf = `
+    const plan = Math.imul(tree, ${shortcuts.stride}), shift = plans[plan + ${PLAN.shift} | 0];
+    plans[plan + ${PLAN.lookups} | 0]++;
+    let leaf = 0, slot = 0;
+    if (shift === 0) {
+      let steps = 0;
+      for (leaf = arena[tree]; leaf > 0; steps = steps + 1 | 0) {
+        const test = arena[leaf];
+        leaf = arena[leaf + 1 + (state[test >>> 16] >> test & test >> 5 & 255) | 0];
+      }
+      plans[plan + ${PLAN.steps} | 0] += steps;
+    } else {
+      ${shortcuts.slotSource}
+      leaf = slots[slot];
+      if ((${differs}) !== 0) leaf = ${UNKNOWN};
+    }
+    if (leaf === ${UNKNOWN} || leaf < ${UNAUDITED}) leaf = slowPaths[Math.min(shift, 1)](tree, slot) | 0;`;
+
   const lookUp = `
     let pending = stale[set], results = on[set];
     stale[set] = 0;
@@ -50,7 +71,7 @@ export function cachedLoopFor(predicates: number, parts: Parts): CachedLoop {
       const bit = pending & (0 - pending | 0);
       const tree = set * 32 + 31 - Math.clz32(bit);
       pending ^= bit;
-      const leaf = lookups[tree]() | 0;
+      ${findLeaf}
       leaves[tree] = leaf;
       results = leaf === ${OFF} ? results & ~bit : results | bit;
     }
@@ -67,7 +88,7 @@ export function cachedLoopFor(predicates: number, parts: Parts): CachedLoop {
   const offer = `
     function offer(list, count) {
       expansion.count = count;
-      expansion.reserve(list.length + ${paths.length});
+      expansion.reserve(list.length + ${declared});
       const { words: out, bindings } = expansion;
       const ${times(width, (i) => `w${i} = state[${i}]`, ", ")};
       for (let at = 0; at < list.length; at += 3) {
@@ -94,9 +115,9 @@ export function cachedLoopFor(predicates: number, parts: Parts): CachedLoop {
     }`;
 
   const source = `
-    const { cache, lookups, misses, expansion, on, leaves, templates } = parts;
+    const { cache, misses, expansion, on, leaves, templates, slowPaths, plans, slots } = parts;
     const { lists } = misses.trees.offers;
-    const { arena, readers } = cache, { state, trees: { stale } } = misses, { words: out, bindings, marks } = expansion;
+    const { arena, readers: { table: readers } } = cache, { state, trees: { stale } } = misses, { words: out, bindings, marks } = expansion;
     ${parts.templates ? offer : ""}
     function step(words, at, mark, count) {
       ${times(width, (i) => `const w${i} = words[at + ${i}], changed${i} = w${i} ^ state[${i}]; state[${i}] = w${i};`)}
@@ -116,5 +137,10 @@ export function cachedLoopFor(predicates: number, parts: Parts): CachedLoop {
       expansion.parents = parent;
       expansion.count = count;
     };`;
-  return new Function("parts", source)({ ...parts, leaves: fixedArray(paths.length) });
+  const { cache, misses } = parts;
+  const { plans, slots } = shortcuts;
+  const answer = (tree: number): number => cache.walk(tree, misses.state) || misses.answer(tree);
+  // Called from one place, these are not compiled into the loop, which would then be compiled again as they change.
+  const slowPaths = [answer, (tree: number, slot: number): number => shortcuts.fill(tree, slot)];
+  return new Function("parts", source)({ ...parts, slowPaths, plans, slots, leaves: fixedArray(declared) });
 }

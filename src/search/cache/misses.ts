@@ -7,17 +7,13 @@ import { mayMeetTwin } from "../../model/schema/checks/twins.ts";
 import type { Rule } from "../../model/schema/rules.ts";
 import { fixedArray } from "../expand/bits.ts";
 import type { PlainExpander } from "../expand/plain.ts";
+import type { LearningBudget } from "./budget.ts";
 import { footprintOf } from "./footprint.ts";
 import { cacheMismatch } from "./mismatch.ts";
 import { OFF, ON, type TransitionCache, UNKNOWN } from "./transition-cache.ts";
 import { type CallbackTree, CallbackTrees } from "./trees.ts";
-import type { Footprint } from "./watched-state.ts";
+import type { Footprint } from "./usage.ts";
 
-/** Learning an entry costs tens of plain calls. Rationing that bounds the loss on a function that never repeats itself. */
-const VISITS_PER_ENTRY = 64;
-const OWN_ENTRIES = 16;
-const SHARED_ENTRIES = 4096;
-const MOST_ENTRIES = 2 ** 15;
 /** Whatever the allowance for spot checks, this many of each tree's entries are examined if they give cause. */
 const EXAMINED_ENTRIES = 64;
 
@@ -28,8 +24,7 @@ export class MissHandler {
   readonly trees: CallbackTrees;
   /** Whether some function has been run on the state. */
   hasRun = false;
-  /** The states visited so far, which the caller counts. */
-  visits = 0;
+  readonly budget: LearningBudget;
   /** How long it has taken to learn entries and to examine them. */
   milliseconds = 0;
   private readonly calls: Calls;
@@ -37,9 +32,9 @@ export class MissHandler {
   private readonly reading: SharedCopy;
   private readonly cache: TransitionCache;
   private readonly next: Int32Array;
-  private sharedEntries = SHARED_ENTRIES;
+  private readonly written: Int32Array;
 
-  constructor(plain: PlainExpander, cache: TransitionCache) {
+  constructor(plain: PlainExpander, cache: TransitionCache, budget: LearningBudget) {
     const { calls, checks } = plain.runs;
     this.state = fixedArray(plain.width);
     this.trees = new CallbackTrees(plain, cache);
@@ -47,13 +42,16 @@ export class MissHandler {
     this.checks = checks;
     this.reading = new SharedCopy(calls);
     this.cache = cache;
+    this.budget = budget;
     this.next = new Int32Array(plain.width);
+    this.written = new Int32Array(plain.width);
     this.forget();
   }
 
   /** The leaf of a rule that is on offer in the state. */
   leafOf(rule: number): number {
     const { root, number } = this.trees.ofRule(rule);
+    this.budget.offered++;
     const leaf = this.cache.walk(root, this.state);
     return leaf === UNKNOWN ? this.answer(number) : leaf;
   }
@@ -65,12 +63,14 @@ export class MissHandler {
     const entry = cache.lastEntry;
     // An answer from here holds for one state only.
     this.trees.markStale(number);
+    tree.misses++;
+    this.budget.misses++;
     const before = readings.total;
     const leaf = this.run(tree);
     this.trees.heedNewSlots();
     let hasCause = readings.total !== before;
     const isAffordable = checks.earn(1);
-    const learns = entry === UNKNOWN && this.mayLearn(tree);
+    const learns = entry === UNKNOWN && !cache.isFull && this.budget.allows(tree);
     const began = learns ? performance.now() : 0;
     const footprint = learns ? this.learn(tree, leaf) : undefined;
     if (footprint && footprint.speculations.length > 0 && tree.examined.tests++ < EXAMINED_ENTRIES) {
@@ -105,7 +105,6 @@ export class MissHandler {
   /** Has each entry that it learned audited again at its next use. */
   reopen(): void {
     this.trees.forEachOrigin((tree, origin) => this.cache.reopen(tree.root, origin));
-    this.cache.onReopened();
     this.forget();
   }
 
@@ -126,13 +125,6 @@ export class MissHandler {
     throw cacheMismatch();
   }
 
-  private mayLearn(tree: CallbackTree): boolean {
-    if (tree.attempts >= MOST_ENTRIES || !this.cache.hasRoom) return false;
-    if (tree.attempts >= OWN_ENTRIES + this.visits / VISITS_PER_ENTRY && this.sharedEntries-- <= 0) return false;
-    tree.attempts++;
-    return true;
-  }
-
   private run({ callback, isTemplate, latest }: CallbackTree): number {
     const { reading } = this;
     if (!this.hasRun) reading.open(this.state, 0);
@@ -145,7 +137,9 @@ export class MissHandler {
     if (!reading.holds(callback)) return OFF;
     if (!isRule(callback)) return ON;
     this.calls.apply(callback, this.state, 0, this.next, 0);
-    this.cache.fillPatch(latest, this.next);
+    const { state, next, written } = this;
+    for (let word = 0; word < next.length; word++) written[word] = state[word] ^ next[word];
+    this.cache.patches.fill(latest, next, written);
     return latest;
   }
 
@@ -163,17 +157,28 @@ export class MissHandler {
    */
   private learn(tree: CallbackTree, leaf: number): Footprint | undefined {
     const { state, cache } = this;
-    let footprint = footprintOf(this.calls, tree.callback, state, tree.needsWholeSets);
+    const { callback } = tree;
+    const watch = (wholeSets: boolean): Footprint => {
+      const spreader = tree.copiesUnread ? (callback as Rule).source.run : undefined;
+      return footprintOf(this.calls, callback, state, { wholeSets, spreader });
+    };
+    let footprint = watch(tree.needsWholeSets);
     let learned = this.leafFrom(tree, footprint, leaf);
-    if (learned === UNKNOWN && !tree.needsWholeSets && footprint.objects.some(isSet)) {
+    if (learned === UNKNOWN && !cache.isFull && tree.copiesUnread) {
+      tree.copiesUnread = false;
+      this.trees.empty(tree);
+      return this.learn(tree, leaf);
+    }
+    if (learned === UNKNOWN && !cache.isFull && !tree.needsWholeSets && footprint.objects.some(isSet)) {
       // A test that does more than answer has been run on members that were not there. So may earlier ones have.
       const wasMisled = footprint.speculations.length > 0 && !footprint.isSpoiled && tree.hasLearned;
-      footprint = footprintOf(this.calls, tree.callback, state, true);
+      footprint = watch(true);
       learned = this.leafFrom(tree, footprint, leaf);
       if (learned !== UNKNOWN && wasMisled) this.distrust();
       tree.needsWholeSets = true;
       this.trees.empty(tree);
     }
+    this.budget.payFor(footprint.reads);
     if (learned === UNKNOWN) return undefined;
     if (!cache.learn(tree.root, footprint.reads, state, learned)) this.distrust();
     this.trees.noteEntry(tree, state, footprint.absences);
@@ -184,8 +189,8 @@ export class MissHandler {
   private leafFrom(tree: CallbackTree, footprint: Footprint, plain: number): number {
     const { state, next, cache } = this;
     const { offers } = this.trees;
-    const { isSpoiled, holds, successor, written } = footprint;
-    if (isSpoiled) return UNKNOWN;
+    const { isSpoiled, holds, successor, reads, written } = footprint;
+    if (isSpoiled || !cache.hasRoomFor(reads, written)) return UNKNOWN;
     if (tree.isTemplate) {
       const leaf = offers.fill(offers.newLeaf(), footprint.offers);
       return this.agree(tree, leaf, plain) ? leaf : UNKNOWN;
@@ -193,8 +198,8 @@ export class MissHandler {
     if (holds !== (plain !== OFF)) return UNKNOWN;
     if (plain >= ON) return plain;
     if (!next.every((word, i) => word === successor[i] && ((word ^ state[i]) & ~written[i]) === 0)) return UNKNOWN;
-    const patch = cache.newPatch();
-    cache.fillPatch(patch, next, written);
+    const patch = cache.newPatch(written);
+    cache.patches.fill(patch, next, written);
     return patch;
   }
 

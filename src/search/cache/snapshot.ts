@@ -8,7 +8,13 @@ type PortableValue = boolean | number | string | null | readonly [place: number,
 
 export interface TreeNotes {
   /** For each tree, in order. */
-  readonly trees: readonly (readonly [root: number, examined: number, needsWholeSets: boolean, hasLearned: boolean])[];
+  readonly trees: readonly (readonly [
+    root: number,
+    examined: number,
+    needsWholeSets: boolean,
+    copiesUnread: boolean,
+    hasLearned: boolean,
+  ])[];
   /** For each rule that came from the state, in order: its template, and its values from there. */
   readonly offered: readonly (readonly [
     template: number,

@@ -6,6 +6,7 @@ import type { PlainExpander } from "../expand/plain.ts";
 import { OfferLists } from "./offers.ts";
 import { surprisesOf } from "./packed-set.ts";
 import { adoptOffered, offeredIn, type TreeNotes } from "./snapshot.ts";
+import { assignsItsSpreads } from "./spreads.ts";
 import { ON, type TransitionCache } from "./transition-cache.ts";
 
 /** What is kept beside one callback's tree. */
@@ -20,16 +21,23 @@ export interface CallbackTree {
   readonly latest: number;
   /** How many entries have had a spot check, and how many their queries. The rules of one template share this. */
   readonly examined: { count: number; tests: number };
-  /** How many entries it has tried to learn. */
+  /** How many calls it could not answer, and how many entries it has tried to learn. */
+  misses: number;
   attempts: number;
   hasLearned: boolean;
   /** The origins before this one are of entries that it no longer has. */
   firstOrigin: number;
   /** Its code does more with a set than a stand-in can follow. */
   needsWholeSets: boolean;
+  /** Its action may spread an object without reading it. */
+  copiesUnread: boolean;
 }
 
-const FRESH = { attempts: 0, hasLearned: false, firstOrigin: 0, needsWholeSets: false };
+const FRESH = { misses: 0, attempts: 0, hasLearned: false, firstOrigin: 0, needsWholeSets: false };
+
+function freshFor(callback: Callback): typeof FRESH & Pick<CallbackTree, "callback" | "copiesUnread"> {
+  return { ...FRESH, callback, copiesUnread: isRule(callback) && assignsItsSpreads(callback.source.run) };
+}
 
 /** The trees of a cache: whose each is, where its entries came from, and what they assume. */
 export class CallbackTrees {
@@ -44,7 +52,7 @@ export class CallbackTrees {
   private readonly cache: TransitionCache;
   private readonly predicates: number;
   private readonly all: CallbackTree[];
-  /** The patch of an offered rule is used at once, so they all share one. */
+  /** The patch of an offered rule is used at once, so they all share one. So is any in a wide model. */
   private readonly offeredPatch: number;
   /** For each absence of slots, the trees that assume it. */
   private readonly assuming = new Map<string, Set<CallbackTree>>();
@@ -55,14 +63,22 @@ export class CallbackTrees {
     this.cache = cache;
     this.predicates = predicates.length;
     this.callbacks = [...predicates, ...rules];
-    this.stale = fixedArray(cache.setWords);
+    this.stale = fixedArray(cache.readers.setWords);
     this.origins = new Batch(width);
+    this.offeredPatch = cache.newPatch();
+    const newPatch = (): number => (cache.isWide ? this.offeredPatch : cache.newPatch());
     this.all = this.callbacks.map((callback, number) => {
       const offers = isRule(callback) && isTemplate(callback);
-      const latest = offers ? this.offers.newLeaf() : isRule(callback) ? cache.newPatch() : ON;
-      return { number, root: number, callback, isTemplate: offers, latest, examined: { count: 0, tests: 0 }, ...FRESH };
+      const latest = offers ? this.offers.newLeaf() : isRule(callback) ? newPatch() : ON;
+      return {
+        number,
+        root: number,
+        isTemplate: offers,
+        latest,
+        examined: { count: 0, tests: 0 },
+        ...freshFor(callback),
+      };
     });
-    this.offeredPatch = cache.newPatch();
     this.slotsSeen = calls.slots.all.length;
   }
 
@@ -121,7 +137,13 @@ export class CallbackTrees {
     return {
       slotsSeen,
       offered,
-      trees: all.map((tree) => [tree.root, tree.examined.count, tree.needsWholeSets, tree.hasLearned]),
+      trees: all.map((tree) => [
+        tree.root,
+        tree.examined.count,
+        tree.needsWholeSets,
+        tree.copiesUnread,
+        tree.hasLearned,
+      ]),
       offerLists: offers.lists.map((list) => [...list]),
       assuming: [...assuming].map(([absence, some]) => [absence, [...some].map(({ number }) => number)]),
     };
@@ -130,8 +152,8 @@ export class CallbackTrees {
   /** Takes another thread's notes, before the cache takes its trees. */
   adopt({ slotsSeen, offered, trees, offerLists, assuming }: TreeNotes): void {
     adoptOffered(this.calls, offered);
-    for (const [number, [root, count, needsWholeSets, hasLearned]] of trees.entries()) {
-      Object.assign(this.at(number), { root, needsWholeSets, hasLearned }).examined.count = count;
+    for (const [number, [root, count, needsWholeSets, copiesUnread, hasLearned]] of trees.entries()) {
+      Object.assign(this.at(number), { root, needsWholeSets, copiesUnread, hasLearned }).examined.count = count;
     }
     for (const [at, list] of offerLists.entries()) this.offers.lists[at] = Int32Array.from(list);
     for (const [absence, numbers] of assuming) this.assuming.set(absence, new Set(numbers.map((n) => this.all[n])));
@@ -144,7 +166,7 @@ export class CallbackTrees {
     for (let number = all.length; number <= last; number++) {
       const callback = this.calls.rules.all[number - predicates];
       const { examined } = all[predicates + (callback.template as number)];
-      all.push({ number, root: this.cache.newRoot(), callback, isTemplate: false, latest, examined, ...FRESH });
+      all.push({ number, root: this.cache.newRoot(), isTemplate: false, latest, examined, ...freshFor(callback) });
     }
     return all[last];
   }

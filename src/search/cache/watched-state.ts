@@ -1,43 +1,27 @@
 import type { Calls } from "../../model/schema/calls.ts";
-import type { ObjectLayout } from "../../model/schema/checks/parts.ts";
 import type { Speculation } from "../../model/schema/checks/results.ts";
 import { asAssigned } from "../../model/schema/drafts.ts";
 import { type Cell, type CollectionLayout, type FieldLayout, forEachCell, maskOf } from "../../model/schema/layout.ts";
-import type { RuleOffer } from "../../model/schema/rules.ts";
 import type { Slots } from "../../model/schema/slots.ts";
 import { passes } from "../../model/values/member-tests.ts";
+import { Copies, Copy } from "./copies.ts";
 import { packedCollection, packedScalars } from "./packed-set.ts";
+import { isSetOffBy } from "./spreads.ts";
+import type { Footprint } from "./usage.ts";
 import { INSPECT, type PackedSet, WatchedSet, type Watcher } from "./watched-set.ts";
 
 type Container = Record<string, unknown>;
-
-/** How a callback used a state. A pure function that read the same values would do the same, whatever the rest is. */
-export interface Footprint {
-  /** The answer of the predicate or the guard. */
-  holds: boolean;
-  /** A template's answer. */
-  offers: readonly RuleOffer[];
-  /** The cells that were read, in order, and all their bits. */
-  readonly reads: Cell[];
-  readonly seen: Int32Array;
-  /** The slots that it assumes not to exist. */
-  readonly absences: Set<string>;
-  /** The bits that an action assigned to, and the state that it left. */
-  readonly written: Int32Array;
-  readonly successor: Int32Array;
-  /** The objects that it got hold of, and the names that it read but they lack. */
-  readonly objects: ObjectLayout[];
-  readonly missing: [target: object, key: string | symbol][];
-  /** Whether it put an object into the state, or may have changed the order of one's keys. */
-  storesObject: boolean;
-  /** Whether it went through the members of a set, and the tests that it ran on members that may not be there. */
-  hasOrder: boolean;
-  readonly speculations: Speculation[];
-  /** Whether some use of the state could not be seen. */
-  isSpoiled: boolean;
-}
+type ObjectPlace = FieldLayout & { readonly kind: "struct" | "array" | "list" };
 
 const UNREAD = Symbol("unread");
+
+/** How closely a watched state may follow the code. */
+export interface Watching {
+  /** Sets are real ones, and are read whole. */
+  readonly wholeSets: boolean;
+  /** A function whose own spreads go straight back into the state, and so need read nothing. */
+  readonly spreader?: (...args: never[]) => unknown;
+}
 
 /** A state that notes how it is used. It looks like plain data, but decodes each part only when that is first read. */
 export class WatchedState implements Watcher {
@@ -45,18 +29,19 @@ export class WatchedState implements Watcher {
   hasChanged = false;
   private readonly words: Int32Array;
   private readonly slots: Slots;
-  private readonly wholeSets: boolean;
+  private readonly watching: Watching;
+  private readonly copies = new Copies();
   /** A memoised function may keep the state and read it later, so it stays true to `words` after this is gone. */
   private footprint: Footprint | undefined;
   private readonly sets = new Map<unknown, WatchedSet>();
   private readonly assigned: unknown[] = [];
   private speculations = 0;
 
-  constructor({ codec, slots }: Calls, words: Int32Array, footprint: Footprint, wholeSets: boolean) {
+  constructor({ codec, slots }: Calls, words: Int32Array, footprint: Footprint, watching: Watching) {
     this.words = words;
     this.slots = slots;
     this.footprint = footprint;
-    this.wholeSets = wholeSets;
+    this.watching = watching;
     this.state = this.decode(codec.root) as object;
   }
 
@@ -71,7 +56,14 @@ export class WatchedState implements Watcher {
       if (this.sets.has(value)) this.sets.get(value)?.fill();
       else pending.push(...Object.values(value));
     }
-    if (this.footprint && seen.size > 0) this.footprint.storesObject = true;
+    const { footprint, copies } = this;
+    // A part that was kept may count as written even so, through the object that it was copied from.
+    const readIfWritten = (cell: Cell | CollectionLayout): void => {
+      if (!("kind" in cell) && ((footprint?.written[cell.word] ?? 0) >> cell.shift) & maskOf(cell)) this.read(cell);
+    };
+    for (const place of copies.kept) forEachCell(place, readIfWritten);
+    if (copies.strays.size > 0) this.spoil();
+    if (footprint && seen.size + copies.kept.length > 0) footprint.storesObject = true;
     this.footprint = undefined;
   }
 
@@ -132,14 +124,14 @@ export class WatchedState implements Watcher {
       case "struct": {
         const target: Container = {};
         for (const name of place.fields.keys()) target[name] = UNREAD;
-        return this.proxy(target, (key) => place.fields.get(key));
+        return this.proxy(target, place);
       }
       case "array":
-        return this.sequence(place.items, place.items.length);
+        return this.sequence(place, place.items.length);
       case "list":
         // A cell that was read can safely count as written: its new value follows from what was read.
         this.write(place.length);
-        return this.sequence(place.items, this.read(place.length));
+        return this.sequence(place, this.read(place.length));
       case "set":
         return this.set(packedScalars(place, this));
       case "collection":
@@ -153,52 +145,108 @@ export class WatchedState implements Watcher {
 
   private set(packed: PackedSet): object {
     const set = new WatchedSet(packed, this);
-    if (this.wholeSets) return set.fill();
+    if (this.watching.wholeSets) return set.fill();
     this.sets.set(set.proxy, set);
     return set.proxy;
   }
 
-  private sequence(items: readonly FieldLayout[], length: number): object {
-    return this.proxy(new Array(length).fill(UNREAD) as unknown as Container, (key) => items[Number(key)]);
+  private sequence(place: ObjectPlace, length: number): object {
+    return this.proxy(new Array(length).fill(UNREAD) as unknown as Container, place);
   }
 
+  /** Notes that a value is put into a place, or into none of the schema's. */
+  private assign(place: FieldLayout | undefined, value: unknown): unknown {
+    if (place) forEachCell(place, this.write);
+    else this.spoil();
+    this.assigned.push(value);
+    this.noteChange();
+    return value;
+  }
+
+  /** Gives what stands for a literal with copies in it, once it is put into a place. */
+  private assignLiteral(place: FieldLayout, literal: Container): unknown {
+    const { copies, realOf } = this;
+    const keys = Object.keys(literal);
+    if (place.kind !== "struct" || keys.length !== place.fields.size || !keys.every((key) => place.fields.has(key))) {
+      return this.assign(place, asAssigned(place, this.withoutCopies(literal), realOf));
+    }
+    const target: Container = {};
+    for (const key of keys) {
+      const [field, value] = [place.fields.get(key) as FieldLayout, literal[key]];
+      if (value instanceof Copy && copies.arrives(value, field)) target[key] = value.value;
+      else if (copies.areIn(value)) target[key] = this.assignLiteral(field, value);
+      else
+        target[key] = this.assign(
+          field,
+          (asAssigned(place, { [key]: this.withoutCopies(value) }, realOf) as Container)[key],
+        );
+    }
+    this.noteChange();
+    return this.proxy(target, place);
+  }
+
+  private withoutCopies(value: unknown): unknown {
+    if (value instanceof Copy) {
+      this.copies.arrives(value);
+      return value.value === UNREAD ? this.decode(value.place) : value.value;
+    }
+    if (this.copies.areIn(value)) for (const key of Object.keys(value)) value[key] = this.withoutCopies(value[key]);
+    return value;
+  }
+
+  private readonly realOf = (part: unknown): unknown => this.sets.get(part)?.fill() ?? part;
+
   /** `inspect` looks at the target itself, and finds a hook there that the proxy hides from everyone else. */
-  private proxy(target: Container, placeOf: (key: string) => FieldLayout | undefined): object {
+  private proxy(target: Container, own: ObjectPlace): object {
+    const { copies, watching } = this;
+    const placeOf = (key: string | symbol): FieldLayout | undefined =>
+      typeof key !== "string" ? undefined : own.kind === "struct" ? own.fields.get(key) : own.items[Number(key)];
     const load = (key: string | symbol): void => {
-      if (target[key as string] === UNREAD) target[key as string] = this.decode(placeOf(key as string) as FieldLayout);
+      if (target[key as string] === UNREAD) target[key as string] = this.decode(placeOf(key) as FieldLayout);
     };
     const change = (key: string | symbol, value?: unknown): void => {
-      if (key === "length" && Array.isArray(target)) {
-        for (let index = Number(value); index < target.length; index++) change(String(index));
-        return;
-      }
-      const place = typeof key === "string" ? placeOf(key) : undefined;
-      if (place) forEachCell(place, this.write);
-      else this.spoil();
-      this.assigned.push(value);
-      this.noteChange();
+      if (key !== "length" || !Array.isArray(target)) this.assign(placeOf(key), value);
+      else for (let index = Number(value); index < target.length; index++) change(String(index));
     };
     const refuse = (): boolean => {
       this.spoil();
       return false;
     };
+    /** The keys that a spread has yet to get. It gets them all before any other code runs. */
+    let spread = new Set<string | symbol>();
+    const copyOf = (key: string): unknown => {
+      const place = placeOf(key);
+      if (place && !("cell" in place)) load(key);
+      const from = target[key] === UNREAD ? place : copies.places.get(target[key]);
+      return from ? copies.make(from, target[key], spread) : target[key];
+    };
+    const ownKeys = (): (string | symbol)[] => {
+      const keys = Reflect.ownKeys(target).filter((key) => key !== INSPECT);
+      const { spreader } = watching;
+      if (spreader && own.kind === "struct" && this.footprint && isSetOffBy(ownKeys, spreader)) spread = new Set(keys);
+      return keys;
+    };
     Object.defineProperty(target, INSPECT, { value: this.spoil, configurable: true });
-    return new Proxy(target, {
+    const proxy = new Proxy(target, {
       get: (_, key) => {
+        if (spread.delete(key)) return copyOf(key as string);
         load(key);
         const value = key === INSPECT ? undefined : target[key as string];
         if (value === undefined) this.footprint?.missing.push([target, key]);
         return value;
       },
       getOwnPropertyDescriptor(_, key) {
-        load(key);
+        if (!spread.has(key)) load(key);
         return key === INSPECT ? undefined : Reflect.getOwnPropertyDescriptor(target, key);
       },
       has: (_, key) => key !== INSPECT && key in target,
-      ownKeys: () => Reflect.ownKeys(target).filter((key) => key !== INSPECT),
+      ownKeys,
       set: (_, key, given) => {
-        const place = typeof key === "string" && key in target ? placeOf(key) : undefined;
-        const value = place ? asAssigned(place, given, (part) => this.sets.get(part)?.fill() ?? part) : given;
+        const place = key in target ? placeOf(key) : undefined;
+        if (copies.strays.size > 0 && place && copies.areIn(given)) {
+          return Reflect.set(target, key, this.assignLiteral(place, given));
+        }
+        const value = place ? asAssigned(place, given, this.realOf) : given;
         change(key, value);
         return Reflect.set(target, key, value);
       },
@@ -211,5 +259,7 @@ export class WatchedState implements Watcher {
       preventExtensions: refuse,
       setPrototypeOf: refuse,
     });
+    if (watching.spreader) copies.places.set(proxy, own);
+    return proxy;
   }
 }

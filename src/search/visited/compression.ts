@@ -11,6 +11,7 @@ const GOOD_BYTES = 2;
 /** Another tree must promise to take at most this share of what the states take now. */
 const WORTHWHILE = 0.8;
 const MOST_PART_WORDS = 2 ** 31 - 2 ** 24;
+const LEAST_PART_SLOTS = 2 ** 16;
 const RECODED_WORDS = 2 ** 14;
 
 export function bytesOfParts({ parts, control }: VisitedArrays): number {
@@ -64,7 +65,7 @@ export function partsWithRoom({ coding, parts, control }: VisitedArrays, more: n
   if (needed <= parts.room) return parts;
   if (needed > MOST_PART_WORDS) throw new RangeError("Too many parts");
   const wordsPerSlot = 0.7 * Math.min(...sizes);
-  const length = 2 ** Math.ceil(Math.log2(Math.max(4, needed / wordsPerSlot)));
+  const length = 2 ** Math.ceil(Math.log2(Math.max(LEAST_PART_SLOTS, needed / wordsPerSlot)));
   const slots = length > parts.slots.length ? allocator.allocate(length) : parts.slots;
   if (slots !== parts.slots) {
     moveParts(parts, slots);

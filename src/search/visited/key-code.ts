@@ -1,7 +1,7 @@
 import { recentCache } from "../../base/recent.ts";
 import { CONTROL, type Coding } from "./arrays.ts";
-import { LENGTH_BITS, type Parts, type Piece, partsIn, type Tree } from "./parts.ts";
-import { eachWord, FINISHED, stirred, times } from "./word-code.ts";
+import { type Branch, LENGTH_BITS, type Parts, partsIn, type Tree } from "./parts.ts";
+import { eachWord, hashSource, times } from "./word-code.ts";
 
 /** Turns states into keys of two words, and for a tree back again. */
 export interface KeyCode {
@@ -20,8 +20,21 @@ const cached = recentCache<KeyCode>(8);
 export function keyCodeFor(coding: Coding, width: number): KeyCode | undefined {
   if (coding === "whole") return undefined;
   return cached(`${width} ${JSON.stringify(coding)}`, () =>
-    new Function(coding === "fingerprint" ? fingerprintSource(width) : treeSource(coding, width))(),
+    new Function("addPart", coding === "fingerprint" ? fingerprintSource(width) : treeSource(coding, width))(addPart),
   );
+}
+
+/** Tries to put a part into an empty slot. Gives what the slot then holds, which may be another thread's part, or 0. */
+function addPart(
+  { words, slots, room }: Parts,
+  control: Int32Array | undefined,
+  slot: number,
+  ...part: number[]
+): number {
+  const own = control ? Atomics.add(control, CONTROL.parts, part.length) : room;
+  if (own + part.length > room) return 0;
+  words.set(part, own);
+  return Atomics.compareExchange(slots, slot, 0, own) || own;
 }
 
 /** Each word is stirred into 64 bits by steps that can be undone, and so lose nothing. Saved searches hold the result. */
@@ -45,35 +58,24 @@ function fingerprintSource(width: number): string {
 /** Each part gets two functions: one gives its offset, or 0 if that fails, and the other writes its words into a state. */
 function treeSource(tree: Tree, width: number): string {
   const all = [...partsIn(tree)];
-  const pack = (piece: Piece, name: string, failure: string): string =>
-    typeof piece === "number"
-      ? `const ${name} = words[at + ${piece} | 0];`
-      : `const ${name} = pack${all.indexOf(piece)}(words, at, stored, slots, room, control);
-         if (${name} === 0) return ${failure};`;
-  const unpack = (piece: Piece, value: string): string =>
-    typeof piece === "number"
-      ? `words[at + ${piece} | 0] = ${value};`
-      : `unpack${all.indexOf(piece)}(words, at, stored, ${value});`;
+  const pack = (branch: Branch, name: string, failure: string): string =>
+    typeof branch === "number"
+      ? `const ${name} = words[at + ${branch} | 0];`
+      : `const ${name} = pack${all.indexOf(branch)}(words, at, stored, slots, parts, control); if (${name} === 0) return ${failure};`;
+  const unpack = (branch: Branch, value: string): string =>
+    typeof branch === "number"
+      ? `words[at + ${branch} | 0] = ${value};`
+      : `unpack${all.indexOf(branch)}(words, at, stored, ${value});`;
   const functions = all.map((part, number) => {
     const each = (text: (i: number) => string, separator?: string): string => times(part.length, text, separator);
     return `
-      const pack${number} = (words, at, stored, slots, room, control) => {
+      const pack${number} = (words, at, stored, slots, parts, control) => {
         ${each((i) => pack(part[i], `p${i}`, "0"))}
-        let hash = 0x243f6a88;
-        ${each((i) => stirred(`p${i}`))}
-        ${FINISHED}
-        const head = hash & ${-1 << LENGTH_BITS} | ${part.length}, last = slots.length - 1;
+        ${hashSource(part.map((_, i) => `p${i}`))}
+        const head = hash & ${-1 << LENGTH_BITS} | ${part.length}, last = slots.length - 1 | 0;
         for (let slot = head >>> Math.clz32(last) | 0; ; slot = slot + 1 & last) {
-          let found = slots[slot];
-          if (found === 0) {
-            if (control === undefined) return 0;
-            const own = Atomics.add(control, ${CONTROL.parts}, ${part.length + 1}) | 0;
-            if (own + ${part.length} >= room) return 0;
-            stored[own] = head;
-            ${each((i) => `stored[own + ${i + 1}] = p${i};`)}
-            found = Atomics.compareExchange(slots, slot, 0, own) | 0;
-            if (found === 0) return own;
-          }
+          const found = slots[slot] || addPart(parts, control, slot, head, ${each((i) => `p${i}`, ", ")}) | 0;
+          if (found === 0) return 0;
           if (stored[found] === head && (${each((i) => `stored[found + ${i + 1} | 0] ^ p${i}`, " | ")}) === 0) return found;
         }
       };
@@ -83,7 +85,8 @@ function treeSource(tree: Tree, width: number): string {
   });
   return `${functions.join("")}
     return {
-      encode(words, count, keys, { words: stored, slots, room }, control) {
+      encode(words, count, keys, parts, control) {
+        const { words: stored, slots } = parts;
         for (let state = 0, at = 0; state < count; state++, at += ${width}) {
           ${times(2, (i) => `${pack(tree[i], `half${i}`, "false")} keys[2 * state + ${i}] = half${i};`)}
         }

@@ -1,9 +1,9 @@
 // Chooses a tree from a sample of the states. Where they are split decides nearly everything: a half that differs in
 // almost every state saves nothing.
-import type { Piece, Tree } from "./parts.ts";
+import type { Branch, Tree } from "./parts.ts";
 import { MOST_UNROLLED_WORDS } from "./word-code.ts";
 
-export interface Plan {
+export interface TreePlan {
   readonly tree: Tree;
   /** What its parts are expected to take. */
   readonly bytes: number;
@@ -15,12 +15,12 @@ const PART_BYTES = 16;
 const LOOKUP_BYTES = 0.5;
 
 interface Choice {
-  readonly piece: Piece;
+  readonly branch: Branch;
   readonly cost: number;
 }
 
 /** `sample` holds whole states, taken evenly from all the `total` that there are. */
-export function planFor(sample: Int32Array, width: number, total: number): Plan {
+export function planFor(sample: Int32Array, width: number, total: number): TreePlan {
   const variety = new Variety(sample, width, total);
   const ofWords = Array.from({ length: width }, (_, word) => variety.of([word]));
   const lookup = LOOKUP_BYTES * total;
@@ -42,25 +42,25 @@ export function planFor(sample: Int32Array, width: number, total: number): Plan 
     const costs = options.map((halves) => flat(halves[0]).cost + flat(halves[1]).cost);
     return options[costs.indexOf(Math.min(...costs))];
   };
-  const flat = (words: readonly number[], pieces: readonly Piece[] = words): Choice =>
+  const flat = (words: readonly number[], branches: readonly Branch[] = words): Choice =>
     words.length === 1
-      ? { piece: words[0], cost: 0 }
-      : { piece: pieces, cost: lookup + variety.of(words) * (PART_BYTES + 4 * pieces.length) };
+      ? { branch: words[0], cost: 0 }
+      : { branch: branches, cost: lookup + variety.of(words) * (PART_BYTES + 4 * branches.length) };
   const choose = (words: readonly number[]): Choice => {
     const whole = flat(words);
     const isCheap = words.length <= 2 || whole.cost < 2 * lookup;
     if (isCheap && words.length <= MOST_UNROLLED_WORDS) return whole;
     const halves = (isCheap ? inRuns(words) : split(words)).map(choose);
-    const { piece, cost } = flat(
+    const { branch, cost } = flat(
       words,
-      halves.map((half) => half.piece),
+      halves.map((half) => half.branch),
     );
-    const nested = { piece, cost: halves.reduce((sum, half) => sum + half.cost, cost) };
+    const nested = { branch, cost: halves.reduce((sum, half) => sum + half.cost, cost) };
     return words.length > MOST_UNROLLED_WORDS || nested.cost < whole.cost ? nested : whole;
   };
 
   const [left, right] = split([...ofWords.keys()]).map(choose);
-  return { tree: [left.piece, right.piece], bytes: left.cost + right.cost };
+  return { tree: [left.branch, right.branch], bytes: left.cost + right.cost };
 }
 
 /** As few runs as can each be one part, and as few as one part can hold. */

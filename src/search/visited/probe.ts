@@ -101,9 +101,10 @@ export function probeFor(parts: ProbeParts): BatchProbe {
       // Nearly all of these are equal, so the processor runs ahead and their cache misses overlap too.
       for (let i = 0; i < matches; i++) {
         const key = likely[i];
-        if (equal(keys, key * keyWidth, stored, indices[key] * keyWidth)) continue;
-        places[key]++;
-        open[kept++] = key;
+        const differs = Number(!equal(keys, key * keyWidth, stored, indices[key] * keyWidth));
+        places[key] += differs;
+        open[kept] = key;
+        kept += differs;
       }
       leftOpen = kept;
       return claims;

@@ -13,7 +13,8 @@ export interface Table {
 }
 
 export const MOST_SLOTS = 2 ** 31 - 2 ** 10;
-const MOST_LOAD = 0.8;
+/** A sparse table is quicker, so only one whose memory matters is let fill further. */
+const LOAD = { small: 0.6, large: 0.8, spareSlots: 2 ** 22 };
 
 export function tableOf(slots: Int32Array, size: number): Table {
   return { slots, size, indexBits: 32 - Math.clz32(limitOf(size) + 1) };
@@ -21,10 +22,10 @@ export function tableOf(slots: Int32Array, size: number): Table {
 
 /** The most states that a table of some size should hold. */
 export function limitOf(size: number): number {
-  return Math.floor(size * MOST_LOAD);
+  return Math.floor(Math.max(LOAD.small * size, LOAD.large * size - LOAD.spareSlots));
 }
 
 /** The least size of a table for some states. */
 export function sizeFor(states: number): number {
-  return Math.ceil(states / MOST_LOAD) + 1;
+  return Math.ceil(Math.min(states / LOAD.small, (states + LOAD.spareSlots) / LOAD.large)) + 1;
 }

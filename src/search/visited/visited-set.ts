@@ -27,13 +27,13 @@ interface VisitedSpec {
   readonly compressAt?: number;
 }
 
-const FIRST_SLOTS = 192;
-const COMPRESS_AT = 2 ** 26;
+const FIRST_SLOTS = 512;
+const COMPRESS_AT = 2 ** 24;
 /**
  * A table grows by a factor within these bounds. Growing costs a pass over all states, so it grows as far as it can while
  * the store stays within `bytes` for each state, and `slack` more.
  */
-const GROWTH = { least: 1.25, most: 4, bytes: 16.5, slack: 2 ** 25 };
+const GROWTH = { least: 1.25, most: 8, bytes: 16.5, slack: 2 ** 26 };
 const MOST_EDGES = 2 ** 31 - 2 ** 24;
 
 /** The states that a search has seen, and its frontier. It owns their memory, and grows it between rounds, within a budget. */
@@ -113,7 +113,8 @@ export class VisitedSet {
       const size = this.tableSizeFor(more, budget);
       const spare = (): number => budget - 4 * size - this.bytesBesideTable(more);
       const fits = spare() >= 0;
-      if (isRecoded || (fits && size > this.arrays.table.size)) yield* this.rebuild(fits ? size : this.arrays.table.size);
+      if (isRecoded || (fits && size > this.arrays.table.size))
+        yield* this.rebuild(fits ? size : this.arrays.table.size);
       if (fits) this.enlargeColumns(more, spare());
       return fits;
     } catch (error) {
@@ -148,14 +149,20 @@ export class VisitedSet {
     const wanted = promised > 4 * size ? Math.min(promised / 4, GROWTH.most * size) : 2 * size;
     // A slot is of no use without room for its state.
     const affordable = needed + (budget - 4 * needed - this.bytesBesideTable(more)) / (4 + 0.8 * this.bytesPerState);
-    return Math.ceil(Math.min(MOST_SLOTS, Math.max(needed, Math.min(affordable, Math.max(GROWTH.least * size, wanted)))));
+    return Math.ceil(
+      Math.min(MOST_SLOTS, Math.max(needed, Math.min(affordable, Math.max(GROWTH.least * size, wanted)))),
+    );
   }
 
   private *rebuild(size: number): Growing<void> {
     const { table, generation, control } = this.arrays;
     const slots = this.allocator.enlarge(table.slots, 0, size, MOST_SLOTS);
     this.isWhole = false;
-    this.arrays = { ...this.arrays, table: tableOf(slots, size), generation: generation + Number(slots !== table.slots) };
+    this.arrays = {
+      ...this.arrays,
+      table: tableOf(slots, size),
+      generation: generation + Number(slots !== table.slots),
+    };
     // Clearing the new part too means that each fresh page is written first, and so faults once rather than twice.
     for (const job of [{ kind: "clear", end: size } as const, { kind: "rehash", end: this.count } as const]) {
       control[CONTROL.cursor] = 0;
@@ -180,7 +187,10 @@ export class VisitedSet {
       generation: generation + Number(keys !== arrays.keys),
       keys,
       parts: partsWithRoom(arrays, more, allocator),
-      levels: levels && { ...levels, next: { ...levels.next, words: enlarged(levels.next.words, width, levels.next.base) } },
+      levels: levels && {
+        ...levels,
+        next: { ...levels.next, words: enlarged(levels.next.words, width, levels.next.base) },
+      },
       links: arrays.links && enlarged(arrays.links, 1),
       graph: graph && edges && { ...graph, nodes: enlarged(graph.nodes, graph.nodeWords), edges },
       room: Math.floor(room),

@@ -1,3 +1,4 @@
+import { scatter } from "../../base/random.ts";
 import { recentCache } from "../../base/recent.ts";
 
 /** Operations on runs of words, unrolled for one width. */
@@ -18,8 +19,9 @@ export function wordCodeFor(width: number): WordCode {
     hashAll(words, at, count, hashes) {
       for (let run = 0; run < count; run++, at += ${width}) {
         let hash = 0x243f6a88;
-        ${eachWord(width, (i) => stirred(`words[at + ${i}]`))}
-        ${FINISHED}
+        ${eachWord(width, (i) => `hash = Math.imul(hash ^ words[at + ${i}], 0x9e3779b1 | 0); hash ^= hash >>> 15;`)}
+        hash = Math.imul(hash, 0x85ebca6b | 0);
+        hash ^= hash >>> 16;
         hashes[run] = hash;
       }
     },
@@ -33,11 +35,11 @@ export function wordCodeFor(width: number): WordCode {
   return cached(String(width), () => new Function(source)());
 }
 
-/** Statements that stir a word into `hash`, and that end it. */
-export function stirred(word: string): string {
-  return `hash = Math.imul(hash ^ ${word}, 0x9e3779b1 | 0); hash ^= hash >>> 15;`;
+/** Statements that declare a `hash` of some words, of which the high bits are good. No step waits for another word's. */
+export function hashSource(words: readonly string[]): string {
+  const terms = words.map((word, i) => `Math.imul(${word} ^ ${word} >>> 16, ${scatter(i + 1) | 1})`);
+  return `const sum = ${terms.join(" + ")} | 0, hash = Math.imul(sum ^ sum >>> 15, 0x2c1b3c6d);`;
 }
-export const FINISHED = "hash = Math.imul(hash, 0x85ebca6b | 0); hash ^= hash >>> 16;";
 
 /** Statements for each word of a run. */
 export function eachWord(width: number, text: (index: number | string) => string): string {

@@ -60,7 +60,7 @@ async function sabotaged(edits) {
 const FAULTS = {
   "the guard and the action share one watched state": [
     ["footprint.ts", "    view.close();\n", ""],
-    ["footprint.ts", "const draft = new WatchedState(calls, words, footprint, wholeSets);", "const draft = view;"],
+    ["footprint.ts", "const draft = new WatchedState(calls, words, footprint, watching);", "const draft = view;"],
   ],
   "a watched state shows a symbol": [
     ["watched-state.ts", ".filter((key) => key !== INSPECT)", ""],
