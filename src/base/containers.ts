@@ -45,6 +45,10 @@ export function containerOf(value: object): Container | undefined {
   return isSelection(value) ? ARRAY : fromAnotherRealm(prototype);
 }
 
+export function recordName({ constructor: type }: object): string {
+  return Reflect.get(type, "displayName") ?? type.name;
+}
+
 /** A test runner's sandbox has its own Array, Set and Map. A subclass is one step further from the root. */
 function fromAnotherRealm(prototype: object): Container | undefined {
   if (!isPlainObject(prototype)) return undefined;

@@ -1,5 +1,5 @@
 import type { BagLike } from "./bags.ts";
-import { ARRAY, BAG, type Container, containerOf, MAX_DEPTH, OBJECT, RECORD } from "./containers.ts";
+import { ARRAY, BAG, type Container, containerOf, MAX_DEPTH, OBJECT, RECORD, recordName } from "./containers.ts";
 
 export const MAX_BYTES = 2 ** 24;
 
@@ -18,38 +18,12 @@ const CHARS_PER_CALL = 4096;
 export class Encoder {
   /** Bytes in the last encoding. */
   length = 0;
-  /** A hash of the sorting that the last encoding took. It tells apart equal values whose members are in another order. */
-  order = 0;
-  /** After `hash`, 64 bits that stand for the last encoding. */
-  readonly fingerprint = new Int32Array(2);
   private bytes = new Uint8Array(256);
-  private words = new Int32Array(this.bytes.buffer);
 
   /** Gives false if the value is not data, or is too deep, or if `length` went over `MAX_BYTES`. */
   encode(value: unknown): boolean {
     this.length = 0;
-    this.order = 0;
     return this.value(value, 0) && this.length <= MAX_BYTES;
-  }
-
-  /** Stirs each word into 64 bits by steps that can be undone, as a fingerprint store does, and so loses nothing. */
-  hash(): void {
-    this.reserve(12);
-    const { bytes, words, length } = this;
-    // Two words of zeros after the last carry its bits to all the others.
-    const end = (length + 11) >> 2;
-    for (let at = length; at < 4 * end; at++) bytes[at] = 0;
-    let a = 0x243f6a88;
-    let b = 0x13198a2e ^ length;
-    for (let at = 0; at < end; at++) {
-      a = Math.imul(a ^ words[at] ^ (b >>> 15), 0x85ebca6b);
-      b = Math.imul(b ^ ((a << 13) | (a >>> 19)), 0xc2b2ae35);
-      a ^= a >>> 16;
-      b = (b + a) | 0;
-      b ^= b >>> 13;
-    }
-    this.fingerprint[0] = a;
-    this.fingerprint[1] = b;
   }
 
   /** The last encoding, one character a byte. */
@@ -126,9 +100,7 @@ export class Encoder {
     }
     if (sorted) return;
     let to = length;
-    this.noteOrder(start);
     for (const member of order.sort(compare)) {
-      this.noteOrder(member);
       for (let from = bounds[member]; from < bounds[member + 1]; from++) bytes[to++] = bytes[from];
     }
     bytes.copyWithin(start, length, to);
@@ -137,23 +109,14 @@ export class Encoder {
   /** For a few keys, insertion sort is several times faster than the built-in one. */
   private sortedKeys(value: object): string[] {
     const keys = Object.keys(value);
-    if (keys.length > FEW_KEYS) {
-      const sorted = [...keys.keys()].sort((a, b) => (keys[a] < keys[b] ? -1 : 1));
-      for (const index of sorted) this.noteOrder(index);
-      return sorted.map((index) => keys[index]);
-    }
+    if (keys.length > FEW_KEYS) return keys.sort();
     for (let index = 1; index < keys.length; index++) {
       const key = keys[index];
       let to = index;
       for (; to > 0 && keys[to - 1] > key; to--) keys[to] = keys[to - 1];
       keys[to] = key;
-      this.noteOrder(to);
     }
     return keys;
-  }
-
-  private noteOrder(position: number): void {
-    this.order = Math.imul(this.order + position + 1, 0x9e3779b1);
   }
 
   private tag(tag: number): void {
@@ -185,7 +148,6 @@ export class Encoder {
     const larger = new Uint8Array(4 * ((this.length + more + 1) >> 1));
     larger.set(this.bytes);
     this.bytes = larger;
-    this.words = new Int32Array(larger.buffer);
   }
 }
 
@@ -195,8 +157,4 @@ function writeNatural(bytes: Uint8Array, start: number, value: number): number {
   for (; rest > 127; rest >>>= 7) bytes[at++] = rest | 128;
   bytes[at] = rest;
   return at + 1;
-}
-
-function recordName({ constructor: type }: object): string {
-  return Reflect.get(type, "displayName") ?? type.name;
 }

@@ -54,7 +54,7 @@ export async function checkFrom(
   const family =
     typeof subject === "string" || subject instanceof URL ? await loadFrom(catalog, subject) : asFamily(subject);
   const instance = configure(family, config);
-  const source = instance.definition.dynamics.shape && workers > 1 ? family.source : undefined;
+  const source = !instance.definition.dynamics.isAsync && workers > 1 ? family.source : undefined;
   const sharing = source && (() => sourceForWorkers(family, source, catalog));
   const threads = source ? workers : 1;
 

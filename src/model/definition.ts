@@ -175,10 +175,12 @@ export interface Amendments {
 
 /** How a model moves. Code that uses one asks what it can do, and never what kind it is. */
 export interface Dynamics extends Partial<Amendments> {
-  /** Present if a state packs into words. Only then can a search be exact, shared among threads, or saved. */
+  /** Present if a state packs into words. Only then can a search be exact. */
   readonly shape?: Shape;
   /** Present if the actions are declared beforehand, and not only met as it runs. */
   readonly actions?: readonly Action[];
+  /** Without `actions`, a saved search knows it by this: its code, and where it was declared. */
+  readonly code?: { readonly text: string; readonly site: Error };
   /** Its steps run async code, so its stepper may throw `NotReady`. */
   readonly isAsync?: true;
   /** A new stepper. `room` fixes how many members its sets and bags can have slots for. */

@@ -18,6 +18,7 @@ import { type Checklist, type Goal, needsEveryRenaming } from "./checklist.ts";
 import { wordsFor } from "./expand/bits.ts";
 import { judgeLiveness } from "./liveness/judge.ts";
 import type { SearchConfig } from "./options.ts";
+import type { VisitedArrays } from "./visited/arrays.ts";
 import { VisitedSet } from "./visited/visited-set.ts";
 
 /** What the surroundings give a search. */
@@ -51,13 +52,14 @@ export class Search {
 
   constructor(instance: Instance, config: SearchConfig, host: SearchHost) {
     this.started = host.started ?? performance.now();
-    const thread = new SearchThread(instance.definition, config);
+    const place = { budget: host.budget, isShared: host.threads > 1, arrays: (): VisitedArrays => visited.arrays };
+    const thread = new SearchThread(instance.definition, config, place);
     const { checklist } = thread;
-    const visited = new VisitedSet({
+    const visited: VisitedSet = new VisitedSet({
       width: thread.expander.width,
       exact: config.exact,
       nodeWords: checklist.livenessBits === 0 ? 0 : 2 + wordsFor(checklist.livenessBits),
-      hasLinks: false,
+      hasLinks: thread.expander.records !== undefined,
       compressAt: config.tuning?.compressAt,
       shared: host.threads > 1,
       budget: host.budget,
@@ -123,7 +125,6 @@ export class Search {
   private *decide(): Work<Report> {
     const { context, instance, tracer } = this;
     const { expander } = context.thread;
-    const { dynamics } = instance.definition;
     const { checklist } = context;
     const searched = yield* this.bfs.run();
     const { results } = this.bfs;
@@ -133,6 +134,8 @@ export class Search {
       const error = yield* tracer.attempt(errorOf(context, results, tracer, failure));
       throw error ?? new ModelError(failure.code, failure.message);
     }
+    const order = expander.bindingOrder?.();
+    const inOrder = <T>(items: readonly T[]): readonly T[] => order?.map((binding) => items[binding]) ?? items;
     context.thread.space.recheck();
     const unaudited = searched.isPartial ? undefined : yield* this.audit();
     const ending = { ...searched, stop: searched.stop ?? unaudited ?? (expander.cuts?.size ? "bound" : undefined) };
@@ -157,15 +160,16 @@ export class Search {
     return reportOf({
       ...ending,
       instance,
-      bindings: expander.stepper.bindings,
-      moved: results.moved,
+      bindings: inOrder(expander.stepper.bindings),
+      fired: inOrder(ending.fired).map((count) => count ?? 0),
+      moved: inOrder(results.moved),
       properties: checklist.properties.map((property) => {
         const goals = checklist.goals.filter((goal) => goal.property.id === property.id);
         return mergedCases(goals.map((goal) => propertyReport(expander.stepper, goal.property, outcomeOf(goal))));
       }),
       symmetry: symmetryOf(checklist),
       stop: liveness.stop,
-      fingerprinted: !context.config.exact || (dynamics.shape === undefined && !dynamics.isAsync),
+      fingerprinted: !context.config.exact || expander.records !== undefined,
       ...expander.survey?.(!liveness.stop),
     });
   }

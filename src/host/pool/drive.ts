@@ -47,15 +47,18 @@ export async function drive(search: Search, { sharing, onProgress, onPause }: Dr
     if (eager) await confirmation;
     if (!source) return;
     pool = new WorkerPool(
-      { source, config, outline: outlineOf(thread), registries: thread.registries.map((each) => each.share()) },
+      { source, config, outline: outlineOf(thread), shared: thread.shareables.map((each) => each.share()) },
       threads - 1,
+      thread.expander.packing === undefined,
     );
     if (eager) await pool.started;
   };
   const isWorthSharing = (job: Job): boolean => {
     if (isRehash(job)) return job.end >= SHARE_FROM.rehashed;
+    const cursor = job.arrays.control[CONTROL.cursor];
+    if (Math.min(cursor, ...job.redo.map(([from]) => from)) < (thread.expander.earlyStates ?? 0)) return false;
     if (eager) return visited.count >= (config.tuning?.joinAt ?? 0);
-    const states = job.end - job.arrays.control[CONTROL.cursor];
+    const states = job.end - cursor;
     return learning.isOver && (states >= SHARE_FROM.states || (states > 1 && lastRound >= SHARE_FROM.milliseconds));
   };
 

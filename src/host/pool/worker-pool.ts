@@ -18,15 +18,15 @@ export class WorkerPool {
   private failure: RmcError | undefined;
   private closing = false;
 
-  constructor(setup: WorkerSetup, workers: number) {
+  constructor(setup: WorkerSetup, workers: number, runsModelAlways: boolean) {
     this.threads = new Piscina({
       filename: workerScript("search"),
       minThreads: workers,
       maxThreads: workers,
       workerData: setup,
       recordTiming: false,
-      // What a worker allocates dies at once, so a larger nursery would only cost memory.
-      resourceLimits: { maxYoungGenerationSizeMb: 6 },
+      // What a worker allocates dies at once, so a large nursery pays only where there is a great deal of it.
+      resourceLimits: { maxYoungGenerationSizeMb: runsModelAlways ? 36 : 6 },
       // The calling thread's flags, such as --eval or --test, are not meant for a worker.
       execArgv: [],
     });

@@ -16,7 +16,7 @@ export interface WorkerSetup {
   readonly config: SearchConfig;
   /** What `outlineOf` gave in the calling thread. */
   readonly outline: string;
-  readonly registries: readonly Int32Array[];
+  readonly shared: readonly Int32Array[];
 }
 
 /** Errors cross as data, because a thrown one would lose its code. */
@@ -28,8 +28,9 @@ export interface WorkerReply {
 /** What two threads must agree on before they can share a search. */
 export function outlineOf({ expander }: SearchThread): string {
   const batch = new Batch(expander.width);
+  const { bindings, declared = 0 } = expander.stepper;
   expander.initial(batch);
-  const actions = expander.stepper.bindings.slice(0, expander.stepper.declared).map(({ action }) => action);
+  const actions = bindings.slice(0, declared).map(({ action }) => action);
   return JSON.stringify([expander.width, expander.truth.length, actions, batch.words.join()]);
 }
 
@@ -48,9 +49,13 @@ export function jobHandler(setup: WorkerSetup, catalog: Catalog): (job?: Job) =>
   };
 }
 
-async function prepare({ source, config, outline, registries }: WorkerSetup, catalog: Catalog): Promise<SearchThread> {
+async function prepare({ source, config, outline, shared }: WorkerSetup, catalog: Catalog): Promise<SearchThread> {
   const { definition } = configure(await importSource(source, catalog), config);
-  const thread = new SearchThread(definition, { ...config, tuning: { warmUp: 0 } }, registries);
+  const thread = new SearchThread(
+    definition,
+    { ...config, tuning: { warmUp: 0 } },
+    { shared: shared.map(withWholeViews) },
+  );
   if (outlineOf(thread) === outline) return thread;
   throw new RmcError("nondeterministic", "The model came out differently when it was built again.");
 }

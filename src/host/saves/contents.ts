@@ -14,7 +14,8 @@ export function writePieces(
   results: LevelResults,
   earlier: readonly Piece[],
 ): Piece[] {
-  const { width, graph, levels, keys } = context.visited.arrays;
+  const { width, graph, levels, keys, links } = context.visited.arrays;
+  const { records } = context.thread.expander;
   const [levelStart, states] = results.levels.slice(-2);
   const pieces = earlier.filter(({ stream }) => stream !== "frontier");
   const saved = (stream: Stream): number => pieces.reduce((sum, p) => sum + (p.stream === stream ? p.words : 0), 0);
@@ -31,6 +32,10 @@ export function writePieces(
   if (graph) {
     append("nodes", graph.nodes, levelStart * graph.nodeWords);
     append("edges", graph.edges, results.edges * 2);
+  }
+  if (links && records) {
+    append("links", links, states);
+    append("records", records.words.subarray(records.start), records.end - records.start);
   }
   return pieces;
 }
@@ -89,6 +94,12 @@ export function readPieces(
   }
   fill("nodes", visited.arrays.graph?.nodes);
   fill("edges", visited.arrays.graph?.edges);
+  fill("links", visited.arrays.links);
+  const { records } = thread.expander;
+  for (const chunk of chunksOf("records")) {
+    const at = records?.allocate(chunk.length);
+    records?.words.set(chunk, at);
+  }
 }
 
 /** They are saved whole, so that a save does not depend on how they were compressed. */

@@ -12,7 +12,7 @@ const READABLE_VERSIONS: readonly unknown[] = [1, VERSION];
 const MANIFEST = "search.json";
 /** The folder may hold the user's files too, so each of ours has a mark in its name. Those of format 1 have none. */
 const MARKED = /^(\d+-[a-z]+|search)\.rmc-[0-9a-f]{12}\.(bin|new)$/;
-const PIECE = /^\d+-(states|fingerprints|frontier|nodes|edges)(\.rmc-[0-9a-f]{12})?\.bin$/;
+const PIECE = /^\d+-(states|fingerprints|frontier|nodes|edges|links|records)(\.rmc-[0-9a-f]{12})?\.bin$/;
 const CHUNK_WORDS = 2 ** 20;
 
 export class SaveFolder {

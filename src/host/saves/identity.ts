@@ -50,9 +50,11 @@ function functionsOf({ dynamics, properties }: Definition): string[] {
   const moves =
     dynamics.actions?.flatMap(({ when, run, sources }) => [when, run, ...sources.map(({ values }) => values)]) ?? [];
   const tests = properties.flatMap(({ written = [] }) => written);
-  return [...moves, ...tests, ...(dynamics.constraints ?? []).map(({ test }) => test)]
-    .filter((part) => typeof part === "function")
-    .map(String);
+  const functions = [...moves, ...tests, ...(dynamics.constraints ?? []).map(({ test }) => test)];
+  return [
+    ...functions.filter((part) => typeof part === "function").map(String),
+    ...(dynamics.code ? [dynamics.code.text] : []),
+  ];
 }
 
 function behaviourOf(definition: Definition): unknown[] {

@@ -3,7 +3,7 @@ import type { Params } from "../../model/family.ts";
 import type { FirstDepths, LevelResults } from "../../search/bfs/levels.ts";
 import type { Packages } from "./packages.ts";
 
-export type Stream = "states" | "fingerprints" | "frontier" | "nodes" | "edges";
+export type Stream = "states" | "fingerprints" | "frontier" | "nodes" | "edges" | "links" | "records";
 
 /** A run of little-endian 32-bit words from one stream, in a file that is never changed once it is listed. */
 export interface Piece {

@@ -64,7 +64,10 @@ export function describeChange(saved: Packages, now: Packages): string | undefin
 function filesOf({ source, definition: { dynamics, properties } }: Instance): string[] {
   if (isBuiltIn(source)) return [];
   if (source?.url.startsWith("file:")) return [fileURLToPath(source.url)];
-  const parts = [...(dynamics.actions ?? []), ...properties.map((p) => p.predicate)];
+  const parts = [
+    ...(dynamics.code ? [dynamics.code] : (dynamics.actions ?? [])),
+    ...properties.map((p) => p.predicate),
+  ];
   return [...new Set(parts.flatMap(({ site }) => userLine(site)?.replace(/:\d+:\d+$/, "") ?? []))];
 }
 

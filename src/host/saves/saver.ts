@@ -89,13 +89,9 @@ function numberingIn({ context: { thread, config } }: Search): Manifest["numberi
 }
 
 async function subjectOf({ instance, context }: Search): Promise<SaveSubject> {
-  if (instance.definition.dynamics.shape === undefined) {
-    throw new RmcError(
-      "bad-option",
-      instance.definition.dynamics.isAsync
-        ? "A search of a scenario cannot be saved, because its states stand for code that has run."
-        : "A search of a system cannot be saved, because its states are live objects. Give the model a schema.",
-    );
+  if (instance.definition.dynamics.isAsync) {
+    const problem = "A search of a scenario cannot be saved, because its states stand for code that has run.";
+    throw new RmcError("bad-option", problem);
   }
   return {
     model: instance.name,

@@ -7,6 +7,9 @@ import { dutiesIn } from "../fairness-group.ts";
 import { ModelError, thrownBy } from "../model-error.ts";
 import { type RepeatableCall, readings, watchChance } from "../purity/chance.ts";
 import { DeterminismCheck } from "../purity/determinism.ts";
+import { type Hashed, Hasher } from "./hasher.ts";
+import { Labels } from "./labels.ts";
+import type { KnownParts } from "./parts.ts";
 
 /** A system as the user declared it. */
 export interface SystemSource extends Amendments {
@@ -25,8 +28,11 @@ const MOST_REPEATED = 200;
 
 /** Runs a system's `next`, and turns each way that it can misbehave into an error. A label is a binding. */
 export class SystemStepper implements Stepper {
-  readonly bindings: Binding[] = [];
-  readonly encoder = new Encoder();
+  readonly labels: Labels;
+  readonly bindings: readonly Binding[];
+  readonly site: Error;
+  private readonly encoder = new Encoder();
+  private readonly hasher = new Hasher();
   readonly determinism = new DeterminismCheck();
   /** Whether calls are tested for determinism. It is off while the trace to a known fault is found. */
   isTesting = true;
@@ -34,15 +40,17 @@ export class SystemStepper implements Stepper {
   private readonly met = new Set<unknown>();
   private readonly source: SystemSource;
   private readonly initialKeys: readonly string[];
-  private readonly bindingOf = new Map<string, number>();
 
   /** `initialKeys` are what the keys of the initial states were when the system was declared. */
   constructor(source: SystemSource, initialKeys: readonly string[] = []) {
     this.source = source;
+    this.site = source.site;
     this.initialKeys = initialKeys;
     // Known from the start, so that coverage shows one that never occurs.
-    for (const label of new Set([...source.fair.keys(), ...source.groups.flatMap(({ actions }) => actions)]))
-      this.bind(label);
+    const declared = new Set([...source.fair.keys(), ...source.groups.flatMap(({ actions }) => actions)]);
+    let count = 0;
+    this.labels = new Labels(declared, (label) => this.bind(label, count++));
+    this.bindings = this.labels.bindings;
   }
 
   initial(): unknown[] {
@@ -82,22 +90,23 @@ export class SystemStepper implements Stepper {
   }
 
   /**
-   * A predicate on a state, or else `next`, which then shows `onStep` each successor while that is in the encoder. An
+   * A predicate on a state, or else `next`, which then shows `onStep` each successor, with its hash. An
    * unfair step that changes nothing matters to no property, unless it is all that keeps a state from being a deadlock.
    */
-  trialOf(state: unknown, predicate?: Predicate, onStep?: (next: unknown) => void): RepeatableCall {
-    const { bindings } = this;
+  trialOf(state: unknown, predicate?: Predicate, onStep?: (next: unknown, hash: Hashed) => void): RepeatableCall {
+    const { bindings, hasher } = this;
     const steps = (): string => {
       const found = new Set<string>();
-      const own = this.fingerprintOf(state);
+      const known: KnownParts = new Map();
+      const own = hasher.learn(state, known) && `${hasher.a} ${hasher.b}`;
       let idles = false;
       this.forEachSuccessor(state, (binding, next) => {
-        const fingerprint = this.fingerprintOf(next);
-        if (fingerprint === undefined) return;
+        if (!hasher.hash(next, known)) return;
+        const fingerprint = `${hasher.a} ${hasher.b}`;
         // A reducer's `next !== state` lets such a step through for one copy of a state, and not for another.
         if (fingerprint === own && !bindings[binding].fair && !bindings[binding].groups) idles = true;
         else found.add(`${binding} ${fingerprint}`);
-        onStep?.(next);
+        onStep?.(next, hasher);
       });
       return idles && found.size === 0 ? "idle" : [...found].sort().join();
     };
@@ -132,11 +141,11 @@ export class SystemStepper implements Stepper {
         throw this.badResult(`one of them was ${show(pair)}`);
       }
       if (pair[1] === undefined) throw this.badResult(`the state for ${show(pair[0])} was undefined`);
-      visit(this.bindingOf.get(pair[0]) ?? this.bind(pair[0]), pair[1]);
+      visit(this.labels.numberOf(pair[0]), pair[1]);
     }
   }
 
-  /** Throws unless a state is data. It is left in the encoder. `label` names the step that led to it. */
+  /** Throws unless a state is data. `label` names the step that led to it. */
   requireData(state: unknown, label?: string): void {
     const tooLarge = !this.encoder.encode(state) && this.encoder.length > MAX_BYTES;
     const flaw = tooLarge ? `it takes more than ${MAX_BYTES / 2 ** 20} MiB` : flawIn(state);
@@ -174,13 +183,6 @@ export class SystemStepper implements Stepper {
     }
   }
 
-  /** The state is left in the encoder. One that is not data has no fingerprint. */
-  private fingerprintOf(state: unknown): string | undefined {
-    if (!this.encoder.encode(state)) return undefined;
-    this.encoder.hash();
-    return this.encoder.fingerprint.join(" ");
-  }
-
   private hasKey(state: unknown, key: string): boolean {
     return this.encoder.encode(state) && this.encoder.text() === key;
   }
@@ -207,15 +209,12 @@ export class SystemStepper implements Stepper {
     return new ModelError("bad-model", `${NEXT} must give ${expected}, but ${problem}.`, this.source.site);
   }
 
-  private bind(label: string): number {
-    const binding = this.bindings.length;
-    if (binding === MAX_LABELS) {
+  private bind(label: string, number: number): Binding {
+    if (number >= MAX_LABELS) {
       throw new ModelError("bad-model", `${NEXT} gave more than ${MAX_LABELS} different labels.`, this.source.site);
     }
     const groups = dutiesIn(this.source.groups, label, NO_ARGS, String);
-    this.bindings.push({ action: label, args: NO_ARGS, fair: this.source.fair.get(label), groups });
-    this.bindingOf.set(label, binding);
-    return binding;
+    return { action: label, args: NO_ARGS, fair: this.source.fair.get(label), groups };
   }
 }
 

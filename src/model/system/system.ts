@@ -58,6 +58,7 @@ function dynamicsOf(source: SystemSource): Dynamics {
   return {
     constraints: source.constraints,
     groups: source.groups,
+    code: { text: `${source.next} ${JSON.stringify([...source.fair])}`, site: source.site },
     stepper: () => new SystemStepper(source, keys),
     amended: (amendments) => dynamicsOf({ ...source, ...amendments }),
     startingIn: (state) => dynamicsOf({ ...source, initial: [state] }),

@@ -107,6 +107,7 @@ export class BreadthFirstSearch {
     if (!(yield* visited.makeRoom(batch.count)) || !thread.inserter.insert(visited.arrays, batch)) {
       throw new RmcError("out-of-memory", "The memory limit leaves no room for even the initial states. Raise it.");
     }
+    thread.expander.noteStored?.();
     this.results.levels.push(visited.count);
   }
 
@@ -118,7 +119,7 @@ export class BreadthFirstSearch {
     const { levels } = this.results;
     const end = levels[depth + 1];
     const chunk = Math.min(
-      thread.expander.retained ? HEAP_CHUNK : LARGEST_CHUNK.states,
+      thread.expander.fillsHeap ? HEAP_CHUNK : LARGEST_CHUNK.states,
       Math.ceil(LARGEST_CHUNK.words / thread.expander.width),
       Math.ceil((end - levels[depth]) / (16 * threads)),
     );

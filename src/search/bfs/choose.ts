@@ -5,11 +5,11 @@ import type { SchemaStepper } from "../../model/schema/stepper.ts";
 import type { SystemStepper } from "../../model/system/stepper.ts";
 import type { Thresholds } from "../cache/expander.ts";
 import { SchemaExpander } from "../cache/schema-expander.ts";
-import type { Expander } from "../expand/expander.ts";
+import type { Expander, StoreView } from "../expand/expander.ts";
 import { ScenarioExpander } from "../expand/scenario.ts";
-import { SystemExpander } from "../expand/system.ts";
+import { SystemExpander } from "../systems/expander.ts";
 
-/** A new expander for a model, to be used by one thread. States that do not pack are kept as they are. */
+/** A new expander for a model, to be used by one thread. Only a system needs a `store`. */
 export function expanderFor(
   dynamics: Dynamics,
   predicates: readonly Predicate[],
@@ -18,10 +18,11 @@ export function expanderFor(
     room = FIRST_ROOM,
     tuning = {},
   }: { readonly cache: boolean; readonly room?: number; readonly tuning?: Thresholds },
+  store?: StoreView,
 ): Expander {
   const stepper = dynamics.stepper(room);
   if (dynamics.isAsync) return new ScenarioExpander(stepper as ScenarioStepper, predicates);
-  if (dynamics.shape === undefined) return new SystemExpander(stepper as SystemStepper, predicates);
+  if (dynamics.shape === undefined) return new SystemExpander(stepper as SystemStepper, predicates, store as StoreView);
   const thresholds = cache ? tuning : { warmUp: Number.POSITIVE_INFINITY };
   return new SchemaExpander(stepper as SchemaStepper, predicates, thresholds);
 }

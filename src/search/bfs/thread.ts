@@ -4,7 +4,7 @@ import { watchChance } from "../../model/purity/chance.ts";
 import type { TextRegistry } from "../../model/schema/registry.ts";
 import { type Checklist, checklistFor } from "../checklist.ts";
 import type { Batch } from "../expand/batch.ts";
-import type { Expander } from "../expand/expander.ts";
+import type { Expander, Shareable } from "../expand/expander.ts";
 import { BATCH_STATES, type Expansion, LONGEST_RUN } from "../expand/expansion.ts";
 import type { SearchConfig } from "../options.ts";
 import { CONTROL, type GraphArrays, type VisitedArrays, withOneShape } from "../visited/arrays.ts";
@@ -21,39 +21,58 @@ import { SymmetryCheck } from "./symmetry-check.ts";
 const LONGEST_CHUNK = 50;
 /** Memory is looked at between rounds, so one lasts only this many milliseconds where states fill the heap. */
 const HEAP_ROUND = 3;
+/** It also ends when the expanders have kept this many more bytes. */
+const RETAINED_ROUND = 2 ** 20;
 /** Slots or states that a thread takes at once while the table is rebuilt. */
 const REHASH_CHUNK = 2 ** 16;
+
+/** The calling thread is told of the store and its budget, and a worker of what is `shared`. */
+interface ThreadPlace {
+  readonly arrays?: () => VisitedArrays;
+  readonly budget?: number;
+  readonly isShared?: boolean;
+  readonly shared?: readonly Int32Array[];
+}
 
 /** One thread's part in a search. */
 export class SearchThread {
   readonly checklist: Checklist;
   readonly expander: Expander;
   readonly space: SearchSpace;
-  readonly inserter: Inserter;
+  readonly inserter = new Inserter();
   readonly labels: EdgeLabels;
   readonly symmetryCheck: SymmetryCheck | undefined;
   private readonly recorder: RoundRecorder;
   /** How many states it takes at once. It keeps them few while they are slow, so that other threads get the rest. */
   private stride = 1;
+  /** Those of its latest job. */
+  private latest: VisitedArrays | undefined;
 
-  /** Every thread builds its own, in the same way. A worker's joins the calling thread's `registries`. */
-  constructor(definition: Definition, config: SearchConfig, shared: readonly Int32Array[] = []) {
+  /** Every thread builds its own, in the same way. A worker's joins what the calling thread has `shared`. */
+  constructor(definition: Definition, config: SearchConfig, place: ThreadPlace) {
+    const { budget = 0, isShared = true, shared = [], arrays = () => this.latest as VisitedArrays } = place;
+    const indexOf = (words: Int32Array, at: number): number => this.inserter.indexOf(arrays(), words, at);
+    const store = { budget, isShared, indexOf, links: () => arrays().links as Int32Array };
     this.checklist = checklistFor(definition, config);
-    this.expander = expanderFor(definition.dynamics, this.checklist.predicates, config);
-    this.inserter = new Inserter();
+    this.expander = expanderFor(definition.dynamics, this.checklist.predicates, config, store);
     this.recorder = new RoundRecorder(this.expander, this.checklist);
     this.labels = new EdgeLabels(this.expander.stepper, definition.dynamics.shape);
-    for (const [at, words] of shared.entries()) this.registries[at].join(words);
+    for (const [at, words] of shared.entries()) this.shareables[at].join(words);
     this.space = new SearchSpace(this.expander, this.checklist);
     const renamings = this.space.forms?.renamings;
     this.symmetryCheck = renamings && new SymmetryCheck(this.space, this.checklist, renamings);
   }
 
   /** Whatever gives numbers in packed states and edges their meaning, if a model has any such. */
-  get registries(): TextRegistry[] {
-    const { packing } = this.expander;
+  get registries(): readonly TextRegistry[] {
+    const { packing, registries = [] } = this.expander;
     const isNeeded = packing && (packing.slots.places.length > 0 || packing.rules.hasTemplates);
-    return isNeeded ? [packing.slots.registry, this.labels.registry] : [];
+    return isNeeded ? [packing.slots.registry, this.labels.registry] : registries;
+  }
+
+  get shareables(): Shareable[] {
+    const { records } = this.expander;
+    return records ? [...this.registries, records] : [...this.registries];
   }
 
   /** The index under which a real state is stored, or -1. Only for when no thread is inserting. */
@@ -70,7 +89,7 @@ export class SearchThread {
     }
     const stop = watchChance();
     try {
-      this.visit(job, round, this.expander.retained ? Math.min(deadline, performance.now() + HEAP_ROUND) : deadline);
+      this.visit(job, round, this.expander.fillsHeap ? Math.min(deadline, performance.now() + HEAP_ROUND) : deadline);
     } catch (error) {
       if (!(error instanceof SpotCheckError)) throw error;
       round.spotCheck = { code: error.code, message: error.message, step: error.step };
@@ -96,6 +115,9 @@ export class SearchThread {
     const arrays = withOneShape(job.arrays);
     const { control } = arrays;
     const redo = [...job.redo];
+    const retained = (): number => this.expander.retained?.() ?? 0;
+    const mostRetained = retained() + RETAINED_ROUND;
+    this.latest = arrays;
     let now = performance.now();
     while (Atomics.load(control, CONTROL.halt) === 0) {
       const chunk = Math.min(job.chunk, this.stride);
@@ -109,7 +131,8 @@ export class SearchThread {
       this.stride = now - began > LONGEST_RUN ? Math.ceil((reached - from + 1) / 2) : 2 * Math.max(chunk, to - from);
       if (reached < to) redo.push([reached, to]);
       const isStuck = round.needs > 0 || round.failure?.in === (job.kind === "look" ? "predicate" : "action");
-      if (isStuck || control[CONTROL.count] > job.stateLimit || now > deadline) Atomics.store(control, CONTROL.halt, 1);
+      const isFull = control[CONTROL.count] > job.stateLimit || retained() >= mostRetained;
+      if (isStuck || isFull || now > deadline) Atomics.store(control, CONTROL.halt, 1);
     }
     round.left.push(...redo);
   }
@@ -128,10 +151,12 @@ export class SearchThread {
         break;
       }
       this.noteStates(round, expansion, words, at);
-      if (!this.keep(arrays, first, expansion, this.space.keptOf(expansion, words, at))) {
+      const kept = this.space.keptOf(expansion, words, at);
+      if (!this.keep(arrays, first, expansion, kept)) {
         round.needs = Math.max(1, expansion.count);
         break;
       }
+      this.expander.noteStored?.(kept === expansion ? this.inserter.indices : undefined);
       this.recorder.noteSteps(round, expansion, words, at);
       first += expansion.parents;
       isLate = expansion.calledAt > deadline;

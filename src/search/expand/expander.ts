@@ -1,5 +1,6 @@
 import type { Predicate, ScenarioSummary, Stepper } from "../../model/definition.ts";
 import type { Calls } from "../../model/schema/calls.ts";
+import type { TextRegistry } from "../../model/schema/registry.ts";
 import type { Batch } from "./batch.ts";
 import type { Expansion, SingleExpander } from "./expansion.ts";
 
@@ -12,6 +13,32 @@ export interface CacheSnapshot {
   readonly visits: number;
   /** Those of its testers. */
   readonly testers?: readonly (CacheSnapshot | undefined)[];
+}
+
+/** What an expander may know of the store. */
+export interface StoreView {
+  /** The most bytes that the search may take, and whether other threads may join it. */
+  readonly budget: number;
+  readonly isShared: boolean;
+  /** The index of the state at `words[at]`, or -1. */
+  indexOf(words: Int32Array, at: number): number;
+  /** A word for each state, for an expander that has `records`. */
+  links(): Int32Array;
+}
+
+/** Memory that the calling thread shares, and that each worker joins. */
+export interface Shareable {
+  share(): Int32Array;
+  join(words: Int32Array): void;
+}
+
+/** Words that only grow. Those from `start` up to `end` are all that a saved search needs of them. */
+export interface Records extends Shareable {
+  readonly words: Int32Array;
+  readonly start: number;
+  readonly end: number;
+  /** Gives the offset of some new words. */
+  allocate(length: number): number;
 }
 
 /** Evaluates predicates on packed states or steps, as an expander with no actions would. */
@@ -29,6 +56,16 @@ export interface Expander extends SingleExpander {
   readonly stepper: Stepper;
   /** Present if the words are the state itself. */
   readonly packing?: Pick<Calls, "shape" | "codec" | "slots" | "rules">;
+  /** Present if the words are only a fingerprint. The store links each to its state, which is in here. */
+  readonly records?: Records;
+  /** Call when the latest initial states or successors have been stored, with their indices if all of them were. */
+  noteStored?(indices?: Int32Array): void;
+  /** What numbers its bindings, if it meets them only as it runs. */
+  readonly registries?: readonly TextRegistry[];
+  /** Every thread's bindings, in an order that does not depend on which met them first. */
+  bindingOrder?(): number[];
+  /** The calling thread must expand this many states by itself. */
+  readonly earlyStates?: number;
   testerOf?(predicates: readonly Predicate[], of: "states" | "steps"): Tester;
   /** The states in which its cache has learned something. */
   origins?(): Batch | undefined;
@@ -55,6 +92,8 @@ export interface Expander extends SingleExpander {
   readonly learningTime?: number;
   /** Bytes that the expander itself keeps for the states that it has seen. */
   retained?(measuredHeap?: number): number;
+  /** Those may grow at any rate, and show only in a measurement of the heap. */
+  readonly fillsHeap?: true;
   /** Runs the async code behind the states from `words[at]` on, for a while. Gives how many can now be expanded. */
   prepare?(words: Int32Array, at: number, most: number): Promise<number>;
   /** How often that code has been started. */

@@ -15,6 +15,7 @@ export class ScenarioExpander implements Expander {
   readonly width: number;
   readonly stepper: ScenarioStepper;
   readonly truth: Int32Array;
+  readonly fillsHeap = true;
   readonly cuts = new Set<string>();
   private readonly predicates: readonly Predicate[];
   private readonly expansion: Expansion;

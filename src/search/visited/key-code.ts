@@ -1,6 +1,6 @@
 import { recentCache } from "../../base/recent.ts";
 import { CONTROL, type Coding } from "./arrays.ts";
-import { type Branch, LENGTH_BITS, type Parts, partsIn, type Tree } from "./parts.ts";
+import { LENGTH_BITS, type Parts, partsIn, type Subtree, type Tree } from "./parts.ts";
 import { eachWord, hashSource, times } from "./word-code.ts";
 
 /** Turns states into keys of two words, and for a tree back again. */
@@ -58,14 +58,14 @@ function fingerprintSource(width: number): string {
 /** Each part gets two functions: one gives its offset, or 0 if that fails, and the other writes its words into a state. */
 function treeSource(tree: Tree, width: number): string {
   const all = [...partsIn(tree)];
-  const pack = (branch: Branch, name: string, failure: string): string =>
-    typeof branch === "number"
-      ? `const ${name} = words[at + ${branch} | 0];`
-      : `const ${name} = pack${all.indexOf(branch)}(words, at, stored, slots, parts, control); if (${name} === 0) return ${failure};`;
-  const unpack = (branch: Branch, value: string): string =>
-    typeof branch === "number"
-      ? `words[at + ${branch} | 0] = ${value};`
-      : `unpack${all.indexOf(branch)}(words, at, stored, ${value});`;
+  const pack = (subtree: Subtree, name: string, failure: string): string =>
+    typeof subtree === "number"
+      ? `const ${name} = words[at + ${subtree} | 0];`
+      : `const ${name} = pack${all.indexOf(subtree)}(words, at, stored, slots, parts, control); if (${name} === 0) return ${failure};`;
+  const unpack = (subtree: Subtree, value: string): string =>
+    typeof subtree === "number"
+      ? `words[at + ${subtree} | 0] = ${value};`
+      : `unpack${all.indexOf(subtree)}(words, at, stored, ${value});`;
   const functions = all.map((part, number) => {
     const each = (text: (i: number) => string, separator?: string): string => times(part.length, text, separator);
     return `

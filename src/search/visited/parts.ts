@@ -1,12 +1,12 @@
 // Tree compression, after Laarman, van de Pol and Weber (arXiv:1104.3119). States have most of their parts in common, so
 // each part is stored once, and a state's key is only two words: each is a word of the state, or the offset of a part.
 
-/** A word of the state by its position, or a part that is made of other branches. */
-export type Branch = number | readonly Branch[];
-export type Tree = readonly [Branch, Branch];
+/** A word of the state by its position, or a part that is made of other subtrees. */
+export type Subtree = number | readonly Subtree[];
+export type Tree = readonly [Subtree, Subtree];
 
 /**
- * A part in `words` is a head and then its branches. The head is its hash, with its length in the low bits. `slots` finds a
+ * A part in `words` is a head and then its subtrees. The head is its hash, with its length in the low bits. `slots` finds a
  * part's offset from its head, by linear probing. A thread writes a part before it tries for a slot, so none waits for
  * another, and a part that lost such a race is never used.
  */
@@ -20,11 +20,11 @@ export interface Parts {
 
 export const LENGTH_BITS = 6;
 
-export function* partsIn(branches: readonly Branch[]): Generator<readonly Branch[]> {
-  for (const branch of branches) {
-    if (typeof branch === "number") continue;
-    yield* partsIn(branch);
-    yield branch;
+export function* partsIn(subtrees: readonly Subtree[]): Generator<readonly Subtree[]> {
+  for (const subtree of subtrees) {
+    if (typeof subtree === "number") continue;
+    yield* partsIn(subtree);
+    yield subtree;
   }
 }
 

@@ -1,6 +1,6 @@
 // Chooses a tree from a sample of the states. Where they are split decides nearly everything: a half that differs in
 // almost every state saves nothing.
-import type { Branch, Tree } from "./parts.ts";
+import type { Subtree, Tree } from "./parts.ts";
 import { MOST_UNROLLED_WORDS } from "./word-code.ts";
 
 export interface TreePlan {
@@ -15,7 +15,7 @@ const PART_BYTES = 16;
 const LOOKUP_BYTES = 0.5;
 
 interface Choice {
-  readonly branch: Branch;
+  readonly subtree: Subtree;
   readonly cost: number;
 }
 
@@ -42,25 +42,25 @@ export function planFor(sample: Int32Array, width: number, total: number): TreeP
     const costs = options.map((halves) => flat(halves[0]).cost + flat(halves[1]).cost);
     return options[costs.indexOf(Math.min(...costs))];
   };
-  const flat = (words: readonly number[], branches: readonly Branch[] = words): Choice =>
+  const flat = (words: readonly number[], subtrees: readonly Subtree[] = words): Choice =>
     words.length === 1
-      ? { branch: words[0], cost: 0 }
-      : { branch: branches, cost: lookup + variety.of(words) * (PART_BYTES + 4 * branches.length) };
+      ? { subtree: words[0], cost: 0 }
+      : { subtree: subtrees, cost: lookup + variety.of(words) * (PART_BYTES + 4 * subtrees.length) };
   const choose = (words: readonly number[]): Choice => {
     const whole = flat(words);
     const isCheap = words.length <= 2 || whole.cost < 2 * lookup;
     if (isCheap && words.length <= MOST_UNROLLED_WORDS) return whole;
     const halves = (isCheap ? inRuns(words) : split(words)).map(choose);
-    const { branch, cost } = flat(
+    const { subtree, cost } = flat(
       words,
-      halves.map((half) => half.branch),
+      halves.map((half) => half.subtree),
     );
-    const nested = { branch, cost: halves.reduce((sum, half) => sum + half.cost, cost) };
+    const nested = { subtree, cost: halves.reduce((sum, half) => sum + half.cost, cost) };
     return words.length > MOST_UNROLLED_WORDS || nested.cost < whole.cost ? nested : whole;
   };
 
   const [left, right] = split([...ofWords.keys()]).map(choose);
-  return { tree: [left.branch, right.branch], bytes: left.cost + right.cost };
+  return { tree: [left.subtree, right.subtree], bytes: left.cost + right.cost };
 }
 
 /** As few runs as can each be one part, and as few as one part can hold. */

@@ -31,9 +31,9 @@ const FIRST_SLOTS = 512;
 const COMPRESS_AT = 2 ** 24;
 /**
  * A table grows by a factor within these bounds. Growing costs a pass over all states, so it grows as far as it can while
- * the store stays within `bytes` for each state, and `slack` more.
+ * the store stays within `bytes` for each state, and `slack` more. It grows less once the levels are getting smaller.
  */
-const GROWTH = { least: 1.25, most: 8, bytes: 16.5, slack: 2 ** 26 };
+const GROWTH = { least: 1.25, most: 8, mostWhenWaning: 2, bytes: 16.5, slack: 2 ** 26 };
 const MOST_EDGES = 2 ** 31 - 2 ** 24;
 
 /** The states that a search has seen, and its frontier. It owns their memory, and grows it between rounds, within a budget. */
@@ -47,6 +47,8 @@ export class VisitedSet {
   private touchedKeys = 0;
   /** How many states there were when a tree was last looked for. */
   private plannedAt = 0;
+  /** Where the last three levels begin. */
+  private starts = [0, 0, 0];
   /** Whether the table lists the keys as they now are. If not, no search can go on, or even end in good order. */
   private isWhole = true;
 
@@ -88,6 +90,7 @@ export class VisitedSet {
   /** Call before the states from `start` on are found. A fingerprint store forgets the level before the last. */
   beginLevel(start: number): void {
     const { levels, width } = this.arrays;
+    this.starts = [this.starts[1], this.starts[2], start];
     if (levels === undefined) return;
     const { frontier, next } = levels;
     this.touched = { frontier: Math.max(this.touched.next, (start - next.base) * width), next: this.touched.frontier };
@@ -145,8 +148,10 @@ export class VisitedSet {
     const needed = sizeFor(count + more);
     if (count + more <= limitOf(size)) return size;
     const promised = GROWTH.bytes * count + GROWTH.slack - 4 * keyWidthOf(arrays) * count - bytesOfParts(arrays);
+    const [before, last, next] = this.starts;
+    const most = next - last < last - before ? GROWTH.mostWhenWaning : GROWTH.most;
     // Where the states alone are past that, the table is the smaller part, and may double.
-    const wanted = promised > 4 * size ? Math.min(promised / 4, GROWTH.most * size) : 2 * size;
+    const wanted = promised > 4 * size ? Math.min(promised / 4, most * size) : 2 * size;
     // A slot is of no use without room for its state.
     const affordable = needed + (budget - 4 * needed - this.bytesBesideTable(more)) / (4 + 0.8 * this.bytesPerState);
     return Math.ceil(

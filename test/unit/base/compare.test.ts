@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { List, OrderedMap, OrderedSet } from "immutable";
 import { expect, test } from "vitest";
 import { changesBetween, describeChanges } from "../../../src/base/compare.ts";
-import { Encoder } from "../../../src/base/encoder.ts";
+import { Hasher } from "../../../src/model/system/hasher.ts";
 
 const long = (last) => [...Array(30).keys(), last];
 
@@ -46,13 +46,12 @@ test("there is a change exactly when Node's own comparison sees one", () => {
 });
 
 test("states that differ little get fingerprints that collide no more than chance would have it", () => {
-  const encoder = new Encoder();
+  const hasher = new Hasher();
   const halves = [new Set(), new Set()];
   const count = 2 ** 17;
   for (let n = 0; n < count; n++) {
-    encoder.encode([n & 63, (n >> 6) & 63, "tail".repeat(n >> 16), (n >> 12) & 15]);
-    encoder.hash();
-    for (const [half, seen] of halves.entries()) seen.add(encoder.fingerprint[half]);
+    hasher.hash([n & 63, (n >> 6) & 63, "tail".repeat(n >> 16), (n >> 12) & 15]);
+    for (const [half, seen] of halves.entries()) seen.add(half === 0 ? hasher.a : hasher.b);
   }
   // By the birthday bound, 2^17 values of 32 bits have two collisions on average.
   for (const { size } of halves) expect(count - size).toBeLessThan(10);

@@ -2,15 +2,16 @@ import { show } from "../../base/show.ts";
 import type { Predicate } from "../../model/definition.ts";
 import { SpotCheckError } from "../../model/model-error.ts";
 import { Allowance } from "../../model/purity/allowance.ts";
+import type { Hashed } from "../../model/system/hasher.ts";
 import type { SystemStepper } from "../../model/system/stepper.ts";
-import type { StatesByFingerprint } from "./system-states.ts";
+import type { StoredStates } from "./states.ts";
 
 /** A state that equals a stored one, and that the search therefore drops. */
 interface Duplicate {
   readonly state: unknown;
   /** The stored state's number. */
   readonly number: number;
-  /** The encoder's `order` for it. */
+  /** The hasher's `order` for it. */
   readonly order: number;
   /** How many more steps to follow it for, if its order is the stored state's. */
   readonly reach: number;
@@ -20,7 +21,7 @@ const FREE_CALLS = 20_000;
 /** A duplicate in the same order may still differ in which objects it shares. Some of those are followed for a few steps. */
 const SAMPLE = { perLabel: 64, thenEvery: 2048, reach: 3 };
 /** While few states wait, each may have a duplicate for every other order of four members. */
-const MOST_WAITING = { states: 20_000, each: 3, fewStates: 500, eachOfFew: 24 };
+const MOST_WAITING = { states: 4000, each: 3, fewStates: 500, eachOfFew: 24 };
 const MOST_REMEMBERED = 100_000;
 
 /**
@@ -30,10 +31,8 @@ const MOST_REMEMBERED = 100_000;
 export class DuplicateCheck {
   private readonly stepper: SystemStepper;
   private readonly predicates: readonly Predicate[];
-  private readonly states: StatesByFingerprint;
+  private readonly states: StoredStates;
   private readonly allowance = new Allowance(FREE_CALLS);
-  /** For each stored state, the encoder's `order`. */
-  private orders = new Int32Array(64);
   /** For each label, how often it has led to a duplicate in the same order. */
   private readonly repeats: number[] = [];
   /** The duplicates of states that have yet to be expanded, which is when it is known whether they deserve a look. */
@@ -41,31 +40,18 @@ export class DuplicateCheck {
   private readonly due: Duplicate[] = [];
   private readonly compared = new Set<string>();
   private expanded = 0;
+  /** The states that this thread last stepped over, which other threads had taken. */
+  private skipped = { from: 0, to: 0 };
 
-  constructor(stepper: SystemStepper, predicates: readonly Predicate[], states: StatesByFingerprint) {
+  constructor(stepper: SystemStepper, predicates: readonly Predicate[], states: StoredStates) {
     this.stepper = stepper;
     this.predicates = predicates;
     this.states = states;
   }
 
-  get bytes(): number {
-    return this.orders.byteLength;
-  }
-
-  /** Call with each state that is stored, while it is in the encoder. */
-  noteStored(number: number): void {
-    if (number === this.orders.length) {
-      const { orders } = this;
-      this.orders = new Int32Array(2 * number);
-      this.orders.set(orders);
-    }
-    this.orders[number] = this.stepper.encoder.order;
-  }
-
-  /** Call with each state that is dropped, while it is in the encoder. */
-  noteDropped(state: unknown, number: number, binding: number): void {
-    const { order } = this.stepper.encoder;
-    if (order === this.orders[number]) {
+  /** Call with each state that is dropped. */
+  noteDropped(state: unknown, number: number, order: number, binding: number): void {
+    if (order === this.states.orderOf(number)) {
       const repeats = this.repeats[binding + 1] ?? 0;
       this.repeats[binding + 1] = repeats + 1;
       if (repeats >= SAMPLE.perLabel && repeats % SAMPLE.thenEvery !== 0) return;
@@ -75,21 +61,30 @@ export class DuplicateCheck {
 
   /** Call after a state is expanded. Its duplicates are compared whatever the allowance if it took a label that is new. */
   noteExpanded(number: number, isNovel: boolean): void {
-    const { allowance, due, waiting } = this;
+    const { allowance, due, skipped, waiting } = this;
+    if (number > this.expanded) {
+      this.skipped = { from: this.expanded, to: number };
+      for (let other = skipped.from; other < skipped.to && waiting.size > 0; other++) {
+        if (waiting.has(other)) this.release(other, this.states.isNovel(other));
+      }
+    }
     this.expanded = Math.max(this.expanded, number + 1);
     allowance.earn(1);
+    this.release(number, isNovel);
+    for (let duplicate = due.pop(); duplicate; duplicate = due.pop()) if (allowance.isOpen) this.compare(duplicate);
+  }
+
+  private release(number: number, isNovel: boolean): void {
+    const { allowance, waiting } = this;
     if (isNovel) allowance.renew();
     const duplicates = waiting.get(number);
-    if (duplicates) {
-      for (const duplicate of duplicates) if (isNovel || allowance.isOpen) this.compare(duplicate);
-      waiting.delete(number);
-    }
-    for (let duplicate = due.pop(); duplicate; duplicate = due.pop()) if (allowance.isOpen) this.compare(duplicate);
+    if (duplicates === undefined) return;
+    waiting.delete(number);
+    for (const duplicate of duplicates) if (isNovel || allowance.isOpen) this.compare(duplicate);
   }
 
   private offer(duplicate: Duplicate): void {
     const { number, order } = duplicate;
-    if (duplicate.state === this.states.at(number)) return;
     if (number < this.expanded) {
       this.due.push(duplicate);
       return;
@@ -113,10 +108,12 @@ export class DuplicateCheck {
     for (const predicate of [undefined, ...this.predicates]) {
       const trial = stepper.trialOf(stored, predicate);
       const expected = trial.run();
-      const outcome = stepper.trialOf(duplicate.state, predicate, (next) => this.follow(next, duplicate)).run();
+      const outcome = stepper
+        .trialOf(duplicate.state, predicate, (next, hash) => this.follow(next, hash, duplicate))
+        .run();
       if (outcome === expected) continue;
       stepper.determinism.repeat(trial, expected);
-      const isReordered = duplicate.order !== this.orders[duplicate.number];
+      const isReordered = duplicate.order !== states.orderOf(duplicate.number);
       throw (isReordered ? dependsOnOrder : dependsOnIdentity)(
         trial.blame(expected, outcome),
         trial.site,
@@ -127,11 +124,9 @@ export class DuplicateCheck {
     this.allowance.spend(2, performance.now() - began);
   }
 
-  /** `state` is in the encoder. */
-  private follow(state: unknown, parent: Duplicate): void {
-    const { fingerprint, order } = this.stepper.encoder;
-    const number = this.states.numberOf(fingerprint, 0);
-    if (number < 0 || (order === this.orders[number] && parent.reach <= 0)) return;
+  private follow(state: unknown, { a, b, order }: Hashed, parent: Duplicate): void {
+    const number = this.states.recordedAt(a, b);
+    if (number < 0 || (order === this.states.orderOf(number) && parent.reach <= 0)) return;
     this.offer({ state, number, order, reach: parent.reach - 1 });
   }
 }
