@@ -20,6 +20,7 @@ export type {
   SimulationReport,
   Verdict,
 } from "../results/reports.ts";
+export type { Timings } from "../results/timings.ts";
 export type { SearchOptions } from "../search/options.ts";
 export { check } from "../tools/catalog.ts";
 export { checkImplementation, checkLog, simulate, verify } from "../tools/library.ts";

@@ -4,6 +4,7 @@ import { asFamily, configure } from "../model/configure.ts";
 import type { Checkable, ModelTypes } from "../model/family.ts";
 import { refuseScenario } from "../model/not-ready.ts";
 import type { Progress, Report, StopReason } from "../results/reports.ts";
+import type { Timings } from "../results/timings.ts";
 import { underStrict } from "../results/warnings.ts";
 import { searchHere } from "../search/check-here.ts";
 import { configAfter, type SearchConfig, type SearchOptions, searchConfig } from "../search/options.ts";
@@ -22,6 +23,8 @@ export interface CheckOptions<T extends ModelTypes = ModelTypes> extends SearchO
   readonly signal?: AbortSignal;
   /** Called about ten times a second during a long search. */
   readonly onProgress?: (progress: Progress) => void;
+  /** Called at the end, with where the time went. Measuring that slows the search a little. */
+  readonly onTimings?: (timings: Timings) => void;
   /** A folder in which to save the search, and from which to continue it. */
   readonly checkpoint?: string;
   /** Time between saves: milliseconds, or a duration. By default "60s". */
@@ -29,7 +32,7 @@ export interface CheckOptions<T extends ModelTypes = ModelTypes> extends SearchO
 }
 
 export const MOST_WORKERS = 256;
-const NODE_OPTIONS = ["workers", "signal", "onProgress", "checkpoint", "checkpointEvery"];
+const NODE_OPTIONS = ["workers", "signal", "onProgress", "onTimings", "checkpoint", "checkpointEvery"];
 
 /** Checks a model on as many threads as it can use. */
 export async function checkFrom(
@@ -42,6 +45,7 @@ export async function checkFrom(
     workers = Math.min(defaultThreads(config.maxMemory), MOST_WORKERS),
     signal,
     onProgress,
+    onTimings,
     checkpoint,
     checkpointEvery,
   } = options;
@@ -64,13 +68,19 @@ export async function checkFrom(
   const started = performance.now();
   const attempt = async (chosen: SearchConfig): Promise<Report> => {
     let saver: SearchSaver | undefined;
-    const search = new Search(instance, chosen, { ...host, started, onStop: () => saver?.save() });
+    const search = new Search(
+      instance,
+      { ...chosen, isTimed: onTimings !== undefined },
+      { ...host, started, onStop: () => saver?.save() },
+    );
     if (checkpoint !== undefined) {
       const { openSaver } = await import("./saves/saver.ts");
       saver = await openSaver(search, checkpoint, interval, chosen.cache !== config.cache);
     }
     try {
-      return await drive(search, { sharing, onProgress, onPause: () => saver?.saveIfDue() });
+      const report = await drive(search, { sharing, onProgress, onPause: () => saver?.saveIfDue() });
+      onTimings?.(search.timings());
+      return report;
     } finally {
       saver?.close();
       await search.context.thread.expander.stepper.close?.();

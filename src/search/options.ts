@@ -55,6 +55,8 @@ export interface SearchConfig extends Configuration {
   readonly strict: boolean;
   /** @internal The room in a state for the members of sets and bags. */
   readonly room: number;
+  /** @internal Whether each call is counted and timed. */
+  readonly isTimed?: boolean;
   /** @internal */
   readonly tuning: SearchOptions["tuning"];
 }

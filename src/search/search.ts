@@ -7,6 +7,7 @@ import { isUnproven } from "../model/run/replay.ts";
 import { isOutOfRoom } from "../model/schema/slots.ts";
 import { mergedCases, type PropertyFinding, propertyReport, reportOf } from "../results/findings.ts";
 import type { Progress, Report, StopReason } from "../results/reports.ts";
+import { type Timings, timingsOf } from "../results/timings.ts";
 import { BreadthFirstSearch, type SearchContext } from "./bfs/bfs.ts";
 import { errorOf, traced } from "./bfs/failures.ts";
 import { awaited, type Job, type Work } from "./bfs/jobs.ts";
@@ -45,10 +46,11 @@ export class Search {
   readonly instance: Instance;
   readonly context: SearchContext;
   readonly bfs: BreadthFirstSearch;
-  phase: Progress["phase"] = "search";
   readonly started: number;
   private readonly host: SearchHost;
   private readonly tracer: Tracer;
+  /** Each phase that it has begun, and when. */
+  private readonly phases: [Progress["phase"], number][] = [["search", 0]];
 
   constructor(instance: Instance, config: SearchConfig, host: SearchHost) {
     this.started = host.started ?? performance.now();
@@ -76,6 +78,23 @@ export class Search {
 
   get milliseconds(): number {
     return performance.now() - this.started;
+  }
+
+  get phase(): Progress["phase"] {
+    return this.phases[this.phases.length - 1][0];
+  }
+
+  private set phase(phase: Progress["phase"]) {
+    this.phases.push([phase, this.milliseconds]);
+  }
+
+  /** The callbacks are there only if the search `isTimed`. */
+  timings(): Timings {
+    const times: Record<string, number> = {};
+    for (const [at, [phase, began]] of this.phases.entries()) {
+      if (at > 0) times[phase] = (times[phase] ?? 0) + (this.phases[at + 1]?.[1] ?? this.milliseconds) - began;
+    }
+    return timingsOf(this.bfs.tallies, times);
   }
 
   progress(threads = 1): Progress {

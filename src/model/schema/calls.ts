@@ -1,6 +1,7 @@
 import { isPlainObject, labelOf } from "../../base/show.ts";
 import { evaluate, mutatedBy, notBoolean, refusePromise } from "../callbacks.ts";
 import type { Predicate } from "../definition.ts";
+import type { Meter } from "../meter.ts";
 import { ModelError, thrownBy } from "../model-error.ts";
 import type { Shape } from "../shape.ts";
 import { misfit } from "../values/misfit.ts";
@@ -34,6 +35,8 @@ export class Calls {
   readonly codec: Codec;
   readonly rules: Rules;
   readonly slots: Slots;
+  /** Set while a search is being timed. */
+  meter: Meter | undefined;
   private readonly scratch: Int32Array;
 
   constructor(shape: Shape, codec: Codec, rules: Rules, slots: Slots) {

@@ -183,15 +183,13 @@ export class Hasher implements Hashed {
     this.strings.set(text, 2 * this.strings.size);
   }
 
-  /** Two code units go in at a time. */
+  /** Four code units go in at a time. */
   private text(tag: number, text: string): void {
     const { length } = text;
     this.size += length;
-    this.a = tag | (length << 6);
-    this.b = 0;
-    for (let at = 0; at === 0 || (at < length && length <= MAX_BYTES); at += 2) {
-      const units = (at < length ? text.charCodeAt(at) : 0) | (at + 1 < length ? text.charCodeAt(at + 1) << 16 : 0);
-      this.stir(this.a, this.b ^ units);
+    this.stir(tag, length);
+    for (let at = 0; at < length && length <= MAX_BYTES; at += 4) {
+      this.stir(this.a ^ unitsAt(text, at), this.b ^ unitsAt(text, at + 2));
     }
   }
 
@@ -206,4 +204,8 @@ export class Hasher implements Hashed {
 
 function ordered(order: number, next: number): number {
   return (Math.imul(order ^ (order >>> 15), 0x9e3779b1) + next) | 0;
+}
+
+function unitsAt(text: string, at: number): number {
+  return (at < text.length ? text.charCodeAt(at) : 0) | (at + 1 < text.length ? text.charCodeAt(at + 1) << 16 : 0);
 }

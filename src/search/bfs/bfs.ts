@@ -1,4 +1,5 @@
 import { RmcError } from "../../base/errors.ts";
+import { addTallies, type Chore, noTallies } from "../../model/meter.ts";
 import { SpotCheckError } from "../../model/model-error.ts";
 import type { StopReason } from "../../results/reports.ts";
 import type { Checklist } from "../checklist.ts";
@@ -50,6 +51,7 @@ const HEAP_CHUNK = 16;
  */
 export class BreadthFirstSearch {
   results: LevelResults;
+  readonly tallies = noTallies();
   private readonly context: SearchContext;
 
   constructor(context: SearchContext) {
@@ -95,6 +97,10 @@ export class BreadthFirstSearch {
     }
   }
 
+  private noteTime(chore: Chore, began: number): void {
+    this.tallies.chores.set(chore, (this.tallies.chores.get(chore) ?? 0) + performance.now() - began);
+  }
+
   private *seed(): Work<void> {
     const { visited, thread, checklist } = this.context;
     const initial = new Batch(thread.expander.width);
@@ -133,7 +139,9 @@ export class BreadthFirstSearch {
       if (thread.expander.prepare && cursor === ready && redo.length === 0) {
         const most = Math.min(end - cursor, MOST_PREPARED);
         const { words, base } = thread.inserter.read(visited.arrays, cursor, cursor + most);
+        const began = performance.now();
         ready += yield* awaited(thread.expander.prepare(words, (cursor - base) * thread.expander.width, most));
+        this.noteTime("scenario", began);
       }
       control[CONTROL.cursor] = cursor;
       control[CONTROL.halt] = 0;
@@ -142,6 +150,7 @@ export class BreadthFirstSearch {
       redo = [];
       let needs = 0;
       for (const round of rounds) {
+        if (round.tallies) addTallies(this.tallies, round.tallies);
         if (round.spotCheck)
           throw new SpotCheckError(round.spotCheck.code, round.spotCheck.message).at(round.spotCheck.step);
         addFirstDepths(this.results, round, depth);
@@ -153,7 +162,9 @@ export class BreadthFirstSearch {
       if (pass.failure && (kind === "expand" || pass.failure.in === "predicate")) return pass;
       if (visited.count > stateLimit) return { ...pass, stop: "max-states" };
       const retained = this.context.retained();
+      const began = performance.now();
       const fits = needs > 0 ? yield* visited.makeRoom(needs * rounds.length, retained) : retained <= visited.spare;
+      if (needs > 0) this.noteTime("growing", began);
       if (!fits) return { ...pass, stop: "max-memory", isPartial: true };
     }
     return pass;

@@ -1,6 +1,7 @@
 // The search is a generator that yields jobs. Whoever drives it runs each job, on one thread or on many.
 
 import type { ErrorCode } from "../../base/codes.ts";
+import type { Tallies } from "../../model/meter.ts";
 import type { PackedStep } from "../../model/model-error.ts";
 import { NotReady } from "../../model/not-ready.ts";
 import type { CacheSnapshot } from "../expand/expander.ts";
@@ -58,6 +59,8 @@ export interface RoundResult {
   /** What was taken but left, and the room that it needs. */
   left: Range[];
   needs: number;
+  /** If the search is being timed. */
+  tallies?: Tallies;
 }
 
 /**

@@ -1,4 +1,5 @@
 import type { Definition } from "../../model/definition.ts";
+import { Meter } from "../../model/meter.ts";
 import { ModelError, SpotCheckError } from "../../model/model-error.ts";
 import { watchChance } from "../../model/purity/chance.ts";
 import type { TextRegistry } from "../../model/schema/registry.ts";
@@ -42,6 +43,7 @@ export class SearchThread {
   readonly inserter = new Inserter();
   readonly labels: EdgeLabels;
   readonly symmetryCheck: SymmetryCheck | undefined;
+  private readonly meter: Meter | undefined;
   private readonly recorder: RoundRecorder;
   /** How many states it takes at once. It keeps them few while they are slow, so that other threads get the rest. */
   private stride = 1;
@@ -53,6 +55,7 @@ export class SearchThread {
     const { budget = 0, isShared = true, shared = [], arrays = () => this.latest as VisitedArrays } = place;
     const indexOf = (words: Int32Array, at: number): number => this.inserter.indexOf(arrays(), words, at);
     const store = { budget, isShared, indexOf, links: () => arrays().links as Int32Array };
+    this.meter = config.isTimed ? new Meter() : undefined;
     this.checklist = checklistFor(definition, config);
     this.expander = expanderFor(definition.dynamics, this.checklist.predicates, config, store);
     this.recorder = new RoundRecorder(this.expander, this.checklist);
@@ -82,11 +85,22 @@ export class SearchThread {
 
   /** Works on a job until none of it is left. At `deadline`, by `performance.now()`, it halts every thread's round. */
   run(job: Job, deadline = Number.POSITIVE_INFINITY): RoundResult {
+    const { meter, space } = this;
     const round = this.recorder.emptyResult();
     if (isRehash(job)) {
       this.rehash(job);
       return round;
     }
+    const since = meter?.now() ?? 0;
+    if (meter) for (const each of space.caches) each.meterWith?.(meter);
+    this.watchedVisit(job, round, deadline);
+    if (meter === undefined) return round;
+    for (const each of space.caches) each.meterWith?.(undefined);
+    meter.did("expanding", since);
+    return { ...round, tallies: meter.drain() };
+  }
+
+  private watchedVisit(job: VisitJob, round: RoundResult, deadline: number): void {
     const stop = watchChance();
     try {
       this.visit(job, round, this.expander.fillsHeap ? Math.min(deadline, performance.now() + HEAP_ROUND) : deadline);
@@ -97,7 +111,6 @@ export class SearchThread {
     } finally {
       stop();
     }
-    return round;
   }
 
   private rehash({ kind, arrays, end }: RehashJob): void {
@@ -152,11 +165,14 @@ export class SearchThread {
       }
       this.noteStates(round, expansion, words, at);
       const kept = this.space.keptOf(expansion, words, at);
-      if (!this.keep(arrays, first, expansion, kept)) {
+      const since = this.meter?.now() ?? 0;
+      const isKept = this.keep(arrays, first, expansion, kept);
+      if (isKept) this.expander.noteStored?.(kept === expansion ? this.inserter.indices : undefined);
+      this.meter?.did("storing", since);
+      if (!isKept) {
         round.needs = Math.max(1, expansion.count);
         break;
       }
-      this.expander.noteStored?.(kept === expansion ? this.inserter.indices : undefined);
       this.recorder.noteSteps(round, expansion, words, at);
       first += expansion.parents;
       isLate = expansion.calledAt > deadline;

@@ -1,3 +1,4 @@
+import type { Meter } from "../../model/meter.ts";
 import { isTemplate } from "../../model/schema/rules.ts";
 import { Batch } from "../expand/batch.ts";
 import { hasBit } from "../expand/bits.ts";
@@ -49,6 +50,8 @@ export class CachingExpander {
   private readonly shortcutAfter: number;
   private untilAudit = AUDIT_GAP.least;
   private reopenedAt = 0;
+  private adoptedVisits = 0;
+  private meter: Meter | undefined;
   private warmUp: number;
   private running: Running | undefined;
   private readonly trees: number;
@@ -77,12 +80,14 @@ export class CachingExpander {
   expandRun(words: Int32Array, at: number, most: number): Expansion {
     const { expansion } = this;
     if (this.warmUp > 0) {
+      this.plain.runs.reason = this.warmUp === Number.POSITIVE_INFINITY ? "off" : "warm-up";
       this.warmUp -= expansion.fill(this.plain, words, at, most).parents;
       return expansion;
     }
     this.running ??= this.startCache();
     const { walk, misses, bypass } = this.running;
     if (bypass.states > 0) {
+      this.plain.runs.reason = "bypassed";
       const { parents } = expansion.fill(this.plain, words, at, most);
       misses.forget();
       bypass.states -= parents;
@@ -117,6 +122,14 @@ export class CachingExpander {
     this.plain.runs.checks.end();
   }
 
+  meterWith(meter: Meter | undefined): void {
+    const { calls } = this.plain.runs;
+    this.meter ??= meter;
+    const misses = this.running?.misses;
+    if (this.meter) misses?.trees.tellHits(this.meter, misses.budget.visits - this.adoptedVisits);
+    calls.meter = meter;
+  }
+
   origins(): Batch | undefined {
     return this.running?.misses.trees.origins;
   }
@@ -139,6 +152,7 @@ export class CachingExpander {
     if (this.running || this.warmUp === Number.POSITIVE_INFINITY) return false;
     this.running = this.startCache();
     this.running.misses.budget.visits = visits;
+    this.adoptedVisits = visits;
     this.running.misses.trees.adopt(notesIn(notes));
     this.running.cache.adopt(trees);
     return true;
@@ -160,7 +174,12 @@ export class CachingExpander {
     const batch = new Batch(width);
     // The states since the last audit count as one call each, which is about what they cost.
     plain.runs.checks.earn(this.untilAudit);
+    const { meter } = plain.runs.calls;
+    const since = meter?.now() ?? 0;
+    plain.runs.calls.meter = undefined;
     plain.expand(words, at, batch);
+    plain.runs.calls.meter = meter;
+    meter?.did("spot checks", since);
     if (summaryOf(batch, 0) !== learned) misses.distrust();
     if (visits < REOPEN.factor * this.reopenedAt || visits - this.reopenedAt < REOPEN.statesPerEntry * origins.count)
       return;

@@ -12,7 +12,7 @@ import { footprintOf } from "./footprint.ts";
 import { cacheMismatch } from "./mismatch.ts";
 import { OFF, ON, type TransitionCache, UNKNOWN } from "./transition-cache.ts";
 import { type CallbackTree, CallbackTrees } from "./trees.ts";
-import type { Footprint } from "./usage.ts";
+import { type Footprint, noteReads } from "./usage.ts";
 
 /** Whatever the allowance for spot checks, this many of each tree's entries are examined if they give cause. */
 const EXAMINED_ENTRIES = 64;
@@ -50,7 +50,9 @@ export class MissHandler {
 
   /** The leaf of a rule that is on offer in the state. */
   leafOf(rule: number): number {
-    const { root, number } = this.trees.ofRule(rule);
+    const tree = this.trees.ofRule(rule);
+    const { root, number } = tree;
+    tree.offered++;
     this.budget.offered++;
     const leaf = this.cache.walk(root, this.state);
     return leaf === UNKNOWN ? this.answer(number) : leaf;
@@ -59,6 +61,7 @@ export class MissHandler {
   /** The leaf that a tree would have for the state. Call it when a walk of that tree has just given none. */
   answer(number: number): number {
     const { cache, checks, state } = this;
+    const { meter } = this.calls;
     const tree = this.trees.at(number);
     const entry = cache.lastEntry;
     // An answer from here holds for one state only.
@@ -72,7 +75,15 @@ export class MissHandler {
     const isAffordable = checks.earn(1);
     const learns = entry === UNKNOWN && !cache.isFull && this.budget.allows(tree);
     const began = learns ? performance.now() : 0;
+    const since = meter?.now() ?? 0;
     const footprint = learns ? this.learn(tree, leaf) : undefined;
+    if (meter) {
+      if (learns) meter.did("learning", since);
+      const unlearned = learns ? "unwatchable" : "varied";
+      const reason = entry !== UNKNOWN ? "audited" : footprint ? "learned" : cache.isFull ? "full" : unlearned;
+      meter.count(tree.callback, reason);
+      if (footprint) noteReads(meter.tallyOf(tree.callback), this.calls.codec.root, footprint);
+    }
     if (footprint && footprint.speculations.length > 0 && tree.examined.tests++ < EXAMINED_ENTRIES) {
       checks.examineTests(tree.callback, footprint.speculations, state);
     }
@@ -125,10 +136,18 @@ export class MissHandler {
     throw cacheMismatch();
   }
 
-  private run({ callback, isTemplate, latest }: CallbackTree): number {
-    const { reading } = this;
-    if (!this.hasRun) reading.open(this.state, 0);
+  private run(tree: CallbackTree): number {
+    const { meter } = this.calls;
+    if (!this.hasRun) this.reading.open(this.state, 0);
     this.hasRun = true;
+    const since = meter?.now() ?? 0;
+    const leaf = this.plainLeaf(tree);
+    meter?.ran(tree.callback, since);
+    return leaf;
+  }
+
+  private plainLeaf({ callback, isTemplate, latest }: CallbackTree): number {
+    const { reading } = this;
     if (isTemplate)
       return this.trees.offers.fill(
         latest,

@@ -1,3 +1,4 @@
+import type { Meter } from "../../model/meter.ts";
 import { type Callback, type Calls, isRule } from "../../model/schema/calls.ts";
 import { isTemplate } from "../../model/schema/rules.ts";
 import { Batch } from "../expand/batch.ts";
@@ -24,6 +25,9 @@ export interface CallbackTree {
   /** How many calls it could not answer, and how many entries it has tried to learn. */
   misses: number;
   attempts: number;
+  /** How often a rule from the state has been on offer, and how many of its hits have been told to a meter. */
+  offered: number;
+  toldHits: number;
   hasLearned: boolean;
   /** The origins before this one are of entries that it no longer has. */
   firstOrigin: number;
@@ -33,7 +37,15 @@ export interface CallbackTree {
   copiesUnread: boolean;
 }
 
-const FRESH = { misses: 0, attempts: 0, hasLearned: false, firstOrigin: 0, needsWholeSets: false };
+const FRESH = {
+  misses: 0,
+  attempts: 0,
+  offered: 0,
+  toldHits: 0,
+  hasLearned: false,
+  firstOrigin: 0,
+  needsWholeSets: false,
+};
 
 function freshFor(callback: Callback): typeof FRESH & Pick<CallbackTree, "callback" | "copiesUnread"> {
   return { ...FRESH, callback, copiesUnread: isRule(callback) && assignsItsSpreads(callback.source.run) };
@@ -126,6 +138,15 @@ export class CallbackTrees {
         for (const tree of this.assuming.get(absence) ?? []) this.empty(tree);
         this.assuming.delete(absence);
       }
+    }
+  }
+
+  /** Tells a meter of the hits that it has not been told of. A declared tree has been asked at each of the `visits`. */
+  tellHits(meter: Meter, visits: number): void {
+    for (const tree of this.all) {
+      const hits = (tree.number < this.callbacks.length ? visits : tree.offered) - tree.misses;
+      meter.tallyOf(tree.callback).cached += hits - tree.toldHits;
+      tree.toldHits = hits;
     }
   }
 

@@ -1,6 +1,7 @@
+import type { CallbackTally } from "../../model/meter.ts";
 import type { ObjectLayout } from "../../model/schema/checks/parts.ts";
 import type { Speculation } from "../../model/schema/checks/results.ts";
-import type { Cell } from "../../model/schema/layout.ts";
+import { type Cell, type FieldLayout, forEachCell, maskOf } from "../../model/schema/layout.ts";
 import type { RuleOffer } from "../../model/schema/rules.ts";
 
 /** How a callback used a state. A pure function that read the same values would do the same, whatever the rest is. */
@@ -27,4 +28,16 @@ export interface Footprint {
   readonly speculations: Speculation[];
   /** Whether some use of the state could not be seen. */
   isSpoiled: boolean;
+}
+
+/** Adds the fields of the state that a footprint read to a callback's tally. */
+export function noteReads({ reads }: CallbackTally, root: FieldLayout, { seen, objects }: Footprint): void {
+  for (const [name, field] of root.kind === "struct" ? root.fields : []) {
+    let isRead = false;
+    if (reads.includes(name)) continue;
+    forEachCell(field, (cell) => {
+      isRead ||= "kind" in cell ? objects.includes(cell) : ((seen[cell.word] >> cell.shift) & maskOf(cell)) !== 0;
+    });
+    if (isRead) reads.push(name);
+  }
 }

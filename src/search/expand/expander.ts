@@ -1,4 +1,5 @@
 import type { Predicate, ScenarioSummary, Stepper } from "../../model/definition.ts";
+import type { Meter } from "../../model/meter.ts";
 import type { Calls } from "../../model/schema/calls.ts";
 import type { TextRegistry } from "../../model/schema/registry.ts";
 import type { Batch } from "./batch.ts";
@@ -44,7 +45,10 @@ export interface Records extends Shareable {
 /** Evaluates predicates on packed states or steps, as an expander with no actions would. */
 export type Tester = Pick<Expander, "expandRun"> &
   Partial<
-    Pick<Expander, "recheck" | "distrust" | "endChecks" | "origins" | "learningTime" | "shareCache" | "adoptCache">
+    Pick<
+      Expander,
+      "recheck" | "distrust" | "endChecks" | "origins" | "learningTime" | "shareCache" | "adoptCache" | "meterWith"
+    >
   >;
 
 /**
@@ -84,6 +88,8 @@ export interface Expander extends SingleExpander {
   distrust?(): void;
   /** Stops the spot checks, so that the trace to one that failed can be found. */
   endChecks?(): void;
+  /** Has its calls counted from now on, until it is called with none. */
+  meterWith?(meter: Meter | undefined): void;
   /** Its transition cache, if it has begun one. */
   shareCache?(): CacheSnapshot | undefined;
   /** Starts from another thread's cache for the same model, unless it has begun its own. Says which. */

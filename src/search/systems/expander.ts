@@ -1,6 +1,7 @@
 import { show } from "../../base/show.ts";
 import { evaluate } from "../../model/callbacks.ts";
 import type { Predicate, Stepper, StepSeen, Transition } from "../../model/definition.ts";
+import type { Meter } from "../../model/meter.ts";
 import { ModelError, SpotCheckError } from "../../model/model-error.ts";
 import { Allowance } from "../../model/purity/allowance.ts";
 import { readings } from "../../model/purity/chance.ts";
@@ -22,6 +23,7 @@ const FIRST = { firings: 2, labels: 200, chances: 64 };
  * of a state is stored is a race, and a Set in it may be in any order. So successors are sorted, and reports agree.
  */
 const EARLY_STATES = 2048;
+const NEXT = { owner: "next" };
 
 /** Runs a system. The search sees each state as its fingerprint, and the state itself is kept in `records`. */
 export class SystemExpander implements Expander {
@@ -40,6 +42,7 @@ export class SystemExpander implements Expander {
   private readonly allowance = new Allowance(0);
   private readonly firings: number[] = [];
   private chances = 0;
+  private meter: Meter | undefined;
   /** The state that was last expanded, and its successors. */
   private parent: unknown;
   private found: FoundState[] = [];
@@ -122,7 +125,7 @@ export class SystemExpander implements Expander {
       const view = of === "states" ? successorAt(words, at) : stepAt(words, at);
       const isCareful = careful-- > 0;
       for (const [bit, predicate] of predicates.entries()) {
-        setBit(truth, bit, isCareful ? system.test(predicate, view) : evaluate(predicate, view));
+        setBit(truth, bit, isCareful ? system.test(predicate, view) : this.holds(predicate, view));
       }
     };
     return { expandRun: (words, at, most) => expansion.fill({ truth, expand }, words, at, most) };
@@ -136,6 +139,10 @@ export class SystemExpander implements Expander {
   endChecks(): void {
     this.system.isTesting = false;
     this.unsettled = undefined;
+  }
+
+  meterWith(meter: Meter | undefined): void {
+    this.meter = meter;
   }
 
   retained(measuredHeap = 0): number {
@@ -160,8 +167,10 @@ export class SystemExpander implements Expander {
     system.labels.isEarly = number < EARLY_STATES;
     try {
       if (number < CAREFUL_STATES) this.runCarefully(state, batch !== undefined);
-      for (let bit = 0; bit < predicates.length; bit++) setBit(truth, bit, evaluate(predicates[bit], state));
+      for (let bit = 0; bit < predicates.length; bit++) setBit(truth, bit, this.holds(predicates[bit], state));
+      const since = this.meter?.now() ?? 0;
       if (batch) system.forEachSuccessor(state, (binding, next) => steps.push(binding, next));
+      this.meter?.ran(NEXT, since, "off");
     } catch (error) {
       failure = error;
     }
@@ -181,6 +190,13 @@ export class SystemExpander implements Expander {
     } catch (error) {
       throw error instanceof SpotCheckError ? error.at({ words: [words[at], words[at + 1]] }) : error;
     }
+  }
+
+  private holds(predicate: Predicate, view: unknown): boolean {
+    const since = this.meter?.now() ?? 0;
+    const holds = evaluate(predicate, view);
+    this.meter?.ran(predicate, since, "off");
+    return holds;
   }
 
   private spotCheck(state: unknown, number: number, readChance: boolean): void {
@@ -206,7 +222,9 @@ export class SystemExpander implements Expander {
     this.unsettled = undefined;
     if (unsettled === undefined) return;
     try {
+      const since = this.meter?.now() ?? 0;
       this.duplicates.noteExpanded(unsettled.number, unsettled.isNovel);
+      this.meter?.did("spot checks", since);
     } catch (error) {
       const { a, b } = this.hashed(this.states.at(unsettled.number), -1, 0);
       throw error instanceof SpotCheckError ? error.at({ words: [a, b] }) : error;
@@ -214,8 +232,10 @@ export class SystemExpander implements Expander {
   }
 
   private runCarefully(state: unknown, expands: boolean): void {
+    const since = this.meter?.now() ?? 0;
     for (const predicate of this.predicates) this.system.test(predicate, state);
     if (expands) this.system.successors(state);
+    this.meter?.did("spot checks", since);
   }
 
   /** Code that changed a state will often do so again. */

@@ -1,7 +1,7 @@
 import { type Container, containerOf } from "../../base/containers.ts";
 import { type KnownPart, type KnownParts, knownPart } from "../../model/system/parts.ts";
 import { remade } from "./classes.ts";
-import { HOLE, KIND, KIND_BITS, LITERALS, type KeptOrigin, ZERO } from "./format.ts";
+import { HOLE, type KeptOrigin, KIND, KIND_BITS, LITERALS, ZERO } from "./format.ts";
 import type { RecordHeap } from "./heap.ts";
 
 /** Thrown for a kept object that this thread has yet to get. */

@@ -2,7 +2,7 @@ import { type Container, containerOf, OBJECT } from "../../base/containers.ts";
 import { scatter } from "../../base/random.ts";
 import { type KnownParts, membersOf } from "../../model/system/parts.ts";
 import { canBeRemade } from "./classes.ts";
-import { HOLE, KIND, KIND_BITS, LITERALS, type KeptOrigin, SMALL, ZERO } from "./format.ts";
+import { HOLE, type KeptOrigin, KIND, KIND_BITS, LITERALS, SMALL, ZERO } from "./format.ts";
 import type { RecordHeap } from "./heap.ts";
 import { REMEMBERED } from "./reader.ts";
 

@@ -99,6 +99,7 @@ export class SpotChecks {
     const own = words.slice(at, at + width);
     const plain = (): object => unpack(own, 0);
     const [count, began] = [outcomes.count, performance.now()];
+    const since = this.calls.meter?.now() ?? 0;
     const stop = watchChance();
     try {
       const expected = known ?? outcomes.ofAll(callbacks, plain);
@@ -116,6 +117,7 @@ export class SpotChecks {
       throw error instanceof SpotCheckError ? error.at({ words: [...own] }) : error;
     } finally {
       stop();
+      this.calls.meter?.did("spot checks", since);
       this.allowance.spend(outcomes.count - count, performance.now() - began);
     }
   }
