@@ -25,7 +25,7 @@ const MOST_UNROLLED = 1;
 /**
  * Generates the search's inner loop, unrolled over the words of a state. Neighbours in the queue differ in few bits,
  * so it walks only the trees that test a bit which differs from the state before, and keeps the others' leaves.
- * `| 0` spares an index its overflow check.
+ * `| 0` spares an index its overflow check. V8 may miss that an array is a constant if it first loads it inside a loop.
  */
 export function cachedLoopFor(predicates: number, parts: LoopParts, shortcuts: Shortcuts): CachedLoop {
   const {
@@ -115,11 +115,12 @@ export function cachedLoopFor(predicates: number, parts: LoopParts, shortcuts: S
     }`;
 
   const source = `
-    const { cache, misses, expansion, on, leaves, templates, slowPaths, plans, slots } = parts;
+    const { cache, misses, expansion, on, leaves, templates, slowPaths, plans: allPlans, slots: allSlots } = parts;
     const { lists } = misses.trees.offers;
     const { arena, readers: { table: readers } } = cache, { state, trees: { stale } } = misses, { words: out, bindings, marks } = expansion;
     ${parts.templates ? offer : ""}
     function step(words, at, mark, count) {
+      const plans = allPlans, slots = allSlots;
       ${times(width, (i) => `const w${i} = words[at + ${i}], changed${i} = w${i} ^ state[${i}]; state[${i}] = w${i};`)}
       ${eachSet(0, lookUp)}
       ${eachSet(predicates >>> 5, append)}

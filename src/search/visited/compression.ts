@@ -8,10 +8,12 @@ import { planFor } from "./plan.ts";
 const SAMPLE = { mostStates: 2 ** 14, leastStates: 2 ** 8, words: 2 ** 20 };
 /** Parts that take less than this for each state are left as they are. */
 const GOOD_BYTES = 2;
-/** Another tree must promise to take at most this share of what the states take now. */
-const WORTHWHILE = 0.8;
+/** A tree must promise to take at most this share of what the states take now. It costs time, so a small store asks more. */
+const WORTHWHILE = { small: 0.5, large: 0.85 };
 const MOST_PART_WORDS = 2 ** 31 - 2 ** 24;
-const LEAST_PART_SLOTS = 2 ** 16;
+const LEAST_PART_SLOTS = 2 ** 12;
+/** While parts take fewer words than this, their slots are kept sparse, so that most lookups end at the first. */
+const SPARSE_PART_WORDS = 2 ** 20;
 const RECODED_WORDS = 2 ** 14;
 
 export function bytesOfParts({ parts, control }: VisitedArrays): number {
@@ -19,7 +21,7 @@ export function bytesOfParts({ parts, control }: VisitedArrays): number {
 }
 
 /** A tree that would hold the states in much less than they take now. */
-export function betterTreeFor(arrays: VisitedArrays, count: number): Tree | undefined {
+export function betterTreeFor(arrays: VisitedArrays, count: number, size: "small" | "large"): Tree | undefined {
   const { width, coding } = arrays;
   if (width <= 2 || coding === "fingerprint") return undefined;
   if (coding !== "whole" && bytesOfParts(arrays) < GOOD_BYTES * count) return undefined;
@@ -33,7 +35,7 @@ export function betterTreeFor(arrays: VisitedArrays, count: number): Tree | unde
   const { tree, bytes } = planFor(sample, width, count);
   const isNew = JSON.stringify(tree) !== JSON.stringify(coding);
   const now = 4 * keyWidthOf(arrays) * count + bytesOfParts(arrays);
-  return isNew && 8 * count + bytes < WORTHWHILE * now ? tree : undefined;
+  return isNew && 8 * count + bytes < WORTHWHILE[size] * now ? tree : undefined;
 }
 
 /** Rewrites every key for another tree, in place. The table must then be filled again. */
@@ -64,7 +66,7 @@ export function partsWithRoom({ coding, parts, control }: VisitedArrays, more: n
   const needed = used + more * sizes.reduce((sum, size) => sum + size);
   if (needed <= parts.room) return parts;
   if (needed > MOST_PART_WORDS) throw new RangeError("Too many parts");
-  const wordsPerSlot = 0.7 * Math.min(...sizes);
+  const wordsPerSlot = (used < SPARSE_PART_WORDS ? 0.25 : 0.7) * Math.min(...sizes);
   const length = 2 ** Math.ceil(Math.log2(Math.max(LEAST_PART_SLOTS, needed / wordsPerSlot)));
   const slots = length > parts.slots.length ? allocator.allocate(length) : parts.slots;
   if (slots !== parts.slots) {

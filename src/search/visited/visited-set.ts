@@ -23,12 +23,13 @@ interface VisitedSpec {
   readonly shared: boolean;
   /** The most bytes that it may touch. */
   readonly budget: number;
-  /** Whole states are compressed before they would take this many bytes. */
+  /** In place of `COMPRESS_AT.large`, for tests. */
   readonly compressAt?: number;
 }
 
 const FIRST_SLOTS = 512;
-const COMPRESS_AT = 2 ** 24;
+/** Whole states that could soon take this many bytes are compressed: if that saves much, and if it saves anything. */
+const COMPRESS_AT = { small: 2 ** 24, large: 2 ** 28 };
 /**
  * A table grows by a factor within these bounds. Growing costs a pass over all states, so it grows as far as it can while
  * the store stays within `bytes` for each state, and `slack` more. It grows less once the levels are getting smaller.
@@ -129,12 +130,13 @@ export class VisitedSet {
   /** Says whether it has changed the keys. The sample is better for each state that it waits for. */
   private compress(more: number): boolean {
     const { count, arrays } = this;
-    const { width, budget, compressAt = Math.min(COMPRESS_AT, budget / 4) } = this.spec;
+    const { width, budget, compressAt = Math.min(COMPRESS_AT.large, budget / 2) } = this.spec;
+    const soon = 4 * width * GROWTH.most * count;
     const isTableFull = count + more > limitOf(arrays.table.size);
-    const isDue = isTableFull && 4 * width * GROWTH.most * count > compressAt && count > 3 * this.plannedAt;
+    const isDue = isTableFull && soon > Math.min(compressAt, COMPRESS_AT.small) && count > 3 * this.plannedAt;
     if (!isDue) return false;
     this.plannedAt = count;
-    const tree = betterTreeFor(arrays, count);
+    const tree = betterTreeFor(arrays, count, soon > compressAt ? "large" : "small");
     if (tree === undefined) return false;
     this.isWhole = false;
     this.touchedKeys = Math.max(this.touchedKeys, count * keyWidthOf(arrays));

@@ -32,7 +32,7 @@ const KNOWN = Object.keys({
     symmetry: 1,
   },
   ...{ store: 1, maxStates: 1, maxDepth: 1, maxTime: 1, maxMemory: 1 },
-  ...{ workers: 1, signal: 1, onProgress: 1, checkpoint: 1, checkpointEvery: 1 },
+  ...{ workers: 1, signal: 1, onProgress: 1, onTimings: 1, checkpoint: 1, checkpointEvery: 1 },
 } satisfies Record<Exclude<keyof VerifyOptions, "tuning">, 1>);
 
 const SYNONYMS = { ...CHOOSING.synonyms, overrides: "params", settings: "params", profile: "runtime", fix: "suggest" };
