@@ -9,10 +9,11 @@ import { formatBytes } from "../src/base/units.ts";
 import { countOf } from "../src/cli/options.ts";
 import { printError } from "../src/cli/terminal.ts";
 import { packagePath } from "../src/host/package.ts";
+import { cliffs, uncached } from "./cliffs.ts";
 import type { Bench } from "./measure.ts";
 import { printTargets, type Target } from "./scores.ts";
 import { specs } from "./specs.ts";
-import { contract, large, library, liveness, models, startup } from "./suites.ts";
+import { billion, contract, large, library, liveness, models, startup } from "./suites.ts";
 
 type Suite = (bench: Bench) => Target[];
 
@@ -32,13 +33,18 @@ const SUITES: Readonly<Record<string, Suite>> = {
   models,
   liveness,
   specs,
+  cliffs,
   startup,
   library,
   workflow: separate("workflow"),
   scenario: separate("scenario"),
   guard: separate("guard"),
+  uncached,
   large,
+  billion,
 };
+/** These take minutes for one run, and are run only by name. */
+const LONG = ["uncached", "large", "billion"];
 
 /** A suite that fails does not stop the others. */
 function runSuites(names: readonly string[], runs: number): void {
@@ -64,11 +70,11 @@ function runSuites(names: readonly string[], runs: number): void {
 
 const all = Object.keys(SUITES);
 const program = new Command("npm run bench --")
-  .addArgument(new Argument("[suites...]", "by default, all but large").choices(all))
+  .addArgument(new Argument("[suites...]", `by default, all but ${LONG.join(", ")}`).choices(all))
   .option("--runs <n>", "runs of each checker", "5")
   .parse();
 try {
-  const chosen = program.args.length > 0 ? program.args : all.filter((name) => name !== "large");
+  const chosen = program.args.length > 0 ? program.args : all.filter((name) => !LONG.includes(name));
   runSuites(chosen, countOf(program.opts().runs, "--runs", 1, 1000));
 } catch (error) {
   printError(messageOf(error));

@@ -13,7 +13,7 @@ import {
   spinFairCycles,
   spinFairModel,
 } from "./checkers.ts";
-import { type Bench, type Counts, describeCounts, execute, median, race } from "./measure.ts";
+import { type Bench, type Counts, describeCounts, execute, median, race, type Timing } from "./measure.ts";
 import { atLeast, atMost, fastest, perSecond, printTimings, seconds, type Target, times } from "./scores.ts";
 
 const MiB = 2 ** 20;
@@ -26,6 +26,7 @@ const COUNTS = {
   paper: { states: 7_435_360, transitions: 14_753_519 },
   "replay-on-crash": { states: 148_691_686, transitions: 296_481_525 },
   "nondeterministic-recovery": { states: 147_460_375, transitions: 293_074_948 },
+  billion: { states: 1_023_107_764, transitions: 2_043_276_003 },
   "filter-lock": { states: 5_370_498, transitions: 20_885_936 },
   transfers: { states: 2_035_800, transitions: 87_403_680 },
 } satisfies Record<string, Counts>;
@@ -53,17 +54,17 @@ export function contract(bench: Bench): Target[] {
   const spin = fastest([depthFirst, breadthFirst]);
   printTimings(`The contract's paper preset: ${describeCounts(COUNTS.paper)}`, timings, spin);
   return [
-    atMost("paper preset: time against Spin's fastest", safety.median / spin.median, 0.5, times),
-    atMost("paper preset: memory", safety.bytes, 350 * MiB, formatBytes),
+    atMost("paper preset: time against Spin's fastest", safety.median / spin.median, 0.3, times),
+    atMost("paper preset: memory", safety.bytes, 250 * MiB, formatBytes),
     atLeast("paper preset: speed of 2 workers against 1", one.median / two.median, 1.6, times),
     atMost("paper preset: time with liveness against without", live.median / safety.median, 3, times),
     atMost("paper preset: memory with liveness", live.bytes, 1.5 * GiB, formatBytes),
   ];
 }
 
-/** These show whether the speed is general. They have no target. */
+/** These show whether the speed is general. */
 export function models(bench: Bench): Target[] {
-  for (const name of ["filter-lock", "transfers"] as const) {
+  return (["filter-lock", "transfers"] as const).map((name) => {
     const safety = [modelFile(`${name}.ts`), "--no-liveness"];
     const contenders = [
       spinDepthFirst(bench, SPIN[name]),
@@ -72,9 +73,10 @@ export function models(bench: Bench): Target[] {
       rmc("rmc, 1 worker", [...safety, "--workers", "1"]),
     ];
     const timings = race(bench, contenders, COUNTS[name]);
-    printTimings(`${name}: ${describeCounts(COUNTS[name])}`, timings, fastest(timings.slice(0, 2)));
-  }
-  return [];
+    const spin = fastest(timings.slice(0, 2));
+    printTimings(`${name}: ${describeCounts(COUNTS[name])}`, timings, spin);
+    return atMost(`${name}: time against Spin's fastest`, timings[2].median / spin.median, 0.35, times);
+  });
 }
 
 export function liveness(bench: Bench): Target[] {
@@ -119,9 +121,30 @@ export function large(bench: Bench): Target[] {
     printTimings(`${fault}: ${describeCounts(COUNTS[fault])}`, [base, exact, fingerprint], base);
     return [
       atMost(`${fault}, exact: time against no fault`, exact.median / base.median, 30, times),
-      atMost(`${fault}, exact: memory`, exact.bytes, 12 * GiB, formatBytes),
+      atMost(`${fault}, exact: memory`, exact.bytes, 2.5 * GiB, formatBytes),
+      bytesPerState(fault, exact, COUNTS[fault]),
       atMost(`${fault}, fingerprint: time against no fault`, fingerprint.median / base.median, 30, times),
       atMost(`${fault}, fingerprint: memory`, fingerprint.bytes, 4 * GiB, formatBytes),
     ];
   });
+}
+
+/** It takes turns with the `paper` search, whose rate is the mean of before and after. */
+export function billion(bench: Bench): Target[] {
+  const paper = (): Timing => race({ ...bench, runs: 3 }, [rmc("the paper preset", PAPER_SAFETY)], COUNTS.paper)[0];
+  const larger = ["resumes=7", "crashes=5", "strays=20"].flatMap((setting) => ["--set", setting]);
+  const before = paper();
+  const [search] = race(bench, [rmc("a billion states", [...PAPER_SAFETY, ...larger])], COUNTS.billion);
+  const after = paper();
+  printTimings(describeCounts(COUNTS.billion), [before, search, after], before);
+  const rate = COUNTS.billion.states / search.median / (COUNTS.paper.states / ((before.median + after.median) / 2));
+  return [
+    atMost("a billion states: memory", search.bytes, 22 * GiB, formatBytes),
+    bytesPerState("a billion states", search, COUNTS.billion),
+    atLeast("a billion states: states a second against the paper preset", rate, 0.5, times),
+  ];
+}
+
+function bytesPerState(name: string, { bytes }: Timing, { states }: Counts): Target {
+  return atMost(`${name}: bytes a state beyond 200 MiB`, (bytes - 200 * MiB) / states, 18, (each) => each.toFixed(1));
 }

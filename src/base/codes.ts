@@ -17,7 +17,7 @@ type ModelCode =
   | "postgres" | "not-installed";
 
 type SearchCode =
-  | "out-of-memory" | "store-full" | "worker-failed" | "checkpoint-busy" | "checkpoint-damaged" | "checkpoint-foreign"
+  | "out-of-memory" | "worker-failed" | "checkpoint-busy" | "checkpoint-damaged" | "checkpoint-foreign"
   | "checkpoint-io" | "checkpoint-mismatch" | "checkpoint-version";
 
 type FileCode =

@@ -63,7 +63,7 @@ export class Search {
       nodeWords: checklist.livenessBits === 0 ? 0 : 2 + wordsFor(checklist.livenessBits),
       hasLinks: thread.expander.records !== undefined,
       compressAt: config.tuning?.compressAt,
-      shared: host.threads > 1,
+      threads: host.threads,
       budget: host.budget,
     });
     const mustStop = (): StopReason | undefined =>

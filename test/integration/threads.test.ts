@@ -7,17 +7,14 @@ import { flip, race, torus } from "../unit/search/fixtures/models.mjs";
 
 const tuning = { eagerWorkers: true };
 
-test.each(["exact", "fingerprint"])(
-  "a sharded %s table that grows loses no state, and lassos repeat",
-  async (store) => {
-    const options = { params: { size: 70 }, store };
-    const report = await check(torus, { ...options, workers: 4, tuning });
-    expect(report).toMatchObject({ states: 70 ** 3, transitions: 3 * 70 ** 3, depth: 3 * 69, complete: true });
-    expect(report.properties.map(({ verdict }) => verdict)).toEqual(["violated", "holds", "violated", "violated"]);
-    expect(report.properties[0].trace.steps).toHaveLength(3 * 69);
-    expect(checkSync(torus, options)).toEqual(report);
-  },
-);
+test.each(["exact", "fingerprint"])("a large %s table that grows loses no state, and lassos repeat", async (store) => {
+  const options = { params: { size: 70 }, store };
+  const report = await check(torus, { ...options, workers: 4, tuning });
+  expect(report).toMatchObject({ states: 70 ** 3, transitions: 3 * 70 ** 3, depth: 3 * 69, complete: true });
+  expect(report.properties.map(({ verdict }) => verdict)).toEqual(["violated", "holds", "violated", "violated"]);
+  expect(report.properties[0].trace.steps).toHaveLength(3 * 69);
+  expect(checkSync(torus, options)).toEqual(report);
+});
 
 test.each([1, 4])(
   "with %i workers, a slow short path beats a quick long one, and a flip never settles",

@@ -22,7 +22,7 @@ const SHORT_SLICE = 10;
 /** Threads start when a search has run this long, or has found this many states. */
 const START_AFTER = { milliseconds: 250, states: 20_000 };
 /** A round takes a few tenths of a millisecond to hand out, so a level must be this large or this slow to be shared. */
-const SHARE_FROM = { milliseconds: 2, states: 4096, rehashed: 2 ** 17 };
+const SHARE_FROM = { milliseconds: 2, states: 4096 };
 
 /** Runs a search to its report, on as many threads as are worth it, keeping the event loop alive. */
 export async function drive(search: Search, { sharing, onProgress, onPause }: Driving): Promise<Report> {
@@ -54,7 +54,7 @@ export async function drive(search: Search, { sharing, onProgress, onPause }: Dr
     if (eager) await pool.started;
   };
   const isWorthSharing = (job: Job): boolean => {
-    if (isRehash(job)) return job.end >= SHARE_FROM.rehashed;
+    if (isRehash(job)) return job.shares > 1;
     const cursor = job.arrays.control[CONTROL.cursor];
     if (Math.min(cursor, ...job.redo.map(([from]) => from)) < (thread.expander.earlyStates ?? 0)) return false;
     if (eager) return visited.count >= (config.tuning?.joinAt ?? 0);

@@ -51,8 +51,8 @@ export function readPieces(
   const { width } = visited.arrays;
   const makeRoom = (more: number): void => {
     const work = visited.makeRoom(more);
-    let step = work.next();
-    for (; !step.done; step = work.next()) thread.run(step.value);
+    let step = work.next([]);
+    while (!step.done) step = work.next([thread.run(step.value)]);
     if (step.value) return;
     const problem = `The search in ${folder.path} needs more memory than the limit allows.`;
     throw new RmcError("out-of-memory", `${problem} Raise it.`);

@@ -5,9 +5,9 @@ import type { StopReason } from "../../results/reports.ts";
 import type { Checklist } from "../checklist.ts";
 import { Batch } from "../expand/batch.ts";
 import type { SearchConfig } from "../options.ts";
-import { CONTROL } from "../visited/arrays.ts";
+import { CONTROL, type IndexRange } from "../visited/arrays.ts";
 import type { VisitedSet } from "../visited/visited-set.ts";
-import { awaited, onceReady, type Range, type RoundResult, type VisitJob, type Work } from "./jobs.ts";
+import { awaited, onceReady, type RoundResult, type VisitJob, type Work } from "./jobs.ts";
 import { addCounts, addFirstDepths, brokenGoals, type LevelResults, noResults } from "./levels.ts";
 import { badStartOf } from "./starts.ts";
 import type { SearchThread } from "./thread.ts";
@@ -132,7 +132,7 @@ export class BreadthFirstSearch {
     const pass: Pass = { fired: [] };
     let cursor = levels[depth];
     let ready = thread.expander.prepare ? cursor : end;
-    let redo: Range[] = [];
+    let redo: IndexRange[] = [];
     while (cursor < end || redo.length > 0) {
       pass.stop = mustStop();
       if (pass.stop) return { ...pass, isPartial: true };

@@ -5,11 +5,8 @@ import type { Tallies } from "../../model/meter.ts";
 import type { PackedStep } from "../../model/model-error.ts";
 import { NotReady } from "../../model/not-ready.ts";
 import type { CacheSnapshot } from "../expand/expander.ts";
-import type { VisitedArrays } from "../visited/arrays.ts";
+import type { IndexRange, VisitedArrays } from "../visited/arrays.ts";
 import type { RehashJob } from "../visited/visited-set.ts";
-
-/** States from the first index up to, but not including, the second. */
-export type Range = readonly [number, number];
 
 /** Visit the states of one level, taking chunks from the shared cursor until it reaches `end` or the round halts. */
 export interface VisitJob {
@@ -22,7 +19,7 @@ export interface VisitJob {
   /** Halt once more states than this are stored. */
   readonly stateLimit: number;
   /** Ranges that an earlier round took but left, for the calling thread to do first. */
-  readonly redo: readonly Range[];
+  readonly redo: readonly IndexRange[];
   /** What the calling thread had learned when workers first joined it, so that they need not learn it again. */
   readonly snapshot?: CacheSnapshot;
 }
@@ -30,7 +27,7 @@ export interface VisitJob {
 export type Job = VisitJob | RehashJob;
 
 export function isRehash(job: Job): job is RehashJob {
-  return job.kind === "clear" || job.kind === "rehash";
+  return job.kind === "finish" || job.kind === "rehash";
 }
 
 /** An error as data, which can cross threads. */
@@ -57,7 +54,7 @@ export interface RoundResult {
   failure: (Thrown & { readonly in: "action" | "predicate" }) | undefined;
   spotCheck: (Thrown & { readonly step: PackedStep | undefined }) | undefined;
   /** What was taken but left, and the room that it needs. */
-  left: Range[];
+  left: IndexRange[];
   needs: number;
   /** If the search is being timed. */
   tallies?: Tallies;

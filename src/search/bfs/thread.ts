@@ -24,8 +24,6 @@ const LONGEST_CHUNK = 50;
 const HEAP_ROUND = 3;
 /** It also ends when the expanders have kept this many more bytes. */
 const RETAINED_ROUND = 2 ** 20;
-/** Slots or states that a thread takes at once while the table is rebuilt. */
-const REHASH_CHUNK = 2 ** 16;
 
 /** The calling thread is told of the store and its budget, and a worker of what is `shared`. */
 interface ThreadPlace {
@@ -88,7 +86,7 @@ export class SearchThread {
     const { meter, space } = this;
     const round = this.recorder.emptyResult();
     if (isRehash(job)) {
-      this.rehash(job);
+      this.rehash(job, round);
       return round;
     }
     const since = meter?.now() ?? 0;
@@ -113,13 +111,18 @@ export class SearchThread {
     }
   }
 
-  private rehash({ kind, arrays, end }: RehashJob): void {
+  private rehash({ kind, arrays, states, shares }: RehashJob, { left }: RoundResult): void {
     const own = withOneShape(arrays);
-    while (Atomics.load(own.control, CONTROL.cursor) >>> 0 < end) {
-      const from = Math.min(end, Atomics.add(own.control, CONTROL.cursor, REHASH_CHUNK) >>> 0);
-      const to = Math.min(end, from + REHASH_CHUNK);
-      if (kind === "clear") own.table.slots.fill(0, from, to);
-      else this.inserter.place(own, from, to);
+    const { slots, size } = own.table;
+    for (;;) {
+      const share = Atomics.add(own.control, CONTROL.cursor, 1);
+      if (share >= shares) return;
+      // Clearing the new part too means that each fresh page is written first, and so faults once rather than twice.
+      if (kind === "rehash")
+        slots.fill(0, Math.floor((share * size) / shares), Math.floor(((share + 1) * size) / shares));
+      for (const [from, to] of states) {
+        for (const index of this.inserter.place(own, from, to, share, shares)) left.push([index, index + 1]);
+      }
     }
   }
 

@@ -21,6 +21,11 @@ export interface LoopParts {
 
 /** A loop over more words of a set of trees than this stays a loop. */
 const MOST_UNROLLED = 1;
+/**
+ * The first runs begin as if every word had changed, and take the slow paths. Otherwise V8 compiles the loop without some
+ * code that is needed only later, and once it has had to drop that version it may take minutes to make another.
+ */
+const PRIMING_RUNS = 6;
 
 /**
  * Generates the search's inner loop, unrolled over the words of a state. Neighbours in the queue differ in few bits,
@@ -61,7 +66,7 @@ export function cachedLoopFor(predicates: number, parts: LoopParts, shortcuts: S
       leaf = slots[slot];
       if ((${differs}) !== 0) leaf = ${UNKNOWN};
     }
-    if (leaf === ${UNKNOWN} || leaf < ${UNAUDITED}) leaf = slowPaths[Math.min(shift, 1)](tree, slot) | 0;`;
+    if (leaf === ${UNKNOWN} || leaf < least) leaf = slowPaths[Math.min(shift, 1)](tree, slot) | 0;`;
 
   const lookUp = `
     let pending = stale[set], results = on[set];
@@ -119,18 +124,22 @@ export function cachedLoopFor(predicates: number, parts: LoopParts, shortcuts: S
     const { lists } = misses.trees.offers;
     const { arena, readers: { table: readers } } = cache, { state, trees: { stale } } = misses, { words: out, bindings, marks } = expansion;
     ${parts.templates ? offer : ""}
-    function step(words, at, mark, count) {
+    function step(words, at, mark, count, least) {
       const plans = allPlans, slots = allSlots;
       ${times(width, (i) => `const w${i} = words[at + ${i}], changed${i} = w${i} ^ state[${i}]; state[${i}] = w${i};`)}
       ${eachSet(0, lookUp)}
       ${eachSet(predicates >>> 5, append)}
       return (marks[mark] = count);
     }
+    let runs = 0;
     return function walk(words, at, most) {
+      const isPriming = runs < ${PRIMING_RUNS}, least = isPriming ? 0 : ${UNAUDITED};
       let parent = 0, count = 0;
+      if (isPriming) runs++;
+      for (let word = 0; isPriming && word < ${width}; word++) state[word] = ~words[at + word];
       expansion.begin();
       for (; parent < most && count < ${BATCH_STATES}; parent++, at += ${width}) {
-        count = step(words, at, parent * ${markWords}, count);
+        count = step(words, at, parent * ${markWords}, count, least);
         if (!misses.hasRun) continue;
         misses.finish();
         if (expansion.isOverdue()) most = 0;

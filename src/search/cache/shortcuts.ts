@@ -40,6 +40,8 @@ export class Shortcuts {
     this.stride = PLAN.masks + 2 * this.keys;
     this.plans = fixedArray(cache.declared * this.stride);
     cache.onReshaped = (tree) => this.renew(tree);
+    // One from the start, so that V8 has seen the code for a shortcut by the time that it compiles the loop.
+    if (cache.declared > 0) this.resize(0, SLOT_BITS.least);
   }
 
   /** Statements that declare the keys of the plan at `plan`, and set `slot`. They need `state`, and its words as `w0` on. */

@@ -9,7 +9,7 @@ export const CONTROL = {
   promised: 16,
   /** Edges stored. */
   edges: 32,
-  /** The next state or slot that no thread has taken. */
+  /** The next state or share that no thread has taken. */
   cursor: 48,
   /** Not 0 when the threads should end this round. */
   halt: 64,
@@ -17,6 +17,9 @@ export const CONTROL = {
   parts: 80,
   size: 96,
 } as const;
+
+/** States from the first index up to, but not including, the second. */
+export type IndexRange = readonly [number, number];
 
 /** How a state becomes its key: as it is, as 64 bits of hash, or as the two halves of a tree of parts. */
 export type Coding = "whole" | "fingerprint" | Tree;

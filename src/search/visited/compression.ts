@@ -61,7 +61,7 @@ export function recoded(arrays: VisitedArrays, count: number, tree: Tree, alloca
 /** The parts, with room for those of `more` states that have nothing in common. */
 export function partsWithRoom({ coding, parts, control }: VisitedArrays, more: number, allocator: Allocator): Parts {
   if (typeof coding === "string") return parts;
-  const sizes = [...partsIn(coding)].map((part) => 1 + part.length);
+  const sizes = [...partsIn(coding.halves)].map((part) => 1 + part.length);
   const used = control[CONTROL.parts];
   const needed = used + more * sizes.reduce((sum, size) => sum + size);
   if (needed <= parts.room) return parts;

@@ -41,7 +41,7 @@ export class Inserter {
       return false;
     }
     const keys = code ? this.keys : words;
-    probe.start(keys, 0, count, size);
+    probe.start(keys, count, size);
     let added = 0;
     for (let open = count, tries = 0; open > 0; open = probe.stillOpen(), tries++) {
       if (tries > SPINS) waitBriefly(control, tries);
@@ -69,15 +69,19 @@ export class Inserter {
     this.place(arrays, first, first + count);
   }
 
-  /** Enters the stored keys from index `from` up to `to` into a table that has none of them. */
-  place(arrays: VisitedArrays, from: number, to: number): void {
+  /**
+   * Enters the stored keys from index `from` up to `to` into a table that has none of them. With several `shares` of the
+   * table, it enters only those of one, and gives the indices of the few that did not fit there.
+   */
+  place(arrays: VisitedArrays, from: number, to: number, share = 0, shares = 1): number[] {
     const { size, indexBits } = arrays.table;
     const { probe } = this.boundTo(arrays, BATCH_STATES);
-    for (let first = from; first < to; first += BATCH_STATES) {
-      const count = Math.min(BATCH_STATES, to - first);
-      probe.start(arrays.keys, first * keyWidthOf(arrays), count, size);
-      probe.place(count, first, size, indexBits);
+    const [low, high] = [share, share + 1].map((bound) => Math.floor((bound * size) / shares));
+    const left: number[] = [];
+    for (let first = from, step = this.indices.length; first < to; first += step) {
+      probe.place(first, Math.min(step, to - first), size, indexBits, low, high, left);
     }
+    return left;
   }
 
   /** The index of the state at `words[at]`, or -1. Another thread's newest states may be missed. */
@@ -87,7 +91,7 @@ export class Inserter {
     const state = words.subarray(at, at + arrays.width);
     if (code && !code.encode(state, 1, this.keys, arrays.parts, undefined)) return -1;
     const key = code ? this.keys : state;
-    probe.start(key, 0, 1, size);
+    probe.start(key, 1, size);
     return probe.find(key, size, indexBits);
   }
 

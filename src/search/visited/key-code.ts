@@ -14,6 +14,9 @@ export interface KeyCode {
   decode(keys: Int32Array, from: number, to: number, words: Int32Array, stored: Int32Array): void;
 }
 
+/** With this many slots, the parts no longer stay in the processor's cache. */
+const WARM_FROM = 2 ** 20;
+
 const cached = recentCache<KeyCode>(8);
 
 /** A whole state is its own key, and needs no code. */
@@ -55,13 +58,22 @@ function fingerprintSource(width: number): string {
   };`;
 }
 
-/** Each part gets two functions: one gives its offset, or 0 if that fails, and the other writes its words into a state. */
-function treeSource(tree: Tree, width: number): string {
+/**
+ * Each part gets three functions. `pack` gives its offset, or 0 if that fails, and `unpack` writes its words into a state.
+ * `guess` loads what `pack` will most likely need. It has no branch, so its cache misses overlap.
+ */
+function treeSource({ halves: tree, trade }: Tree, width: number): string {
   const all = [...partsIn(tree)];
+  const [one, other] = trade.words.map((word) => `words[at + ${word} | 0]`);
+  const traded = `((${one} ^ ${other}) & ${trade.mask})`;
+  const wordAt = (word: number): string =>
+    `(words[at + ${word} | 0]${trade.mask !== 0 && trade.words.includes(word) ? ` ^ ${traded}` : ""})`;
   const pack = (subtree: Subtree, name: string, failure: string): string =>
     typeof subtree === "number"
-      ? `const ${name} = words[at + ${subtree} | 0];`
+      ? `const ${name} = ${wordAt(subtree)};`
       : `const ${name} = pack${all.indexOf(subtree)}(words, at, stored, slots, parts, control); if (${name} === 0) return ${failure};`;
+  const guess = (subtree: Subtree): string =>
+    typeof subtree === "number" ? wordAt(subtree) : `guess${all.indexOf(subtree)}(words, at, stored, slots)`;
   const unpack = (subtree: Subtree, value: string): string =>
     typeof subtree === "number"
       ? `words[at + ${subtree} | 0] = ${value};`
@@ -79,14 +91,26 @@ function treeSource(tree: Tree, width: number): string {
           if (stored[found] === head && (${each((i) => `stored[found + ${i + 1} | 0] ^ p${i}`, " | ")}) === 0) return found;
         }
       };
+      const guess${number} = (words, at, stored, slots) => {
+        ${each((i) => `const p${i} = ${guess(part[i])};`)}
+        ${hashSource(part.map((_, i) => `p${i}`))}
+        const found = slots[(hash & ${-1 << LENGTH_BITS} | ${part.length}) >>> Math.clz32(slots.length - 1)];
+        touched[0] ^= stored[found + ${part.length} | 0];
+        return found;
+      };
       const unpack${number} = (words, at, stored, part) => {
         ${each((i) => unpack(part[i], `stored[part + ${i + 1} | 0]`))}
       };`;
   });
-  return `${functions.join("")}
+  return `const touched = new Int32Array(1);
+    ${functions.join("")}
+    function warm(words, count, stored, slots) {
+      for (let state = 0, at = 0; state < count; state++, at += ${width}) { ${guess(tree[0])}; ${guess(tree[1])}; }
+    }
     return {
       encode(words, count, keys, parts, control) {
         const { words: stored, slots } = parts;
+        if (count > 1 && slots.length >= ${WARM_FROM}) warm(words, count, stored, slots);
         for (let state = 0, at = 0; state < count; state++, at += ${width}) {
           ${times(2, (i) => `${pack(tree[i], `half${i}`, "false")} keys[2 * state + ${i}] = half${i};`)}
         }
@@ -95,6 +119,9 @@ function treeSource(tree: Tree, width: number): string {
       decode(keys, from, to, words, stored) {
         for (let index = from, at = 0; index < to; index++, at += ${width}) {
           ${times(2, (i) => unpack(tree[i], `keys[2 * index + ${i}]`))}
+          const traded = ${traded};
+          ${one} ^= traded;
+          ${other} ^= traded;
         }
       },
     };`;

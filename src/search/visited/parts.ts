@@ -3,7 +3,17 @@
 
 /** A word of the state by its position, or a part that is made of other subtrees. */
 export type Subtree = number | readonly Subtree[];
-export type Tree = readonly [Subtree, Subtree];
+
+export interface Tree {
+  readonly halves: readonly [Subtree, Subtree];
+  /** Two words first trade the bits of a mask, so that a field which lies across them is all in one. */
+  readonly trade: Trade;
+}
+
+export interface Trade {
+  readonly words: readonly [number, number];
+  readonly mask: number;
+}
 
 /**
  * A part in `words` is a head and then its subtrees. The head is its hash, with its length in the low bits. `slots` finds a

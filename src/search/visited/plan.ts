@@ -1,6 +1,7 @@
 // Chooses a tree from a sample of the states. Where they are split decides nearly everything: a half that differs in
 // almost every state saves nothing.
 import type { Subtree, Tree } from "./parts.ts";
+import { Variety } from "./variety.ts";
 import { MOST_UNROLLED_WORDS } from "./word-code.ts";
 
 export interface TreePlan {
@@ -19,9 +20,10 @@ interface Choice {
   readonly cost: number;
 }
 
-/** `sample` holds whole states, taken evenly from all the `total` that there are. */
+/** `sample` holds whole states, taken evenly from all the `total` that there are. It is changed. */
 export function planFor(sample: Int32Array, width: number, total: number): TreePlan {
   const variety = new Variety(sample, width, total);
+  const trade = variety.bestTrade();
   const ofWords = Array.from({ length: width }, (_, word) => variety.of([word]));
   const lookup = LOOKUP_BYTES * total;
 
@@ -60,7 +62,7 @@ export function planFor(sample: Int32Array, width: number, total: number): TreeP
   };
 
   const [left, right] = split([...ofWords.keys()]).map(choose);
-  return { tree: [left.subtree, right.subtree], bytes: left.cost + right.cost };
+  return { tree: { halves: [left.subtree, right.subtree], trade }, bytes: left.cost + right.cost };
 }
 
 /** As few runs as can each be one part, and as few as one part can hold. */
@@ -69,47 +71,4 @@ function inRuns(words: readonly number[]): number[][] {
   return Array.from({ length: Math.ceil(words.length / length) }, (_, run) =>
     words.slice(run * length, (run + 1) * length),
   );
-}
-
-/** Estimates how many values some of the words take together, among all the states. */
-class Variety {
-  private readonly sample: Int32Array;
-  private readonly width: number;
-  private readonly total: number;
-  private readonly count: number;
-  private readonly seen: Int32Array;
-  private readonly known = new Map<string, number>();
-
-  constructor(sample: Int32Array, width: number, total: number) {
-    this.sample = sample;
-    this.width = width;
-    this.total = total;
-    this.count = sample.length / width;
-    this.seen = new Int32Array(2 ** Math.ceil(Math.log2(4 * this.count)));
-  }
-
-  /** It is the sample's own figure where values repeat often, and nears the total as they stop doing so. */
-  of(words: readonly number[]): number {
-    const { count, total, known } = this;
-    const distinct = known.get(words.join()) ?? this.distinct(Int32Array.from(words));
-    known.set(words.join(), distinct);
-    return distinct / (1 - (distinct / count) * (1 - count / total));
-  }
-
-  /** It counts their hashes, which is near enough. */
-  private distinct(words: Int32Array): number {
-    const { sample, width, seen } = this;
-    let distinct = 0;
-    seen.fill(0);
-    for (let at = 0; at < sample.length; at += width) {
-      let hash = 0;
-      for (let i = 0; i < words.length; i++) hash = Math.imul(hash ^ (hash >>> 15) ^ sample[at + words[i]], 0x9e3779b1);
-      hash ||= 1;
-      let slot = hash >>> Math.clz32(seen.length - 1);
-      while (seen[slot] !== 0 && seen[slot] !== hash) slot = (slot + 1) & (seen.length - 1);
-      if (seen[slot] === 0) distinct++;
-      seen[slot] = hash;
-    }
-    return distinct;
-  }
 }

@@ -15,8 +15,8 @@ export interface ProbeParts extends WordCode {
 
 /** The steps of storing a batch. Each is one tight loop. `size` and `bits` are the table's. */
 export interface BatchProbe {
-  /** Hashes `count` keys from `keys[at]` on, marks them open, and loads their home slots so that the cache misses overlap. */
-  start(keys: Int32Array, at: number, count: number, size: number): number;
+  /** Hashes `count` keys, marks them open, and loads their home slots so that the cache misses overlap. */
+  start(keys: Int32Array, count: number, size: number): number;
   /**
    * Takes each of the `open` keys as far as a slot that may be its own, or claims an empty one. Gives the number of
    * claims. A key stays open if that slot is not filled yet, or proves to be another's.
@@ -30,8 +30,11 @@ export interface BatchProbe {
   writeStates(claims: number, states: Int32Array, column: Int32Array, first: number): void;
   /** Fills the claimed slots. */
   writeSlots(claims: number, bits: number): void;
-  /** Gives slots to the keys that `start` hashed, which are known to have none, as the states from `first` on. */
-  place(count: number, first: number, size: number, bits: number): void;
+  /**
+   * Gives slots to `count` stored keys from state `first` on, which are known to have none. It takes only those whose home
+   * is from slot `low` up to `high`, where no other thread may write. Any that would go past those are added to `left`.
+   */
+  place(first: number, count: number, size: number, bits: number, low: number, high: number, left: number[]): number;
   /** The index of the state whose key `start` hashed first, or -1. */
   find(keys: Int32Array, size: number, bits: number): number;
 }
@@ -58,8 +61,8 @@ export function probeFor(parts: ProbeParts): BatchProbe {
   let leftOpen = 0;
 
   return {
-    start(keys, at, count, size) {
-      hashAll(keys, at, count, hashes);
+    start(keys, count, size) {
+      hashAll(keys, 0, count, hashes);
       const scale = size / 2 ** 32;
       for (let key = 0; key < count; key++) {
         places[key] = (hashes[key] >>> 0) * scale;
@@ -130,12 +133,24 @@ export function probeFor(parts: ProbeParts): BatchProbe {
       }
     },
 
-    place(count, first, size, bits) {
+    place(first, count, size, bits, low, high, left) {
+      hashAll(stored, first * keyWidth, count, hashes);
+      const scale = size / 2 ** 32;
+      let own = 0;
       for (let key = 0; key < count; key++) {
-        const entry = (hashes[key] << bits) | (first + key + 1);
-        let slot = places[key];
-        while (slots[slot] !== 0 || compareExchange(slots, slot, 0, entry) !== 0) if (++slot === size) slot = 0;
+        places[own] = (hashes[key] >>> 0) * scale;
+        open[own] = key;
+        own += Number((places[own] - low) >>> 0 < high - low);
       }
+      let touched = 0;
+      for (let i = 0; i < own; i++) touched ^= slots[places[i]];
+      for (let i = 0; i < own; i++) {
+        let slot = places[i];
+        while (slot < high && slots[slot] !== 0) slot = slot + 1 === size && low === 0 ? 0 : slot + 1;
+        if (slot === high) left.push(first + open[i]);
+        else slots[slot] = (hashes[open[i]] << bits) | (first + open[i] + 1);
+      }
+      return touched;
     },
 
     find(keys, size, bits) {

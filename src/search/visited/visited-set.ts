@@ -1,17 +1,18 @@
 import { Allocator } from "./allocator.ts";
-import { CONTROL, keyWidthOf, type VisitedArrays } from "./arrays.ts";
+import { CONTROL, type IndexRange, keyWidthOf, type VisitedArrays } from "./arrays.ts";
 import { betterTreeFor, bytesOfParts, partsWithRoom, recoded } from "./compression.ts";
 import { limitOf, MOST_SLOTS, sizeFor, tableOf } from "./table.ts";
 
-/** A table is rebuilt in two steps: its slots up to `end` are cleared, and then the states up to `end` are entered. */
+/** Each thread takes whole shares of the table, clears them, and enters the states. One thread does those that are left. */
 export interface RehashJob {
-  readonly kind: "clear" | "rehash";
+  readonly kind: "rehash" | "finish";
   readonly arrays: VisitedArrays;
-  readonly end: number;
+  readonly states: readonly IndexRange[];
+  readonly shares: number;
 }
 
-/** Work during which the table may grow. Whoever drives it runs each job. */
-type Growing<T> = Generator<RehashJob, T, unknown>;
+/** Work during which the table may grow. Whoever drives it runs each job, and answers with the states that are `left`. */
+type Growing<T> = Generator<RehashJob, T, readonly { readonly left: readonly IndexRange[] }[]>;
 
 interface VisitedSpec {
   readonly width: number;
@@ -19,15 +20,15 @@ interface VisitedSpec {
   /** Words in a node of the graph, or 0 to keep no graph. */
   readonly nodeWords: number;
   readonly hasLinks: boolean;
-  /** Whether other threads may use it. */
-  readonly shared: boolean;
+  /** The most threads that may use it. */
+  readonly threads: number;
   /** The most bytes that it may touch. */
   readonly budget: number;
   /** In place of `COMPRESS_AT.large`, for tests. */
   readonly compressAt?: number;
 }
 
-const FIRST_SLOTS = 512;
+const FIRST_SLOTS = 64;
 /** Whole states that could soon take this many bytes are compressed: if that saves much, and if it saves anything. */
 const COMPRESS_AT = { small: 2 ** 24, large: 2 ** 28 };
 /**
@@ -35,6 +36,8 @@ const COMPRESS_AT = { small: 2 ** 24, large: 2 ** 28 };
  * the store stays within `bytes` for each state, and `slack` more. It grows less once the levels are getting smaller.
  */
 const GROWTH = { least: 1.25, most: 8, mostWhenWaning: 2, bytes: 16.5, slack: 2 ** 26 };
+/** Threads share the rebuilding of a table that has this many states. */
+const SHARED_FROM = 2 ** 17;
 const MOST_EDGES = 2 ** 31 - 2 ** 24;
 
 /** The states that a search has seen, and its frontier. It owns their memory, and grows it between rounds, within a budget. */
@@ -56,7 +59,7 @@ export class VisitedSet {
   constructor(spec: VisitedSpec) {
     const { width, exact, nodeWords, hasLinks } = spec;
     this.spec = spec;
-    this.allocator = new Allocator(spec.shared, spec.budget);
+    this.allocator = new Allocator(spec.threads > 1, spec.budget);
     const none = this.allocator.allocate(0);
     const column = { words: none, base: 0 };
     this.arrays = {
@@ -170,11 +173,13 @@ export class VisitedSet {
       table: tableOf(slots, size),
       generation: generation + Number(slots !== table.slots),
     };
-    // Clearing the new part too means that each fresh page is written first, and so faults once rather than twice.
-    for (const job of [{ kind: "clear", end: size } as const, { kind: "rehash", end: this.count } as const]) {
+    const shares = this.count < SHARED_FROM ? 1 : this.spec.threads;
+    const job = (kind: RehashJob["kind"], states: readonly IndexRange[], among = shares): RehashJob => {
       control[CONTROL.cursor] = 0;
-      yield { ...job, arrays: this.arrays };
-    }
+      return { kind, arrays: this.arrays, states, shares: among };
+    };
+    const left = (yield job("rehash", [[0, this.count]])).flatMap((round) => round.left);
+    if (left.length > 0) yield job("finish", left, 1);
     this.isWhole = true;
   }
 

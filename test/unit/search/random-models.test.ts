@@ -12,12 +12,12 @@ test("every way of searching agrees with a naive checker, traces included", () =
   const agrees = (recipe) => {
     const expected = naive(partsFrom(recipe), MOST_STATES);
     fc.pre(expected !== undefined);
-    // The table starts with room for 72 states.
+    // The table starts with room for 38 states.
     if (expected.states > 72) grown++;
     const ways = [
       { cache: false },
       { tuning: { warmUp: 0 } },
-      { tuning: { warmUp: 0, shortcutAfter: 20 } },
+      { tuning: { warmUp: 0, shortcutAfter: 20, compressAt: 0 } },
       { store: "fingerprint", tuning: { warmUp: 9 } },
     ];
     for (const options of ways) expect(essence(checkSync(familyFrom(recipe), options))).toEqual(expected);
