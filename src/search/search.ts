@@ -61,7 +61,7 @@ export class Search {
       width: thread.expander.width,
       exact: config.exact,
       nodeWords: checklist.livenessBits === 0 ? 0 : 2 + wordsFor(checklist.livenessBits),
-      hasLinks: thread.expander.records !== undefined,
+      linkWords: thread.expander.records?.linkWords ?? 0,
       compressAt: config.tuning?.compressAt,
       threads: host.threads,
       budget: host.budget,

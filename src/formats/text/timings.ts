@@ -12,7 +12,7 @@ const REASONS: Readonly<Record<MissReason, string>> = {
   off: "there is no cache in this search",
   "warm-up": "the cache starts only after the first states",
   learned: "it had yet to be learned",
-  audited: "each answer is checked when it is first used again",
+  audited: "it was run to check the cache, or the model's symmetry",
   varied: "what it reads seldom repeats",
   unwatchable: "it cannot be watched: it clones, freezes or inspects the state",
   full: "the cache was full",
@@ -20,7 +20,7 @@ const REASONS: Readonly<Record<MissReason, string>> = {
 };
 
 const PARTS: Readonly<Record<keyof Timings["milliseconds"], string>> = {
-  expanding: "cache lookups, and unpacking or hashing states",
+  expanding: "getting states and successors ready, and cache lookups",
   learning: "learning for the cache",
   "spot checks": "spot checks",
   storing: "storing states",
@@ -41,11 +41,16 @@ export function renderTimings({ callbacks, milliseconds }: Timings, style: Style
   const parts = Object.entries(milliseconds).map(([part, time]) => [time, PARTS[part as keyof typeof PARTS]] as const);
   const sorted = [[own, "the actions and properties"] as const, ...parts].sort(([one], [other]) => other - one);
   const totals = sorted.filter(([time]) => time >= 1).map(([time, what]) => [formatDuration(time), what]);
+  const hasCache = callbacks.some(({ ran }) => ran.off === undefined);
   const more = callbacks.length - rows.length;
   return paragraphs(
     [style.bold("Where the time went, summed over threads"), renderColumns(rightAligned(totals, [0]))],
     rows.length > 0 && [
-      renderColumns(rightAligned([["time", "", "calls", "cached", "why not"], ...rows], [0, 2, 3])),
+      renderColumns(
+        rightAligned([["time", "", "calls", "cached", "why not"], ...rows], [0, 2, 3]).map((row) =>
+          row.slice(0, hasCache ? 5 : 3),
+        ),
+      ),
       more > 0 && `  and ${counted(more, "quicker one")}`,
     ],
   );

@@ -34,7 +34,7 @@ export function writePieces(
     append("edges", graph.edges, results.edges * 2);
   }
   if (links && records) {
-    append("links", links, states);
+    append("links", links, states * records.linkWords);
     append("records", records.words.subarray(records.start), records.end - records.start);
   }
   return pieces;

@@ -13,7 +13,7 @@ export class PlainRuns {
   readonly calls: Calls;
   readonly checks: SpotChecks;
   /** Why its callbacks are run, for the meter. */
-  reason: MissReason = "off";
+  reason: MissReason = "audited";
   private readonly reading: SharedCopy;
   private readonly next: Int32Array;
 

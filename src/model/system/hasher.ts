@@ -1,12 +1,11 @@
 import { type Container, containerOf, MAX_DEPTH, OBJECT, RECORD, recordName } from "../../base/containers.ts";
 import { MAX_BYTES } from "../../base/encoder.ts";
 import { scatter } from "../../base/random.ts";
+import { TextMemo } from "./memo.ts";
 import { type KnownPart, type KnownParts, knownPart, membersOf } from "./parts.ts";
 
 /** Tags from 16 on are the kinds of object. */
 const TAG = { undefined: 1, null: 2, false: 3, true: 4, integer: 5, number: 6, bigint: 7, string: 8 } as const;
-/** So many strings are remembered, up to this long. */
-const STRINGS = { count: 4096, length: 64 };
 
 /** A value's fingerprint, and a hash that tells apart equal values whose members are in another order. */
 export interface Hashed {
@@ -28,13 +27,13 @@ export class Hasher implements Hashed {
   order = 0;
   /** At most the bytes of its encoding. */
   size = 0;
+  /** Raising it makes every known hash doubtful. */
+  epoch = 1;
   private deepest = 0;
   private known: KnownParts | undefined;
   private last: KnownPart | undefined;
   private isLearning = false;
-  /** For the short strings that it has met, where their fingerprint is in `remembered`. */
-  private strings = new Map<string, number>();
-  private readonly remembered: number[] = [];
+  private readonly strings = new TextMemo<string, { readonly a: number; readonly b: number }>();
 
   /** Gives false if the value is not data, or is too deep or too large. */
   hash(value: unknown, known?: KnownParts): boolean {
@@ -76,7 +75,7 @@ export class Hasher implements Hashed {
       if (last !== undefined) last.next = part;
       this.last = part;
     }
-    if (part !== undefined && part.height > 0) {
+    if (part !== undefined && part.epoch === this.epoch) {
       this.a = part.a;
       this.b = part.b;
       this.order = part.order;
@@ -91,6 +90,7 @@ export class Hasher implements Hashed {
     if (this.isLearning) {
       part ??= knownPart(value, 0);
       if (part.word === 0) this.known?.set(value, part);
+      part.epoch = this.epoch;
       part.a = this.a;
       part.b = this.b;
       part.order = this.order;
@@ -167,20 +167,15 @@ export class Hasher implements Hashed {
   }
 
   private string(text: string): void {
-    const { remembered } = this;
-    const at = text.length > STRINGS.length ? -1 : this.strings.get(text);
-    if (at !== undefined && at >= 0) {
-      this.a = remembered[at];
-      this.b = remembered[at + 1];
+    const known = this.strings.get(text);
+    if (known === undefined) {
+      this.text(TAG.string, text);
+      this.strings.set(text, { a: this.a, b: this.b }, text);
+    } else {
+      this.a = known.a;
+      this.b = known.b;
       this.size += text.length;
-      return;
     }
-    this.text(TAG.string, text);
-    if (at !== undefined) return;
-    if (this.strings.size === STRINGS.count) this.strings = new Map();
-    remembered[2 * this.strings.size] = this.a;
-    remembered[2 * this.strings.size + 1] = this.b;
-    this.strings.set(text, 2 * this.strings.size);
   }
 
   /** Four code units go in at a time. */

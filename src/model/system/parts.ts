@@ -12,7 +12,8 @@ export interface KnownPart {
   readonly inner: readonly KnownPart[] | undefined;
   /** The part that was last looked up after this one. Trying it first spares most lookups. */
   next: KnownPart | undefined;
-  /** The rest is set once it has been hashed. Until then `height` is 0. */
+  /** The rest is set once it has been hashed, and holds only in the hasher's `epoch` in which it was last confirmed. */
+  epoch: number;
   height: number;
   size: number;
   a: number;
@@ -33,7 +34,7 @@ export function knownPart(
   keys?: readonly string[],
   inner?: readonly KnownPart[],
 ): KnownPart {
-  return { object, word, members, keys, inner, next: undefined, height: 0, size: 0, a: 0, b: 0, order: 0 };
+  return { object, word, members, keys, inner, next: undefined, epoch: 0, height: 0, size: 0, a: 0, b: 0, order: 0 };
 }
 
 /** Whether an object that was made from the heap still has just the members that it was made with. */
@@ -57,11 +58,11 @@ export function membersOf(value: object, kind: Container): unknown[] {
   return kind.keyed ? members.flat() : members;
 }
 
-/** The objects in a value that is data, each once, outermost first. It leaves out those that are `known`. */
-export function objectsIn(value: unknown, known?: KnownParts, found = new Set<object>()): Set<object> {
-  if (typeof value !== "object" || value === null || known?.get(value)?.word || found.has(value)) return found;
+/** The objects in a value that is data, each once, outermost first. It does not look into those that it `skips`. */
+export function objectsIn(value: unknown, skips?: (object: object) => unknown, found = new Set<object>()): Set<object> {
+  if (typeof value !== "object" || value === null || skips?.(value) || found.has(value)) return found;
   const kind = containerOf(value);
   found.add(value);
-  for (const member of kind ? membersOf(value, kind) : []) objectsIn(member, known, found);
+  for (const member of kind ? membersOf(value, kind) : []) objectsIn(member, skips, found);
   return found;
 }

@@ -90,23 +90,25 @@ export class SystemStepper implements Stepper {
   }
 
   /**
-   * A predicate on a state, or else `next`, which then shows `onStep` each successor, with its hash. An
+   * A predicate on a state, or else `next`, which then shows `onStep` each successor's hash. An
    * unfair step that changes nothing matters to no property, unless it is all that keeps a state from being a deadlock.
    */
-  trialOf(state: unknown, predicate?: Predicate, onStep?: (next: unknown, hash: Hashed) => void): RepeatableCall {
+  trialOf(state: unknown, predicate?: Predicate, onStep?: (position: number, hash: Hashed) => void): RepeatableCall {
     const { bindings, hasher } = this;
     const steps = (): string => {
       const found = new Set<string>();
       const known: KnownParts = new Map();
       const own = hasher.learn(state, known) && `${hasher.a} ${hasher.b}`;
       let idles = false;
+      let position = -1;
       this.forEachSuccessor(state, (binding, next) => {
+        position++;
         if (!hasher.hash(next, known)) return;
         const fingerprint = `${hasher.a} ${hasher.b}`;
         // A reducer's `next !== state` lets such a step through for one copy of a state, and not for another.
         if (fingerprint === own && !bindings[binding].fair && !bindings[binding].groups) idles = true;
         else found.add(`${binding} ${fingerprint}`);
-        onStep?.(next, hasher);
+        onStep?.(position, hasher);
       });
       return idles && found.size === 0 ? "idle" : [...found].sort().join();
     };

@@ -1,4 +1,4 @@
-import type { Meter } from "../../model/meter.ts";
+import type { Meter, MissReason } from "../../model/meter.ts";
 import { isTemplate } from "../../model/schema/rules.ts";
 import { Batch } from "../expand/batch.ts";
 import { hasBit } from "../expand/bits.ts";
@@ -80,15 +80,13 @@ export class CachingExpander {
   expandRun(words: Int32Array, at: number, most: number): Expansion {
     const { expansion } = this;
     if (this.warmUp > 0) {
-      this.plain.runs.reason = this.warmUp === Number.POSITIVE_INFINITY ? "off" : "warm-up";
-      this.warmUp -= expansion.fill(this.plain, words, at, most).parents;
+      this.warmUp -= this.runPlainly(words, at, most, this.warmUp === Number.POSITIVE_INFINITY ? "off" : "warm-up");
       return expansion;
     }
     this.running ??= this.startCache();
     const { walk, misses, bypass } = this.running;
     if (bypass.states > 0) {
-      this.plain.runs.reason = "bypassed";
-      const { parents } = expansion.fill(this.plain, words, at, most);
+      const parents = this.runPlainly(words, at, most, "bypassed");
       misses.forget();
       bypass.states -= parents;
       misses.budget.bypassed += parents * this.trees;
@@ -158,11 +156,19 @@ export class CachingExpander {
     return true;
   }
 
+  /** Gives how many states it expanded. */
+  private runPlainly(words: Int32Array, at: number, most: number, reason: MissReason): number {
+    this.plain.runs.reason = reason;
+    const { parents } = this.expansion.fill(this.plain, words, at, most);
+    this.plain.runs.reason = "audited";
+    return parents;
+  }
+
   /** Compares all that the trees gave for the last state of the run with a plain run, and examines that state. */
   private audit(misses: MissHandler, words: Int32Array, at: number): void {
     const { plain, expansion, width, truth } = this;
     const { visits } = misses.budget;
-    const { origins } = misses.trees;
+    const { entries } = misses.trees;
     this.untilAudit = Math.min(AUDIT_GAP.most, Math.max(AUDIT_GAP.least, Math.floor(visits * AUDIT_GAP.share)));
     misses.forget();
     this.running?.shortcuts?.review();
@@ -181,7 +187,7 @@ export class CachingExpander {
     plain.runs.calls.meter = meter;
     meter?.did("spot checks", since);
     if (summaryOf(batch, 0) !== learned) misses.distrust();
-    if (visits < REOPEN.factor * this.reopenedAt || visits - this.reopenedAt < REOPEN.statesPerEntry * origins.count)
+    if (visits < REOPEN.factor * this.reopenedAt || visits - this.reopenedAt < REOPEN.statesPerEntry * entries.length)
       return;
     this.reopenedAt = visits;
     misses.reopen();

@@ -1,7 +1,7 @@
 import type { Meter } from "../../model/meter.ts";
 import { type Callback, type Calls, isRule } from "../../model/schema/calls.ts";
 import { isTemplate } from "../../model/schema/rules.ts";
-import { Batch } from "../expand/batch.ts";
+import { Batch, isSameState } from "../expand/batch.ts";
 import { fixedArray, setBit } from "../expand/bits.ts";
 import type { PlainExpander } from "../expand/plain.ts";
 import { OfferLists } from "./offers.ts";
@@ -29,21 +29,22 @@ export interface CallbackTree {
   offered: number;
   toldHits: number;
   hasLearned: boolean;
-  /** The origins before this one are of entries that it no longer has. */
-  firstOrigin: number;
+  /** It no longer has the entries before this one. */
+  firstEntry: number;
   /** Its code does more with a set than a stand-in can follow. */
   needsWholeSets: boolean;
   /** Its action may spread an object without reading it. */
   copiesUnread: boolean;
 }
 
+const MOST_ORIGIN_WORDS = 2 ** 21;
 const FRESH = {
   misses: 0,
   attempts: 0,
   offered: 0,
   toldHits: 0,
   hasLearned: false,
-  firstOrigin: 0,
+  firstEntry: 0,
   needsWholeSets: false,
 };
 
@@ -58,8 +59,10 @@ export class CallbackTrees {
   /** The declared trees to look up again at the next state, whatever changed. */
   readonly stale: Int32Array;
   readonly offers = new OfferLists();
-  /** The state from which each entry was learned, with its tree where a batch would have a binding. */
+  /** The states from which entries were learned. */
   readonly origins: Batch;
+  /** For each entry, its tree and the number of its origin. */
+  readonly entries: (readonly [tree: CallbackTree, origin: number])[] = [];
   private readonly calls: Calls;
   private readonly cache: TransitionCache;
   private readonly predicates: number;
@@ -111,21 +114,25 @@ export class CallbackTrees {
     const { assuming, origins } = this;
     tree.hasLearned = true;
     for (const absence of absences) assuming.set(absence, (assuming.get(absence) ?? new Set()).add(tree));
-    const to = origins.add(tree.number);
-    origins.words.set(state, to);
+    const { count, width } = origins;
+    if (count === 0 || !isSameState(origins.words, (count - 1) * width, state, 0, width)) {
+      const to = origins.add(-1);
+      origins.words.set(state, to);
+    }
+    this.entries.push([tree, origins.count - 1]);
+    this.cache.isFull ||= origins.count * width > MOST_ORIGIN_WORDS;
   }
 
   forEachOrigin(visit: (tree: CallbackTree, origin: Int32Array) => void): void {
-    const { words, bindings, count, width } = this.origins;
-    for (let at = 0; at < count; at++) {
-      const tree = this.all[bindings[at]];
-      if (at >= tree.firstOrigin) visit(tree, words.subarray(at * width, (at + 1) * width));
+    const { words, width } = this.origins;
+    for (const [at, [tree, origin]] of this.entries.entries()) {
+      if (at >= tree.firstEntry) visit(tree, words.subarray(origin * width, (origin + 1) * width));
     }
   }
 
   empty(tree: CallbackTree): void {
     this.cache.empty(tree.root);
-    tree.firstOrigin = this.origins.count;
+    tree.firstEntry = this.entries.length;
     tree.examined.tests = 0;
     this.markStale(tree.number);
   }

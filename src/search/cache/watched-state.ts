@@ -36,6 +36,8 @@ export class WatchedState implements Watcher {
   private readonly sets = new Map<unknown, WatchedSet>();
   private readonly assigned: unknown[] = [];
   private speculations = 0;
+  /** Whether it has been given an object of the user's, to which a spread could be assigned unseen. */
+  private holdsStrangers = false;
 
   constructor({ codec, slots }: Calls, words: Int32Array, footprint: Footprint, watching: Watching) {
     this.words = words;
@@ -159,6 +161,7 @@ export class WatchedState implements Watcher {
     if (place) forEachCell(place, this.write);
     else this.spoil();
     this.assigned.push(value);
+    this.holdsStrangers ||= typeof value === "object" && value !== null && !this.copies.places.has(value);
     this.noteChange();
     return value;
   }
@@ -222,7 +225,7 @@ export class WatchedState implements Watcher {
     };
     const ownKeys = (): (string | symbol)[] => {
       const keys = Reflect.ownKeys(target).filter((key) => key !== INSPECT);
-      const { spreader } = watching;
+      const spreader = this.holdsStrangers ? undefined : watching.spreader;
       if (spreader && own.kind === "struct" && this.footprint && isSetOffBy(ownKeys, spreader)) spread = new Set(keys);
       return keys;
     };

@@ -23,7 +23,7 @@ export interface StoreView {
   readonly isShared: boolean;
   /** The index of the state at `words[at]`, or -1. */
   indexOf(words: Int32Array, at: number): number;
-  /** A word for each state, for an expander that has `records`. */
+  /** Some words for each state, for an expander that has `records`. */
   links(): Int32Array;
 }
 
@@ -36,6 +36,8 @@ export interface Shareable {
 /** Words that only grow. Those from `start` up to `end` are all that a saved search needs of them. */
 export interface Records extends Shareable {
   readonly words: Int32Array;
+  /** How many words the store must keep beside each state. */
+  readonly linkWords: number;
   readonly start: number;
   readonly end: number;
   /** Gives the offset of some new words. */

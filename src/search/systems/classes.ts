@@ -1,6 +1,6 @@
 // Containers whose class is not one of this realm's four: those of Immutable.js, and those of a test runner's sandbox.
 import { isBag, isSelection, isValueSet } from "../../base/bags.ts";
-import { type Container, OBJECT } from "../../base/containers.ts";
+import { type Container, OBJECT, RECORD } from "../../base/containers.ts";
 
 /** As much of an Immutable.js collection as it takes to fill one. */
 interface Persistent {
@@ -12,9 +12,19 @@ interface Persistent {
   pushAll?(members: unknown[]): Persistent;
 }
 
-/** rmc's own collections belong to a schema, and cannot be made again from their members alone. */
-export function canBeRemade(value: object): boolean {
-  return !isBag(value) && !isValueSet(value) && !isSelection(value);
+/** Up to this size, an Immutable.js Map or Set starts as a list of its entries. Past it, it turns into a hash trie for good. */
+const MOST_LISTED = 8;
+
+/**
+ * Whether `remade` gives one that behaves the same. rmc's own collections belong to a schema. A trie's order comes from its
+ * keys' hashes, so it must be remade as a trie, and a plain object's hash is that of its identity.
+ */
+export function canBeRemade(value: object, kind: Container, members: readonly unknown[]): boolean {
+  if (isBag(value) || isValueSet(value) || isSelection(value)) return false;
+  if (!("withMutations" in value) || kind.ordered || kind === RECORD) return true;
+  const { size, _map = value } = value as unknown as { size: number; _map?: object };
+  if (size <= MOST_LISTED) return size === 0 || "entries" in (Reflect.get(_map, "_root") ?? {});
+  return members.every((member, at) => typeof member !== "object" || (kind.keyed && at % 2 === 1));
 }
 
 /** A container of the same class as `sample`. For a keyed one, each key comes before its value. */

@@ -4,24 +4,17 @@ import { SpotCheckError } from "../../model/model-error.ts";
 import { Allowance } from "../../model/purity/allowance.ts";
 import type { Hashed } from "../../model/system/hasher.ts";
 import type { SystemStepper } from "../../model/system/stepper.ts";
-import type { StoredStates } from "./states.ts";
-
-/** A state that equals a stored one, and that the search therefore drops. */
-interface Duplicate {
-  readonly state: unknown;
-  /** The stored state's number. */
-  readonly number: number;
-  /** The hasher's `order` for it. */
-  readonly order: number;
-  /** How many more steps to follow it for, if its order is the stored state's. */
-  readonly reach: number;
-}
+import type { FoundState, StoredStates } from "./states.ts";
+import { type Duplicate, WaitingDuplicates } from "./waiting.ts";
 
 const FREE_CALLS = 20_000;
 /** A duplicate in the same order may still differ in which objects it shares. Some of those are followed for a few steps. */
 const SAMPLE = { perLabel: 64, thenEvery: 2048, reach: 3 };
-/** While few states wait, each may have a duplicate for every other order of four members. */
-const MOST_WAITING = { states: 4000, each: 3, fewStates: 500, eachOfFew: 24 };
+/**
+ * How many duplicates a state may have waiting, by how far it is from the head of the queue. A near one may have one for every
+ * other order of four members. Of the far ones, only some may have any.
+ */
+const MOST_WAITING = { near: 500, eachNear: 24, far: 20_000, each: 3, oneFarIn: 16 };
 const MOST_REMEMBERED = 100_000;
 
 /**
@@ -36,98 +29,75 @@ export class DuplicateCheck {
   /** For each label, how often it has led to a duplicate in the same order. */
   private readonly repeats: number[] = [];
   /** The duplicates of states that have yet to be expanded, which is when it is known whether they deserve a look. */
-  private readonly waiting = new Map<number, Duplicate[]>();
+  private readonly waiting: WaitingDuplicates;
   private readonly due: Duplicate[] = [];
   private readonly compared = new Set<string>();
   private expanded = 0;
-  /** The states that this thread last stepped over, which other threads had taken. */
-  private skipped = { from: 0, to: 0 };
 
   constructor(stepper: SystemStepper, predicates: readonly Predicate[], states: StoredStates) {
     this.stepper = stepper;
     this.predicates = predicates;
     this.states = states;
+    this.waiting = new WaitingDuplicates(states.store, states.heap);
   }
 
-  /** Call with each state that is dropped. */
-  noteDropped(state: unknown, number: number, order: number, binding: number): void {
+  /** Call with each successor of the open state that is dropped, and the number of the state that it equals. */
+  noteDropped({ binding, position, order }: FoundState, number: number): void {
     if (order === this.states.orderOf(number)) {
       const repeats = this.repeats[binding + 1] ?? 0;
       this.repeats[binding + 1] = repeats + 1;
       if (repeats >= SAMPLE.perLabel && repeats % SAMPLE.thenEvery !== 0) return;
     }
-    this.offer({ state, number, order, reach: SAMPLE.reach });
+    this.offer({ parent: this.states.openRecord, position, number, order, reach: SAMPLE.reach });
   }
 
-  /** Call after a state is expanded. Its duplicates are compared whatever the allowance if it took a label that is new. */
+  /**
+   * Call after a state is expanded. Its duplicates are compared whatever the allowance if it took a label that is new.
+   * It may open other states.
+   */
   noteExpanded(number: number, isNovel: boolean): void {
-    const { allowance, due, skipped, waiting } = this;
-    if (number > this.expanded) {
-      this.skipped = { from: this.expanded, to: number };
-      for (let other = skipped.from; other < skipped.to && waiting.size > 0; other++) {
-        if (waiting.has(other)) this.release(other, this.states.isNovel(other));
-      }
-    }
+    const { allowance, due } = this;
     this.expanded = Math.max(this.expanded, number + 1);
     allowance.earn(1);
-    this.release(number, isNovel);
+    if (isNovel) allowance.renew();
+    for (const duplicate of this.waiting.close(number)) if (isNovel || allowance.isOpen) this.compare(duplicate);
     for (let duplicate = due.pop(); duplicate; duplicate = due.pop()) if (allowance.isOpen) this.compare(duplicate);
   }
 
-  private release(number: number, isNovel: boolean): void {
-    const { allowance, waiting } = this;
-    if (isNovel) allowance.renew();
-    const duplicates = waiting.get(number);
-    if (duplicates === undefined) return;
-    waiting.delete(number);
-    for (const duplicate of duplicates) if (isNovel || allowance.isOpen) this.compare(duplicate);
-  }
-
   private offer(duplicate: Duplicate): void {
-    const { number, order } = duplicate;
-    if (number < this.expanded) {
-      this.due.push(duplicate);
-      return;
-    }
-    const others = this.waiting.get(number);
-    if (others === undefined) {
-      if (this.waiting.size < MOST_WAITING.states) this.waiting.set(number, [duplicate]);
-      return;
-    }
-    const most = this.waiting.size < MOST_WAITING.fewStates ? MOST_WAITING.eachOfFew : MOST_WAITING.each;
-    if (others.length < most && others.every((other) => other.order !== order)) others.push(duplicate);
+    const { near, eachNear, far, each, oneFarIn } = MOST_WAITING;
+    const distance = duplicate.number - this.expanded;
+    const most = distance < near ? eachNear : distance < far ? each : Number(duplicate.number % oneFarIn === 0);
+    if (distance < 0 || (most > 0 && !this.waiting.add(duplicate, most))) this.due.push(duplicate);
   }
 
   private compare(duplicate: Duplicate): void {
     const { stepper, states, compared } = this;
-    const key = `${duplicate.number} ${duplicate.order}`;
+    const { number, order, reach } = duplicate;
     if (compared.size === MOST_REMEMBERED) compared.clear();
+    const key = `${number} ${order}`;
     if (compared.size === compared.add(key).size) return;
     const began = performance.now();
-    const stored = states.at(duplicate.number);
+    const dropped = states.revive(duplicate);
+    if (dropped === undefined || states.numberAt(dropped.a, dropped.b) !== number) return;
+    const stored = states.at(number);
+    const follow = (position: number, { a, b, order }: Hashed): void => {
+      const number = states.numberAt(a, b);
+      // Its successors are not stored while a save is audited, or at a limit. It must then have another turn.
+      if (states.recordOf(number) === 0) compared.delete(key);
+      else if (order !== states.orderOf(number) || reach > 0)
+        this.offer({ parent: dropped.record, position, number, order, reach: reach - 1 });
+    };
     for (const predicate of [undefined, ...this.predicates]) {
       const trial = stepper.trialOf(stored, predicate);
       const expected = trial.run();
-      const outcome = stepper
-        .trialOf(duplicate.state, predicate, (next, hash) => this.follow(next, hash, duplicate))
-        .run();
+      const outcome = stepper.trialOf(dropped.state, predicate, follow).run();
       if (outcome === expected) continue;
       stepper.determinism.repeat(trial, expected);
-      const isReordered = duplicate.order !== states.orderOf(duplicate.number);
-      throw (isReordered ? dependsOnOrder : dependsOnIdentity)(
-        trial.blame(expected, outcome),
-        trial.site,
-        stored,
-        duplicate.state,
-      );
+      const fault = order === states.orderOf(number) ? dependsOnIdentity : dependsOnOrder;
+      throw fault(trial.blame(expected, outcome), trial.site, stored, dropped.state);
     }
-    this.allowance.spend(2, performance.now() - began);
-  }
-
-  private follow(state: unknown, { a, b, order }: Hashed, parent: Duplicate): void {
-    const number = this.states.recordedAt(a, b);
-    if (number < 0 || (order === this.states.orderOf(number) && parent.reach <= 0)) return;
-    this.offer({ state, number, order, reach: parent.reach - 1 });
+    this.allowance.spend(3, performance.now() - began);
   }
 }
 

@@ -73,7 +73,7 @@ export class SystemExpander implements Expander {
 
   initial(batch: Batch): void {
     if (this.spoiled) throw this.spoiled;
-    this.parent = this.states.open();
+    this.parent = this.states.open(0);
     this.found = this.system.initial().map((state, position) => this.hashed(state, -1, position));
     this.addFound(batch);
   }
@@ -95,11 +95,10 @@ export class SystemExpander implements Expander {
     const { states } = this;
     for (let at = 0; at < this.found.length; at++) {
       const found = this.found[at];
-      const { state, binding, a, b, order } = found;
+      const { state, a, b } = found;
       const number = state === this.parent ? -1 : indices ? indices[at] : states.numberAt(a, b);
-      if (number < 0) continue;
-      if (states.hasRecord(number)) this.duplicates.noteDropped(state, number, order, binding);
-      else states.add(number, found);
+      if (number < 0 || (states.recordOf(number) === 0 && states.add(number, found))) continue;
+      this.duplicates.noteDropped(found, number);
     }
     this.settle();
   }
@@ -160,7 +159,7 @@ export class SystemExpander implements Expander {
     this.settle();
     const { system, predicates, truth, states } = this;
     const number = states.numberAt(words[at], words[at + 1]);
-    const state = states.open(number);
+    const state = states.open(states.recordOf(number));
     const before = readings.total;
     const steps: unknown[] = [];
     let failure: unknown;
@@ -174,7 +173,7 @@ export class SystemExpander implements Expander {
     } catch (error) {
       failure = error;
     }
-    if (!states.isIntact(words[at], words[at + 1])) {
+    if (!states.hashOpen() || states.hasher.a !== words[at] || states.hasher.b !== words[at + 1]) {
       this.spoiled = isMutation(failure) ? failure : this.blame(state);
       throw this.spoiled;
     }
@@ -212,7 +211,6 @@ export class SystemExpander implements Expander {
       this.runCarefully(state, true);
       this.allowance.spend(4, 0);
     }
-    if (isNovel) this.states.markNovel(number);
     this.unsettled = { number, isNovel };
   }
 
@@ -274,10 +272,12 @@ export class SystemExpander implements Expander {
   private inSearchOrder(state: unknown): Transition[] {
     const { system, states } = this;
     const transitions = system.successors(state);
+    states.open(0);
     const { a, b, order } = this.hashed(state, -1, 0);
-    const number = states.recordedAt(a, b);
-    if (number < 0) return transitions;
-    const duplicate = order === states.orderOf(number) ? state : states.at(number);
+    const number = states.numberAt(a, b);
+    if (states.recordOf(number) === 0) return transitions;
+    const stored = states.at(number);
+    const duplicate = this.hashed(stored, -1, 0).order === order ? state : stored;
     const agree = duplicate === state || system.trialOf(duplicate).run() === system.trialOf(state).run();
     if (!agree && show(duplicate) !== show(state)) {
       throw dependsOnOrder("`next`", system.trialOf(duplicate).site, duplicate, state);

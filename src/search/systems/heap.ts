@@ -1,6 +1,7 @@
 import { RmcError } from "../../base/errors.ts";
 import type { Records } from "../expand/expander.ts";
 import { Allocator } from "../visited/allocator.ts";
+import { LINK } from "./format.ts";
 
 /** Where the counters lie: the end of what is written, and the bytes that threads hold in kept objects. */
 const [END, KEPT] = [0, 16];
@@ -11,6 +12,7 @@ const MARGIN_WORDS = 2 ** 26;
 
 /** The words in which a system's states are written. It only grows, and any thread may add to it. */
 export class RecordHeap implements Records {
+  readonly linkWords = LINK.words;
   readonly start = FIRST_RECORD;
   words: Int32Array;
   private readonly allocator: Allocator;

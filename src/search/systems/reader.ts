@@ -1,19 +1,9 @@
 import { type Container, containerOf } from "../../base/containers.ts";
+import { TextMemo } from "../../model/system/memo.ts";
 import { type KnownPart, type KnownParts, knownPart } from "../../model/system/parts.ts";
 import { remade } from "./classes.ts";
-import { HOLE, type KeptOrigin, KIND, KIND_BITS, LITERALS, ZERO } from "./format.ts";
+import { FROZEN, HOLE, KIND, KIND_BITS, LITERALS, ZERO } from "./format.ts";
 import type { RecordHeap } from "./heap.ts";
-
-/** Thrown for a kept object that this thread has yet to get. */
-export class NotHere {
-  readonly word: number;
-  readonly origin: KeptOrigin;
-
-  constructor(word: number, origin: KeptOrigin) {
-    this.word = word;
-    this.origin = origin;
-  }
-}
 
 type Maker = (values: readonly unknown[]) => object;
 
@@ -23,8 +13,8 @@ interface ObjectShape {
   make: Maker | undefined;
 }
 
-/** So many texts and lists of keys are remembered, and texts up to this long. */
-export const REMEMBERED = { count: 2 ** 14, length: 256 };
+/** So many lists of keys are remembered. */
+export const MOST_SHAPES = 2 ** 14;
 /** A list of keys that is met this often gets code of its own, up to this many lists. */
 const MAKERS = { after: 64, most: 512 };
 
@@ -32,9 +22,11 @@ const MAKERS = { after: 64, most: 512 };
 export class RecordReader {
   /** The objects that it has made since it last forgot them. */
   known: KnownParts = new Map();
+  /** The kept objects that the latest value needs and this thread lacks. If there are any, that value is of no use. */
+  missing: number[] = [];
   private readonly heap: RecordHeap;
   private readonly kept: ReadonlyMap<number, object>;
-  private readonly texts = new Map<number, string>();
+  private readonly texts = new TextMemo<number, string>();
   private readonly shapes = new Map<number, ObjectShape>();
   private readonly makers = new Map<string, Maker>();
   private made = new Map<number, KnownPart>();
@@ -50,23 +42,26 @@ export class RecordReader {
   forget(): void {
     this.known = new Map();
     this.made = new Map();
+    this.missing = [];
   }
 
   /** A value. Those of its objects that are `known` are used again. */
   read(word: number): unknown {
+    if (this.missing.length > 0) this.forget();
     this.inner = [];
     return this.value(word);
   }
 
   private value(word: number): unknown {
     if (word < 0) return word < HOLE ? ZERO - word : LITERALS[-1 - word];
-    const kind = this.heap.words[word] & ((1 << KIND_BITS) - 1);
+    const kind = this.heap.words[word] & (FROZEN - 1);
     if (kind === KIND.string) return this.texts.get(word) ?? this.text(word);
     if (kind === KIND.number) return Number(this.text(word));
     if (kind === KIND.bigint) return BigInt(this.text(word));
     let part = this.made.get(word);
     if (part === undefined) {
       part = kind === KIND.kept ? knownPart(this.keptAt(word), word) : this.container(word, kind);
+      if (this.heap.words[word] & FROZEN) Object.freeze(part.object);
       this.made.set(word, part);
       this.known.set(part.object, part);
     }
@@ -109,7 +104,7 @@ export class RecordReader {
     if (kind === KIND.set) return new Set(members);
     if (kind === KIND.other) {
       const sample = this.keptAt(this.heap.words[word + 1]);
-      return remade(sample, containerOf(sample) as Container, members);
+      return this.missing.length > 0 ? {} : remade(sample, containerOf(sample) as Container, members);
     }
     const map = new Map();
     for (let at = 0; at < members.length; at += 2) map.set(members[at], members[at + 1]);
@@ -119,7 +114,7 @@ export class RecordReader {
   private shape(word: number): ObjectShape {
     let shape = this.shapes.get(word);
     if (shape !== undefined) return shape;
-    if (this.shapes.size === REMEMBERED.count) this.shapes.clear();
+    if (this.shapes.size === MOST_SHAPES) this.shapes.clear();
     shape = { keys: this.values(word + 1, word) as string[], uses: 0, make: undefined };
     this.shapes.set(word, shape);
     return shape;
@@ -143,18 +138,14 @@ export class RecordReader {
     const length = words[word] >>> KIND_BITS;
     let text = "";
     for (let at = 0; at < length; at++) text += String.fromCharCode(words[word + 1 + (at >> 1)] >>> (16 * at));
-    if (length > REMEMBERED.length) return text;
-    if (this.texts.size === REMEMBERED.count) this.texts.clear();
     // As a key it is interned, so that `===` with one of the user's constants takes no time.
     [text] = Object.keys({ [text]: 0 });
-    this.texts.set(word, text);
-    return text;
+    return this.texts.set(word, text, text);
   }
 
   private keptAt(word: number): object {
     const object = this.kept.get(word);
-    if (object !== undefined) return object;
-    const [parent, position, a, b, occurrence] = this.heap.words.subarray(word + 1, word + 6);
-    throw new NotHere(word, { parent, position, fingerprint: [a, b], occurrence });
+    if (object === undefined) this.missing.push(word);
+    return object ?? {};
   }
 }

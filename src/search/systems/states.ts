@@ -1,19 +1,15 @@
-import { scatter } from "../../base/random.ts";
-import { impure } from "../../model/callbacks.ts";
 import { type Hashed, Hasher } from "../../model/system/hasher.ts";
 import { hasItsMembers, type KnownPart, type KnownParts, objectsIn } from "../../model/system/parts.ts";
 import type { SystemStepper } from "../../model/system/stepper.ts";
 import type { StoreView } from "../expand/expander.ts";
-import { type KeptOrigin, STATE_RECORD } from "./format.ts";
+import { LINK, STATE_RECORD, type StateOrigin } from "./format.ts";
 import type { RecordHeap } from "./heap.ts";
-import { NotHere, RecordReader } from "./reader.ts";
-import { type Provenance, RecordWriter } from "./writer.ts";
+import { KeptObjects } from "./kept.ts";
+import { RecordReader } from "./reader.ts";
+import { RecordWriter } from "./writer.ts";
 
-/** What a kept object takes on a heap that cannot be measured: this much, and then so much for each byte of its encoding. */
-const KEPT_BYTES = { object: 96, encoded: 4 };
 /** Few enough for most to die young. */
 const MOST_KNOWN = 1024;
-const FRESH_SLOTS = 2 ** 14;
 
 /** An initial state, or a successor. `position` is where `next` gave it. */
 export interface FoundState extends Hashed {
@@ -25,36 +21,37 @@ export interface FoundState extends Hashed {
 /** A system's states, as one thread sees them. The store has their fingerprints, and links each to its record in the heap. */
 export class StoredStates {
   readonly hasher = new Hasher();
+  readonly store: StoreView;
   readonly heap: RecordHeap;
-  private readonly system: SystemStepper;
-  private readonly store: StoreView;
   private readonly reader: RecordReader;
   /** For copies that share nothing with the open state. */
   private readonly spareReader: RecordReader;
   private readonly writer: RecordWriter;
+  private readonly kept: KeptObjects;
   private readonly fingerprint = new Int32Array(2);
-  private initial: readonly unknown[] | undefined;
   /** The state that was last opened, and its record. */
   private parent: { readonly state: unknown; readonly record: number } | undefined;
-  /** The objects that a second call of `next` on that state gave. */
-  private again: Set<object> | undefined;
-  /** Hashes of a label, a place and a value, for which that call has given another object. */
-  private readonly freshBefore = new Int32Array(FRESH_SLOTS);
-  /** Whether some known part may no longer be as it was made. */
+  /** What a second call of `next` on that state gave. */
+  private again: readonly unknown[] | undefined;
+  /** Whether the reader's objects must not be used for another state. */
   private isStale = false;
 
   constructor(system: SystemStepper, store: StoreView, heap: RecordHeap) {
-    this.system = system;
     this.store = store;
     this.heap = heap;
     this.writer = new RecordWriter(heap);
     this.reader = new RecordReader(heap, this.writer.kept);
     this.spareReader = new RecordReader(heap, this.writer.kept);
+    this.kept = new KeptObjects(system, heap, this.writer.kept);
   }
 
   /** The objects of the open state, among others. */
   get known(): KnownParts {
     return this.reader.known;
+  }
+
+  get openRecord(): number {
+    return this.parent?.record ?? 0;
   }
 
   /** The number of the stored state that has a fingerprint, or -1. */
@@ -64,152 +61,101 @@ export class StoredStates {
     return this.store.indexOf(this.fingerprint, 0);
   }
 
-  /** The same, unless the thread that stored it has yet to give it a record. */
-  recordedAt(a: number, b: number): number {
-    const number = this.numberAt(a, b);
-    return number >= 0 && this.hasRecord(number) ? number : -1;
-  }
-
-  hasRecord(number: number): boolean {
-    return this.store.links()[number] !== 0;
+  /** It is 0 for a state that is not stored, and until the thread that stored one has written it. */
+  recordOf(number: number): number {
+    return number < 0 ? 0 : this.store.links()[LINK.words * number + LINK.record];
   }
 
   orderOf(number: number): number {
-    return this.heap.words[this.store.links()[number] + STATE_RECORD.order];
-  }
-
-  isNovel(number: number): boolean {
-    return this.heap.words[this.store.links()[number] + STATE_RECORD.isNovel] === 1;
-  }
-
-  markNovel(number: number): void {
-    this.heap.words[this.store.links()[number] + STATE_RECORD.isNovel] = 1;
+    return this.heap.words[this.recordOf(number) + STATE_RECORD.order];
   }
 
   /** A fresh copy of a stored state. */
   at(number: number): unknown {
     this.spareReader.forget();
-    return this.read(this.spareReader, this.store.links()[number]);
+    return this.kept.read(this.spareReader, this.recordOf(number));
   }
 
-  /** A stored state, as the parent of the states that are added next. Without a number, those are the initial states. */
-  open(number?: number): unknown {
+  /** The state of a record, as the parent of those that are written next. With 0, those are the initial states. */
+  open(record: number): unknown {
     if (this.known.size > MOST_KNOWN || this.isStale) this.reader.forget();
     this.isStale = false;
     this.again = undefined;
-    const record = number === undefined ? 0 : this.store.links()[number];
-    this.parent = record === 0 ? undefined : { state: this.read(this.reader, record), record };
+    this.hasher.epoch++;
+    this.parent = record === 0 ? undefined : { state: this.kept.read(this.reader, record), record };
     return this.parent?.state;
   }
 
-  /** Whether the open state still has this fingerprint. If so, all its parts are now hashed. */
-  isIntact(a: number, b: number): boolean {
-    const { hasher, known } = this;
-    const state = this.parent?.state;
-    const root = known.get(state as object);
-    if (root && !this.isAsMade(root)) {
-      this.isStale = true;
-      for (const part of known.values()) part.height = 0;
-    }
-    return hasher.learn(state, known) && hasher.a === a && hasher.b === b;
+  /** Hashes the open state and its parts, as they are now. The result is left in the hasher. */
+  hashOpen(): boolean {
+    const root = this.known.get(this.parent?.state as object);
+    if (root) this.confirm(root);
+    return this.hasher.learn(this.parent?.state, this.known);
   }
 
-  /** Gives a record to a state that has a number. */
-  add(number: number, { state, binding, position, order }: FoundState): void {
-    const provenance: Provenance = {
-      known: this.known,
-      written: new Map(),
-      isOlder: (object, members, place) => this.isOlder(object, members, place),
-      originOf: (object) => this.originOf(object, state, position),
-    };
-    const value = this.writer.write(state, provenance, scatter(binding));
+  /** Gives a number's state its record. Says whether this was the first to do so. */
+  add(number: number, found: FoundState): boolean {
+    return Atomics.compareExchange(this.store.links(), LINK.words * number + LINK.record, 0, this.write(found)) === 0;
+  }
+
+  /** Takes a step again, and gives the state that it leads to a record. */
+  revive({ parent, position }: StateOrigin): (FoundState & { readonly record: number }) | undefined {
+    const { hasher } = this;
+    this.open(parent);
+    const state = this.kept.statesFrom(this.parent)[position];
+    if (state === undefined || !this.hashOpen() || !hasher.hash(state, this.known)) return undefined;
+    const found = { state, binding: -1, position, a: hasher.a, b: hasher.b, order: hasher.order };
+    return { ...found, record: this.write(found) };
+  }
+
+  private write({ state, position, order }: FoundState): number {
+    const origin = { parent: this.openRecord, position };
+    let others: Set<object> | undefined;
+    const value = this.writer.write(state, {
+      wordOf: this.wordOf,
+      // What two calls of `next` both give was made by neither.
+      isOlder: (object, members) => {
+        if (this.parent === undefined || this.partOf(object)) return true;
+        if (this.holdsCopy(members)) return false;
+        this.again ??= this.kept.statesFrom(this.parent);
+        others ??= objectsIn(this.again[position], this.wordOf);
+        return others.has(object);
+      },
+      originOf: (object) => this.kept.originOf(object, state, origin),
+    });
+    // From now on its parts are a kept object's, and no longer copies.
+    this.isStale ||= this.writer.isKeptWhole;
     const record = this.heap.allocate(STATE_RECORD.words);
     this.heap.words[record + STATE_RECORD.value] = value;
     this.heap.words[record + STATE_RECORD.order] = order;
-    Atomics.compareExchange(this.store.links(), number, 0, record);
+    return record;
   }
 
-  /** A part that has not been hashed yet need not be: its hash will tell. */
-  private isAsMade(part: KnownPart): boolean {
-    const { hasher } = this;
-    if (part.inner === undefined) {
-      return part.height === 0 || (hasher.hash(part.object) && hasher.a === part.a && hasher.b === part.b);
-    }
-    if (part.height > 0 && !hasItsMembers(part)) return false;
-    for (const inner of part.inner) if (!this.isAsMade(inner)) return false;
-    return true;
+  /** What is known of an object, if it is a part of the open state. */
+  private partOf(object: object): KnownPart | undefined {
+    const part = this.known.get(object);
+    return part?.epoch === this.hasher.epoch ? part : undefined;
   }
 
-  /** What two calls of `next` both give was made by neither. An object that holds a copy from the heap is no constant. */
-  private isOlder(object: object, members: readonly unknown[], place: number): boolean {
-    const { parent, known, hasher, freshBefore } = this;
-    if (parent === undefined || known.has(object)) return true;
-    for (const member of members) if (typeof member === "object" && known.get(member as object)?.inner) return false;
-    hasher.hash(object, known);
-    const [slot, mark] = [scatter(hasher.a ^ place) % FRESH_SLOTS, (hasher.b + place) | 1];
-    if (freshBefore[slot] === mark) return false;
-    if (this.again === undefined) {
-      this.again = new Set();
-      for (const next of this.successorsOf(parent.state)) objectsIn(next, known, this.again);
-    }
-    if (this.again.has(object)) return true;
-    freshBefore[slot] = mark;
+  private readonly wordOf = (object: object): number => this.partOf(object)?.word ?? 0;
+
+  /** No constant holds an object that was made from the heap. */
+  private holdsCopy(members: readonly unknown[]): boolean {
+    for (const member of members) if (typeof member === "object" && this.partOf(member as object)?.inner) return true;
     return false;
   }
 
-  private originOf(object: object, state: unknown, position: number): KeptOrigin {
-    const { hasher } = this;
-    hasher.hash(object, this.known);
-    this.heap.noteKept(KEPT_BYTES.object + KEPT_BYTES.encoded * hasher.size);
-    const fingerprint = [hasher.a, hasher.b] as const;
-    const occurrence = object === state ? 0 : this.objectsLike(fingerprint, state).indexOf(object);
-    return { parent: this.parent?.record ?? 0, position, fingerprint, occurrence };
-  }
-
-  private objectsLike([a, b]: KeptOrigin["fingerprint"], state: unknown): object[] {
-    const { hasher } = this;
-    const parts: KnownParts = new Map();
-    if (!hasher.learn(state, parts)) return [];
-    return [...objectsIn(state)].filter((object) => parts.get(object)?.a === a && parts.get(object)?.b === b);
-  }
-
-  /** It first gets each kept object that another thread met, by taking the step that gave it. That may need earlier ones. */
-  private read(reader: RecordReader, record: number): unknown {
-    for (const wanted: NotHere[] = []; ; ) {
-      const next = wanted.at(-1);
-      try {
-        if (next === undefined) return reader.read(this.heap.words[record + STATE_RECORD.value]);
-        this.fetch(next);
-        wanted.pop();
-      } catch (error) {
-        if (!(error instanceof NotHere)) throw error;
-        wanted.push(error);
-      }
-    }
-  }
-
-  private fetch({ word, origin: { parent, position, fingerprint, occurrence } }: NotHere): void {
-    if (this.spareReader.known.size > MOST_KNOWN) this.spareReader.forget();
-    this.initial ??= this.system.initial();
-    const states =
-      parent === 0
-        ? this.initial
-        : this.successorsOf(this.spareReader.read(this.heap.words[parent + STATE_RECORD.value]));
-    const object = this.objectsLike(fingerprint, states[position])[occurrence];
-    if (object === undefined) throw impure("`next`", this.system.site);
-    this.hasher.hash(object);
-    this.heap.noteKept(KEPT_BYTES.object + KEPT_BYTES.encoded * this.hasher.size);
-    this.writer.keep(object, word);
-  }
-
-  /** It has given them once without throwing. */
-  private successorsOf(state: unknown): unknown[] {
-    const successors: unknown[] = [];
-    try {
-      this.system.forEachSuccessor(state, (_, next) => successors.push(next));
-    } catch {
-      throw impure("`next`", this.system.site);
-    }
-    return successors;
+  /** Keeps the hash of each copy that still has the members that it was made with. Says whether this one does. */
+  private confirm(part: KnownPart): boolean {
+    const { epoch } = this.hasher;
+    if (part.epoch === epoch) return true;
+    if (part.inner === undefined) return false;
+    let isSame = true;
+    for (const inner of part.inner) isSame = this.confirm(inner) && isSame;
+    if (part.epoch === 0) return false;
+    const hasChanged = !hasItsMembers(part);
+    this.isStale ||= hasChanged;
+    if (isSame && !hasChanged) part.epoch = epoch;
+    return part.epoch === epoch;
   }
 }

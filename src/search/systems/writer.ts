@@ -1,19 +1,17 @@
 import { type Container, containerOf, OBJECT } from "../../base/containers.ts";
-import { scatter } from "../../base/random.ts";
-import { type KnownParts, membersOf } from "../../model/system/parts.ts";
+import { TextMemo } from "../../model/system/memo.ts";
+import { membersOf } from "../../model/system/parts.ts";
 import { canBeRemade } from "./classes.ts";
-import { HOLE, type KeptOrigin, KIND, KIND_BITS, LITERALS, SMALL, ZERO } from "./format.ts";
+import { FROZEN, HOLE, type KeptOrigin, KIND, KIND_BITS, LITERALS, SMALL, ZERO } from "./format.ts";
 import type { RecordHeap } from "./heap.ts";
-import { REMEMBERED } from "./reader.ts";
+import { MOST_SHAPES } from "./reader.ts";
 
 /** What a writer must be told of the state that it is given. */
 export interface Provenance {
-  /** The objects of its parent. */
-  readonly known: KnownParts;
-  /** Its own that have been written, which the writer adds to. */
-  readonly written: Map<object, number>;
+  /** The word of an object that is a part of its parent, or else 0. */
+  wordOf(object: object): number;
   /** Whether an object was there before the step, as a constant of the user's is. */
-  isOlder(object: object, members: readonly unknown[], place: number): boolean;
+  isOlder(object: object, members: readonly unknown[]): boolean;
   originOf(object: object): KeptOrigin;
 }
 
@@ -23,7 +21,6 @@ interface KeyList {
   readonly longer: Map<string, KeyList>;
 }
 
-const PLAIN_SLOTS = 2 ** 12;
 const KINDS = new Map<unknown, number>([
   [Array.prototype, KIND.array],
   [Object.prototype, KIND.object],
@@ -32,29 +29,38 @@ const KINDS = new Map<unknown, number>([
 ]);
 
 /**
- * Writes values into the heap. A part of the parent is there already. An object that was there before the step is kept
- * and not copied, since the user's code may know it by `===`. So is one that a copy would not do justice to.
+ * Writes states into the heap. A part of the parent is there already. An object that was there before the step is kept and
+ * not copied, since the user's code may know it by `===`. If a copy would not do justice to some object, the whole state
+ * is kept, so that the object still shares its parts with the rest.
  */
 export class RecordWriter {
-  private readonly heap: RecordHeap;
   /** This thread's own kept objects, by their word. */
   readonly kept = new Map<number, object>();
+  /** Whether the latest state was kept whole. */
+  isKeptWhole = false;
+  private readonly heap: RecordHeap;
   private readonly keptWords = new Map<object, number>();
   /** For each other class, by its prototype, the word of one kept instance. */
   private readonly samples = new Map<unknown, number>();
-  private readonly texts = new Map<string, number>();
+  private readonly texts = new TextMemo<string, number>();
   private shapes: KeyList = { word: 0, longer: new Map() };
   private shapeCount = 0;
-  /** Hashes of a place and a list of keys, at which an object hid nothing. */
-  private readonly plainBefore = new Int32Array(PLAIN_SLOTS);
-  private hasMetHidden = false;
+  /** The objects of the latest state that have been written. */
+  private written = new Map<object, number>();
 
   constructor(heap: RecordHeap) {
     this.heap = heap;
   }
 
-  /** Gives the word for a value, which must be data. `place` is a hash of its step's label and of where it lies. */
-  write(value: unknown, provenance: Provenance, place: number): number {
+  /** Gives the word for a state, which must be data. */
+  write(state: unknown, provenance: Provenance): number {
+    this.written = new Map();
+    this.isKeptWhole = false;
+    const word = this.value(state, provenance);
+    return this.isKeptWhole ? this.keep(state as object, provenance) : word;
+  }
+
+  private value(value: unknown, provenance: Provenance): number {
     if (typeof value === "number") {
       const isSmall = (value | 0) === value && Math.abs(value) <= SMALL && !Object.is(value, -0);
       return isSmall ? ZERO - value : this.text(KIND.number, Object.is(value, -0) ? "-0" : String(value));
@@ -62,61 +68,48 @@ export class RecordWriter {
     if (typeof value === "string") return this.string(value);
     if (typeof value === "bigint") return this.text(KIND.bigint, String(value));
     if (typeof value !== "object" || value === null) return -1 - LITERALS.indexOf(value);
-    const word = provenance.known.get(value)?.word || provenance.written.get(value) || this.keptWords.get(value);
-    return word ?? this.object(value, provenance, place);
+    const word = provenance.wordOf(value) || this.written.get(value) || this.keptWords.get(value);
+    return word ?? this.object(value, provenance);
   }
 
-  /** Takes note that an object is the one that a word stands for. */
-  keep(object: object, word: number): void {
-    this.kept.set(word, object);
-    this.keptWords.set(object, word);
-  }
-
-  private object(value: object, provenance: Provenance, place: number): number {
+  private object(value: object, provenance: Provenance): number {
     const prototype = Object.getPrototypeOf(value);
     const container = containerOf(value) as Container;
     const keys = container === OBJECT ? Object.keys(value) : undefined;
     const kind = KINDS.get(prototype) ?? KIND.other;
     const members = kind === KIND.other && keys ? Object.entries(value).flat() : membersOf(value, container);
-    const shape = keys && this.shape(keys);
-    const hidesSome = keys !== undefined && this.hidesSome(value, keys, place + (shape as number));
-    const isFirst = kind === KIND.other && !this.samples.has(prototype);
-    if (
-      hidesSome ||
-      isFirst ||
-      (kind === KIND.other && !canBeRemade(value)) ||
-      provenance.isOlder(value, members, place)
-    ) {
-      const { parent, position, fingerprint, occurrence } = provenance.originOf(value);
-      const word = this.node(KIND.kept, [parent, position, ...fingerprint, occurrence]);
-      this.keep(value, word);
-      if (isFirst && canBeRemade(value)) this.samples.set(prototype, word);
-      return word;
-    }
+    if (provenance.isOlder(value, members)) return this.keep(value, provenance);
+    this.isKeptWhole ||= keys ? hidesSome(value, keys) : kind === KIND.other && !canBeRemade(value, container, members);
+    if (this.isKeptWhole) return HOLE;
     const words: number[] = [];
-    if (kind === KIND.object) words.push(shape as number);
-    if (kind === KIND.other) words.push(this.samples.get(prototype) as number);
-    for (let at = 0; at < members.length; at++) {
-      const inner = Math.imul(place + (keys ? at + 2 : 1), 0x9e3779b1);
-      words.push(members[at] !== undefined || at in members ? this.write(members[at], provenance, inner) : HOLE);
+    if (kind === KIND.object) words.push(this.shape(keys as string[]));
+    if (kind === KIND.other) {
+      if (!this.samples.has(prototype)) this.samples.set(prototype, this.keptNode(value, provenance));
+      words.push(this.samples.get(prototype) as number);
     }
-    const word = this.node(kind, words);
-    provenance.written.set(value, word);
+    for (let at = 0; at < members.length; at++) {
+      words.push(members[at] !== undefined || at in members ? this.value(members[at], provenance) : HOLE);
+    }
+    const word = this.node(Object.isFrozen(value) ? kind | FROZEN : kind, words);
+    this.written.set(value, word);
     return word;
   }
 
-  /** Whether an object has more than its keys show. Asking is slow, so it ends where one has been seen not to. */
-  private hidesSome(value: object, keys: readonly string[], place: number): boolean {
-    const [slot, mark] = [scatter(place) % PLAIN_SLOTS, place | 1];
-    if (this.plainBefore[slot] === mark && !this.hasMetHidden) return false;
-    const hidesSome = Reflect.ownKeys(value).length > keys.length || keys.includes("__proto__");
-    this.hasMetHidden ||= hidesSome;
-    this.plainBefore[slot] = mark;
-    return hidesSome;
+  private keep(object: object, provenance: Provenance): number {
+    const word = this.keptNode(object, provenance);
+    this.keptWords.set(object, word);
+    return word;
+  }
+
+  private keptNode(object: object, provenance: Provenance): number {
+    const { parent, position, check, fingerprint, occurrence } = provenance.originOf(object);
+    const word = this.node(KIND.kept, [parent, position, check, ...fingerprint, occurrence]);
+    this.kept.set(word, object);
+    return word;
   }
 
   private shape(keys: readonly string[]): number {
-    if (this.shapeCount > REMEMBERED.count) [this.shapes, this.shapeCount] = [{ word: 0, longer: new Map() }, 0];
+    if (this.shapeCount > MOST_SHAPES) [this.shapes, this.shapeCount] = [{ word: 0, longer: new Map() }, 0];
     let shape = this.shapes;
     for (const key of keys) {
       let longer = shape.longer.get(key);
@@ -135,13 +128,7 @@ export class RecordWriter {
   }
 
   private string(text: string): number {
-    if (text.length > REMEMBERED.length) return this.text(KIND.string, text);
-    let word = this.texts.get(text);
-    if (word !== undefined) return word;
-    if (this.texts.size === REMEMBERED.count) this.texts.clear();
-    word = this.text(KIND.string, text);
-    this.texts.set(text, word);
-    return word;
+    return this.texts.get(text) ?? this.texts.set(text, this.text(KIND.string, text), text);
   }
 
   private text(kind: number, text: string): number {
@@ -159,4 +146,13 @@ export class RecordWriter {
     for (let at = 0; at < contents.length; at++) words[word + 1 + at] = contents[at];
     return word;
   }
+}
+
+/** Whether an object has more than its keys show, or a key that a literal cannot have. */
+function hidesSome(value: object, keys: readonly string[]): boolean {
+  return (
+    Object.getOwnPropertyNames(value).length > keys.length ||
+    Object.getOwnPropertySymbols(value).length > 0 ||
+    keys.includes("__proto__")
+  );
 }

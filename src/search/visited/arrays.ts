@@ -54,7 +54,7 @@ export interface VisitedArrays {
   readonly parts: Parts;
   /** A fingerprint cannot be read back, so that store also keeps the level being expanded and the one being found. */
   readonly levels: { readonly frontier: Column; readonly next: Column } | undefined;
-  /** A word for each state, which starts as 0, if the expander wants one. */
+  /** Some words for each state, which start as 0, if the expander wants any. */
   readonly links: Int32Array | undefined;
   readonly graph: GraphArrays | undefined;
   /** How many states and edges there is room for. */

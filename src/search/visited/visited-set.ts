@@ -19,7 +19,7 @@ interface VisitedSpec {
   readonly exact: boolean;
   /** Words in a node of the graph, or 0 to keep no graph. */
   readonly nodeWords: number;
-  readonly hasLinks: boolean;
+  readonly linkWords: number;
   /** The most threads that may use it. */
   readonly threads: number;
   /** The most bytes that it may touch. */
@@ -57,7 +57,7 @@ export class VisitedSet {
   private isWhole = true;
 
   constructor(spec: VisitedSpec) {
-    const { width, exact, nodeWords, hasLinks } = spec;
+    const { width, exact, nodeWords, linkWords } = spec;
     this.spec = spec;
     this.allocator = new Allocator(spec.threads > 1, spec.budget);
     const none = this.allocator.allocate(0);
@@ -71,7 +71,7 @@ export class VisitedSet {
       table: tableOf(this.allocator.allocate(FIRST_SLOTS), FIRST_SLOTS),
       parts: { words: none, slots: none, room: 0 },
       levels: exact ? undefined : { frontier: column, next: column },
-      links: hasLinks ? none : undefined,
+      links: linkWords > 0 ? none : undefined,
       graph: nodeWords === 0 ? undefined : { nodes: none, nodeWords, edges: none },
       room: 0,
       edgeRoom: 0,
@@ -203,7 +203,7 @@ export class VisitedSet {
         ...levels,
         next: { ...levels.next, words: enlarged(levels.next.words, width, levels.next.base) },
       },
-      links: arrays.links && enlarged(arrays.links, 1),
+      links: arrays.links && enlarged(arrays.links, this.spec.linkWords),
       graph: graph && edges && { ...graph, nodes: enlarged(graph.nodes, graph.nodeWords), edges },
       room: Math.floor(room),
       edgeRoom: edges ? Math.floor(Math.min(edges.length / 2, edgeCount + more + spare / 2 / 8, MOST_EDGES)) : 0,
@@ -212,18 +212,18 @@ export class VisitedSet {
 
   /** What one more state takes, apart from its slot, its parts and its edges. One bit is for finding counterexamples. */
   private get bytesPerState(): number {
-    const { width, exact, nodeWords, hasLinks } = this.spec;
-    return 4 * (keyWidthOf(this.arrays) + (exact ? 0 : width) + nodeWords + Number(hasLinks)) + 1 / 8;
+    const { width, exact, nodeWords, linkWords } = this.spec;
+    return 4 * (keyWidthOf(this.arrays) + (exact ? 0 : width) + nodeWords + linkWords) + 1 / 8;
   }
 
   private bytesBesideTable(more: number): number {
     const { arrays, touched } = this;
-    const { width, levels, graph, links } = arrays;
+    const { width, levels, graph } = arrays;
     const states = this.count + more;
     const keys = Math.max(this.touchedKeys, states * keyWidthOf(arrays));
     const ofLevels = levels ? touched.frontier + Math.max(touched.next, (states - levels.next.base) * width) : 0;
     const ofGraph = graph ? states * graph.nodeWords + 2 * (this.edgeCount + more) : 0;
-    const words = keys + ofLevels + ofGraph + (links ? states : 0);
+    const words = keys + ofLevels + ofGraph + states * this.spec.linkWords;
     return 4 * words + states / 8 + bytesOfParts(arrays) + this.allocator.discarded;
   }
 }

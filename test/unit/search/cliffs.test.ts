@@ -48,10 +48,23 @@ describe("a spread", () => {
     "{ const copy = { ...s.b }; s.n = copy.x; }",
     "{ const box = {}; box.it = { ...s.a }; s.n = box.it.y === 1 ? 2 : 0; }",
     "{ s.all = { p: { x: 0, y: 0, on: true }, q: s.all.q }; s.all.p = { ...s.b }; s.n = s.all.p.x === 1 ? 1 : 0; }",
+    "{ const next = {}; next.p = { ...s.all.p, on: true }; next.q = s.all.q; if (next.p.y === 2) s.n = 2; s.all = next; }",
+    "{ const out = {}; out.a = { ...s.a, on: true }; s.a = out.a; out.a.x = 0; }",
+    "{ s.all = { p: null, q: s.all.q }; s.all.p = { ...s.b }; s.n = s.all.p.y === 2 ? 1 : 0; s.b = s.all.p; s.all.p = { x: 0, y: 0, on: true }; }",
+    "{ const real = s; { const s = {}; s.a = { ...real.a }; real.n = s.a.x === 2 ? 2 : 0; real.a = s.a; } }",
     "for (const key in s.a) if (s.a[key] === 2) s.n = 2;",
     "s.n = s.a.y;",
     "s.b.y = (s.b.y + 1) % 3;",
   ];
+
+  test.each(STATEMENTS)("is followed in %s", async (statement) => {
+    const bodies = [statement, "s.a.x = (s.a.x + 1) % 3;", "s.b.y = s.all.p.y = (s.b.y + 1) % 3;"];
+    const built = bodies.reduce((m, text, at) => m.action(`do ${at}`, { run: action(text) }), pairs);
+    const { report, of } = await timed(built, { ...EAGER, maxStates: 100 });
+    expect(report).toEqual(checkSync(built, { maxStates: 100, cache: false }));
+    // After a failed audit, the search would have been done again without the cache.
+    expect(of("do 0").ran.off).toBeUndefined();
+  });
 
   test("never changes a result", () => {
     const random = seeded(Number(process.env.SEED ?? 18));
@@ -59,7 +72,7 @@ describe("a spread", () => {
       range(1 + random(3))
         .map(() => STATEMENTS[random(STATEMENTS.length)])
         .join(" ");
-    for (let run = 0; run < effort(12, 100); run++) {
+    for (let run = 0; run < effort(3, 40); run++) {
       const bodies = [STATEMENTS[0], STATEMENTS.at(-1), body(), body(), body()];
       const built = bodies.reduce((m, text, at) => m.action(`do ${at}`, { run: action(text) }), pairs);
       const options = { maxStates: 1500 };

@@ -13,7 +13,7 @@ function codingsFor(width, count, stateAt) {
     width,
     exact: true,
     nodeWords: 0,
-    hasLinks: false,
+    linkWords: 0,
     threads: 1,
     budget: 2 ** 28,
     compressAt: 0,

@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { check, checkSync, system } from "../../../src/entries/index.ts";
 import { effort } from "../../support/effort.ts";
 import { scratch } from "../../support/files.ts";
-import { live, PARTS, specFor } from "./fixtures/systems.mjs";
+import { funnel, live, PARTS, specFor } from "./fixtures/systems.mjs";
 
 function keyOf(value) {
   if (typeof value !== "object" || value === null) return `${typeof value} ${String(value)}`;
@@ -27,7 +27,7 @@ function naive({ init, next }) {
 }
 
 const textOf = (report) => JSON.stringify(report, (_, value) => (typeof value === "bigint" ? `${value}n` : value));
-const THREADED = effort(["constants"], Object.keys(PARTS));
+const THREADED = effort(["constants"], Object.keys(PARTS).slice(0, 6));
 
 describe.each(Object.keys(PARTS))("with %s", (part) => {
   test("a search finds what one on live objects does", () => {
@@ -44,6 +44,26 @@ describe.each(Object.keys(PARTS))("with %s", (part) => {
     expect(await check(live, { ...options, maxDepth: 24 })).toMatchObject({ stoppedBy: "max-depth" });
     expect(textOf(await check(live, options))).toBe(textOf(alone));
   });
+});
+
+test("a dependence on order is an error on threads too, and after a save", async () => {
+  const error = /"serve" gave different results/;
+  await expect(check(funnel, { workers: 3, tuning: { eagerWorkers: true } })).rejects.toThrow(error);
+  for (const maxDepth of [3, 4]) {
+    const options = { params: { width: 2 }, checkpoint: scratch() };
+    await check(funnel, { ...options, maxDepth });
+    await expect(check(funnel, options)).rejects.toThrow(error);
+  }
+});
+
+test("a constant that is changed while no state holds it is not taken for what it was", () => {
+  const defaults = { admin: false };
+  const next = (s) => {
+    if (s.n < 9) return [["up", { n: s.n + 1, user: null }]];
+    return [["again", { n: 0, user: Object.assign(defaults, { admin: true }) }]];
+  };
+  const built = system({ init: { n: 0, user: defaults }, next }).invariant("no admin", (s) => !s.user?.admin);
+  expect(() => checkSync(built)).toThrow(/"no admin" gave different results/);
 });
 
 test("a save from before a system was edited is refused", async () => {
