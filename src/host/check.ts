@@ -11,7 +11,7 @@ import { configAfter, type SearchConfig, type SearchOptions, searchConfig } from
 import { Search } from "../search/search.ts";
 import { loadFrom } from "./load/load.ts";
 import { type Catalog, sourceForWorkers } from "./load/source.ts";
-import { budgetFor, heapGauge, heapWatch, releaseAddressSpace } from "./memory.ts";
+import { budgetFor, heapGauge, heapWatch, noteUse, releaseAddressSpace } from "./memory.ts";
 import { drive } from "./pool/drive.ts";
 import type { SearchSaver } from "./saves/saver.ts";
 import { defaultThreads } from "./threads.ts";
@@ -64,7 +64,13 @@ export async function checkFrom(
 
   const heapIsFull = heapWatch();
   const mustStop = (): StopReason | undefined => (signal?.aborted ? "interrupted" : heapIsFull());
-  const host = { threads, budget: budgetFor(config.maxMemory, threads), heapBytes: heapGauge(), mustStop };
+  const host = {
+    threads,
+    budget: budgetFor(config.maxMemory, threads),
+    heapBytes: heapGauge(),
+    onUse: noteUse,
+    mustStop,
+  };
   const started = performance.now();
   const attempt = async (chosen: SearchConfig): Promise<Report> => {
     let saver: SearchSaver | undefined;
@@ -103,7 +109,12 @@ export function checkSync<T extends ModelTypes>(
 ): Report<T["state"], T["property"]> {
   refuseStray(stray, { owner: "checkSync" });
   const config = searchConfig(options, "checkSync");
-  const host = { budget: budgetFor(config.maxMemory, 1), heapBytes: heapGauge(), mustStop: heapWatch() };
+  const host = {
+    budget: budgetFor(config.maxMemory, 1),
+    heapBytes: heapGauge(),
+    onUse: noteUse,
+    mustStop: heapWatch(),
+  };
   const instance = configure(subject, config);
   refuseScenario(instance.definition, "checkSync", "Its code is async, so use `await check(scenario)`.");
   const report = searchHere(instance, config, host);

@@ -10,9 +10,10 @@ const THREAD_BYTES = 40 * MiB;
 const THREAD_HEAP_BYTES = 32 * MiB;
 /** Even under the tightest limit, a small search may finish. */
 const LEAST_BUDGET = 4 * MiB;
+const WORTH_COLLECTING = 8 * MiB;
 const SAFE_SHARE = 0.8;
 
-/** Whether a search has filled this thread's heap with states, which count as used until they are collected. */
+/** Whether a search has left many states behind, which count as used until they are collected. */
 let hasLeftovers = false;
 
 /** Bytes for states, when the whole process may use `limit`. With no limit, a safe share of what is free. */
@@ -33,11 +34,12 @@ export function heapGauge(): () => number {
   collectLeftovers();
   // A worker's budget was set before it started, so all of its heap counts.
   const before = isMainThread ? getHeapStatistics().total_physical_size : 0;
-  return () => {
-    const bytes = Math.max(0, getHeapStatistics().total_physical_size - before - THREAD_HEAP_BYTES);
-    hasLeftovers ||= bytes > 0;
-    return bytes;
-  };
+  return () => Math.max(0, getHeapStatistics().total_physical_size - before - THREAD_HEAP_BYTES);
+}
+
+/** Call with the bytes that a search is using. If they are many, they are collected before the next one is measured. */
+export function noteUse(bytes: number): void {
+  hasLeftovers ||= bytes > WORTH_COLLECTING;
 }
 
 /** Watches this thread's JavaScript heap, which only a model that keeps its states as objects can fill. */

@@ -30,6 +30,8 @@ export interface SearchHost {
   readonly budget: number;
   /** How much the JavaScript heap has grown, where that can be measured. */
   readonly heapBytes?: () => number;
+  /** Told now and then how much of the budget is in use. */
+  readonly onUse?: (bytes: number) => void;
   /** Asked now and then whether to stop. */
   readonly mustStop?: () => StopReason | undefined;
   /** Called as soon as the search has stopped early, while the store is still whole. */
@@ -68,7 +70,11 @@ export class Search {
     });
     const mustStop = (): StopReason | undefined =>
       host.mustStop?.() ?? (this.milliseconds > config.maxTime ? "max-time" : undefined);
-    const retained = (): number => thread.expander.retained?.(host.heapBytes?.()) ?? 0;
+    const retained = (): number => {
+      const bytes = thread.expander.retained?.(host.heapBytes?.()) ?? 0;
+      host.onUse?.(host.budget - visited.spare + bytes);
+      return bytes;
+    };
     this.instance = instance;
     this.host = host;
     this.context = { checklist, config, visited, thread, threads: host.threads, retained, mustStop };

@@ -54,8 +54,11 @@ export function hasItsMembers({ object, members = [], keys }: KnownPart): boolea
 export function membersOf(value: object, kind: Container): unknown[] {
   if (kind === OBJECT) return Object.values(value);
   if (kind === ARRAY) return value as unknown[];
-  const members = [...(kind === BAG ? (value as BagLike).copies : (value as Iterable<unknown>))];
-  return kind.keyed ? members.flat() : members;
+  const members = kind === BAG ? (value as BagLike).copies : (value as Iterable<unknown>);
+  if (!kind.keyed) return [...members];
+  const flat: unknown[] = [];
+  for (const [key, member] of members as Iterable<[unknown, unknown]>) flat.push(key, member);
+  return flat;
 }
 
 /** The objects in a value that is data, each once, outermost first. It does not look into those that it `skips`. */

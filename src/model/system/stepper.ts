@@ -147,6 +147,17 @@ export class SystemStepper implements Stepper {
     }
   }
 
+  /** Gives a state's successors by position, and runs a generator only as far as it must. It checks nothing. */
+  successorsOnDemand(state: unknown): (position: number) => unknown {
+    const { next } = this.source;
+    const pairs = (next(state) as Iterable<readonly unknown[]>)[Symbol.iterator]();
+    const states: unknown[] = [];
+    return (position) => {
+      while (states.length <= position) states.push(pairs.next().value?.[1]);
+      return states[position];
+    };
+  }
+
   /** Throws unless a state is data. `label` names the step that led to it. */
   requireData(state: unknown, label?: string): void {
     const tooLarge = !this.encoder.encode(state) && this.encoder.length > MAX_BYTES;

@@ -1,3 +1,4 @@
+import { impure } from "../../model/callbacks.ts";
 import { type Hashed, Hasher } from "../../model/system/hasher.ts";
 import { hasItsMembers, type KnownPart, type KnownParts, objectsIn } from "../../model/system/parts.ts";
 import type { SystemStepper } from "../../model/system/stepper.ts";
@@ -23,6 +24,7 @@ export class StoredStates {
   readonly hasher = new Hasher();
   readonly store: StoreView;
   readonly heap: RecordHeap;
+  private readonly system: SystemStepper;
   private readonly reader: RecordReader;
   /** For copies that share nothing with the open state. */
   private readonly spareReader: RecordReader;
@@ -32,11 +34,12 @@ export class StoredStates {
   /** The state that was last opened, and its record. */
   private parent: { readonly state: unknown; readonly record: number } | undefined;
   /** What a second call of `next` on that state gave. */
-  private again: readonly unknown[] | undefined;
+  private again: ((position: number) => unknown) | undefined;
   /** Whether the reader's objects must not be used for another state. */
   private isStale = false;
 
   constructor(system: SystemStepper, store: StoreView, heap: RecordHeap) {
+    this.system = system;
     this.store = store;
     this.heap = heap;
     this.writer = new RecordWriter(heap);
@@ -117,8 +120,7 @@ export class StoredStates {
       isOlder: (object, members) => {
         if (this.parent === undefined || this.partOf(object)) return true;
         if (this.holdsCopy(members)) return false;
-        this.again ??= this.kept.statesFrom(this.parent);
-        others ??= objectsIn(this.again[position], this.wordOf);
+        others ??= objectsIn(this.secondAt(position), this.wordOf);
         return others.has(object);
       },
       originOf: (object) => this.kept.originOf(object, state, origin),
@@ -129,6 +131,15 @@ export class StoredStates {
     this.heap.words[record + STATE_RECORD.value] = value;
     this.heap.words[record + STATE_RECORD.order] = order;
     return record;
+  }
+
+  private secondAt(position: number): unknown {
+    try {
+      this.again ??= this.system.successorsOnDemand(this.parent?.state);
+      return this.again(position);
+    } catch {
+      throw impure("`next`", this.system.site);
+    }
   }
 
   /** What is known of an object, if it is a part of the open state. */

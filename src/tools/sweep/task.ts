@@ -1,7 +1,7 @@
 import { threadId } from "node:worker_threads";
 import { RmcError } from "../../base/errors.ts";
 import { importSource } from "../../host/load/source.ts";
-import { heapGauge, heapWatch } from "../../host/memory.ts";
+import { heapGauge, heapWatch, noteUse } from "../../host/memory.ts";
 import { Heartbeat } from "../../host/stalls/heartbeat.ts";
 import { configure } from "../../model/configure.ts";
 import type { ModelSource } from "../../model/family.ts";
@@ -31,7 +31,7 @@ export async function runTask({ source, options, budget, heartbeat: cells }: Cel
       return heapIsFull();
     };
     heartbeat.start(threadId);
-    const host = { budget, heapBytes: heapGauge(), mustStop };
+    const host = { budget, heapBytes: heapGauge(), onUse: noteUse, mustStop };
     return resultOf(await (instance.definition.dynamics.isAsync ? searchLater : searchHere)(instance, config, host));
   } catch (error) {
     if (error instanceof RmcError) return failure(error.message);

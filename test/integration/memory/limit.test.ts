@@ -9,8 +9,8 @@ const LIMIT_MIB = 180;
 
 test.each([
   ...["nothing", "sets", "maps", "text", "numbers", "shared"].map((shape) => ["explore", shape]),
-  ["matrix", "sets"],
-  ["sweep --combine 1 --workers 1", "sets"],
+  ["matrix", "numbers"],
+  ["sweep --combine 1 --workers 1", "numbers"],
 ])("rmc %s uses the memory that it may, and no more, on states that hold %s", async (command, shape) => {
   const meter = join(scratch(), "meter.cjs");
   writeFileSync(meter, 'process.on("exit", () => console.error("peak", process.resourceUsage().maxRSS));');
