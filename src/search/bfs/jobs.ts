@@ -6,7 +6,7 @@ import type { PackedStep } from "../../model/model-error.ts";
 import { NotReady } from "../../model/not-ready.ts";
 import type { CacheSnapshot } from "../expand/expander.ts";
 import type { IndexRange, VisitedArrays } from "../visited/arrays.ts";
-import type { RehashJob } from "../visited/visited-set.ts";
+import type { RehashJob } from "../visited/rehash.ts";
 
 /** Visit the states of one level, taking chunks from the shared cursor until it reaches `end` or the round halts. */
 export interface VisitJob {

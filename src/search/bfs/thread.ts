@@ -10,7 +10,7 @@ import { BATCH_STATES, type Expansion, LONGEST_RUN } from "../expand/expansion.t
 import type { SearchConfig } from "../options.ts";
 import { CONTROL, type GraphArrays, type VisitedArrays, withOneShape } from "../visited/arrays.ts";
 import { Inserter } from "../visited/inserter.ts";
-import type { RehashJob } from "../visited/visited-set.ts";
+import { rehash } from "../visited/rehash.ts";
 import { expanderFor } from "./choose.ts";
 import { EdgeLabels } from "./edge-labels.ts";
 import { isRehash, type Job, type RoundResult, type VisitJob } from "./jobs.ts";
@@ -86,8 +86,7 @@ export class SearchThread {
     const { meter, space } = this;
     const round = this.recorder.emptyResult();
     if (isRehash(job)) {
-      this.rehash(job, round);
-      return round;
+      return { ...round, left: rehash(this.inserter, job) };
     }
     const since = meter?.now() ?? 0;
     if (meter) for (const each of space.caches) each.meterWith?.(meter);
@@ -108,21 +107,6 @@ export class SearchThread {
       Atomics.store(job.arrays.control, CONTROL.halt, 1);
     } finally {
       stop();
-    }
-  }
-
-  private rehash({ kind, arrays, states, shares }: RehashJob, { left }: RoundResult): void {
-    const own = withOneShape(arrays);
-    const { slots, size } = own.table;
-    for (;;) {
-      const share = Atomics.add(own.control, CONTROL.cursor, 1);
-      if (share >= shares) return;
-      // Clearing the new part too means that each fresh page is written first, and so faults once rather than twice.
-      if (kind === "rehash")
-        slots.fill(0, Math.floor((share * size) / shares), Math.floor(((share + 1) * size) / shares));
-      for (const [from, to] of states) {
-        for (const index of this.inserter.place(own, from, to, share, shares)) left.push([index, index + 1]);
-      }
     }
   }
 

@@ -6,8 +6,11 @@ import type { CallbackTree } from "./trees.ts";
  * two for each tree, it is less: V8 has yet to compile the plain calls, and those entries are the likeliest to be of use.
  */
 const PRICE = { early: 48, earlyEntries: 4096, late: 512 };
-/** What is granted at the start. A watched run also finds mistakes, so a small search has all its misses watched. */
-const GRANT = 3072 * PRICE.early;
+/**
+ * The entries that are granted at the start. A watched run also finds mistakes, so a model of few trees has the misses of
+ * many states watched. One of very many trees gets an entry for every other.
+ */
+const GRANT = { least: 256, most: 3072, timesTrees: 12_288 };
 /** A call that the cache has spared earns its whole cost, and one that it has not earns this share. */
 const MISS_SHARE = 1 / 256;
 /** A tree may have this many entries, and one more for so many of its hits or misses. */
@@ -28,12 +31,13 @@ export class LearningBudget {
   /** The calls that were made while the cache was set aside. */
   bypassed = 0;
   private readonly declared: number;
-  private spent = -GRANT;
+  private spent: number;
   private entries = 0;
   private common = COMMON_ENTRIES;
 
   constructor(declared: number) {
     this.declared = declared;
+    this.spent = -PRICE.early * Math.max(GRANT.least, declared / 2, Math.min(GRANT.most, GRANT.timesTrees / declared));
   }
 
   get calls(): number {

@@ -1,6 +1,5 @@
-import { show } from "../../base/show.ts";
 import { evaluate } from "../../model/callbacks.ts";
-import type { Predicate, Stepper, StepSeen, Transition } from "../../model/definition.ts";
+import type { Predicate, Stepper, StepSeen } from "../../model/definition.ts";
 import type { Meter } from "../../model/meter.ts";
 import { ModelError, SpotCheckError } from "../../model/model-error.ts";
 import { Allowance } from "../../model/purity/allowance.ts";
@@ -10,19 +9,15 @@ import type { Batch } from "../expand/batch.ts";
 import { setBit, wordsFor } from "../expand/bits.ts";
 import type { Expander, StoreView, Tester } from "../expand/expander.ts";
 import { Expansion } from "../expand/expansion.ts";
-import { DuplicateCheck, dependsOnOrder } from "./duplicates.ts";
+import { DuplicateCheck } from "./duplicates.ts";
 import { RecordHeap } from "./heap.ts";
+import { EARLY_STATES, inSearchOrder, sortSuccessors } from "./order.ts";
 import { type FoundState, StoredStates } from "./states.ts";
 
 /** This many states go through the careful stepper, which looks at everything and knows whom to blame. */
 const CAREFUL_STATES = 500;
 /** So do the first states that take each label, and this many of those that read chance. After that, a sample does. */
 const FIRST = { firings: 2, labels: 200, chances: 64 };
-/**
- * One thread expands this many states, and keeps their successors in the order that `next` gives. After that, which copy
- * of a state is stored is a race, and a Set in it may be in any order. So successors are sorted, and reports agree.
- */
-const EARLY_STATES = 2048;
 const NEXT = { owner: "next" };
 
 /** Runs a system. The search sees each state as its fingerprint, and the state itself is kept in `records`. */
@@ -62,7 +57,7 @@ export class SystemExpander implements Expander {
     this.stepper = {
       bindings: system.bindings,
       initial: () => system.initial(),
-      successors: (state) => this.inSearchOrder(state),
+      successors: (state) => inSearchOrder(system, this.states, state),
       test: (predicate, state) => system.test(predicate, state),
       testStep: (predicate, before, step) => system.testStep(predicate, before, step),
       isOutside: (state) => system.isOutside(state),
@@ -74,7 +69,7 @@ export class SystemExpander implements Expander {
   initial(batch: Batch): void {
     if (this.spoiled) throw this.spoiled;
     this.parent = this.states.open(0);
-    this.found = this.system.initial().map((state, position) => this.hashed(state, -1, position));
+    this.found = this.system.initial().map((state, position) => this.states.hashed(state, -1, position));
     this.addFound(batch);
   }
 
@@ -182,8 +177,9 @@ export class SystemExpander implements Expander {
       if (batch === undefined) return;
       this.parent = state;
       this.found = [];
-      for (let i = 0; i < steps.length; i += 2) this.found.push(this.hashed(steps[i + 1], steps[i] as number, i >> 1));
-      if (number >= EARLY_STATES) this.sort(this.found);
+      for (let i = 0; i < steps.length; i += 2)
+        this.found.push(this.states.hashed(steps[i + 1], steps[i] as number, i >> 1));
+      if (number >= EARLY_STATES) sortSuccessors(system, this.found);
       this.addFound(batch);
       if (system.isTesting) this.spotCheck(state, number, readings.total !== before);
     } catch (error) {
@@ -224,7 +220,7 @@ export class SystemExpander implements Expander {
       this.duplicates.noteExpanded(unsettled.number, unsettled.isNovel);
       this.meter?.did("spot checks", since);
     } catch (error) {
-      const { a, b } = this.hashed(this.states.at(unsettled.number), -1, 0);
+      const { a, b } = this.states.hashed(this.states.at(unsettled.number), -1, 0);
       throw error instanceof SpotCheckError ? error.at({ words: [a, b] }) : error;
     }
   }
@@ -246,50 +242,12 @@ export class SystemExpander implements Expander {
     return this.system.mutation("`next` or a property", state);
   }
 
-  private hashed(state: unknown, binding: number, position: number): FoundState {
-    const { hasher, known } = this.states;
-    if (!hasher.hash(state, known)) this.system.requireData(state, this.system.bindings[binding]?.action);
-    return { state, binding, position, a: hasher.a, b: hasher.b, order: hasher.order };
-  }
-
   private addFound(batch: Batch): void {
     for (const { binding, a, b } of this.found) {
       const to = batch.add(binding);
       batch.words[to] = a;
       batch.words[to + 1] = b;
     }
-  }
-
-  private sort(found: FoundState[]): FoundState[] {
-    const { compare } = this.system.labels;
-    return found.sort((one, other) => compare(one.binding, other.binding) || one.a - other.a || one.b - other.b);
-  }
-
-  /**
-   * A replay may reach a state whose Set is in another order than that of its duplicate, which the search expanded. If
-   * `next` goes through that Set, its successors come in another order too, and a path's positions would be wrong.
-   */
-  private inSearchOrder(state: unknown): Transition[] {
-    const { system, states } = this;
-    const transitions = system.successors(state);
-    states.open(0);
-    const { a, b, order } = this.hashed(state, -1, 0);
-    const number = states.numberAt(a, b);
-    if (states.recordOf(number) === 0) return transitions;
-    const stored = states.at(number);
-    const duplicate = this.hashed(stored, -1, 0).order === order ? state : stored;
-    const agree = duplicate === state || system.trialOf(duplicate).run() === system.trialOf(state).run();
-    if (!agree && show(duplicate) !== show(state)) {
-      throw dependsOnOrder("`next`", system.trialOf(duplicate).site, duplicate, state);
-    }
-    if (!agree) return transitions;
-    const keyOf = (transition: Transition): string => `${transition.binding} ${system.key(transition.state)}`;
-    const own = new Map(duplicate === state ? [] : transitions.map((transition) => [keyOf(transition), transition]));
-    const ordered =
-      duplicate === state ? transitions : system.successors(duplicate).map((each) => own.get(keyOf(each)) ?? each);
-    if (number < EARLY_STATES) return ordered;
-    const found = ordered.map((each, position) => this.hashed(each.state, each.binding, position));
-    return this.sort(found).map(({ position }) => ordered[position]);
   }
 }
 

@@ -96,6 +96,13 @@ export class StoredStates {
     return this.hasher.learn(this.parent?.state, this.known);
   }
 
+  /** Hashes a successor of the open state, or any other. It throws if that is not data. */
+  hashed(state: unknown, binding: number, position: number): FoundState {
+    const { hasher, system } = this;
+    if (!hasher.hash(state, this.known)) system.requireData(state, system.bindings[binding]?.action);
+    return { state, binding, position, a: hasher.a, b: hasher.b, order: hasher.order };
+  }
+
   /** Gives a number's state its record. Says whether this was the first to do so. */
   add(number: number, found: FoundState): boolean {
     return Atomics.compareExchange(this.store.links(), LINK.words * number + LINK.record, 0, this.write(found)) === 0;

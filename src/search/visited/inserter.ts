@@ -70,13 +70,12 @@ export class Inserter {
   }
 
   /**
-   * Enters the stored keys from index `from` up to `to` into a table that has none of them. With several `shares` of the
-   * table, it enters only those of one, and gives the indices of the few that did not fit there.
+   * Enters the stored keys from index `from` up to `to` into a table that has none of them. It enters only those
+   * whose home is from slot `low` up to `high`, and gives the indices of the few that did not fit there.
    */
-  place(arrays: VisitedArrays, from: number, to: number, share = 0, shares = 1): number[] {
+  place(arrays: VisitedArrays, from: number, to: number, low = 0, high = arrays.table.size): number[] {
     const { size, indexBits } = arrays.table;
     const { probe } = this.boundTo(arrays, BATCH_STATES);
-    const [low, high] = [share, share + 1].map((bound) => Math.floor((bound * size) / shares));
     const left: number[] = [];
     for (let first = from, step = this.indices.length; first < to; first += step) {
       probe.place(first, Math.min(step, to - first), size, indexBits, low, high, left);

@@ -1,15 +1,8 @@
 import { Allocator } from "./allocator.ts";
 import { CONTROL, type IndexRange, keyWidthOf, type VisitedArrays } from "./arrays.ts";
 import { betterTreeFor, bytesOfParts, partsWithRoom, recoded } from "./compression.ts";
+import type { RehashJob } from "./rehash.ts";
 import { limitOf, MOST_SLOTS, sizeFor, tableOf } from "./table.ts";
-
-/** Each thread takes whole shares of the table, clears them, and enters the states. One thread does those that are left. */
-export interface RehashJob {
-  readonly kind: "rehash" | "finish";
-  readonly arrays: VisitedArrays;
-  readonly states: readonly IndexRange[];
-  readonly shares: number;
-}
 
 /** Work during which the table may grow. Whoever drives it runs each job, and answers with the states that are `left`. */
 type Growing<T> = Generator<RehashJob, T, readonly { readonly left: readonly IndexRange[] }[]>;

@@ -4,6 +4,7 @@ import { seeded } from "../../../src/base/random.ts";
 import { check, checkSync, contract } from "../../../src/entries/index.ts";
 import { Batch } from "../../../src/search/expand/batch.ts";
 import { Inserter } from "../../../src/search/visited/inserter.ts";
+import { rehash } from "../../../src/search/visited/rehash.ts";
 import { VisitedSet } from "../../../src/search/visited/visited-set.ts";
 import { scratch } from "../../support/files.ts";
 
@@ -28,11 +29,9 @@ function codingsFor(width, count, stateAt) {
     for (const state of states) batch.words.set(state, batch.add(0));
     while (!inserter.insert(visited.arrays, batch)) {
       const work = visited.makeRoom(batch.count);
-      for (let step = work.next([]); !step.done; step = work.next([])) {
-        const { arrays } = step.value;
-        arrays.table.slots.fill(0, 0, arrays.table.size);
-        const left = [0, 1, 2].flatMap((share) => inserter.place(arrays, 0, visited.count, share, 3));
-        for (const index of left) inserter.place(arrays, index, index + 1);
+      for (let step = work.next([]); !step.done; ) {
+        const shares = step.value.kind === "rehash" ? 30 : 1;
+        step = work.next([{ left: rehash(inserter, { ...step.value, shares }) }]);
       }
     }
     codings.add(JSON.stringify(visited.arrays.coding));
