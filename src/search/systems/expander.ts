@@ -153,7 +153,7 @@ export class SystemExpander implements Expander {
     if (this.spoiled) throw this.spoiled;
     this.settle();
     const { system, predicates, truth, states } = this;
-    const number = states.numberAt(words[at], words[at + 1]);
+    const number = states.store.indexOf(words, at);
     const state = states.open(states.recordOf(number));
     const before = readings.total;
     const steps: unknown[] = [];

@@ -12,7 +12,10 @@ import type { FoundState, StoredStates } from "./states.ts";
 export const EARLY_STATES = 2048;
 
 export function sortSuccessors({ labels: { compare } }: SystemStepper, found: FoundState[]): FoundState[] {
-  return found.sort((one, other) => compare(one.binding, other.binding) || one.a - other.a || one.b - other.b);
+  const order = (one: FoundState, other: FoundState): number =>
+    compare(one.binding, other.binding) || one.a - other.a || one.b - other.b;
+  for (let at = 1; at < found.length; at++) if (order(found[at - 1], found[at]) > 0) return found.sort(order);
+  return found;
 }
 
 /**

@@ -127,6 +127,7 @@ export class StoredStates {
       isOlder: (object, members) => {
         if (this.parent === undefined || this.partOf(object)) return true;
         if (this.holdsCopy(members)) return false;
+        if (object === state) return this.secondAt(position) === state;
         others ??= objectsIn(this.secondAt(position), this.wordOf);
         return others.has(object);
       },

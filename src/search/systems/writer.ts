@@ -45,7 +45,8 @@ export class RecordWriter {
   private readonly texts = new TextMemo<string, number>();
   private shapes: KeyList = { word: 0, longer: new Map() };
   private shapeCount = 0;
-  /** The objects of the latest state that have been written. */
+  /** The latest state, and the objects in it that have been written. */
+  private root: unknown;
   private written = new Map<object, number>();
 
   constructor(heap: RecordHeap) {
@@ -54,7 +55,8 @@ export class RecordWriter {
 
   /** Gives the word for a state, which must be data. */
   write(state: unknown, provenance: Provenance): number {
-    this.written = new Map();
+    if (this.written.size > 0) this.written = new Map();
+    this.root = state;
     this.isKeptWhole = false;
     const word = this.value(state, provenance);
     return this.isKeptWhole ? this.keep(state as object, provenance) : word;
@@ -91,7 +93,7 @@ export class RecordWriter {
       words.push(members[at] !== undefined || at in members ? this.value(members[at], provenance) : HOLE);
     }
     const word = this.node(Object.isFrozen(value) ? kind | FROZEN : kind, words);
-    this.written.set(value, word);
+    if (value !== this.root) this.written.set(value, word);
     return word;
   }
 

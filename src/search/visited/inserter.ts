@@ -85,6 +85,7 @@ export class Inserter {
 
   /** The index of the state at `words[at]`, or -1. Another thread's newest states may be missed. */
   indexOf(arrays: VisitedArrays, words: Int32Array, at: number): number {
+    if (words === arrays.keys) return at / arrays.width;
     const { size, indexBits } = arrays.table;
     const { probe, code } = this.boundTo(arrays, 1);
     const state = words.subarray(at, at + arrays.width);
