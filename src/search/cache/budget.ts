@@ -49,6 +49,13 @@ export class LearningBudget {
     return this.spent < 0 && this.common > 0;
   }
 
+  /** Goes on from where another thread's cache had got to. That thread has had the grant. */
+  adopt(visits: number, misses: number): void {
+    this.visits = visits;
+    this.misses = misses;
+    this.spent = 0;
+  }
+
   /** Says whether a tree may try to learn one more entry, and if so takes the price. */
   allows(tree: CallbackTree): boolean {
     const { misses, attempts } = tree;

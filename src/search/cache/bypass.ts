@@ -14,7 +14,7 @@ export class Bypass {
   /** For how many more states it is set aside. */
   states = 0;
   private readonly budget: LearningBudget;
-  private began = { visits: 0, calls: 0, misses: 0 };
+  private began: { readonly visits: number; readonly calls: number; readonly misses: number } | undefined;
   private length = 0;
   private best = 0;
 
@@ -25,6 +25,7 @@ export class Bypass {
   /** Call after each run of states with the cache. */
   review(): void {
     const { visits, calls, misses } = this.budget;
+    this.began ??= { visits, calls, misses };
     const { began } = this;
     if (visits - began.visits < TRIAL.states || calls - began.calls < TRIAL.calls) return;
     const hitShare = 1 - (misses - began.misses) / (calls - began.calls);

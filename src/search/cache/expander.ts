@@ -137,19 +137,17 @@ export class CachingExpander {
   }
 
   shareCache(): CacheSnapshot | undefined {
-    const { running } = this;
-    const notes = running?.misses.trees.notes();
-    return (
-      running &&
-      notes && { trees: running.cache.share(), notes: sharedNotes(notes), visits: running.misses.budget.visits }
-    );
+    const notes = this.running?.misses.trees.notes();
+    if (this.running === undefined || notes === undefined) return undefined;
+    const { visits, misses } = this.running.misses.budget;
+    return { trees: this.running.cache.share(), notes: sharedNotes(notes), visits, misses };
   }
 
   /** The other thread has done the close audits of a search's start, so this one goes on from there. */
-  adoptCache({ trees, notes, visits }: CacheSnapshot): boolean {
+  adoptCache({ trees, notes, visits, misses }: CacheSnapshot): boolean {
     if (this.running || this.warmUp === Number.POSITIVE_INFINITY) return false;
     this.running = this.startCache();
-    this.running.misses.budget.visits = visits;
+    this.running.misses.budget.adopt(visits, misses);
     this.adoptedVisits = visits;
     this.running.misses.trees.adopt(notesIn(notes));
     this.running.cache.adopt(trees);

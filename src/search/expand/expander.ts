@@ -10,8 +10,9 @@ export interface CacheSnapshot {
   /** Both are in shared memory. */
   readonly trees: Int32Array;
   readonly notes: Uint8Array;
-  /** The states that it took to fill it. */
+  /** The states that it took to fill it, and the calls among them that it could not answer. */
   readonly visits: number;
+  readonly misses: number;
   /** Those of its testers. */
   readonly testers?: readonly (CacheSnapshot | undefined)[];
 }
