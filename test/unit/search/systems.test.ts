@@ -63,7 +63,7 @@ test("a constant that is changed while no state holds it is not taken for what i
     return [["again", { n: 0, user: Object.assign(defaults, { admin: true }) }]];
   };
   const built = system({ init: { n: 0, user: defaults }, next }).invariant("no admin", (s) => !s.user?.admin);
-  expect(() => checkSync(built)).toThrow(/"no admin" gave different results/);
+  expect(() => checkSync(built)).toThrow(/An initial state was changed/);
 });
 
 test("a save from before a system was edited is refused", async () => {
