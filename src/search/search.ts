@@ -98,6 +98,7 @@ export class Search {
   timings(): Timings {
     const times: Record<string, number> = {};
     for (const [at, [phase, began]] of this.phases.entries()) {
+      if (phase === "liveness" && this.context.checklist.livenessBits === 0) continue;
       if (at > 0) times[phase] = (times[phase] ?? 0) + (this.phases[at + 1]?.[1] ?? this.milliseconds) - began;
     }
     return timingsOf(this.bfs.tallies, times);

@@ -33,8 +33,11 @@ test.each([
 
 test("the default threads leave most of a container's memory for states", () => {
   const container = vi.spyOn(process, "constrainedMemory").mockReturnValue(2 * GiB);
+  // This process also holds whatever earlier tests left.
+  const used = vi.spyOn(process.memoryUsage, "rss").mockReturnValue(GiB / 16);
   onTestFinished(() => container.mockRestore());
-  expect(budgetFor(Number.POSITIVE_INFINITY, defaultThreads())).toBeGreaterThan(0.9 * GiB);
+  onTestFinished(() => used.mockRestore());
+  expect(budgetFor(Number.POSITIVE_INFINITY, defaultThreads())).toBeGreaterThan(1.15 * GiB);
   expect(defaultThreads(GiB / 16)).toBe(1);
   expect(defaultThreads(1024 * GiB)).toBe(usableCores());
 });
