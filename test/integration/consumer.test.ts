@@ -58,7 +58,8 @@ test.each([
     expect(await exec("rmc", "explore", "examples/peterson.ts", "--fault", "reordered")).toEqual(
       exited(1, "✗ mutual exclusion"),
     );
-    const filled = await exec("node", "--max-old-space-size=256", "node_modules/.bin/rmc", "explore", "heavy.mjs");
+    const heavy = ["node_modules/.bin/rmc", "explore", "heavy.mjs", "--workers", "1"];
+    const filled = await exec("node", "--max-old-space-size=256", ...heavy);
     expect(filled).toEqual(exited(3, "stopped at the memory limit"));
   },
 );
