@@ -23,7 +23,7 @@ export interface CheckOptions<T extends ModelTypes = ModelTypes> extends SearchO
   readonly signal?: AbortSignal;
   /** Called about ten times a second during a long search. */
   readonly onProgress?: (progress: Progress) => void;
-  /** Called at the end, with where the time went. Measuring that slows the search a little. */
+  /** Called at the end, with where the time went. Measuring that slows the search. */
   readonly onTimings?: (timings: Timings) => void;
   /** A folder in which to save the search, and from which to continue it. */
   readonly checkpoint?: string;
