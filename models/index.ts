@@ -13,6 +13,7 @@ export const BUILT_IN_NAMES = Object.keys(LOADERS);
 
 /** One of those, or the model of a workflow from its source's `args`. */
 export async function builtIn(name: string, args: readonly unknown[] = []): Promise<Checkable> {
+  if (name === "machine") return (await import("./machine/index.ts")).machineFamily(args[0] as Workflow);
   if (name !== "workflow") return LOADERS[name]();
-  return (await import("./workflow/index.ts")).workflowFamily(...(args as [Workflow, boolean]));
+  return (await import("./workflow/index.ts")).workflowFamily(...(args as [Workflow, boolean, boolean]));
 }

@@ -3,6 +3,7 @@ import type { PlannedStep, WorkflowPlan } from "./plan.ts";
 import type { State, WorkflowState } from "./state.ts";
 import { isSaved } from "./store.ts";
 import { hasLapsingKey, hasStableKey } from "./workflow.ts";
+import { effectOf } from "./world.ts";
 
 export function hasFired(s: State, step: PlannedStep): boolean {
   return s.branches[step.branch].fired > step.position;
@@ -18,8 +19,40 @@ export function hasLapsed(plan: WorkflowPlan, s: State, step: PlannedStep): bool
 
 /** A step's effect reaches its receiver, which drops a repeat while it remembers the key. */
 export function deliver(plan: WorkflowPlan, s: WorkflowState, step: PlannedStep): void {
-  if (!hasFired(s, step)) s.branches[step.branch].fired = step.position + 1;
-  else if (!hasStableKey(step) || hasLapsed(plan, s, step)) s.repeated = step.id;
+  if (isBarred(plan, s, step)) return;
+  if (hasFired(s, step)) {
+    if (hasStableKey(step) && !hasLapsed(plan, s, step)) return;
+    s.repeated = step.id;
+  } else {
+    s.branches[step.branch].fired = step.position + 1;
+    if (plan.isRouted) s.landed = step.id;
+  }
+  if (plan.isRouted) takeEffect(plan, s, step);
+}
+
+/** Whether an undo has left a tombstone, by which the receiver knows to drop this effect. */
+export function isBarred(plan: WorkflowPlan, s: State, step: PlannedStep): boolean {
+  return plan.isRouted && plan.world.tombstonesOf(step.id).some((undo) => hasFired(s, plan.step(undo)));
+}
+
+/** A key that can lapse is taken to have lapsed between two visits, since no state holds its age for that long. */
+function takeEffect({ world }: WorkflowPlan, s: WorkflowState, step: PlannedStep): void {
+  const { standing = {}, sent = {} } = s;
+  const effect = effectOf(step);
+  if (world.resent.includes(effect)) {
+    if (sent[effect] && (!hasStableKey(step) || hasLapsingKey(step))) s.repeated = step.id;
+    sent[effect] = true;
+  }
+  if (world.undoable.includes(effect)) standing[effect] = true;
+  for (const undone of world.undoneBy(step.id)) {
+    standing[undone] = false;
+    if (world.resent.includes(undone)) sent[undone] = false;
+  }
+}
+
+/** The effect's reply has arrived, so the next visit of a loop that means to go round sends a new one. */
+export function confirm({ world }: WorkflowPlan, s: WorkflowState, step: PlannedStep): void {
+  if (world.renewed.includes(effectOf(step))) (s.sent as Record<string, boolean>)[effectOf(step)] = false;
 }
 
 /** A wait of the longest length allowed passes for these keys. A shorter one could only make fewer of them lapse. */
@@ -44,6 +77,6 @@ export function forgetKeys(plan: WorkflowPlan, s: WorkflowState): void {
 }
 
 function maySendAgain(plan: WorkflowPlan, s: State, step: PlannedStep): boolean {
-  if (plan.runtime.recovery === "replay" || !isSaved(s, step)) return true;
+  if (plan.runtime.recovery === "replay" || !isSaved(s, step) || (plan.isRouted && s.late === step.id)) return true;
   return plan.workers.some((worker) => s.workers[worker].step === step.id);
 }

@@ -111,6 +111,8 @@ function forgetProgress(plan: WorkflowPlan, s: WorkflowState): void {
     branch.saved = 0;
     branch.intended = 0;
     branch.held = null;
+    if (plan.isRouted) branch.exit = null;
   }
+  if (plan.isRouted) Object.assign(s, { ending: null, failedUndo: null });
   for (const { id } of plan.approvals) s.approvals[id].parked = false;
 }

@@ -1,6 +1,8 @@
 import { type Family, family, type Params, type ParamValue } from "../../src/model/index.ts";
 import { durationOf, lengthOf } from "./duration.ts";
+import { errorActions } from "./errors.ts";
 import { failureActions } from "./failures.ts";
+import { NO_SHORTCUTS, type Shortcuts, shortcutsFor } from "./lean.ts";
 import { messageActions, WORKFLOW_FAULTS, type WorkflowFaults } from "./messages.ts";
 import { WorkflowPlan } from "./plan.ts";
 import { withHoldWitnesses, withWorkflowProperties } from "./properties.ts";
@@ -24,9 +26,10 @@ const IMPLIED = {
 
 /**
  * The model of a parsed workflow. Its parameters are the runtime's settings, such as `runtime.workers`. With
- * `findHolds`, it also has a `reachable` property for each step that might be held for an operator.
+ * `findHolds`, it also has a `reachable` property for each step that might be held for an operator. With `isLean`, it
+ * leaves out orders of events that change no verdict.
  */
-export function workflowFamily(workflow: Workflow, findHolds = false): WorkflowFamily {
+export function workflowFamily(workflow: Workflow, findHolds = false, isLean = false): WorkflowFamily {
   // The first spread only gives the order.
   const settings = { ...RUNTIME_FIELDS, ...workflow.runtime, starts: startsOf(workflow) };
   const made = family({
@@ -35,19 +38,28 @@ export function workflowFamily(workflow: Workflow, findHolds = false): WorkflowF
     params: prefixed<ParamValue>(settings),
     about: prefixed(RUNTIME_FIELDS),
     faults: WORKFLOW_FAULTS,
-    source: { url: "rmc:workflow", args: [workflow, findHolds], implied: IMPLIED },
+    source: { url: "rmc:workflow", args: [workflow, findHolds, ...(isLean ? [true] : [])], implied: IMPLIED },
     build({ params, faults }) {
       const plan = new WorkflowPlan(withParams(workflow, params));
-      const checked = modelOf(plan, faults);
+      const checked = modelOf(plan, faults, isLean ? shortcutsFor(plan) : undefined);
       return findHolds ? withHoldWitnesses(checked, plan) : checked;
     },
   });
   return { ...made, workflow, paramsOfTrace: (recorded) => paramsOfTrace(workflow, recorded) };
 }
 
-export function modelOf(plan: WorkflowPlan, faults: WorkflowFaults): WorkflowModel {
-  const actions = [...workActions(plan), ...messageActions(plan, faults), ...failureActions(plan)];
-  const run = actions.reduce((model, add) => add(model), emptyModel(plan));
+export function modelOf(
+  plan: WorkflowPlan,
+  faults: WorkflowFaults,
+  shortcuts: Shortcuts = NO_SHORTCUTS,
+): WorkflowModel {
+  const actions = [
+    ...workActions(plan, shortcuts),
+    ...errorActions(plan),
+    ...messageActions(plan, faults, shortcuts),
+    ...failureActions(plan),
+  ];
+  const run = actions.reduce((model, add) => add(model, plan), emptyModel(plan));
   return withWorkflowProperties(run, plan);
 }
 

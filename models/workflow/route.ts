@@ -1,17 +1,24 @@
 // The order of a worker's actions within one step:
 //
-//   read → claim (read-path) → intend or hold → fire → claim (write-path) → park, or record → checkpoint
+//   read → claim (read-path) → intend or hold → fire → claim (write-path) → park, or choose → record → checkpoint
 //
 // The runtime and the step decide which of them are left out.
 import { forgetKeys } from "./effects.ts";
+import { forgetBranches } from "./past.ts";
 import type { PlannedStep, WorkflowPlan } from "./plan.ts";
-import type { State, WorkerPhase, WorkflowState } from "./state.ts";
+import type { Exit, State, WorkerPhase, WorkflowState } from "./state.ts";
 import { knowsAnswer, releaseClaims } from "./store.ts";
 import { firesOutside } from "./workflow.ts";
 
+/** How a step ends whose question has been settled without a yes. */
+function refusalOf(plan: WorkflowPlan, s: State, step: PlannedStep): Exit {
+  const refusal = plan.isRouted && step.approval ? s.approvals[step.id].refusal : null;
+  return refusal === "rejected" || refusal === "unanswered" ? refusal : null;
+}
+
 /** Whether this pass through a step runs the code that has its effect. */
 export function reachesEffect(plan: WorkflowPlan, s: State, step: PlannedStep, waits: boolean): boolean {
-  if (!step.approval || step.fires === "after-approval") return !waits;
+  if (!step.approval || step.fires === "after-approval") return !waits && refusalOf(plan, s, step) === null;
   return plan.runtime.reenters || !s.approvals[step.id].parked;
 }
 
@@ -29,6 +36,7 @@ export function enter(
   const fires = firesOutside(step) && reachesEffect(plan, s, step, waits);
   me.step = step.id;
   me.waits = waits;
+  if (plan.isRouted) me.outcome = refusalOf(plan, s, step);
   if (claim === "read-path" && !isClaimed && (fires || !waits)) me.next = "claim";
   else if (!fires) me.next = afterEffect(plan, waits);
   else if (inDoubt === "retry") me.next = "fire";
@@ -46,6 +54,8 @@ export function leave(plan: WorkflowPlan, s: WorkflowState, worker: number): voi
   me.next = "read";
   me.step = null;
   me.waits = false;
+  if (plan.isRouted) Object.assign(me, { outcome: null, retries: 0 });
   releaseClaims(plan, s, worker);
+  forgetBranches(plan, s);
   forgetKeys(plan, s);
 }

@@ -1,7 +1,8 @@
 // The sentences of a counterexample, in the user's own step names.
 
 import { FOREVER } from "./duration.ts";
-import { hasFired, hasLapsed, keyAgeOf } from "./effects.ts";
+import { hasFired, hasLapsed, isBarred, keyAgeOf } from "./effects.ts";
+import type { Outcome } from "./flow.ts";
 import type { PlannedStep, WorkflowPlan } from "./plan.ts";
 import type { State, WorkerPhase } from "./state.ts";
 import { firstIdle, hasClaim, hasUnsavedRecord, isSaved } from "./store.ts";
@@ -10,6 +11,7 @@ export function sayRead(plan: WorkflowPlan, after: State, worker: number): strin
   const { step: id, waits } = after.workers[worker];
   const step = plan.step(id);
   const rival = plan.workers.find((other) => other !== worker && after.workers[other].step === id);
+  if (plan.isRouted && after.workers[worker].outcome) return `worker ${worker} finds that ${id} was not approved`;
   const what = step.approval && !waits ? "the approval" : "the store";
   if (rival !== undefined && !waits) return `worker ${worker} reads ${what} before worker ${rival} records ${id}`;
   if (step.approval && step.fires === "before-approval" && after.approvals[step.id].parked) {
@@ -28,10 +30,15 @@ export function sayFire(plan: WorkflowPlan, before: State, after: State, worker:
   const step = plan.step(before.workers[worker].step);
   const isStale = plan.runtime.claim === "read-path" && before.branches[step.branch].owner !== worker;
   const fires = `worker ${worker} ${isStale ? "wakes without its lease and " : ""}fires ${step.id}`;
-  if (!hasFired(before, step)) return fires;
-  if (after.repeated === null) return `${fires} again, and the receiver drops the repeat`;
-  if (step.effect !== "keyed") return `${fires} again`;
-  return `${fires} again, ${step.key === "stable" ? "and the receiver has forgotten the key" : "with a new key"}`;
+  return fires + onArrival(plan, before, after, step);
+}
+
+/** What the receiver makes of an effect, as the end of a sentence. */
+export function onArrival(plan: WorkflowPlan, before: State, after: State, step: PlannedStep): string {
+  if (isBarred(plan, before, step)) return ", and the receiver drops it, since it has been undone";
+  if (after.repeated === null) return hasFired(before, step) ? " again, and the receiver drops the repeat" : "";
+  if (step.effect !== "keyed") return " again";
+  return ` again, ${step.key === "stable" ? "and the receiver has forgotten the key" : "with a new key"}`;
 }
 
 export function sayPark(plan: WorkflowPlan, before: State, after: State, worker: number): string {
@@ -44,11 +51,30 @@ export function sayPark(plan: WorkflowPlan, before: State, after: State, worker:
 
 export function sayRecord(plan: WorkflowPlan, before: State, after: State, worker: number): string {
   const step = plan.step(before.workers[worker].step);
-  if (step.effect !== "transactional") {
-    return `worker ${worker} records ${step.id}${plan.runtime.durability === "sync" ? "" : ", so far only in memory"}`;
+  const outcome = ((plan.isRouted && before.workers[worker].outcome) || "ok") as Outcome;
+  const ending = isSaved(before, step) ? "" : endingOf(plan, step, outcome);
+  if (step.effect !== "transactional" || FAILED[outcome]) {
+    const what = FAILED[outcome] ? `that ${step.id} ${FAILED[outcome]}` : step.id;
+    return `worker ${worker} records ${what}${plan.runtime.durability === "sync" ? "" : ", so far only in memory"}${ending}`;
   }
   if (isSaved(before, step)) return `worker ${worker} finds ${step.id} recorded, and rolls its transaction back`;
-  return `worker ${worker} commits ${step.id} with its record${after.repeated === null ? "" : ", a second time"}`;
+  return `worker ${worker} commits ${step.id} with its record${after.repeated === null ? "" : ", a second time"}${ending}`;
+}
+
+const FAILED: Partial<Record<Outcome, string>> = {
+  error: "failed",
+  timeout: "timed out",
+  rejected: "was rejected",
+  unanswered: "got no answer",
+};
+
+/** Where an outcome takes the run, unless it just goes on. */
+function endingOf(plan: WorkflowPlan, step: PlannedStep, outcome: Outcome): string {
+  const to = plan.flow.routesFrom(step.of).find(({ on }) => on === outcome)?.to ?? "";
+  const ending = step.endings[outcome];
+  if (ending === "stopped") return `; ${plan.flow.has(to) ? `${to} has had its last visit, so ` : ""}the run fails`;
+  if (ending === "unfinished") return "; the run ends here, unfinished";
+  return FAILED[outcome] ? `; the run goes to ${to}` : "";
 }
 
 export function sayCheckpoint(plan: WorkflowPlan, before: State, worker: number): string {
@@ -62,9 +88,15 @@ export function sayStart(plan: WorkflowPlan, before: State, after: State, worker
   return `the starting message arrives again, and worker ${worker} ${does}${lapses(plan, before, after, FOREVER)}`;
 }
 
-export function sayAnswer(plan: WorkflowPlan, before: State, after: State, worker: number, step: PlannedStep): string {
-  const lapse = lapses(plan, before, after, step.approval ? step.approval.maxWait : FOREVER);
-  return `worker ${worker} takes the answer for ${step.id}${lapse}`;
+export function sayAnswer(
+  plan: WorkflowPlan,
+  before: State,
+  after: State,
+  worker: number,
+  step: string,
+  wait: string,
+): string {
+  return `worker ${worker} takes the answer for ${step}${lapses(plan, before, after, wait)}`;
 }
 
 export function sayRedeliver(before: State, worker: number, step: PlannedStep): string {
@@ -127,7 +159,7 @@ function unsaved(plan: WorkflowPlan, s: State, worker: number): string {
 }
 
 /** What a wait did to the keys, as the end of a sentence. */
-function lapses(plan: WorkflowPlan, before: State, after: State, wait: string): string {
+export function lapses(plan: WorkflowPlan, before: State, after: State, wait: string): string {
   const aged = plan.keyed.filter((step) => keyAgeOf(after, step) > keyAgeOf(before, step));
   if (aged.length === 0) return "";
   const passes = wait === FOREVER ? "; any time may pass" : `; ${wait} may pass`;

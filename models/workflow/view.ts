@@ -54,8 +54,8 @@ export function workflowView(workflow: Workflow, s: State): { steps: StepView[];
 }
 
 /** The id of the workflow step that an action of a trace concerns, if any. */
-export function stepOf(before: State, { args, state }: Pick<Step<State>, "args" | "state">): string | undefined {
+export function stepOf(before: State, { action, args, state }: Step<State>): string | undefined {
   if (typeof args.step === "string") return args.step;
-  if (typeof args.worker !== "number") return undefined;
+  if (typeof args.worker !== "number") return (action === "land" && before.late) || undefined;
   return before.workers[args.worker].step ?? state.workers[args.worker].step ?? undefined;
 }

@@ -1,27 +1,32 @@
 // What a worker does. Each action is one access to the store or to the world, so others can come between any two.
 import { type AddAction, action } from "./actions.ts";
-import { deliver } from "./effects.ts";
+import { confirm, deliver } from "./effects.ts";
+import { isFailure } from "./flow.ts";
+import type { Shortcuts } from "./lean.ts";
 import type { PlannedStep, WorkflowPlan } from "./plan.ts";
 import { afterEffect, enter, leave, reachesEffect } from "./route.ts";
 import { sayCheckpoint, sayClaim, sayFire, sayPark, sayRead, sayRecord } from "./sentences.ts";
-import type { State, WorkerPhase } from "./state.ts";
+import type { Exit, State, WorkerPhase } from "./state.ts";
 import { hasUnsaved, hasUnsavedRecord, hasWork, isSaved, landWrites, readyStep } from "./store.ts";
 import { firesOutside } from "./workflow.ts";
 
-export function workActions(plan: WorkflowPlan): AddAction[] {
+export function workActions(plan: WorkflowPlan, { holdsBack }: Shortcuts): AddAction[] {
   const { claim, durability, inDoubt } = plan.runtime;
   const always = { each: { worker: plan.workers }, fair: "weak" } as const;
   const at = (place: WorkerPhase) => (s: State, args: { worker: number }) => s.workers[args.worker].next === place;
   const stepOf = (s: State, worker: number): PlannedStep => plan.step(s.workers[worker].step);
   const fires = plan.steps.some(firesOutside);
   const holds = fires && inDoubt === "hold";
+  const choices = [...new Set(plan.steps.flatMap((step) => step.choices))];
+  const mustChoose = (s: State, worker: number): boolean =>
+    choices.length > 0 && s.workers[worker].outcome === null && stepOf(s, worker).choices.length > 0;
 
   return [
     action("read", {
       each: { worker: plan.workers, branch: plan.branches.map((_, index) => index) },
       fair: "weak",
       when: (s, { worker, branch }) =>
-        s.workers[worker].next === "read" && readyStep(plan, s, worker, branch) !== undefined,
+        s.workers[worker].next === "read" && readyStep(plan, s, worker, branch) !== undefined && !holdsBack(s),
       run: (s, { worker, branch }) => enter(plan, s, worker, readyStep(plan, s, worker, branch) as PlannedStep, false),
       say: (_, { worker }, after) => sayRead(plan, after, worker),
     }),
@@ -84,6 +89,8 @@ export function workActions(plan: WorkflowPlan): AddAction[] {
       when: at("fire"),
       run(s, { worker }) {
         deliver(plan, s, stepOf(s, worker));
+        confirm(plan, s, stepOf(s, worker));
+        if (plan.isRouted) s.workers[worker].retries = 0;
         s.workers[worker].next = afterEffect(plan, s.workers[worker].waits);
       },
       say: (before, { worker }, after) => sayFire(plan, before, after, worker),
@@ -115,16 +122,36 @@ export function workActions(plan: WorkflowPlan): AddAction[] {
       say: (before, { worker }, after) => sayPark(plan, before, after, worker),
     }),
 
+    action("choose", {
+      each: { worker: plan.workers, choice: choices },
+      only: choices.length > 0,
+      fair: "weak",
+      when: (s, { worker, choice }) =>
+        s.workers[worker].next === "record" && mustChoose(s, worker) && stepOf(s, worker).choices.includes(choice),
+      run(s, { worker, choice }) {
+        s.workers[worker].outcome = choice as Exit;
+      },
+      say: (before, { worker, choice }) =>
+        `worker ${worker} chooses ${choice.replace("chose ", "")} at ${stepOf(before, worker).id}`,
+    }),
+
     // A transaction is saved at once. A step has one record, so a second transaction on it is rolled back.
     action("record", {
       ...always,
       when: (s, { worker }) =>
-        s.workers[worker].next === "record" && !(durability === "async" && hasUnsavedRecord(s, worker)),
+        s.workers[worker].next === "record" &&
+        !mustChoose(s, worker) &&
+        !(durability === "async" && hasUnsavedRecord(s, worker)),
       run(s, { worker }) {
         const step = stepOf(s, worker);
         const me = s.workers[worker];
-        const commits = step.effect === "transactional";
-        if (commits && !isSaved(s, step) && reachesEffect(plan, s, step, false)) deliver(plan, s, step);
+        const outcome = (plan.isRouted && me.outcome) || null;
+        const commits = step.effect === "transactional" && !isFailure(outcome ?? "ok");
+        if (commits && !isSaved(s, step) && reachesEffect(plan, s, step, false)) {
+          deliver(plan, s, step);
+          confirm(plan, s, step);
+        }
+        if (plan.isRouted) (me.exits as Exit[])[step.branch] = outcome;
         me.ahead[step.branch] = step.position + 1;
         if (durability !== "sync" && !commits) return leave(plan, s, worker);
         me.next = "checkpoint";

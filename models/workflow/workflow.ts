@@ -1,9 +1,12 @@
-// A workflow as the model takes it: a file's content with every default filled in. It is plain data.
+// A workflow as the model takes it: a file's content with its defaults filled in. It is plain data.
 import { type Duration, FOREVER } from "./duration.ts";
 
 export const EFFECTS = ["none", "plain", "keyed", "transactional"] as const;
-export const KEYS = ["stable", "per-attempt"] as const;
+export const KEYS = ["stable", "per-attempt", "per-run"] as const;
 export const FIRES = ["after-approval", "before-approval"] as const;
+export const ERRORS = ["any", "before-effect", "none"] as const;
+export const EARLY = ["lost", "kept"] as const;
+export const TYPES = ["standard", "express"] as const;
 const ANSWERS = ["bare", "by-id"] as const;
 const RUNS = ["per-start", "by-id"] as const;
 const DURABILITIES = ["sync", "async", "exit"] as const;
@@ -11,14 +14,40 @@ const RECOVERIES = ["continue", "replay", "none"] as const;
 const CLAIMS = ["none", "write-path", "read-path"] as const;
 const IN_DOUBT = ["retry", "hold"] as const;
 
+/** Where a route may lead, besides to a step: its branch ends there, or the whole run fails. A step of that name wins. */
+export const END = "end";
+export const FAIL = "fail";
+
+export interface StepApproval {
+  readonly maxWait: Duration;
+  readonly timeout?: Duration;
+  readonly onTimeout?: string;
+  readonly onReject?: string;
+  readonly early?: (typeof EARLY)[number];
+}
+
 export interface WorkflowStep {
   readonly id: string;
   readonly needs: readonly string[];
   readonly effect: (typeof EFFECTS)[number];
   readonly key: (typeof KEYS)[number];
   readonly keyTtl: Duration;
-  readonly approval: false | { readonly maxWait: Duration };
+  readonly approval: false | StepApproval;
   readonly fires: (typeof FIRES)[number];
+  readonly unapproved?: boolean;
+  readonly firstOf?: readonly string[];
+  readonly next?: string;
+  readonly oneOf?: readonly string[];
+  readonly maxVisits?: number;
+  readonly items?: number;
+  readonly errors?: (typeof ERRORS)[number];
+  readonly retry?: number | typeof FOREVER;
+  readonly retryDelay?: Duration;
+  readonly timeout?: Duration;
+  readonly onError?: string;
+  readonly onTimeout?: string;
+  readonly undoes?: string | readonly string[];
+  readonly tombstone?: boolean;
 }
 
 export interface WorkflowRuntime {
@@ -37,13 +66,18 @@ export interface WorkflowRuntime {
   readonly claim: (typeof CLAIMS)[number];
   readonly lease: boolean;
   readonly inDoubt: (typeof IN_DOUBT)[number];
+  /** Only a workflow with `from` has it. */
+  readonly type?: (typeof TYPES)[number];
 }
 
 export interface Workflow {
   readonly name: string;
   /** A program wrote it, and no person has confirmed it, so it cannot pass. */
   readonly draft?: boolean;
+  /** A definition in Amazon's States Language. It decides the order, and `steps` describes its tasks. */
+  readonly from?: object;
   readonly steps: readonly WorkflowStep[];
+  readonly onCancel?: string;
   readonly runtime: WorkflowRuntime;
 }
 
@@ -88,15 +122,34 @@ export function firesOutside(step: WorkflowStep): boolean {
 
 /** Whether the receiver knows a repeat for one, as long as it remembers the key. */
 export function hasStableKey(step: WorkflowStep): boolean {
-  return step.effect === "keyed" && step.key === "stable";
+  return step.effect === "keyed" && step.key !== "per-attempt";
 }
 
 export function hasLapsingKey(step: WorkflowStep): boolean {
   return hasStableKey(step) && step.keyTtl !== FOREVER;
 }
 
+/** Whether an attempt can end in an error. A step that says nothing of errors never has one. */
+export function canErr({ errors, retry, onError }: WorkflowStep): boolean {
+  return errors ? errors !== "none" : retry !== undefined || onError !== undefined;
+}
+
+export function canFail(step: WorkflowStep): boolean {
+  return canErr(step) || step.timeout !== undefined;
+}
+
+/** What a step says of its wait, if it has one. */
+export function waitOf({ approval }: WorkflowStep): Partial<StepApproval> {
+  return approval || {};
+}
+
+/** The steps that this one compensates. */
+export function undoneBy({ undoes = [] }: WorkflowStep): readonly string[] {
+  return typeof undoes === "string" ? [undoes] : undoes;
+}
+
 /** All that decides how a workflow behaves. */
-export type Behaviour = Pick<Workflow, "steps" | "runtime">;
+export type Behaviour = Pick<Workflow, "steps" | "onCancel" | "runtime">;
 
 export function hasApproval({ steps }: Behaviour): boolean {
   return steps.some((step) => step.approval);
@@ -113,7 +166,20 @@ export function canRunTwice(workflow: Behaviour): boolean {
 
 /** Whether a copy of one answer can meet another question. */
 export function hasSpareAnswers({ steps, runtime }: Behaviour): boolean {
-  return runtime.deliveries > 1 && steps.filter((step) => step.approval).length > 1;
+  const asking = steps.filter((step) => step.approval);
+  const hasCopies = runtime.deliveries > 1 || asking.some((step) => waitOf(step).timeout);
+  const asksAgain = asking.some((step) => (step.items ?? 1) > 1) || steps.some((step) => step.maxVisits);
+  return hasCopies && (asking.length > 1 || (asking.length > 0 && asksAgain));
+}
+
+/** Whether a run can do anything but take every step once, with success. Only then does a state need room for more. */
+export function isRouted({ steps, onCancel }: Behaviour): boolean {
+  const routes = (step: WorkflowStep): unknown => {
+    const { approval, firstOf, next, oneOf, items, undoes } = step;
+    const waits = approval && (approval.timeout ?? approval.onReject ?? approval.early);
+    return waits || canFail(step) || firstOf || next || oneOf || items || undoes;
+  };
+  return onCancel !== undefined || steps.some(routes);
 }
 
 /** A freeze matters only if another worker can act meanwhile. */

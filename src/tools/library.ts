@@ -11,7 +11,7 @@ import type { ImplementationOptions } from "./testing/implementation.ts";
 import type { Log, LogOptions } from "./testing/log.ts";
 import type { VerifyOptions } from "./workflow/options.ts";
 import type { WorkflowReport } from "./workflow/report.ts";
-import type { WorkflowInput } from "./workflow/schema.ts";
+import type { StateMachineInput, WorkflowInput } from "./workflow/schema.ts";
 import type { Searcher } from "./workflow/verify.ts";
 
 /** Takes seeded random walks through a model that is too big to search. The verdict is never `holds`. */
@@ -46,9 +46,9 @@ export async function checkLog<T extends ModelTypes>(
   return (await import("./testing/log.ts")).followLog(subject, log, options);
 }
 
-/** Checks a workflow, given as the path of a YAML or JSON file or as the same data. */
+/** Checks a workflow or a state machine, given as the path of a YAML or JSON file or as the same data. */
 export async function verify(
-  workflow: string | URL | WorkflowInput,
+  workflow: string | URL | WorkflowInput | StateMachineInput,
   options: VerifyOptions = {},
   ...stray: never[]
 ): Promise<WorkflowReport> {

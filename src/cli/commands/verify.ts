@@ -1,6 +1,6 @@
-import { workflowFamily } from "../../../models/workflow/index.ts";
 import { WORKFLOW_FAULTS } from "../../../models/workflow/messages.ts";
 import { RmcError } from "../../base/errors.ts";
+import { dialectOf } from "../../tools/workflow/dialects.ts";
 import { renderSequence } from "../../tools/workflow/mermaid.ts";
 import type { VerifyOptions } from "../../tools/workflow/options.ts";
 import type { WorkflowReport } from "../../tools/workflow/report.ts";
@@ -15,7 +15,14 @@ import {
   type SearchFlags,
   splitSetting,
 } from "../options.ts";
-import { addFormatOptions, type FormatFlags, noteOtherTraces, printReport, TRACE_FORMATS } from "../output.ts";
+import {
+  addFormatOptions,
+  type FormatFlags,
+  noteOtherTraces,
+  printReport,
+  TRACE_FORMATS,
+  textOptions,
+} from "../output.ts";
 import { interruptible, watchedCheck } from "../search.ts";
 import { print, styleFor } from "../terminal.ts";
 import { settleWarnings } from "../warnings.ts";
@@ -27,15 +34,20 @@ interface Flags extends SearchFlags, FormatFlags {
 
 export const define: DefineCommand = (command, exit) => {
   command
-    .description("Check whether an effect of your workflow can fire twice or unapproved, and whether every run ends.")
-    .argument("<file>", "a .yaml or .json workflow; rmc init writes one")
+    .description(
+      "Check whether an effect of your workflow can fire twice, fire unapproved or miss its undo, and whether every run ends.",
+    )
+    .argument("<file>", "a workflow (rmc init writes one), or a state machine in Amazon's States Language")
     .option("--suggest", "search for the smallest sets of changes under which everything holds")
     .option(
       "--set <name=value>",
       "override the file, as runtime.workers=3 or steps.pay.effect=keyed; repeat it",
       collect,
     )
-    .option("--runtime <file>", "use the settings that rmc conform --profile measured")
+    .option(
+      "--runtime <name>",
+      "use what was measured of a framework, such as dbos, or a file from rmc conform --profile",
+    )
     .option("--fault <name>", `switch on a defect of the runtime: ${Object.keys(WORKFLOW_FAULTS).join(", ")}`, collect);
   addFormatOptions(addSearchOptions(command), TRACE_FORMATS);
   command.action(async (file: string, flags: Flags) => {
@@ -62,9 +74,14 @@ function optionsOf({ set = [], runtime, suggest, ...flags }: Flags): VerifyOptio
 
 async function show(report: WorkflowReport, file: string, flags: Flags): Promise<void> {
   if (flags.format === "mermaid") {
-    const broken = report.properties.filter(({ verdict }) => verdict === "violated");
-    print(renderSequence(report, broken[0]));
-    return noteOtherTraces(broken.map(({ id }) => id));
+    const broken = report.findings.flatMap(({ properties }) => properties);
+    print(
+      renderSequence(
+        report,
+        report.properties.find(({ id }) => id === broken[0]),
+      ),
+    );
+    return noteOtherTraces(broken);
   }
   const { set: given = [], runtime } = flags;
   // A `--set` of an effect may have taken the file's key away. One that replaces it must not bring that key back.
@@ -74,6 +91,11 @@ async function show(report: WorkflowReport, file: string, flags: Flags): Promise
       : [setting];
   const command: WorkflowTextOptions["command"] = ({ set = [], ...more }) =>
     repeatCommand("verify", file, flags, { set: [...given, ...set.flatMap(withNewKey)], runtime, ...more });
-  const text = (): string => renderWorkflowReport(report, { style: styleFor(process.stdout), command });
-  await printReport(report, flags.format, { family: workflowFamily(report.workflow), source: file }, text);
+  const text = (): string => renderWorkflowReport(report, { ...textOptions(), command });
+  await printReport(
+    report,
+    flags.format,
+    { family: dialectOf(report.workflow).family(report.workflow), source: file },
+    text,
+  );
 }

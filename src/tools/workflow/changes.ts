@@ -1,9 +1,8 @@
 // The changes that a suggestion is made of, and what each costs.
 import { durationOf, FOREVER, lengthOf } from "../../../models/workflow/duration.ts";
-import { canRunTwice, type Workflow, type WorkflowStep } from "../../../models/workflow/workflow.ts";
+import { canRunTwice, firesOutside, type Workflow, type WorkflowStep } from "../../../models/workflow/workflow.ts";
 import type { Fix } from "./report.ts";
 
-/** The only cure for an answer that opens another's question, and a cure for nothing else. */
 export const ADDRESS_ANSWERS: Fix = {
   kind: "answers",
   params: { "runtime.answers": "by-id" },
@@ -15,7 +14,7 @@ const RUNTIME_CHANGES = [
   {
     kind: "runs",
     params: { "runtime.runs": "by-id" },
-    summary: "name the run after its starting message, so that a repeat finds it",
+    summary: "claim the start: name the run after its message, so that a repeat finds it",
     price: "each message needs an id, and the store must keep finished runs",
   },
   {
@@ -48,6 +47,12 @@ const RUNTIME_CHANGES = [
     summary: "continue from the saved records after a crash",
     price: "something must notice the crash and resume the run",
   },
+  {
+    kind: "standard",
+    params: { "runtime.type": "standard" },
+    summary: "run it as a Standard workflow",
+    price: "each state transition is billed",
+  },
 ] as const satisfies readonly Fix[];
 
 /** Every set of changes to the runtime that would alter it, the smallest first. */
@@ -57,7 +62,9 @@ export function runtimeChangeSets(workflow: Workflow): Fix[][] {
   const sets: Fix[][] = [[]];
   for (const change of RUNTIME_CHANGES) {
     const isNew = Object.entries(change.params).some(([name, value]) => current.get(name) !== value);
-    if (isNew && (change.kind !== "runs" || canRunTwice(workflow))) sets.push(...sets.map((set) => [...set, change]));
+    const applies =
+      change.kind === "runs" ? canRunTwice(workflow) : (change.kind === "standard") === Boolean(workflow.from);
+    if (isNew && applies) sets.push(...sets.map((set) => [...set, change]));
   }
   const has = (set: Fix[], kind: Fix["kind"]): boolean => set.some((change) => change.kind === kind);
   return sets
@@ -68,7 +75,8 @@ export function runtimeChangeSets(workflow: Workflow): Fix[][] {
 /** The changes to one step's key that might stop a repeat, the mildest first. The last is a key that never lapses. */
 export function keyChanges(workflow: Workflow, step: WorkflowStep): Fix[] {
   const [effect, key, keyTtl] = ["effect", "key", "keyTtl"].map((field) => `steps.${step.id}.${field}`);
-  const source = `the ids of the step and the ${canRunTwice(workflow) ? "starting message" : "run"}`;
+  const isRerun = canRunTwice(workflow) || workflow.runtime.type === "express";
+  const source = `the ids of the step and the ${isRerun ? "starting message" : "run"}`;
   if (step.effect !== "keyed") {
     const summary = `send an idempotency key, made from ${source}`;
     const price = "the receiver must remember each key for good";
@@ -88,7 +96,7 @@ export function keyChanges(workflow: Workflow, step: WorkflowStep): Fix[] {
     kind: "stable-key",
     step: step.id,
     params: { [key]: "stable" },
-    summary: `make the key from ${source}, not anew for each attempt`,
+    summary: `make the key from ${source}, not anew for each ${step.key === "per-run" ? "run" : "attempt"}`,
     price: "every attempt must send the same request",
   };
   const both = longer.map(({ params, summary, price }) => ({
@@ -100,14 +108,24 @@ export function keyChanges(workflow: Workflow, step: WorkflowStep): Fix[] {
   return [stable, ...both];
 }
 
-export function moveChanges({ id, fires }: WorkflowStep): Fix[] {
-  if (fires === "after-approval") return [];
+/** A state machine's engine shares no database with its tasks. */
+export function transactionChanges({ from }: Workflow, step: WorkflowStep): Fix[] {
+  if (from || !firesOutside(step) || step.fires === "before-approval") return [];
+  const params = { [`steps.${step.id}.effect`]: "transactional" };
+  const summary = "if the effect is a write to the same database, commit it with the step's record";
+  return [
+    { kind: "transaction", step: step.id, params, summary, price: "the write and the record share one transaction" },
+  ];
+}
+
+export function moveChanges({ from }: Workflow, { id, fires }: WorkflowStep): Fix[] {
+  if (from || fires === "after-approval") return [];
   const params = { [`steps.${id}.fires`]: "after-approval" };
   const price = "nothing is done until the answer comes";
   return [{ kind: "move", step: id, params, summary: "move the effect behind its approval", price }];
 }
 
-/** The sums of waits that a key may have to outlive: the outages, with its own wait or all waits, asked once or again. */
+/** The sums of waits that a key may have to outlive: the outages, with its own wait or all waits, asked once or again, and its retries. */
 function livesFor({ steps, runtime }: Workflow, step: WorkflowStep): string[] {
   const waitOf = ({ approval }: WorkflowStep): number => (approval ? lengthOf(approval.maxWait) : 0);
   const times = (count: number, length: number): number => (count === 0 ? 0 : count * length);
@@ -116,7 +134,10 @@ function livesFor({ steps, runtime }: Workflow, step: WorkflowStep): string[] {
   const waits = [waitOf(step), steps.reduce((sum, other) => sum + waitOf(other), 0)].flatMap((wait) =>
     [0, 1, crashes, crashes + 1].map((count) => times(count, wait)),
   );
-  const sums = new Set([...waits.flatMap((wait) => outages.map((outage) => wait + outage)), Number.POSITIVE_INFINITY]);
+  const { retry = 0, retryDelay = FOREVER, timeout = "0s" } = step;
+  const retries = retry === FOREVER ? Number.POSITIVE_INFINITY : times(retry, lengthOf(retryDelay) + lengthOf(timeout));
+  const sums = new Set(waits.flatMap((wait) => outages.map((outage) => wait + outage + (crashes + 1) * retries)));
+  sums.add(Number.POSITIVE_INFINITY);
   return [...sums]
     .filter((sum) => sum > lengthOf(step.keyTtl))
     .sort((a, b) => a - b)

@@ -6,7 +6,7 @@ import { printable } from "../../base/text.ts";
 import type { StepInput, WorkflowInput } from "./schema.ts";
 
 export interface WorkflowDraft {
-  readonly workflow: WorkflowInput;
+  readonly workflow: WorkflowInput & { readonly steps: readonly StepInput[] };
   /** What could not be carried over, and what was guessed. */
   readonly warnings: readonly string[];
   /** The draft as a file, with the warnings as comments. */
@@ -174,7 +174,7 @@ function isAmong(id: string, ids: Compiled["interruptBefore"]): boolean {
 }
 
 /** Written by hand, so that importing the library does not load a YAML package. A JSON string is valid YAML. */
-function yamlOf({ name, steps, runtime }: WorkflowInput, warnings: readonly string[]): string {
+function yamlOf({ name, steps, runtime }: WorkflowDraft["workflow"], warnings: readonly string[]): string {
   const quoted = (text: string | undefined): string => JSON.stringify(text);
   return [
     ...warnings.map((warning) => `# ${printable(warning)}`),

@@ -1,27 +1,27 @@
-import type { WorkflowState } from "../../../models/workflow/state.ts";
 import { counted } from "../../base/text.ts";
 import { diagramLine } from "../../formats/diagrams/diagram.ts";
 import { fitMermaid } from "../../formats/diagrams/mermaid.ts";
 import { withWarnings } from "../../formats/text/warnings.ts";
 import type { PropertyReport } from "../../results/reports.ts";
-import { focusOf, type WorkflowReport } from "./report.ts";
-import { type Line, storyOf } from "./story.ts";
-
-const OFF_STAGE = ["crash", "freeze", "seem-dead", "recover", "rest", "run", "start-again", "take-over"];
+import type { Line } from "./dialect.ts";
+import { storyFor } from "./findings.ts";
+import type { WorkflowReport } from "./report.ts";
 
 /** A counterexample as a Mermaid sequence diagram, with a lane for each worker. */
-export function renderSequence(report: WorkflowReport, property: PropertyReport<WorkflowState> | undefined): string {
-  const { steps, runtime } = report.workflow;
+export function renderSequence(report: WorkflowReport, property: PropertyReport | undefined): string {
+  const { from, steps, runtime } = report.workflow;
   const workers = Array.from({ length: runtime.workers }, (_, index) => `W${index + 1} as worker ${index + 1}`);
-  const story = property?.trace ? storyOf(property.trace, focusOf(report, property)) : [];
+  const story = property?.trace ? storyFor(report.workflow, property) : [];
   const ending = property
     ? `${property.id} is violated, ${property.explanation}`
     : `No counterexample, ${report.verdict}`;
   const lanes = [
-    ...(steps.some((step) => step.approval) ? ["actor A as approver"] : []),
-    ...[...workers, "S as store", "R as receiver"].map((lane) => `participant ${lane}`),
+    ...(!from && steps.some((step) => step.approval) ? ["actor A as approver"] : []),
+    ...[...(from ? ["E as Step Functions"] : [...workers, "S as store"]), "R as receiver"].map(
+      (lane) => `participant ${lane}`,
+    ),
   ];
-  const across = (text: string): string => `Note over W1,R: ${escaped(text)}`;
+  const across = (text: string): string => `Note over ${from ? "E" : "W1"},R: ${escaped(text)}`;
   const arrows = story.map(arrowOf);
   return fitMermaid((ends) => {
     const skipped = arrows.length - 2 * ends;
@@ -31,14 +31,9 @@ export function renderSequence(report: WorkflowReport, property: PropertyReport<
   }, arrows.length);
 }
 
-function arrowOf({ action, worker, text }: Line): string {
-  const lane = `W${worker}`;
+function arrowOf({ parties: [from, to], text }: Line): string {
   const said = escaped(text.replace(/^worker \d+ /, ""));
-  if (worker === undefined) return `Note over S: ${said}`;
-  if (OFF_STAGE.includes(action)) return `Note over ${lane}: ${said}`;
-  if (["answer", "redeliver", "misdeliver"].includes(action)) return `A->>${lane}: ${said}`;
-  if (action === "read") return `S-->>${lane}: ${said}`;
-  return `${lane}->>${action === "fire" ? "R" : "S"}: ${said}`;
+  return to === undefined ? `Note over ${from}: ${said}` : `${from}${from === "S" ? "-->>" : "->>"}${to}: ${said}`;
 }
 
 /** Mermaid reads markup, comments and the ends of statements inside a message, so only harmless characters stay. */

@@ -10,7 +10,7 @@ import type { Params } from "../../model/family.ts";
 export interface VerifyOptions extends Omit<CheckOptions, "params" | "preset" | "faults"> {
   /** Settings that win over the file and the profile, such as `"runtime.workers"` or `"steps.pay.effect"`. */
   readonly params?: Params;
-  /** The path of a profile from `rmc conform --profile`. What it measured wins over the file. */
+  /** A probed framework's name, or the path of a profile from `rmc conform --profile`. What it measured wins over the file. */
   readonly runtime?: string;
   /** Also search for the smallest sets of changes under which everything holds. Limits apply to each search. */
   readonly suggest?: boolean;
@@ -51,7 +51,10 @@ export function checkVerifyOptions(options: VerifyOptions): void {
   const { params = {}, runtime, suggest, strict } = options;
   if (!isPlainObject(params)) throw new RmcError("bad-option", `\`params\` must be an object; got ${show(params)}.`);
   if (runtime !== undefined && typeof runtime !== "string") {
-    throw new RmcError("bad-option", "`runtime` is the path of a profile. Give settings as `params`.");
+    throw new RmcError(
+      "bad-option",
+      "`runtime` is the name of a framework, or the path of a profile. Give settings as `params`.",
+    );
   }
   checkSwitches({ suggest, strict });
 }

@@ -10,19 +10,29 @@ const MOST_VALUES = 50_000;
 const MOST_NESTING = 32;
 /** What comes along when text is copied from a chat or from code, and what the parser has no clear words for. */
 const PASTED = /^[ \t]*(?:(```)|\/[/*])/m;
+/** A string, or else a `${…}` that stands for a whole JSON value, as a template writes a number. */
+const BARE_PLACEHOLDER = /"(?:[^"\\\n]|\\.)*"?|\$\{[^}"\n]{0,200}\}(?=[ \t]*[,}\]\n])/g;
 
 /** Reads the text of a workflow file. `file` names it in errors, and names a workflow that has no `name`. */
 export function parseWorkflow(text: string, file = "workflow"): Workflow {
-  const { data, locate } = parseData(text, file, "A workflow needs steps; rmc init writes one to start from.");
-  return normalizeWorkflow(data, locate, file.replace(/^.*[\\/]|\.(ya?ml|json)$/gi, "") || undefined);
+  const { data, locate } = parseData(text, file, NEEDS_STEPS);
+  return normalizeWorkflow(data, locate, nameOfFile(file));
+}
+
+export const NEEDS_STEPS = "A workflow needs steps; rmc init writes one to start from.";
+
+export function nameOfFile(file: string): string | undefined {
+  return file.replace(/^.*[\\/]|(\.asl)?\.(ya?ml|json)$/gi, "") || undefined;
 }
 
 /** The data in a file, and a way to find the line of any part of it. */
 export function parseData(text: string, file: string, ifEmpty: string): { data: unknown; locate: Locate } {
+  const isJson = /^\s*\{/.test(text);
   const source = text
     .replace(/^\ufeff/, "")
     .replace(/\r\n?/g, "\n")
-    .replaceAll("\u00a0", " ");
+    .replaceAll("\u00a0", " ")
+    .replace(BARE_PLACEHOLDER, (found) => (isJson && found.startsWith("$") ? `"${found}"` : found));
   const lineCounter = new LineCounter();
   const at = (offset: number): string => `${file}, line ${Math.max(1, lineCounter.linePos(offset).line)}`;
   const refuse = (offset: number, message: string): RmcError =>
@@ -37,7 +47,12 @@ export function parseData(text: string, file: string, ifEmpty: string): { data: 
     uniqueKeys: false,
     logLevel: "error",
   });
-  const [error] = [...document.errors, ...document.warnings];
+  // A state machine may have CloudFormation's tags, such as !Sub, on values that decide nothing.
+  const isTemplate = ["StartAt", "Resources"].some((key) => isMap(document.contents) && document.has(key));
+  const [error] = [
+    ...document.errors,
+    ...document.warnings.filter(({ code }) => !isTemplate || code !== "TAG_RESOLVE_FAILED"),
+  ];
   if (error?.code === "MULTIPLE_DOCS") throw refuse(error.pos[0], "A second document starts here; a file holds one.");
   if (error) {
     const pasted = PASTED.exec(source);

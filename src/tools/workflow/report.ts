@@ -1,14 +1,13 @@
-import { WorkflowPlan } from "../../../models/workflow/plan.ts";
-import { HELD, propertiesIn } from "../../../models/workflow/properties.ts";
+import { HELD, partsOfProperty } from "../../../models/workflow/property-kinds.ts";
 import type { WorkflowState } from "../../../models/workflow/state.ts";
-import { stuckSteps } from "../../../models/workflow/store.ts";
 import { startsOf, type Workflow } from "../../../models/workflow/workflow.ts";
+import { configure } from "../../model/configure.ts";
 import type { Params } from "../../model/family.ts";
-import { statesOf, type Trace } from "../../model/trace.ts";
-import type { PropertyReport, Report, Verdict } from "../../results/reports.ts";
+import type { Trace } from "../../model/trace.ts";
+import type { Report, Verdict } from "../../results/reports.ts";
 import { isAboutAction } from "../../results/warnings.ts";
-import { boundsOf } from "./bounds.ts";
-import { inertWarnings } from "./inert.ts";
+import { dialectOf } from "./dialects.ts";
+import { type Finding, findingsIn } from "./findings.ts";
 import type { Measured } from "./profile.ts";
 
 export interface StepReport {
@@ -21,11 +20,13 @@ export interface StepReport {
   readonly hold?: Trace<WorkflowState>;
 }
 
-type StepFixKind = "key" | "stable-key" | "key-life" | "move";
-type RuntimeFixKind = "answers" | "runs" | "claim" | "lease" | "hold" | "sync" | "recovery";
+type StepFixKind =
+  "key" | "stable-key" | "key-life" | "transaction" | "move" | "retry-undo" | "tombstone" | "keep-early";
+type RouteFixKind = "undo-own" | "undo" | "undo-next" | "stop";
+type RuntimeFixKind = "answers" | "runs" | "claim" | "lease" | "hold" | "sync" | "recovery" | "standard";
 
 export interface Fix {
-  readonly kind: StepFixKind | RuntimeFixKind;
+  readonly kind: StepFixKind | RouteFixKind | RuntimeFixKind;
   readonly step?: string;
   /** The change as `params`, or as `--set` takes it. */
   readonly params: Params;
@@ -40,10 +41,13 @@ export interface Suggestion {
   readonly states: number;
 }
 
+/** For a state machine, the states of its traces are the machine's own, and not a `WorkflowState`. */
 export interface WorkflowReport extends Report<WorkflowState> {
   readonly kind: "workflow";
   /** What was checked, with its defaults and overrides. */
   readonly workflow: Workflow;
+  /** The violations, folded by cause, the gravest first. */
+  readonly findings: readonly Finding[];
   readonly steps: readonly StepReport[];
   /** What a verdict of `holds` covers and assumes, as sentences. */
   readonly bounds: readonly string[];
@@ -59,7 +63,12 @@ const DRAFT =
   "A program drafted this file without running your code. Check each step against the code, then remove draft: true.";
 
 /** The report of a workflow, from that of its model. The witnesses of holds move from the properties to the steps. */
-export function workflowReport(workflow: Workflow, report: Report<WorkflowState>, profile?: Measured): WorkflowReport {
+export function workflowReport(
+  workflow: Workflow,
+  report: Report<WorkflowState>,
+  profile?: Measured,
+  isNarrowed = false,
+): WorkflowReport {
   const doubts = [...(workflow.draft ? [DRAFT] : []), ...(profile?.doubts ?? [])];
   const doubted = (verdict: Verdict): Verdict => (verdict === "holds" && doubts.length > 0 ? "inconclusive" : verdict);
   const properties = report.properties
@@ -67,10 +76,12 @@ export function workflowReport(workflow: Workflow, report: Report<WorkflowState>
     .map((found) => ({ ...found, verdict: doubted(found.verdict) }));
   const byId = new Map([...report.properties, ...properties].map((property) => [property.id, property]));
   const complete = report.complete && doubts.length === 0;
-  const stuck = stuckIn(workflow, byId.get("LIVE"));
-  const owned = propertiesIn(workflow.steps);
-  const steps = workflow.steps.map((step, index): StepReport => {
-    const own = owned[index];
+  const dialect = dialectOf(workflow);
+  const findings = findingsIn(workflow, properties);
+  const stuck = findings.find((finding) => finding.properties.includes("LIVE"))?.steps ?? [];
+  const all = (isNarrowed ? configure(dialect.family(workflow)).definition.properties : properties).map(({ id }) => id);
+  const steps = workflow.steps.map((step): StepReport => {
+    const own = all.filter((id) => id !== "LIVE" && partsOfProperty(id).step === step.id);
     const verdicts = own.map((id) => byId.get(id)?.verdict ?? "unchecked");
     const violates = own.filter((id) => byId.get(id)?.verdict === "violated");
     if (stuck.includes(step.id)) violates.push("LIVE");
@@ -93,22 +104,12 @@ export function workflowReport(workflow: Workflow, report: Report<WorkflowState>
     // The user wrote no action, so one that never fired is no mistake of theirs.
     warnings: [
       ...report.warnings.filter((warning) => !isAboutAction(warning)),
-      ...inertWarnings(workflow, Object.keys(profile?.settings ?? {})),
+      ...dialect.warnings(workflow, Object.keys(profile?.settings ?? {})),
     ],
     workflow: { ...workflow, runtime: { ...workflow.runtime, starts: startsOf(workflow) } },
+    findings,
     steps,
-    bounds: [...boundsOf(workflow), ...(profile ? [profile.note] : [])],
+    bounds: [...dialect.bounds(workflow), ...(profile ? [profile.note] : [])],
     doubts,
   };
-}
-
-/** The steps that a violated property is about. */
-export function focusOf({ steps }: WorkflowReport, property: PropertyReport): string[] {
-  return steps.filter(({ violates }) => violates.includes(property.id)).map(({ id }) => id);
-}
-
-/** The steps at which a counterexample of `LIVE` stops. */
-function stuckIn(workflow: Workflow, live: PropertyReport<WorkflowState> | undefined): string[] {
-  const last = live?.trace && statesOf(live.trace).at(-1);
-  return last ? stuckSteps(new WorkflowPlan(workflow), last).map(({ id }) => id) : [];
 }

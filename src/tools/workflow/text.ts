@@ -1,39 +1,42 @@
-// A workflow's report for people.
-import { FOREVER } from "../../../models/workflow/duration.ts";
-import { propertiesIn } from "../../../models/workflow/properties.ts";
-import type { WorkflowState } from "../../../models/workflow/state.ts";
-import { MISHAPS } from "../../../models/workflow/view.ts";
-import type { WorkflowStep } from "../../../models/workflow/workflow.ts";
+// A workflow's report for people: each finding with its story and its fix, then the steps, then the verdict's bounds.
 import { assignments, counted, printable, type Style } from "../../base/text.ts";
-import { paragraphs, renderColumns } from "../../formats/text/layout.ts";
+import { paragraphs, renderColumns, wrap } from "../../formats/text/layout.ts";
 import { markOf, renderConclusion } from "../../formats/text/report.ts";
 import { renderWarnings, withWarnings } from "../../formats/text/warnings.ts";
 import type { Params } from "../../model/family.ts";
 import type { Trace } from "../../model/trace.ts";
 import type { PropertyReport } from "../../results/reports.ts";
-import { listed } from "./bounds.ts";
-import { type Fix, focusOf, type StepReport, type WorkflowReport } from "./report.ts";
-import { type Line, storyOf } from "./story.ts";
+import type { Line } from "./dialect.ts";
+import { dialectOf } from "./dialects.ts";
+import { type Finding, storyFor } from "./findings.ts";
+import { listed } from "./names.ts";
+import type { Fix, WorkflowReport } from "./report.ts";
+import { renderSteps } from "./text-steps.ts";
 
 export interface WorkflowTextOptions {
   readonly style: Style;
+  readonly columns: number;
   /** The command that checks the same workflow, with more flags. */
   readonly command: (more: { property?: string; set?: string[]; suggest?: true }) => string;
 }
 
-/** Counterexamples of one workflow are much alike, so only a few are told. */
-const MOST_TOLD = 3;
+/** Past this many findings, the rest are given without their stories. So is a repeat that is likely to be harmless. */
+const MOST_TOLD = 4;
 const MOST_SUGGESTED = 5;
+/** A longer story keeps only this many lines at each end. */
+const STORY_ENDS = 15;
 
 export function renderWorkflowReport(report: WorkflowReport, options: WorkflowTextOptions): string {
   const { style } = options;
   const title = printable(report.model) + (report.faults.length > 0 ? ` with ${report.faults.join(", ")}` : "");
   return paragraphs(
     style.bold(title),
-    renderSteps(report, style),
-    ...renderCounterexamples(report, options),
-    renderHold(report, style),
+    ...report.findings.map((finding, index) =>
+      renderFinding(report, finding, index < MOST_TOLD && finding.doubt !== "overwrite", options),
+    ),
     ...renderSuggestions(report, options),
+    renderHold(report, style),
+    renderSteps(report, style),
     renderWarnings(report.warnings, style),
     renderDoubts(report, style),
     renderSummary(report, options),
@@ -45,91 +48,58 @@ export function renderDoubts({ doubts }: WorkflowReport, style: Style): string {
   return doubts.map((doubt) => `${markOf("inconclusive", style)} ${printable(doubt)}`).join("\n");
 }
 
-function renderSteps({ workflow, steps, properties }: WorkflowReport, style: Style): string {
-  const byId = new Map(properties.map((property) => [property.id, property]));
-  const badge = (id: string): string => {
-    const verdict = byId.get(id)?.verdict;
-    return verdict ? `${markOf(verdict, style)} ${printable(id)}` : style.dim(`- ${printable(id)}`);
-  };
-  const owned = propertiesIn(workflow.steps);
-  const rows = steps.map((step, index) => {
-    const written = workflow.steps[index];
-    const mark = step.verdict === "unchecked" ? style.dim("-") : markOf(step.verdict, style);
-    return [`${mark} ${style.bold(printable(step.id))}`, style.dim(describe(written)), outcomeOf(step, owned[index])];
-  });
-  const live = byId.get("LIVE");
-  const isHeld = steps.some((step) => step.hold);
-  const ending = {
-    holds: isHeld ? "every branch finishes or is held" : "every branch finishes",
-    violated: printable(live?.explanation ?? ""),
-    inconclusive: "not decided",
-    unchecked: "not checked",
-  }[live?.verdict ?? "unchecked"];
-  return `${renderColumns(rows)}\n  ${badge("LIVE")}  ${ending}`;
-}
-
-function describe({ effect, key, keyTtl, approval, fires }: WorkflowStep): string {
-  const life = key === "per-attempt" ? " per attempt" : keyTtl === FOREVER ? "" : ` for ${keyTtl}`;
-  const kind = effect === "none" ? "no effect" : effect + life;
-  if (!approval) return kind;
-  return effect === "none" ? `${kind}, approval` : `${kind}, ${fires.replace("-", " ")}`;
-}
-
-function outcomeOf({ id, verdict, violates, hold }: StepReport, own: readonly string[]): string {
-  const words = [
-    ...(verdict === "holds" && own.length > 0 ? ["never fires twice"] : []),
-    ...(verdict === "holds" && own.length > 1 ? ["only when approved"] : []),
-    ...(violates.includes(`EO:${id}`) ? ["can fire twice"] : []),
-    ...(violates.includes(`APPROVED:${id}`) ? ["can fire unapproved"] : []),
-    ...(violates.includes("LIVE") ? ["can be left unfinished"] : []),
-    ...(verdict === "inconclusive" ? ["not decided"] : verdict === "unchecked" ? ["not checked"] : []),
-    ...(hold ? ["may be held for an operator"] : []),
-  ];
-  return words.join(", ");
-}
-
-function renderCounterexamples(report: WorkflowReport, { style, command }: WorkflowTextOptions): string[] {
-  const broken = report.properties.filter(({ verdict }) => verdict === "violated");
-  const told = broken.filter(({ id }, index) => index < MOST_TOLD || id === "LIVE");
-  const untold = broken.filter((property) => !told.includes(property)).map(({ id }) => id);
-  const stories = told.map((property) => renderCounterexample(report, property, style));
-  if (untold.length === 0) return stories;
-  const how = style.dim(`  To see one: ${command({ property: untold[0] })}`);
-  return [...stories, `${markOf("violated", style)} Also violated: ${printable(listed(untold))}.\n${how}`];
-}
-
-function renderCounterexample(report: WorkflowReport, property: PropertyReport<WorkflowState>, style: Style): string {
-  const { id, explanation = "" } = property;
-  const trace = property.trace as Trace<WorkflowState>;
+function renderFinding(
+  report: WorkflowReport,
+  finding: Finding,
+  isTold: boolean,
+  options: WorkflowTextOptions,
+): string {
+  const { style, columns, command } = options;
+  const [first, ...others] = finding.properties;
+  const property = report.properties.find(({ id }) => id === first) as PropertyReport;
+  const trace = property.trace as Trace;
   const length = style.dim(`(${counted(trace.steps.length, "action")})`);
-  const headline = `${markOf("violated", style)} ${style.bold(printable(id))}  ${printable(explanation)} ${length}`;
-  return `${headline}\n\n${renderLanes(trace, focusOf(report, property), style)}`;
+  const labelled = (label: string, text: string): string => hanging(text, `  ${style.bold(label)}  `, 8, columns);
+  return paragraphs(
+    `${markOf("violated", style)} ${style.bold(printable(first))}  ${printable(property.explanation ?? "")} ${length}`,
+    isTold && renderStory(storyFor(report.workflow, property), trace, style),
+    [
+      labelled("Why ", finding.why),
+      others.length > 0 && labelled("Also", `${listed(finding.steps.slice(1))}, for the same reason.`),
+      labelled("Fix ", finding.advice),
+      !isTold && style.dim(`  To see how: ${command({ property: first })}`),
+    ],
+  );
 }
 
-function renderHold({ steps }: WorkflowReport, style: Style): string {
+/** Wraps a sentence after a lead that is `indent` columns wide. */
+function hanging(text: string, lead: string, indent: number, columns: number): string {
+  return lead + wrap(printable(text).split(" "), columns - indent, " ").join(`\n${" ".repeat(indent)}`);
+}
+
+function renderHold({ steps, workflow }: WorkflowReport, style: Style): string {
   const held = steps.filter((step) => step.hold);
-  if (held[0]?.hold === undefined) return "";
-  const headline = `${style.yellow("!")} ${printable(listed(held.map(({ id }) => id)))} may be held for an operator, as here:`;
-  return `${headline}\n\n${renderLanes(held[0].hold, [held[0].id], style)}`;
+  const { id, hold } = held.at(0) ?? {};
+  if (!id || !hold) return "";
+  const headline = `${style.yellow("!")} ${printable(listed(held.map((step) => step.id)))} may be held for an operator, as here:`;
+  return `${headline}\n\n${renderStory(dialectOf(workflow).story(workflow, hold, [id]), hold, style)}`;
 }
 
 /** One lane for each worker: ● where it acts, ✗ where it fails, │ while it is awake. */
-function renderLanes(trace: Trace<WorkflowState>, focus: readonly string[], style: Style): string {
-  const workers = Object.keys(trace.initial.workers).map(Number);
-  const markIn = ({ action, worker, state }: Line, lane: number): string => {
-    if (lane === worker) return MISHAPS.includes(action) ? style.yellow("✗") : style.cyan("●");
-    return ["idle", "down"].includes(state.workers[lane].next) ? style.dim("·") : style.dim("│");
-  };
-  const story = storyOf(trace, focus);
+function renderStory(story: readonly Line[], { loop, steps }: Trace, style: Style): string {
+  const marks = { acts: style.cyan("●"), fails: style.yellow("✗"), awake: style.dim("│"), asleep: style.dim("·") };
   const rows = story.map((line) => [
     style.dim(line.from === line.to ? `${line.from}` : `${line.from}-${line.to}`),
-    ...workers.map((lane) => markIn(line, lane)),
+    ...line.lanes.map((lane) => marks[lane]),
     line === story.at(-1) ? style.bold(printable(line.text)) : printable(line.text),
   ]);
-  const table = renderColumns([["", ...workers.map((lane) => style.dim(`w${lane}`)), ""], ...rows]);
-  if (trace.loop === undefined) return table;
-  const stays = trace.loop === trace.steps.length;
-  return `${table}\n  ${style.yellow(stays ? "■ the run stays here forever" : `↺ back to ${trace.loop + 1}, forever`)}`;
+  const lanes = story.at(0)?.lanes.map((_, index) => style.dim(`w${index + 1}`)) ?? [];
+  const skipped = rows.length - 2 * STORY_ENDS;
+  if (skipped > 1)
+    rows.splice(STORY_ENDS, skipped, ["…", ...lanes.map(() => ""), style.dim(`${skipped} more lines; --json has all`)]);
+  const table = renderColumns([...(lanes.length > 0 ? [["", ...lanes, ""]] : []), ...rows]);
+  if (loop === undefined) return table;
+  return `${table}\n  ${style.yellow(loop === steps.length ? "■ the run stays here forever" : `↺ back to ${loop + 1}, forever`)}`;
 }
 
 function renderSuggestions(report: WorkflowReport, { style, command }: WorkflowTextOptions): string[] {
@@ -156,27 +126,29 @@ function renderSuggestions(report: WorkflowReport, { style, command }: WorkflowT
 
 /** The same change to several steps is told once. */
 function renderChanges(changes: readonly Fix[], style: Style): string[] {
-  const summaries = [...new Set(changes.map(({ summary }) => summary))];
-  return summaries.flatMap((summary) => {
-    const alike = changes.filter((change) => change.summary === summary);
-    const edits = Object.entries(alike[0].params).map(([name, value]) => `${name.split(".").at(-1)}: ${value}`);
+  const editOf = ({ params }: Fix): string =>
+    Object.entries(params)
+      .map(([name, value]) => `${name.split(".").at(-1)}: ${value}`)
+      .join(", ");
+  const wordsOf = (change: Fix): string => `${printable(change.summary)} (${style.cyan(printable(editOf(change)))})`;
+  return [...new Set(changes.map(wordsOf))].flatMap((words) => {
+    const alike = changes.filter((change) => wordsOf(change) === words);
     const where = listed(alike.map(({ step }) => step ?? "runtime"));
-    const edit = style.cyan(edits.join(", "));
-    return [`${style.bold(printable(where))}: ${summary} (${edit})`, `  price: ${alike[0].price}`];
+    return [`${style.bold(printable(where))}: ${words}`, `  price: ${alike[0].price}`];
   });
 }
 
-function renderSummary(report: WorkflowReport, { style, command }: WorkflowTextOptions): string {
+function renderSummary(report: WorkflowReport, { style, columns, command }: WorkflowTextOptions): string {
   const { verdict, stoppedBy, collisionOdds } = report;
   const states = counted(report.states, "state");
   const stop = stoppedBy === "interrupted" ? "was interrupted" : `stopped at --${stoppedBy}`;
   return paragraphs([
     renderConclusion(verdict, conclusionOf(report), style),
     stoppedBy ? `The search ${stop} after ${states}. A complete one covers:` : `Searched all ${states}. That covers:`,
-    ...report.bounds.map((bound) => `  ${printable(bound)}`),
+    ...report.bounds.map((bound) => hanging(bound, "  ", 4, columns)),
     collisionOdds !== undefined &&
       `Two states shared a fingerprint with a chance of ${collisionOdds.toExponential(1)}.`,
-    verdict === "violated" && !report.suggestions && style.dim(`For fixes: ${command({ suggest: true })}`),
+    verdict === "violated" && !report.suggestions && style.dim(`For verified fixes: ${command({ suggest: true })}`),
   ]);
 }
 

@@ -27,6 +27,11 @@ export function got(value: unknown): string {
   return value === null || value === undefined ? "got nothing" : `got ${show(value).slice(0, 80)}`;
 }
 
+/** An object without its fields that are `undefined`. */
+export function given<T extends object>(fields: T): T {
+  return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) as T;
+}
+
 /** A schema from a function that reads a value or throws. */
 function reader<T>(read: (value: unknown) => T): z.ZodType<T> {
   return z.unknown().transform((value, context) => {
@@ -66,11 +71,20 @@ export function flag(field: string): z.ZodType<boolean> {
   });
 }
 
-export function count(field: string, { min, max }: { min: number; max: number }): z.ZodType<number> {
+export function count(field: string, range: { min: number; max: number }): z.ZodType<number> {
+  return reader((value) => countIn(field, range, value));
+}
+
+function countIn(field: string, { min, max }: { min: number; max: number }, value: unknown, others = ""): number {
+  const number = typeof value === "string" && /^\s*[+-]?\d+(\.\d+)?\s*$/.test(value) ? Number(value) : value;
+  if (typeof number === "number") return wholeNumber(field, number, min, max);
+  throw new Error(`${field} must be a whole number from ${min} to ${max}${others}; ${got(value)}.`);
+}
+
+export function countOrForever(field: string, range: { min: number; max: number }): z.ZodType<number | typeof FOREVER> {
   return reader((value) => {
-    const number = typeof value === "string" && /^\s*[+-]?\d+(\.\d+)?\s*$/.test(value) ? Number(value) : value;
-    if (typeof number === "number") return wholeNumber(field, number, min, max);
-    throw new Error(`${field} must be a whole number from ${min} to ${max}; ${got(value)}.`);
+    if (typeof value === "string" && spelt(value, [FOREVER, "unlimited"])) return FOREVER;
+    return countIn(field, range, value, ", or forever");
   });
 }
 
@@ -126,17 +140,17 @@ export function fields<S extends z.ZodRawShape>(
     const refuse = (message: string, ...path: string[]): void => context.addIssue({ code: "custom", message, path });
     if (!isPlainObject(value)) return refuse(`Expected the fields of ${what} (${known.join(", ")}); ${got(value)}.`);
     const result: Record<string, unknown> = {};
-    for (const [given, item] of Object.entries(value)) {
-      const key = spelt(given, known);
-      const stray = spelt(given, Object.keys(elsewhere));
-      if (key !== undefined && Object.hasOwn(result, key)) refuse(`${key} is given twice.`, given);
+    for (const [written, item] of Object.entries(value)) {
+      const key = spelt(written, known);
+      const stray = spelt(written, Object.keys(elsewhere));
+      if (key !== undefined && Object.hasOwn(result, key)) refuse(`${key} is given twice.`, written);
       else if (key !== undefined) result[key] = item;
       else if (stray !== undefined)
-        refuse(`${stray} is not a field of ${what}. It belongs ${elsewhere[stray]}.`, given);
+        refuse(`${stray} is not a field of ${what}. It belongs ${elsewhere[stray]}.`, written);
       else {
-        const other = spelt(given, Object.keys(synonyms));
-        const ours = other === undefined ? {} : { [given]: synonyms[other] };
-        refuse(unknownChoice("key", given.slice(0, 80), known, { synonyms: ours }).message, given);
+        const other = spelt(written, Object.keys(synonyms));
+        const ours = other === undefined ? {} : { [written]: synonyms[other] };
+        refuse(unknownChoice("key", written.slice(0, 80), known, { synonyms: ours }).message, written);
       }
     }
     return result;

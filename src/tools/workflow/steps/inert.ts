@@ -1,6 +1,7 @@
 // The settings that can change nothing in a given workflow. A report must not claim to have checked them.
-import { FOREVER, inWords } from "../../../models/workflow/duration.ts";
-import { besideApprovals } from "../../../models/workflow/order.ts";
+import { FOREVER, inWords } from "../../../../models/workflow/duration.ts";
+import { besideApprovals, type Placed } from "../../../../models/workflow/order.ts";
+import { WorkflowPlan } from "../../../../models/workflow/plan.ts";
 import {
   canFreeze,
   canSeemDead,
@@ -10,10 +11,12 @@ import {
   hasLapsingKey,
   hasLeases,
   hasSpareAnswers,
+  isRouted,
   startsOf,
   type Workflow,
   type WorkflowRuntime,
-} from "../../../models/workflow/workflow.ts";
+  waitOf,
+} from "../../../../models/workflow/workflow.ts";
 
 export type RuntimeSetting = keyof WorkflowRuntime;
 
@@ -29,12 +32,12 @@ export function inertSettings(workflow: Workflow): Map<RuntimeSetting, string> {
   const rules: [RuntimeSetting, applies: boolean, reason: string][] = [
     ["workers", !isShared, "no repeated message, parallel approval or recovery wakes a second worker"],
     ["deliveries", !hasApproval(workflow) && runtime.starts !== undefined, "there is no approval, and starts is set"],
-    ["answers", !hasSpareAnswers(workflow), "it takes two approvals, and deliveries above 1"],
+    ["answers", !hasSpareAnswers(workflow), "it takes two approvals, and a timeout or deliveries above 1"],
     ["runs", startsOf(workflow) === 1, "the starting message arrives only once"],
     ["freezes", !isShared || (runtime.freezes > 0 && !noticesFreeze), "no other worker can overtake a frozen one"],
     ["maxOutage", !steps.some(hasLapsingKey), "no key can lapse"],
     ["maxOutage", !hasOutage, "nothing crashes or freezes"],
-    ["durability", isCalm, calm],
+    ["durability", isCalm && !isRouted(workflow), calm],
     ["recovery", !fails, "nothing crashes or freezes"],
     [
       "reenters",
@@ -72,6 +75,11 @@ function wakesSecondWorker(workflow: Workflow): boolean {
   const { steps, runtime } = workflow;
   if (runtime.workers === 1) return false;
   const isRepeated = startsOf(workflow) > 1 || (hasApproval(workflow) && runtime.deliveries > 1);
+  const isCalledAway = workflow.onCancel !== undefined || steps.some((step) => waitOf(step).timeout);
   const isTakenOver = hasLeases(runtime) && runtime.crashes > 0 && runtime.recovery !== "none";
-  return isRepeated || isTakenOver || canSeemDead(runtime) || besideApprovals(steps).length > 0;
+  return isRepeated || isCalledAway || isTakenOver || canSeemDead(runtime) || stepsBesideApprovals(workflow).length > 0;
+}
+
+export function stepsBesideApprovals(workflow: Workflow): Placed[] {
+  return hasApproval(workflow) ? besideApprovals(new WorkflowPlan(workflow).steps) : [];
 }
