@@ -54,8 +54,9 @@ function withApproved(
 ): WorkflowModel {
   if (visits.every((visit) => plan.gatesOf(visit).length === 0)) return model;
   const missing = (s: State): string | undefined => {
-    const fired = visits.find((visit) => (plan.isRouted ? s.landed === visit.id : hasFired(s, visit)));
-    return fired && plan.gatesOf(fired).find((gate) => isUnmet(plan, s, gate))?.id;
+    const visit = plan.isRouted ? visits.find((one) => s.landed === one.id) : visits[0];
+    const gate = visit && plan.gatesOf(visit).find((one) => isUnmet(plan, s, one));
+    return gate && (plan.isRouted || hasFired(s, visits[0])) ? gate.id : undefined;
   };
   return model.invariant(propertyId("APPROVED", id), (s) => missing(s) === undefined, {
     ...ABOUT.APPROVED(id),

@@ -9,6 +9,8 @@ import { styleFor } from "./terminal.ts";
 const ON_TERMINAL = { first: 300, every: 100 };
 const IN_LOG = { first: 2000, every: 5000 };
 const PATIENCE_MILLISECONDS = 4000;
+/** The report has them all. */
+const MOST_ANNOUNCED = 10;
 const PHASES = {
   search: "",
   audit: "running the code again",
@@ -34,7 +36,7 @@ export function searchProgress(label: string): Meter<Progress> {
     update(now) {
       threads = Math.max(threads, now.threads);
       if (now.milliseconds < first) return;
-      const fresh = now.violations.filter(({ id }) => !announced.has(id));
+      const fresh = now.violations.filter(({ id }) => !announced.has(id)).slice(0, MOST_ANNOUNCED - announced.size);
       for (const { id, steps } of fresh) {
         announced.add(id);
         replaceProgress(`${style.red("✗")} ${printable(id)} is violated in ${counted(steps, "step")}`);

@@ -3,7 +3,7 @@ import { jsonOf } from "../../base/values.ts";
 import { impure } from "../callbacks.ts";
 import type { Predicate, Stepper, Transition } from "../definition.ts";
 import { ModelError } from "../model-error.ts";
-import { type Trace, trimmedStep } from "../trace.ts";
+import { type Step, type Trace, trimmedStep } from "../trace.ts";
 
 /** A run, as the position of its first state among the initial states, then of each step among the successors. */
 export type Path = readonly number[];
@@ -18,6 +18,7 @@ export interface Run {
 const REPEATS = 8;
 const SHORT_RUN = 200;
 const PROBED_STATES = 200;
+const TOLD = new WeakMap<Transition, Step>();
 const UNPROVEN = new WeakSet<ModelError>();
 
 /** Runs a path again through the careful stepper, and throws if the model does not repeat itself. */
@@ -28,24 +29,43 @@ export function replay(stepper: Stepper, path: Path): Run {
   }
 }
 
-/** `replay`, with a pause after each step. */
-export function* replaySteps(stepper: Stepper, [start, ...positions]: Path): Generator<number, Run> {
+/** The steps that have been replayed from a state, by their position. The paths of one search mostly begin alike. */
+export type Replayed = Map<number, { readonly transition: Transition; readonly onward: Replayed }>;
+
+/** `replay`, with a pause after each step. `known` has, for each initial state, what need not be run again. */
+export function* replaySteps(
+  stepper: Stepper,
+  [start, ...positions]: Path,
+  known: Replayed[] = [],
+): Generator<number, Run> {
   const states = [stepper.initial()[start]];
   const transitions: Transition[] = [];
+  known[start] ??= new Map();
+  let replayed = known[start];
   for (const position of positions) {
-    const state = states[states.length - 1];
-    const transition = stepper.successors(state)[position];
-    if (transition === undefined) throw unrepeatable(stepper, [], states);
-    const culprit = positions.length <= SHORT_RUN ? fickleAction(stepper, state, REPEATS) : undefined;
-    if (culprit) throw impure(culprit);
-    states.push(transition.state);
-    yield transitions.push(transition);
+    let step = replayed.get(position);
+    if (step === undefined) {
+      const state = states[states.length - 1];
+      step = { transition: stepper.successors(state)[position], onward: new Map() };
+      if (step.transition === undefined) throw unrepeatable(stepper, [], states);
+      const culprit = positions.length <= SHORT_RUN ? fickleAction(stepper, state, REPEATS) : undefined;
+      if (culprit) throw impure(culprit);
+      replayed.set(position, step);
+      yield transitions.length + 1;
+    }
+    states.push(step.transition.state);
+    transitions.push(step.transition);
+    replayed = step.onward;
   }
   return { states, transitions };
 }
 
 export function traceOf(stepper: Stepper, { states, transitions }: Run, loop?: number): Trace {
-  const steps = transitions.map((step, index) => trimmedStep({ ...step, text: stepper.say(states[index], step) }));
+  const steps = transitions.map((transition, index) => {
+    const step = TOLD.get(transition) ?? trimmedStep({ ...transition, text: stepper.say(states[index], transition) });
+    TOLD.set(transition, step);
+    return step;
+  });
   const trace = { initial: states[0], steps, ...(loop !== undefined && { loop }) };
   // `JSON.stringify` alone would write a Set or a Map as `{}`.
   return Object.defineProperty(trace, "toJSON", { value: () => jsonOf(trace) });

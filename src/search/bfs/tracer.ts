@@ -1,4 +1,4 @@
-import { type Path, type Run, replaySteps } from "../../model/run/replay.ts";
+import { type Path, type Replayed, type Run, replaySteps } from "../../model/run/replay.ts";
 import type { Progress, StopReason } from "../../results/reports.ts";
 import type { SearchContext } from "./bfs.ts";
 import type { Work } from "./jobs.ts";
@@ -14,6 +14,7 @@ export class Tracer {
   stop: StopReason | undefined;
   private readonly context: SearchContext;
   private readonly overtime: () => number;
+  private readonly replayed: Replayed[] = [];
 
   /** `overtime` gives the milliseconds since the time limit passed. */
   constructor(context: SearchContext, overtime: () => number) {
@@ -33,7 +34,7 @@ export class Tracer {
   }
 
   *replay(path: Path): Work<Run> {
-    const steps = replaySteps(this.context.thread.expander.stepper, path);
+    const steps = replaySteps(this.context.thread.expander.stepper, path, this.replayed);
     for (let step = steps.next(); ; step = steps.next()) {
       this.progress = step.done ? undefined : { step: step.value, steps: path.length - 1 };
       if (step.done) return step.value;
