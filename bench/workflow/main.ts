@@ -3,7 +3,6 @@ import { spawnSync } from "node:child_process";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { grouped } from "../../src/base/text.ts";
 import { formatDuration } from "../../src/base/units.ts";
 import { renderColumns } from "../../src/formats/text/layout.ts";
 import { packagePath } from "../../src/host/package.ts";
@@ -36,21 +35,52 @@ function hundred(effect: StepInput["effect"]): WorkflowInput {
   return { steps: Array.from({ length: 100 }, (_, index) => ({ id: `step${index + 1}`, effect })) };
 }
 
-const CASES = [
-  { name: "12 steps, plain", workflow: twelve("plain"), flags: [], code: 1, seconds: 5 },
-  { name: "12 steps, keyed", workflow: twelve("keyed"), flags: [], code: 0, seconds: 5 },
+/** An approval at every tenth step. Bare answers break APPROVED from the twentieth on, and plain effects every EO. */
+function long(length: number, effect: StepInput["effect"], answers: "bare" | "by-id"): WorkflowInput {
+  const steps = Array.from({ length }, (_, index) => ({ id: `step${index + 1}`, effect, approval: index % 10 === 9 }));
+  return { steps, runtime: { workers: 2, deliveries: 2, answers } };
+}
+
+interface Case {
+  readonly name: string;
+  readonly workflow: WorkflowInput;
+  readonly flags?: readonly string[];
+  readonly code: number;
+  readonly seconds?: number;
+  /** It may take this many times as long as the case before. */
+  readonly times?: number;
+}
+
+const LENGTHS = (
+  [
+    ["keyed", "by-id", 0],
+    ["keyed", "bare", 1],
+    ["plain", "bare", 1],
+  ] as const
+).flatMap(([effect, answers, code]): Case[] =>
+  [20, 200].map((length) => ({
+    name: `${length} steps, 2 workers, ${effect}, ${answers} answers`,
+    workflow: long(length, effect, answers),
+    code,
+    ...(length === 200 && { times: 20 }),
+  })),
+);
+
+const CASES: readonly Case[] = [
+  { name: "12 steps, plain", workflow: twelve("plain"), code: 1, seconds: 5 },
+  { name: "12 steps, keyed", workflow: twelve("keyed"), code: 0, seconds: 5 },
   {
     name: "12 steps, keyed, with leases",
     workflow: twelve("keyed", { claim: "read-path", lease: true }),
-    flags: [],
     code: 0,
   },
   { name: "12 steps, plain, --suggest", workflow: twelve("plain"), flags: ["--suggest"], code: 1, seconds: 60 },
-  { name: "100 steps, plain", workflow: hundred("plain"), flags: [], code: 1, seconds: 5 },
-  { name: "100 steps, keyed", workflow: hundred("keyed"), flags: [], code: 0, seconds: 5 },
+  { name: "100 steps, plain", workflow: hundred("plain"), code: 1, seconds: 5 },
+  { name: "100 steps, keyed", workflow: hundred("keyed"), code: 0, seconds: 5 },
+  ...LENGTHS,
 ];
 
-function measure({ name, workflow, flags, code, seconds }: (typeof CASES)[number], file: string): string[] {
+function measure({ name, workflow, flags = [], code }: Case, file: string): { milliseconds: number; states: string } {
   writeFileSync(file, JSON.stringify(workflow));
   const runs = Array.from({ length: RUNS }, () => {
     const started = performance.now();
@@ -61,16 +91,28 @@ function measure({ name, workflow, flags, code, seconds }: (typeof CASES)[number
     if (status !== code || !states) throw new Error(`"${name}" exited ${status}, not ${code}.\n${stdout}${stderr}`);
     return { milliseconds: performance.now() - started, states };
   });
-  const { milliseconds, states } = runs.sort((a, b) => a.milliseconds - b.milliseconds)[Math.floor(RUNS / 2)];
-  if (seconds === undefined) return [name, states, formatDuration(milliseconds), "none", ""];
-  const isMet = milliseconds < seconds * 1000;
+  return runs.sort((a, b) => a.milliseconds - b.milliseconds)[Math.floor(RUNS / 2)];
+}
+
+/** The target, and whether it is met. */
+function judge({ seconds, times }: Case, milliseconds: number, before: number): string[] {
+  if (seconds === undefined && times === undefined) return ["none", ""];
+  const isMet = times === undefined ? milliseconds < (seconds as number) * 1000 : milliseconds <= times * before;
   if (!isMet) process.exitCode = 1;
-  return [name, states, formatDuration(milliseconds), `${grouped(seconds)} s`, isMet ? "met" : "MISSED"];
+  const target =
+    times === undefined ? `${seconds} s` : `${times}× the above; is ${(milliseconds / before).toFixed(1)}×`;
+  return [target, isMet ? "met" : "MISSED"];
 }
 
 const folder = mkdtempSync(join(tmpdir(), "rmc-bench-"));
 try {
-  const rows = CASES.map((item) => measure(item, join(folder, "workflow.json")));
+  const results = CASES.map((item) => measure(item, join(folder, "workflow.json")));
+  const rows = results.map(({ milliseconds, states }, index) => [
+    CASES[index].name,
+    states,
+    formatDuration(milliseconds),
+    ...judge(CASES[index], milliseconds, results[index - 1]?.milliseconds),
+  ]);
   console.log(renderColumns([["rmc verify", "states", `median of ${RUNS}`, "target", ""], ...rows], ""));
 } finally {
   rmSync(folder, { recursive: true, force: true });

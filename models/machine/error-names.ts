@@ -3,7 +3,7 @@ import { canErr, type WorkflowStep } from "../workflow/workflow.ts";
 import { callOf, isComputed, type Retrier, type StateDefinition } from "./definition.ts";
 
 export const ALL = "States.ALL";
-export const TIMEOUT = "States.Timeout";
+const TIMEOUT = "States.Timeout";
 /** It also stands for every error of a task that no rule names. */
 export const TASK_FAILED = "States.TaskFailed";
 export const NO_CHOICE = "States.NoChoiceMatched";

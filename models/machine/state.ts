@@ -12,7 +12,7 @@ export interface Thread {
 }
 
 /** What has become of the watched task's effect. */
-export interface Effect {
+interface Effect {
   /** It has landed, so that another landing would be a repeat. */
   sent: boolean;
   /** The next visit is meant to have a new effect. */

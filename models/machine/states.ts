@@ -14,7 +14,7 @@ import type { Watches } from "./watch.ts";
 
 /** When the effect of an attempt that goes wrong lands: before the error, after it, or never. */
 const LANDINGS = ["before", "later", "never"] as const;
-export type Landing = (typeof LANDINGS)[number];
+type Landing = (typeof LANDINGS)[number];
 
 export function stateMoves(watches: Watches): AddMove[] {
   const { machine } = watches;

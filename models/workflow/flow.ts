@@ -24,7 +24,7 @@ export interface Route {
 }
 
 /** The routes that a step states itself, one for each way in which it can end. They may lead to `end` or `fail`. */
-export function routesOf(step: WorkflowStep): Route[] {
+function routesOf(step: WorkflowStep): Route[] {
   const { id, next, oneOf = [], retry, timeout, onError = FAIL, onTimeout = onError } = step;
   const wait = waitOf(step);
   const givesUp = retry !== FOREVER;

@@ -1,6 +1,6 @@
 // The changes that a suggestion is made of, and what each costs.
 import { durationOf, FOREVER, lengthOf } from "../../../models/workflow/duration.ts";
-import { canRunTwice, firesOutside, type Workflow, type WorkflowStep } from "../../../models/workflow/workflow.ts";
+import { canRunTwice, type Workflow, type WorkflowStep } from "../../../models/workflow/workflow.ts";
 import type { Fix } from "./report.ts";
 
 export const ADDRESS_ANSWERS: Fix = {
@@ -108,9 +108,9 @@ export function keyChanges(workflow: Workflow, step: WorkflowStep): Fix[] {
   return [stable, ...both];
 }
 
-/** A state machine's engine shares no database with its tasks. */
+/** A keyed effect has a receiver outside the store, and a state machine's engine shares no database with its tasks. */
 export function transactionChanges({ from }: Workflow, step: WorkflowStep): Fix[] {
-  if (from || !firesOutside(step) || step.fires === "before-approval") return [];
+  if (from || step.effect !== "plain" || step.fires === "before-approval") return [];
   const params = { [`steps.${step.id}.effect`]: "transactional" };
   const summary = "if the effect is a write to the same database, commit it with the step's record";
   return [

@@ -3,7 +3,7 @@ import type { Workflow, WorkflowStep } from "../../../models/workflow/workflow.t
 import type { Checkable, FamilyInfo } from "../../model/family.ts";
 import type { PropertyReport } from "../../results/reports.ts";
 
-export interface FamilyOptions {
+interface FamilyOptions {
   /** Also look for a run in which a step is held for an operator. */
   readonly findHolds?: boolean;
   /** Leave out orders of events that change no verdict. */

@@ -14,13 +14,14 @@ export interface WorkflowDraft {
 }
 
 type Runnable = { readonly func?: unknown };
+type RetryPolicy = { readonly maxAttempts?: number };
 type Branch = { readonly path?: Runnable; readonly ends?: Record<string, string> };
 
 interface NodeSpec {
   readonly runnable?: Runnable;
   readonly ends?: readonly string[];
   readonly subgraphs?: readonly unknown[];
-  readonly retryPolicy?: unknown;
+  readonly retryPolicy?: RetryPolicy;
   readonly errorHandlerNode?: string;
 }
 
@@ -36,7 +37,7 @@ interface Compiled {
   readonly builder: Builder;
   readonly interruptBefore?: readonly string[] | "*";
   readonly interruptAfter?: readonly string[] | "*";
-  readonly retryPolicy?: unknown;
+  readonly retryPolicy?: RetryPolicy;
 }
 
 /** The edges of one join share their `join`, which lists its sources. */
@@ -71,7 +72,7 @@ export function fromLangGraph(compiledGraph: object, ...stray: never[]): Workflo
   const steps = [...needs].flatMap(([id, before]): (StepInput & Placed)[] => {
     const step = { id, needs: before.map((need) => (pausesAfter(need) ? `after ${need}` : need)) };
     const pause = { id: `after ${id}`, needs: [id], effect: "none", approval: true } as const;
-    return [{ ...step, ...approvalOf(graph, id, warn) }, ...(pausesAfter(id) ? [pause] : [])];
+    return [{ ...step, ...approvalOf(graph, id, warn), ...retryOf(graph, id) }, ...(pausesAfter(id) ? [pause] : [])];
   });
   if (besideApprovals(steps).some((step) => step.approval)) {
     warn(
@@ -147,10 +148,9 @@ function needsOf({ nodes }: Builder, edges: readonly Edge[], warn: Warn): Map<st
 
 /** Whether a node waits for an answer, and where. */
 function approvalOf(graph: Compiled, id: string, warn: Warn): Pick<StepInput, "approval" | "fires"> {
-  const { runnable, subgraphs, retryPolicy = graph.retryPolicy } = graph.builder.nodes[id];
+  const { runnable, subgraphs } = graph.builder.nodes[id];
   if (subgraphs?.length)
     warn(`${id} is a subgraph, drafted as one step. Its own steps and approvals are not carried over.`);
-  if (retryPolicy) warn(`The retry policy of ${id} is not carried over. A retry can repeat an effect with no crash.`);
   const pauses = pausesIn(runnable);
   if (pauses > 0) warn(`${id} interrupts itself. If its effect comes before that, add fires: before-approval.`);
   if (pauses > 1) warn(`${id} has ${pauses} interrupts, drafted as one approval. Code between them runs again.`);
@@ -159,6 +159,12 @@ function approvalOf(graph: Compiled, id: string, warn: Warn): Pick<StepInput, "a
     return { approval: true, fires: "before-approval" };
   }
   return pauses > 0 || isAmong(id, graph.interruptBefore) ? { approval: true } : {};
+}
+
+/** LangGraph counts the first attempt too, and makes 3 by default. */
+function retryOf(graph: Compiled, id: string): Pick<StepInput, "retry"> {
+  const { retryPolicy = graph.retryPolicy } = graph.builder.nodes[id];
+  return retryPolicy ? { retry: Math.min(Math.max((retryPolicy.maxAttempts ?? 3) - 1, 0), 100) } : {};
 }
 
 function pausesIn(runnable: Runnable | undefined): number {
@@ -181,12 +187,13 @@ function yamlOf({ name, steps, runtime }: WorkflowDraft["workflow"], warnings: r
     `name: ${quoted(name)}`,
     "draft: true # Remove this line once you have checked each step against the code. Until then, nothing passes.",
     "steps:",
-    ...steps.flatMap(({ id, needs = [], effect = "plain", approval, fires }) => [
+    ...steps.flatMap(({ id, needs = [], effect = "plain", approval, fires, retry }) => [
       `  - id: ${quoted(id)}`,
       `    needs: [${needs.map(quoted).join(", ")}]`,
       `    effect: ${effect}`,
       ...(approval ? ["    approval: true"] : []),
       ...(fires ? [`    fires: ${fires}`] : []),
+      ...(retry === undefined ? [] : [`    retry: ${retry}`]),
     ]),
     "runtime:",
     `  durability: ${runtime?.durability}`,

@@ -11,7 +11,7 @@ export function listed(names: readonly string[]): string {
   return shown.length > 1 ? `${shown.slice(0, -1).join(", ")} and ${shown.at(-1)}` : shown.join("");
 }
 
-export function namesOf(steps: readonly WorkflowStep[]): string {
+function namesOf(steps: readonly WorkflowStep[]): string {
   return listed(steps.map(({ id }) => id));
 }
 

@@ -71,7 +71,9 @@ function undoRepair({ kind, steps: [id], at, route, last }: Cause, workflow: Wor
       price,
     };
   }
-  if (last !== undefined && last !== undo) {
+  const ids = workflow.steps.map((step) => step.id);
+  const isTooFar = ids.slice(0, ids.indexOf(id)).some((earlier) => undoOf(workflow, earlier) === last);
+  if (last !== undefined && last !== undo && !isTooFar) {
     return {
       kind: "undo-next",
       step: last,
@@ -81,7 +83,6 @@ function undoRepair({ kind, steps: [id], at, route, last }: Cause, workflow: Wor
     };
   }
   if (route === undefined) return undefined;
-  const ids = workflow.steps.map((step) => step.id);
   const before = at === undefined ? ids : ids.slice(0, ids.indexOf(at));
   const to = before.map((step) => undoOf(workflow, step)).findLast((other) => other && other !== at) ?? undo;
   return {

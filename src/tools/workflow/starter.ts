@@ -13,16 +13,27 @@ steps:
     effect: none
 
   - id: pay
-    approval: { maxWait: 3d } # or true, if an answer may take any time
+    approval: { maxWait: 3d } # or true; it also takes onReject, timeout, onTimeout and early
     effect: keyed
     keyTtl: 24h # how long the receiver remembers the key; forever by default
     # key: per-attempt # if each attempt makes a new key; stable by default
     # fires: before-approval # if the effect comes ahead of the wait, in the same step
+    # A step never fails unless it says so:
+    # retry: 2 # further attempts; an error may come before or after the effect has landed
+    # timeout: 30s # an attempt that timed out may still land later
+    # onError: take-back # where the run goes after the last attempt; by default, it fails
 
   - id: notify
     needs: [pay]
+    # oneOf: [quote, end] # a choice, or next for one way on; to go back, give that step maxVisits: 2
+    # items: 2 # once for each item
 
-# These are the defaults. rmc conform --profile measures the last six on a real framework.
+  # - id: take-back
+  #   undoes: pay # if the run fails, pay must have been undone
+
+# onCancel: take-back # a cancel may come from outside
+
+# These are the defaults. --runtime NAME sets the last six as they were measured on a real framework.
 runtime:
   workers: 1 # processes that share the store
   deliveries: 1 # times that one answer may arrive; with no approval, times that the start may

@@ -75,7 +75,7 @@ test("it names the cycles and conditional edges that it drops", () => {
   expect(draft.yaml).toContain("# The cycle agent → tools → agent is not carried over");
 });
 
-test("it names routes it cannot see, subgraphs, retries and edges that are no join", () => {
+test("it drafts retries, and names routes it cannot see, subgraphs and edges that are no join", () => {
   const inner = graphOf({ inside: pass }, [[START, "inside"]]).compile();
   const nodes = { a: [pass, { ends: ["b"] }], b: inner, c: [pass, { retryPolicy: { maxAttempts: 2 } }], d: pass };
   const graph = graphOf(nodes, [
@@ -85,13 +85,8 @@ test("it names routes it cannot see, subgraphs, retries and edges that are no jo
   ]).addConditionalEdges("b", () => "c");
   const draft = fromLangGraph(graph.compile());
   expect(needsOf(draft)).toEqual({ a: [], b: ["a"], c: ["b"], d: expect.arrayContaining(["b", "c"]) });
-  for (const words of [
-    "(a Command) from a to b",
-    "from b does not list",
-    "b is a subgraph",
-    "retry policy of c",
-    "d has separate edges",
-  ]) {
+  expect([draft.workflow.steps[2].retry, draft.yaml]).toEqual([1, expect.stringContaining("retry: 1")]);
+  for (const words of ["(a Command) from a to b", "from b does not list", "b is a subgraph", "d has separate edges"]) {
     expect(draft.warnings.join("\n")).toContain(words);
   }
 });

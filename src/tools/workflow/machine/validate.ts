@@ -5,7 +5,7 @@ import { ALL } from "../../../../models/machine/error-names.ts";
 import { unknownChoice } from "../../../base/errors.ts";
 import { isPlainObject } from "../../../base/show.ts";
 import { type FieldPath, type Locate, type Problem, refusal } from "../problems.ts";
-import { got, spelt } from "../values.ts";
+import { given, got, spelt } from "../values.ts";
 
 const MOST_STATES = 400;
 const MOST_DEPTH = 8;
@@ -171,7 +171,7 @@ class Validator {
       this.refuse(path, `Expected ${what}; ${got(data)}.`);
       return false;
     }
-    for (const [field, value] of Object.entries(data)) {
+    for (const [field, value] of Object.entries(given(data))) {
       const meant = spelt(field, known);
       if (!known.includes(field)) {
         const wording = { noun: "field", owner: what, synonyms: meant ? { [field]: meant } : {} };

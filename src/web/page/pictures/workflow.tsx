@@ -1,8 +1,8 @@
-import type { ComponentChildren } from "preact";
+import { type ComponentChildren, Fragment } from "preact";
 import { withParams } from "../../../../models/workflow/index.ts";
 import type { WorkflowState } from "../../../../models/workflow/state.ts";
 import { type LaneView, MISHAPS, type StepView, stepOf, workflowView } from "../../../../models/workflow/view.ts";
-import type { Workflow } from "../../../../models/workflow/workflow.ts";
+import { undoneBy, type Workflow } from "../../../../models/workflow/workflow.ts";
 import { statesOf, type Trace } from "../../../model/trace.ts";
 import type { Session } from "../../../tools/session/session.ts";
 import { Chip, Firings, Lane, Lanes, StepCard, type Tone } from "./lanes.tsx";
@@ -14,21 +14,38 @@ const STATUSES: Readonly<Record<StepView["status"], [string, Tone]>> = {
   approved: ["approved", "accent"],
   held: ["held for an operator", "warn"],
   recorded: ["done", "good"],
+  failed: ["failed", "bad"],
+  skipped: ["not run", "plain"],
+};
+
+/** How a step ends, for a step that has ended so and for one that follows. */
+const OUTCOMES: Readonly<Record<string, [ended: string, follows: string]>> = {
+  error: ["failed", "fails"],
+  timeout: ["timed out", "times out"],
+  rejected: ["rejected", "is rejected"],
+  unanswered: ["got no answer", "gets no answer"],
 };
 
 /** A workflow's steps, a lane for what each worker did, the store and the effect ledger. Parallel steps share a column. */
 export function WorkflowPicture({ session, workflow }: { session: Session; workflow: Workflow }) {
   const trace = session.trace as Trace<WorkflowState>;
-  const { steps, lanes } = workflowView(withParams(workflow, session.params), session.state as WorkflowState);
+  const { steps, lanes } = workflowView(withParams(workflow, session.params), trace);
   const count = Math.max(...steps.map(({ depth }) => depth)) + 1;
   const columns = Array.from({ length: count }, (_, column) => steps.filter(({ depth }) => depth === column));
   const nameIfShared = ({ id, depth }: StepView): string => (columns[depth].length > 1 ? `${id} ` : "");
   const eachStep = (draw: (step: StepView) => ComponentChildren) => columns.map((column) => column.map(draw));
 
   const cards = eachStep((step) => {
-    const { id, depth, approval } = step;
+    const { id, depth, approval, outcome = "" } = step;
     const [words, tone] = STATUSES[step.status];
-    const facts = [approval && step.status === "pending" ? "needs approval" : words, needsOf(step, columns)];
+    const now = approval && step.status === "pending" ? "needs approval" : (OUTCOMES[outcome]?.[0] ?? words);
+    const undoes = step.undoes && `undoes ${undoneBy(step).join(", ")}`;
+    const facts = [
+      outcome.startsWith("chose ") ? outcome : now,
+      step.retry && `retry ${step.retry}`,
+      undoes,
+      needsOf(step, columns),
+    ];
     const status = facts.filter(Boolean).join(" · ");
     const mark = steps.indexOf(step) + 1;
     return <StepCard key={id} mark={mark} name={id} status={status} tone={tone} follows={depth > 0} />;
@@ -36,7 +53,14 @@ export function WorkflowPicture({ session, workflow }: { session: Session; workf
   const store = eachStep((step) => <Stored key={step.id} step={step} name={nameIfShared(step)} />);
   const ledger = eachStep((step) => {
     const repeats = trace.steps.filter(({ state }) => state.repeated === step.id).length;
-    return <Firings key={step.id} name={nameIfShared(step)} count={Number(step.fired || repeats > 0) + repeats} />;
+    const name = nameIfShared(step);
+    return (
+      <Fragment key={step.id}>
+        <Firings name={name} count={Number(step.fired || repeats > 0) + repeats} />
+        {step.undone && <Chip tone="plain">{name}undone</Chip>}
+        {step.isLate && <Chip tone="warn">{name}on its way</Chip>}
+      </Fragment>
+    );
   });
   const deeds = (lane: LaneView) =>
     columns.map((_, column) =>
@@ -68,9 +92,10 @@ export function WorkflowPicture({ session, workflow }: { session: Session; workf
 function Stored({ step: { status, claim, keyLapsed }, name }: { step: StepView; name: string }) {
   return (
     <>
-      {status === "recorded" && (
+      {(status === "recorded" || status === "failed") && (
         <Chip tone="plain" icon="save">
-          {name}recorded
+          {name}
+          {status === "failed" && "failure "}recorded
         </Chip>
       )}
       {claim !== null && (
@@ -104,9 +129,17 @@ function deedsOf(worker: number, trace: Trace<WorkflowState>, steps: readonly St
   return deeds;
 }
 
-/** Names what a step needs, unless that is just the one step in the column before. */
-function needsOf({ needs, depth }: StepView, columns: readonly StepView[][]): string | false {
-  return needs.length > 0 && (needs.length > 1 || columns[depth - 1].length > 1) && `after ${needs.join(", ")}`;
+/** Says what leads to a step, unless that is just the success of the one step in the column before. */
+function needsOf({ ways, depth, handlesCancel }: StepView, columns: readonly StepView[][]): string | false {
+  const edges = ways.flat(2);
+  if (!handlesCancel && edges.every(({ on }) => on === "ok") && edges.length < 2 && !(columns[depth - 1]?.length > 1))
+    return false;
+  const wordsOf = ({ from, on }: (typeof edges)[number]): string => {
+    if (on === "ok") return `after ${from}`;
+    return `if ${from} ${OUTCOMES[on]?.[1] ?? "chooses it"}`;
+  };
+  const told = ways.map((way) => way.map((group) => group.map(wordsOf).join(" or ")).join(" and "));
+  return [...told, handlesCancel && "on a cancel"].filter(Boolean).join(" or ");
 }
 
 function noteOn({ next }: LaneView): string {

@@ -1,10 +1,19 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { DEFAULT_RUNTIME, EFFECTS, FIRES, KEYS, RUNTIME_FIELDS } from "../../../../models/workflow/workflow.ts";
+import {
+  DEFAULT_RUNTIME,
+  EARLY,
+  EFFECTS,
+  ERRORS,
+  FIRES,
+  KEYS,
+  RUNTIME_FIELDS,
+  TYPES,
+} from "../../../../models/workflow/workflow.ts";
 import { loadWorkflow } from "../../../../src/tools/workflow/load.ts";
 import { parseWorkflow } from "../../../../src/tools/workflow/parse.ts";
-import { MOST_STEPS } from "../../../../src/tools/workflow/schema.ts";
+import { MOST_STEPS, STEP_FIELDS, stepSchema, WAIT_FIELDS } from "../../../../src/tools/workflow/schema.ts";
 import { root, scratch } from "../../../support/files.ts";
 
 const TEXT = `name: refund
@@ -148,11 +157,24 @@ describe("limits", () => {
 test("the JSON Schema has the fields, choices, ranges and defaults that the parser has", () => {
   const { definitions, properties } = JSON.parse(readFileSync(join(root, "schemas/workflow.schema.json"), "utf8"));
   const step = definitions.step.properties;
-  expect(Object.keys(step).sort()).toEqual(Object.keys(REFUND.steps[0]).sort());
+  expect(Object.keys(step)).toEqual(["id", ...STEP_FIELDS]);
+  expect(Object.keys(step.approval.anyOf[1].properties)).toEqual(WAIT_FIELDS);
+  expect([step.errors.enum, step.approval.anyOf[1].properties.early.enum]).toEqual([ERRORS, EARLY]);
+  for (const field of ["maxVisits", "items", "retry"]) {
+    const { minimum, maximum } = step[field].anyOf?.[0] ?? step[field];
+    const problemWith = (value) => stepSchema.safeParse({ [field]: value }).error;
+    expect([minimum - 1, minimum, maximum, maximum + 1].map((value) => !problemWith(value))).toEqual([
+      false,
+      true,
+      true,
+      false,
+    ]);
+  }
   expect([step.effect.enum.toSorted(), step.fires.enum, step.key.enum]).toEqual([EFFECTS.toSorted(), FIRES, KEYS]);
   expect(properties.steps.maxItems).toBe(MOST_STEPS);
-  expect(Object.keys(definitions.runtime.properties)).toEqual(Object.keys(RUNTIME_FIELDS));
-  for (const [name, field] of Object.entries(definitions.runtime.properties)) {
+  const { type, ...settings } = definitions.runtime.properties;
+  expect([Object.keys(settings), type.enum]).toEqual([Object.keys(RUNTIME_FIELDS), TYPES]);
+  for (const [name, field] of Object.entries(settings)) {
     expect({ summary: field.description, min: field.minimum, max: field.maximum, choices: field.enum }).toEqual(
       RUNTIME_FIELDS[name],
     );

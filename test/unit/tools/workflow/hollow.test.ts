@@ -23,7 +23,9 @@ describe("the bounds", () => {
     expect((await verify({ steps, runtime: { maxOutage: "1.5h" } })).bounds).toEqual([
       "Every order of events with 1 worker, up to 1 crash, outages of up to 90 minutes each, the start delivered once, each answer delivered once.",
       "A runtime with durability sync, recovery continue, claim none, inDoubt retry.",
+      "It is assumed that no step fails or times out. It is assumed that nobody cancels the run.",
       "Every answer is assumed to be yes, and to come within its maxWait (5 minutes for charge). No rejection or timeout is checked.",
+      "It is assumed that no answer for charge and ship comes before the run waits for it.",
       "Each key of charge and ship is assumed to be the same on every attempt, and to be remembered for its keyTtl (30 days 10 hours 30 minutes for charge; 7 days for ship).",
     ]);
   });
@@ -52,7 +54,7 @@ describe("warnings", () => {
     await expect(verify(idle, { strict: true })).rejects.toThrow(/refuses 2 warnings/);
     expect((await verify(SAFE, { strict: true, cache: false })).verdict).toBe("holds");
     const violated = await verify(idle, { strict: true, suggest: true, params: { "steps.charge.effect": "plain" } });
-    expect([violated.verdict, violated.suggestions.length]).toEqual(["violated", 2]);
+    expect([violated.verdict, violated.suggestions.length]).toEqual(["violated", 3]);
   });
 });
 

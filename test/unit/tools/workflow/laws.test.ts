@@ -6,8 +6,8 @@ import { modelOf, workflowFamily } from "../../../../models/workflow/index.ts";
 import { WorkflowPlan } from "../../../../models/workflow/plan.ts";
 import { DEFAULT_RUNTIME, RUNTIME_FIELDS } from "../../../../models/workflow/workflow.ts";
 import { checkSync } from "../../../../src/host/check.ts";
-import { inertSettings } from "../../../../src/tools/workflow/inert.ts";
 import { normalizeWorkflow } from "../../../../src/tools/workflow/normalize.ts";
+import { inertSettings } from "../../../../src/tools/workflow/steps/inert.ts";
 import { effort } from "../../../support/effort.ts";
 
 const RUNS = { seed: 7, numRuns: effort(5, 25) };

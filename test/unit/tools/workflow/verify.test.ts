@@ -26,7 +26,10 @@ describe("the library", () => {
     expect([report.verdict, report.properties.map(({ id }) => id)]).toEqual(["holds", ["EO:pay", "LIVE"]]);
     const { steps } = report.steps[0].hold;
     expect(steps.map(({ action }) => action)).toEqual(["read", "intend", "crash", "recover", "read", "hold"]);
-    expect(workflowView(report.workflow, steps.at(-1).state).steps[0]).toMatchObject({ status: "held", fired: false });
+    expect(workflowView(report.workflow, report.steps[0].hold).steps[0]).toMatchObject({
+      status: "held",
+      fired: false,
+    });
     const calm = await verify(workflow, { params: { "runtime.crashes": 0 } });
     expect([calm.verdict, calm.steps[0].hold]).toEqual(["holds", undefined]);
   });
@@ -75,17 +78,17 @@ describe("suggestions", () => {
   const day = { effect: "keyed", keyTtl: "24h" };
 
   test.each([
-    ["a race", RACE, ["key", "claim"]],
+    ["a race", RACE, ["key", "transaction", "claim"]],
     ["a weekend", example("weekend"), ["move", "key-life"]],
-    ["a join", example("parallel-approvals"), ["key", "claim"]],
-    ["a crash", pay({}, {}), ["key", "hold"]],
-    ["a race with a crash", pay({}, { workers: 2, deliveries: 2 }), ["key", "claim+lease+hold"]],
+    ["a join", example("parallel-approvals"), ["key", "transaction", "claim"]],
+    ["a crash", pay({}, {}), ["key", "transaction", "hold"]],
+    ["a race with a crash", pay({}, { workers: 2, deliveries: 2 }), ["key", "transaction", "claim+lease+hold"]],
     ["an abandoned claim", pay({ effect: "keyed" }, { claim: "read-path" }), ["lease"]],
     ["a lost answer", pay(day, { durability: "exit", maxOutage: "1h" }), ["key-life", "hold", "sync"]],
     [
       "a race in a second step",
       { steps: [{ id: "quote" }, ...pay().steps], runtime: { workers: 2, deliveries: 2 } },
-      ["key+key", "claim+lease+hold"],
+      ["key+key", "transaction+transaction", "claim+lease+hold"],
     ],
     ["a repeated start", example("webhook"), ["key", "runs"]],
     [
@@ -93,14 +96,45 @@ describe("suggestions", () => {
       { steps: [{ id: "pay" }], runtime: { workers: 2, deliveries: 2, crashes: 0 } },
       ["key", "runs+claim"],
     ],
-    ["a living owner", pay({}, { workers: 2, crashes: 0 }), ["key", "claim"]],
+    ["a living owner", pay({}, { workers: 2, crashes: 0 }), ["key", "transaction", "claim"]],
     ["a key for each attempt", pay({ effect: "keyed", key: "per-attempt" }, {}), ["stable-key", "hold"]],
     ["a short key for each attempt", pay({ ...day, key: "per-attempt" }, {}), ["stable-key", "hold"]],
     [
       "a stale answer, and a crash",
       { steps: [{ id: "review", approval: true, effect: "none" }, ...pay().steps], runtime: { deliveries: 2 } },
-      ["answers+key", "answers+hold"],
+      ["answers+key", "answers+transaction", "answers+hold"],
     ],
+    ["a retry", { steps: [{ id: "pay", retry: 1 }], runtime: { crashes: 0 } }, ["key", "transaction"]],
+    ["a saga", example("order-saga"), ["tombstone+undo-own"]],
+    ["a late answer", example("approval-timeout"), ["answers"]],
+    ["a webhook with retries", example("webhook-retries"), ["stable-key+key"]],
+    ["a lost early answer", pay({ effect: "keyed", approval: { early: "lost" } }, {}), ["keep-early"]],
+    [
+      "a rejection that leads on",
+      {
+        steps: [
+          { id: "ask", effect: "none", approval: { onReject: "pay" }, next: "pay" },
+          { id: "pay", effect: "keyed" },
+        ],
+      },
+      ["stop"],
+    ],
+    [
+      "undos that are not all reached",
+      {
+        steps: [
+          { id: "reserve" },
+          { id: "pay", onError: "refund" },
+          { id: "ship", retry: 0, errors: "before-effect" },
+          { id: "refund", undoes: "pay" },
+          { id: "release", undoes: "reserve" },
+        ].map((step) => ({ ...step, effect: "keyed" })),
+        onCancel: "release",
+        runtime: { crashes: 0 },
+      },
+      ["undo-next+undo-own+undo"],
+    ],
+    ["a state machine's saga", example("booking"), ["undo-own+retry-undo+key"]],
     ["no recovery", pay({ effect: "keyed" }, { recovery: "none" }), ["recovery"]],
   ])("for %s hold, and need each of their changes", async (_, workflow, expected) => {
     const report = await verify(workflow, { suggest: true });
