@@ -4,7 +4,8 @@
 //   node scripts/frameworks.mjs                      write the tables from the recorded results
 //   node scripts/frameworks.mjs check                fail if the tables are out of date
 import { execFileSync, spawnSync } from "node:child_process";
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { root } from "./project.mjs";
 
@@ -28,8 +29,13 @@ const CLAIMS = [
   ["LlamaIndex Workflows replays a step's prefix, as it documents", "llamaindex-inside-step", "resume"],
 ];
 
+const readJson = (file) => JSON.parse(readFileSync(file, "utf8"));
+
 function record(id, args) {
-  const command = [join(root, "dist/esm/bin.js"), "conform", ...args, "--json"];
+  const scratch = mkdtempSync(join(tmpdir(), "rmc-record-"));
+  process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
+  const profile = join(scratch, "profile.json");
+  const command = [join(root, "dist/esm/bin.js"), "conform", ...args, "--json", "--profile", profile];
   const options = { encoding: "utf8", stdio: ["ignore", "pipe", "inherit"], maxBuffer: 2 ** 28 };
   const { status, stdout } = spawnSync(process.execPath, command, options);
   if (status !== 0 && status !== 1) {
@@ -41,7 +47,9 @@ function record(id, args) {
   const local = new RegExp(`--(${Object.keys(LOCAL).join("|")}) ('[^']*'|\\S+)`, "g");
   const portable = report.command.replace(local, (_text, name) => `--${name} "$${LOCAL[name]}"`);
   const verdicts = probes.map(({ cases: _cases, command: _command, ...verdict }) => verdict);
-  const result = { schema, framework, versions, store, settings, racers, command: portable, probes: verdicts };
+  const { runtime, unexplained } = readJson(profile);
+  const run = { schema, framework, versions, store, settings, racers, command: portable };
+  const result = { ...run, runtime, unexplained, probes: verdicts };
   mkdirSync(RESULTS, { recursive: true });
   writeFileSync(join(RESULTS, `${id}.json`), `${JSON.stringify(result, null, 2)}\n`);
 }
