@@ -16,19 +16,23 @@ export interface Profile {
   kind: typeof KIND;
   framework: string;
   versions: Record<string, string>;
+  store: string;
+  /** The adapter's settings, under which `runtime` was measured. */
+  settings: Record<string, string>;
   runtime: MeasuredRuntime;
   /** The violations that `runtime` does not account for, if there are any. */
   unexplained?: { probe: string; summary: string }[];
 }
 
-export function toProfile({ framework, versions, probes }: ConformReport, measured: MeasuredRuntime): Profile {
+export function toProfile(report: ConformReport, measured: MeasuredRuntime): Profile {
+  const { framework, versions, store, settings, probes } = report;
   const runtime = { ...measured };
   // A takeover shows a lease only where there was a claim to take over.
   if (runtime.claim === undefined || runtime.claim === "none") delete runtime.lease;
   const unexplained = probes
     .filter(({ id, verdict }) => verdict === "violates" && !accountsFor(runtime, id))
     .map(({ id, summary }) => ({ probe: id, summary }));
-  const profile = { schema: 1, kind: KIND, framework, versions, runtime } as const;
+  const profile = { schema: 1, kind: KIND, framework, versions, store, settings, runtime } as const;
   return unexplained.length > 0 ? { ...profile, unexplained } : profile;
 }
 

@@ -60,6 +60,8 @@ describe("the clean runtime", () => {
       kind: "rmc-runtime-profile",
       framework: "reference",
       versions: report.versions,
+      store: report.store,
+      settings: report.settings,
       runtime: {
         durability: "sync",
         recovery: "continue",
