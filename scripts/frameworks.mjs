@@ -1,16 +1,17 @@
-// Keeps the tables of docs/frameworks.md true to the runs recorded in docs/results.
+// Keeps the tables of docs/frameworks.md, and the shipped profiles, true to the runs recorded in docs/results.
 //
 //   node scripts/frameworks.mjs record ID -- ARGS    run `rmc conform ARGS`, and keep the result as ID
-//   node scripts/frameworks.mjs                      write the tables from the recorded results
-//   node scripts/frameworks.mjs check                fail if the tables are out of date
+//   node scripts/frameworks.mjs                      write the tables and profiles from the recorded results
+//   node scripts/frameworks.mjs check                fail if any of them is out of date
 import { execFileSync, spawnSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import { root } from "./project.mjs";
 
 const RESULTS = join(root, "docs/results");
 const PAGE = join(root, "docs/frameworks.md");
+const PROFILES = join(root, "profiles");
 
 /** Options whose values belong to one machine, and the variables that stand for them. */
 const LOCAL = { python: "PYTHON", node: "NODE", project: "PROJECT", postgres: "POSTGRES_URL" };
@@ -65,11 +66,33 @@ function cell({ verdict, adapterStorage, documented }) {
   return adapterStorage ? `${word}†` : word;
 }
 
-function tables() {
+function recorded() {
   const ids = readdirSync(RESULTS).map((file) => file.replace(/\.json$/, ""));
-  const results = ids.sort().map((id) => ({ id, ...JSON.parse(readFileSync(join(RESULTS, `${id}.json`), "utf8")) }));
-  const isPartial = ({ command }) => command.includes("--probe");
-  const whole = results.filter((result) => !isPartial(result));
+  return ids.sort().map((id) => ({ id, ...readJson(join(RESULTS, `${id}.json`)) }));
+}
+
+const isWhole = ({ command }) => !command.includes("--probe");
+
+/** What `--profile` wrote in that run. */
+function profileOf({ id, framework, versions, store, settings, runtime, unexplained }) {
+  if (!runtime) fail(`docs/results/${id}.json has no measured settings. Record it again.`);
+  return { schema: 1, kind: "rmc-runtime-profile", framework, versions, store, settings, runtime, unexplained };
+}
+
+function profileRow({ id, versions, store, settings, runtime, unexplained = [] }) {
+  const listed = (items) => items.join(", ") || "–";
+  const assigned = (values) => Object.entries(values).map(([name, value]) => `${name}=${value}`);
+  return [
+    `[\`${id}\`](../profiles/${id}.json)`,
+    Object.entries(versions)[0].join(" "),
+    listed([store, ...assigned(settings)]),
+    listed(assigned(runtime).sort()),
+    listed(unexplained.map(({ probe }) => probe)),
+  ];
+}
+
+function tables(results) {
+  const whole = results.filter(isWhole);
   const name = ({ id }) => `[${id}](results/${id}.json)`;
   const grid = (isShown) =>
     table(
@@ -90,9 +113,13 @@ function tables() {
     answers: grid((probe) => !isCrash(probe)),
     variations: table(
       columns,
-      results.filter(isPartial).flatMap((result) => result.probes.map((probe) => seen(result, probe))),
+      results.flatMap((result) => (isWhole(result) ? [] : result.probes.map((probe) => seen(result, probe)))),
     ),
     claims: table(["The paper", ...columns], claims),
+    profiles: table(
+      ["Name", "Version", "Store and adapter settings", "Measured", "Unexplained"],
+      whole.map(profileRow),
+    ),
     runs: table(
       ["Run", "Store", "Versions", "Command"],
       results.map((result) => [name(result), result.store, versions(result).join(", "), `\`${result.command}\``]),
@@ -106,6 +133,31 @@ function formatted(input) {
   return execFileSync(process.execPath, biome, { cwd: root, input, encoding: "utf8" });
 }
 
+/** What each generated file should hold, by its path. */
+function generated() {
+  const results = recorded();
+  const profiles = results
+    .filter(isWhole)
+    .map((result) => [join(PROFILES, `${result.id}.json`), `${JSON.stringify(profileOf(result), null, 2)}\n`]);
+  const filled = tables(results);
+  const fill = (_text, open, key, close) => [open, filled[key], close].join("\n\n");
+  const page = readFileSync(PAGE, "utf8").replace(/(<!-- table: (\w+) -->).*?(<!-- end -->)/gs, fill);
+  return new Map([[PAGE, formatted(page)], ...profiles]);
+}
+
+function write(files) {
+  rmSync(PROFILES, { recursive: true, force: true });
+  mkdirSync(PROFILES);
+  for (const [file, text] of files) writeFileSync(file, text);
+}
+
+function check(files) {
+  const shipped = existsSync(PROFILES) ? readdirSync(PROFILES).map((name) => join(PROFILES, name)) : [];
+  const isStale = (file) => !existsSync(file) || readFileSync(file, "utf8") !== files.get(file);
+  const stale = [...new Set([...files.keys(), ...shipped])].filter(isStale).map((file) => relative(root, file));
+  if (stale.length > 0) fail(`Out of date: ${stale.join(", ")}. Run: node scripts/frameworks.mjs`);
+}
+
 function fail(message) {
   console.error(message);
   process.exit(1);
@@ -115,13 +167,10 @@ const [action, id, separator, ...args] = process.argv.slice(2);
 if (action === "record" && /^[a-z0-9-]+$/.test(id) && separator === "--") {
   await import("./setup.mjs");
   record(id, args);
-} else if (action === undefined || action === "check") {
-  const generated = tables();
-  const page = readFileSync(PAGE, "utf8");
-  const fill = (_text, open, key, close) => [open, generated[key], close].join("\n\n");
-  const fresh = formatted(page.replace(/(<!-- table: (\w+) -->).*?(<!-- end -->)/gs, fill));
-  if (action === undefined) writeFileSync(PAGE, fresh);
-  else if (fresh !== page) fail("docs/frameworks.md is out of date. Run: node scripts/frameworks.mjs");
+} else if (action === undefined) {
+  write(generated());
+} else if (action === "check") {
+  check(generated());
 } else {
   fail("Usage: node scripts/frameworks.mjs [check | record ID -- ARGS]");
 }
