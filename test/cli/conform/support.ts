@@ -1,8 +1,9 @@
 import { spawnSync } from "node:child_process";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { expect } from "vitest";
 import { rmc } from "../../support/cli.ts";
-import { scratch } from "../../support/files.ts";
+import { root, scratch } from "../../support/files.ts";
 
 export const fixture = (name) => join(import.meta.dirname, "fixtures", name);
 
@@ -20,6 +21,17 @@ export async function profiled(args, options) {
   const file = join(scratch(), "profile.json");
   const run = await conform(["--profile", file, ...args], options);
   return { ...run, profile: existsSync(file) ? JSON.parse(readFileSync(file, "utf8")) : null };
+}
+
+/** Compares with a shipped profile, but for what varies with the machine or with the number of racers. */
+export function expectShipped(name, measured) {
+  const comparable = ({ versions, unexplained = [], ...profile }) => ({
+    ...profile,
+    version: Object.entries(versions)[0],
+    unexplained: unexplained.map(({ probe }) => probe),
+  });
+  const shipped = JSON.parse(readFileSync(join(root, "profiles", `${name}.json`), "utf8"));
+  expect(comparable(measured)).toEqual(comparable(shipped));
 }
 
 /** The arguments that run the adapter that breaks down in this manner. */

@@ -2,17 +2,18 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it, vi } from "vitest";
-import { fired, profiled } from "../../cli/conform/support.ts";
+import { expectShipped, fired, profiled } from "../../cli/conform/support.ts";
 import { start } from "../../support/cli.ts";
 import { root, scratch } from "../../support/files.ts";
 import { skipPostgres, startPostgres } from "../../support/postgres.ts";
 
-/** Runs the probes with the result that the docs show as their baseline. */
+/** Runs the probes with the result that the docs show as their baseline. A whole run must give the shipped profile. */
 async function asRecorded(id, args) {
   const baseline = join(root, "docs/results", `${id}.json`);
   const run = await profiled([...args, "--install", "--baseline", baseline]);
   expect(run.report.probes.filter(({ verdict }) => verdict === "error")).toEqual([]);
   expect(run.code, run.stderr).toBe(0);
+  if (!args.includes("--probe")) expectShipped(id, run.profile);
   return { ...run, runtime: run.profile.runtime };
 }
 
