@@ -15,14 +15,7 @@ import {
   type SearchFlags,
   splitSetting,
 } from "../options.ts";
-import {
-  addFormatOptions,
-  type FormatFlags,
-  noteOtherTraces,
-  printReport,
-  TRACE_FORMATS,
-  textOptions,
-} from "../output.ts";
+import { addFormatOptions, type FormatFlags, noteOtherTraces, printReport, TRACE_FORMATS } from "../output.ts";
 import { interruptible, watchedCheck } from "../search.ts";
 import { print, styleFor } from "../terminal.ts";
 import { settleWarnings } from "../warnings.ts";
@@ -91,7 +84,9 @@ async function show(report: WorkflowReport, file: string, flags: Flags): Promise
       : [setting];
   const command: WorkflowTextOptions["command"] = ({ set = [], ...more }) =>
     repeatCommand("verify", file, flags, { set: [...given, ...set.flatMap(withNewKey)], runtime, ...more });
-  const text = (): string => renderWorkflowReport(report, { ...textOptions(), command });
+  // In a pipe, a sentence stays on one line.
+  const columns = process.stdout.columns || Number.POSITIVE_INFINITY;
+  const text = (): string => renderWorkflowReport(report, { style: styleFor(process.stdout), columns, command });
   await printReport(
     report,
     flags.format,

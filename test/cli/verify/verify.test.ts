@@ -16,7 +16,7 @@ describe("the command", () => {
     expect(stdout).toContain("│   ●   worker 2 reads the approval before worker 1 records pay");
     const fixed = await rmc(/Verified in \d+ states: rmc (.*)/.exec(stdout)[1].split(" "));
     expect(fixed.code).toBe(0);
-    expect(fixed.stdout.replaceAll(/\s+/g, " ")).toContain(
+    expect(fixed.stdout).toContain(
       "2 workers, no crash, no freeze, the start delivered once, each answer delivered up to 2 times",
     );
   });

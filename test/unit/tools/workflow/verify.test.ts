@@ -132,7 +132,7 @@ describe("suggestions", () => {
         onCancel: "release",
         runtime: { crashes: 0 },
       },
-      ["undo-next+undo-own+undo"],
+      ["undo+undo-next+undo"],
     ],
     ["a state machine's saga", example("booking"), ["undo-own+retry-undo+key"]],
     ["no recovery", pay({ effect: "keyed" }, { recovery: "none" }), ["recovery"]],
