@@ -1,10 +1,9 @@
 import { withContractProperties } from "../../properties/contract.ts";
 import { family } from "../../src/model/index.ts";
 import { contractActions } from "./actions.ts";
-import { about, faults, params, presets } from "./options.ts";
+import { about, faults, overrides, params, presets } from "./options.ts";
 
-/** The Resume Contract: a run of steps with one approval, crashes, forks, and 13 faults that can be switched on. */
-export const contract = family({
+const made = family({
   name: "contract",
   summary: "a run of steps with one approval, under crashes, forks and stray resumes",
   params,
@@ -18,3 +17,6 @@ export const contract = family({
       : undefined,
   build: ({ params, faults }) => withContractProperties(contractActions(params, faults), params),
 });
+
+/** The Resume Contract: a run of steps with one approval, crashes, forks, and 13 faults that can be switched on. */
+export const contract: typeof made = { ...made, overrides };

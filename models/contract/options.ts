@@ -33,5 +33,18 @@ export const faults = {
   "volatile-interrupt": "A crash forgets that the run was parked",
   "no-recovery": "A crashed run cannot be resumed",
 };
+
+/** For a fault, the others that can do nothing while it is on. */
+export const overrides = {
+  "no-recovery": [
+    "replay-on-crash",
+    "nondeterministic-recovery",
+    "regate-on-recovery",
+    "state-rebuild",
+    "redeliver-effect",
+  ],
+  "concurrent-consume": ["concurrent-consume-deduped"],
+} satisfies Partial<Record<ContractFault, ContractFault[]>>;
+
 export type ContractFault = keyof typeof faults;
 export type ContractFaults = Readonly<Record<ContractFault, boolean>>;

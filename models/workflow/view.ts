@@ -23,6 +23,8 @@ export interface StepView extends PlannedStep {
   /** An attempt that timed out is still on its way. */
   readonly isLate: boolean;
   readonly keyLapsed: boolean;
+  /** The store has the intent to fire it, and no record yet. */
+  readonly isIntended: boolean;
   /** The worker that owns its claim, or what became of the claim. */
   readonly claim: number | "abandoned" | "expired" | null;
 }
@@ -68,6 +70,7 @@ export function workflowView(workflow: Workflow, trace: Trace<State>): { steps: 
       fired: step.effect !== "none" && fired,
       undone: fired && s.standing?.[effectOf(step)] === false,
       isLate: s.late === step.id,
+      isIntended: s.branches[step.branch].intended > step.position && !isSaved(s, step),
       keyLapsed: hasLapsed(plan, s, step),
       claim: step.position !== saved || claim === "free" ? null : claim === "owned" ? owner : claim,
     };

@@ -50,6 +50,8 @@ export interface Instance {
   readonly source?: ModelSource;
   /** What was added to a model that nothing used, and is not in this one, where no source tells whether that was meant. */
   readonly leftOut?: readonly string[];
+  /** A sentence for each of its faults that another overrides. */
+  readonly overridden?: readonly string[];
 }
 
 type AnyFamily = Family<unknown, string, Params, string, string>;
@@ -91,7 +93,18 @@ export function configure(subject: Checkable, configuration: Configuration = {})
     definition,
     source: family.source,
     leftOut: leftOut.map(subjectOf),
+    overridden: [...overriddenFaults(family, chosen).values()],
   };
+}
+
+/** Each fault that is on to no effect, with a sentence that says why. */
+export function overriddenFaults({ overrides = {} }: FamilyInfo, faults: readonly string[]): Map<string, string> {
+  const pairs = faults.flatMap((winner) =>
+    (Object.hasOwn(overrides, winner) ? overrides[winner] : [])
+      .filter((loser) => faults.includes(loser))
+      .map((loser) => [loser, winner]),
+  );
+  return new Map(pairs.map(([loser, winner]) => [loser, `The fault ${loser} has no effect: ${winner} overrides it.`]));
 }
 
 function has({ dynamics, properties }: Definition, { method, name, site }: Addition): boolean {

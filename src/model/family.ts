@@ -59,6 +59,10 @@ export interface FamilyInfo<Pa extends Params = Params, F extends string = strin
   readonly faults?: Readonly<Record<F, string>>;
   /** Lets `check(family)` use worker threads: usually `{ url: import.meta.url }`. */
   readonly source?: ModelSource;
+  /** @internal For a fault, the others that can do nothing while it is on. */
+  readonly overrides?: Readonly<Record<string, readonly string[]>>;
+  /** @internal The same family, with settings that are not among its parameters, such as a workflow step's. */
+  readonly withSettings?: (settings: Params) => Checkable & FamilyInfo;
   /** @internal The parameters under which a trace ran, from those that it recorded, which may be fewer. */
   readonly paramsOfTrace?: (recorded: Params) => Params;
 }

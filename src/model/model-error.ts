@@ -60,9 +60,24 @@ function pathOf(place: string): string {
   return place.startsWith("file://") ? decodeURIComponent(place.slice("file://".length)) : place;
 }
 
+/** What a stack in the page calls the user's bundled code. */
+export const USER_SCRIPT = "rmc-user-model.js";
+
+/** For each line of that script, the column at which each of the user's places begins, and its name. */
+export type Places = Readonly<Record<number, readonly (readonly [column: number, place: string])[] | undefined>>;
+
+function lineInPage(stack: string, places: Places): string | undefined {
+  const frames = [...stack.matchAll(new RegExp(`[ (@]${USER_SCRIPT}:(\\d+):(\\d+)\\)?$`, "gm"))];
+  return frames
+    .map(([, line, column]) => places[Number(line)]?.findLast(([start]) => start <= Number(column))?.[1])
+    .find(Boolean);
+}
+
 /** The first place in a stack that is in neither rmc, Node nor a dependency, as `file:line:column`. */
 export function userLine(error: unknown): string | undefined {
   if (!isA(error, Error)) return undefined;
+  const { rmcPlaces } = globalThis as { rmcPlaces?: Places };
+  if (rmcPlaces) return lineInPage(error.stack ?? "", rmcPlaces);
   for (const frame of (error.stack ?? "").split("\n")) {
     const place = /^\s+at (?:async )?(?:.*? \((?=.*\)$))?(.+:\d+:\d+)\)?$/.exec(frame)?.[1];
     if (place && !/^node:|^eval |node_modules/.test(place) && !pathOf(place).includes(OWN_CODE)) return pathOf(place);

@@ -93,6 +93,7 @@ export function reportOf(findings: Findings): Report {
     properties,
     coverage: coverageOf(actions),
     warnings: [
+      ...(instance.overridden ?? []),
       ...warningsFor({ properties, actions: stop ? new Map() : actions, leftOut: instance.leftOut }),
       ...(findings.hollows ?? []),
     ],

@@ -21,6 +21,7 @@ export const define: DefineCommand = (command) => {
     const title = session.faults.length === 0 ? family.name : `${family.name}, with ${session.faults.join(", ")}`;
     await withDialogue(async (dialogue) => {
       dialogue.say(dialogue.style.bold(printable(title)));
+      for (const note of session.setup.instance.overridden ?? []) dialogue.say(note);
       if (starts > 1) dialogue.say(`This is the first of ${starts} initial states; "start N" picks another.`);
       await converse(dialogue, session, stepCommands(dialogue, name));
     }).finally(() => closeSessionsOf(family));

@@ -2,13 +2,22 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
 import { printable } from "../../base/text.ts";
+import { configure } from "../../model/configure.ts";
+import type { Checkable, FamilyInfo } from "../../model/family.ts";
 import { loadModel } from "../../tools/catalog.ts";
 import { Session } from "../../tools/session/session.ts";
 import { serveSite, USUAL_PORT } from "../../web/server/server.ts";
-import { exportSite, siteFor } from "../../web/server/site.ts";
+import { exportSite, playbackSiteFor, type Site, siteFor } from "../../web/server/site.ts";
 import type { DefineCommand } from "../command.ts";
-import { addCacheOption, addModelOptions, type ChoiceFlags, configurationOf, countFor } from "../options.ts";
-import { interruptible } from "../search.ts";
+import {
+  addCacheOption,
+  addModelOptions,
+  type ChoiceFlags,
+  configurationOf,
+  countFor,
+  splitSetting,
+} from "../options.ts";
+import { interruptible, watchedCheck } from "../search.ts";
 import { print } from "../terminal.ts";
 
 interface Flags extends ChoiceFlags {
@@ -20,7 +29,7 @@ interface Flags extends ChoiceFlags {
 
 export const define: DefineCommand = (command) => {
   command.description(
-    "Explore a model in the browser: step through it, see its states and its faults, and take the lessons.",
+    "Explore a model in the browser: step through it, see its states and its faults, and take the lessons. For a scenario, it plays each counterexample.",
   );
   addCacheOption(addModelOptions(command))
     .option(
@@ -33,8 +42,7 @@ export const define: DefineCommand = (command) => {
       command.createOption("--export <dir>", "write a static site to this folder, and serve nothing").conflicts("port"),
     )
     .action(async (name: string, flags: Flags) => {
-      const family = await loadModel(name);
-      const site = await siteFor(Session.start(family, { ...configurationOf(flags, family), cache: flags.cache }));
+      const site = await siteOf(await loadModel(name), flags);
       if (flags.export !== undefined) {
         exportSite(site, flags.export);
         return print(printable(`Open ${join(flags.export, "index.html")}, or put its folder on any web server.`));
@@ -48,6 +56,18 @@ export const define: DefineCommand = (command) => {
       close();
     });
 };
+
+/** The page cannot run a scenario, so that is searched here. */
+async function siteOf(loaded: Checkable & FamilyInfo, flags: Flags): Promise<Site> {
+  const { withSettings } = loaded;
+  // The id of a workflow's step may have a `=` in it, and a value never does.
+  const settings =
+    withSettings && (flags.set ?? []).map((setting) => splitSetting(setting, "runtime.workers=3", /^(.+)=([^=]*)$/s));
+  const family = settings ? withSettings(Object.fromEntries(settings)) : loaded;
+  const options = { ...configurationOf(settings ? { ...flags, set: [] } : flags, family), cache: flags.cache };
+  if (!configure(family, options).definition.dynamics.isAsync) return siteFor(Session.start(family, options));
+  return playbackSiteFor(await watchedCheck(family, options));
+}
 
 /** The address is on the screen already, so a machine with no browser is no error. */
 function openBrowser(url: string): void {

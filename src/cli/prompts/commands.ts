@@ -120,5 +120,5 @@ function switchFault(before: Session, name: string): CommandResult {
   const lost = before.position - session.position;
   const switched = `The fault ${name} is now ${session.faults.includes(name) ? "on" : "off"}.`;
   const cut = lost > 0 ? ` The last ${counted(lost, "step")} can no longer happen.` : "";
-  return { session, message: printable(switched + cut) };
+  return { session, message: printable([switched + cut, ...(session.setup.instance.overridden ?? [])].join(" ")) };
 }

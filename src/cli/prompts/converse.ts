@@ -6,7 +6,7 @@ import { whenReady } from "../../model/not-ready.ts";
 import { moveNamed, type Session } from "../../tools/session/session.ts";
 import { sentenceFor } from "../../tools/session/words.ts";
 import type { Dialogue, MenuEntry } from "./dialogue.ts";
-import { renderMoves, renderSession } from "./screen.ts";
+import { type Detail, renderMoves, renderSession } from "./screen.ts";
 
 /** What a command did. */
 export interface CommandResult {
@@ -37,8 +37,7 @@ export interface ConversationEnd {
 export interface Manner {
   /** Ends the loop as soon as it is true. */
   readonly isDone?: (session: Session) => boolean;
-  /** Shows what each step changed, but not the whole state. */
-  readonly isBrief?: boolean;
+  readonly detail?: Detail;
 }
 
 const MOVE: PromptCommand = {
@@ -52,7 +51,7 @@ export async function converse(
   dialogue: Dialogue,
   first: Session,
   own: readonly PromptCommand[],
-  { isDone = () => false, isBrief = false }: Manner = {},
+  { isDone = () => false, detail = "state" }: Manner = {},
 ): Promise<ConversationEnd> {
   const help: PromptCommand = {
     name: "help",
@@ -63,7 +62,7 @@ export async function converse(
   const commands: readonly PromptCommand[] = [...own, help, QUIT];
   const display = (shown: Session): void => {
     const moves = dialogue.hasMenus || isDone(shown) ? [] : [renderMoves(shown, dialogue)];
-    dialogue.say([renderSession(shown, dialogue, isBrief), ...moves].join("\n"));
+    dialogue.say([renderSession(shown, dialogue, detail), ...moves].join("\n"));
   };
   let session = first;
   let suggestion: string | undefined;

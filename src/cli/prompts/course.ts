@@ -15,6 +15,7 @@ import { Session } from "../../tools/session/session.ts";
 import { hintOutcome, historyCommands } from "./commands.ts";
 import { converse, type PromptCommand } from "./converse.ts";
 import type { Dialogue } from "./dialogue.ts";
+import { codeOf, pickFix } from "./fixes.ts";
 import { paragraph } from "./screen.ts";
 
 export function renderLessons(): string {
@@ -49,20 +50,24 @@ async function teach(dialogue: Dialogue, lesson: Lesson): Promise<boolean> {
   const prose = (text: string): string => paragraph(text, dialogue);
   const heading = `Lesson ${lessons.indexOf(lesson) + 1} of ${lessons.length}: ${lesson.title} (${lesson.topic})`;
   const challenge = style.yellow(prose(`Your challenge: ${lesson.challenge}`));
-  dialogue.say(`${[style.bold(heading), ...lesson.story.map(prose), challenge].join("\n\n")}\n`);
+  dialogue.say(
+    `${[style.bold(heading), ...lesson.story.map(prose), ...codeOf(lesson, "broken"), challenge].join("\n\n")}\n`,
+  );
 
   const isDone = (session: Session): boolean => solution(lesson, session) !== undefined;
   const skip: PromptCommand = { name: "skip", about: "go to the next lesson", run: () => ({ ends: true }) };
   const start = Session.start(lesson.family, lesson.broken);
   const commands = [hintFor(lesson, false), ...historyCommands, skip];
-  const attempt = await converse(dialogue, start, commands, { isDone, isBrief: true });
+  const attempt = await converse(dialogue, start, commands, { isDone, detail: lesson.fixes ? "none" : "changes" });
   if (attempt.by !== "done") return attempt.by === skip.name;
 
   const lengths = checkLesson(lesson, lesson.broken).properties.flatMap(({ trace }) => trace?.steps.length ?? []);
+  dialogue.say(
+    `${style.green(`\n✓ Solved. ${praise(attempt.session.position, lengths)}`)}\n\n${prose(lesson.moral)}\n`,
+  );
+  if (lesson.fixes) return pickFix(dialogue, lesson);
   const repaired = repair(lesson, attempt.session);
   const summary = [
-    style.green(`\n✓ Solved. ${praise(attempt.session.position, lengths)}`),
-    prose(lesson.moral),
     `${style.bold("Now the fault is off.")}\n${prose(`${lesson.repair} Here are your steps again, as far as they go:`)}`,
     renderTrace(repaired.trace, style, dialogue.columns),
     prose(`${proof(lesson, checkLesson(lesson, lesson.repaired))} Try for yourself, or go on with "next".`),
@@ -70,7 +75,7 @@ async function teach(dialogue: Dialogue, lesson: Lesson): Promise<boolean> {
   dialogue.say(`${summary.join("\n\n")}\n`);
   const next: PromptCommand = { ...skip, name: "next" };
   const afterwards = [next, hintFor(lesson, true), ...historyCommands];
-  const retry = await converse(dialogue, repaired, afterwards, { isBrief: true });
+  const retry = await converse(dialogue, repaired, afterwards, { detail: "changes" });
   return retry.by === next.name;
 }
 

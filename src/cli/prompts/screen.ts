@@ -15,8 +15,11 @@ export interface Screen {
 
 const MARGIN = 14;
 
-/** The last step, the state and each property's status. `isBrief` leaves out the state. */
-export function renderSession(session: Session, { style, columns }: Screen, isBrief: boolean): string {
+/** How much is shown of a state: all of it, what the last step changed, or nothing. */
+export type Detail = "state" | "changes" | "none";
+
+/** The last step, the state and each property's status. */
+export function renderSession(session: Session, { style, columns }: Screen, detail: Detail): string {
   const { position, state, properties } = session;
   const row = (name: string, parts: readonly string[], gap?: string): string =>
     style.dim(`  ${name}`.padEnd(MARGIN)) + wrap(parts, columns - MARGIN, gap).join(`\n${" ".repeat(MARGIN)}`);
@@ -26,8 +29,8 @@ export function renderSession(session: Session, { style, columns }: Screen, isBr
   const broken = properties.filter(({ status }) => status === "violated");
   return paragraphs([
     last ? `${style.bold(`step ${position}`)}  ${step}` : style.bold("start"),
-    last && row("changed", describeChanges(session.undo().state, last.state).map(printable)),
-    !isBrief && row("state", showFields(state).map(printable)),
+    last && detail !== "none" && row("changed", describeChanges(session.undo().state, last.state).map(printable)),
+    detail === "state" && row("state", showFields(state).map(printable)),
     lights.length > 0 && row("properties", lights, "  "),
     ...broken.map(({ id, explanation }) => style.red(printable(`  ✗ ${id} is violated: ${explanation}`))),
   ]);

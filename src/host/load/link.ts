@@ -13,7 +13,7 @@ import { originsIn } from "./stacks.ts";
  * The function takes `rmcImport`, which is given each import's specifier and names, and then `require` and `module`. It
  * returns what the bundle assigns to `rmcResult`.
  */
-export async function link({ code, map }: Compiled, folder: string, minifyWhitespace = false): Promise<Compiled> {
+export async function link({ code, map }: Compiled, folder: string): Promise<Compiled> {
   const originAt = originsIn(map, folder);
   const edits: Edit[] = [];
   const prelude = ["const $rmc = (id) => rmcImport(id, []);"];
@@ -44,7 +44,6 @@ export async function link({ code, map }: Compiled, folder: string, minifyWhites
   const inlineMap = `//# sourceMappingURL=data:application/json;base64,${Buffer.from(map).toString("base64")}`;
   return transform(`${edited(code, edits)}\n${inlineMap}`, {
     define,
-    minifyWhitespace,
     banner: `(async (rmcImport, require, module, rmcResult) => { "use strict"; ${prelude.join(" ")}`,
     footer: "return rmcResult; })",
     sourcemap: "external",

@@ -24,6 +24,24 @@ export type Hint =
     }
   | { readonly verdict: "holds" | "inconclusive"; readonly states: number };
 
+/** A hint, and the steps after which it was given. */
+export interface Advice {
+  readonly after: readonly string[];
+  readonly hint: Hint;
+}
+
+/**
+ * What is left of a hint for a run that has followed it so far. A fresh search would begin a fresh loop, and a fair loop
+ * that is begun afresh at every step may never close.
+ */
+export function restOf({ after, hint }: Advice, steps: readonly string[]): Hint | undefined {
+  if (hint.verdict !== "violated") return undefined;
+  const planned = [...after, ...hint.steps];
+  const isOnPlan =
+    steps.length >= after.length && steps.length < planned.length && steps.every((label, at) => label === planned[at]);
+  return isOnPlan ? { ...hint, steps: planned.slice(steps.length) } : undefined;
+}
+
 /** A search that someone is waiting for ends here, as inconclusive. */
 export const PATIENCE = { maxStates: 2_000_000, maxTime: 20_000 } as const;
 

@@ -34,11 +34,14 @@ export class History {
   private readonly onward: ReadonlyMap<number, number>;
   /** The number of the present moment. */
   readonly now: number;
+  /** Where the present line stops, if a longer branch goes on from there. */
+  private readonly end: number | undefined;
 
-  private constructor(moments: readonly Moment[], onward: ReadonlyMap<number, number>, now: number) {
+  private constructor(moments: readonly Moment[], onward: ReadonlyMap<number, number>, now: number, end?: number) {
     this.moments = moments;
     this.onward = onward;
     this.now = now;
+    this.end = end;
   }
 
   static begin(stepper: Stepper, state: unknown): History {
@@ -53,7 +56,7 @@ export class History {
   /** Takes a step from the moment `parent`. A step that was taken there before is not recorded twice. */
   grow(stepper: Stepper, parent: number, via: LabelledTransition): History {
     const known = this.moments.findIndex((moment) => moment.parent === parent && moment.via?.label === via.label);
-    if (known >= 0) return new History(this.moments, new Map(this.onward).set(parent, known), known);
+    if (known >= 0) return this.visit(known);
     const moment: Moment = { parent, via, state: via.state, edges: edgesFrom(stepper, via.state) };
     const { length } = this.moments;
     return new History([...this.moments, moment], new Map(this.onward).set(parent, length), length);
@@ -63,7 +66,30 @@ export class History {
   visit(number: number): History {
     const onward = new Map(this.onward);
     for (const child of this.wayTo(number).slice(1)) onward.set(this.at(child).parent, child);
-    return new History(this.moments, onward, number);
+    const staysOnLine = this.end !== undefined && this.wayTo(this.end).includes(number);
+    return new History(this.moments, onward, number, staysOnLine ? this.end : undefined);
+  }
+
+  /** Makes the present the last moment of its line. What came after it stays, as another branch. */
+  endingHere(): History {
+    return new History(this.moments, this.onward, this.now, this.now);
+  }
+
+  /** The same line and present, with more branches, each as far as its steps are enabled. */
+  withBranches(stepper: Stepper, branches: readonly (readonly string[])[]): History {
+    let grown: History = this;
+    for (const labels of branches) {
+      grown = grown.visit(0);
+      for (const label of labels) {
+        const edge = grown.at(grown.now).edges.find((one) => one.label === label);
+        if (edge === undefined) break;
+        grown = grown.grow(stepper, grown.now, edge);
+      }
+    }
+    return grown
+      .visit(this.line().at(-1) as number)
+      .endingHere()
+      .visit(this.now);
   }
 
   /** The moments from the first to this one. */
@@ -75,6 +101,7 @@ export class History {
 
   /** The moments from the first, through the present, to the last that redo would reach. */
   line(): number[] {
+    if (this.end !== undefined) return this.wayTo(this.end);
     const line = [0];
     for (let next = this.onward.get(0); next !== undefined; next = this.onward.get(next)) line.push(next);
     return line;
@@ -82,7 +109,7 @@ export class History {
 
   /** The last moment of each branch, oldest first. */
   tips(): number[] {
-    return [...this.moments.keys()].filter((number) => !this.onward.has(number));
+    return [...this.moments.keys()].filter((number) => !this.onward.has(number) || number === this.end);
   }
 
   /** The steps that lead to the given moments. */
@@ -107,6 +134,9 @@ export class History {
       twins.set(number, copy.now);
     }
     const lastTwin = (way: number[]): number => way.flatMap((number) => twins.get(number) ?? []).at(-1) ?? 0;
-    return copy.visit(lastTwin(this.line())).visit(lastTwin(this.wayTo(this.now)));
+    return copy
+      .visit(lastTwin(this.line()))
+      .endingHere()
+      .visit(lastTwin(this.wayTo(this.now)));
   }
 }

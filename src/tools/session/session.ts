@@ -8,7 +8,7 @@ import { refuseScenario } from "../../model/not-ready.ts";
 import type { Run } from "../../model/run/replay.ts";
 import { type Trace, trimmedStep } from "../../model/trace.ts";
 import type { SearchOptions } from "../../search/options.ts";
-import { type Hint, hintFor } from "./hint.ts";
+import { type Advice, type Hint, hintFor, restOf } from "./hint.ts";
 import { History, type Move } from "./history.ts";
 import { type PropertyStatus, statusOf } from "./status.ts";
 
@@ -21,6 +21,8 @@ export interface Setup {
   readonly start: number;
   readonly starts: number;
   readonly cache: boolean | undefined;
+  /** The last hint, with the properties that it was asked for. */
+  readonly advice: { last?: Advice & { readonly ids: string } };
 }
 
 /** The model to step through. `cache` is for the searches behind `hint`. */
@@ -54,8 +56,8 @@ export class Session<S = unknown> {
     const instance = configure(family, options);
     refuseScenario(
       instance.definition,
-      "Session, which is also behind rmc ui,",
-      "Its code is async. To take its steps by hand, use rmc step.",
+      "Session",
+      "Its code is async. To take its steps by hand, use rmc step; to watch its counterexamples, rmc ui.",
     );
     return Session.begin(family, options, instance) as Session<T["state"]>;
   }
@@ -160,12 +162,22 @@ export class Session<S = unknown> {
     return new Session(this.setup, this.history.visit(tips[wholeNumber("The branch", index, 0, tips.length - 1)]));
   }
 
+  /** @internal Makes the present step the last of the timeline. What came after it stays, as another branch. */
+  endHere(): Session<S> {
+    return new Session(this.setup, this.history.endingHere());
+  }
+
+  /** @internal Adds runs, given by their labels, as branches. */
+  withBranches(branches: readonly (readonly string[])[]): Session<S> {
+    return new Session(this.setup, this.history.withBranches(this.setup.stepper, branches));
+  }
+
   /** Begins again with no history, in the initial state with this index. */
   restart(start = this.setup.start, ...stray: never[]): Session<S> {
     refuseStray(stray, { owner: "restart" });
     const { stepper, starts } = this.setup;
     const state = stepper.initial()[wholeNumber("The initial state", start, 0, starts - 1)];
-    return new Session({ ...this.setup, start }, History.begin(stepper, state));
+    return new Session({ ...this.setup, start, advice: {} }, History.begin(stepper, state));
   }
 
   /** Switches a fault on if it is off, and off if it is on. See `reconfigure`. */
@@ -204,7 +216,19 @@ export class Session<S = unknown> {
     if (already !== undefined) return { verdict: "violated", states: 0, property: already, steps: [] };
     const isWanted = (id: string): boolean => (ids.length > 0 ? ids.includes(id) : !violated.includes(id));
     const properties = instance.definition.properties.filter(({ id }) => isWanted(id));
-    return hintFor(stepper, { ...instance.definition, properties }, this.run(), cache);
+    const { advice } = this.setup;
+    const [asked, after] = [
+      JSON.stringify(properties.map(({ id }) => id)),
+      this.timeline.slice(0, this.position).map(({ label }) => label),
+    ];
+    const rest = advice.last?.ids === asked ? restOf(advice.last, after) : undefined;
+    if (rest) return rest;
+    advice.last = {
+      ids: asked,
+      after,
+      hint: hintFor(stepper, { ...instance.definition, properties }, this.run(), cache),
+    };
+    return advice.last.hint;
   }
 
   private run(): Run {
@@ -237,7 +261,7 @@ function setupOf(family: Checkable & FamilyInfo, instance: Instance, cache: bool
   const stepper = kept.get(family)?.get(key) ?? definition.dynamics.stepper();
   if (definition.dynamics.isAsync) kept.set(family, new Map(kept.get(family)).set(key, stepper));
   const starts = stepper.initial().length;
-  return { family, instance, stepper, start: start < starts ? start : 0, starts, cache };
+  return { family, instance, stepper, start: start < starts ? start : 0, starts, cache, advice: {} };
 }
 
 /** Gives up what the sessions of a scenario hold outside this process. */

@@ -4,6 +4,7 @@ import {
   casesOf,
   isAboutSteps,
   kindOf,
+  type Predicate,
   type Property,
   type PropertyKind,
   type Stepper,
@@ -28,9 +29,6 @@ export interface PropertyStatus {
   readonly loop?: number;
 }
 
-/** A run may come back to a state many times. This many of the latest visits are tried as the start of a loop. */
-const LOOPS_TRIED = 8;
-
 /** A property with `each` stands as its worst case does. */
 export function statusOf(stepper: Stepper, property: Property, run: Run): PropertyStatus {
   const all = casesOf(property).map((each) => statusOfCase(stepper, each, run));
@@ -49,7 +47,8 @@ function statusOfCase(stepper: Stepper, property: Property, run: Run): PropertyS
   const kind = kindOf(property);
   const about = { id, kind, name, summary };
   if (kind === "liveness") {
-    const loop = loopsOf(stepper, run).find((at) => breaks(stepper, property, run, at) && whyFair(stepper, run, at));
+    const known = remembering(stepper);
+    const loop = loopsOf(known, run).find((at) => breaks(known, property, run, at) && whyFair(known, run, at));
     if (loop === undefined) return { ...about, status: isPending(stepper, property, run) ? "pending" : "met" };
     const forever = loop === run.transitions.length ? "stay here" : `repeat from step ${loop + 1}`;
     const explanation = explanationOf(stepper, property, run.states) ?? `the run may ${forever} forever`;
@@ -72,5 +71,40 @@ export function isPending(stepper: Stepper, property: Property, run: Run): boole
 function loopsOf(stepper: Stepper, { states }: Run): number[] {
   const last = stepper.key(states.at(-1));
   const visits = states.flatMap((state, number) => (stepper.key(state) === last ? [number] : []));
-  return visits.slice(-LOOPS_TRIED).reverse();
+  return visits.reverse();
+}
+
+const REMEMBERING = new WeakMap<Stepper, Stepper>();
+
+/** Every earlier visit of a state may begin a loop, and judging each asks the same things of the same states. */
+function remembering(stepper: Stepper): Stepper {
+  const once = <T>(compute: (state: unknown) => T): ((state: unknown) => T) => {
+    const known = new WeakMap<object, T>();
+    return (state) => {
+      if (typeof state !== "object" || state === null) return compute(state);
+      if (!known.has(state)) known.set(state, compute(state));
+      return known.get(state) as T;
+    };
+  };
+  const tests = new Map<Predicate, (state: unknown) => boolean>();
+  const made: Stepper = REMEMBERING.get(stepper) ?? {
+    get bindings() {
+      return stepper.bindings;
+    },
+    initial: () => stepper.initial(),
+    say: (before, transition) => stepper.say(before, transition),
+    isOutside: (state) => stepper.isOutside?.(state) ?? false,
+    key: once((state) => stepper.key(state)),
+    successors: once((state) => stepper.successors(state)),
+    test(predicate, state) {
+      if (!tests.has(predicate))
+        tests.set(
+          predicate,
+          once((one) => stepper.test(predicate, one)),
+        );
+      return tests.get(predicate)?.(state) as boolean;
+    },
+  };
+  REMEMBERING.set(stepper, made);
+  return made;
 }

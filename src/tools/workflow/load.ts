@@ -8,6 +8,7 @@ import { type InputKind, readText } from "../../host/input-file.ts";
 import type { Checkable, FamilyInfo } from "../../model/family.ts";
 import { dialectOf } from "./dialects.ts";
 import { normalizeWorkflow } from "./normalize.ts";
+import { withOverrides } from "./overrides.ts";
 import { NEEDS_STEPS, nameOfFile, parseData } from "./parse.ts";
 import { byPath, type Locate } from "./problems.ts";
 import { spelt } from "./values.ts";
@@ -34,7 +35,9 @@ export async function resolveWorkflow(data: unknown, locate = byPath, folder = "
 /** The model of a workflow file, as a family that worker threads can build too. Only `verify` can doubt a pass. */
 export async function loadWorkflowModel(path: string): Promise<Checkable & FamilyInfo> {
   const workflow = await loadWorkflow(path);
-  if (!workflow.draft) return dialectOf(workflow).family(workflow);
+  const familyOf = (changed: Workflow): Checkable & FamilyInfo => dialectOf(changed).family(changed);
+  if (!workflow.draft)
+    return { ...familyOf(workflow), withSettings: (settings) => familyOf(withOverrides(workflow, settings)) };
   const advice = "Check each step against your code, then remove draft: true. Until then, only rmc verify takes it.";
   throw new RmcError("draft-workflow", `${path} is a draft. ${advice}`);
 }

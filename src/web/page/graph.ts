@@ -79,6 +79,18 @@ export function trail(vertices: readonly Vertex[], { start, steps }: LabelledRun
   return visited;
 }
 
+/** The step of the timeline that is at a vertex, if there is one. Of several, it is the nearest to the present. */
+export function stepAt(
+  vertices: readonly Vertex[],
+  { setup, timeline, position }: Session,
+  vertex: number,
+): number | undefined {
+  const visited = trail(vertices, { start: setup.start, steps: timeline.map(({ label }) => label) });
+  const first = vertices[visited[0]]?.route.steps.length;
+  const steps = visited.flatMap((number, index) => (number === vertex ? [first + index] : []));
+  return steps.sort((a, b) => Math.abs(a - position) - Math.abs(b - position)).at(0);
+}
+
 function verticesOf({ setup }: Session, graph: StateGraph, routes: readonly LabelledRun[]): Vertex[] {
   const invariants = setup.instance.definition.properties.filter((property) => kindOf(property) === "invariant");
   return graph.states.map((state, number) => ({

@@ -9,7 +9,7 @@ try {
   const model = await rmcModel();
   const session = Session.start(asFamily(model.family, model.name), model.configuration);
   document.title = `${model.name} · rmc`;
-  render(<App session={session} picture={model.picture} />, root);
+  render(<App session={session} site={model} />, root);
 } catch (error) {
   render(
     <p class="notice row" role="alert">

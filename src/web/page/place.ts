@@ -3,10 +3,11 @@
 //   #/explore?set=tasks=4&fault=replay-on-crash&step=run&step=crash&at=1
 //   #/matrix?set=tasks=4
 //   #/learn/eo?repaired&step=run
+//   #/learn/lost-reply?repaired&fix=withPause
 import { messageOf, RmcError, unknownChoice } from "../../base/errors.ts";
 import type { FamilyInfo, ParamValue } from "../../model/family.ts";
 import { lessonNamed } from "../../tools/session/lessons/index.ts";
-import type { Lesson } from "../../tools/session/lessons/lesson.ts";
+import { type Lesson, withFix } from "../../tools/session/lessons/lesson.ts";
 import { Session } from "../../tools/session/session.ts";
 
 const VIEWS = ["explore", "matrix", "learn"] as const;
@@ -23,23 +24,28 @@ export interface Place {
   readonly view: View;
   /** The explorer's session, which is kept while another view shows. */
   readonly session: Session;
+  /** The property whose counterexample was played last. */
+  readonly focus?: string;
   /** Without one, the view "learn" lists the lessons. */
   readonly attempt?: LessonAttempt;
 }
 
 /** Raised when the meaning of a link changes. A link with no `v` is of version 1. */
 const VERSION = "1";
-const KEYS = ["v", "set", "fault", "start", "step", "at", "repaired"];
+const KEYS = ["v", "set", "fault", "start", "step", "at", "property", "repaired", "fix"];
 const MOST_STEPS = 1000;
 
 export function attemptAt(lesson: Lesson, isRepaired = false): LessonAttempt {
   return { lesson, isRepaired, session: Session.start(lesson.family, isRepaired ? lesson.repaired : lesson.broken) };
 }
 
-export function hashOf({ view, session, attempt }: Place): string {
-  if (view !== "learn") return joined(view, [...settingsOf(session), ...runOf(session)]);
+export function hashOf({ view, session, focus, attempt }: Place): string {
+  const property = focus === undefined ? [] : [`property=${encoded(focus)}`];
+  if (view !== "learn") return joined(view, [...settingsOf(session), ...runOf(session), ...property]);
   if (attempt === undefined) return "#/learn";
-  return joined(`learn/${attempt.lesson.id}`, [...(attempt.isRepaired ? ["repaired"] : []), ...runOf(attempt.session)]);
+  const { lesson, isRepaired } = attempt;
+  const fix = lesson.fixes ? [`fix=${attempt.session.params.handler}`] : [];
+  return joined(`learn/${lesson.id}`, [...(isRepaired ? ["repaired", ...fix] : []), ...runOf(attempt.session)]);
 }
 
 /** Reads an address, from the place `from`. Of a damaged one it keeps what comes before the damage, and says why. */
@@ -62,16 +68,19 @@ function* readings(hash: string, from: Place): Generator<Place> {
   if ((query.get("v") ?? VERSION) !== VERSION) throw new RmcError("bad-link", "It is from another version of rmc.");
   const view = VIEWS.find((known) => known === name);
   if (view === undefined) throw unknownChoice("page", name, VIEWS);
-  yield { view, session: from.session };
+  const kept = { session: from.session, focus: from.focus };
+  yield { view, ...kept };
   if (view !== "learn") {
     const { family } = from.session.setup;
     const params = Object.fromEntries(query.getAll("set").map((setting) => parameterIn(setting, family)));
     const start = Session.start(family, { params, faults: query.getAll("fault") });
-    for (const session of sessionsAlong(start, query)) yield { view, session };
+    for (const session of sessionsAlong(start, query))
+      yield { view, session, focus: query.get("property") ?? undefined };
   } else if (lessonId !== "") {
     const attempt = attemptAt(lessonNamed(lessonId), query.has("repaired"));
-    for (const session of sessionsAlong(attempt.session, query)) {
-      yield { view, session: from.session, attempt: { ...attempt, session } };
+    const fix = attempt.isRepaired && query.get("fix");
+    for (const session of sessionsAlong(fix ? withFix(attempt.lesson, fix) : attempt.session, query)) {
+      yield { view, ...kept, attempt: { ...attempt, session } };
     }
   }
   for (const key of query.keys()) if (!KEYS.includes(key)) throw unknownChoice("setting", key, KEYS);

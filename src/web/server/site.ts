@@ -6,9 +6,11 @@ import { RmcError } from "../../base/errors.ts";
 import { replaceFiles, writeProblem } from "../../host/output-file.ts";
 import { packagePath } from "../../host/package.ts";
 import type { FamilyInfo, ModelSource } from "../../model/family.ts";
+import type { Report } from "../../results/reports.ts";
 import type { Session } from "../../tools/session/session.ts";
 import type { Picture } from "../../tools/session/subject.ts";
-import { modelScript } from "./model-script.ts";
+import { modelScript, playbackScript } from "./model-script.ts";
+import { playbackOf } from "./playback.ts";
 
 /** Each file's name, with its text. */
 export type Site = ReadonlyMap<string, string>;
@@ -19,9 +21,20 @@ const SIGNATURE = '<meta name="generator" content="rmc ui"';
 /** The site that opens with a session's model, parameters and faults. */
 export async function siteFor({ setup: { family, cache }, params, faults }: Session): Promise<Site> {
   const about = { name: family.name, picture: pictureFor(family), configuration: { params, faults, cache } };
+  return siteWith(await modelScript(family.source as ModelSource, about));
+}
+
+/** The site that plays the runs in a scenario's report. */
+export async function playbackSiteFor(report: Report): Promise<Site> {
+  return siteWith(await playbackScript(report.model, playbackOf(report)));
+}
+
+function siteWith(model: string): Site {
   const assets = packagePath("dist/page");
-  const site = new Map(readdirSync(assets).map((name) => [name, readFileSync(join(assets, name), "utf8")]));
-  return site.set("model.js", await modelScript(family.source as ModelSource, about));
+  return new Map(readdirSync(assets).map((name) => [name, readFileSync(join(assets, name), "utf8")])).set(
+    "model.js",
+    model,
+  );
 }
 
 /** Writes a site into a folder. It replaces an earlier export, but no other file. */

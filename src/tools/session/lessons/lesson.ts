@@ -22,6 +22,10 @@ export interface Lesson extends PicturedModel {
   readonly properties: readonly string[];
   readonly broken: Configuration;
   readonly repaired: Configuration;
+  /** The actions by which the repaired model differs, which a worker takes where its old step can no longer come. */
+  readonly bridges?: readonly string[];
+  /** For a lesson on code: what each other version of the handler changes. The learner picks among them. */
+  readonly fixes?: Readonly<Record<string, string>>;
   /** What differs in the repaired configuration. */
   readonly repair: string;
   /** What to remember. */
@@ -33,10 +37,35 @@ export function solution(lesson: Lesson, session: Session): PropertyStatus | und
   return session.properties.find(({ id, status }) => status === "violated" && lesson.properties.includes(id));
 }
 
-/** The same steps, in the repaired model. */
+/** After how many steps a solved run was first a solution. */
+export function solvedAt(lesson: Lesson, session: Session): number {
+  let position = session.position;
+  while (position > 0 && solution(lesson, session.goTo(position - 1))) position--;
+  return position;
+}
+
+/** The same steps, in the repaired model, with whatever steps the repair adds between them. */
 export function repair(lesson: Lesson, session: Session): Session {
-  const { params, faults } = Session.start(lesson.family, lesson.repaired);
-  return session.reconfigure({ params, faults });
+  const { bridges } = lesson;
+  let repaired = Session.start(lesson.family, lesson.repaired);
+  if (bridges === undefined) return session.reconfigure({ params: repaired.params, faults: repaired.faults });
+  for (const { label, args } of session.timeline.slice(0, session.position)) {
+    const isEnabled = (): boolean => repaired.moves.some((move) => move.label === label);
+    const bridge = repaired.moves.find((move) => bridges.includes(move.action) && move.args.worker === args.worker);
+    if (bridge && !isEnabled()) repaired = repaired.take(bridge.label);
+    if (isEnabled()) repaired = repaired.take(label);
+  }
+  return repaired;
+}
+
+/** The start of a lesson on code, with one of its fixes made. */
+export function withFix(lesson: Lesson, handler: string): Session {
+  return Session.start(lesson.family, { params: { handler } });
+}
+
+/** What the checker says of a fix that is none. */
+export function stillBroken(explanation: string | undefined, steps: number): string {
+  return `That does not fix it: in ${counted(steps, "step")}, ${explanation}.`;
 }
 
 /** The checker's report on the lesson's properties, over every run. */

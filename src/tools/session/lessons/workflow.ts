@@ -32,6 +32,7 @@ export const workflowLessons: readonly Lesson[] = [
     challenge: "Pay the refund twice, with a single crash.",
     ...paying(false, { crashes: 1 }),
     repaired: { params: { "runtime.inDoubt": "hold" } },
+    bridges: ["intend", "hold"],
     repair:
       "The worker now records its intent before it fires. An intent with no record is held for a person to settle, not retried.",
     moral:
@@ -48,6 +49,7 @@ export const workflowLessons: readonly Lesson[] = [
     challenge: "Get both workers to pay.",
     ...paying({ maxWait: FOREVER }, { workers: 2, deliveries: 2, crashes: 0, freezes: 0 }),
     repaired: { params: { "runtime.claim": "read-path" } },
+    bridges: ["claim", "rest"],
     repair: "A worker must now claim the step in the store before it runs it, and only one claim can succeed.",
     moral: "What a worker read may be stale by the time it acts. Checking is not enough: claim first, and then fire.",
   },

@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 import { counted } from "../../../base/text.ts";
 import type { Bench } from "../bench.ts";
-import { MOST_DRAWN, trail } from "../graph.ts";
+import { MOST_DRAWN, stepAt, trail } from "../graph.ts";
 import { follow, type LabelledRun, routeOf } from "../route.ts";
 import { useJob } from "../use-job.ts";
 import type { PropertyAnswer } from "../worker/jobs.ts";
@@ -86,6 +86,8 @@ function Drawing({ bench, vertices, route, counterexample }: DrawingProps) {
   const columns = new Set(vertices.map(({ x }) => x)).size;
   const taken = route.steps.slice(vertices[run[0]]?.route.steps.length ?? 0);
   const goTo = (number: number): boolean => {
+    const step = stepAt(vertices, bench.session, number);
+    if (step !== undefined) return bench.change((now) => now.goTo(step));
     const next = vertices[here]?.arrows.find(({ to }) => to === number);
     return bench.change((now) => (next ? now.take(next.label) : follow(now, vertices[number].route)));
   };

@@ -6,20 +6,23 @@ import { type Go, PageLink } from "./link.tsx";
 
 const TITLES: Readonly<Record<View, string>> = { explore: "Explore", matrix: "Fault matrix", learn: "Lessons" };
 
-export function Header({ place, go }: { place: Place; go: Go }) {
-  const { family } = place.session.setup;
-  const hasFaults = Object.keys(family.faults ?? {}).length > 0;
-  const views = (Object.keys(TITLES) as View[]).filter((view) => view !== "matrix" || hasFaults);
+export function Header({ name, hasMatrix, place, go }: { name: string; hasMatrix: boolean; place: Place; go: Go }) {
+  const views = (Object.keys(TITLES) as View[]).filter((view) => view !== "matrix" || hasMatrix);
   return (
     <header class="top row wrap">
       <span class="brand row">
         <img src="icon.svg" alt="" width="26" height="26" />
         <b>rmc</b>
-        <span class="model-name">{family.name}</span>
+        <span class="model-name">{name}</span>
       </span>
       <nav aria-label="Views">
         {views.map((view) => (
-          <PageLink key={view} to={{ view, session: place.session }} go={go} isCurrent={view === place.view}>
+          <PageLink
+            key={view}
+            to={{ view, session: place.session, focus: place.focus }}
+            go={go}
+            isCurrent={view === place.view}
+          >
             {TITLES[view]}
           </PageLink>
         ))}
@@ -61,7 +64,7 @@ function ThemeSwitch() {
       class="quiet"
       aria-label="Dark theme"
       aria-pressed={isDark}
-      onClick={() => setTheme(isDark ? "light" : "dark")}
+      onClick={() => setTheme(() => (isDark ? "light" : "dark"))}
     >
       <Icon name="moon" />
     </button>

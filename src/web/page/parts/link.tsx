@@ -11,7 +11,7 @@ interface LinkProps {
   readonly children: ComponentChildren;
 }
 
-/** A link within the page. A plain click keeps the session's branches, which an address does not hold. */
+/** A link within the page. A plain click goes there without reading the address. */
 export function PageLink({ to, go, isCurrent, children, class: className }: LinkProps) {
   const onClick = (event: MouseEvent): void => {
     if (event.ctrlKey || event.metaKey || event.shiftKey) return;

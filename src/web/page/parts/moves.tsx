@@ -1,4 +1,5 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { type Advice, restOf } from "../../../tools/session/hint.ts";
 import { lessonHint } from "../../../tools/session/lessons/lesson.ts";
 import type { Session } from "../../../tools/session/session.ts";
 import { hintSentence, OUTSIDE, sentenceFor } from "../../../tools/session/words.ts";
@@ -14,7 +15,12 @@ export function MoveList({ bench, attempt }: { bench: Bench; attempt?: LessonAtt
   const [askedAt, ask] = useState<Session | undefined>(undefined);
   const isAsked = askedAt === session;
   const details = { lesson, route: routeOf(session), properties: attempt?.lesson.properties };
-  const { value: hint, error } = useJob("hint", isAsked ? session : undefined, details);
+  const given = useRef<{ setup: unknown; advice: Advice } | undefined>(undefined);
+  const rest =
+    isAsked && given.current?.setup === session.setup ? restOf(given.current.advice, details.route.steps) : undefined;
+  const { value: found, error } = useJob("hint", isAsked && !rest ? session : undefined, details);
+  if (found) given.current = { setup: session.setup, advice: { after: details.route.steps, hint: found } };
+  const hint = rest ?? found;
   const suggested = hint?.verdict === "violated" ? hint.steps[0] : undefined;
   const advice = hint && (attempt ? lessonHint(hint, attempt.isRepaired) : hintSentence(hint));
 
@@ -37,7 +43,7 @@ export function MoveList({ bench, attempt }: { bench: Bench; attempt?: LessonAtt
             onClick={() => bench.change((now) => now.take(move.label))}
           >
             <span class="move-name row">
-              {move.action === "crash" && <Icon name="bolt" />}
+              {/^(crash|lost reply|failed)\b/.test(move.action) && <Icon name="bolt" />}
               <code>{move.label}</code>
               {move.label === suggested && <span class="tag">hint</span>}
             </span>

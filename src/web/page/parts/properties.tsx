@@ -24,7 +24,7 @@ export function Properties({ bench, check, play }: PropertiesProps) {
           const finding = check.value?.properties.find(({ id }) => id === property.id);
           return (
             <li key={property.id} class={property.status} title={property.summary}>
-              <Light status={property.status} />
+              <Light status={isDoubtful(property, finding) ? "unknown" : property.status} />
               <span class="property-name">
                 <b>{property.id}</b> {property.name}
               </span>
@@ -49,18 +49,24 @@ export function Lights({ properties }: { properties: readonly PropertyStatus[] }
   return (
     <ul class="lights" aria-label="Properties">
       {properties.map(({ id, name, status }) => (
-        <li key={id} class={status} title={name}>
-          <Light status={status} /> {id}
+        <li key={id} class={status}>
+          <Light status={status} /> {id} <small>{name}</small>
         </li>
       ))}
     </ul>
   );
 }
 
-function Light({ status }: Pick<PropertyStatus, "status">) {
+/** A tick beside a search that has not ended would read as a pass. */
+function isDoubtful({ status }: PropertyStatus, finding: PropertyAnswer | undefined): boolean {
+  return (status === "intact" || status === "met") && (finding?.verdict ?? "inconclusive") === "inconclusive";
+}
+
+export function Light({ status, label }: { status: PropertyStatus["status"] | "unknown"; label?: string }) {
+  const word = label ?? (status === "unknown" ? "holds so far; not decided for every run" : STATUS_WORDS[status].word);
   return (
-    <span class={`light ${status}`} role="img" aria-label={STATUS_WORDS[status].word}>
-      <Icon name={ICONS[status]} />
+    <span class={`light ${status}`} role="img" aria-label={word}>
+      {status === "unknown" ? "?" : <Icon name={ICONS[status]} />}
     </span>
   );
 }

@@ -1,4 +1,5 @@
-import { useLayoutEffect, useRef } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { overriddenFaults } from "../../../model/configure.ts";
 import type { Params, ParamValue } from "../../../model/family.ts";
 import type { Bench } from "../bench.ts";
 
@@ -8,8 +9,15 @@ export function Settings({ bench }: { bench: Bench }) {
   const known = Object.entries(setup.family.faults ?? {});
   const presets = Object.entries(setup.family.presets ?? {});
   const set = (changed: Partial<Params>): boolean => bench.change((now) => now.reconfigure({ params: changed }));
+  const overridden = overriddenFaults(setup.family, faults);
+  // On a phone they come first, and are folded away until they are wanted.
+  const [isOpen, setOpen] = useState(false);
   return (
-    <aside class="settings" aria-label="Settings">
+    <aside class={isOpen ? "settings open" : "settings"} aria-label="Settings">
+      <button type="button" class="unfold" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
+        <b>{known.length > 0 ? "Faults and parameters" : "Parameters"}</b>
+        {known.length > 0 && <span class="muted">{faults.join(", ") || "no fault is on"}</span>}
+      </button>
       {known.length > 0 && (
         <fieldset>
           <legend>Faults</legend>
@@ -22,6 +30,7 @@ export function Settings({ bench }: { bench: Bench }) {
               />
               <span>{name}</span>
               {faults.includes(name) && <small>{about}</small>}
+              {overridden.has(name) && <small class="caution">{overridden.get(name)}</small>}
             </label>
           ))}
         </fieldset>
@@ -43,7 +52,7 @@ export function Settings({ bench }: { bench: Bench }) {
           </div>
         )}
         {Object.keys(params).map((name) => (
-          <Parameter key={name} bench={bench} name={name} set={(value) => set({ [name]: value })} />
+          <Parameter key={name} bench={bench} name={name} />
         ))}
         {setup.starts > 1 && (
           <label class="parameter row">
@@ -70,35 +79,48 @@ export function hasSettings({ session: { setup, params } }: Bench): boolean {
   return Object.keys({ ...setup.family.faults, ...params }).length > 0 || setup.starts > 1;
 }
 
-function Parameter({ bench, name, set }: { bench: Bench; name: string; set: (value: ParamValue) => boolean }) {
+function Parameter({ bench, name }: { bench: Bench; name: string }) {
   const value = bench.session.params[name];
   const { summary, min, max, choices } = bench.session.setup.family.about?.[name] ?? {};
   const id = `parameter-${name}`;
+  const [problem, setProblem] = useState<string | undefined>(undefined);
+  const set = (given: ParamValue): boolean => {
+    setProblem(undefined);
+    return bench.change((now) => now.reconfigure({ params: { [name]: given } }), setProblem);
+  };
   // The field is not controlled, or a search that reports meanwhile would undo what is being typed.
   const field = useRef<HTMLInputElement>(null);
   useLayoutEffect(() => {
     if (field.current) field.current.value = String(value);
+    setProblem(undefined);
   }, [value]);
   const onChange = ({ currentTarget: input }: { currentTarget: HTMLInputElement | HTMLSelectElement }): void => {
     const isNumber = typeof value === "number" && input.value !== "";
     if (!set(isNumber ? Number(input.value) : input.value)) input.value = String(value);
   };
   return (
-    <label class="parameter row" title={summary} for={id}>
-      <span>{name}</span>
-      {typeof value === "boolean" ? (
-        <input id={id} type="checkbox" checked={value} onChange={() => set(!value)} />
-      ) : choices ? (
-        <select id={id} value={value} onChange={onChange}>
-          {choices.map((choice) => (
-            <option key={choice}>{choice}</option>
-          ))}
-        </select>
-      ) : typeof value === "number" ? (
-        <input id={id} ref={field} type="number" min={min} max={max} onChange={onChange} />
-      ) : (
-        <input id={id} ref={field} type="text" onChange={onChange} />
+    <div>
+      <label class="parameter row" title={summary} for={id}>
+        <span>{name}</span>
+        {typeof value === "boolean" ? (
+          <input id={id} type="checkbox" checked={value} onChange={() => set(!value)} />
+        ) : choices ? (
+          <select id={id} value={value} onChange={onChange}>
+            {choices.map((choice) => (
+              <option key={choice}>{choice}</option>
+            ))}
+          </select>
+        ) : typeof value === "number" ? (
+          <input id={id} ref={field} type="number" min={min} max={max} onChange={onChange} />
+        ) : (
+          <input id={id} ref={field} type="text" onChange={onChange} />
+        )}
+      </label>
+      {problem && (
+        <p class="refusal" role="alert">
+          {problem}
+        </p>
       )}
-    </label>
+    </div>
   );
 }

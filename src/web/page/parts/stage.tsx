@@ -1,7 +1,9 @@
+import { useEffect, useRef } from "preact/hooks";
 import type { Session } from "../../../tools/session/session.ts";
 import type { Picture } from "../../../tools/session/subject.ts";
 import type { Bench } from "../bench.ts";
 import { Icon } from "../icon.tsx";
+import { CodePicture } from "../pictures/code.tsx";
 import { ContractPicture } from "../pictures/contract.tsx";
 import { ForkIntentPicture } from "../pictures/fork-intent.tsx";
 import { StatePicture } from "../pictures/state.tsx";
@@ -18,6 +20,7 @@ export function Stage({ bench, picture, attempt }: { bench: Bench; picture?: Pic
       {picture?.kind === "contract" && <ContractPicture session={session} names={picture.steps} />}
       {picture?.kind === "fork-intent" && <ForkIntentPicture session={session} />}
       {picture?.kind === "workflow" && <WorkflowPicture session={session} workflow={picture.workflow} />}
+      {picture?.kind === "code" && <CodePicture bench={bench} recording={picture.recording} />}
       {picture === undefined && <StatePicture session={session} />}
       <MoveList bench={bench} attempt={attempt} />
     </section>
@@ -27,8 +30,13 @@ export function Stage({ bench, picture, attempt }: { bench: Bench; picture?: Pic
 function Caption({ session }: { session: Session }) {
   const { position, timeline, properties } = session;
   const violated = properties.filter(({ status }) => status === "violated");
+  // On a phone, the moves may have pushed the step that breaks a property off the screen.
+  const caption = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    if (violated.length > 0) caption.current?.scrollIntoView({ block: "nearest" });
+  }, [violated.length]);
   return (
-    <div class="caption row wrap" aria-live="polite">
+    <div class="caption row wrap" aria-live="polite" ref={caption}>
       <p>
         {position === 0
           ? "Nothing has happened yet. You decide what does."

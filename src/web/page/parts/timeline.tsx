@@ -1,17 +1,21 @@
 import { useEffect, useRef } from "preact/hooks";
-import { counted } from "../../../base/text.ts";
+import { branchNames } from "../../../tools/session/branches.ts";
 import { sentenceFor } from "../../../tools/session/words.ts";
 import type { Bench } from "../bench.ts";
-import { Icon, type IconName } from "../icon.tsx";
+import { Icon } from "../icon.tsx";
+import { foreverWords, Scrubber } from "./scrubber.tsx";
 
-/** The steps of the present branch, with the controls that move along it. */
-export function Timeline({ bench }: { bench: Bench }) {
+/** The steps of the present branch, with the controls that move along it. A picture may list them instead. */
+export function Timeline({ bench, hasList = true }: { bench: Bench; hasList?: boolean }) {
   const { session, isPlaying } = bench;
   const { timeline, position } = session;
   const last = timeline.length;
   const goTo = (step: number): boolean => bench.change((now) => now.goTo(step));
   const states = [session.trace.initial, ...timeline.map(({ state }) => state)];
-  const loop = session.properties.find((property) => property.loop !== undefined)?.loop;
+  const looping = session.properties.filter(({ loop }) => loop !== undefined);
+  const endless = looping.some(({ id }) => id === bench.focus)
+    ? looping.filter(({ id }) => id === bench.focus)
+    : looping;
 
   const list = useRef<HTMLOListElement>(null);
   useEffect(() => {
@@ -21,31 +25,10 @@ export function Timeline({ bench }: { bench: Bench }) {
 
   return (
     <section class="card timeline" aria-label="Timeline">
-      <div class="scrubber row">
-        <Control icon="rewind" label="Back to the start" can={position > 0} act={() => goTo(0)} />
-        <Control icon="back" label="Undo" can={position > 0} act={() => goTo(position - 1)} />
-        <Control
-          icon={isPlaying ? "pause" : "play"}
-          label={isPlaying ? "Pause" : "Play"}
-          can={position < last}
-          act={() => (isPlaying ? goTo(position) : bench.play())}
-        />
-        <Control icon="forward" label="Redo" can={position < last} act={() => goTo(position + 1)} />
-        <input
-          type="range"
-          aria-label="Step"
-          min={0}
-          max={last}
-          value={position}
-          onInput={({ currentTarget }) => goTo(currentTarget.valueAsNumber)}
-        />
-        <span class="count">
-          {position} / {last}
-        </span>
-      </div>
-      {last === 0 && <p class="muted">The steps that you take appear here.</p>}
+      <Scrubber position={position} last={last} isPlaying={isPlaying} goTo={goTo} play={() => bench.play()} />
+      {hasList && last === 0 && <p class="muted">The steps that you take appear here.</p>}
       <ol ref={list}>
-        {timeline.map((move, index) => (
+        {(hasList ? timeline : []).map((move, index) => (
           <li key={index} class={index < position ? undefined : "ahead"}>
             <button
               type="button"
@@ -60,37 +43,18 @@ export function Timeline({ bench }: { bench: Bench }) {
           </li>
         ))}
       </ol>
-      {loop !== undefined && (
-        <p class="forever">
-          {loop === position
-            ? "The run can stay here forever."
-            : `Steps ${loop + 1} to ${position} can repeat forever.`}
-        </p>
-      )}
+      {endless.map(({ id, loop = 0 }) => (
+        <p class="forever" key={id}>{`${id}: ${foreverWords(loop, position)}.`}</p>
+      ))}
       <Branches bench={bench} />
     </section>
-  );
-}
-
-/** It is never `disabled`, which would throw the keyboard's focus away at either end of the timeline. */
-function Control({ icon, label, can, act }: { icon: IconName; label: string; can: boolean; act: () => void }) {
-  return (
-    <button
-      type="button"
-      class="control"
-      aria-label={label}
-      title={label}
-      aria-disabled={!can}
-      onClick={() => can && act()}
-    >
-      <Icon name={icon} />
-    </button>
   );
 }
 
 function Branches({ bench }: { bench: Bench }) {
   const { branches, branch } = bench.session;
   if (branches.length < 2) return null;
+  const names = branchNames(branches);
   return (
     <div class="branches row wrap">
       <span class="muted">Runs tried</span>
@@ -102,7 +66,7 @@ function Branches({ bench }: { bench: Bench }) {
           aria-pressed={index === branch}
           onClick={() => bench.change((now) => now.switchBranch(index))}
         >
-          <Icon name="fork" /> {counted(labels.length, "step")} to {labels.at(-1)}
+          <Icon name="fork" /> {names[index]}
         </button>
       ))}
     </div>

@@ -6,11 +6,13 @@ import { Icon, type IconName } from "../icon.tsx";
 export type Tone = "plain" | "good" | "bad" | "warn" | "accent";
 
 export function Lanes({ columns, children }: { columns: number; children: ComponentChildren }) {
-  // A long run is wider than the page, so follow the step that is under way.
+  // A long run is wider than the page, so follow a repeated effect, or else the step that is under way.
   const frame = useRef<HTMLDivElement>(null);
   const active = useRef<HTMLElement | null | undefined>(null);
   useEffect(() => {
-    const step = frame.current?.querySelector<HTMLElement>(".step:not(.good, .plain)");
+    const within = (selector: string) => frame.current?.querySelector<HTMLElement>(selector);
+    const step =
+      within(".cell:has(.alarm)") ?? within(".cell:has(.chip.accent i)") ?? within(".step:not(.good, .plain)");
     if (step && step !== active.current)
       frame.current?.scrollTo({ left: step.offsetLeft - frame.current.clientWidth / 2 });
     active.current = step;

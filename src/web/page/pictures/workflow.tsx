@@ -89,13 +89,18 @@ export function WorkflowPicture({ session, workflow }: { session: Session; workf
   );
 }
 
-function Stored({ step: { status, claim, keyLapsed }, name }: { step: StepView; name: string }) {
+function Stored({ step: { status, claim, keyLapsed, isIntended }, name }: { step: StepView; name: string }) {
   return (
     <>
       {(status === "recorded" || status === "failed") && (
         <Chip tone="plain" icon="save">
           {name}
           {status === "failed" && "failure "}recorded
+        </Chip>
+      )}
+      {isIntended && (
+        <Chip tone="accent" icon="save">
+          {name}intent recorded
         </Chip>
       )}
       {claim !== null && (

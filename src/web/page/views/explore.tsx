@@ -1,4 +1,3 @@
-import { useState } from "preact/hooks";
 import type { Picture } from "../../../tools/session/subject.ts";
 import type { Bench } from "../bench.ts";
 import { GraphView } from "../parts/graph.tsx";
@@ -12,23 +11,22 @@ import type { PropertyAnswer } from "../worker/jobs.ts";
 
 export function Explore({ bench, picture }: { bench: Bench; picture?: Picture }) {
   const check = useJob("check", bench.session, {});
-  const [played, setPlayed] = useState<string | undefined>(undefined);
   const broken = check.value?.properties.filter(({ verdict, route }) => verdict === "violated" && route) ?? [];
   const play = ({ id, route }: PropertyAnswer): void => {
-    setPlayed(id);
-    bench.play(route);
+    bench.play(route, id);
     document.querySelector(".stage")?.scrollIntoView({ block: "nearest" });
   };
   return (
     <div class={hasSettings(bench) ? "explore" : "explore bare"}>
       <h1 class="unseen">Explore {bench.session.setup.family.name}</h1>
+      {hasSettings(bench) && <Settings bench={bench} />}
       <div class="work">
         <Stage bench={bench} picture={picture} />
         <Timeline bench={bench} />
       </div>
       <Properties bench={bench} check={check} play={play} />
       <div class="below">
-        <GraphView bench={bench} counterexample={broken.find(({ id }) => id === played) ?? broken[0]} />
+        <GraphView bench={bench} counterexample={broken.find(({ id }) => id === bench.focus) ?? broken[0]} />
         {picture && (
           <details class="card">
             <summary>The state, field by field</summary>
@@ -36,7 +34,6 @@ export function Explore({ bench, picture }: { bench: Bench; picture?: Picture })
           </details>
         )}
       </div>
-      {hasSettings(bench) && <Settings bench={bench} />}
     </div>
   );
 }

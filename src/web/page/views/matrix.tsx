@@ -7,7 +7,7 @@ import type { LabelledRun } from "../route.ts";
 import { useJob } from "../use-job.ts";
 import type { CheckAnswer, PropertyAnswer } from "../worker/jobs.ts";
 
-type Play = (faults: readonly string[], route: LabelledRun) => void;
+type Play = (faults: readonly string[], route: LabelledRun, property: string) => void;
 
 const TONES = { holds: "good", violated: "bad", inconclusive: "warn" };
 
@@ -25,6 +25,15 @@ export function Matrix({ session, play }: { session: Session; play: Play }) {
         Each row is a search with one fault switched on. A cross gives the steps in the shortest run that breaks the
         property. Choose one to watch it happen.
       </p>
+      <dl class="matrix-key">
+        {ids
+          .filter((id) => names.get(id))
+          .map((id) => (
+            <div key={id}>
+              <dt>{id}</dt> <dd>{names.get(id)}</dd>
+            </div>
+          ))}
+      </dl>
       <div class="card matrix">
         <table>
           <thead>
@@ -80,7 +89,7 @@ function Cell({ row, finding, play }: { row?: CheckAnswer; finding?: PropertyAns
   }
   const label = `Play how ${row.faults[0] ?? "the model"} breaks ${id} in ${counted(route.steps.length, "step")}`;
   return (
-    <button type="button" aria-label={label} title={explanation} onClick={() => play(row.faults, route)}>
+    <button type="button" aria-label={label} title={explanation} onClick={() => play(row.faults, route, id)}>
       <Icon name="cross" /> {route.steps.length}
     </button>
   );
