@@ -93,18 +93,20 @@ export function configure(subject: Checkable, configuration: Configuration = {})
     definition,
     source: family.source,
     leftOut: leftOut.map(subjectOf),
-    overridden: [...overriddenFaults(family, chosen).values()],
+    overridden: overriddenFaults(family, chosen).map(({ note }) => note),
   };
 }
 
-/** Each fault that is on to no effect, with a sentence that says why. */
-export function overriddenFaults({ overrides = {} }: FamilyInfo, faults: readonly string[]): Map<string, string> {
-  const pairs = faults.flatMap((winner) =>
-    (Object.hasOwn(overrides, winner) ? overrides[winner] : [])
-      .filter((loser) => faults.includes(loser))
-      .map((loser) => [loser, winner]),
+/** Each pair of faults of which one leaves the other nothing to do, with a sentence that says so. */
+export function overriddenFaults(
+  { overrides = {} }: FamilyInfo,
+  on: readonly string[],
+): { faults: string[]; note: string }[] {
+  return Object.entries(overrides).flatMap(([winner, losers]) =>
+    losers
+      .filter((loser) => on.includes(winner) && on.includes(loser))
+      .map((loser) => ({ faults: [winner, loser], note: `The fault ${loser} has no effect: ${winner} overrides it.` })),
   );
-  return new Map(pairs.map(([loser, winner]) => [loser, `The fault ${loser} has no effect: ${winner} overrides it.`]));
 }
 
 function has({ dynamics, properties }: Definition, { method, name, site }: Addition): boolean {

@@ -1,14 +1,35 @@
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 import { afterAll, beforeAll, describe, expect, onTestFinished } from "vitest";
 import { start } from "./cli.ts";
 
+const onPath = (...names) =>
+  (process.env.PATH ?? "")
+    .split(delimiter)
+    .flatMap((folder) => names.map((name) => join(folder, name)))
+    .find((path) => existsSync(path));
+
 /** The Chromium on PATH, if there is one. */
-export const chromiumPath = (process.env.PATH ?? "")
-  .split(delimiter)
-  .flatMap((folder) => ["chromium", "chromium-browser", "google-chrome"].map((name) => join(folder, name)))
-  .find((path) => existsSync(path));
+export const chromiumPath = onPath("chromium", "chromium-browser", "google-chrome");
+
+const QUIET = {
+  "toolkit.telemetry.enabled": false,
+  "toolkit.telemetry.unified": false,
+  "datareporting.policy.dataSubmissionEnabled": false,
+  "network.captive-portal-service.enabled": false,
+};
+/** A stock Firefox is driven over WebDriver BiDi. Playwright 1.65 sends a command that Firefox 153 ESR lacks. */
+const BROWSERS = [
+  { name: "Chromium", type: chromium, executablePath: chromiumPath },
+  {
+    name: "Firefox",
+    type: firefox,
+    executablePath: onPath("firefox-esr", "firefox"),
+    channel: "moz-firefox",
+    firefoxUserPrefs: QUIET,
+  },
+];
 
 /** Starts `rmc ui` on a free port. `stop` ends it as Ctrl-C would, and gives its result. */
 export async function startUi(args = []) {
@@ -27,17 +48,22 @@ export async function startUi(args = []) {
   return { url, stop };
 }
 
-/** A suite with a browser, and with `rmc ui` running at `home()`. */
-export function inBrowser(name, defineTests) {
+/** A suite for each browser, with `rmc ui` running at `home()`. */
+export function inBrowser(title, defineTests) {
+  for (const kind of BROWSERS) inOneBrowser(`${title}, in ${kind.name}`, kind, defineTests);
+}
+
+function inOneBrowser(title, { name, type, ...launch }, defineTests) {
   let browser: Awaited<ReturnType<typeof chromium.launch>>;
   let server: Awaited<ReturnType<typeof startUi>>;
 
   /** Opens a page. The test fails if it logs an error, opens a dialog or asks for anything but its own files. */
   async function open(url, options = {}) {
-    const page = await browser.newPage(options);
+    const context = await browser.newContext(options);
+    const page = await context.newPage();
     const faults = [];
     const home = new URL(".", url).href;
-    page.setDefaultTimeout(60_000);
+    page.setDefaultTimeout(Number(process.env.PT ?? 60_000));
     page.on("console", (message) => ["error", "warning"].includes(message.type()) && faults.push(message.text()));
     page.on("pageerror", (error) => faults.push(error.message));
     page.on("dialog", (dialog) => faults.push(dialog.message()));
@@ -46,20 +72,19 @@ export function inBrowser(name, defineTests) {
       (asked) => [home, "blob:"].some((own) => asked.url().startsWith(own)) || faults.push(asked.url()),
     );
     onTestFinished(async () => {
-      await page.close();
+      await context.close();
       expect(faults).toEqual([]);
     });
     await page.goto(url);
     return page;
   }
 
-  describe(name, () => {
+  describe(title, () => {
     beforeAll(async () => {
-      if (chromiumPath === undefined) throw new Error("The browser tests need Chromium on PATH.");
-      server = await startUi();
-      browser = await chromium.launch({ executablePath: chromiumPath });
+      if (launch.executablePath === undefined) throw new Error(`The browser tests need ${name} on PATH.`);
+      [server, browser] = await Promise.all([startUi(), type.launch(launch)]);
     });
     afterAll(() => Promise.all([browser?.close(), server?.stop()]));
-    defineTests({ open, home: () => server.url });
+    defineTests({ open, name, home: () => server.url });
   });
 }

@@ -1,21 +1,8 @@
-import { join } from "node:path";
-import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
 import { inBrowser } from "../../support/browser.ts";
-import { rmc } from "../../support/cli.ts";
-import { scratch } from "../../support/files.ts";
+import { exported, move, sees, steps } from "./support.ts";
 
 inBrowser("the page", ({ open, home }) => {
-  async function exported(...args) {
-    const folder = scratch();
-    expect(await rmc(["ui", ...args, "--export", folder])).toMatchObject({ code: 0 });
-    return pathToFileURL(join(folder, "index.html")).href;
-  }
-
-  const sees = (page, text) => page.getByText(text).first().waitFor();
-  const move = (page, label) => page.locator(".move", { has: page.locator("code", { hasText: label }) }).first();
-  const steps = (page) => page.locator(".timeline code").allTextContents();
-
   test("a lesson is finished with the keyboard, at phone width", async () => {
     const page = await open(home(), { viewport: { width: 360, height: 700 } });
     await page.getByRole("link", { name: "Lessons" }).press("Enter");
@@ -113,5 +100,6 @@ inBrowser("the page", ({ open, home }) => {
     for (const _ of [1, 2]) await move(page, "count").click();
     await sees(page, "1 → 2");
     expect(await page.locator(".property-note").textContent()).toBe("checking…");
+    expect(await page.locator(".properties .light").textContent()).toBe("?");
   });
 });

@@ -30,7 +30,9 @@ export function Settings({ bench }: { bench: Bench }) {
               />
               <span>{name}</span>
               {faults.includes(name) && <small>{about}</small>}
-              {overridden.has(name) && <small class="caution">{overridden.get(name)}</small>}
+              {overridden.flatMap(({ faults: pair, note }) =>
+                pair.includes(name) ? <small class="caution">{note}</small> : [],
+              )}
             </label>
           ))}
         </fieldset>

@@ -32,9 +32,12 @@ function Caption({ session }: { session: Session }) {
   const violated = properties.filter(({ status }) => status === "violated");
   // On a phone, the moves may have pushed the step that breaks a property off the screen.
   const caption = useRef<HTMLDivElement>(null);
+  const before = useRef({ setup: session.setup, violations: violated.length });
   useEffect(() => {
-    if (violated.length > 0) caption.current?.scrollIntoView({ block: "nearest" });
-  }, [violated.length]);
+    const { setup, violations } = before.current;
+    if (setup === session.setup && violated.length > violations) caption.current?.scrollIntoView({ block: "nearest" });
+    before.current = { setup: session.setup, violations: violated.length };
+  }, [session]);
   return (
     <div class="caption row wrap" aria-live="polite" ref={caption}>
       <p>
