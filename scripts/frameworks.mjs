@@ -16,18 +16,18 @@ const PROFILES = join(root, "profiles");
 /** Options whose values belong to one machine, and the variables that stand for them. */
 const LOCAL = { python: "PYTHON", node: "NODE", project: "PROJECT", postgres: "POSTGRES_URL" };
 
-/** What the paper reports, and the recorded probe that tests the same thing. */
+/** What the paper reports, the recorded probe that tests the same thing, and the version that the claim is about. */
 const CLAIMS = [
-  ["LangGraph 1.2.9 repeats recorded work after SIGKILL", "langgraph-py", "crash-resend-input"],
-  ["The same, but recovering with `invoke(None)`", "langgraph-py", "crash-after-record"],
-  ["LangGraph serves a fork the first answer", "langgraph-py", "fork"],
-  ["LangGraph stores state that breaks its schema", "langgraph-py", "invalid-state"],
-  ["Two processes can both consume one LangGraph approval", "langgraph-py-postgres", "race"],
-  ["CrewAI 1.15.2 runs finished methods again", "crewai-persist", "crash-after-record"],
-  ["pydantic-graph 1.107 cannot resume after a crash inside a node", "pydantic-graph", "crash-after-record"],
-  ["AutoGen AgentChat 0.7.5 restores without a repeat", "autogen", "resume"],
-  ["AutoGen AgentChat rejects a corrupt state", "autogen", "invalid-state"],
-  ["LlamaIndex Workflows replays a step's prefix, as it documents", "llamaindex-inside-step", "resume"],
+  ["LangGraph repeats recorded work after SIGKILL", "langgraph-py", "crash-resend-input", "1.2.9"],
+  ["The same claim, probed with `invoke(None)` as the recovery", "langgraph-py", "crash-after-record", "1.2.9"],
+  ["LangGraph serves a fork the first answer", "langgraph-py", "fork", "1.2.9"],
+  ["LangGraph stores state that breaks its schema", "langgraph-py", "invalid-state", "1.2.9"],
+  ["Two processes can both consume one LangGraph approval", "langgraph-py-postgres", "race", "1.2.9"],
+  ["CrewAI runs finished methods again", "crewai-persist", "crash-after-record", "1.15.2"],
+  ["pydantic-graph cannot resume after a crash inside a node", "pydantic-graph", "crash-after-record", "1.107"],
+  ["AutoGen AgentChat restores without a repeat", "autogen", "resume", "0.7.5"],
+  ["AutoGen AgentChat rejects a corrupt state", "autogen", "invalid-state", "0.7.5"],
+  ["LlamaIndex Workflows replays a step's prefix, as it documents", "llamaindex-inside-step", "resume", "2.22.2"],
 ];
 
 const readJson = (file) => JSON.parse(readFileSync(file, "utf8"));
@@ -91,6 +91,12 @@ function profileRow({ id, versions, store, settings, runtime, unexplained = [] }
   ];
 }
 
+/** The version that a claim is about, and the one that was run. A claim about 1.107 is answered by a run of 1.107.1. */
+function versionCells({ versions }, claimed) {
+  const [ran] = Object.values(versions);
+  return [claimed, `${ran}.`.startsWith(`${claimed}.`) ? ran : `**${ran}, another version**`];
+}
+
 function tables(results) {
   const whole = results.filter(isWhole);
   const name = ({ id }) => `[${id}](results/${id}.json)`;
@@ -101,10 +107,10 @@ function tables(results) {
     );
   const isCrash = ({ id }) => /^(crash|recovery)-/.test(id);
   const seen = (result, probe) => [name(result), probe.id, cell(probe), probe.summary];
-  const claims = CLAIMS.map(([claim, id, probeId]) => {
+  const claims = CLAIMS.map(([claim, id, probeId, version]) => {
     const result = results.find((each) => each.id === id) ?? fail(`No result is recorded as ${id}.`);
     const probe = result.probes.find((each) => each.id === probeId);
-    return [claim, ...seen(result, probe)];
+    return [claim, ...versionCells(result, version), ...seen(result, probe)];
   });
   const versions = (result) => Object.entries(result.versions).map((entry) => entry.join(" "));
   const columns = ["Run", "Probe", "Verdict", "Seen"];
@@ -115,7 +121,7 @@ function tables(results) {
       columns,
       results.flatMap((result) => (isWhole(result) ? [] : result.probes.map((probe) => seen(result, probe)))),
     ),
-    claims: table(["The paper", ...columns], claims),
+    claims: table(["The paper says", "Its version", "Version run", ...columns], claims),
     profiles: table(
       ["Name", "Version", "Store and adapter settings", "Measured", "Unexplained"],
       whole.map(profileRow),
