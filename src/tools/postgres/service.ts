@@ -90,6 +90,6 @@ function findPglite(site: Error): string {
     );
   }
   const { version = OLDEST_PGLITE } = manifestIn(installedPackageOf(path)?.folder ?? "");
-  requirePeer(PGLITE, version, OLDEST_PGLITE, "scenario/postgres");
+  requirePeer(PGLITE, version, OLDEST_PGLITE, "rmc/scenario/postgres");
   return path;
 }
