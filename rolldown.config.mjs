@@ -69,7 +69,7 @@ export default defineConfig([
     },
   },
   // These run no model, so they need share nothing with the rest.
-  ...["watchdog", "reference", "database"].map((name) => ({
+  ...["watchdog", "reference", "database", "solver"].map((name) => ({
     ...common,
     input: `workers/${name}.ts`,
     output: { file: `dist/esm/workers/${name}.js`, codeSplitting: false },

@@ -33,7 +33,7 @@ type CommandCode =
   | "bad-command" | "bad-link" | "not-for-browser" | "port-in-use" | "cannot-listen" | "check-failed"
   | "redis-unreachable" | "redis-failed" | "worker-refused" | "no-adapter" | "bad-adapter" | "bad-baseline"
   | "bad-project" | "bad-postgres-url" | "bad-node" | "bad-python" | "install-failed"
-  | "unsupported-platform" | "unsupported-setup";
+  | "unsupported-platform" | "unsupported-setup" | "solver-failed";
 
 export type RefusalCode =
   | "busy" | "lease-lost" | "already-answered" | "not-waiting" | "ambiguous-answer" | "duplicate" | "fork-name-taken"

@@ -16,7 +16,7 @@ const COMMANDS: Readonly<Record<string, [summary: string, load: () => Promise<{ 
     "show why a message must say whether it is a retry or a fork",
     () => import("./commands/fork-intent.ts"),
   ],
-  induct: ["check the contract's inductive invariant within bounds", () => import("./commands/induct.ts")],
+  induct: ["check the contract's inductive invariant, or prove it for all sizes", () => import("./commands/induct.ts")],
   simulate: ["take seeded random walks through a model", () => import("./commands/simulate.ts")],
   replay: ["run a saved trace again", () => import("./commands/replay.ts")],
   step: ["step through a model by hand", () => import("./commands/step.ts")],

@@ -21,6 +21,6 @@ export function packageManifest(): PackageManifest {
 }
 
 /** The script that a thread or a child process starts with: one of those in workers/. */
-export function workerScript(name: "search" | "sweep" | "watchdog" | "reference" | "database"): string {
+export function workerScript(name: "search" | "sweep" | "watchdog" | "reference" | "database" | "solver"): string {
   return ownRequire.resolve(`#workers/${name}`);
 }

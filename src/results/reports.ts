@@ -116,7 +116,12 @@ export interface LogReport<S = unknown> extends ReportHeader<"log"> {
 
 export interface Obligation {
   readonly id: "initial" | "preserved" | "sufficient";
-  readonly verdict: "holds" | "violated";
+  /** Only a proof can be `inconclusive`. */
+  readonly verdict: Verdict;
+  /** Why the solver did not decide it, unless it was stopped. */
+  readonly reason?: string;
+  /** In a proof: the parameters of the model that the trace belongs to. */
+  readonly params?: Params;
   /** The clause or the property that is false at the end of the trace. */
   readonly broken?: string;
   /** It starts from a state that satisfies the invariant, which a run need not be able to reach. */
@@ -131,6 +136,15 @@ export interface InductionReport extends ReportHeader<"induction"> {
   readonly states: number;
   readonly transitions: number;
   readonly obligations: readonly Obligation[];
+  readonly warnings: readonly string[];
+}
+
+/** An induction for all sizes. Its `params` are empty. */
+export interface ProofReport extends ReportHeader<"induction"> {
+  readonly verdict: Verdict;
+  readonly bounded: false;
+  readonly obligations: readonly Obligation[];
+  readonly stoppedBy?: "max-time" | "interrupted";
   readonly warnings: readonly string[];
 }
 

@@ -1,49 +1,65 @@
 import { contract } from "../../../models/contract/index.ts";
-import { counted, type Style } from "../../base/text.ts";
-import { paragraphs } from "../../formats/text/layout.ts";
-import { markOf, renderConclusion, renderSubject } from "../../formats/text/report.ts";
-import { renderTrace } from "../../formats/text/trace.ts";
-import { renderWarnings, withWarnings } from "../../formats/text/warnings.ts";
+import { RmcError } from "../../base/errors.ts";
+import { renderInduction, renderProof } from "../../formats/text/induction.ts";
 import { asFamily } from "../../model/configure.ts";
-import type { InductionReport, Obligation } from "../../results/reports.ts";
+import type { InductionReport, ProofReport } from "../../results/reports.ts";
 import { induct } from "../../tools/analysis/induction.ts";
+import { PROOF_SECONDS, proveInductive } from "../../tools/proof/prove.ts";
 import { type DefineCommand, EXIT } from "../command.ts";
-import { addCacheOption, addChoiceOptions, configurationOf, countFor, type SearchFlags } from "../options.ts";
+import {
+  addCacheOption,
+  addChoiceOptions,
+  checkOptionsOf,
+  configurationOf,
+  countFor,
+  type SearchFlags,
+} from "../options.ts";
 import { addFormatOptions, type FormatFlags, textOptions } from "../output.ts";
+import { interruptible } from "../search.ts";
 import { print, printJson } from "../terminal.ts";
 import { addStrictOption, settleWarnings } from "../warnings.ts";
 
-const CLAIMS = {
-  initial: "The invariant holds at first",
-  preserved: "It survives every action, from every state that satisfies it",
-  sufficient: "It implies PC, EO, FD, CV, CO and RD",
-};
+interface Flags extends SearchFlags, FormatFlags {
+  readonly unbounded?: boolean;
+}
 
 export const define: DefineCommand = (command, exit) => {
-  command.description("Check the contract's inductive invariant on every state that satisfies it, within bounds.");
+  command.description(
+    "Check the contract's inductive invariant on every state that satisfies it, within bounds, or prove it for all sizes.",
+  );
   const limit = "refuse bounds with more states than this (default: 20,000,000)";
-  addChoiceOptions(command).option("--max-states <n>", limit, countFor("--max-states", 1));
-  addFormatOptions(addStrictOption(addCacheOption(command))).action((flags: SearchFlags & FormatFlags) => {
-    const report = induct(configurationOf(flags, asFamily(contract)), flags.maxStates, flags.cache);
+  addChoiceOptions(command)
+    .option("--max-states <n>", limit, countFor("--max-states", 1))
+    .option("--unbounded", "prove it for all parameters, with the package z3-solver")
+    .option("--max-time <duration>", `with --unbounded, stop after this long (default: ${PROOF_SECONDS}s)`);
+  addFormatOptions(addStrictOption(addCacheOption(command))).action(async (flags: Flags) => {
+    const report = flags.unbounded ? await prove(flags) : checkWithinBounds(flags);
     if (flags.format === "json") printJson(report);
-    else print(render(report, textOptions()));
+    else print(report.bounded ? renderInduction(report, textOptions()) : renderProof(report, textOptions()));
     settleWarnings(report, flags);
     exit(EXIT[report.verdict]);
   });
 };
 
-function render(report: InductionReport, { style, columns }: { style: Style; columns: number }): string {
-  const line = ({ id, verdict, broken, trace }: Obligation): string => {
-    const claim = `${markOf(verdict, style)} ${CLAIMS[id]}`;
-    if (trace === undefined) return claim;
-    const story = renderTrace(trace, style, columns, { showStart: true });
-    return `${claim}\n\n${story}\n\n  Now this is false: ${broken}.\n  The start satisfies the invariant, though a run need not reach it.\n`;
+function checkWithinBounds(flags: Flags): InductionReport {
+  if (flags.maxTime !== undefined) {
+    throw new RmcError("bad-option", "--max-time needs --unbounded. To limit a bounded check, use --max-states.");
+  }
+  return induct(configurationOf(flags, asFamily(contract)), flags.maxStates, flags.cache);
+}
+
+function prove(flags: Flags): Promise<ProofReport> {
+  const boundedOnly = {
+    "--preset": flags.preset !== undefined,
+    "--set": flags.set !== undefined,
+    "--max-states": flags.maxStates !== undefined,
+    "--no-cache": flags.cache === false,
   };
-  const { verdict, warnings } = report;
-  const conclusion = withWarnings(verdict === "holds" ? "Inductive within these bounds." : "Not inductive.", warnings);
-  return paragraphs(renderSubject(report, style), report.obligations.map(line), renderWarnings(warnings, style), [
-    renderConclusion(verdict, conclusion, style),
-    `Checked ${counted(report.states, "state")} that satisfy the invariant, and ${counted(report.transitions, "step")} from them.`,
-    "This check is bounded: it covers these parameters only, and is not a proof for all sizes.",
-  ]);
+  const [given] = Object.entries(boundedOnly).find(([, isGiven]) => isGiven) ?? [];
+  if (given !== undefined) {
+    const problem = `${given} contradicts --unbounded, which covers all parameters and visits no states.`;
+    throw new RmcError("bad-option", `${problem} Leave one of them out.`);
+  }
+  const { faults, maxTime } = checkOptionsOf(flags, asFamily(contract));
+  return interruptible((signal) => proveInductive({ faults, maxTime: maxTime as number | undefined, signal }));
 }

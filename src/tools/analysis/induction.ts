@@ -4,7 +4,7 @@ import { clausesOf, countSatisfying, statesSatisfying } from "../../../propertie
 import type { ContractParams } from "../../../properties/state.ts";
 import { RmcError } from "../../base/errors.ts";
 import { grouped } from "../../base/text.ts";
-import { type Configuration, configure } from "../../model/configure.ts";
+import { type Configuration, configure, type Instance } from "../../model/configure.ts";
 import type { Dynamics, Predicate } from "../../model/definition.ts";
 import { traceOf, unrepeatable } from "../../model/run/replay.ts";
 import type { SchemaStepper } from "../../model/schema/stepper.ts";
@@ -25,12 +25,7 @@ export function induct(configuration: Configuration, maxStates = MOST_STATES, ca
   requireFeasible(countSatisfying(bounds), maxStates);
   const dynamics = definition.dynamics as Required<Dynamics>;
   const stepper = dynamics.stepper() as SchemaStepper;
-  const clauses = Object.entries(clausesOf(bounds)).map(
-    ([owner, test]) => ({ owner, test, site: new Error() }) as Predicate,
-  );
-  const six = definition.properties
-    .filter(({ id }) => THE_SIX.some((one) => one === id))
-    .map(({ id, predicate }) => ({ ...predicate, owner: id }));
+  const { clauses, six } = predicatesOfInduction(instance);
 
   const failures: Partial<Record<Obligation["id"], Obligation>> = {};
   /** Notes that an obligation failed, with its evidence checked again on plain values. */
@@ -73,6 +68,17 @@ export function induct(configuration: Configuration, maxStates = MOST_STATES, ca
   const actions = activityOf({ instance: { definition }, bindings: stepper.bindings, fired });
   const findings = { states, transitions, obligations, warnings: warningsFor({ actions }) };
   return { ...headerOf("induction", instance), verdict, bounded: true, ...findings };
+}
+
+/** The invariant's clauses and the six properties, each with its name as its `owner`. */
+export function predicatesOfInduction({ params, definition }: Instance): Record<"clauses" | "six", Predicate[]> {
+  const clauses = Object.entries(clausesOf(params as ContractParams)).map(
+    ([owner, test]) => ({ owner, test, site: new Error() }) as Predicate,
+  );
+  const six = definition.properties
+    .filter(({ id }) => THE_SIX.some((one) => one === id))
+    .map(({ id, predicate }) => ({ ...predicate, owner: id }));
+  return { clauses, six };
 }
 
 function requireFeasible(states: number, limit: number): void {

@@ -1,0 +1,3 @@
+import { serveSolver } from "../src/tools/proof/serve.ts";
+
+serveSolver(process.argv[2]);
