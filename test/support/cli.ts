@@ -6,8 +6,8 @@ import { root } from "./files.ts";
 export const bin = join(root, "dist/esm/bin.js");
 
 /** Starts the built command. `done` gives its exit code and output. */
-export function start(args, { env = {}, cwd = root, input = "" } = {}) {
-  const child = spawn(process.execPath, [bin, ...args], {
+export function start(args, { env = {}, cwd = root, input = "", script = bin } = {}) {
+  const child = spawn(process.execPath, [script, ...args], {
     cwd,
     env: { ...process.env, FORCE_COLOR: undefined, NO_COLOR: undefined, ...env },
   });
