@@ -1,7 +1,9 @@
+import { execFileSync } from "node:child_process";
 import { expect, test } from "vitest";
 import { lessons } from "../../src/tools/session/lessons/index.ts";
 import { Session } from "../../src/tools/session/session.ts";
 import { rmc } from "../support/cli.ts";
+import { root } from "../support/files.ts";
 
 const answerTo = (lesson) => Session.start(lesson.family, lesson.broken).hint(lesson.properties).steps;
 
@@ -21,4 +23,14 @@ test("a longer answer counts, and is compared with the shortest", async () => {
 
 test("an unknown lesson names the nearest", async () => {
   expect(await rmc(["learn", "liv"])).toMatchObject({ code: 2, stderr: expect.stringContaining('"live"') });
+});
+
+test("a wrong fix is shown to fail, and the learner picks again", async () => {
+  const { stdout } = await rmc(["learn", "lost-reply"], { input: "1\n3\n1\n3\n2\nquit\n" });
+  expect(stdout).toMatch(/Solved.*isPaid.*That does not fix it.*charge-.*None breaks charged once.*Lesson 12/s);
+});
+
+test("the lessons' recordings are those of their code", () => {
+  const args = ["--import", "./scripts/typescript.mjs", "scripts/lessons.mjs", "check"];
+  expect(() => execFileSync(process.execPath, args, { cwd: root })).not.toThrow();
 });

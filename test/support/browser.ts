@@ -63,7 +63,7 @@ function inOneBrowser(title, { name, type, ...launch }, defineTests) {
     const page = await context.newPage();
     const faults = [];
     const home = new URL(".", url).href;
-    page.setDefaultTimeout(Number(process.env.PT ?? 60_000));
+    page.setDefaultTimeout(60_000);
     page.on("console", (message) => ["error", "warning"].includes(message.type()) && faults.push(message.text()));
     page.on("pageerror", (error) => faults.push(error.message));
     page.on("dialog", (dialog) => faults.push(dialog.message()));

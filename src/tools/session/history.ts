@@ -75,10 +75,11 @@ export class History {
     return new History(this.moments, this.onward, this.now, this.now);
   }
 
-  /** The same line and present, with more branches, each as far as its steps are enabled. */
+  /** The same line and present, with more branches before its own, each as far as its steps are enabled. */
   withBranches(stepper: Stepper, branches: readonly (readonly string[])[]): History {
-    let grown: History = this;
-    for (const labels of branches) {
+    const labelsTo = (number: number): string[] => this.stepsInto(this.wayTo(number)).map(({ label }) => label);
+    let grown = History.begin(stepper, this.at(0).state);
+    for (const labels of [...branches, ...this.tips().map(labelsTo), labelsTo(this.line().at(-1) as number)]) {
       grown = grown.visit(0);
       for (const label of labels) {
         const edge = grown.at(grown.now).edges.find((one) => one.label === label);
@@ -86,10 +87,7 @@ export class History {
         grown = grown.grow(stepper, grown.now, edge);
       }
     }
-    return grown
-      .visit(this.line().at(-1) as number)
-      .endingHere()
-      .visit(this.now);
+    return grown.endingHere().visit(grown.wayTo(grown.now)[this.wayTo(this.now).length - 1]);
   }
 
   /** The moments from the first to this one. */

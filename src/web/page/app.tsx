@@ -71,8 +71,9 @@ export function App({ session: first, site }: { session: Session; site: SiteMode
   useEffect(() => {
     if (!isPlaying) return undefined;
     const left = session.timeline.length - session.position;
-    const advance = (): void => show({ place: left > 0 ? within(place, session.redo()) : place, isPlaying: left > 1 });
-    const timer = setTimeout(advance, PACE);
+    const next = (): Shown => ({ place: left > 0 ? within(place, session.redo()) : place, isPlaying: left > 1 });
+    // The user may have acted since the last paint, which is when this timer would be cleared.
+    const timer = setTimeout(() => show((now) => (now === shown ? next() : now)), PACE);
     return () => clearTimeout(timer);
   }, [shown]);
 

@@ -7,9 +7,10 @@ import { rmc } from "../../support/cli.ts";
 import { root, scratch } from "../../support/files.ts";
 import { exported, fixture, sees, steps } from "./support.ts";
 
+const NEEDS_LANGGRAPH = "refund-agent.ts";
 const filesIn = (folder) =>
   readdirSync(join(root, folder))
-    .filter((name) => /\.(ts|yaml|json)$/.test(name))
+    .filter((name) => /\.(ts|yaml|json)$/.test(name) && name !== NEEDS_LANGGRAPH)
     .map((name) => `${folder}/${name}`);
 /** A fault where the default has no counterexample, and small bounds where the default is large. */
 const FLAGS = {

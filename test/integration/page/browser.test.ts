@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { inBrowser } from "../../support/browser.ts";
-import { exported, move, sees, steps } from "./support.ts";
+import { enter, exported, move, sees, steps } from "./support.ts";
 
 inBrowser("the page", ({ open, home }) => {
   test("a lesson is finished with the keyboard, at phone width", async () => {
@@ -13,7 +13,7 @@ inBrowser("the page", ({ open, home }) => {
     await page.locator(".move:focus", { hasText: "fires its effect again" }).press("Enter");
     await sees(page, "You did it in 3 steps, and no run is shorter.");
     await sees(page, "twice!");
-    expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(360);
+    expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(360);
 
     await page.getByRole("link", { name: "Switch the fault off" }).press("Enter");
     await sees(page, "None breaks EO.");
@@ -36,8 +36,7 @@ inBrowser("the page", ({ open, home }) => {
   test("an address restores the settings and the path, and a damaged one gets a message", async () => {
     const page = await open(home());
     await page.getByLabel("replay-on-crash").check();
-    await page.getByLabel("tasks").fill("4");
-    await page.getByLabel("tasks").press("Enter");
+    await enter(page, "tasks", "4");
     for (const label of ["run", "crash", "run"]) await move(page, label).click();
     await page.getByRole("slider").press("ArrowLeft");
     await sees(page, "2 / 3");

@@ -1,7 +1,7 @@
 // The page never loses a run.
 import { expect, test } from "vitest";
 import { inBrowser } from "../../support/browser.ts";
-import { exported, sees, steps, take } from "./support.ts";
+import { enter, exported, sees, steps, take } from "./support.ts";
 
 const REPLAYED = ["run", "crash(replay)", "run", "interrupt", "resume(A)", "run"];
 const runs = async (page) => (await page.locator(".branches button").allTextContents()).map((name) => name.trim());
@@ -20,8 +20,7 @@ inBrowser("the page", ({ open, home }) => {
       ["0", "1 / 1"],
       ["2", "6 / 6"],
     ]) {
-      await page.getByLabel("crashes", { exact: true }).fill(value);
-      await page.getByLabel("crashes", { exact: true }).press("Enter");
+      await enter(page, "crashes", value);
       await sees(page, shown);
     }
     expect(await steps(page)).toEqual(REPLAYED);
@@ -31,8 +30,8 @@ inBrowser("the page", ({ open, home }) => {
     await link(page, "Fault matrix").click();
     await page.getByRole("button", { name: "Play how replay-on-crash breaks CO" }).click();
     await sees(page, "shortest way to break CO");
-    await page.locator(".branches button", { hasText: "Run 1" }).click();
-    expect(await steps(page)).toEqual(REPLAYED);
+    await page.locator(".branches button", { hasText: "Run 1" }).press("Enter");
+    await expect.poll(() => steps(page)).toEqual(REPLAYED);
   });
 
   test("keeps branches through a reload, Back and Forward, the matrix and the lessons", async () => {
@@ -61,10 +60,7 @@ inBrowser("the page", ({ open, home }) => {
     for (const detour of detours) {
       await detour();
       await sees(page, "3 / 3");
-      expect([(await runs(page)).map((name) => name.slice(7)).sort(), (await steps(page))[2]]).toEqual([
-        both.map((name) => name.slice(7)),
-        "resume(B)",
-      ]);
+      expect([await runs(page), (await steps(page))[2]]).toEqual([both, "resume(B)"]);
     }
   });
 
@@ -74,8 +70,7 @@ inBrowser("the page", ({ open, home }) => {
     await sees(page, "2 / 4");
     expect(await runs(page)).toEqual([]);
 
-    await page.getByLabel("gate", { exact: true }).fill("9");
-    await page.getByLabel("gate", { exact: true }).press("Enter");
+    await enter(page, "gate", "9");
     await sees(page.locator(".settings .refusal"), "gate must be at most tasks (3)");
     for (const fault of ["replay-on-crash", "no-recovery"]) await page.getByLabel(fault).first().check();
     await sees(page.locator(".settings"), "replay-on-crash has no effect: no-recovery overrides it.");
@@ -99,6 +94,7 @@ inBrowser("the page", ({ open, home }) => {
     const run = ["read", "fire", "crash", "recover", "read", "fire"].map((step) => `step=${step}`).join("&");
     const page = await open(`${home()}#/learn/window?${run}`);
     await sees(page.locator(".lights"), "effect exactly-once");
+    await sees(page, "You did it");
     await link(page, "Switch the fault off").click();
     for (const text of ["intent recorded", "held for an operator"]) await sees(page.locator(".lanes"), text);
   });
@@ -108,9 +104,11 @@ inBrowser("the page", ({ open, home }) => {
     await take(page, "start", "lost reply", "card.charge");
     await sees(page.locator(".here-line"), "await card.charge(order);");
     expect((await page.locator(".caption .bad").boundingBox()).y).toBeGreaterThanOrEqual(0);
+    await sees(page, "You did it");
     await link(page, "Wait five seconds").click();
     await sees(page, "That does not fix it");
     await page.reload();
+    await sees(page, "That does not fix it");
     await link(page, "Send the same idempotency key").click();
     await sees(page, "None breaks charged once.");
     expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(360);

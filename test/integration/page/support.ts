@@ -19,3 +19,11 @@ export const steps = (page) => page.locator(".timeline code").allTextContents();
 export async function take(page, ...labels) {
   for (const label of labels) await move(page, new RegExp(`^${label.replaceAll(/[().]/g, "\\$&")}`)).click();
 }
+
+/** Firefox takes a value as changed only if it was typed. */
+export async function enter(page, label, value) {
+  const field = page.getByLabel(label, { exact: true });
+  await field.selectText();
+  await field.pressSequentially(value);
+  await field.press("Enter");
+}

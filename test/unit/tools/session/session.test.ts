@@ -1,9 +1,21 @@
 import { describe, expect, test } from "vitest";
 import { contract } from "../../../../models/contract/index.ts";
+import { configure } from "../../../../src/model/configure.ts";
 import { model, t } from "../../../../src/model/index.ts";
+import { stateGraph } from "../../../../src/model/run/state-graph.ts";
 import { checkHere } from "../../../../src/search/check-here.ts";
 import { Session } from "../../../../src/tools/session/session.ts";
 
+const turns = model({ state: { user: t.int(0, 10), swept: t.bool }, init: { user: 0, swept: false } })
+  .action("enter", {
+    each: { user: t.int(1, 10) },
+    fair: "strong",
+    when: (s) => s.user === 0 && !s.swept,
+    run: (s, { user }) => void Object.assign(s, { user: user }),
+  })
+  .action("leave", { fair: "weak", when: (s) => s.user > 0, run: (s) => void Object.assign(s, { user: 0 }) })
+  .action("sweep", { fair: "weak", when: (s) => s.user === 0, run: (s) => void Object.assign(s, { swept: true }) })
+  .eventually("sweeps", (s) => s.swept);
 const taking = (session, ...names) => names.reduce((now, name) => now.take(name), session);
 const labels = (moves) => moves.map(({ label }) => label);
 const statuses = (session) => Object.fromEntries(session.properties.map(({ id, status }) => [id, status]));
@@ -63,6 +75,13 @@ describe("hints", () => {
     expect(taking(start, "run", "interrupt", "resume", "run").hint().verdict).toBe("holds");
   });
 
+  test("they close a fair loop that comes back to one state many times", () => {
+    let session = Session.start(turns);
+    while (statuses(session).sweeps !== "violated" && session.position < 50)
+      session = session.take(session.hint(["sweeps"]).steps[0]);
+    expect([session.position, session.properties[0].loop]).toEqual([20, 0]);
+  });
+
   const ring = model({ state: { n: t.int(0, 3) }, init: [{ n: 0 }, { n: 3 }] })
     .action("next", {
       fair: "weak",
@@ -84,4 +103,20 @@ describe("hints", () => {
     expect(taking(past, "next", "next").properties[1]).toMatchObject({ status: "violated", loop: 2 });
     expect(past.restart(1).hint(["visits 1"]).verdict).toBe("violated");
   });
+});
+
+test("a fault is said to be overridden exactly when it changes nothing beside another", () => {
+  const instanceOf = (faults) => configure(contract, { preset: "tiny", faults });
+  const graphOf = (faults) => {
+    const { states, edges } = stateGraph(instanceOf(faults).definition.dynamics.stepper(), { maxStates: 5000 });
+    return JSON.stringify([states, edges.map((out) => out.map(({ to }) => to))]);
+  };
+  const faults = Object.keys(contract.faults);
+  const alone = new Map(faults.map((fault) => [fault, graphOf([fault])]));
+  const pairs = faults.flatMap((one, index) => faults.slice(index + 1).map((other) => [one, other]));
+  const changesNothing = (pair) => pair.map((fault) => alone.get(fault)).includes(graphOf(pair));
+  expect(pairs.filter((pair) => instanceOf(pair).overridden.length > 0)).toEqual(pairs.filter(changesNothing));
+  expect(checkHere(contract, { faults: ["replay-on-crash", "no-recovery"] }).warnings).toContain(
+    "The fault replay-on-crash has no effect: no-recovery overrides it.",
+  );
 });
