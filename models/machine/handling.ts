@@ -5,7 +5,7 @@
 import { type AddMove, idsOf, move } from "./actions.ts";
 import { ENDLESS, retriesOf } from "./error-names.ts";
 import { catcherFor, type MachineNode, reportedAs, retrierFor, tolerates } from "./machine.ts";
-import { canAbandon, enterState, giveUpScope, passAnyTime, runAgain, stopScopes } from "./moves.ts";
+import { canAbandon, enterState, giveUpScope, leaveState, passAnyTime, runAgain, stopScopes } from "./moves.ts";
 import { sayAbandoned, sayUsedUp } from "./sentences.ts";
 import { type MachineState, type RunState, threadAt } from "./state.ts";
 import type { Watches } from "./watch.ts";
@@ -48,10 +48,9 @@ export function handlingMoves(watches: Watches): AddMove[] {
       run(s, { state }) {
         const node = machine.node(state);
         const to = caughtAt(s, node) as string;
-        const { line, node: watched } = watches.of(s);
         // A loop that only an error closes is a retry by another name.
-        if (line.includes(state)) s.effect.renews = paths.isRevisited(node) && !paths.leadsStraightTo(to, node);
-        else if (!paths.isInLoop(node) && !paths.isHandler(watched)) s.effect.renews = false;
+        if (!paths.isInLoop(node) && !paths.isHandler(watches.of(s).node)) s.effect.renews = false;
+        leaveState(watches, s, node, to, true);
         noteFailure(s, node);
         passAnyTime(watches, s);
         enterState(s, node.scope, to);

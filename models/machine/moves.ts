@@ -43,10 +43,17 @@ export function enterState(s: MachineState, { index }: Scope, id: string): void 
   if (Object.hasOwn(s.answers, id)) s.answers[id] = null;
 }
 
+/** Notes whether a move begins a new visit of the watched task, or of a state around it. */
+export function leaveState(watches: Watches, s: MachineState, node: MachineNode, to?: string, isCaught = false): void {
+  const line = watches.of(s).line.map((id) => watches.machine.node(id));
+  const peer = line.find(({ scope }) => scope === node.scope);
+  if (peer === node) s.effect.renews = false;
+  if (peer && to !== undefined && watches.paths.renews(node, to, isCaught, peer)) s.effect.renews = true;
+}
+
 /** A state has succeeded, and the run goes to `to`, or else ends its scope. */
 export function goOn(watches: Watches, s: MachineState, node: MachineNode, to = node.state.Next): void {
-  const { line } = watches.of(s);
-  if (line.includes(node.id) && watches.paths.isRevisited(node)) s.effect.renews = true;
+  leaveState(watches, s, node, to);
   if (to === undefined) s.threads[node.scope.index] = threadAt(null);
   else enterState(s, node.scope, to);
   if (to === undefined && !watches.paths.isFinish(node)) giveUpScope(watches, s, node.scope);

@@ -2,6 +2,13 @@
 import { onwardOf } from "./definition.ts";
 import { type Machine, type MachineNode, onFailure, onSuccess, type Scope, successorsOf } from "./machine.ts";
 
+/** A way back that takes no error, and the states that it goes round. */
+interface Loop {
+  readonly from: string;
+  readonly to: string;
+  readonly body: ReadonlySet<string>;
+}
+
 export class Paths {
   private readonly machine: Machine;
   /** The states that a run comes to when nothing goes wrong in their scope. */
@@ -9,6 +16,7 @@ export class Paths {
   /** Those of them that a run comes to without giving up. */
   private readonly main = new Set<string>();
   private readonly cyclic = new Set<string>();
+  private readonly loops: Loop[] = [];
 
   constructor(machine: Machine) {
     this.machine = machine;
@@ -22,6 +30,23 @@ export class Paths {
       for (const id of canEndDirectly ? direct : smooth) this.main.add(id);
       for (const node of nodes)
         if (machine.reach(this.intended(node), this.intended).has(node.id)) this.cyclic.add(node.id);
+      const seen = new Set<string>();
+      for (const id of machine.reach([definition.StartAt], successorsOf)) this.findLoops(id, [], seen);
+    }
+  }
+
+  /** The back edges of a depth-first search. */
+  private findLoops(id: string, above: readonly string[], seen: Set<string>): void {
+    const { machine } = this;
+    if (above.includes(id)) {
+      const from = above.at(-1) as string;
+      const ahead = [...machine.reach([id], this.intended)];
+      const before = (node: MachineNode): string[] =>
+        node.id === id ? [] : ahead.filter((other) => this.intended(machine.node(other)).includes(node.id));
+      this.loops.push({ from, to: id, body: machine.reach([from], before) });
+    } else if (!seen.has(id)) {
+      seen.add(id);
+      for (const to of this.intended(machine.node(id))) this.findLoops(to, [...above, id], seen);
     }
   }
 
@@ -38,19 +63,26 @@ export class Paths {
     return this.machine.lineOf(node).some(({ id }) => !this.smooth.has(id));
   }
 
-  /** Whether a second visit of this very state is meant, and so has an effect of its own. */
-  isRevisited({ id }: MachineNode): boolean {
-    return this.cyclic.has(id) || !this.smooth.has(id);
+  /**
+   * Whether a move within the scope of `node` means its next visit to have a new effect: the move takes the way back of
+   * a loop around it, or it is a handler and the move leads back to the usual states.
+   */
+  renews(from: MachineNode, to: string, isCaught: boolean, node: MachineNode): boolean {
+    if (!this.smooth.has(node.id) && !this.smooth.has(from.id) && this.smooth.has(to)) return true;
+    const loops = this.loops.filter(({ body }) => body.has(node.id) && body.has(from.id));
+    const isError = isCaught && from.canSucceed;
+    // A Catch that leads where Next does only ignores the error.
+    if (loops.length === 0 || (isError && to !== from.state.Next)) return false;
+    const idles = (one: MachineNode): string[] => (isIdle(one) ? onwardOf(one.state) : []);
+    const way = [from.id, ...this.machine.reach([to], idles)];
+    if (way.at(-1) !== node.id) return loops.some((loop) => loop.from === from.id && loop.to === to);
+    // A Catch into the Wait and Pass states just ahead of `node` is a retry, so a round begins before them.
+    if (isIdle(from) || (isError && from === node)) return false;
+    return loops.some((loop) => way.some((id, at) => loop.from === id && loop.to === way[at + 1]));
   }
 
   isInLoop(node: MachineNode): boolean {
     return this.machine.lineOf(node).some(({ id }) => this.cyclic.has(id));
-  }
-
-  /** Whether only Wait and Pass states lie between a Catch's target and the state that failed. */
-  leadsStraightTo(from: string, { id }: MachineNode): boolean {
-    const idles = ({ state }: MachineNode): string[] => (["Wait", "Pass"].includes(state.Type) ? onwardOf(state) : []);
-    return this.machine.reach([from], idles).has(id);
   }
 
   /**
@@ -107,4 +139,8 @@ export class Paths {
 
 function isEnd(node: MachineNode): boolean {
   return node.canSucceed && onwardOf(node.state).length === 0;
+}
+
+function isIdle({ state }: MachineNode): boolean {
+  return state.Type === "Wait" || state.Type === "Pass";
 }

@@ -1,0 +1,52 @@
+// State machines: `verify` against a naive interpreter, and the smallest machine for each false verdict it once gave.
+
+import { expect, test } from "vitest";
+import { verify } from "../../../../src/tools/library.ts";
+
+const machine = (States) => ({ StartAt: Object.keys(States)[0], States });
+const onward = (Next) => (Next ? { Next } : { End: true });
+const task = (next, fields) => ({
+  Type: "Task",
+  Resource: "arn:aws:states:::lambda:invoke",
+  ...onward(next),
+  ...fields,
+});
+const choice = (Next, Default) => ({ Type: "Choice", Choices: [{ Variable: "$.x", IsPresent: true, Next }], Default });
+const catchAll = (Next) => ({ Catch: [{ ErrorEquals: ["States.ALL"], Next }] });
+const DONE = { Type: "Succeed" };
+
+const violatedIn = ({ properties }) => properties.filter(({ verdict }) => verdict === "violated").map(({ id }) => id);
+const broken = async (States, steps = [], runtime = {}) =>
+  violatedIn(await verify({ from: machine(States), steps, runtime }, { workers: 1 }));
+
+test.each([
+  [
+    "a Choice, in a loop",
+    { Pay: task("More", catchAll("Again")), Again: choice("Pay", "Done"), More: choice("Pay", "Done") },
+  ],
+  ["a later task, in a loop", { Pay: task("Read"), Read: task("More", catchAll("Pay")), More: choice("Pay", "Done") }],
+  [
+    "the Wait of a loop",
+    { Pay: task("More", catchAll("Nap")), More: choice("Nap", "Done"), Nap: { Type: "Wait", Seconds: 1, Next: "Pay" } },
+  ],
+  [
+    "a Choice, in a handler",
+    { Read: task("Done", catchAll("Pay")), Pay: task("Done", catchAll("Again")), Again: choice("Pay", "Done") },
+  ],
+])("a Catch that leads back through %s repeats the effect", async (_, States) => {
+  expect(await broken({ ...States, Done: DONE }, States.Read && [{ id: "Read", effect: "none" }])).toEqual(["EO:Pay"]);
+});
+
+test("a handler runs anew for each failure, but a second execution repeats it", async () => {
+  const States = { Read: task(null, catchAll("Alert")), Alert: task("Read") };
+  const steps = [{ id: "Read", effect: "none" }];
+  expect(await broken(States, steps)).toEqual([]);
+  expect(await broken(States, steps, { type: "express" })).toEqual(["EO:Alert"]);
+});
+
+test("a Catch that goes on to the next round repeats nothing", async () => {
+  const States = { Pay: task("More", catchAll("Log")), Log: task("More"), More: choice("Pay", "Done"), Done: DONE };
+  expect(await broken(States)).toEqual([]);
+  const ignoring = { More: choice("Pay", "Done"), Pay: task("More", catchAll("More")), Done: DONE };
+  expect(await broken(ignoring)).toEqual([]);
+});
