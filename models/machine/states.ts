@@ -4,7 +4,7 @@
 // by name, since it may be the loop's way out.
 import type { WorkflowStep } from "../workflow/workflow.ts";
 import { type AddMove, idsOf, indexesIn, move } from "./actions.ts";
-import { callOf, onwardOf } from "./definition.ts";
+import { onwardOf } from "./definition.ts";
 import { isRefusalName, isTimeout, TASK_FAILED } from "./error-names.ts";
 import type { MachineNode } from "./machine.ts";
 import { goOn, isAt, isFelt, land, passAnyTime } from "./moves.ts";
@@ -119,14 +119,13 @@ export function stateMoves(watches: Watches): AddMove[] {
 
 /**
  * A refusal comes before the effect. Any other error may come after it, and work that timed out may go on. Guide, "Run
- * a Job (.sync)": the engine only tries to cancel a job. A question has been sent by the time that its wait runs out.
+ * a Job (.sync)": the engine only tries to cancel a job. Nor does it stop whoever holds a task token.
  */
 function canLand(watches: Watches, s: RunState, task: MachineNode, error: string, lands: Landing): boolean {
   if (lands === "never") return true;
   if (!isFelt(watches, s, task)) return false;
   const { errors } = task.step as WorkflowStep;
-  if (isTimeout(error))
-    return lands === "before" || (s.watch === task.id && callOf(task.state).pattern !== "waitForTaskToken");
+  if (isTimeout(error)) return lands === "before" || s.watch === task.id;
   return lands === "before" && !isRefusalName(error) && errors !== "before-effect";
 }
 

@@ -50,3 +50,9 @@ test("a Catch that goes on to the next round repeats nothing", async () => {
   const ignoring = { More: choice("Pay", "Done"), Pay: task("More", catchAll("More")), Done: DONE };
   expect(await broken(ignoring)).toEqual([]);
 });
+
+test("the work behind a task token can land after its undo", async () => {
+  const Resource = "arn:aws:states:::sqs:sendMessage.waitForTaskToken";
+  const States = { Book: task(null, { Resource, TimeoutSeconds: 5, ...catchAll("Cancel") }), Cancel: task() };
+  expect(await broken(States, [{ id: "Cancel", undoes: "Book", errors: "none" }])).toEqual(["UNDONE:Book"]);
+});
