@@ -4,7 +4,7 @@
 // items, and do not multiply.
 import { lengthOf } from "../workflow/duration.ts";
 import { undoneBy } from "../workflow/workflow.ts";
-import type { Amount, Retrier } from "./definition.ts";
+import { type Amount, callOf, type Retrier } from "./definition.ts";
 import { retriesOf } from "./error-names.ts";
 import type { Machine, MachineNode } from "./machine.ts";
 import { Paths } from "./paths.ts";
@@ -68,7 +68,8 @@ function retrySpanOf({ state, step }: MachineNode): number {
   const retries = retriers.reduce((sum, retrier) => sum + retriesOf(retrier), 0);
   if (retries === 0 || !step) return 0;
   if (step.retryDelay || step.retry !== undefined) return retries * lengthOf(step.retryDelay ?? "forever");
-  const attempt = step.timeout ? lengthOf(step.timeout) : step.approval ? Number.POSITIVE_INFINITY : 0;
+  const waits = step.approval || callOf(state).pattern !== undefined;
+  const attempt = step.timeout ? lengthOf(step.timeout) : waits ? Number.POSITIVE_INFINITY : 0;
   return retries * attempt + 1000 * retriers.reduce((sum, retrier) => sum + secondsOf(retrier), 0);
 }
 

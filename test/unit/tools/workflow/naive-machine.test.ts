@@ -56,3 +56,12 @@ test("the work behind a task token can land after its undo", async () => {
   const States = { Book: task(null, { Resource, TimeoutSeconds: 5, ...catchAll("Cancel") }), Cancel: task() };
   expect(await broken(States, [{ id: "Cancel", undoes: "Book", errors: "none" }])).toEqual(["UNDONE:Book"]);
 });
+
+test("a token can lapse while a callback is awaited", async () => {
+  const Send = task(null, {
+    Resource: "arn:aws:states:::sqs:sendMessage.waitForTaskToken",
+    Parameters: { "MessageDeduplicationId.$": "$.id" },
+    Retry: [{ ErrorEquals: ["States.ALL"] }],
+  });
+  expect(await broken({ Send }, [{ id: "Send", approval: false }])).toEqual(["EO:Send"]);
+});
