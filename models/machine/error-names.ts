@@ -26,9 +26,12 @@ export const PREDEFINED = [
   ...["States.BranchFailed", "States.Runtime"],
 ];
 
-/** What a service answers instead of doing the work. An error with no service's prefix comes from the user's code. */
+/**
+ * What a service answers instead of doing the work. An error with no service's prefix, or with a package's, comes from
+ * the user's code.
+ */
 const REFUSAL =
-  /^(?!States\.)[^.]+\..*(Throttl|TooManyRequests|LimitExceeded|ThroughputExceeded|QuotaExceeded|SlowDown|ConditionalCheckFailed|TransactionCanceled|AlreadyExists|Duplicate|NotFound|NoSuch|ResourceConflict|InUse|CrawlerRunning|ConcurrentRunsExceeded|AccessDenied|Validation|InvalidParameter)/;
+  /^(?!States\.)[A-Z]\w*\.(?=\w+$)\w*(Throttl|TooManyRequests|LimitExceeded|ThroughputExceeded|QuotaExceeded|SlowDown|ConditionalCheckFailed|TransactionCanceled|AlreadyExists|Duplicate|NotFound|NoSuch|ResourceConflict|InUse|CrawlerRunning|ConcurrentRunsExceeded|AccessDenied|Validation|InvalidParameter)/;
 
 /** Guide, "Retrying after an error": the most that MaxAttempts takes. No execution lives to use them up. */
 export const ENDLESS = 99_999_999;

@@ -65,3 +65,10 @@ test("a token can lapse while a callback is awaited", async () => {
   });
   expect(await broken({ Send }, [{ id: "Send", approval: false }])).toEqual(["EO:Send"]);
 });
+
+test.each([
+  ["java.io.FileNotFoundException", ["EO:Pay"]],
+  ["Lambda.TooManyRequestsException", []],
+])("a retry of %s breaks %j", async (error, expected) => {
+  expect(await broken({ Pay: task(null, { Retry: [{ ErrorEquals: [error] }] }) })).toEqual(expected);
+});
