@@ -15,6 +15,8 @@ export interface Guess {
 /** AWS names an API that only reads with one of these verbs. */
 const READS =
   /^(get|list|describe|head|query|scan|search|lookup|batchGet|batchDescribe|transactGet|(batch)?[dD]etect(?!Stack)|recognize|analyze|compare|classify|translateText|estimate|validate|simulate|decrypt|encrypt|verify$)/;
+/** These have such a verb, but claim a task, send a code or fulfil an intent. */
+const ONLY_SEEM_TO_READ = /^(getActivityTask|getUserAttributeVerificationCode|recognize(Text|Utterance))$/;
 /** A model's answer costs money, but changes nothing. */
 const INFERS = /^(bedrock|bedrockruntime):(invokeModel|converse)$/;
 const TOKEN = /^(client(Request)?Token|idempotency-?(Token|Key)|messageDeduplicationId)$/i;
@@ -52,7 +54,7 @@ function guess({ state, within }: NamedState, makesRandom: boolean): Guess {
 
   const reads = isHttp
     ? parameters.Method === "GET" || parameters.Method === "HEAD"
-    : READS.test(api) || INFERS.test(call ?? "");
+    : (READS.test(api) && !ONLY_SEEM_TO_READ.test(api)) || INFERS.test(call ?? "");
   if (reads && !waits)
     return {
       fields: { ...fields, effect: "none" },

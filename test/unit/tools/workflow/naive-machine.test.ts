@@ -72,3 +72,12 @@ test.each([
 ])("a retry of %s breaks %j", async (error, expected) => {
   expect(await broken({ Pay: task(null, { Retry: [{ ErrorEquals: [error] }] }) })).toEqual(expected);
 });
+
+test.each([
+  "sfn:getActivityTask",
+  "cognitoidentityprovider:getUserAttributeVerificationCode",
+  "lexruntimev2:recognizeText",
+])("%s has an effect", async (call) => {
+  const Call = task(null, { Resource: `arn:aws:states:::aws-sdk:${call}`, Retry: [{ ErrorEquals: ["States.ALL"] }] });
+  expect(await broken({ Call })).toEqual(["EO:Call"]);
+});
