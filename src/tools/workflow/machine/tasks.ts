@@ -1,5 +1,11 @@
 // What a Task's effect is taken to be, from the API that it calls and the arguments that it passes.
-import { callOf, type Definition, type NamedState } from "../../../../models/machine/definition.ts";
+import {
+  callOf,
+  type Definition,
+  type NamedState,
+  type StateDefinition,
+  targetsIn,
+} from "../../../../models/machine/definition.ts";
 import { durationOf, FOREVER } from "../../../../models/workflow/duration.ts";
 import type { WorkflowStep } from "../../../../models/workflow/workflow.ts";
 import { isPlainObject } from "../../../base/show.ts";
@@ -33,15 +39,24 @@ const OVERWRITES = /^(dynamodb:(put|delete|batchWrite)Item|s3:(put|copy|delete)O
 const RANDOM = /States\.(UUID|MathRandom)\(|\$(uuid|random|now|millis)\(/;
 const OF_ATTEMPT = /\.(State\.(RetryCount|EnteredTime)|Task\.Token)/;
 const OF_RUN = /(\$\$|\$states\.context)\.Execution\.(Id|Name|StartTime)/;
+/** The context object, which no state can write to. */
+const OF_CONTEXT = /\$\$|\$states\.context/g;
 
-export function guessesIn(definition: Definition, states: readonly NamedState[]): Map<string, Guess> {
-  const makesRandom = RANDOM.test(JSON.stringify(definition));
-  return new Map(
-    states.flatMap((named) => (named.state.Type === "Task" ? [[named.id, guess(named, makesRandom)]] : [])),
-  );
+/** What a machine may put in its data. */
+interface Sources {
+  readonly states: readonly NamedState[];
+  readonly makesRandom: boolean;
+  readonly namesRun: boolean;
 }
 
-function guess({ state, within }: NamedState, makesRandom: boolean): Guess {
+export function guessesIn(definition: Definition, states: readonly NamedState[]): Map<string, Guess> {
+  const text = JSON.stringify(definition);
+  const sources = { states, makesRandom: isRandom(text), namesRun: OF_RUN.test(text) };
+  return new Map(states.flatMap((named) => (named.state.Type === "Task" ? [[named.id, guess(named, sources)]] : [])));
+}
+
+function guess(task: NamedState, sources: Sources): Guess {
+  const { state } = task;
   const { service, api = "", pattern } = callOf(state);
   const call = service === undefined ? undefined : `${service}:${api}`;
   const given = state.Parameters ?? state.Arguments;
@@ -69,16 +84,39 @@ function guess({ state, within }: NamedState, makesRandom: boolean): Guess {
   const doubt = isOpaque ? "opaque" : overwrites(call, parameters) ? "overwrite" : undefined;
   if (name === undefined) return { fields, why: `calls ${calls}`, doubt };
 
-  // A token that comes from the data may have been made at random by an earlier state, which a Retry around it repeats.
-  const text = JSON.stringify(token);
-  const mayBeRandom = makesRandom && (name.endsWith(".$") || text.includes("{%")) && !OF_RUN.test(text);
-  const isFresh = RANDOM.test(text) || OF_ATTEMPT.test(text) || (mayBeRandom && within.some(({ Retry }) => Retry));
-  const key = isFresh ? "per-attempt" : mayBeRandom || OF_RUN.test(text) ? "per-run" : "stable";
-  const keyTtl = (!isFresh && KEY_LIVES[service as string]) || FOREVER;
+  const key = keyOf(JSON.stringify(token), name.endsWith(".$"), task, sources);
+  const keyTtl = (key !== "per-attempt" && KEY_LIVES[service as string]) || FOREVER;
   return {
     fields: { ...fields, effect: "keyed", key, keyTtl },
     why: `passes ${name.replace(/\.\$$/, "")} to ${call}`,
   };
+}
+
+/** A token that comes from the data may hold whatever an earlier state has put there. */
+function keyOf(token: string, isPath: boolean, task: NamedState, sources: Sources): WorkflowStep["key"] {
+  const isData = (isPath || token.includes("{%")) && token.replaceAll(OF_CONTEXT, "").includes("$");
+  const mayBeRandom = isData && sources.makesRandom;
+  if (RANDOM.test(token) || OF_ATTEMPT.test(token) || (mayBeRandom && isRemade(task, sources))) return "per-attempt";
+  return mayBeRandom || OF_RUN.test(token) || (isData && sources.namesRun) ? "per-run" : "stable";
+}
+
+/** Whether a Retry around a task, or a Catch that leads back, can make a random value anew on the way to it. */
+function isRemade({ state, within }: NamedState, { states }: Sources): boolean {
+  if (within.some(({ Retry }) => Retry)) return true;
+  return [state, ...within].some((own) => {
+    const { States } = (states.find((named) => named.state === own) as NamedState).scope;
+    const reach = (starts: readonly string[]): StateDefinition[] => {
+      const found = new Set(starts);
+      for (const id of found) for (const to of targetsIn(States[id])) found.add(to);
+      return [...found].map((id) => States[id]);
+    };
+    const caught = reach(targetsIn(own)).flatMap(({ Catch = [] }) => Catch.map(({ Next }) => Next));
+    return reach(caught).some((maker) => isRandom(JSON.stringify(maker)) && reach(targetsIn(maker)).includes(own));
+  });
+}
+
+function isRandom(text: string): boolean {
+  return RANDOM.test(text) || text.includes(".State.EnteredTime");
 }
 
 /** Whether a write puts the same values under the same key each time, or is made on a condition. */

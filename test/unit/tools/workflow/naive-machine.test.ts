@@ -81,3 +81,22 @@ test.each([
   const Call = task(null, { Resource: `arn:aws:states:::aws-sdk:${call}`, Retry: [{ ErrorEquals: ["States.ALL"] }] });
   expect(await broken({ Call })).toEqual(["EO:Call"]);
 });
+
+test.each([
+  ["States.UUID()", "$.token", "Make", "per-attempt"],
+  ["States.UUID()", "States.Format('{}{}', $$.Execution.Name, $.token)", "Make", "per-attempt"],
+  ["$$.State.EnteredTime", "$.token", "Make", "per-attempt"],
+  ["States.UUID()", "$.token", "Run", "per-run"],
+  ["$$.Execution.Name", "$.token", "Make", "per-run"],
+  ["States.UUID()", "$$.Execution.Input.id", "Make", "stable"],
+  ["$.id", "$.token", "Make", "stable"],
+])("with %s in the data, the token %s of a task whose Catch leads to %s is %s", async (value, token, to, key) => {
+  const Make = { Type: "Pass", Parameters: { "token.$": value }, Next: "Run" };
+  const Run = task(null, {
+    Resource: "arn:aws:states:::ecs:runTask",
+    Parameters: { "ClientToken.$": token },
+    ...catchAll(to),
+  });
+  const { workflow } = await verify(machine({ Make, Run }), { workers: 1 });
+  expect(workflow.steps[0].key).toBe(key);
+});
