@@ -15,6 +15,7 @@ export function move<const E extends Each>(name: string, spec: ActionSpec<Machin
   const { fair, run, ...rest } = spec;
   const clearing: typeof run = (s, args) => {
     s.effect.news = null;
+    s.effect.wasLate = false;
     run(s, args);
   };
   return (model) => {

@@ -45,7 +45,7 @@ function withProperties(run: MachineModel, { node, undos, required, optional }: 
   if (required.length + optional.length > 0) {
     model = model.invariant(
       propertyId("APPROVED", id),
-      (s) => s.effect.news === null || s.watch !== id || !unanswered(s),
+      (s) => s.effect.news === null || s.effect.wasLate || s.watch !== id || !unanswered(s),
       {
         ...ABOUT.APPROVED(id),
         explain: (s) => `${id} takes effect though ${unanswered(s)} has had no yes`,

@@ -25,6 +25,8 @@ interface Effect {
   late: boolean;
   /** What the last action did to it. */
   news: "landed" | "repeated" | null;
+  /** That was the landing of a late attempt, which answers since it was sent cannot have stopped. */
+  wasLate: boolean;
 }
 
 export interface MachineState {
@@ -55,7 +57,7 @@ export function emptyMachine({ machine, all }: Watches): MachineModel {
   const id = t.optional(t.enum(...machine.nodes.map((node) => node.id)));
   const errors = new Set(["none", ...machine.nodes.flatMap((node) => node.errors)]);
   const gates = [...new Set(all.flatMap(({ required, optional }) => [...required, ...optional]))];
-  const flags = { sent: t.bool, renews: t.bool, keyLost: t.bool, standing: t.bool, late: t.bool };
+  const flags = { sent: t.bool, renews: t.bool, keyLost: t.bool, standing: t.bool, late: t.bool, wasLate: t.bool };
   return model({
     state: {
       watch: t.enum(...all.map(({ node }) => node.id)),
@@ -72,7 +74,7 @@ export function emptyMachine({ machine, all }: Watches): MachineModel {
     init: all.map(({ node }) => ({
       watch: node.id,
       threads: machine.scopes.map(({ index, definition }) => threadAt(index === 0 ? definition.StartAt : null)),
-      effect: { sent: false, renews: false, keyLost: false, standing: false, late: false, news: null },
+      effect: { sent: false, renews: false, keyLost: false, standing: false, late: false, news: null, wasLate: false },
       answers: Object.fromEntries(gates.map((gate) => [gate, null])),
       unfinished: false,
       failedUndo: null,

@@ -73,6 +73,7 @@ export function stateMoves(watches: Watches): AddMove[] {
       when: (s) => s.effect.late,
       run(s) {
         s.effect.late = false;
+        s.effect.wasLate = true;
         land(watches, s, watches.of(s).node);
       },
       say: (before, _, after) => sayLate(watches, before, after),

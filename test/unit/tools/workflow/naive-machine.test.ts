@@ -100,3 +100,14 @@ test.each([
   const { workflow } = await verify(machine({ Make, Run }), { workers: 1 });
   expect(workflow.steps[0].key).toBe(key);
 });
+
+test("an approved attempt may land while its question is asked again", async () => {
+  const Ask = task("Pay", { Resource: "arn:aws:states:::sns:publish.waitForTaskToken" });
+  const Pay = task(null, { TimeoutSeconds: 5, ...catchAll("Ask") });
+  expect(
+    await broken({ Ask, Pay }, [
+      { id: "Ask", effect: "none" },
+      { id: "Pay", effect: "keyed" },
+    ]),
+  ).toEqual([]);
+});
