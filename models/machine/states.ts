@@ -61,6 +61,7 @@ export function stateMoves(watches: Watches): AddMove[] {
         const task = machine.node(state);
         land(watches, s, task);
         answer(watches, s, task, "yes");
+        if (s.failedUndo === state) s.failedUndo = null;
         goOn(watches, s, task);
       },
       say: (before, { state }, after) => sayCall(watches, before, after, machine.node(state)),

@@ -111,3 +111,11 @@ test("an approved attempt may land while its question is asked again", async () 
     ]),
   ).toEqual([]);
 });
+
+test("an undo that a Catch runs until it succeeds does not fail for good", async () => {
+  const States = {
+    Book: task(null, { TimeoutSeconds: 5, ...catchAll("Cancel") }),
+    Cancel: task(null, catchAll("Cancel")),
+  };
+  expect(await broken(States, [{ id: "Cancel", effect: "keyed", undoes: "Book" }])).toEqual(["UNDONE:Book"]);
+});
