@@ -1,7 +1,11 @@
 // State machines: `verify` against a naive interpreter, and the smallest machine for each false verdict it once gave.
 
+import fc from "fast-check";
 import { expect, test } from "vitest";
 import { verify } from "../../../../src/tools/library.ts";
+import { effort } from "../../../support/effort.ts";
+import { naiveViolations } from "../../../support/naive-machine.ts";
+import { machines } from "../../../support/random-machine.ts";
 
 const machine = (States) => ({ StartAt: Object.keys(States)[0], States });
 const onward = (Next) => (Next ? { Next } : { End: true });
@@ -18,6 +22,27 @@ const DONE = { Type: "Succeed" };
 const violatedIn = ({ properties }) => properties.filter(({ verdict }) => verdict === "violated").map(({ id }) => id);
 const broken = async (States, steps = [], runtime = {}) =>
   violatedIn(await verify({ from: machine(States), steps, runtime }, { workers: 1 }));
+
+test("verify and the naive interpreter agree on random machines", { timeout: 60_000 }, async () => {
+  const isUndo = (id) => id.startsWith("UNDO:");
+  const others = (ids) => ids.filter((id) => !isUndo(id) && id !== "LIVE").sort();
+  const seen = new Set();
+  const agree = fc.asyncProperty(machines, async (file) => {
+    const expected = naiveViolations(file.from, file, 1000);
+    fc.pre(expected !== undefined);
+    const report = await verify(file, { workers: 1 });
+    const found = violatedIn(report);
+    expect(report.complete).toBe(true);
+    expect(others(found)).toEqual(others(expected));
+    // Of several undos that fail in one run, verify blames only the first.
+    expect(expected).toEqual(expect.arrayContaining(found.filter(isUndo)));
+    expect(found.some(isUndo)).toBe(expected.some(isUndo));
+    for (const { id, verdict } of report.properties) seen.add(`${id.split(":")[0]} ${verdict}`);
+  });
+  await fc.assert(agree, { seed: 2, numRuns: effort(15, 60) });
+  const kinds = ["EO", "APPROVED", "UNDONE", "UNDO"];
+  expect([...seen]).toEqual(expect.arrayContaining(kinds.flatMap((kind) => [`${kind} holds`, `${kind} violated`])));
+});
 
 test.each([
   [
