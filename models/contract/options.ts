@@ -38,6 +38,7 @@ export const faults = {
 export const overrides = {
   "no-recovery": [
     "replay-on-crash",
+    "prefix-replay",
     "nondeterministic-recovery",
     "regate-on-recovery",
     "state-rebuild",

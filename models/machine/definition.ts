@@ -89,7 +89,7 @@ export function onwardOf({ Next, Choices = [], Default }: StateDefinition): stri
   return [...new Set([Next, ...Choices.map((rule) => rule.Next), Default])].filter((to) => to !== undefined);
 }
 
-function targetsIn(state: StateDefinition): string[] {
+export function targetsIn(state: StateDefinition): string[] {
   return [...onwardOf(state), ...(state.Catch ?? []).map(({ Next }) => Next)];
 }
 

@@ -21,9 +21,9 @@ const OF_TASKS = [
   ...[TIMEOUT, HEARTBEAT, TOO_LARGE, PERMISSIONS, "States.QueryEvaluationError", "States.IntrinsicFailure"],
   ...["States.ResultPathMatchFailure", "States.ParameterPathFailure"],
 ];
+/** The service passes on a branch's own error in place of States.BranchFailed, and no rule can take States.Runtime. */
 export const PREDEFINED = [
   ...[...OF_TASKS, ALL, TASK_FAILED, NO_CHOICE, TOO_MANY_FAILED, READER_FAILED, WRITER_FAILED],
-  ...["States.BranchFailed", "States.Runtime"],
 ];
 
 /**
@@ -36,7 +36,12 @@ const REFUSAL =
 /** Guide, "Retrying after an error": the most that MaxAttempts takes. No execution lives to use them up. */
 export const ENDLESS = 99_999_999;
 
-export function isRefusalName(error: string): boolean {
+export function isRefusalName(error: string, task: StateDefinition): boolean {
+  // A function or a callback can give its own errors any name.
+  const { service, pattern } = callOf(task);
+  const isOwn =
+    (service === "lambda" || pattern === "waitForTaskToken") && !error.toLowerCase().startsWith(`${service}.`);
+  if (isOwn && !error.startsWith("States.")) return false;
   return (
     REFUSAL.test(error) || [PERMISSIONS, "States.ParameterPathFailure", "States.Http.StatusCode.429"].includes(error)
   );

@@ -55,7 +55,8 @@ function withProperties(run: MachineModel, { node, undos, required, optional }: 
   if (undos.length > 0) {
     model = model.invariant(propertyId("UNDONE", id), (s) => !isLeft(s) || s.watch !== id || s.failedUndo !== null, {
       ...ABOUT.UNDONE(id),
-      explain: () => `the run has failed, and ${id} is not undone`,
+      explain: () =>
+        `${node.scope.owner ? "the run, or its branch or item," : "the run"} has failed, and ${id} is not undone`,
     });
   }
   if (step?.undoes && lastingErrors(node).length > 0) {

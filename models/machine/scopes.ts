@@ -1,7 +1,7 @@
 // What Parallel and Map states do, and what the engine does with a whole execution.
 import { canRunTwice } from "../workflow/workflow.ts";
 import { type AddMove, idsOf, indexesIn, move } from "./actions.ts";
-import type { Definition } from "./definition.ts";
+import { type Definition, isComputed } from "./definition.ts";
 import { READER_FAILED, WRITER_FAILED } from "./error-names.ts";
 import { type MachineNode, reportedAs, type Scope } from "./machine.ts";
 import { canAbandon, enterState, giveUpScope, goOn, isAt, runAgain, stopScopes } from "./moves.ts";
@@ -72,7 +72,8 @@ export function scopeMoves(watches: Watches): AddMove[] {
       say: (_, { state }) => `${state} ${words}`,
     });
 
-  const isExpress = (definition: Definition): boolean => definition.ProcessorConfig?.ExecutionType === "EXPRESS";
+  const isExpress = ({ ProcessorConfig: config }: Definition): boolean =>
+    config?.ExecutionType === "EXPRESS" || isComputed(config?.ExecutionType);
   // Guide, "Execution guarantees": a Standard workflow repeats nothing, and a start under a name in use starts nothing.
   // An Express workflow runs at least once, and its name stops no second start.
   const startsTwice = canRunTwice(machine.workflow);

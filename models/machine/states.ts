@@ -128,7 +128,7 @@ function canLand(watches: Watches, s: RunState, task: MachineNode, error: string
   if (!isFelt(watches, s, task)) return false;
   const { errors } = task.step as WorkflowStep;
   if (isTimeout(error)) return lands === "before" || s.watch === task.id;
-  return lands === "before" && !isRefusalName(error) && errors !== "before-effect";
+  return lands === "before" && !isRefusalName(error, task.state) && errors !== "before-effect";
 }
 
 /**

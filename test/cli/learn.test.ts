@@ -8,11 +8,15 @@ import { root } from "../support/files.ts";
 const answerTo = (lesson) => Session.start(lesson.family, lesson.broken).hint(lesson.properties).steps;
 
 test("the whole course can be taken from a pipe", async () => {
-  const input = lessons.flatMap((lesson) => [...answerTo(lesson), "hint", "next"]).join("\n");
+  const rightFix = ({ fixes, repaired }) => Object.keys(fixes).indexOf(repaired.params.handler) + 1;
+  const input = lessons
+    .flatMap((lesson) => [...answerTo(lesson), ...(lesson.fixes ? [rightFix(lesson)] : ["hint", "next"])])
+    .join("\n");
   const { code, stdout, stderr } = await rmc(["learn"], { input });
   expect({ code, stderr }).toEqual({ code: 0, stderr: "" });
   expect(stdout.match(/Solved\. .* no run is shorter/g)).toHaveLength(lessons.length);
-  expect(stdout.match(/the bug is gone/g)).toHaveLength(lessons.length);
+  expect(stdout.match(/the bug is gone/g)).toHaveLength(lessons.filter(({ fixes }) => !fixes).length);
+  expect(stdout.match(/None\s+breaks/g)).toHaveLength(lessons.length);
   expect(stdout).toContain("That was the last lesson");
 });
 

@@ -54,6 +54,9 @@ export type CauseKind =
   | "no-recovery"
   | "endless-loop";
 
+/** The `at` of a cause that is a state machine's own timeout. */
+export const WHOLE_EXECUTION = "the whole execution";
+
 /** Why a counterexample comes about. */
 export interface Cause {
   readonly kind: CauseKind;

@@ -3,7 +3,7 @@ import { type PropertyKind, partsOfProperty } from "../../../models/workflow/pro
 import { undoneBy, type Workflow } from "../../../models/workflow/workflow.ts";
 import type { Trace } from "../../model/trace.ts";
 import type { PropertyReport } from "../../results/reports.ts";
-import type { Cause, CauseKind, Line } from "./dialect.ts";
+import { type Cause, type CauseKind, type Line, WHOLE_EXECUTION } from "./dialect.ts";
 import { dialectOf } from "./dialects.ts";
 
 export interface Finding {
@@ -126,7 +126,9 @@ function wordsFor(cause: Cause, workflow: Workflow): [why: string, advice: strin
     ],
     "other-failure": [
       `${turn} ends the run without passing ${undo}.`,
-      `Send that case to ${undo}, or to an undo that leads on to it.`,
+      at === WHOLE_EXECUTION
+        ? "No Catch sees that timeout. Put the limit on the tasks, or undo from outside when an execution times out."
+        : `Send that case to ${undo}, or to an undo that leads on to it.`,
     ],
     "lands-after-undo": [
       "An attempt that is still on its way can land after its undo has run.",

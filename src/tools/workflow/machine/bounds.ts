@@ -81,6 +81,12 @@ export function machineBounds(workflow: Workflow): string[] {
       () =>
         "A task's effect is guessed from what it calls. To correct one: --set steps.NAME.effect=none, plain or keyed.",
     ),
+    ...about(
+      steps,
+      ({ effect }) => effect !== "none",
+      () =>
+        "A task's effect is its call. What a queue, an asynchronous function or another execution does later is not checked.",
+    ),
     ...keyBounds(workflow),
     ...undoBounds(workflow),
     ...about(

@@ -5,7 +5,7 @@ import { partsOfProperty } from "../../../../models/workflow/property-kinds.ts";
 import { undoneBy, type Workflow, type WorkflowStep } from "../../../../models/workflow/workflow.ts";
 import { type Step, statesOf, type Trace } from "../../../model/trace.ts";
 import type { PropertyReport } from "../../../results/reports.ts";
-import type { Cause } from "../dialect.ts";
+import { type Cause, WHOLE_EXECUTION } from "../dialect.ts";
 import { guessesIn } from "./tasks.ts";
 
 type Deeds = readonly Step<MachineState>[];
@@ -73,7 +73,7 @@ function whyLeft(deeds: Deeds, id: string, { steps }: Workflow): Omit<Cause, "st
     | undefined;
   if (turn === undefined)
     return { kind: "other-failure", at: deeds.findLast(({ action }) => action === "fail")?.args.state as string };
-  const at = (turn.args.state ?? "the execution") as string;
+  const at = (turn.args.state ?? WHOLE_EXECUTION) as string;
   return {
     kind: at === id ? "own-failure" : "other-failure",
     at,

@@ -24,7 +24,7 @@ export function machineStory({ steps: tasks }: Workflow, { steps }: Trace, focus
     lines.push({
       from: first + 1,
       to: last + 1,
-      text: last > first ? `the run goes through ${listed(states)}` : text,
+      text: last > first ? `the run goes by way of ${listed(states)}` : text,
       lanes: [],
       parties,
     });

@@ -41,6 +41,11 @@ describe("a run", () => {
     ["retries after a lost reply", { A: task(RETRY) }, "EO:A retry"],
     ["retries a refusal safely", { A: task(retry(["SNS.ThrottledException"])) }, ""],
     ["but not a function's own error of that name", { A: task(retry(["ThrottledException"])) }, "EO:A retry"],
+    [
+      "nor one with a prefix of its own",
+      { A: task({ Resource: api("lambda:invoke"), ...retry(["Payment.NotFound"]) }) },
+      "EO:A retry",
+    ],
     ["takes the first Retrier that matches", { A: task(retry(["States.TaskFailed", 0], ["States.ALL"])) }, ""],
     [
       "leaves timeouts out of TaskFailed",
