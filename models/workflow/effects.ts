@@ -1,4 +1,5 @@
 // The world outside the store: which effects have reached it, and how old their keys are.
+import type { Outcome } from "./flow.ts";
 import type { PlannedStep, WorkflowPlan } from "./plan.ts";
 import type { State, WorkflowState } from "./state.ts";
 import { isSaved } from "./store.ts";
@@ -43,16 +44,30 @@ function takeEffect({ world }: WorkflowPlan, s: WorkflowState, step: PlannedStep
     if (sent[effect] && (!hasStableKey(step) || hasLapsingKey(step))) s.repeated = step.id;
     sent[effect] = true;
   }
+  const markRounds = (of: string, hasLanded: boolean): void => {
+    for (const { id, visit } of world.rounds) if (effectOf(visit) === of) sent[id] = hasLanded;
+  };
+  markRounds(effect, true);
   if (world.undoable.includes(effect)) standing[effect] = true;
   for (const undone of world.undoneBy(step.id)) {
     standing[undone] = false;
     if (world.resent.includes(undone)) sent[undone] = false;
+    markRounds(undone, false);
   }
 }
 
 /** The effect's reply has arrived, so the next visit of a loop that means to go round sends a new one. */
 export function confirm({ world }: WorkflowPlan, s: WorkflowState, step: PlannedStep): void {
   if (world.renewed.includes(effectOf(step))) (s.sent as Record<string, boolean>)[effectOf(step)] = false;
+}
+
+/** A route back that only an error leads to repeats what the round has sent, even what was confirmed. */
+export function goRound({ world }: WorkflowPlan, s: WorkflowState, step: PlannedStep, outcome: Outcome): void {
+  if (world.rounds.length === 0) return;
+  const { sent = {} } = s;
+  const { retried, closed } = world.roundsAfter(step, outcome);
+  for (const { id, visit } of retried) sent[effectOf(visit)] ||= sent[id];
+  for (const { id } of closed) sent[id] = false;
 }
 
 /** A wait of the longest length allowed passes for these keys. A shorter one could only make fewer of them lapse. */

@@ -84,7 +84,7 @@ export interface WorkflowState {
   late?: string | null;
   /** The effects that have landed and not been undone since, of those that can be. */
   standing?: Record<string, boolean>;
-  /** The effects that a later visit would repeat, of those that a loop sends again. */
+  /** The effects that a later visit would repeat, of those that a loop sends again, and the world's `rounds`. */
   sent?: Record<string, boolean>;
   ending?: Ending | null;
   cancelled?: boolean;
@@ -108,10 +108,14 @@ export function freshApproval({ isRouted }: WorkflowPlan): Approval {
   return { parked: false, asked: false, granted: false, stored: false, copies: 0, ...(isRouted && { refusal: null }) };
 }
 
+function sentFlags({ resent, rounds }: WorkflowPlan["world"]): string[] {
+  return [...resent, ...rounds.map(({ id }) => id)];
+}
+
 /** The fields that belong to one run of a routed workflow. */
 export function freshRun({ isRouted, world }: WorkflowPlan): Partial<WorkflowState> {
   const unset = (effects: readonly string[]) => Object.fromEntries(effects.map((effect) => [effect, false]));
-  const ofWorld = { landed: null, late: null, standing: unset(world.undoable), sent: unset(world.resent) };
+  const ofWorld = { landed: null, late: null, standing: unset(world.undoable), sent: unset(sentFlags(world)) };
   return isRouted ? { ...ofWorld, ending: null, cancelled: false, failedUndo: null } : {};
 }
 
@@ -166,7 +170,7 @@ export function emptyModel(plan: WorkflowPlan): WorkflowModel {
         landed: step,
         late: step,
         standing: flags(world.undoable),
-        sent: flags(world.resent),
+        sent: flags(sentFlags(world)),
         ending: t.optional(t.enum("unfinished", "stopped")),
         cancelled: t.bool,
         failedUndo: step,

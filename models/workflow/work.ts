@@ -1,7 +1,7 @@
 // What a worker does. Each action is one access to the store or to the world, so others can come between any two.
 import { type AddAction, action } from "./actions.ts";
-import { confirm, deliver } from "./effects.ts";
-import { isFailure } from "./flow.ts";
+import { confirm, deliver, goRound } from "./effects.ts";
+import { isFailure, type Outcome } from "./flow.ts";
 import type { Shortcuts } from "./lean.ts";
 import type { PlannedStep, WorkflowPlan } from "./plan.ts";
 import { afterEffect, enter, leave, reachesEffect } from "./route.ts";
@@ -151,6 +151,7 @@ export function workActions(plan: WorkflowPlan, { holdsBack }: Shortcuts): AddAc
           deliver(plan, s, step);
           confirm(plan, s, step);
         }
+        if (!isSaved(s, step)) goRound(plan, s, step, (outcome ?? "ok") as Outcome);
         if (plan.isRouted) (me.exits as Exit[])[step.branch] = outcome;
         me.ahead[step.branch] = step.position + 1;
         if (durability !== "sync" && !commits) return leave(plan, s, worker);

@@ -1,5 +1,5 @@
 // What the world must remember of an effect, beyond whether it has fired. All visits of a step share that, item by item.
-import type { Flow, Route } from "./flow.ts";
+import { type Flow, isFailure, type Outcome, type Route } from "./flow.ts";
 import { ancestorsIn } from "./order.ts";
 import type { Visit } from "./visits.ts";
 import { canFail, undoneBy } from "./workflow.ts";
@@ -8,6 +8,16 @@ export function effectOf({ of, item }: Visit): string {
   return item ? `${of} (item ${item})` : of;
 }
 
+/** An effect of a loop that goes round both by design and after an error. */
+interface Round {
+  /** Its name in the state, which says whether the effect has landed since the loop last went round by design. */
+  readonly id: string;
+  readonly head: string;
+  readonly visit: Visit;
+}
+
+const isMeant = ({ on }: Route): boolean => on !== "error" && on !== "timeout";
+
 export class World {
   /** The effects that some step undoes. */
   readonly undoable: readonly string[];
@@ -15,6 +25,10 @@ export class World {
   readonly resent: readonly string[];
   /** Those of them that the loop also sends anew, when nothing has gone wrong. */
   readonly renewed: readonly string[];
+  readonly rounds: readonly Round[];
+  private readonly flow: Flow;
+  /** The routes back that a run takes only after an error or a timeout. */
+  private readonly retries: ReadonlySet<Route>;
   private readonly undone = new Map<string, string[]>();
   private readonly tombstones = new Map<string, string[]>();
 
@@ -32,13 +46,38 @@ export class World {
     }
     this.undoable = [...new Set([...this.undone.values()].flat())];
 
-    const isMeant = ({ on }: Route): boolean => on !== "error" && on !== "timeout";
+    this.flow = flow;
+    const usualIn = (head: string): Set<string> =>
+      flow.reach([head], (route) => isMeant(route) && flow.loopOf(head).has(route.to));
+    this.retries = new Set([...flow.backs].filter((back) => !isMeant(back) || !usualIn(back.to).has(back.from)));
     const meant = flow.reach(flow.roots, isMeant);
     const looped = visits.filter(({ id, of, effect }) => id !== of && effect !== "none" && flow.isOnCycle(of));
     const isRenewed = ({ of }: Visit): boolean => !meant.has(of) || flow.isOnCycle(of, isMeant);
-    const resent = looped.filter((visit) => canFail(visit) || !isRenewed(visit));
+    const rounds = [...this.retries].flatMap(({ to: head }) => {
+      const usual = usualIn(head);
+      const repeated = looped.filter((visit) => usual.has(visit.of) && isRenewed(visit));
+      return repeated.map((visit) => ({ id: `${effectOf(visit)} (since ${head})`, head, visit }));
+    });
+    this.rounds = [...new Map(rounds.map((round) => [round.id, round])).values()];
+    const isRetried = (visit: Visit): boolean => this.rounds.some((round) => round.visit.of === visit.of);
+    const resent = looped.filter((visit) => canFail(visit) || !isRenewed(visit) || isRetried(visit));
     this.resent = effectsOf(resent);
     this.renewed = effectsOf(resent.filter(isRenewed));
+  }
+
+  /** The rounds that a visit retries by ending so, and those that it closes by design, with the loops within them. */
+  roundsAfter({ of, items, item }: Visit, outcome: Outcome): { retried: Round[]; closed: Round[] } {
+    const { flow, retries } = this;
+    const isTaken = ({ from, on }: Route): boolean =>
+      from === of && (on === outcome || (on === "ok" && !isFailure(outcome)));
+    const backs = [...flow.backs].filter(isTaken);
+    const rounds = this.rounds.filter(({ visit }) => visit.items !== items || visit.item === item);
+    const closes = (back: Route, { head }: Round): boolean =>
+      flow.loopOf(back.to).has(head) && !(retries.has(back) && back.to === head);
+    return {
+      retried: rounds.filter(({ head }) => backs.some((back) => retries.has(back) && back.to === head)),
+      closed: rounds.filter((round) => backs.some((back) => closes(back, round))),
+    };
   }
 
   /** The effects that a visit takes back. */

@@ -1,0 +1,26 @@
+// Compares the model of a workflow with an independent interpreter, and its lean form with its whole one.
+
+import { expect, test } from "vitest";
+import { verify } from "../../../../src/tools/library.ts";
+
+const violatedIn = ({ properties }) =>
+  properties
+    .filter(({ verdict }) => verdict === "violated")
+    .map(({ id }) => id)
+    .sort();
+
+const broken = async (steps, runtime = {}) =>
+  violatedIn(await verify({ steps, runtime: { crashes: 0, ...runtime } }, { workers: 1 }));
+
+test("an error that sends the run back repeats an effect, even in a loop that also goes round by design", async () => {
+  const pay = { id: "pay", maxVisits: 2 };
+  const more = { id: "more", effect: "none", oneOf: ["pay", "end"] };
+  expect(await broken([pay, more])).toEqual([]);
+  expect(await broken([pay, { ...more, onError: "pay" }])).toEqual(["EO:pay"]);
+
+  const work = { id: "work", effect: "keyed", onError: "refund", next: "end" };
+  const log = { id: "log", effect: "none", onError: "refund" };
+  expect(await broken([work, { id: "refund", maxVisits: 2 }, log])).toEqual(["EO:refund"]);
+  const alert = { id: "alert", next: "work" };
+  expect(await broken([{ ...work, onError: "alert", maxVisits: 3 }, alert])).toEqual([]);
+});
