@@ -4,7 +4,7 @@ import { FOREVER } from "./duration.ts";
 import { deliver, forgetKeys, passTime } from "./effects.ts";
 import { forgetBranches } from "./past.ts";
 import type { PlannedStep, WorkflowPlan } from "./plan.ts";
-import { afterEffect } from "./route.ts";
+import { afterEffect, reachesEffect } from "./route.ts";
 import { lapses, onArrival } from "./sentences.ts";
 import type { State, WorkflowState } from "./state.ts";
 import { canErr, firesOutside } from "./workflow.ts";
@@ -77,10 +77,12 @@ export function errorActions(plan: WorkflowPlan): AddAction[] {
   ];
 }
 
-/** A step with nothing to fire outside the store does its work just before its record. */
+/** A step with nothing to fire outside the store does its work just before its record, or ahead of its wait. */
 function isAttempting(plan: WorkflowPlan, s: State, worker: number): boolean {
   const { next, step, outcome } = s.workers[worker];
-  return next === "fire" || (next === "record" && outcome === null && !firesOutside(plan.step(step)));
+  if (next !== "record" && next !== "park") return next === "fire";
+  const planned = plan.step(step);
+  return outcome === null && !firesOutside(planned) && reachesEffect(plan, s, planned, next === "park");
 }
 
 /** The worker counts its retries in memory, so a crash gives the step all of them again. */
@@ -93,7 +95,7 @@ function retryOrGiveUp(plan: WorkflowPlan, s: WorkflowState, worker: number, out
     passTime(plan, s, retryDelay);
   } else {
     Object.assign(me, { outcome, retries: 0, waits: false });
-    if (me.next === "fire") me.next = afterEffect(plan, false);
+    if (me.next !== "record") me.next = afterEffect(plan, false);
   }
 }
 

@@ -24,3 +24,9 @@ test("an error that sends the run back repeats an effect, even in a loop that al
   const alert = { id: "alert", next: "work" };
   expect(await broken([{ ...work, onError: "alert", maxVisits: 3 }, alert])).toEqual([]);
 });
+
+test("a transaction ahead of its approval can fail before anybody is asked", async () => {
+  const save = { id: "save", effect: "transactional", approval: true, fires: "before-approval", onError: "pay" };
+  const steps = [{ ...save, next: "pay" }, { id: "pay" }];
+  expect(await broken(steps, { reenters: false })).toEqual(["APPROVED:pay"]);
+});
