@@ -3,7 +3,7 @@ import { type AddAction, action } from "./actions.ts";
 import { canAge, passTime } from "./effects.ts";
 import type { WorkflowPlan } from "./plan.ts";
 import { sayCrash, sayFreeze, sayRecover, saySeemDead } from "./sentences.ts";
-import { freshWorker, type State, type WorkflowState } from "./state.ts";
+import { freshRun, freshWorker, type State, type WorkflowState } from "./state.ts";
 import { disown, firstIdle, hasClaim, readyStep } from "./store.ts";
 import { canFreeze, canSeemDead, hasLapsingKey, hasLeases } from "./workflow.ts";
 
@@ -113,6 +113,6 @@ function forgetProgress(plan: WorkflowPlan, s: WorkflowState): void {
     branch.held = null;
     if (plan.isRouted) branch.exit = null;
   }
-  if (plan.isRouted) Object.assign(s, { ending: null, failedUndo: null });
+  if (plan.isRouted) Object.assign(s, { ending: null, failedUndos: freshRun(plan).failedUndos });
   for (const { id } of plan.approvals) s.approvals[id].parked = false;
 }

@@ -82,7 +82,9 @@ function withUndone(
   const effects = plan.world.undoable.filter((effect) => visits.some((visit) => effectOf(visit) === effect));
   if (effects.length === 0) return model;
   const isLeft = (s: State): boolean =>
-    effects.some((effect) => s.standing?.[effect]) && s.failedUndo === null && hasEndedUnfinished(plan, s);
+    effects.some((effect) => s.standing?.[effect]) &&
+    !plan.world.undos.some((undo) => s.failedUndos?.[undo]) &&
+    hasEndedUnfinished(plan, s);
   return model.invariant(propertyId("UNDONE", id), (s) => !isLeft(s), {
     ...ABOUT.UNDONE(id),
     explain: () => `the run has failed, and ${id} is not undone`,
@@ -92,7 +94,7 @@ function withUndone(
 function withUndo(model: WorkflowModel, plan: WorkflowPlan, id: string, visits: readonly PlannedStep[]): WorkflowModel {
   if (!visits.some(({ undoes, endings }) => undoes && ("error" in endings || "timeout" in endings))) return model;
   const left = (s: State): string | undefined =>
-    visits.some((visit) => s.failedUndo === visit.id) && hasEndedUnfinished(plan, s)
+    s.failedUndos?.[id] && hasEndedUnfinished(plan, s)
       ? plan.world.undoable.find((effect) => s.standing?.[effect])
       : undefined;
   return model.invariant(propertyId("UNDO", id), (s) => left(s) === undefined, {

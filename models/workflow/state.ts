@@ -88,8 +88,8 @@ export interface WorkflowState {
   sent?: Record<string, boolean>;
   ending?: Ending | null;
   cancelled?: boolean;
-  /** The first undo that failed for good. */
-  failedUndo?: string | null;
+  /** For each undo, whether it has failed for good. */
+  failedUndos?: Record<string, boolean>;
 }
 
 export type State = DeepReadonly<WorkflowState>;
@@ -116,7 +116,7 @@ function sentFlags({ resent, rounds }: WorkflowPlan["world"]): string[] {
 export function freshRun({ isRouted, world }: WorkflowPlan): Partial<WorkflowState> {
   const unset = (effects: readonly string[]) => Object.fromEntries(effects.map((effect) => [effect, false]));
   const ofWorld = { landed: null, late: null, standing: unset(world.undoable), sent: unset(sentFlags(world)) };
-  return isRouted ? { ...ofWorld, ending: null, cancelled: false, failedUndo: null } : {};
+  return isRouted ? { ...ofWorld, ending: null, cancelled: false, failedUndos: unset(world.undos) } : {};
 }
 
 /** The schema and the initial state, in which worker 1 is about to start the run. */
@@ -173,7 +173,7 @@ export function emptyModel(plan: WorkflowPlan): WorkflowModel {
         sent: flags(sentFlags(world)),
         ending: t.optional(t.enum("unfinished", "stopped")),
         cancelled: t.bool,
-        failedUndo: step,
+        failedUndos: flags(world.undos),
       }),
     },
     init: {

@@ -121,7 +121,8 @@ function noteOutcome(s: WorkflowState, step: PlannedStep, exit: Exit): void {
   s.branches[step.branch].exit = exit;
   const ending = step.endings[(exit ?? "ok") as keyof typeof step.endings];
   if (ending && s.ending !== "stopped") s.ending = ending;
-  if (step.undoes && (exit === "error" || exit === "timeout")) s.failedUndo ??= step.id;
+  const { failedUndos = {} } = s;
+  if (step.undoes && (exit === "error" || exit === "timeout")) failedUndos[step.of] = true;
 }
 
 export function hasClaim(s: State, worker: number): boolean {

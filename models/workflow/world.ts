@@ -19,6 +19,8 @@ interface Round {
 const isMeant = ({ on }: Route): boolean => on !== "error" && on !== "timeout";
 
 export class World {
+  /** The steps that undo another, and can fail. */
+  readonly undos: readonly string[];
   /** The effects that some step undoes. */
   readonly undoable: readonly string[];
   /** The effects that a loop may send again after an error. That is a retry, and not a new effect. */
@@ -44,6 +46,7 @@ export class World {
         if (!ancestors?.get(id)?.has(undo.id)) this.tombstones.set(id, [...this.tombstonesOf(id), undo.id]);
       }
     }
+    this.undos = [...new Set(visits.filter((visit) => visit.undoes && canFail(visit)).map(({ of }) => of))];
     this.undoable = [...new Set([...this.undone.values()].flat())];
 
     this.flow = flow;

@@ -30,3 +30,12 @@ test("a transaction ahead of its approval can fail before anybody is asked", asy
   const steps = [{ ...save, next: "pay" }, { id: "pay" }];
   expect(await broken(steps, { reenters: false })).toEqual(["APPROVED:pay"]);
 });
+
+test("an undo that fails does not hide the failure of the next", async () => {
+  const steps = [
+    { id: "reserve", onError: "release" },
+    { id: "release", undoes: "reserve", onError: "force" },
+    { id: "force", undoes: "reserve", onError: "fail" },
+  ];
+  expect(await broken(steps)).toEqual(["UNDO:force", "UNDO:release"]);
+});
