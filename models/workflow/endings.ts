@@ -42,13 +42,13 @@ function ancestorsOf(plan: WorkflowPlan): ReturnType<typeof ancestorsIn> {
   return ancestors;
 }
 
-function hasFailed(s: State): boolean {
+export function hasFailed(s: State): boolean {
   return s.ending !== null || s.cancelled === true;
 }
 
-/** Whether a run that could not finish has ended, with nothing in flight and nothing left to an operator. */
-export function hasEndedUnfinished(plan: WorkflowPlan, s: State): boolean {
-  if (!hasFailed(s) || s.late !== null) return false;
+/** Whether a run has ended, with nothing in flight and nothing left to an operator. */
+export function hasEnded(plan: WorkflowPlan, s: State): boolean {
+  if (s.late !== null) return false;
   if (plan.workers.some((worker) => s.workers[worker].step !== null || hasUnsaved(s, worker))) return false;
   return dueSteps(plan, s).length === 0;
 }

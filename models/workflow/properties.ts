@@ -1,6 +1,6 @@
 // The properties of a user's workflow.
 import { hasFired } from "./effects.ts";
-import { awaitedBy, hasEndedUnfinished, stuckSteps } from "./endings.ts";
+import { awaitedBy, hasEnded, hasFailed, stuckSteps } from "./endings.ts";
 import type { Gate } from "./gates.ts";
 import type { PlannedStep, WorkflowPlan } from "./plan.ts";
 import { ABOUT, HELD, propertyId } from "./property-kinds.ts";
@@ -84,7 +84,8 @@ function withUndone(
   const isLeft = (s: State): boolean =>
     effects.some((effect) => s.standing?.[effect]) &&
     !plan.world.undos.some((undo) => s.failedUndos?.[undo]) &&
-    hasEndedUnfinished(plan, s);
+    hasFailed(s) &&
+    hasEnded(plan, s);
   return model.invariant(propertyId("UNDONE", id), (s) => !isLeft(s), {
     ...ABOUT.UNDONE(id),
     explain: () => `the run has failed, and ${id} is not undone`,
@@ -93,9 +94,11 @@ function withUndone(
 
 function withUndo(model: WorkflowModel, plan: WorkflowPlan, id: string, visits: readonly PlannedStep[]): WorkflowModel {
   if (!visits.some(({ undoes, endings }) => undoes && ("error" in endings || "timeout" in endings))) return model;
+  const own = visits.flatMap((visit) => plan.world.undoneBy(visit.id));
+  // In a run that has failed, this property stands in for every UNDONE.
   const left = (s: State): string | undefined =>
-    s.failedUndos?.[id] && hasEndedUnfinished(plan, s)
-      ? plan.world.undoable.find((effect) => s.standing?.[effect])
+    s.failedUndos?.[id] && hasEnded(plan, s)
+      ? (hasFailed(s) ? plan.world.undoable : own).find((effect) => s.standing?.[effect])
       : undefined;
   return model.invariant(propertyId("UNDO", id), (s) => left(s) === undefined, {
     ...ABOUT.UNDO(id),

@@ -39,3 +39,12 @@ test("an undo that fails does not hide the failure of the next", async () => {
   ];
   expect(await broken(steps)).toEqual(["UNDO:force", "UNDO:release"]);
 });
+
+test("an undo that fails counts in a run that goes on to finish", async () => {
+  const steps = [
+    { id: "lock", next: "unlock" },
+    { id: "unlock", undoes: "lock", onError: "report", next: "report" },
+    { id: "report" },
+  ];
+  expect(await broken(steps)).toEqual(["UNDO:unlock"]);
+});
