@@ -46,13 +46,16 @@ export function gatesIn(flow: Flow, visits: readonly Visit[]): Map<string, Gate[
     ways.flat(2).flatMap(({ from, on }) => (isRefusal(on) ? [{ from, id }] : [])),
   );
   const spares = approvals.filter(({ id, of }) => !flow.main.has(of) || id !== of);
-  const gateOf = (gate: Visit, { id }: Visit): Gate => ({
+  // Where a yes leads to an undo only through a failure, the undo is the right way on from a no.
+  const isCleanUp = (gate: Visit, { of, undoes }: Visit): boolean =>
+    undoes !== undefined && !flow.reach([gate.of], ({ on }) => !isFailure(on)).has(of);
+  const gateOf = (gate: Visit, visit: Visit): Gate => ({
     id: gate.id,
-    isRequired: gate.id === id || (must.get(id) as string[]).includes(gate.id),
-    leadsOn: refusals.some((refusal) => refusal.from === gate.id && isBefore(refusal.id, id)),
+    isRequired: gate.id === visit.id || (must.get(visit.id) as string[]).includes(gate.id),
+    leadsOn: !isCleanUp(gate, visit) && refusals.some(({ from, id }) => from === gate.id && isBefore(id, visit.id)),
     standIns: spares
       .filter((spare) => !flow.main.has(spare.of) || (spare.of === gate.of && spare.item === gate.item))
-      .filter((spare) => isBefore(spare.id, id) && !isBefore(spare.id, gate.id))
+      .filter((spare) => isBefore(spare.id, visit.id) && !isBefore(spare.id, gate.id))
       .map((spare) => spare.id),
   });
   return new Map(

@@ -48,3 +48,11 @@ test("an undo that fails counts in a run that goes on to finish", async () => {
   ];
   expect(await broken(steps)).toEqual(["UNDO:unlock"]);
 });
+
+test("an undo may follow a no, unless it is what the question was about", async () => {
+  const reserve = { id: "reserve" };
+  const ask = { id: "ask", effect: "none", approval: { onReject: "release" } };
+  const release = { id: "release", undoes: "reserve" };
+  expect(await broken([reserve, ask, { id: "pay", onError: "release" }, release])).toEqual([]);
+  expect(await broken([reserve, { ...ask, oneOf: ["release", "end"] }, release])).toEqual(["APPROVED:release"]);
+});
