@@ -79,13 +79,13 @@ export function messageActions(plan: WorkflowPlan, faults: WorkflowFaults, short
 
     action("redeliver", {
       each,
-      only: plan.approvals.length > 0 && deliveries > 1,
+      only: plan.approvals.length > 0 && (deliveries > 1 || timed.length > 0),
       when: (s, { worker, step }) => s.approvals[step].copies > 0 && firstIdle(plan, s) === worker,
       run(s, { worker, step }) {
         s.approvals[step].copies--;
         take(s, worker, step);
       },
-      say: (before, { worker, step }) => sayRedeliver(before, worker, plan.step(step)),
+      say: (before, { worker, step }) => sayRedeliver(plan, before, worker, plan.step(step)),
     }),
 
     // A bare answer does not say which question it is for.

@@ -99,8 +99,9 @@ export function sayAnswer(
   return `worker ${worker} takes the answer for ${step}${lapses(plan, before, after, wait)}`;
 }
 
-export function sayRedeliver(before: State, worker: number, step: PlannedStep): string {
-  return `worker ${worker} takes the same answer for ${step.id}${isSaved(before, step) ? ", and finds the record" : ""}`;
+export function sayRedeliver(plan: WorkflowPlan, before: State, worker: number, step: PlannedStep): string {
+  const which = plan.isRouted && before.approvals[step.id].refusal === "unanswered" ? "late" : "same";
+  return `worker ${worker} takes the ${which} answer for ${step.id}${isSaved(before, step) ? ", and finds the record" : ""}`;
 }
 
 const BEFORE: Partial<Record<WorkerPhase, string>> = {

@@ -56,3 +56,8 @@ test("an undo may follow a no, unless it is what the question was about", async 
   expect(await broken([reserve, ask, { id: "pay", onError: "release" }, release])).toEqual([]);
   expect(await broken([reserve, { ...ask, oneOf: ["release", "end"] }, release])).toEqual(["APPROVED:release"]);
 });
+
+test("an answer that comes after its timeout wakes a second worker", async () => {
+  const ask = { id: "ask", effect: "none", approval: { timeout: "1h", onTimeout: "remind" }, next: "end" };
+  expect(await broken([ask, { id: "remind" }], { workers: 2, freezes: 0 })).toEqual(["EO:remind"]);
+});
