@@ -1,12 +1,12 @@
 // The approvals that each effect lies behind.
 import { type Flow, isFailure, isRefusal } from "./flow.ts";
 import { ancestorsIn } from "./order.ts";
-import type { Edge, Visit } from "./visits.ts";
+import type { Edge, Visit, Way } from "./visits.ts";
 
 export interface Gate {
   /** The visit that asks. */
   readonly id: string;
-  /** Every way to the effect on which nothing goes wrong passes it. Otherwise it counts only if the run came by it. */
+  /** Every way to the effect on which nothing more goes wrong passes it. Otherwise it counts only if the run came by it. */
   readonly isRequired: boolean;
   /** A rejection or a timeout of it can lead on to the effect. */
   readonly leadsOn: boolean;
@@ -30,15 +30,23 @@ export function gatesIn(flow: Flow, visits: readonly Visit[]): Map<string, Gate[
     return loop === undefined ? ids : ids.filter((id) => !flow.loopOf(loop).has(visitOf(id).of));
   };
   const [must, may] = [new Map<string, string[]>(), new Map<string, string[]>()];
-  const smooth = new Set<string>();
+  /** The fewest failures that lead to a visit, and the approvals that each such run passes after the last of them. */
+  const [depths, near] = [new Map<string, number>(), new Map<string, string[]>()];
+  const depthOf = ({ from, on }: Edge): number => (depths.get(from) ?? Infinity) + Number(isFailure(on));
+  const onEvery = (ways: readonly Way[], passed: (edge: Edge) => string[]): string[] =>
+    common(ways.map((way) => way.flatMap((group) => common(group.map(passed)))));
   for (const { id, ways, handlesCancel } of visits) {
-    const isSmooth = ({ from, on }: Edge): boolean => smooth.has(from) && !isFailure(on);
+    const ofWays = ways.map((way) => Math.max(0, ...way.map((group) => Math.min(...group.map(depthOf)))));
+    const depth = Math.min(...ofWays, handlesCancel ? 1 : Infinity);
+    const cancel = handlesCancel && depth > 0 ? [[]] : [];
     const easy = ways
-      .map((way) => way.map((group) => group.filter(isSmooth)))
-      .filter((way) => way.every(({ length }) => length));
-    if (easy.length > 0) smooth.add(id);
-    const usual = easy.length > 0 ? easy : [...ways, ...(handlesCancel ? [[]] : [])];
-    must.set(id, common(usual.map((way) => way.flatMap((group) => common(group.map((edge) => past(must, edge)))))));
+      .filter((_, index) => ofWays[index] === depth)
+      .map((way) => way.map((group) => group.filter((edge) => depthOf(edge) <= depth)));
+    const since = onEvery([...easy, ...cancel], (edge) => (isFailure(edge.on) ? [] : past(near, edge)));
+    const always = depth === 0 ? [] : onEvery([...ways, ...cancel], (edge) => past(must, edge));
+    depths.set(id, depth);
+    near.set(id, since);
+    must.set(id, [...since, ...always]);
     may.set(id, [...new Set(ways.flat(2).flatMap((edge) => past(may, edge)))]);
   }
 

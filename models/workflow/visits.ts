@@ -13,7 +13,7 @@ export interface Edge {
 }
 
 /** One way for a visit to begin: an edge of each group must have been taken. A root has a way with no groups. */
-type Way = readonly (readonly Edge[])[];
+export type Way = readonly (readonly Edge[])[];
 
 /** What an outcome does to the whole run: it can no longer finish, and with `stopped` no other step begins. */
 export type Ending = "unfinished" | "stopped";

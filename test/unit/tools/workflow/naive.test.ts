@@ -61,3 +61,11 @@ test("an answer that comes after its timeout wakes a second worker", async () =>
   const ask = { id: "ask", effect: "none", approval: { timeout: "1h", onTimeout: "remind" }, next: "end" };
   expect(await broken([ask, { id: "remind" }], { workers: 2, freezes: 0 })).toEqual(["EO:remind"]);
 });
+
+test("an error may not skip an approval among the steps that handle a failure", async () => {
+  const ship = { id: "ship", onError: "quote", next: "end" };
+  const quote = { id: "quote", effect: "none" };
+  const rest = [{ id: "ask", effect: "none", approval: true, next: "refund" }, { id: "refund" }];
+  expect(await broken([ship, { ...quote, onError: "refund" }, ...rest])).toEqual(["APPROVED:refund"]);
+  expect(await broken([{ ...ship, timeout: "1m", onTimeout: "refund" }, quote, ...rest])).toEqual([]);
+});
