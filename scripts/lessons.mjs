@@ -55,9 +55,9 @@ for (const file of readdirSync(".").sort()) {
 }
 
 const text = `// Written by scripts/lessons.mjs, from examples/lessons.
-import type { Recording } from "../recording.ts";
+import type { RecordedGraph } from "../recording.ts";
 
-export const RECORDINGS: Readonly<Record<string, Recording>> = {
+export const RECORDINGS: Readonly<Record<string, RecordedGraph>> = {
 ${Object.entries(recordings)
   .map(([name, recording]) => `  "${name}": ${JSON.stringify(recording)},\n`)
   .join("")}};

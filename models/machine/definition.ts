@@ -9,7 +9,7 @@ export const STATE_TYPES = ["Task", "Choice", "Parallel", "Map", "Wait", "Pass",
 export type Amount = number | string;
 
 /** A whole machine, a branch of a Parallel, or what a Map runs for each item. */
-export interface Definition {
+export interface MachineDefinition {
   readonly StartAt: string;
   readonly States: Readonly<Record<string, StateDefinition>>;
   readonly TimeoutSeconds?: Amount;
@@ -44,9 +44,9 @@ export interface StateDefinition {
   readonly HeartbeatSecondsPath?: string;
   readonly Choices?: readonly { readonly Next: string }[];
   readonly Default?: string;
-  readonly Branches?: readonly Definition[];
-  readonly ItemProcessor?: Definition;
-  readonly Iterator?: Definition;
+  readonly Branches?: readonly MachineDefinition[];
+  readonly ItemProcessor?: MachineDefinition;
+  readonly Iterator?: MachineDefinition;
   readonly ItemReader?: unknown;
   readonly ResultWriter?: unknown;
   readonly MaxConcurrency?: Amount;
@@ -59,21 +59,26 @@ export interface StateDefinition {
 }
 
 /** Spec, "Map State": `Iterator` is the older name of `ItemProcessor`. */
-export function innerOf({ Type, Branches = [], ItemProcessor, Iterator }: StateDefinition): readonly Definition[] {
-  if (Type === "Map") return [(ItemProcessor ?? Iterator) as Definition];
+export function innerOf({
+  Type,
+  Branches = [],
+  ItemProcessor,
+  Iterator,
+}: StateDefinition): readonly MachineDefinition[] {
+  if (Type === "Map") return [(ItemProcessor ?? Iterator) as MachineDefinition];
   return Type === "Parallel" ? Branches : [];
 }
 
 export interface NamedState {
   readonly id: string;
   readonly state: StateDefinition;
-  readonly scope: Definition;
+  readonly scope: MachineDefinition;
   /** The Parallel and Map states that it lies in, the innermost first. */
   readonly within: readonly StateDefinition[];
 }
 
 /** Every state at any depth, as near to the order of a run as the file allows. */
-export function statesIn(definition: Definition, within: readonly StateDefinition[] = []): NamedState[] {
+export function statesIn(definition: MachineDefinition, within: readonly StateDefinition[] = []): NamedState[] {
   const { StartAt, States } = definition;
   const order = new Set([StartAt]);
   for (const follow of [onwardOf, targetsIn])

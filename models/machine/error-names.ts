@@ -72,7 +72,7 @@ export function retriesOf(retrier: Retrier | undefined): number {
   return Number.isNaN(attempts) ? 3 : attempts;
 }
 
-export function namesIn(states: readonly Pick<StateDefinition, "Retry" | "Catch">[]): string[] {
+export function errorNamesIn(states: readonly Pick<StateDefinition, "Retry" | "Catch">[]): string[] {
   const rules = states.flatMap(({ Retry = [], Catch = [] }) => [...Retry, ...Catch]);
   return [...new Set(rules.flatMap(({ ErrorEquals }) => ErrorEquals))];
 }

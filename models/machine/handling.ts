@@ -7,7 +7,7 @@ import { ENDLESS, retriesOf } from "./error-names.ts";
 import { catcherFor, type MachineNode, reportedAs, retrierFor, tolerates } from "./machine.ts";
 import { canAbandon, enterState, giveUpScope, leaveState, passAnyTime, runAgain, stopScopes } from "./moves.ts";
 import { sayAbandoned, sayUsedUp } from "./sentences.ts";
-import { type MachineState, type RunState, threadAt } from "./state.ts";
+import { hasFailedUndo, type MachineState, type RunState, threadAt } from "./state.ts";
 import type { Watches } from "./watch.ts";
 
 export function handlingMoves(watches: Watches): AddMove[] {
@@ -22,8 +22,10 @@ export function handlingMoves(watches: Watches): AddMove[] {
     catcherFor(node, errorAt(s, node) as string)?.Next;
   const escapes = (s: RunState, node: MachineNode): boolean => isFinal(s, node) && caughtAt(s, node) === undefined;
   const ownerOf = ({ scope }: MachineNode): MachineNode | undefined => machine.node(scope.owner);
-  const noteFailure = (s: MachineState, { id, step }: MachineNode): void => {
-    if (step?.undoes && watches.of(s).undos.length > 0) s.failedUndo ??= id;
+  const noteFailure = (s: MachineState, { id }: MachineNode): void => {
+    const { undos } = watches.of(s);
+    if (undos.length === 0 || !Object.hasOwn(s.failedUndos, id)) return;
+    if (undos.includes(id) || !hasFailedUndo(s)) s.failedUndos[id] = true;
   };
 
   return [

@@ -1,13 +1,13 @@
 // The model of a state machine in Amazon's States Language, as Step Functions runs it.
 import { type Family, family } from "../../src/model/index.ts";
 import { ABOUT, propertyId } from "../workflow/property-kinds.ts";
-import type { Workflow } from "../workflow/workflow.ts";
+import { undoneBy, type Workflow } from "../workflow/workflow.ts";
 import { handlingMoves } from "./handling.ts";
-import { lastingErrors, Machine } from "./machine.ts";
+import { lastingErrors, StateMachine } from "./machine.ts";
 import { scopeMoves } from "./scopes.ts";
-import { emptyMachine, type MachineModel, type MachineState, type RunState } from "./state.ts";
+import { emptyMachine, hasFailedUndo, type MachineModel, type MachineState, type RunState } from "./state.ts";
 import { stateMoves } from "./states.ts";
-import { type Watch, Watches } from "./watch.ts";
+import { type TaskWatch, Watches } from "./watch.ts";
 
 export type MachineFamily = Family<MachineState, string, Record<never, never>, never, never>;
 
@@ -18,7 +18,7 @@ export function machineFamily(workflow: Workflow): MachineFamily {
     summary: "a state machine under errors, timeouts and retries",
     source: { url: "rmc:machine", args: [workflow] },
     build() {
-      const watches = new Watches(new Machine(workflow));
+      const watches = new Watches(new StateMachine(workflow));
       const moves = [...stateMoves(watches), ...handlingMoves(watches), ...scopeMoves(watches)];
       const run = moves.reduce((model, add) => add(model), emptyMachine(watches));
       const watched = watches.all.filter(({ node: { step } }) => step && step.effect !== "none");
@@ -31,12 +31,11 @@ export function machineFamily(workflow: Workflow): MachineFamily {
   });
 }
 
-function withProperties(run: MachineModel, { node, undos, required, optional }: Watch): MachineModel {
+function withProperties(run: MachineModel, { node, undos, required, optional }: TaskWatch): MachineModel {
   const { id, step } = node;
   const unanswered = (s: RunState): string | undefined =>
     required.find((gate) => s.answers[gate] !== "yes") ?? optional.find((gate) => s.answers[gate] === "no");
-  const isLeft = (s: RunState): boolean =>
-    s.unfinished && s.threads[0].at === null && s.effect.standing && !s.effect.late;
+  const isLeft = (s: RunState): boolean => s.threads[0].at === null && s.effect.standing && !s.effect.late;
 
   let model: MachineModel = run.invariant(propertyId("EO", id), (s) => s.effect.news !== "repeated" || s.watch !== id, {
     ...ABOUT.EO(id),
@@ -53,14 +52,20 @@ function withProperties(run: MachineModel, { node, undos, required, optional }: 
     );
   }
   if (undos.length > 0) {
-    model = model.invariant(propertyId("UNDONE", id), (s) => !isLeft(s) || s.watch !== id || s.failedUndo !== null, {
-      ...ABOUT.UNDONE(id),
-      explain: () =>
-        `${node.scope.owner ? "the run, or its branch or item," : "the run"} has failed, and ${id} is not undone`,
-    });
+    model = model.invariant(
+      propertyId("UNDONE", id),
+      (s) => s.watch !== id || !s.unfinished || !isLeft(s) || hasFailedUndo(s),
+      {
+        ...ABOUT.UNDONE(id),
+        explain: () =>
+          `${node.scope.owner ? "the run, or its branch or item," : "the run"} has failed, and ${id} is not undone`,
+      },
+    );
   }
   if (step?.undoes && lastingErrors(node).length > 0) {
-    model = model.invariant(propertyId("UNDO", id), (s) => !isLeft(s) || s.failedUndo !== id, {
+    // A run that finishes may keep its other effects, but not one that it tried to undo.
+    const isOwed = (s: RunState): boolean => s.unfinished || undoneBy(step).includes(s.watch);
+    model = model.invariant(propertyId("UNDO", id), (s) => !s.failedUndos[id] || !isLeft(s) || !isOwed(s), {
       ...ABOUT.UNDO(id),
       explain: (s) => `${id} fails for good, and ${s.watch} is not undone`,
     });

@@ -1,14 +1,21 @@
 // A definition with its steps' settings, worked out into what a run can do in each state.
 import { FOREVER } from "../workflow/duration.ts";
 import { END, FAIL, type Workflow, type WorkflowStep } from "../workflow/workflow.ts";
-import { type Catcher, type Definition, innerOf, onwardOf, type Retrier, type StateDefinition } from "./definition.ts";
+import {
+  type Catcher,
+  innerOf,
+  type MachineDefinition,
+  onwardOf,
+  type Retrier,
+  type StateDefinition,
+} from "./definition.ts";
 import {
   ALL,
   ENDLESS,
+  errorNamesIn,
   errorsOfFail,
   errorsOfTask,
   NO_CHOICE,
-  namesIn,
   READER_FAILED,
   retriesOf,
   ruleFor,
@@ -32,7 +39,7 @@ export interface MachineNode {
 /** A set of states that lead only to each other. A run is in at most one state of each. */
 export interface Scope {
   readonly index: number;
-  readonly definition: Definition;
+  readonly definition: MachineDefinition;
   readonly owner: string | undefined;
   nodes: readonly MachineNode[];
   canSucceed: boolean;
@@ -40,7 +47,7 @@ export interface Scope {
   escapes: ReadonlyMap<string, string>;
 }
 
-export class Machine {
+export class StateMachine {
   readonly workflow: Workflow;
   readonly scopes: Scope[] = [];
   readonly nodes: readonly MachineNode[];
@@ -48,7 +55,7 @@ export class Machine {
 
   constructor(workflow: Workflow) {
     this.workflow = workflow;
-    this.addScope(workflow.from as Definition, undefined, []);
+    this.addScope(workflow.from as MachineDefinition, undefined, []);
     this.nodes = [...this.byId.values()];
   }
 
@@ -68,7 +75,7 @@ export class Machine {
     return found;
   }
 
-  private addScope(definition: Definition, owner: string | undefined, named: readonly string[]): Scope {
+  private addScope(definition: MachineDefinition, owner: string | undefined, named: readonly string[]): Scope {
     const scope: Scope = {
       index: this.scopes.length,
       definition,
@@ -94,7 +101,7 @@ export class Machine {
   private addNode(id: string, written: StateDefinition, scope: Scope, outer: readonly string[]): MachineNode {
     const step = this.workflow.steps.find((other) => other.id === id);
     const state = step ? corrected(written, step, scope.definition) : written;
-    const named = [...namesIn([state]), ...outer];
+    const named = [...errorNamesIn([state]), ...outer];
     const inner = innerOf(state).map((definition) => this.addScope(definition, id, named));
     const errors = [...new Set(errorsOf(state, step, inner, named))];
     const canSucceed = state.Type !== "Fail" && (inner.every((one) => one.canSucceed) || tolerates(state) !== "none");
@@ -107,7 +114,7 @@ export class Machine {
 function corrected(
   state: StateDefinition,
   { retry, onError, next }: WorkflowStep,
-  { States }: Definition,
+  { States }: MachineDefinition,
 ): StateDefinition {
   const { Catch = [] } = state;
   const named = Catch.filter(({ ErrorEquals }) => !ErrorEquals.includes(ALL));

@@ -91,7 +91,8 @@ export function stopScopes(s: MachineState, scopes: readonly Scope[], abandons: 
 
 /** A scope that may hold the watched task begins again, so its next visit repeats the last. */
 export function runAgain(watches: Watches, s: MachineState, isNewRun: boolean): void {
-  Object.assign(s, { unfinished: false, failedUndo: null });
+  s.unfinished = false;
+  for (const undo of Object.keys(s.failedUndos)) s.failedUndos[undo] = false;
   s.effect.renews = false;
   passAnyTime(watches, s, isNewRun);
 }

@@ -1,6 +1,6 @@
 // What the shape of a machine says of each state: whether it is a handler, is in a loop, or lies behind an approval.
 import { onwardOf } from "./definition.ts";
-import { type Machine, type MachineNode, onFailure, onSuccess, type Scope, successorsOf } from "./machine.ts";
+import { type MachineNode, onFailure, onSuccess, type Scope, type StateMachine, successorsOf } from "./machine.ts";
 
 /** A way back that takes no error, and the states that it goes round. */
 interface Loop {
@@ -9,8 +9,8 @@ interface Loop {
   readonly body: ReadonlySet<string>;
 }
 
-export class Paths {
-  private readonly machine: Machine;
+export class MachinePaths {
+  private readonly machine: StateMachine;
   /** The states that a run comes to when nothing goes wrong in their scope. */
   private readonly smooth = new Set<string>();
   /** Those of them that a run comes to without giving up. */
@@ -18,7 +18,7 @@ export class Paths {
   private readonly cyclic = new Set<string>();
   private readonly loops: Loop[] = [];
 
-  constructor(machine: Machine) {
+  constructor(machine: StateMachine) {
     this.machine = machine;
     for (const { definition, nodes } of machine.scopes) {
       const smooth = machine.reach([definition.StartAt], this.intended);

@@ -1,7 +1,7 @@
 // What Parallel and Map states do, and what the engine does with a whole execution.
 import { canRunTwice } from "../workflow/workflow.ts";
 import { type AddMove, idsOf, indexesIn, move } from "./actions.ts";
-import { type Definition, isComputed } from "./definition.ts";
+import { isComputed, type MachineDefinition } from "./definition.ts";
 import { READER_FAILED, WRITER_FAILED } from "./error-names.ts";
 import { type MachineNode, reportedAs, type Scope } from "./machine.ts";
 import { canAbandon, enterState, giveUpScope, goOn, isAt, runAgain, stopScopes } from "./moves.ts";
@@ -72,7 +72,7 @@ export function scopeMoves(watches: Watches): AddMove[] {
       say: (_, { state }) => `${state} ${words}`,
     });
 
-  const isExpress = ({ ProcessorConfig: config }: Definition): boolean =>
+  const isExpress = ({ ProcessorConfig: config }: MachineDefinition): boolean =>
     config?.ExecutionType === "EXPRESS" || isComputed(config?.ExecutionType);
   // Guide, "Execution guarantees": a Standard workflow repeats nothing, and a start under a name in use starts nothing.
   // An Express workflow runs at least once, and its name stops no second start.
@@ -138,7 +138,7 @@ export function scopeMoves(watches: Watches): AddMove[] {
 
     // Guide, "Error names": an execution that outruns its TimeoutSeconds fails, and no Catch sees that.
     move("expire", {
-      each: { abandons: (from as Definition).TimeoutSeconds === undefined ? [] : [false, true] },
+      each: { abandons: (from as MachineDefinition).TimeoutSeconds === undefined ? [] : [false, true] },
       fair: "weak",
       when: (s, { abandons }) => s.threads[0].at !== null && (!abandons || canAbandon(watches, s, undefined)),
       run(s, { abandons }) {

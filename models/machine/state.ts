@@ -39,8 +39,8 @@ export interface MachineState {
   answers: Record<string, "yes" | "no" | null>;
   /** The run, or a scope around the watched task, has failed or has ended in a handler. */
   unfinished: boolean;
-  /** The first undo of the watched task, or of another, that failed for good. */
-  failedUndo: string | null;
+  /** The undos that failed for good: each of the watched task's, and another task's if it was the first to. */
+  failedUndos: Record<string, boolean>;
   /** The run or an item has been begun a second time. */
   reran: boolean;
 }
@@ -52,11 +52,16 @@ export function threadAt(at: string | null): Thread {
   return { at, isOpen: false, error: null };
 }
 
+export function hasFailedUndo(s: RunState): boolean {
+  return Object.values(s.failedUndos).includes(true);
+}
+
 /** The schema, and an initial state for each watch. */
 export function emptyMachine({ machine, all }: Watches): MachineModel {
   const id = t.optional(t.enum(...machine.nodes.map((node) => node.id)));
   const errors = new Set(["none", ...machine.nodes.flatMap((node) => node.errors)]);
   const gates = [...new Set(all.flatMap(({ required, optional }) => [...required, ...optional]))];
+  const undos = [...new Set(all.flatMap((watch) => watch.undos))];
   const flags = { sent: t.bool, renews: t.bool, keyLost: t.bool, standing: t.bool, late: t.bool, wasLate: t.bool };
   return model({
     state: {
@@ -68,7 +73,7 @@ export function emptyMachine({ machine, all }: Watches): MachineModel {
       effect: t.struct({ ...flags, news: t.optional(t.enum("landed", "repeated")) }),
       answers: t.struct(Object.fromEntries(gates.map((gate) => [gate, t.optional(t.enum("yes", "no"))]))),
       unfinished: t.bool,
-      failedUndo: id,
+      failedUndos: t.struct(Object.fromEntries(undos.map((undo) => [undo, t.bool]))),
       reran: t.bool,
     },
     init: all.map(({ node }) => ({
@@ -77,7 +82,7 @@ export function emptyMachine({ machine, all }: Watches): MachineModel {
       effect: { sent: false, renews: false, keyLost: false, standing: false, late: false, news: null, wasLate: false },
       answers: Object.fromEntries(gates.map((gate) => [gate, null])),
       unfinished: false,
-      failedUndo: null,
+      failedUndos: Object.fromEntries(undos.map((undo) => [undo, false])),
       reran: false,
     })),
   }) as MachineModel;

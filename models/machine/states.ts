@@ -61,7 +61,7 @@ export function stateMoves(watches: Watches): AddMove[] {
         const task = machine.node(state);
         land(watches, s, task);
         answer(watches, s, task, "yes");
-        if (s.failedUndo === state) s.failedUndo = null;
+        if (Object.hasOwn(s.failedUndos, state)) s.failedUndos[state] = false;
         goOn(watches, s, task);
       },
       say: (before, { state }, after) => sayCall(watches, before, after, machine.node(state)),

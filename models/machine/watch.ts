@@ -6,10 +6,10 @@ import { lengthOf } from "../workflow/duration.ts";
 import { undoneBy } from "../workflow/workflow.ts";
 import { type Amount, callOf, type Retrier } from "./definition.ts";
 import { retriesOf } from "./error-names.ts";
-import type { Machine, MachineNode } from "./machine.ts";
-import { Paths } from "./paths.ts";
+import type { MachineNode, StateMachine } from "./machine.ts";
+import { MachinePaths } from "./paths.ts";
 
-export interface Watch {
+export interface TaskWatch {
   readonly node: MachineNode;
   /** The ids of the node and of the states around it. */
   readonly line: readonly string[];
@@ -23,14 +23,14 @@ export interface Watch {
 }
 
 export class Watches {
-  readonly machine: Machine;
-  readonly paths: Paths;
-  readonly all: readonly Watch[];
-  private readonly byId: ReadonlyMap<string, Watch>;
+  readonly machine: StateMachine;
+  readonly paths: MachinePaths;
+  readonly all: readonly TaskWatch[];
+  private readonly byId: ReadonlyMap<string, TaskWatch>;
 
-  constructor(machine: Machine) {
+  constructor(machine: StateMachine) {
     this.machine = machine;
-    this.paths = new Paths(machine);
+    this.paths = new MachinePaths(machine);
     const tasks = machine.workflow.steps.filter(({ effect }) => effect !== "none").map(({ id }) => machine.node(id));
     const all = tasks.map((task) => this.watchOf(task));
     // Every scope is stepped through by some run, since any may hold a loop with no way out.
@@ -41,11 +41,11 @@ export class Watches {
     this.byId = new Map(all.map((watch) => [watch.node.id, watch]));
   }
 
-  of({ watch }: { readonly watch: string }): Watch {
-    return this.byId.get(watch) as Watch;
+  of({ watch }: { readonly watch: string }): TaskWatch {
+    return this.byId.get(watch) as TaskWatch;
   }
 
-  private watchOf(node: MachineNode): Watch {
+  private watchOf(node: MachineNode): TaskWatch {
     const { machine } = this;
     const undos = machine.workflow.steps.filter((step) => undoneBy(step).includes(node.id)).map(({ id }) => id);
     const { required, optional } = node.step ? this.paths.gatesOf(node) : { required: [], optional: [] };

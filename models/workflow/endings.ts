@@ -2,8 +2,8 @@
 import { ancestorsIn } from "./order.ts";
 import type { PlannedStep, WorkflowPlan } from "./plan.ts";
 import type { State } from "./state.ts";
-import { dueStep, hasUnsaved, headOf, isTaken, STORE } from "./store.ts";
-import type { Edge } from "./visits.ts";
+import { dueStep, hasUnsaved, headOf, isEdgeTaken, STORE } from "./store.ts";
+import type { VisitEdge } from "./visits.ts";
 
 /** The steps that the run has come to, and that have no record. */
 export function dueSteps(plan: WorkflowPlan, s: State): PlannedStep[] {
@@ -24,7 +24,7 @@ export function stuckSteps(plan: WorkflowPlan, s: State): PlannedStep[] {
  * branch: the run went another way after it.
  */
 export function awaitedBy(plan: WorkflowPlan, s: State, step: PlannedStep): string[] {
-  const isMet = (group: readonly Edge[]): boolean => group.some((edge) => isTaken(plan, s, STORE, edge));
+  const isMet = (group: readonly VisitEdge[]): boolean => group.some((edge) => isEdgeTaken(plan, s, STORE, edge));
   return step.ways.flatMap((way) => {
     const met = way.filter(isMet).flat();
     if (met.length === 0) return [];

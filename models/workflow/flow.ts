@@ -12,19 +12,19 @@ export function isFailure(outcome: string): boolean {
 }
 
 /** Whether a step ended because its question got no yes. */
-export function isRefusal(outcome: string): boolean {
+export function gotNoYes(outcome: string): boolean {
   return outcome === "rejected" || outcome === "unanswered";
 }
 
 /** When the step `from` ends as `on`, the run goes to `to`. A route on `ok` is also taken after any choice. */
-export interface Route {
+export interface StepRoute {
   readonly from: string;
   readonly on: Outcome;
   readonly to: string;
 }
 
 /** The routes that a step states itself, one for each way in which it can end. They may lead to `end` or `fail`. */
-function routesOf(step: WorkflowStep): Route[] {
+function routesOf(step: WorkflowStep): StepRoute[] {
   const { id, next, oneOf = [], retry, timeout, onError = FAIL, onTimeout = onError } = step;
   const wait = waitOf(step);
   const givesUp = retry !== FOREVER;
@@ -49,13 +49,13 @@ export class Flow {
   /** The steps at which a run begins. */
   readonly roots: readonly string[];
   /** The routes between steps that close a loop. Where they lead is the loop's head. */
-  readonly backs = new Set<Route>();
+  readonly backs = new Set<StepRoute>();
   /** The steps that a run can come to, each before those that it leads to, loops aside. */
   readonly order: readonly string[];
   /** The steps of a run in which nothing goes wrong. A run that ends at any other step could not finish. */
   readonly main: ReadonlySet<string>;
   private readonly byId: ReadonlyMap<string, WorkflowStep>;
-  private readonly routes = new Map<string, Route[]>();
+  private readonly routes = new Map<string, StepRoute[]>();
   private readonly loops = new Map<string, ReadonlySet<string>>();
 
   constructor({ steps, onCancel }: Pick<Behaviour, "steps" | "onCancel">) {
@@ -77,12 +77,12 @@ export class Flow {
     return this.byId.get(id) as WorkflowStep;
   }
 
-  routesFrom(id: string): readonly Route[] {
+  routesFrom(id: string): readonly StepRoute[] {
     return this.routes.get(id) ?? [];
   }
 
   /** The steps that `starts` lead to along the routes that `follows` accepts, themselves included. */
-  reach(starts: Iterable<string>, follows: (route: Route) => boolean = () => true): Set<string> {
+  reach(starts: Iterable<string>, follows: (route: StepRoute) => boolean = () => true): Set<string> {
     const found = new Set(starts);
     for (const id of found) {
       for (const route of this.routesFrom(id)) if (this.has(route.to) && follows(route)) found.add(route.to);
@@ -91,7 +91,7 @@ export class Flow {
   }
 
   /** Whether a step leads back to itself along the routes that `follows` accepts. */
-  isOnCycle(id: string, follows: (route: Route) => boolean = () => true): boolean {
+  isOnCycle(id: string, follows: (route: StepRoute) => boolean = () => true): boolean {
     const onward = this.routesFrom(id).filter((route) => this.has(route.to) && follows(route));
     return this.reach(
       onward.map(({ to }) => to),
@@ -102,7 +102,7 @@ export class Flow {
   /** The steps from which a run can come back to a loop's head without going round a loop outside it. */
   loopOf(head: string): ReadonlySet<string> {
     const rank = (id: string): number => this.order.indexOf(id);
-    const isInner = (route: Route): boolean => !this.backs.has(route) || rank(route.to) >= rank(head);
+    const isInner = (route: StepRoute): boolean => !this.backs.has(route) || rank(route.to) >= rank(head);
     const leadsBack = (id: string): boolean => this.reach([id], isInner).has(head);
     const loop = this.loops.get(head) ?? new Set([...this.reach([head], isInner)].filter(leadsBack));
     this.loops.set(head, loop);
@@ -135,7 +135,7 @@ export class Flow {
 
   /** Where a run can end without an undo, one that passes through an undo is giving up. */
   private mainSteps(): Set<string> {
-    const succeeds = ({ on }: Route): boolean => !isFailure(on);
+    const succeeds = ({ on }: StepRoute): boolean => !isFailure(on);
     const direct = this.reach(this.roots, (route) => succeeds(route) && !this.step(route.to).undoes);
     const isEnd = (id: string): boolean => {
       const onward = this.routesFrom(id).filter(succeeds);

@@ -1,7 +1,7 @@
 // The approvals that each effect lies behind.
-import { type Flow, isFailure, isRefusal } from "./flow.ts";
+import { type Flow, gotNoYes, isFailure } from "./flow.ts";
 import { ancestorsIn } from "./order.ts";
-import type { Edge, Visit, Way } from "./visits.ts";
+import type { StepVisit, VisitEdge, Way } from "./visits.ts";
 
 export interface Gate {
   /** The visit that asks. */
@@ -15,25 +15,25 @@ export interface Gate {
 }
 
 /** For each visit, its gates in the order of the run. `visits` has each after those that it needs. */
-export function gatesIn(flow: Flow, visits: readonly Visit[]): Map<string, Gate[]> {
+export function gatesIn(flow: Flow, visits: readonly StepVisit[]): Map<string, Gate[]> {
   const byId = new Map(visits.map((visit) => [visit.id, visit]));
-  const visitOf = (id: string): Visit => byId.get(id) as Visit;
+  const visitOf = (id: string): StepVisit => byId.get(id) as StepVisit;
   const approvals = visits.filter(({ approval }) => approval);
   const ancestors = approvals.length > 0 ? ancestorsIn(visits) : new Map<string, Set<string>>();
   const isBefore = (one: string, other: string): boolean => one === other || (ancestors.get(other)?.has(one) ?? false);
 
   /** The approvals behind a run that takes an edge. Each round of a loop needs its own. */
-  const past = (behind: Map<string, string[]>, { from, on, loop }: Edge): string[] => {
+  const past = (behind: Map<string, string[]>, { from, on, loop }: VisitEdge): string[] => {
     const { approval, fires } = visitOf(from);
-    const isPassed = approval && (!isFailure(on) || (!isRefusal(on) && fires === "after-approval"));
+    const isPassed = approval && (!isFailure(on) || (!gotNoYes(on) && fires === "after-approval"));
     const ids = [...(behind.get(from) ?? []), ...(isPassed ? [from] : [])];
     return loop === undefined ? ids : ids.filter((id) => !flow.loopOf(loop).has(visitOf(id).of));
   };
   const [must, may] = [new Map<string, string[]>(), new Map<string, string[]>()];
   /** The fewest failures that lead to a visit, and the approvals that each such run passes after the last of them. */
   const [depths, near] = [new Map<string, number>(), new Map<string, string[]>()];
-  const depthOf = ({ from, on }: Edge): number => (depths.get(from) ?? Infinity) + Number(isFailure(on));
-  const onEvery = (ways: readonly Way[], passed: (edge: Edge) => string[]): string[] =>
+  const depthOf = ({ from, on }: VisitEdge): number => (depths.get(from) ?? Infinity) + Number(isFailure(on));
+  const onEvery = (ways: readonly Way[], passed: (edge: VisitEdge) => string[]): string[] =>
     common(ways.map((way) => way.flatMap((group) => common(group.map(passed)))));
   for (const { id, ways, handlesCancel } of visits) {
     const ofWays = ways.map((way) => Math.max(0, ...way.map((group) => Math.min(...group.map(depthOf)))));
@@ -51,13 +51,13 @@ export function gatesIn(flow: Flow, visits: readonly Visit[]): Map<string, Gate[
   }
 
   const refusals = visits.flatMap(({ id, ways }) =>
-    ways.flat(2).flatMap(({ from, on }) => (isRefusal(on) ? [{ from, id }] : [])),
+    ways.flat(2).flatMap(({ from, on }) => (gotNoYes(on) ? [{ from, id }] : [])),
   );
   const spares = approvals.filter(({ id, of }) => !flow.main.has(of) || id !== of);
   // Where a yes leads to an undo only through a failure, the undo is the right way on from a no.
-  const isCleanUp = (gate: Visit, { of, undoes }: Visit): boolean =>
+  const isCleanUp = (gate: StepVisit, { of, undoes }: StepVisit): boolean =>
     undoes !== undefined && !flow.reach([gate.of], ({ on }) => !isFailure(on)).has(of);
-  const gateOf = (gate: Visit, visit: Visit): Gate => ({
+  const gateOf = (gate: StepVisit, visit: StepVisit): Gate => ({
     id: gate.id,
     isRequired: gate.id === visit.id || (must.get(visit.id) as string[]).includes(gate.id),
     leadsOn: !isCleanUp(gate, visit) && refusals.some(({ from, id }) => from === gate.id && isBefore(id, visit.id)),

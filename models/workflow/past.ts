@@ -1,7 +1,7 @@
 // Forgets which way a run went once nothing depends on it. Otherwise each choice in a row would double the states.
 import type { PlannedStep, WorkflowPlan } from "./plan.ts";
 import type { State, WorkflowState } from "./state.ts";
-import { headOf, isSaved, isTaken, STORE } from "./store.ts";
+import { headOf, isEdgeTaken, isSaved, STORE } from "./store.ts";
 import { canRunTwice } from "./workflow.ts";
 
 /** Marks as `past` each branch that will never run again, and that no step is still waiting to follow. */
@@ -26,7 +26,7 @@ function isOver(plan: WorkflowPlan, s: State, branch: number): boolean {
 function isFollowedUp(plan: WorkflowPlan, s: State, chain: readonly PlannedStep[]): boolean {
   const awaits = (follower: PlannedStep, step: PlannedStep): boolean =>
     !isSaved(s, follower) &&
-    follower.ways.flat(2).some((edge) => edge.from === step.id && isTaken(plan, s, STORE, edge));
+    follower.ways.flat(2).some((edge) => edge.from === step.id && isEdgeTaken(plan, s, STORE, edge));
   return !chain.some((step) => plan.followersOf(step).some((follower) => awaits(follower, step)));
 }
 
@@ -35,7 +35,7 @@ function isPassedBy(plan: WorkflowPlan, s: State, first: PlannedStep): boolean {
   if (first.handlesCancel || first.ways.some((way) => way.length === 0) || isSaved(s, first)) return false;
   return first.ways.flat(2).every((edge) => {
     const source = plan.step(edge.from);
-    return (isSaved(s, source) || isOver(plan, s, source.branch)) && !isTaken(plan, s, STORE, edge);
+    return (isSaved(s, source) || isOver(plan, s, source.branch)) && !isEdgeTaken(plan, s, STORE, edge);
   });
 }
 

@@ -2,7 +2,7 @@ import { FOREVER, lengthOf } from "./duration.ts";
 import { Flow } from "./flow.ts";
 import { type Gate, gatesIn } from "./gates.ts";
 import { inOrderOfNeed } from "./order.ts";
-import { unroll, type Visit } from "./visits.ts";
+import { type StepVisit, unroll } from "./visits.ts";
 import {
   type Behaviour,
   canFail,
@@ -13,10 +13,10 @@ import {
   type WorkflowRuntime,
   type WorkflowStep,
 } from "./workflow.ts";
-import { World } from "./world.ts";
+import { Outside } from "./world.ts";
 
 /** A visit of a step, with its place in the plan. */
-export interface PlannedStep extends Visit {
+export interface PlannedStep extends StepVisit {
   readonly branch: number;
   /** How many steps come before it in its branch. */
   readonly position: number;
@@ -34,7 +34,7 @@ export class WorkflowPlan {
   readonly runtime: WorkflowRuntime;
   readonly isRouted: boolean;
   readonly flow: Flow;
-  readonly world: World;
+  readonly world: Outside;
   /** Each after the steps that it needs. */
   readonly steps: readonly PlannedStep[];
   readonly branches: readonly (readonly PlannedStep[])[];
@@ -64,7 +64,7 @@ export class WorkflowPlan {
     this.keyed = this.steps.filter((step) => hasLapsingKey(step) && !outlivesEveryWait(step, workflow));
     this.workers = Array.from({ length: runtime.workers }, (_, index) => index + 1);
     this.gates = gatesIn(this.flow, this.steps);
-    this.world = new World(this.flow, this.steps);
+    this.world = new Outside(this.flow, this.steps);
     this.afterCancel = this.flow.reach(onCancel === undefined ? [] : [onCancel]);
 
     const waits = [runtime.maxOutage, ...steps.flatMap(waitsIn)];
@@ -104,7 +104,7 @@ export class WorkflowPlan {
     return Math.floor((this.lengths.get(step.keyTtl) as number) / this.tick) + 1;
   }
 
-  private chained(visits: Iterable<Visit>): PlannedStep[][] {
+  private chained(visits: Iterable<StepVisit>): PlannedStep[][] {
     const branches: PlannedStep[][] = [];
     for (const visit of visits) {
       const continued = branches.findIndex((chain) => mustFollow(visit, chain[chain.length - 1], this.isRouted));
@@ -120,7 +120,7 @@ export class WorkflowPlan {
 }
 
 /** Whether a visit can begin only after the plain success of another. A join that can be passed by starts a branch. */
-function mustFollow({ ways, handlesCancel }: Visit, other: Visit, isRouted: boolean): boolean {
+function mustFollow({ ways, handlesCancel }: StepVisit, other: StepVisit, isRouted: boolean): boolean {
   if (ways.length !== 1 || handlesCancel || other.choices.length > 0 || (isRouted && ways[0].length > 1)) return false;
   return ways[0].some((group) => group.length === 1 && group[0].from === other.id && group[0].on === "ok");
 }

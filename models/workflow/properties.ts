@@ -68,9 +68,9 @@ function isUnmet(plan: WorkflowPlan, s: State, { id, isRequired, leadsOn, standI
   const approval = s.approvals[id];
   if (approval.granted) return false;
   if (!plan.isRouted) return true;
-  const isTaken = approval.stored || plan.workers.some((worker) => s.workers[worker].answer === id);
-  if (isTaken && approval.refusal === null) return true;
-  return (isRequired || (isTaken && leadsOn)) && !standIns.some((other) => s.approvals[other].granted);
+  const isEdgeTaken = approval.stored || plan.workers.some((worker) => s.workers[worker].answer === id);
+  if (isEdgeTaken && approval.refusal === null) return true;
+  return (isRequired || (isEdgeTaken && leadsOn)) && !standIns.some((other) => s.approvals[other].granted);
 }
 
 function withUndone(

@@ -2,7 +2,7 @@
 import { isFailure } from "./flow.ts";
 import type { PlannedStep, WorkflowPlan } from "./plan.ts";
 import type { Branch, Exit, State, WorkflowState } from "./state.ts";
-import type { Edge } from "./visits.ts";
+import type { VisitEdge } from "./visits.ts";
 
 /** Who looks: a worker, which also knows its own unsaved records, or `STORE` for what is saved. */
 type Reader = number;
@@ -28,7 +28,7 @@ function exitOf(plan: WorkflowPlan, s: State, reader: Reader, branch: number): E
   return (isAhead(plan, s, reader, branch) ? s.workers[reader].exits?.[branch] : s.branches[branch].exit) ?? null;
 }
 
-export function isTaken(plan: WorkflowPlan, s: State, reader: Reader, { from, on }: Edge): boolean {
+export function isEdgeTaken(plan: WorkflowPlan, s: State, reader: Reader, { from, on }: VisitEdge): boolean {
   const { branch, position } = plan.step(from);
   const reach = progress(plan, s, reader, branch);
   if (reach <= position) return false;
@@ -47,7 +47,9 @@ export function headOf(plan: WorkflowPlan, s: State, reader: Reader, branch: num
 export function dueStep(plan: WorkflowPlan, s: State, reader: Reader, branch: number): PlannedStep | undefined {
   const step = headOf(plan, s, reader, branch);
   if (step === undefined) return undefined;
-  const hasBegun = step.ways.some((way) => way.every((group) => group.some((edge) => isTaken(plan, s, reader, edge))));
+  const hasBegun = step.ways.some((way) =>
+    way.every((group) => group.some((edge) => isEdgeTaken(plan, s, reader, edge))),
+  );
   if (!plan.isRouted) return hasBegun ? step : undefined;
   if (!hasBegun && !(step.handlesCancel && s.cancelled)) return undefined;
   return (s.cancelled && !plan.survivesCancel(step)) || isStopped(plan, s, reader) ? undefined : step;

@@ -1,11 +1,11 @@
 // Unrolls loops and fan-outs, so that each visit of a step is a node of a graph with no cycles.
-import { type Flow, isFailure, type Outcome, type Route } from "./flow.ts";
+import { type Flow, isFailure, type Outcome, type StepRoute } from "./flow.ts";
 import { FAIL, type WorkflowStep } from "./workflow.ts";
 
 export const MOST_VISITS = 500;
 
 /** It is taken once the visit `from` has ended as `on`. */
-export interface Edge {
+export interface VisitEdge {
   readonly from: string;
   readonly on: Outcome;
   /** The head of the loop that it closes, if any. */
@@ -13,12 +13,12 @@ export interface Edge {
 }
 
 /** One way for a visit to begin: an edge of each group must have been taken. A root has a way with no groups. */
-export type Way = readonly (readonly Edge[])[];
+export type Way = readonly (readonly VisitEdge[])[];
 
 /** What an outcome does to the whole run: it can no longer finish, and with `stopped` no other step begins. */
 export type Ending = "unfinished" | "stopped";
 
-export interface Visit extends WorkflowStep {
+export interface StepVisit extends WorkflowStep {
   /** The id of its step. Its own `id` adds the number of the visit and of the item, where there are several. */
   readonly of: string;
   readonly item: number | undefined;
@@ -37,12 +37,12 @@ interface Node {
   readonly item: number | undefined;
   /** For each loop that it is in, how often the run has gone round. */
   readonly rounds: Readonly<Record<string, number>>;
-  readonly entries: { readonly source: Node; readonly route: Route }[];
+  readonly entries: { readonly source: Node; readonly route: StepRoute }[];
   id: string;
 }
 
 /** The visits, in the order of their steps. It gives up just past `MOST_VISITS`. */
-export function unroll(flow: Flow, steps: readonly WorkflowStep[], onCancel: string | undefined): Visit[] {
+export function unroll(flow: Flow, steps: readonly WorkflowStep[], onCancel: string | undefined): StepVisit[] {
   const nodes = new Map<string, Node>();
   const nodesAt = (id: string, rounds: Node["rounds"], source?: Node): Node[] =>
     itemsOf(flow.step(id), source).map((item) => {
@@ -65,7 +65,7 @@ export function unroll(flow: Flow, steps: readonly WorkflowStep[], onCancel: str
   const byStep = new Map(steps.map(({ id }): [string, Node[]] => [id, []]));
   for (const node of nodes.values()) byStep.get(node.step.id)?.push(node);
   for (const ofStep of byStep.values()) name(ofStep);
-  return [...byStep.values()].flat().map((node): Visit => {
+  return [...byStep.values()].flat().map((node): StepVisit => {
     const ways = [...(roots.includes(node) ? [[]] : []), ...waysTo(flow, node, byStep)];
     const needs = [...new Set(ways.flat(2).map(({ from }) => from))];
     const place = { id: node.id, of: node.step.id, item: node.item, needs, ways };
@@ -79,7 +79,7 @@ function itemsOf({ items }: WorkflowStep, source?: Node): (number | undefined)[]
   return Array.from({ length: items }, (_, index) => index + 1);
 }
 
-function isUsedUp(flow: Flow, { rounds }: Node, route: Route): boolean {
+function isUsedUp(flow: Flow, { rounds }: Node, route: StepRoute): boolean {
   return flow.backs.has(route) && roundsOf(rounds, route.to) + 1 >= (flow.step(route.to).maxVisits ?? 1);
 }
 
@@ -88,7 +88,7 @@ function roundsOf(rounds: Node["rounds"], head: string): number {
 }
 
 /** Going round a loop starts the loops within it afresh. */
-function roundsAfter(flow: Flow, { rounds }: Node, route: Route): Node["rounds"] {
+function roundsAfter(flow: Flow, { rounds }: Node, route: StepRoute): Node["rounds"] {
   const kept = Object.entries(rounds).filter(([head]) => flow.loopOf(head).has(route.to));
   if (!flow.backs.has(route)) return Object.fromEntries(kept);
   const outer = kept.filter(([head]) => flow.order.indexOf(head) < flow.order.indexOf(route.to));
@@ -109,7 +109,7 @@ function name(ofStep: readonly Node[]): void {
 /** A join waits for all that it needs, and the step after a fan-out for every item. Any other edge is enough alone. */
 function waysTo(flow: Flow, node: Node, byStep: ReadonlyMap<string, readonly Node[]>): Way[] {
   const { step, entries } = node;
-  const edgeOf = ({ source, route }: Node["entries"][number]): Edge => ({
+  const edgeOf = ({ source, route }: Node["entries"][number]): VisitEdge => ({
     from: source.id,
     on: route.on,
     ...(flow.backs.has(route) && { loop: route.to }),
@@ -135,7 +135,7 @@ function waysTo(flow: Flow, node: Node, byStep: ReadonlyMap<string, readonly Nod
     itemsOf(flow.step(need), node).map((item) =>
       (byStep.get(need) ?? [])
         .filter((source) => source.item === item && agrees(source))
-        .map((source): Edge => ({ from: source.id, on: "ok" })),
+        .map((source): VisitEdge => ({ from: source.id, on: "ok" })),
     ),
   );
   const gatherings = [...new Set(gathered.map(({ source }) => source.step.items as number))].map((items) =>
@@ -147,7 +147,7 @@ function waysTo(flow: Flow, node: Node, byStep: ReadonlyMap<string, readonly Nod
 }
 
 /** A loop that has had its last visit fails the run, unless a choice can go another way. */
-function exitsOf(flow: Flow, node: Node): Pick<Visit, "choices" | "endings"> {
+function exitsOf(flow: Flow, node: Node): Pick<StepVisit, "choices" | "endings"> {
   const routes = flow.routesFrom(node.step.id);
   const options = routes.filter(({ on }) => on.startsWith("chose "));
   const open = options.filter((route) => !isUsedUp(flow, node, route));

@@ -1,10 +1,10 @@
 // What the world must remember of an effect, beyond whether it has fired. All visits of a step share that, item by item.
-import { type Flow, isFailure, type Outcome, type Route } from "./flow.ts";
+import { type Flow, isFailure, type Outcome, type StepRoute } from "./flow.ts";
 import { ancestorsIn } from "./order.ts";
-import type { Visit } from "./visits.ts";
+import type { StepVisit } from "./visits.ts";
 import { canFail, undoneBy } from "./workflow.ts";
 
-export function effectOf({ of, item }: Visit): string {
+export function effectOf({ of, item }: StepVisit): string {
   return item ? `${of} (item ${item})` : of;
 }
 
@@ -13,12 +13,12 @@ interface Round {
   /** Its name in the state, which says whether the effect has landed since the loop last went round by design. */
   readonly id: string;
   readonly head: string;
-  readonly visit: Visit;
+  readonly visit: StepVisit;
 }
 
-const isMeant = ({ on }: Route): boolean => on !== "error" && on !== "timeout";
+const isMeant = ({ on }: StepRoute): boolean => on !== "error" && on !== "timeout";
 
-export class World {
+export class Outside {
   /** The steps that undo another, and can fail. */
   readonly undos: readonly string[];
   /** The effects that some step undoes. */
@@ -30,11 +30,11 @@ export class World {
   readonly rounds: readonly Round[];
   private readonly flow: Flow;
   /** The routes back that a run takes only after an error or a timeout. */
-  private readonly retries: ReadonlySet<Route>;
+  private readonly retries: ReadonlySet<StepRoute>;
   private readonly undone = new Map<string, string[]>();
   private readonly tombstones = new Map<string, string[]>();
 
-  constructor(flow: Flow, visits: readonly Visit[]) {
+  constructor(flow: Flow, visits: readonly StepVisit[]) {
     const ancestors = visits.some(({ tombstone }) => tombstone) ? ancestorsIn(visits) : undefined;
     for (const undo of visits.filter(({ undoes }) => undoes)) {
       const targets = visits.filter(
@@ -55,27 +55,27 @@ export class World {
     this.retries = new Set([...flow.backs].filter((back) => !isMeant(back) || !usualIn(back.to).has(back.from)));
     const meant = flow.reach(flow.roots, isMeant);
     const looped = visits.filter(({ id, of, effect }) => id !== of && effect !== "none" && flow.isOnCycle(of));
-    const isRenewed = ({ of }: Visit): boolean => !meant.has(of) || flow.isOnCycle(of, isMeant);
+    const isRenewed = ({ of }: StepVisit): boolean => !meant.has(of) || flow.isOnCycle(of, isMeant);
     const rounds = [...this.retries].flatMap(({ to: head }) => {
       const usual = usualIn(head);
       const repeated = looped.filter((visit) => usual.has(visit.of) && isRenewed(visit));
       return repeated.map((visit) => ({ id: `${effectOf(visit)} (since ${head})`, head, visit }));
     });
     this.rounds = [...new Map(rounds.map((round) => [round.id, round])).values()];
-    const isRetried = (visit: Visit): boolean => this.rounds.some((round) => round.visit.of === visit.of);
+    const isRetried = (visit: StepVisit): boolean => this.rounds.some((round) => round.visit.of === visit.of);
     const resent = looped.filter((visit) => canFail(visit) || !isRenewed(visit) || isRetried(visit));
     this.resent = effectsOf(resent);
     this.renewed = effectsOf(resent.filter(isRenewed));
   }
 
   /** The rounds that a visit retries by ending so, and those that it closes by design, with the loops within them. */
-  roundsAfter({ of, items, item }: Visit, outcome: Outcome): { retried: Round[]; closed: Round[] } {
+  roundsAfter({ of, items, item }: StepVisit, outcome: Outcome): { retried: Round[]; closed: Round[] } {
     const { flow, retries } = this;
-    const isTaken = ({ from, on }: Route): boolean =>
+    const isEdgeTaken = ({ from, on }: StepRoute): boolean =>
       from === of && (on === outcome || (on === "ok" && !isFailure(outcome)));
-    const backs = [...flow.backs].filter(isTaken);
+    const backs = [...flow.backs].filter(isEdgeTaken);
     const rounds = this.rounds.filter(({ visit }) => visit.items !== items || visit.item === item);
-    const closes = (back: Route, { head }: Round): boolean =>
+    const closes = (back: StepRoute, { head }: Round): boolean =>
       flow.loopOf(back.to).has(head) && !(retries.has(back) && back.to === head);
     return {
       retried: rounds.filter(({ head }) => backs.some((back) => retries.has(back) && back.to === head)),
@@ -94,6 +94,6 @@ export class World {
   }
 }
 
-function effectsOf(visits: readonly Visit[]): string[] {
+function effectsOf(visits: readonly StepVisit[]): string[] {
   return [...new Set(visits.map(effectOf))];
 }

@@ -207,10 +207,10 @@ export function naiveViolations(definition, { steps, runtime }, limit = Infinity
 
   function judge({ root, standing, gaveUp }) {
     for (const key of standing) {
-      if (root.phase !== "failed" && !root.unfinished.some((path) => key.startsWith(path))) continue;
-      const blamed = gaveUp.filter((undo) => sameItem(undo, key));
+      const failed = root.phase === "failed" || root.unfinished.some((path) => key.startsWith(path));
+      const blamed = gaveUp.filter((undo) => (failed ? sameItem(undo, key) : undoes(undo, key)));
       for (const undo of blamed) violated.add(`UNDO:${taskOf(undo)}`);
-      if (blamed.length === 0) violated.add(`UNDONE:${taskOf(key)}`);
+      if (failed && blamed.length === 0) violated.add(`UNDONE:${taskOf(key)}`);
     }
   }
 

@@ -15,7 +15,7 @@ export interface RecordedHandler {
   readonly frames: readonly Frame[];
 }
 
-export interface Recording {
+export interface RecordedGraph {
   readonly properties: readonly string[];
   /** By the value of the parameter `handler`. */
   readonly handlers: Readonly<Record<string, RecordedHandler>>;
@@ -34,7 +34,7 @@ export function frameAt(
   return move && frames[move[2]];
 }
 
-export function recordedFamily(name: string, { properties, handlers }: Recording): Checkable {
+export function recordedFamily(name: string, { properties, handlers }: RecordedGraph): Checkable {
   return family({
     name,
     params: { handler: "broken" },

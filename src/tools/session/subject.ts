@@ -1,12 +1,12 @@
 import type { Workflow } from "../../../models/workflow/workflow.ts";
 import type { Checkable } from "../../model/family.ts";
-import type { Recording } from "./recording.ts";
+import type { RecordedGraph } from "./recording.ts";
 
 /** How the page draws a model. Without one, it lists the state and what changed. */
 export type Picture =
   | { readonly kind: "contract"; readonly steps?: readonly string[] }
   | { readonly kind: "fork-intent" }
-  | { readonly kind: "code"; readonly recording: Recording }
+  | { readonly kind: "code"; readonly recording: RecordedGraph }
   | { readonly kind: "workflow"; readonly workflow: Workflow };
 
 /** A model to step through. */

@@ -19,7 +19,7 @@ export interface Dialect {
   /** What a step's settings rest on, where rmc guessed them. */
   origins(workflow: Workflow): ReadonlyMap<string, string>;
   /** Explains the counterexamples of one workflow. */
-  causes(workflow: Workflow): (property: PropertyReport) => Cause;
+  causes(workflow: Workflow): (property: PropertyReport) => RootCause;
   /** A trace as lines. The steps in `focus` are told action by action. */
   story(workflow: Workflow, trace: NonNullable<PropertyReport["trace"]>, focus: readonly string[]): Line[];
 }
@@ -58,7 +58,7 @@ export type CauseKind =
 export const WHOLE_EXECUTION = "the whole execution";
 
 /** Why a counterexample comes about. */
-export interface Cause {
+export interface RootCause {
   readonly kind: CauseKind;
   /** The steps that the property's violation is about. */
   readonly steps: readonly string[];

@@ -1,9 +1,9 @@
 // Violations, folded by their cause, each with a sentence on why it happens and one on what to do.
-import { type PropertyKind, partsOfProperty } from "../../../models/workflow/property-kinds.ts";
+import { type Promised, partsOfProperty } from "../../../models/workflow/property-kinds.ts";
 import { undoneBy, type Workflow } from "../../../models/workflow/workflow.ts";
 import type { Trace } from "../../model/trace.ts";
 import type { PropertyReport } from "../../results/reports.ts";
-import { type Cause, type CauseKind, type Line, WHOLE_EXECUTION } from "./dialect.ts";
+import { type CauseKind, type Line, type RootCause, WHOLE_EXECUTION } from "./dialect.ts";
 import { dialectOf } from "./dialects.ts";
 
 export interface Finding {
@@ -12,18 +12,18 @@ export interface Finding {
   readonly properties: readonly string[];
   readonly steps: readonly string[];
   /** Why it may do no harm. */
-  readonly doubt?: Cause["doubt"];
+  readonly doubt?: RootCause["doubt"];
   readonly why: string;
   /** What usually mends it. Only a suggestion has been verified. */
   readonly advice: string;
 }
 
 /** An undo's own errors come last, so that they do not hide what is wrong without them. */
-const GRAVEST_FIRST: readonly PropertyKind[] = ["UNDONE", "APPROVED", "EO", "LIVE", "UNDO"];
+const GRAVEST_FIRST: readonly Promised[] = ["UNDONE", "APPROVED", "EO", "LIVE", "UNDO"];
 
 export function findingsIn(workflow: Workflow, properties: readonly PropertyReport[]): Finding[] {
   const causeOf = dialectOf(workflow).causes(workflow);
-  const rank = (id: string, { doubt }: Cause): number =>
+  const rank = (id: string, { doubt }: RootCause): number =>
     GRAVEST_FIRST.indexOf(partsOfProperty(id).kind) +
     { opaque: 0.5, overwrite: GRAVEST_FIRST.length, none: 0 }[doubt ?? "none"];
   const violations = properties
@@ -57,7 +57,7 @@ export function undoOf({ steps }: Workflow, id: string): string | undefined {
   return steps.find((step) => undoneBy(step).includes(id))?.id;
 }
 
-function wordsFor(cause: Cause, workflow: Workflow): [why: string, advice: string] {
+function wordsFor(cause: RootCause, workflow: Workflow): [why: string, advice: string] {
   const { kind, steps, at, last, doubt } = cause;
   const [id] = steps;
   const undo = undoOf(workflow, id);

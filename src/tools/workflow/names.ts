@@ -33,7 +33,7 @@ export function byDuration(
 }
 
 /** A sentence about the steps that pass a test, if any does. */
-export function about(
+export function aboutSteps(
   steps: readonly WorkflowStep[],
   test: (step: WorkflowStep) => unknown,
   say: (names: string, chosen: WorkflowStep[]) => string,

@@ -2,11 +2,11 @@
 import { FOREVER } from "../../../models/workflow/duration.ts";
 import { FAIL, type Workflow } from "../../../models/workflow/workflow.ts";
 import { ADDRESS_ANSWERS } from "./changes.ts";
-import type { Cause } from "./dialect.ts";
+import type { RootCause } from "./dialect.ts";
 import { undoOf } from "./findings.ts";
 import type { Fix } from "./report.ts";
 
-export function repairFor(cause: Cause, workflow: Workflow): Fix | undefined {
+export function repairFor(cause: RootCause, workflow: Workflow): Fix | undefined {
   const { kind, steps, at, route, last } = cause;
   const [id] = steps;
   const set = (step: string, field: string, value: string | boolean): Pick<Fix, "step" | "params"> => ({
@@ -59,7 +59,7 @@ export function repairFor(cause: Cause, workflow: Workflow): Fix | undefined {
 }
 
 /** A failure goes to the undo of the latest effect, and each undo on to that of the one before. */
-function undoRepair({ kind, steps: [id], at, route, last }: Cause, workflow: Workflow): Fix | undefined {
+function undoRepair({ kind, steps: [id], at, route, last }: RootCause, workflow: Workflow): Fix | undefined {
   const price = "the undo must do no harm where nothing has landed";
   const undo = undoOf(workflow, id) as string;
   if (kind === "own-failure" && route) {

@@ -6,7 +6,7 @@ import type { Bench } from "./bench.ts";
 import { Header } from "./parts/header.tsx";
 import { PACE } from "./parts/scrubber.tsx";
 import { hashOf, type Place } from "./place.ts";
-import { cued, firstPlace, keep, placeFor, sessionOf, within, withRuns } from "./places.ts";
+import { cued, firstPlace, keep, placeFor, sessionAt, within, withRuns } from "./places.ts";
 import type { LabelledRun } from "./route.ts";
 import { tolerantly } from "./stored.ts";
 import { Explore } from "./views/explore.tsx";
@@ -24,7 +24,7 @@ export function App({ session: first, site }: { session: Session; site: SiteMode
   const { name, picture, playback } = site;
   const [shown, show] = useState<Shown>(() => firstPlace(location.hash, first));
   const { place, problem, isPlaying = false } = shown;
-  const session = sessionOf(place);
+  const session = sessionAt(place);
   const [failure, recover] = useErrorBoundary();
 
   const tryTo = (next: () => Shown, complain = (text: string): void => show({ place, problem: text })): boolean => {

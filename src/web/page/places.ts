@@ -9,7 +9,7 @@ const EXPLORER = "explore";
 type Arrival = ReturnType<typeof placeAt>;
 
 /** The session that a place shows. */
-export function sessionOf({ view, session, attempt }: Place): Session {
+export function sessionAt({ view, session, attempt }: Place): Session {
   return view === "learn" && attempt ? attempt.session : session;
 }
 
@@ -24,16 +24,16 @@ function withSession(place: Place, session: Session): Place {
 
 /** The place after its session has changed. With `isExact`, its timeline is meant as it is, and is not a remnant. */
 export function within(place: Place, session: Session, isExact = false): Place {
-  if (session.setup === sessionOf(place).setup) return withSession(place, session);
+  if (session.setup === sessionAt(place).setup) return withSession(place, session);
   return withSession(place, (isExact ? withShelved : asShelved)(ownerOf(place), session));
 }
 
 export function withRuns(place: Place): Place {
-  return withSession(place, withShelved(ownerOf(place), sessionOf(place)));
+  return withSession(place, withShelved(ownerOf(place), sessionAt(place)));
 }
 
 export function keep(place: Place): void {
-  shelve(ownerOf(place), sessionOf(place));
+  shelve(ownerOf(place), sessionAt(place));
   remember(`${EXPLORER} of ${place.session.setup.family.name}`, hashOf({ ...place, view: "explore" }));
 }
 

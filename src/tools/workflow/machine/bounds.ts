@@ -1,8 +1,8 @@
 // What a pass of a state machine covers, what rmc guessed of its tasks, and which of its rules can do nothing.
-import { type Definition, statesIn } from "../../../../models/machine/definition.ts";
-import { namesIn, PREDEFINED } from "../../../../models/machine/error-names.ts";
-import { Machine } from "../../../../models/machine/machine.ts";
-import { Paths } from "../../../../models/machine/paths.ts";
+import { type MachineDefinition, statesIn } from "../../../../models/machine/definition.ts";
+import { errorNamesIn, PREDEFINED } from "../../../../models/machine/error-names.ts";
+import { StateMachine } from "../../../../models/machine/machine.ts";
+import { MachinePaths } from "../../../../models/machine/paths.ts";
 import {
   canRunTwice,
   DEFAULT_RUNTIME,
@@ -13,14 +13,14 @@ import {
 } from "../../../../models/workflow/workflow.ts";
 import { didYouMean, nearest } from "../../../base/errors.ts";
 import { keyBounds, undoBounds } from "../assumptions.ts";
-import { about, byDuration, listed } from "../names.ts";
+import { aboutSteps, byDuration, listed } from "../names.ts";
 import { guessesIn } from "./tasks.ts";
 
 /** What a task's name says, when it may compensate another. */
 const SOUNDS_LIKE_UNDO = /cancel|refund|release|revert|roll.?back|undo|compensat|restore|void/i;
 
 export function machineOrigins({ from, steps }: Workflow): Map<string, string> {
-  const guesses = guessesIn(from as Definition, statesIn(from as Definition));
+  const guesses = guessesIn(from as MachineDefinition, statesIn(from as MachineDefinition));
   const isGuessed = (id: string, effect: string): boolean => (guesses.get(id)?.fields.effect ?? "plain") === effect;
   return new Map(
     steps.map(({ id, effect }) => [id, isGuessed(id, effect) ? (guesses.get(id)?.why ?? "") : "as you set it"]),
@@ -29,8 +29,8 @@ export function machineOrigins({ from, steps }: Workflow): Map<string, string> {
 
 export function machineBounds(workflow: Workflow): string[] {
   const { steps, runtime } = workflow;
-  const machine = new Machine(workflow);
-  const paths = new Paths(machine);
+  const machine = new StateMachine(workflow);
+  const paths = new MachinePaths(machine);
   const has = (type: string): boolean => machine.nodes.some(({ state }) => state.Type === type);
   const engine =
     runtime.type === "express"
@@ -46,22 +46,22 @@ export function machineBounds(workflow: Workflow): string[] {
     ...(machine.nodes.some((node) => paths.isInLoop(node))
       ? ["A loop may go round any number of times, with a new effect each time, and is left if it can be."]
       : []),
-    ...about(
+    ...aboutSteps(
       steps,
       ({ errors }) => errors !== "none",
       () => "A task can fail before or after its effect, but a service's refusal, such as throttling, comes before it.",
     ),
-    ...about(
+    ...aboutSteps(
       steps,
       ({ errors }) => errors === "none",
       (names) => `It is assumed that no error comes from ${names}.`,
     ),
-    ...about(
+    ...aboutSteps(
       steps,
       ({ errors }) => errors === "before-effect",
       (names) => `An error of ${names} is assumed to come before its effect.`,
     ),
-    ...about(
+    ...aboutSteps(
       steps,
       ({ timeout }) => timeout,
       (names, timed) => {
@@ -69,19 +69,19 @@ export function machineBounds(workflow: Workflow): string[] {
         return `An attempt at ${names} can time out${limits && ` (${limits})`}, and its work may go on.`;
       },
     ),
-    ...about(
+    ...aboutSteps(
       steps,
       ({ approval }) => approval,
       (names) =>
         `SendTaskSuccess counts as a yes for ${names}, whatever its output says. It or a failure is assumed to come.`,
     ),
-    ...about(
+    ...aboutSteps(
       steps,
       () => true,
       () =>
         "A task's effect is guessed from what it calls. To correct one: --set steps.NAME.effect=none, plain or keyed.",
     ),
-    ...about(
+    ...aboutSteps(
       steps,
       ({ effect }) => effect !== "none",
       () =>
@@ -89,7 +89,7 @@ export function machineBounds(workflow: Workflow): string[] {
     ),
     ...keyBounds(workflow),
     ...undoBounds(workflow),
-    ...about(
+    ...aboutSteps(
       steps,
       isUndoLike,
       (names) => `No undo is checked for ${names}. If one compensates a task: --set steps.NAME.undoes=TASK.`,
@@ -98,14 +98,16 @@ export function machineBounds(workflow: Workflow): string[] {
 }
 
 export function machineWarnings(workflow: Workflow): string[] {
-  const machine = new Machine(workflow);
+  const machine = new StateMachine(workflow);
   const raised = [...PREDEFINED, ...machine.nodes.flatMap(({ state }) => state.Error ?? [])];
   const isUnknown = (name: string): boolean => /^States\.(?!Http\.)/.test(name) && !raised.includes(name);
-  const unknown = namesIn(machine.nodes.map(({ state }) => state)).filter(isUnknown);
-  const unreached = new Paths(machine).unreached().map(({ id }) => id);
+  const unknown = errorNamesIn(machine.nodes.map(({ state }) => state)).filter(isUnknown);
+  const unreached = new MachinePaths(machine).unreached().map(({ id }) => id);
   return [
     ...unknown.map((name) => {
-      const where = listed(machine.nodes.filter(({ state }) => namesIn([state]).includes(name)).map(({ id }) => id));
+      const where = listed(
+        machine.nodes.filter(({ state }) => errorNamesIn([state]).includes(name)).map(({ id }) => id),
+      );
       return `No state reports ${name}, so the rule for it in ${where} never applies.${didYouMean(nearest(name, PREDEFINED))}`;
     }),
     ...(unreached.length > 0 ? [`No run comes to ${listed(unreached)}.`] : []),

@@ -1,19 +1,19 @@
 // Reads from a state machine's counterexample why it comes about.
-import { type Definition, statesIn } from "../../../../models/machine/definition.ts";
+import { type MachineDefinition, statesIn } from "../../../../models/machine/definition.ts";
 import type { MachineState } from "../../../../models/machine/state.ts";
 import { partsOfProperty } from "../../../../models/workflow/property-kinds.ts";
 import { undoneBy, type Workflow, type WorkflowStep } from "../../../../models/workflow/workflow.ts";
 import { type Step, statesOf, type Trace } from "../../../model/trace.ts";
 import type { PropertyReport } from "../../../results/reports.ts";
-import { type Cause, WHOLE_EXECUTION } from "../dialect.ts";
+import { type RootCause, WHOLE_EXECUTION } from "../dialect.ts";
 import { guessesIn } from "./tasks.ts";
 
 type Deeds = readonly Step<MachineState>[];
 
 const TASK_ERRORS = ["error", "expected-error"];
 
-export function machineCauses(workflow: Workflow): (property: PropertyReport) => Cause {
-  const definition = workflow.from as Definition;
+export function machineCauses(workflow: Workflow): (property: PropertyReport) => RootCause {
+  const definition = workflow.from as MachineDefinition;
   const guesses = guessesIn(definition, statesIn(definition));
   return (property) => {
     const trace = property.trace as Trace<MachineState>;
@@ -39,7 +39,7 @@ export function machineCauses(workflow: Workflow): (property: PropertyReport) =>
   };
 }
 
-function whyTwice(deeds: Deeds, { id, effect, key }: WorkflowStep, { runtime }: Workflow): Cause["kind"] {
+function whyTwice(deeds: Deeds, { id, effect, key }: WorkflowStep, { runtime }: Workflow): RootCause["kind"] {
   if (effect === "keyed") return key === "stable" ? "key-lapses" : "key-changes";
   const has = (action: string): boolean => deeds.some((deed) => deed.action === action);
   if (has("rerun-item") || (has("rerun") && runtime.type === "express")) return "express";
@@ -49,7 +49,7 @@ function whyTwice(deeds: Deeds, { id, effect, key }: WorkflowStep, { runtime }: 
   return retry.args.state === id ? "retry" : "retry-around";
 }
 
-function whyUnapproved(deeds: Deeds, { steps }: Workflow): Omit<Cause, "steps"> {
+function whyUnapproved(deeds: Deeds, { steps }: Workflow): Omit<RootCause, "steps"> {
   const failed = deeds.filter(({ action }) => TASK_ERRORS.includes(action)).map(({ args }) => args.state as string);
   const gate = failed.findLast((id) => steps.some((step) => step.id === id && step.approval));
   const at = gate ?? failed.at(-1) ?? (deeds.findLast(({ action }) => action === "catch")?.args.state as string);
@@ -60,7 +60,7 @@ function whyUnapproved(deeds: Deeds, { steps }: Workflow): Omit<Cause, "steps"> 
   };
 }
 
-function whyLeft(deeds: Deeds, id: string, { steps }: Workflow): Omit<Cause, "steps"> {
+function whyLeft(deeds: Deeds, id: string, { steps }: Workflow): Omit<RootCause, "steps"> {
   const taskOf = ({ args }: Deeds[number]): WorkflowStep | undefined => steps.find((step) => step.id === args.state);
   const calls = deeds.filter(({ action }) => action === "call");
   const undo = calls.findLast((call) => undoneBy(taskOf(call) as WorkflowStep).includes(id));

@@ -1,7 +1,7 @@
 // What a Task's effect is taken to be, from the API that it calls and the arguments that it passes.
 import {
   callOf,
-  type Definition,
+  type MachineDefinition,
   type NamedState,
   type StateDefinition,
   targetsIn,
@@ -9,13 +9,13 @@ import {
 import { durationOf, FOREVER } from "../../../../models/workflow/duration.ts";
 import type { WorkflowStep } from "../../../../models/workflow/workflow.ts";
 import { isPlainObject } from "../../../base/show.ts";
-import type { Cause } from "../dialect.ts";
+import type { RootCause } from "../dialect.ts";
 
 export interface Guess {
   readonly fields: Partial<WorkflowStep>;
   /** What the guess rests on, such as "calls sns:publish". */
   readonly why: string;
-  readonly doubt?: Cause["doubt"];
+  readonly doubt?: RootCause["doubt"];
 }
 
 /** AWS names an API that only reads with one of these verbs. */
@@ -49,7 +49,7 @@ interface Sources {
   readonly namesRun: boolean;
 }
 
-export function guessesIn(definition: Definition, states: readonly NamedState[]): Map<string, Guess> {
+export function guessesIn(definition: MachineDefinition, states: readonly NamedState[]): Map<string, Guess> {
   const text = JSON.stringify(definition);
   const sources = { states, makesRandom: isRandom(text), namesRun: OF_RUN.test(text) };
   return new Map(states.flatMap((named) => (named.state.Type === "Task" ? [[named.id, guess(named, sources)]] : [])));

@@ -1,6 +1,6 @@
 // Refuses a definition that is not a state machine, or that has a construct whose meaning rmc does not know. "Spec" is
 // https://states-language.net/spec.html.
-import { type Definition, STATE_TYPES, type StateDefinition } from "../../../../models/machine/definition.ts";
+import { type MachineDefinition, STATE_TYPES, type StateDefinition } from "../../../../models/machine/definition.ts";
 import { ALL } from "../../../../models/machine/error-names.ts";
 import { unknownChoice } from "../../../base/errors.ts";
 import { isPlainObject } from "../../../base/show.ts";
@@ -48,11 +48,11 @@ type Fields = Record<string, unknown>;
 export function validateMachine(
   data: unknown,
   locate: Locate,
-): { definition: Definition; paths: Map<string, FieldPath> } {
+): { definition: MachineDefinition; paths: Map<string, FieldPath> } {
   const validator = new Validator();
   validator.scope(data, ["from"], 0);
   if (validator.problems.length > 0) throw refusal(validator.problems, locate);
-  return { definition: data as Definition, paths: validator.paths };
+  return { definition: data as MachineDefinition, paths: validator.paths };
 }
 
 class Validator {

@@ -13,7 +13,7 @@ import {
 } from "../../../../models/workflow/workflow.ts";
 import { counted } from "../../../base/text.ts";
 import { keyBounds, undoBounds } from "../assumptions.ts";
-import { about, byDuration, byValue } from "../names.ts";
+import { aboutSteps, byDuration, byValue } from "../names.ts";
 import { inertSettings, type RuntimeSetting, stepsBesideApprovals } from "./inert.ts";
 
 type Matters = (name: RuntimeSetting) => boolean;
@@ -69,17 +69,17 @@ function ofErrors({ steps, onCancel }: Workflow): string[] {
     ? ` They are ${delays ? `up to retryDelay apart (${delays}), or else ` : ""}any time apart.`
     : "";
   return [
-    ...about(
+    ...aboutSteps(
       steps,
       (step) => canErr(step) && mayLand(step),
       (names) => `An attempt at ${names} can fail before or after its effect lands.`,
     ),
-    ...about(
+    ...aboutSteps(
       steps,
       (step) => canErr(step) && !mayLand(step),
       (names) => `An attempt at ${names} can fail, but is assumed to have no effect if it does.`,
     ),
-    ...about(
+    ...aboutSteps(
       steps,
       ({ timeout }) => timeout,
       (names, timed) => {
@@ -88,7 +88,7 @@ function ofErrors({ steps, onCancel }: Workflow): string[] {
       },
     ),
     ...(retries ? [`Retries: ${retries}.${apart}`] : []),
-    ...about(
+    ...aboutSteps(
       steps,
       (step) => !canErr(step),
       (names) => `It is assumed that no error comes from ${names}.`,
@@ -101,7 +101,7 @@ function ofRoutes({ steps }: Workflow): string[] {
   const visits = byValue(steps, ({ maxVisits }) => maxVisits?.toString());
   const items = byValue(steps, (step) => step.items?.toString());
   return [
-    ...about(
+    ...aboutSteps(
       steps,
       ({ oneOf }) => oneOf,
       (names) => `Data is not followed, so every choice of ${names} can be taken.`,
@@ -123,24 +123,24 @@ function ofAnswers(workflow: Workflow): string[] {
     ...(isMeek
       ? [`Every answer is assumed to be yes, and to come ${when}. No rejection or timeout is checked.`]
       : [
-          ...about(
+          ...aboutSteps(
             asking,
             (step) => !waitOf(step).onReject,
             (names) => `The answer for ${names} is assumed never to be no.`,
           ),
-          ...about(
+          ...aboutSteps(
             asking,
             (step) => !waitOf(step).timeout,
             (names) => `The answer for ${names} is assumed to come ${when}.`,
           ),
-          ...about(
+          ...aboutSteps(
             asking,
             (step) => waitOf(step).timeout,
             (names) =>
               `The wait of ${names} can time out${timeouts && ` (${timeouts})`}. The store is assumed to keep the first of an answer and a timeout.`,
           ),
         ]),
-    ...about(
+    ...aboutSteps(
       asking,
       (step) => !waitOf(step).early,
       (names) => `It is assumed that no answer for ${names} comes before the run waits for it.`,
@@ -148,7 +148,7 @@ function ofAnswers(workflow: Workflow): string[] {
     ...(isShared
       ? ["An answer is assumed to open one waiting step at a time; --fault shared-answer opens them all."]
       : []),
-    ...about(
+    ...aboutSteps(
       asking,
       ({ effect, fires }) => effect !== "none" && fires === "before-approval",
       (names) => `The effect of ${names} does not wait for its own approval.`,

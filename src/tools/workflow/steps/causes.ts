@@ -1,6 +1,6 @@
 // Reads from a counterexample why it comes about.
 import { awaitedBy, stuckSteps } from "../../../../models/workflow/endings.ts";
-import { isFailure, isRefusal } from "../../../../models/workflow/flow.ts";
+import { gotNoYes, isFailure } from "../../../../models/workflow/flow.ts";
 import { type PlannedStep, WorkflowPlan } from "../../../../models/workflow/plan.ts";
 import { partsOfProperty } from "../../../../models/workflow/property-kinds.ts";
 import type { WorkflowState } from "../../../../models/workflow/state.ts";
@@ -8,7 +8,7 @@ import { stepOf } from "../../../../models/workflow/view.ts";
 import { undoneBy, type Workflow } from "../../../../models/workflow/workflow.ts";
 import { statesOf, type Trace } from "../../../model/trace.ts";
 import type { PropertyReport } from "../../../results/reports.ts";
-import type { Cause, CauseKind } from "../dialect.ts";
+import type { CauseKind, RootCause } from "../dialect.ts";
 
 /** An action of a trace, with the step that it concerns. */
 interface Deed {
@@ -26,7 +26,7 @@ const ROUTES: Readonly<Record<string, string>> = {
   unanswered: "approval.onTimeout",
 };
 
-export function stepCauses(workflow: Workflow): (property: PropertyReport) => Cause {
+export function stepCauses(workflow: Workflow): (property: PropertyReport) => RootCause {
   const plan = new WorkflowPlan(workflow);
   return (property) => {
     const trace = property.trace as Trace<WorkflowState>;
@@ -48,7 +48,7 @@ export function stepCauses(workflow: Workflow): (property: PropertyReport) => Ca
   };
 }
 
-function whyTwice(deeds: readonly Deed[], id: string, plan: WorkflowPlan): Pick<Cause, "kind"> {
+function whyTwice(deeds: readonly Deed[], id: string, plan: WorkflowPlan): Pick<RootCause, "kind"> {
   const { effect, key, fires } = plan.flow.step(id);
   if (effect === "keyed") return { kind: key === "stable" ? "key-lapses" : "key-changes" };
   const has = (...actions: string[]): boolean => deeds.some(({ action }) => actions.includes(action));
@@ -68,18 +68,17 @@ function whyTwice(deeds: readonly Deed[], id: string, plan: WorkflowPlan): Pick<
   return { kind: rules.find(([, applies]) => applies)?.[0] ?? "race" };
 }
 
-function whyUnapproved(deeds: readonly Deed[]): Omit<Cause, "steps"> {
+function whyUnapproved(deeds: readonly Deed[]): Omit<RootCause, "steps"> {
   if (deeds.some(({ action }) => action === "misdeliver")) return { kind: "stale-answer" };
   const failures = deeds.filter(({ outcome = "ok" }) => isFailure(outcome));
-  const turn = failures.findLast(({ outcome = "" }) => isRefusal(outcome)) ?? failures.at(-1);
-  if (turn)
-    return { kind: isRefusal(turn.outcome as string) ? "refusal-leads-on" : "error-leads-on", ...routeOf(turn) };
+  const turn = failures.findLast(({ outcome = "" }) => gotNoYes(outcome)) ?? failures.at(-1);
+  if (turn) return { kind: gotNoYes(turn.outcome as string) ? "refusal-leads-on" : "error-leads-on", ...routeOf(turn) };
   return deeds.some(({ action }) => action === "cancel")
     ? { kind: "error-leads-on", route: "onCancel" }
     : { kind: "shared-answer" };
 }
 
-function whyLeft(deeds: readonly Deed[], id: string, plan: WorkflowPlan): Omit<Cause, "steps"> {
+function whyLeft(deeds: readonly Deed[], id: string, plan: WorkflowPlan): Omit<RootCause, "steps"> {
   const landings = deeds.flatMap(({ state }) => plan.step(state.landed ?? state.repeated) ?? []);
   const undo = landings.find(
     (step) => undoneBy(step).includes(id) && step.item === landings.findLast(({ of }) => of === id)?.item,
@@ -95,7 +94,7 @@ function whyLeft(deeds: readonly Deed[], id: string, plan: WorkflowPlan): Omit<C
   return { kind: turn.step?.of === id ? "own-failure" : "other-failure", ...route, last };
 }
 
-function routeOf({ step, outcome = "" }: Deed): Pick<Cause, "at" | "route"> {
+function routeOf({ step, outcome = "" }: Deed): Pick<RootCause, "at" | "route"> {
   const { of, onTimeout } = step as PlannedStep;
   return {
     at: of,
@@ -103,7 +102,7 @@ function routeOf({ step, outcome = "" }: Deed): Pick<Cause, "at" | "route"> {
   };
 }
 
-function whyStuck(plan: WorkflowPlan, s: WorkflowState): Cause {
+function whyStuck(plan: WorkflowPlan, s: WorkflowState): RootCause {
   const stuck = stuckSteps(plan, s);
   const rules: [CauseKind, (step: PlannedStep) => unknown][] = [
     ["starved-join", (step) => plan.isRouted && awaitedBy(plan, s, step).length > 0],

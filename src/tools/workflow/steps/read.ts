@@ -32,7 +32,15 @@ export function readSteps(written: Written, locate: Locate): WorkflowStep[] {
   });
   refuseCircle(steps, locate);
   const flow = new Flow({ steps, onCancel });
-  checkEach(steps, locate, (step, refuse) => checkPlace(step, flow, refuse));
+  if (flow.roots.length === 0) {
+    const message = `No step begins the run, since "${ids[0]}" waits to be sent to. Put the step that begins it first.`;
+    throw refusal([{ path: ["steps", 0], message }], locate);
+  }
+  checkEach(steps, locate, (step, refuse, index) => {
+    const isUnmeantRoot = index > 0 && written.steps[index].needs === undefined && flow.roots.includes(step.id);
+    if (isUnmeantRoot && !step.undoes) refuse(unmeantRoot(step.id));
+    else checkPlace(step, flow, refuse);
+  });
   if (unroll(flow, steps, onCancel).length > MOST_VISITS) {
     const message = `With its loops and items written out, this passes the limit of ${MOST_VISITS} visits. Lower maxVisits or items.`;
     throw refusal([{ path: ["steps"], message }], locate);
@@ -133,6 +141,10 @@ function refuseCircle(steps: readonly WorkflowStep[], locate: Locate): void {
     const message = `The needs are circular: ${circle.join(" needs ")}.${hint} For a loop, go back with next or oneOf.`;
     throw refusal([{ path: ["steps", indexOf.get(circle[0]) as number, "needs"], message }], locate);
   }
+}
+
+function unmeantRoot(id: string): string {
+  return `Only a step that follows "${id}" leads to it. Move "${id}" below that step and give it a next, or write needs: [] if a branch begins here.`;
 }
 
 function checkPlace({ id, needs, maxVisits, undoes }: WorkflowStep, flow: Flow, refuse: Refuse): void {

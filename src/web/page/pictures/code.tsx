@@ -1,11 +1,11 @@
 import { statesOf } from "../../../model/trace.ts";
 import type { Frame } from "../../../tools/session/frames.ts";
-import { frameAt, type RecordedState, type Recording } from "../../../tools/session/recording.ts";
+import { frameAt, type RecordedGraph, type RecordedState } from "../../../tools/session/recording.ts";
 import type { Bench } from "../bench.ts";
-import { Listing, Scene } from "./scene.tsx";
+import { Listing, SceneView } from "./scene.tsx";
 
 /** A lesson's handler, and the calls that it has made so far. */
-export function CodePicture({ bench, recording }: { bench: Bench; recording: Recording }) {
+export function CodePicture({ bench, recording }: { bench: Bench; recording: RecordedGraph }) {
   const { trace, timeline, position, params } = bench.session;
   const handler = recording.handlers[params.handler as string];
   const states = statesOf(trace) as RecordedState[];
@@ -14,7 +14,7 @@ export function CodePicture({ bench, recording }: { bench: Bench; recording: Rec
   return (
     <>
       <Listing source={handler.source} at={frames.at(-1)?.at} />
-      <Scene frames={frames} position={position} source={handler.source} goTo={goTo} />
+      <SceneView frames={frames} position={position} source={handler.source} goTo={goTo} />
     </>
   );
 }

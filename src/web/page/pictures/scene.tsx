@@ -12,7 +12,7 @@ interface SceneProps {
   readonly goTo: (position: number) => void;
 }
 
-export function Scene({ frames, position, source, loop, goTo }: SceneProps) {
+export function SceneView({ frames, position, source, loop, goTo }: SceneProps) {
   const lanes = [...new Set(frames.map(({ lane }) => lane))].filter(Boolean);
   const list = useRef<HTMLOListElement>(null);
   useEffect(() => {

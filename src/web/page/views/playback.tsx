@@ -5,7 +5,7 @@ import { Icon } from "../icon.tsx";
 import { Light } from "../parts/properties.tsx";
 import { foreverWords, PACE, Scrubber } from "../parts/scrubber.tsx";
 import { Warnings } from "../parts/warnings.tsx";
-import { Listing, Scene } from "../pictures/scene.tsx";
+import { Listing, SceneView } from "../pictures/scene.tsx";
 
 const LIGHTS = { holds: "intact", violated: "violated", inconclusive: "unknown" } as const;
 const NEARBY_LINES = 6;
@@ -117,7 +117,7 @@ function Player({
         goTo={goTo}
         play={() => set({ position, isPlaying: true })}
       />
-      <Scene frames={frames} position={position} source={playback.source} loop={loop} goTo={goTo} />
+      <SceneView frames={frames} position={position} source={playback.source} loop={loop} goTo={goTo} />
       {loop !== undefined && <p class="forever">{`${id}: ${foreverWords(loop, last)}.`}</p>}
       {at && <Listing source={playback.source} at={at} reach={NEARBY_LINES} />}
     </section>

@@ -34,7 +34,7 @@ test("verify and the naive interpreter agree on random machines", { timeout: 60_
     const found = violatedIn(report);
     expect(report.complete).toBe(true);
     expect(others(found)).toEqual(others(expected));
-    // Of several undos that fail in one run, verify blames only the first.
+    // Of the failed undos of other tasks, verify blames only the first.
     expect(expected).toEqual(expect.arrayContaining(found.filter(isUndo)));
     expect(found.some(isUndo)).toBe(expected.some(isUndo));
     for (const { id, verdict } of report.properties) seen.add(`${id.split(":")[0]} ${verdict}`);
@@ -143,4 +143,21 @@ test("an undo that a Catch runs until it succeeds does not fail for good", async
     Cancel: task(null, catchAll("Cancel")),
   };
   expect(await broken(States, [{ id: "Cancel", effect: "keyed", undoes: "Book" }])).toEqual(["UNDONE:Book"]);
+});
+
+test("every undo of a task is judged, and in a run that finishes too", async () => {
+  const steps = (...undos) => [
+    { id: "Book", effect: "keyed", errors: "none" },
+    ...undos.map((id) => ({ id, effect: "keyed", undoes: "Book" })),
+  ];
+  const fallback = {
+    Book: task("Read"),
+    Read: task(null, catchAll("Cancel")),
+    Cancel: task(null, catchAll("Force")),
+    Force: task(null),
+  };
+  const read = { id: "Read", effect: "none" };
+  expect(await broken(fallback, [...steps("Cancel", "Force"), read])).toEqual(["UNDO:Cancel", "UNDO:Force"]);
+  const goesOn = { Book: task("Cancel"), Cancel: task("Done", catchAll("Done")), Done: DONE };
+  expect(await broken(goesOn, steps("Cancel"))).toEqual(["UNDO:Cancel"]);
 });

@@ -182,6 +182,10 @@ describe("a mistake is refused with its line", () => {
   const refused = (...lines) =>
     expect(() => parseWorkflow(`steps:\n${lines.map((line) => `  - { ${line} }\n`).join("")}`));
 
+  test("where no step begins the run", () => {
+    expect(() => parseWorkflow("steps:\n  - id: a\nonCancel: a")).toThrow(/line 2: No step begins the run/);
+  });
+
   test.each([
     [["id: pay, onError: relase", "id: release"], /line 2: Unknown step "relase". Did you mean "release"/],
     [["id: a", "id: b, oneOf: [a, end]"], /line 2: "b" goes back to "a", in a loop with no bound/],
@@ -192,6 +196,10 @@ describe("a mistake is refused with its line", () => {
     [["id: a", "id: b, undoes: a"], /line 3: Nothing sends the run to the undo "b"/],
     [["id: a, onError: c", "id: b", "id: c"], /line 4: .*Does "c" also follow "b"\?/],
     [["id: a, next: end", "id: b"], /line 3: Nothing leads to "b"/],
+    [
+      ["id: a, next: c", "id: b, maxVisits: 2", "id: c, onError: b"],
+      /line 3: Only a step that follows "b" leads to it/,
+    ],
     [["id: a, retry: forever, onError: b, next: end", "id: b"], /line 3: No run comes to "b"/],
     [["id: a, retries: 2"], /Did you mean "retry"/],
     [["id: a, retry: often"], /retry must be a whole number from 0 to 100, or forever/],

@@ -143,7 +143,12 @@ describe("suggestions", () => {
       expect((await verify(workflow, { params: paramsOf({ changes }) })).verdict).toBe("holds");
       for (const dropped of changes) {
         const params = paramsOf({ changes: changes.filter((change) => change !== dropped) });
-        expect((await verify(workflow, { params })).verdict).toBe("violated");
+        // Without one change, another may leave a step that nothing leads to.
+        const outcome = await verify(workflow, { params }).then(
+          ({ verdict }) => verdict,
+          ({ message }) => message,
+        );
+        expect(outcome).toMatch(/^violated$|Nothing sends the run to the undo/);
       }
     }
   });
