@@ -19,7 +19,7 @@ export function Lanes({ columns, children }: { columns: number; children: Compon
   });
   return (
     <div class="lanes-frame" ref={frame}>
-      <div class="lanes" style={{ "--columns": columns }}>
+      <div class={columns > 3 ? "lanes many" : "lanes"} style={{ "--columns": columns }}>
         {children}
       </div>
     </div>

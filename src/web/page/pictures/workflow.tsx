@@ -1,4 +1,5 @@
 import { type ComponentChildren, Fragment } from "preact";
+import { isFailure } from "../../../../models/workflow/flow.ts";
 import { withParams } from "../../../../models/workflow/index.ts";
 import type { WorkflowState } from "../../../../models/workflow/state.ts";
 import { type LaneView, MISHAPS, type StepView, stepOf, workflowView } from "../../../../models/workflow/view.ts";
@@ -36,7 +37,7 @@ export function WorkflowPicture({ session, workflow }: { session: Session; workf
   const eachStep = (draw: (step: StepView) => ComponentChildren) => columns.map((column) => column.map(draw));
 
   const cards = eachStep((step) => {
-    const { id, depth, approval, outcome = "" } = step;
+    const { id, approval, outcome = "" } = step;
     const [words, tone] = STATUSES[step.status];
     const now = approval && step.status === "pending" ? "needs approval" : (OUTCOMES[outcome]?.[0] ?? words);
     const undoes = step.undoes && `undoes ${undoneBy(step).join(", ")}`;
@@ -48,7 +49,8 @@ export function WorkflowPicture({ session, workflow }: { session: Session; workf
     ];
     const status = facts.filter(Boolean).join(" · ");
     const mark = steps.indexOf(step) + 1;
-    return <StepCard key={id} mark={mark} name={id} status={status} tone={tone} follows={depth > 0} />;
+    const follows = step.ways.flat(2).some(({ on }) => !isFailure(on));
+    return <StepCard key={id} mark={mark} name={id} status={status} tone={tone} follows={follows} />;
   });
   const store = eachStep((step) => <Stored key={step.id} step={step} name={nameIfShared(step)} />);
   const ledger = eachStep((step) => {
