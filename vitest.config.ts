@@ -8,7 +8,8 @@ const NEEDS_BROWSER = "test/release/page.test.ts";
 const AS_BUILT = { deps: { external: [/\/dist\//, /\/fixtures\//] } };
 const SLOW = { server: AS_BUILT, testTimeout: 600_000, hookTimeout: 900_000 };
 const UNTIMED = [
-  "test/integration/{applications,graphs,diagrams,package}/*.test.ts",
+  "test/integration/{applications,graphs,diagrams,package,page,workflow}/*.test.ts",
+  NEEDS_BROWSER,
   "test/integration/consumer.test.ts",
 ];
 const NOT_OURS = ["**/{fixtures,node_modules}/**"];
@@ -51,7 +52,7 @@ export default defineConfig({
         test: {
           ...SLOW,
           name: "integration",
-          include: ["test/integration/**/*.test.ts", NEEDS_BROWSER],
+          include: ["test/integration/**/*.test.ts"],
           exclude: [...UNTIMED, ...NOT_OURS],
           // Races and leases are timed, so these run one at a time, after the others.
           fileParallelism: false,
