@@ -63,7 +63,7 @@ test.each([
   ["simulate pay.mjs --fault own-key --seed 1", 1, /Violated: once/],
   ["explore pay.mjs --fault own-key --format dot", 1, /card.charge\(1\)/],
   ["explore pay.mjs --fault own-key --graph", 1, /start\(handler 1\)", color=/],
-  ["ui pay.mjs --no-open", 2, /cannot take a scenario/],
+  ["ui pay.mjs --export site", 0, /Open site.index.html/],
   ["explore pay.mjs --checkpoint saves", 2, /cannot be saved/],
 ])("rmc %s", async (line, code, pattern) => {
   const result = await project().run(line);
