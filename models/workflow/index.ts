@@ -2,7 +2,7 @@ import { type Family, family, type Params, type ParamValue } from "../../src/mod
 import { durationOf, lengthOf } from "./duration.ts";
 import { errorActions } from "./errors.ts";
 import { failureActions } from "./failures.ts";
-import { NO_SHORTCUTS, type Omissions, shortcutsFor } from "./lean.ts";
+import { type LeanShortcuts, NO_SHORTCUTS, shortcutsFor } from "./lean.ts";
 import { messageActions, WORKFLOW_FAULTS, type WorkflowFaults } from "./messages.ts";
 import { WorkflowPlan } from "./plan.ts";
 import { withHoldWitnesses, withWorkflowProperties } from "./properties.ts";
@@ -51,7 +51,7 @@ export function workflowFamily(workflow: Workflow, findHolds = false, isLean = f
 export function modelOf(
   plan: WorkflowPlan,
   faults: WorkflowFaults,
-  shortcuts: Omissions = NO_SHORTCUTS,
+  shortcuts: LeanShortcuts = NO_SHORTCUTS,
 ): WorkflowModel {
   const actions = [
     ...workActions(plan, shortcuts),

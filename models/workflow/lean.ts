@@ -5,17 +5,17 @@ import type { State } from "./state.ts";
 import { isSaved } from "./store.ts";
 import { effectOf } from "./world.ts";
 
-export interface Omissions {
+export interface LeanShortcuts {
   /** Whether no worker may begin a step until a straggler has finished. */
   holdsBack(s: State): boolean;
   /** Whether to try a spare answer on this question. */
   mayBeMisread(id: string): boolean;
 }
 
-export const NO_SHORTCUTS: Omissions = { holdsBack: () => false, mayBeMisread: () => true };
+export const NO_SHORTCUTS: LeanShortcuts = { holdsBack: () => false, mayBeMisread: () => true };
 
 /** Gives nothing for a workflow that is too simple to gain by them. */
-export function shortcutsFor(plan: WorkflowPlan): Omissions | undefined {
+export function shortcutsFor(plan: WorkflowPlan): LeanShortcuts | undefined {
   const promptly = new Set(plan.steps.filter((step) => canFinishPromptly(plan, step)));
   const shielded = new Set(plan.approvals.filter((step) => isShielded(plan, step)).map(({ id }) => id));
   const straggles = plan.workers.length > 1 || plan.steps.some(({ timeout }) => timeout !== undefined);

@@ -3,7 +3,7 @@ import { type AddAction, action } from "./actions.ts";
 import { FOREVER, lengthOf } from "./duration.ts";
 import { hasFired, passTime } from "./effects.ts";
 import { dueSteps } from "./endings.ts";
-import type { Omissions } from "./lean.ts";
+import type { LeanShortcuts } from "./lean.ts";
 import type { PlannedStep, WorkflowPlan } from "./plan.ts";
 import { sayAnswer, sayRedeliver, sayStart } from "./sentences.ts";
 import { freshApproval, freshBranch, freshRun, freshWorker, type State, type WorkflowState } from "./state.ts";
@@ -16,7 +16,7 @@ export const WORKFLOW_FAULTS = {
 };
 export type WorkflowFaults = Readonly<Record<keyof typeof WORKFLOW_FAULTS, boolean>>;
 
-export function messageActions(plan: WorkflowPlan, faults: WorkflowFaults, shortcuts: Omissions): AddAction[] {
+export function messageActions(plan: WorkflowPlan, faults: WorkflowFaults, shortcuts: LeanShortcuts): AddAction[] {
   const { answers, deliveries, durability } = plan.runtime;
   const starts = startsOf(plan.workflow);
   const each = { worker: plan.workers, step: plan.approvals.map(({ id }) => id) };

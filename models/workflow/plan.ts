@@ -13,7 +13,7 @@ import {
   type WorkflowRuntime,
   type WorkflowStep,
 } from "./workflow.ts";
-import { Outside } from "./world.ts";
+import { OutsideWorld } from "./world.ts";
 
 /** A visit of a step, with its place in the plan. */
 export interface PlannedStep extends StepVisit {
@@ -34,7 +34,7 @@ export class WorkflowPlan {
   readonly runtime: WorkflowRuntime;
   readonly isRouted: boolean;
   readonly flow: Flow;
-  readonly world: Outside;
+  readonly world: OutsideWorld;
   /** Each after the steps that it needs. */
   readonly steps: readonly PlannedStep[];
   readonly branches: readonly (readonly PlannedStep[])[];
@@ -64,7 +64,7 @@ export class WorkflowPlan {
     this.keyed = this.steps.filter((step) => hasLapsingKey(step) && !outlivesEveryWait(step, workflow));
     this.workers = Array.from({ length: runtime.workers }, (_, index) => index + 1);
     this.gates = gatesIn(this.flow, this.steps);
-    this.world = new Outside(this.flow, this.steps);
+    this.world = new OutsideWorld(this.flow, this.steps);
     this.afterCancel = this.flow.reach(onCancel === undefined ? [] : [onCancel]);
 
     const waits = [runtime.maxOutage, ...steps.flatMap(waitsIn)];

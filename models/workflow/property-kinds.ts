@@ -18,16 +18,16 @@ export const ABOUT = {
   LIVE: () => ({ name: "every branch ends", summary: "Every branch finishes, or is held for an operator." }),
 };
 
-export type Promised = keyof typeof ABOUT;
+export type WorkflowPropertyKind = keyof typeof ABOUT;
 
 /** What starts the id of a hold's witness. A hold is worth knowing of, but it breaks nothing. */
 export const HELD = "HELD:";
 
-export function propertyId(kind: Promised, step: string): string {
+export function propertyId(kind: WorkflowPropertyKind, step: string): string {
   return `${kind}:${step}`;
 }
 
-export function partsOfProperty(id: string): { kind: Promised; step: string } {
+export function partsOfProperty(id: string): { kind: WorkflowPropertyKind; step: string } {
   const [kind, ...step] = id.split(":");
-  return { kind: kind as Promised, step: step.join(":") };
+  return { kind: kind as WorkflowPropertyKind, step: step.join(":") };
 }

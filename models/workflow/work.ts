@@ -2,7 +2,7 @@
 import { type AddAction, action } from "./actions.ts";
 import { confirm, deliver, goRound } from "./effects.ts";
 import { isFailure, type Outcome } from "./flow.ts";
-import type { Omissions } from "./lean.ts";
+import type { LeanShortcuts } from "./lean.ts";
 import type { PlannedStep, WorkflowPlan } from "./plan.ts";
 import { afterEffect, enter, leave, reachesEffect } from "./route.ts";
 import { sayCheckpoint, sayClaim, sayFire, sayPark, sayRead, sayRecord } from "./sentences.ts";
@@ -10,7 +10,7 @@ import type { Exit, State, WorkerPhase } from "./state.ts";
 import { hasUnsaved, hasUnsavedRecord, hasWork, isSaved, landWrites, readyStep } from "./store.ts";
 import { firesOutside } from "./workflow.ts";
 
-export function workActions(plan: WorkflowPlan, { holdsBack }: Omissions): AddAction[] {
+export function workActions(plan: WorkflowPlan, { holdsBack }: LeanShortcuts): AddAction[] {
   const { claim, durability, inDoubt } = plan.runtime;
   const always = { each: { worker: plan.workers }, fair: "weak" } as const;
   const at = (place: WorkerPhase) => (s: State, args: { worker: number }) => s.workers[args.worker].next === place;

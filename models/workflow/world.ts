@@ -18,7 +18,7 @@ interface Round {
 
 const isMeant = ({ on }: StepRoute): boolean => on !== "error" && on !== "timeout";
 
-export class Outside {
+export class OutsideWorld {
   /** The steps that undo another, and can fail. */
   readonly undos: readonly string[];
   /** The effects that some step undoes. */

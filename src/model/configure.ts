@@ -98,11 +98,8 @@ export function configure(subject: Checkable, configuration: Configuration = {})
 }
 
 /** Each pair of faults of which one leaves the other nothing to do, with a sentence that says so. */
-export function overriddenFaults(
-  { overrides = {} }: FamilyInfo,
-  on: readonly string[],
-): { faults: string[]; note: string }[] {
-  return Object.entries(overrides).flatMap(([winner, losers]) =>
+export function overriddenFaults(info: FamilyInfo, on: readonly string[]): { faults: string[]; note: string }[] {
+  return Object.entries(info.overrides ?? {}).flatMap(([winner, losers]) =>
     losers
       .filter((loser) => on.includes(winner) && on.includes(loser))
       .map((loser) => ({ faults: [winner, loser], note: `The fault ${loser} has no effect: ${winner} overrides it.` })),

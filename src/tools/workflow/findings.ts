@@ -1,5 +1,5 @@
 // Violations, folded by their cause, each with a sentence on why it happens and one on what to do.
-import { type Promised, partsOfProperty } from "../../../models/workflow/property-kinds.ts";
+import { partsOfProperty, type WorkflowPropertyKind } from "../../../models/workflow/property-kinds.ts";
 import { undoneBy, type Workflow } from "../../../models/workflow/workflow.ts";
 import type { Trace } from "../../model/trace.ts";
 import type { PropertyReport } from "../../results/reports.ts";
@@ -19,7 +19,7 @@ export interface Finding {
 }
 
 /** An undo's own errors come last, so that they do not hide what is wrong without them. */
-const GRAVEST_FIRST: readonly Promised[] = ["UNDONE", "APPROVED", "EO", "LIVE", "UNDO"];
+const GRAVEST_FIRST: readonly WorkflowPropertyKind[] = ["UNDONE", "APPROVED", "EO", "LIVE", "UNDO"];
 
 export function findingsIn(workflow: Workflow, properties: readonly PropertyReport[]): Finding[] {
   const causeOf = dialectOf(workflow).causes(workflow);

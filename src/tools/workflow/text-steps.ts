@@ -1,6 +1,6 @@
 // The table of a report: what each step is, and what was found of it.
 import { FOREVER } from "../../../models/workflow/duration.ts";
-import { type Promised, partsOfProperty } from "../../../models/workflow/property-kinds.ts";
+import { partsOfProperty, type WorkflowPropertyKind } from "../../../models/workflow/property-kinds.ts";
 import { undoneBy, type WorkflowStep } from "../../../models/workflow/workflow.ts";
 import { printable, type Style } from "../../base/text.ts";
 import { renderColumns } from "../../formats/text/layout.ts";
@@ -12,7 +12,7 @@ import type { StepReport, WorkflowReport } from "./report.ts";
 /** Past this many steps, those that are alike share a row. */
 const MOST_ROWS = 30;
 
-const WORDS: Readonly<Record<Promised, { holds: string; violated: string }>> = {
+const WORDS: Readonly<Record<WorkflowPropertyKind, { holds: string; violated: string }>> = {
   EO: { holds: "never fires twice", violated: "can fire twice" },
   APPROVED: { holds: "only when approved", violated: "can fire unapproved" },
   UNDONE: { holds: "undone if the run fails", violated: "can miss its undo" },
@@ -63,7 +63,7 @@ function describe(step: WorkflowStep): string {
     .join(", ");
 }
 
-function outcomeOf({ verdict, violates, hold }: StepReport, held: readonly Promised[]): string {
+function outcomeOf({ verdict, violates, hold }: StepReport, held: readonly WorkflowPropertyKind[]): string {
   return [
     ...(verdict === "holds" ? held.map((kind) => WORDS[kind].holds) : []),
     ...violates.map((id) => WORDS[partsOfProperty(id).kind].violated),
