@@ -11,6 +11,8 @@ export async function installPinned(folder: string, compiled: readonly string[] 
   const wanted = createHash("sha256")
     .update(readFileSync(join(folder, "package-lock.json")))
     .update(process.versions.modules)
+    // So that a benchmark never times a driver that CI compiled without optimisation.
+    .update(process.env.CFLAGS ?? "")
     .digest("hex");
   await makeOnce(folder, join(folder, "node_modules/.stamp"), wanted, () => {
     const options = { cwd: folder, stdio: ["ignore", 2, 2] as ["ignore", 2, 2] };

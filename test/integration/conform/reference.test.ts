@@ -8,7 +8,7 @@ const FAULTY = {
   "concurrent-consume": ["race", "late-joiner"],
 };
 
-// The ten runs go at once, so each is the others' load.
+// The five runs go at once, so each is the others' load.
 it.each([
   ["the clean runtime", {}],
   ["a faulty runtime", FAULTY],

@@ -2,7 +2,7 @@
 // runs under way, so one kill catches them all at different places. The seed fixes fuses and answers, not the timing.
 import { setTimeout as sleep } from "node:timers/promises";
 import { listEffects, resolveEffect } from "rmc/guard";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { Racer, readLedger } from "../../../bench/guard/racers.ts";
 import { buildWorkflow, openBackend } from "../../../bench/guard/workflow.ts";
 import { KINDS, packages, seeded, useDatabases } from "./support.ts";
@@ -29,7 +29,10 @@ const EXPECTED = [
 
 const databases = useDatabases();
 
-test.each(KINDS)(`${RUNS} contested runs on %s, with seed ${SEED}`, { timeout: TIME_LIMIT }, async (kind) => {
+// Half of the time goes on waiting for leases, so the stores are tried side by side.
+const OPTIONS = { timeout: TIME_LIMIT, concurrent: true };
+
+test.for(KINDS)(`${RUNS} contested runs on %s, with seed ${SEED}`, OPTIONS, async (kind, { onTestFinished }) => {
   const random = seeded(SEED);
   const setup = { where: await databases.create(kind), ledger: databases.file(), lease: LEASE };
   const backend = await openBackend(packages, setup.where);
