@@ -7,10 +7,17 @@ const NEEDS_BROWSER = "test/release/page.test.ts";
 /** Node loads the package and the stored files itself, as it does for a user. */
 const AS_BUILT = { deps: { external: [/\/dist\//, /\/fixtures\//] } };
 const SLOW = { server: AS_BUILT, testTimeout: 600_000, hookTimeout: 900_000 };
+/** Load on the machine cannot fail these. */
 const UNTIMED = [
   "test/integration/{applications,graphs,diagrams,package,page,workflow}/*.test.ts",
+  "test/integration/{consumer,guard-model,large,saves,threads}.test.ts",
   NEEDS_BROWSER,
-  "test/integration/consumer.test.ts",
+];
+/** These time races and leases among processes that fill two cores. The other timed tests need one core each. */
+const ALONE = [
+  "test/integration/{conform,python}/frameworks.test.ts",
+  "test/integration/conform/reference.test.ts",
+  "test/integration/guard/{conform,soak}.test.ts",
 ];
 const NOT_OURS = ["**/{fixtures,node_modules}/**"];
 
@@ -46,17 +53,25 @@ export default defineConfig({
         },
       },
       { extends: true, test: { name: "cli", isolate: false, include: ["test/cli/**/*.test.ts"], server: AS_BUILT } },
-      { extends: true, test: { ...SLOW, name: "integration-installed", include: UNTIMED, exclude: NOT_OURS } },
+      { extends: true, test: { ...SLOW, name: "integration-untimed", include: UNTIMED, exclude: NOT_OURS } },
       {
         extends: true,
         test: {
           ...SLOW,
-          name: "integration",
+          name: "integration-timed",
           include: ["test/integration/**/*.test.ts"],
-          exclude: [...UNTIMED, ...NOT_OURS],
-          // Races and leases are timed, so these run one at a time, after the others.
-          fileParallelism: false,
+          exclude: [...UNTIMED, ...ALONE, ...NOT_OURS],
           sequence: { groupOrder: 1 },
+        },
+      },
+      {
+        extends: true,
+        test: {
+          ...SLOW,
+          name: "integration-alone",
+          include: ALONE,
+          fileParallelism: false,
+          sequence: { groupOrder: 2 },
         },
       },
     ],
