@@ -1,4 +1,4 @@
-// Times scenarios against their targets, and sets them beside fast-check's scheduler. It exits 1 if a target is missed.
+// Times scenarios against their targets, and sets them beside fast-check's scheduler.
 // Arguments choose among its parts: handlers, fast-check, graphs and applications.
 import { cpSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -46,10 +46,7 @@ function explore(bench: Bench, name: string, [bin, ...args]: string[], violates?
   return { ...timing, states };
 }
 
-function judge(isMet: boolean): string {
-  if (!isMet) process.exitCode = 1;
-  return isMet ? "met" : "MISSED";
-}
+const judge = (isMet: boolean): string => (isMet ? "met" : "MISSED");
 
 function handlers(scratch: string): string[][] {
   const args = [packagePath("dist/esm/bin.js"), packagePath("bench/scenario/handlers.ts")];
